@@ -1,0 +1,25 @@
+/*
+ * 64-bit hashes. They stand for their content in every table: two among a million keys agree
+ * by chance once in 30 million runs. Stack ids are made from them, so they must never change.
+ */
+#ifndef TRACE_BASE_HASH_H
+#define TRACE_BASE_HASH_H
+
+#include <stdint.h>
+
+#include "base/span.h"
+
+/* XXH3 of the bytes; 0 for an absent span. */
+uint64_t trace_hash(struct trace_span span);
+
+/* Adds a value to a hash. The order matters, and all bits of the result are usable. */
+static inline uint64_t
+trace_hash_mix(uint64_t hash, uint64_t value)
+{
+	__extension__ unsigned __int128 product =
+	    (unsigned __int128)(hash ^ 0x9e3779b97f4a7c15) * (value ^ 0xc2b2ae3d27d4eb4f);
+
+	return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+#endif

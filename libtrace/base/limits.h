@@ -1,0 +1,11 @@
+/* The limits that tracepipe(7) states. Input past one is refused with trace_fail(). */
+#ifndef TRACE_BASE_LIMITS_H
+#define TRACE_BASE_LIMITS_H
+
+enum {
+	TRACE_MAX_EVENT_BYTES = 64 << 20, /* one event, line, packet or top-level JSON member */
+	TRACE_MAX_ARG_NESTING = 1000,
+	TRACE_MAX_DEPTH = 65536, /* nested slices, or frames in a stack */
+};
+
+#endif

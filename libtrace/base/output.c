@@ -1,0 +1,226 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/replace.h"
+#include "base/workers.h"
+
+enum {
+	GATHER_BYTES = 64 << 10,
+	PIECE_BYTES = 1 << 20, /* compressed apart, so that all cores can share the work */
+};
+
+struct trace_output {
+	int fd;
+	char *name;
+	struct trace_report *report;
+	struct trace_replacement file; /* its fd is -1 if ours is borrowed */
+	uint64_t offset;
+	struct trace_buf gathered;
+	enum trace_compression compression;
+	struct trace_queue pieces;
+};
+
+struct piece {
+	struct trace_job job;
+	enum trace_compression compression;
+	struct trace_buf plain, packed;
+};
+
+struct trace_output *
+trace_output_of_fd(int fd, const char *name, struct trace_report *report)
+{
+	struct trace_output *output = TRACE_NEW(struct trace_output);
+
+	output->fd = fd;
+	output->name = trace_strdup(name);
+	output->report = report;
+	output->file.fd = -1;
+	trace_widen_pipe(fd);
+	return output;
+}
+
+struct trace_output *
+trace_output_open(const char *path, enum trace_output_mode mode, struct trace_report *report)
+{
+	if (path == NULL || strcmp(path, "-") == 0)
+		return trace_output_of_fd(STDOUT_FILENO, "standard output", report);
+
+	struct trace_replacement file = { .fd = -1 };
+
+	if (mode == TRACE_OUTPUT_AS_IT_GOES)
+		file.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+	if (mode == TRACE_OUTPUT_AS_IT_GOES ? file.fd < 0
+					    : trace_replacement_open(&file, path) < 0) {
+		trace_fail_errno(report, "%s: cannot write", path);
+		trace_replacement_free(&file);
+		return NULL;
+	}
+
+	struct trace_output *output = trace_output_of_fd(file.fd, path, report);
+
+	output->file = file;
+	output->compression = trace_compression_of_path(path);
+	return output;
+}
+
+void
+trace_output_compress(struct trace_output *output, enum trace_compression compression)
+{
+	if (output->compression == TRACE_PLAIN)
+		output->compression = compression;
+}
+
+static int
+write_now(struct trace_output *output, struct trace_span bytes)
+{
+	if (trace_write_all(output->fd, bytes.bytes, bytes.len) == 0)
+		return 0;
+	output->report->output_closed = errno == EPIPE;
+	return trace_fail_errno(output->report, "%s: cannot write", output->name);
+}
+
+static void
+compress_piece(struct trace_job *job)
+{
+	struct piece *piece = (struct piece *)job;
+
+	trace_compress(piece->compression, trace_buf_span(&piece->plain), &piece->packed);
+	trace_buf_free(&piece->plain);
+}
+
+static int
+retire_piece(struct trace_output *output, bool is_wanted)
+{
+	struct piece *piece = (struct piece *)trace_queue_take(&output->pieces);
+	int status = is_wanted ? write_now(output, trace_buf_span(&piece->packed)) : 0;
+
+	trace_buf_free(&piece->packed);
+	free(piece);
+	return status;
+}
+
+static int
+send_gathered(struct trace_output *output)
+{
+	if (output->compression == TRACE_PLAIN) {
+		int status = write_now(output, trace_buf_span(&output->gathered));
+
+		output->gathered.len = 0;
+		return status;
+	}
+
+	struct piece *piece = TRACE_NEW(struct piece);
+
+	*piece = (struct piece){ .job.run = compress_piece,
+		.compression = output->compression,
+		.plain = output->gathered };
+	output->gathered = (struct trace_buf){ 0 };
+	trace_queue_submit(&output->pieces, &piece->job);
+	return trace_queue_is_full(&output->pieces) ? retire_piece(output, true) : 0;
+}
+
+int
+trace_output_write(struct trace_output *output, struct trace_span bytes)
+{
+	size_t limit = output->compression == TRACE_PLAIN ? GATHER_BYTES : PIECE_BYTES;
+
+	output->offset += bytes.len;
+	if (output->compression == TRACE_PLAIN && bytes.len >= limit)
+		return send_gathered(output) < 0 ? -1 : write_now(output, bytes);
+	while (bytes.len > 0) {
+		size_t len = TRACE_MIN(bytes.len, limit - output->gathered.len);
+
+		trace_buf_put(&output->gathered, bytes.bytes, len);
+		bytes = trace_span_after(bytes, len);
+		if (output->gathered.len == limit && send_gathered(output) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+trace_output_drain(struct trace_output *output, struct trace_buf *buf)
+{
+	struct trace_span bytes = trace_buf_span(buf);
+
+	buf->len = 0;
+	return trace_output_write(output, bytes);
+}
+
+int
+trace_output_flush(struct trace_output *output)
+{
+	if (output->gathered.len > 0 && send_gathered(output) < 0)
+		return -1;
+	while (output->pieces.count > 0) {
+		if (retire_piece(output, true) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int
+trace_output_commit(struct trace_output *output)
+{
+	/* Even an empty result must be a valid compressed file. */
+	if ((output->offset == 0 && send_gathered(output) < 0) || trace_output_flush(output) < 0)
+		return -1;
+	if (output->file.fd >= 0 && trace_replacement_commit(&output->file) < 0)
+		return trace_fail_errno(output->report, "%s: cannot write", output->name);
+	return 0;
+}
+
+void
+trace_output_free(struct trace_output *output)
+{
+	if (output == NULL)
+		return;
+	while (output->pieces.count > 0)
+		retire_piece(output, false);
+	trace_replacement_free(&output->file);
+	trace_buf_free(&output->gathered);
+	free(output->name);
+	free(output);
+}
+
+static mode_t
+file_type(const struct trace_output *output)
+{
+	struct stat status;
+
+	return fstat(output->fd, &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+bool
+trace_output_is_pipe(const struct trace_output *output)
+{
+	return file_type(output) == S_IFIFO || file_type(output) == S_IFSOCK;
+}
+
+bool
+trace_output_is_file(const struct trace_output *output)
+{
+	return file_type(output) == S_IFREG;
+}
+
+unsigned
+trace_output_terminal_columns(const struct trace_output *output)
+{
+	struct winsize size;
+
+	if (ioctl(output->fd, TIOCGWINSZ, &size) < 0)
+		return 0;
+	return size.ws_col > 0 ? size.ws_col : 80;
+}
+
+uint64_t
+trace_output_offset(const struct trace_output *output)
+{
+	return output->offset;
+}

@@ -1,0 +1,133 @@
+#include "base/report.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_DAMAGES_TOLD = 10 };
+
+const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS] = {
+	[TRACE_COUNT_INVALID_EVENTS] = { "invalid_events", true, "cut or invalid event was skipped",
+	    "cut or invalid events were skipped" },
+	[TRACE_COUNT_INVALID_LINES] = { "invalid_lines", true, "unreadable line was skipped",
+	    "unreadable lines were skipped" },
+	[TRACE_COUNT_CUT_INPUTS] = { "cut_inputs", true, "input was cut short",
+	    "inputs were cut short" },
+	[TRACE_COUNT_DAMAGED_BLOCKS] = { "damaged_blocks", true,
+	    "damaged part of an input was skipped", "damaged parts of the input were skipped" },
+	[TRACE_COUNT_OTHER_DAMAGE] = { "other_damage", true, "other damage was found upstream",
+	    "other damages were found upstream" },
+	[TRACE_COUNT_UNMATCHED_ENDS] = { "unmatched_ends", false,
+	    "unmatched end was dropped: no open begin fits it",
+	    "unmatched ends were dropped: no open begin fits them" },
+	[TRACE_COUNT_UNFINISHED_SLICES] = { "unfinished_slices", false,
+	    "slice has no end and is flagged unfinished",
+	    "slices have no end and are flagged unfinished" },
+	[TRACE_COUNT_LATE_EVENTS] = { "late_events", false,
+	    "event came too late to be put in order and is flagged late",
+	    "events came too late to be put in order and are flagged late" },
+	[TRACE_COUNT_LOST_EVENTS] = { "lost_events", false, "event was lost by the producer",
+	    "events were lost by the producer" },
+	[TRACE_COUNT_LOST_SAMPLES] = { "lost_samples", false, "sample was lost by the producer",
+	    "samples were lost by the producer" },
+	[TRACE_COUNT_DROPPED_EVENTS] = { "dropped_events", false,
+	    "event was dropped because a ring was full",
+	    "events were dropped because a ring was full" },
+	[TRACE_COUNT_RING_WAITS] = { "ring_waits", false, "time a thread waited for a full ring",
+	    "times a thread waited for a full ring" },
+	[TRACE_COUNT_FOREIGN_LINES] = { "foreign_lines", false,
+	    "line that is no part of the trace was skipped",
+	    "lines that are no part of the trace were skipped" },
+	[TRACE_COUNT_UNKNOWN_RECORDS] = { "unknown_records", false,
+	    "record of a type that this version does not know was skipped",
+	    "records of types that this version does not know were skipped" },
+	[TRACE_COUNT_OTHER_REPAIRS] = { "other_repairs", false, "other repair was made upstream",
+	    "other repairs were made upstream" },
+};
+
+#define FORMAT_INTO(array, format) \
+	do { \
+		va_list values; \
+		va_start(values, format); \
+		(void)vsnprintf(array, sizeof(array), format, values); \
+		va_end(values); \
+	} while (0)
+
+int
+trace_fail(struct trace_report *report, const char *format, ...)
+{
+	if (report->error[0] == '\0')
+		FORMAT_INTO(report->error, format);
+	return -1;
+}
+
+int
+trace_fail_errno(struct trace_report *report, const char *format, ...)
+{
+	int cause = errno;
+	char what[TRACE_MESSAGE_BYTES], cause_text[128];
+
+	FORMAT_INTO(what, format);
+	return trace_fail(
+	    report, "%s: %s", what, strerror_r(cause, cause_text, sizeof(cause_text)));
+}
+
+void
+trace_note(struct trace_report *report, const char *format, ...)
+{
+	char message[TRACE_MESSAGE_BYTES];
+
+	FORMAT_INTO(message, format);
+	if (report->tell != NULL)
+		report->tell(report->context, false, message);
+}
+
+void
+trace_damage(struct trace_report *report, enum trace_count kind, const char *format, ...)
+{
+	char message[TRACE_MESSAGE_BYTES];
+
+	trace_report_add(report, kind, 1);
+	if (report->tell == NULL || report->damages_told == MAX_DAMAGES_TOLD)
+		return;
+	report->damages_told++;
+	FORMAT_INTO(message, format);
+	report->tell(report->context, true, message);
+}
+
+void
+trace_report_add(struct trace_report *report, enum trace_count kind, uint64_t count)
+{
+	if (__builtin_add_overflow(report->counts[kind], count, &report->counts[kind]))
+		report->counts[kind] = UINT64_MAX;
+}
+
+void
+trace_progress(struct trace_report *report, const char *verb, uint64_t done, uint64_t total)
+{
+	if (report->progress != NULL)
+		report->progress(report->context, verb, done, total);
+}
+
+static bool
+has_count(const struct trace_report *report, bool is_damage)
+{
+	for (int kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
+		if (report->counts[kind] > 0 && trace_count_kinds[kind].is_damage == is_damage)
+			return true;
+	}
+	return false;
+}
+
+bool
+trace_report_is_damaged(const struct trace_report *report)
+{
+	return has_count(report, true);
+}
+
+bool
+trace_report_is_repaired(const struct trace_report *report)
+{
+	return has_count(report, false);
+}

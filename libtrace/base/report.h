@@ -1,0 +1,79 @@
+/*
+ * What a run has to say: why it failed, what it lost or repaired, and how far it has come.
+ * The library only fills it in; the program prints. Use it from the chain's thread alone.
+ */
+#ifndef TRACE_BASE_REPORT_H
+#define TRACE_BASE_REPORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+/* Each has a row in report.c. The binary stream carries them by name, so any order will do. */
+enum trace_count {
+	/* Damage: the exit status is 3. */
+	TRACE_COUNT_INVALID_EVENTS,
+	TRACE_COUNT_INVALID_LINES,
+	TRACE_COUNT_CUT_INPUTS,
+	TRACE_COUNT_DAMAGED_BLOCKS,
+	TRACE_COUNT_OTHER_DAMAGE,
+	/* Repairs: the exit status is 1 under --strict. */
+	TRACE_COUNT_UNMATCHED_ENDS,
+	TRACE_COUNT_UNFINISHED_SLICES,
+	TRACE_COUNT_LATE_EVENTS,
+	TRACE_COUNT_LOST_EVENTS,
+	TRACE_COUNT_LOST_SAMPLES,
+	TRACE_COUNT_DROPPED_EVENTS,
+	TRACE_COUNT_RING_WAITS,
+	TRACE_COUNT_FOREIGN_LINES,
+	TRACE_COUNT_UNKNOWN_RECORDS,
+	TRACE_COUNT_OTHER_REPAIRS,
+	TRACE_COUNT_KINDS
+};
+
+struct trace_count_kind {
+	const char *key;
+	bool is_damage;
+	const char *one, *many; /* what follows the number in a message */
+};
+
+extern const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS];
+
+enum { TRACE_MESSAGE_BYTES = 1024 };
+
+/* All zeros is a report that tells nothing. */
+struct trace_report {
+	char error[TRACE_MESSAGE_BYTES]; /* the first failure, as "FILE:place: what" */
+	bool output_closed;              /* that failure was a closed pipe */
+	uint64_t counts[TRACE_COUNT_KINDS];
+	unsigned damages_told;
+
+	/* Both may be NULL. A message may hold text from a trace, unescaped. */
+	void (*tell)(void *context, bool is_damage, const char *message);
+	void (*progress)(void *context, const char *verb, uint64_t done, uint64_t total);
+	void *context;
+};
+
+/* Records why there is no result, unless an earlier failure has. Gives -1. */
+TRACE_PRINTF(2) int trace_fail(struct trace_report *report, const char *format, ...);
+
+/* The same, with ": " and errno's text added. */
+TRACE_PRINTF(2) int trace_fail_errno(struct trace_report *report, const char *format, ...);
+
+/* Tells something that changes no exit status. */
+TRACE_PRINTF(2) void trace_note(struct trace_report *report, const char *format, ...);
+
+/* Counts one damaged thing, and tells the places of the first few. */
+TRACE_PRINTF(3)
+void trace_damage(struct trace_report *report, enum trace_count kind, const char *format, ...);
+
+void trace_report_add(struct trace_report *report, enum trace_count kind, uint64_t count);
+
+/* Sizes are in bytes; total is 0 where it is not known. */
+void trace_progress(struct trace_report *report, const char *verb, uint64_t done, uint64_t total);
+
+bool trace_report_is_damaged(const struct trace_report *report);
+bool trace_report_is_repaired(const struct trace_report *report);
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * The bytes of one input, front to back, with gzip or zstd taken off. Damage to the compression
+ * is told and counted here, and then looks like the end of the input.
+ */
+#ifndef TRACE_BASE_SOURCE_H
+#define TRACE_BASE_SOURCE_H
+
+#include "base/buf.h"
+#include "base/report.h"
+
+struct trace_source;
+
+/* Borrows fd, name and report, and never closes fd. */
+struct trace_source *trace_source_new(int fd, const char *name, struct trace_report *report);
+
+/* The same over borrowed memory. */
+struct trace_source *trace_source_of_bytes(struct trace_span, const char *, struct trace_report *);
+
+void trace_source_free(struct trace_source *source); /* accepts NULL */
+
+/*
+ * Shows what lies ahead, without taking it: at least want bytes, unless the input ends first.
+ * The span lasts until the next peek or read. 0, or -1 if reading failed.
+ */
+int trace_source_peek(struct trace_source *source, size_t want, struct trace_span *ahead);
+
+/* Takes bytes that a peek has shown. */
+void trace_source_skip(struct trace_source *source, size_t count);
+
+enum trace_fill { TRACE_FILL_FAILED = -1, TRACE_FILL_FULL, TRACE_FILL_ENDED, TRACE_FILL_STALLED };
+
+/*
+ * Adds bytes to buf until it holds want. With a patience_ms of 0 or more it gives up, as
+ * stalled, once it has waited that long in all for a slow producer.
+ */
+enum trace_fill trace_source_fill(
+    struct trace_source *source, struct trace_buf *buf, size_t want, int patience_ms);
+
+/* Whether more than count bytes lie ahead, or more arrive or the input ends within timeout_ms. */
+bool trace_source_wait(struct trace_source *source, size_t count, int timeout_ms);
+
+/* How many bytes were taken, after decompression. */
+uint64_t trace_source_offset(const struct trace_source *source);
+
+/* The descriptor, if it is an uncompressed regular file that was opened at its start; else -1. */
+int trace_source_seekable_fd(const struct trace_source *source);
+
+#endif

@@ -1,0 +1,258 @@
+#include "base/text.h"
+
+#include <stdint.h>
+
+#include "base/number.h"
+
+/* Sixteen bytes at a time, in whatever vector instructions the target has. */
+typedef int8_t bytes16 __attribute__((vector_size(16)));
+typedef uint64_t words2 __attribute__((vector_size(16)));
+
+/* The length of the UTF-8 character at the start of text, or 0 if there is none. */
+static size_t
+character_length(const uint8_t *text, size_t len)
+{
+	uint8_t lead = text[0];
+
+	if (lead < 0x80)
+		return 1;
+
+	size_t needed = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+	uint8_t low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+	uint8_t high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+
+	if (lead < 0xc2 || lead > 0xf4 || len < needed || text[1] < low || text[1] > high)
+		return 0;
+	for (size_t i = 2; i < needed; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+	}
+	return needed;
+}
+
+static size_t
+valid_prefix(struct trace_span text)
+{
+	const uint8_t *bytes = (const uint8_t *)text.bytes;
+	size_t at = 0;
+
+	for (uint64_t word; at + sizeof(word) <= text.len; at += sizeof(word)) {
+		memcpy(&word, bytes + at, sizeof(word));
+		if ((word & 0x8080808080808080) != 0)
+			break;
+	}
+	while (at < text.len && bytes[at] < 0x80)
+		at++;
+	for (size_t step;
+	     at < text.len && (step = character_length(bytes + at, text.len - at)) > 0;)
+		at += step;
+	return at;
+}
+
+bool
+trace_is_utf8(struct trace_span text)
+{
+	return valid_prefix(text) == text.len;
+}
+
+void
+trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text)
+{
+	for (size_t valid; (valid = valid_prefix(text)) < text.len;) {
+		const uint8_t *stray = (const uint8_t *)text.bytes + valid;
+		/* yajl writes a lone \udc00 as the three bytes of a surrogate. */
+		bool surrogate = text.len - valid >= 3 && stray[0] == 0xed &&
+		    (stray[1] & 0xe0) == 0xa0 && (stray[2] & 0xc0) == 0x80;
+		char latin1[] = { (char)(0xc0 | *stray >> 6), (char)(0x80 | (*stray & 0x3f)), 0 };
+
+		trace_buf_put(buf, text.bytes, valid);
+		trace_buf_puts(buf, surrogate ? "\xef\xbf\xbd" : latin1);
+		text = trace_span_after(text, valid + (surrogate ? 3 : 1));
+	}
+	trace_buf_put_span(buf, text);
+}
+
+/* How many bytes are printable ASCII other than a quote or a backslash. */
+static size_t
+plain_prefix(struct trace_span text)
+{
+	size_t at = 0;
+
+	for (bytes16 block; at + sizeof(block) <= text.len; at += sizeof(block)) {
+		memcpy(&block, text.bytes + at, sizeof(block));
+
+		words2 special =
+		    (words2)((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\\'));
+
+		if ((special[0] | special[1]) != 0)
+			break;
+	}
+	for (; at < text.len; at++) {
+		int8_t byte = (int8_t)text.bytes[at];
+
+		if (byte < ' ' || byte == 0x7f || byte == '"' || byte == '\\')
+			break;
+	}
+	return at;
+}
+
+/* The length of the C0, DEL or C1 control character at the start of text, or 0. */
+static size_t
+control_length(struct trace_span text)
+{
+	const uint8_t *bytes = (const uint8_t *)text.bytes;
+
+	if (bytes[0] < ' ' || bytes[0] == 0x7f)
+		return 1;
+	return bytes[0] == 0xc2 && text.len > 1 && (bytes[1] & 0xe0) == 0x80 ? 2 : 0;
+}
+
+static void
+put_hex(struct trace_buf *buf, const char *prefix, char byte)
+{
+	trace_buf_puts(buf, prefix);
+	trace_buf_putc(buf, "0123456789abcdef"[(uint8_t)byte >> 4]);
+	trace_buf_putc(buf, "0123456789abcdef"[byte & 15]);
+}
+
+/* Writes the character at the start of text, which is not plain, and gives its length. */
+static size_t
+put_special(struct trace_buf *buf, struct trace_span text, bool json)
+{
+	char byte = text.bytes[0];
+	size_t control = control_length(text);
+
+	if (byte == '\\' || (byte == '"' && json)) {
+		trace_buf_putc(buf, '\\');
+		trace_buf_putc(buf, byte);
+	} else if (byte == '\t' || byte == '\n' || byte == '\r') {
+		trace_buf_puts(buf, byte == '\t' ? "\\t" : byte == '\n' ? "\\n" : "\\r");
+	} else if (control == 0) {
+		trace_buf_putc(buf, byte);
+	} else if (json) {
+		put_hex(buf, "\\u00", text.bytes[control - 1]);
+	} else {
+		for (size_t i = 0; i < control; i++)
+			put_hex(buf, "\\x", text.bytes[i]);
+	}
+	return TRACE_MAX(control, 1);
+}
+
+static void
+put_escaped(struct trace_buf *buf, struct trace_span text, bool json)
+{
+	for (size_t plain; (plain = plain_prefix(text)) < text.len;) {
+		trace_buf_put(buf, text.bytes, plain);
+		text = trace_span_after(text, plain);
+		text = trace_span_after(text, put_special(buf, text, json));
+	}
+	trace_buf_put_span(buf, text);
+}
+
+void
+trace_buf_put_escaped(struct trace_buf *buf, struct trace_span text)
+{
+	put_escaped(buf, text, false);
+}
+
+void
+trace_buf_put_json_string(struct trace_buf *buf, struct trace_span text)
+{
+	trace_buf_putc(buf, '"');
+	put_escaped(buf, text, true);
+	trace_buf_putc(buf, '"');
+}
+
+static bool
+is_formula(struct trace_span text)
+{
+	struct trace_span visible = trace_span_trim(text);
+
+	if (text.len > 0 && (text.bytes[0] == '\t' || text.bytes[0] == '\r'))
+		return true;
+	return visible.len > 0 && memchr("=+-@", visible.bytes[0], 4) != NULL &&
+	    !trace_is_json_number(text);
+}
+
+void
+trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text)
+{
+	/* Some spreadsheets split at semicolons and tabs too, which would start a new cell. */
+	bool quoted = plain_prefix(text) < text.len ||
+	    (text.len > 0 &&
+		(memchr(text.bytes, ',', text.len) != NULL ||
+		    memchr(text.bytes, ';', text.len) != NULL));
+
+	if (quoted)
+		trace_buf_putc(buf, '"');
+	if (is_formula(text))
+		trace_buf_putc(buf, '\'');
+	for (size_t plain; (plain = plain_prefix(text)) < text.len;) {
+		trace_buf_put(buf, text.bytes, plain);
+		text = trace_span_after(text, plain);
+
+		char byte = text.bytes[0];
+
+		if (control_length(text) > 0 && !trace_is_space(byte)) {
+			text = trace_span_after(text, put_special(buf, text, false));
+		} else {
+			trace_buf_put(buf, byte == '"' ? "\"\"" : &byte, byte == '"' ? 2 : 1);
+			text = trace_span_after(text, 1);
+		}
+	}
+	trace_buf_put_span(buf, text);
+	if (quoted)
+		trace_buf_putc(buf, '"');
+}
+
+bool
+trace_glob_match(const char *pattern, struct trace_span text)
+{
+	const char *after_star = NULL;
+	size_t at = 0, star_end = 0;
+
+	/* Only the latest star needs to take more text when a match fails. */
+	while (at < text.len) {
+		const char *literal = pattern + (pattern[0] == '\\' && pattern[1] != '\0');
+
+		if (*pattern == '*') {
+			after_star = ++pattern;
+			star_end = at;
+		} else if (*pattern == '?') {
+			for (at++; at < text.len && (text.bytes[at] & 0xc0) == 0x80;)
+				at++;
+			pattern++;
+		} else if (*literal != '\0' && *literal == text.bytes[at]) {
+			pattern = literal + 1;
+			at++;
+		} else if (after_star != NULL) {
+			pattern = after_star;
+			at = ++star_end;
+		} else {
+			return false;
+		}
+	}
+	return pattern[strspn(pattern, "*")] == '\0';
+}
+
+size_t
+trace_edit_distance(struct trace_span a, struct trace_span b)
+{
+	size_t row[64];
+
+	if (b.len >= TRACE_COUNT_OF(row))
+		return a.len + b.len;
+	for (size_t j = 0; j <= b.len; j++)
+		row[j] = j;
+	for (size_t i = 0; i < a.len; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 0; j < b.len; j++) {
+			size_t replaced = diagonal + (a.bytes[i] != b.bytes[j]);
+
+			diagonal = row[j + 1];
+			row[j + 1] = TRACE_MIN(replaced, TRACE_MIN(row[j], diagonal) + 1);
+		}
+	}
+	return row[b.len];
+}

@@ -1,0 +1,27 @@
+/* Text from a trace: made valid UTF-8 on the way in, and inert on the way out. */
+#ifndef TRACE_BASE_TEXT_H
+#define TRACE_BASE_TEXT_H
+
+#include "base/buf.h"
+
+bool trace_is_utf8(struct trace_span text);
+
+/* Copies text, reading each byte that is no part of a UTF-8 character as Latin-1. */
+void trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text);
+
+/* For a line or a terminal: \t, \n, \r, \\, and \xHH for each byte of another control character. */
+void trace_buf_put_escaped(struct trace_buf *buf, struct trace_span text);
+
+/* A JSON string with its quotes. DEL and the C1 controls are escaped too, for terminals. */
+void trace_buf_put_json_string(struct trace_buf *buf, struct trace_span text);
+
+/* An RFC 4180 cell, with a ' in front of text that a spreadsheet would run as a formula. */
+void trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text);
+
+/* Matches all of text. The pattern knows *, ? (one character) and \ only. */
+bool trace_glob_match(const char *pattern, struct trace_span text);
+
+/* How many edits turn one word into the other, for "did you mean". Long words are far apart. */
+size_t trace_edit_distance(struct trace_span a, struct trace_span b);
+
+#endif

@@ -1,0 +1,40 @@
+/*
+ * Ordered workers: jobs run on any thread, and come back to their submitter in the order given.
+ * All queues share one pool, which starts only when two jobs wait at once, so small inputs
+ * never pay for it. A submitter that has to wait runs jobs itself.
+ */
+#ifndef TRACE_BASE_WORKERS_H
+#define TRACE_BASE_WORKERS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { TRACE_MAX_THREADS = 16 };
+
+/* The first member of a job's own struct. Only run is the submitter's to set. */
+struct trace_job {
+	void (*run)(struct trace_job *job);
+	struct trace_job *next_waiting, *next_in_queue;
+	bool done;
+};
+
+/* All zeros is empty. It must be emptied with trace_queue_take() before its jobs are freed. */
+struct trace_queue {
+	struct trace_job *oldest, *newest;
+	size_t count;
+};
+
+/* Threads in all, the caller's among them; 0, the default, is one for each usable CPU. */
+void trace_workers_set_threads(unsigned threads);
+unsigned trace_workers_threads(void);
+
+/* A job that is submitted from inside another runs at once. */
+void trace_queue_submit(struct trace_queue *queue, struct trace_job *job);
+
+/* Waits for the oldest job and gives it back. NULL if there is none. */
+struct trace_job *trace_queue_take(struct trace_queue *queue);
+
+/* Whether enough is in flight to keep every thread busy: take a job before submitting another. */
+bool trace_queue_is_full(const struct trace_queue *queue);
+
+#endif

@@ -1,0 +1,21 @@
+/* The output formats. Each is a sink that borrows its options and output, and never commits. */
+#ifndef TRACE_EXPORT_EXPORT_H
+#define TRACE_EXPORT_EXPORT_H
+
+#include "base/output.h"
+#include "stream/stage.h"
+
+/* All zeros is the default. */
+struct trace_export_opts {
+	const char *format; /* NULL: text */
+	const char *fields; /* NULL: the format's own */
+	bool has_header;
+	bool is_raw;      /* events as they come, not sliced first */
+	bool is_relative; /* times count from the first event */
+};
+
+/* The sink for opts->format. NULL, after trace_fail(), if the options do not suit it. */
+struct trace_stage *trace_export_new(
+    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report);
+
+#endif

@@ -1,0 +1,28 @@
+/* The formats that can be read, and how an input's is recognised. */
+#ifndef TRACE_IMPORT_FORMATS_H
+#define TRACE_IMPORT_FORMATS_H
+
+#include "stream/import.h"
+
+struct trace_format {
+	const char *name; /* for --input-format */
+	/*
+	 * Looks at the start of an input: up to TRACE_HEAD_BYTES, less if it is short or live, cut
+	 * anywhere, and without a byte-order mark. The first format of the table to agree wins.
+	 */
+	bool (*recognise)(struct trace_span head);
+	/* Reads the whole source. Damage is counted and passed over; -1 means no result. */
+	int (*read)(struct trace_import *import);
+	/* If set, a file found in a directory counts only with this in its name. */
+	const char *suffix;
+};
+
+enum { TRACE_HEAD_BYTES = 256 << 10 };
+
+/* The format that the options name or the content shows, in *format; NULL if none fits. */
+int trace_format_of(struct trace_import *import, const struct trace_format **format);
+
+/* Fails with a message that says what the input seems to be instead. */
+int trace_format_refuse(struct trace_import *import);
+
+#endif

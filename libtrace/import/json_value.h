@@ -1,0 +1,26 @@
+/* JSON text to a typed value, for formats that are one document. */
+#ifndef TRACE_IMPORT_JSON_VALUE_H
+#define TRACE_IMPORT_JSON_VALUE_H
+
+#include "base/buf.h"
+
+enum trace_json_status {
+	TRACE_JSON_WHOLE,
+	TRACE_JSON_CUT,
+	TRACE_JSON_INVALID,
+	TRACE_JSON_TOO_DEEP
+};
+
+struct trace_json_result {
+	enum trace_json_status status;
+	size_t len;     /* how far it read: past the value, or to the fault */
+	char fault[80]; /* what is invalid */
+};
+
+/* Adds the value at the start of text to out. A number at the very end counts as cut. */
+struct trace_json_result trace_json_parse_value(struct trace_span text, struct trace_buf *out);
+
+/* Whether text starts with an object that has this member, as far as text goes. */
+bool trace_json_has_member(struct trace_span text, const char *key);
+
+#endif

@@ -1,0 +1,70 @@
+#include "stream/batch.h"
+
+struct trace_batch *
+trace_batch_new(size_t capacity)
+{
+	struct trace_batch *batch = trace_alloc(sizeof(*batch));
+
+	*batch = (struct trace_batch){ .capacity = capacity,
+		.events = trace_realloc(NULL, capacity, sizeof(*batch->events)),
+		.store = trace_store_new(256),
+		.watermark = TRACE_NONE };
+	return batch;
+}
+
+void
+trace_batch_free(struct trace_batch *batch)
+{
+	while (batch != NULL) {
+		struct trace_batch *next = batch->next;
+
+		trace_store_release(batch->store);
+		free(batch->events);
+		free(batch);
+		batch = next;
+	}
+}
+
+void
+trace_batch_grow(struct trace_batch *batch)
+{
+	batch->events = trace_array_grow(batch->events, &batch->capacity, sizeof(*batch->events));
+}
+
+struct trace_event *
+trace_batch_add_control(struct trace_batch *batch, enum trace_control phase, int64_t ts)
+{
+	struct trace_event *event = trace_batch_add(batch, trace_blank_event());
+
+	event->type = TRACE_TYPE_CONTROL;
+	event->phase = (char)phase;
+	event->ts = ts;
+	return event;
+}
+
+struct trace_batch *
+trace_batch_copy(const struct trace_batch *batch, size_t start, size_t count)
+{
+	struct trace_batch *copy = trace_batch_new(count);
+
+	memcpy(copy->events, batch->events + start, count * sizeof(*copy->events));
+	copy->count = count;
+	copy->order = batch->order;
+	trace_store_keep(copy->store, batch->store);
+	return copy;
+}
+
+void
+trace_batch_copy_marks(struct trace_batch *to, const struct trace_batch *from)
+{
+	to->order = from->order;
+	to->watermark = from->watermark;
+	to->flush = from->flush;
+	to->ends_source = from->ends_source;
+}
+
+size_t
+trace_batch_bytes(const struct trace_batch *batch)
+{
+	return sizeof(*batch) + batch->capacity * sizeof(*batch->events) + batch->store->bytes;
+}

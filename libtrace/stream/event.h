@@ -1,0 +1,120 @@
+/* Questions about events that many stages ask, and the making of the objects they point to. */
+#ifndef TRACE_STREAM_EVENT_H
+#define TRACE_STREAM_EVENT_H
+
+#include <tracepipe/event.h>
+
+#include "base/hash.h"
+#include "base/number.h"
+#include "base/store.h"
+
+/* "begin", "slice" and so on; and "async", "unfinished" and so on, by bit number. */
+extern const char *const trace_type_names[TRACE_TYPES];
+extern const char *const trace_flag_names[6];
+
+/* Every member absent, with a label that has no name and a track with pid and tid 0. */
+const struct trace_event *trace_blank_event(void);
+
+static inline struct trace_span
+trace_text_span(const struct trace_text *text)
+{
+	return text != NULL ? (struct trace_span){ text->bytes, text->len } : TRACE_NO_SPAN;
+}
+
+static inline uint64_t
+trace_text_hash(const struct trace_text *text)
+{
+	return text != NULL ? text->hash : 0;
+}
+
+static inline int64_t
+trace_event_end(const struct trace_event *event)
+{
+	return event->dur > 0 ? trace_add_clamped(event->ts, event->dur) : event->ts;
+}
+
+static inline bool
+trace_event_is_control(const struct trace_event *event, enum trace_control phase)
+{
+	return event->type == TRACE_TYPE_CONTROL && event->phase == (char)phase;
+}
+
+/* Whether its time is one of the trace's: the first and last times count only these. */
+static inline bool
+trace_event_is_timed(const struct trace_event *event)
+{
+	return event->type < TRACE_TYPE_META && (event->flags & TRACE_FLAG_SUMMARY) == 0;
+}
+
+/* Whether slicing has made it: a sliced stream has these in the order of their ends. */
+static inline bool
+trace_event_is_sliced(const struct trace_event *event)
+{
+	if (event->type == TRACE_TYPE_SLICE)
+		return event->stack != NULL;
+	return (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) &&
+	    event->dur != TRACE_NONE;
+}
+
+/* Equal for events that nest among each other: those of one thread, or of one async id. */
+static inline uint64_t
+trace_event_lane(const struct trace_event *event)
+{
+	if ((event->flags & TRACE_FLAG_ASYNC) == 0)
+		return event->track->key;
+
+	const struct trace_label *label = event->label;
+	uint64_t key = trace_hash_mix(
+	    (event->flags & TRACE_FLAG_ID_GLOBAL) != 0 ? 0 : event->track->process_key,
+	    event->track->input);
+
+	key = trace_hash_mix(key, trace_text_hash(label->scope));
+	key = trace_hash_mix(key, trace_text_hash(label->cat));
+	/* Chrome's old async phases match by name as well. */
+	if (event->phase == 'S' || event->phase == 'T' || event->phase == 'p' ||
+	    event->phase == 'F')
+		key = trace_hash_mix(key, trace_text_hash(label->name));
+	return trace_hash_mix(key, trace_text_hash(event->id));
+}
+
+/* Copies bytes as they are, into store. NULL for an absent span. */
+const struct trace_text *trace_text_new(struct trace_store *store, struct trace_span bytes);
+
+/* The same, for a caller that has trace_hash(bytes) at hand. */
+const struct trace_text *trace_text_hashed(struct trace_store *, struct trace_span, uint64_t hash);
+
+/* Copy the struct into store, but not its texts, and work out its hashes. */
+const struct trace_label *trace_label_new(struct trace_store *, const struct trace_label *members);
+const struct trace_track *trace_track_new(struct trace_store *, const struct trace_track *members);
+
+static inline uint64_t
+trace_stack_hash(const struct trace_stack *parent, const struct trace_label *label)
+{
+	return trace_hash_mix(parent != NULL ? parent->hash : 0, label->frame_hash);
+}
+
+/* The caller keeps the depth under TRACE_MAX_DEPTH. */
+static inline struct trace_stack *
+trace_stack_new(
+    struct trace_store *store, const struct trace_stack *parent, const struct trace_label *label)
+{
+	struct trace_stack *stack = trace_store_alloc(store, sizeof(*stack));
+
+	*stack = (struct trace_stack){ trace_stack_hash(parent, label), parent, label,
+		parent != NULL ? parent->depth + 1 : 0 };
+	return stack;
+}
+
+/* Deep copies, for what must outlive its batch. Each accepts NULL. */
+const struct trace_text *trace_text_copy(struct trace_store *, const struct trace_text *);
+const struct trace_label *trace_label_copy(struct trace_store *, const struct trace_label *);
+const struct trace_track *trace_track_copy(struct trace_store *, const struct trace_track *);
+const struct trace_stack *trace_stack_copy(struct trace_store *, const struct trace_stack *);
+
+/* Repoints event at copies of all that it points to, but for its stack. */
+void trace_event_move(struct trace_store *store, struct trace_event *event);
+
+/* How much of a store that takes. */
+size_t trace_event_bytes(const struct trace_event *event);
+
+#endif

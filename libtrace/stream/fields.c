@@ -1,0 +1,228 @@
+#include "stream/fields.h"
+
+#include "base/text.h"
+#include "stream/stage.h"
+#include "stream/value.h"
+
+#define ARG_PREFIX TRACE_SPAN("args.")
+
+static const char *const field_names[TRACE_FIELD_ARG] = { "ts", "dur", "self", "pid", "tid",
+	"depth", "type", "cat", "name", "args", "flags", "thread", "process", "cpu", "input", "id",
+	"tdur", "stack", "stack_id", "parent_stack_id", "file", "line" };
+
+static int
+refuse_field(struct trace_span name, struct trace_report *report)
+{
+	struct trace_buf advice = { 0 };
+	const char *nearest = NULL;
+	size_t least = 3;
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(field_names); i++) {
+		size_t distance = trace_edit_distance(name, trace_span_of(field_names[i]));
+
+		if (distance < TRACE_MIN(least, name.len)) {
+			least = distance;
+			nearest = field_names[i];
+		}
+	}
+	if (nearest != NULL)
+		trace_buf_printf(&advice, "did you mean \"%s\"? ", nearest);
+	trace_buf_puts(&advice, nearest != NULL ? "The fields are" : "the fields are");
+	for (size_t i = 0; i < TRACE_COUNT_OF(field_names); i++)
+		trace_buf_printf(&advice, " %s,", field_names[i]);
+	trace_fail(report, "unknown field \"%.*s\"; %s and args.KEY", TRACE_SPAN_PRINT(name),
+	    advice.bytes);
+	trace_buf_free(&advice);
+	return -1;
+}
+
+int
+trace_fields_parse(struct trace_fields *fields, const char *list, struct trace_report *report)
+{
+	struct trace_span rest = trace_span_of(list), name;
+
+	if (rest.len == 0)
+		return refuse_field(rest, report);
+	while (trace_span_split(&rest, ',', &name)) {
+		enum trace_field_kind kind = 0;
+
+		name = trace_span_trim(name);
+		while (kind < TRACE_FIELD_ARG && !trace_span_is(name, field_names[kind]))
+			kind++;
+		if (kind == TRACE_FIELD_ARG &&
+		    (name.len == ARG_PREFIX.len || !trace_span_starts_with(name, ARG_PREFIX)))
+			return refuse_field(name, report);
+		*TRACE_PUSH(*fields) = (struct trace_field){ kind, name };
+	}
+	return 0;
+}
+
+unsigned
+trace_fields_needs(const struct trace_fields *fields)
+{
+	for (size_t i = 0; i < fields->count; i++) {
+		if (fields->items[i].kind == TRACE_FIELD_THREAD ||
+		    fields->items[i].kind == TRACE_FIELD_PROCESS)
+			return TRACE_NEED_NAMES;
+	}
+	return 0;
+}
+
+static const struct trace_cell absent = { TRACE_CELL_ABSENT, { NULL, 0 } };
+
+static struct trace_cell
+number_cell(bool is_present, int64_t number, struct trace_buf *scratch)
+{
+	if (!is_present || number == TRACE_NONE)
+		return absent;
+	trace_buf_put_int(scratch, number);
+	return (struct trace_cell){ TRACE_CELL_NUMBER, trace_buf_span(scratch) };
+}
+
+static struct trace_cell
+id_cell(const struct trace_text *id, unsigned is_quoted)
+{
+	if (id == NULL)
+		return absent;
+	return (struct trace_cell){ is_quoted != 0 ? TRACE_CELL_TEXT : TRACE_CELL_NUMBER,
+		trace_text_span(id) };
+}
+
+static struct trace_cell
+text_cell(const struct trace_text *text)
+{
+	return id_cell(text, true);
+}
+
+static struct trace_cell
+value_cell(struct trace_span value, struct trace_buf *scratch)
+{
+	enum trace_value_tag tag = trace_value_tag(value);
+
+	if (tag == TRACE_VALUE_ABSENT)
+		return absent;
+	if (tag == TRACE_VALUE_STRING || tag == TRACE_VALUE_NUMBER) {
+		return (struct trace_cell){ tag == TRACE_VALUE_STRING ? TRACE_CELL_TEXT
+								      : TRACE_CELL_NUMBER,
+			trace_value_text(value) };
+	}
+	trace_value_put_json(scratch, value);
+	return (struct trace_cell){ TRACE_CELL_JSON, trace_buf_span(scratch) };
+}
+
+static void
+put_flags(struct trace_buf *buf, unsigned flags, const char *quote)
+{
+	for (flags &= TRACE_FLAGS_SHOWN; flags != 0; flags &= flags - 1) {
+		trace_buf_puts(buf, quote);
+		trace_buf_puts(buf, trace_flag_names[__builtin_ctz(flags)]);
+		trace_buf_puts(buf, quote);
+		if ((flags & (flags - 1)) != 0)
+			trace_buf_putc(buf, ',');
+	}
+}
+
+void
+trace_flags_put_json(struct trace_buf *buf, unsigned flags)
+{
+	trace_buf_putc(buf, '[');
+	put_flags(buf, flags, "\"");
+	trace_buf_putc(buf, ']');
+}
+
+static struct trace_cell
+flags_cell(unsigned flags, struct trace_buf *scratch)
+{
+	put_flags(scratch, flags, "");
+	return scratch->len > 0 ? (struct trace_cell){ TRACE_CELL_TEXT, trace_buf_span(scratch) }
+				: absent;
+}
+
+/* Frames link to their parents, so the text is written from its end. */
+static struct trace_cell
+stack_cell(const struct trace_stack *leaf, struct trace_buf *scratch)
+{
+	size_t len = 0;
+
+	if (leaf == NULL)
+		return absent;
+	for (const struct trace_stack *frame = leaf; frame != NULL; frame = frame->parent)
+		len += trace_text_span(frame->label->name).len + 1;
+
+	char *at = trace_buf_room(scratch, len) + len;
+
+	for (const struct trace_stack *frame = leaf; frame != NULL; frame = frame->parent) {
+		struct trace_span name = trace_text_span(frame->label->name);
+
+		*--at = ';';
+		for (size_t i = name.len; i-- > 0;)
+			*--at = (char)(name.bytes[i] == ';' ? ':' : name.bytes[i]);
+	}
+	return (struct trace_cell){ TRACE_CELL_TEXT, { at, len - 1 } };
+}
+
+struct trace_cell
+trace_field_get(
+    const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch)
+{
+	const struct trace_track *track = event->track;
+	const struct trace_stack *stack = event->stack;
+
+	scratch->len = 0;
+	switch (field->kind) {
+	case TRACE_FIELD_TS:
+		return number_cell(true, event->ts, scratch);
+	case TRACE_FIELD_DUR:
+		return number_cell(true, event->dur, scratch);
+	case TRACE_FIELD_SELF:
+		return number_cell(
+		    stack != NULL || event->depth < 0 || event->type > TRACE_TYPE_INSTANT,
+		    event->self, scratch);
+	case TRACE_FIELD_PID:
+		return id_cell(track->pid, track->traits & TRACE_TRACK_PID_QUOTED);
+	case TRACE_FIELD_TID:
+		return id_cell(track->tid, track->traits & TRACE_TRACK_TID_QUOTED);
+	case TRACE_FIELD_DEPTH:
+		return number_cell(event->depth >= 0, event->depth, scratch);
+	case TRACE_FIELD_TYPE:
+		return (struct trace_cell){ TRACE_CELL_TEXT,
+			trace_span_of(trace_type_names[event->type]) };
+	case TRACE_FIELD_CAT:
+		return text_cell(event->label->cat);
+	case TRACE_FIELD_NAME:
+		return text_cell(event->label->name);
+	case TRACE_FIELD_ARGS:
+		return value_cell(trace_text_span(event->args), scratch);
+	case TRACE_FIELD_FLAGS:
+		return flags_cell(event->flags, scratch);
+	case TRACE_FIELD_THREAD:
+		return text_cell(track->thread_name);
+	case TRACE_FIELD_PROCESS:
+		return text_cell(track->process_name);
+	case TRACE_FIELD_CPU:
+		return number_cell(track->cpu >= 0, track->cpu, scratch);
+	case TRACE_FIELD_INPUT:
+		return track->input_name != NULL ? text_cell(track->input_name)
+						 : number_cell(true, track->input + 1LL, scratch);
+	case TRACE_FIELD_ID:
+		return id_cell(event->id, event->flags & TRACE_FLAG_ID_QUOTED);
+	case TRACE_FIELD_TDUR:
+		return number_cell(event->type == TRACE_TYPE_SLICE, event->tdur, scratch);
+	case TRACE_FIELD_STACK:
+		return stack_cell(stack, scratch);
+	case TRACE_FIELD_STACK_ID:
+		return number_cell(stack != NULL, trace_stack_id(stack), scratch);
+	case TRACE_FIELD_PARENT_STACK_ID:
+		return stack != NULL ? number_cell(true, trace_stack_id(stack->parent), scratch)
+				     : absent;
+	case TRACE_FIELD_FILE:
+		return text_cell(event->label->file);
+	case TRACE_FIELD_LINE:
+		return number_cell(event->label->line > 0, event->label->line, scratch);
+	case TRACE_FIELD_ARG:
+		return value_cell(trace_value_find(trace_text_span(event->args),
+				      trace_span_after(field->name, ARG_PREFIX.len)),
+		    scratch);
+	}
+	return absent;
+}

@@ -1,0 +1,74 @@
+/*
+ * Typed values: any JSON value as one byte string, with numbers kept as their text. A value is a
+ * tag; a string or number adds a varint length and its bytes; an array adds values, an object a
+ * string and a value for each member, and both end in TRACE_VALUE_CLOSE.
+ */
+#ifndef TRACE_STREAM_VALUE_H
+#define TRACE_STREAM_VALUE_H
+
+#include "base/varint.h"
+
+enum trace_value_tag {
+	TRACE_VALUE_ABSENT = 0,
+	TRACE_VALUE_NULL = 'n',
+	TRACE_VALUE_FALSE = 'f',
+	TRACE_VALUE_TRUE = 't',
+	TRACE_VALUE_NUMBER = '#',
+	TRACE_VALUE_STRING = '"',
+	TRACE_VALUE_ARRAY = '[',
+	TRACE_VALUE_OBJECT = '{',
+	TRACE_VALUE_CLOSE = '.',
+};
+
+static inline void
+trace_value_put_tag(struct trace_buf *buf, enum trace_value_tag tag)
+{
+	trace_buf_putc(buf, (char)tag);
+}
+
+/* The text must be a JSON number. */
+static inline void
+trace_value_put_number(struct trace_buf *buf, struct trace_span text)
+{
+	trace_value_put_tag(buf, TRACE_VALUE_NUMBER);
+	trace_buf_put_sized(buf, text);
+}
+
+/* For keys too. Stray bytes become valid UTF-8. */
+void trace_value_put_string(struct trace_buf *buf, struct trace_span text);
+void trace_value_put_int(struct trace_buf *buf, int64_t number);
+
+/* In the fewest digits that read back the same; NaN and the infinities become strings. */
+void trace_value_put_double(struct trace_buf *buf, double number);
+
+/* Whether bytes from outside are exactly one well-formed value. The rest assume that it is. */
+bool trace_value_is_valid(struct trace_span value);
+
+static inline enum trace_value_tag
+trace_value_tag(struct trace_span value)
+{
+	return value.len > 0 ? (enum trace_value_tag)value.bytes[0] : TRACE_VALUE_ABSENT;
+}
+
+/* The text of a string or number; absent for any other value. */
+struct trace_span trace_value_text(struct trace_span value);
+
+/* Starts a walk over the items of an array or the members of an object. Others have none. */
+struct trace_cursor trace_value_enter(struct trace_span value);
+bool trace_value_next_item(struct trace_cursor *array, struct trace_span *value);
+bool trace_value_next_member(
+    struct trace_cursor *object, struct trace_span *key, struct trace_span *value);
+
+/* The last member of that name, or absent. */
+struct trace_span trace_value_member(struct trace_span object, struct trace_span key);
+
+/* What a path such as "data.frames[2].url" leads to, or absent. A key may hold dots itself. */
+struct trace_span trace_value_find(struct trace_span value, struct trace_span path);
+
+/* Writes an object with the members of both; the later wins. What is no object counts as none. */
+void trace_value_merge(struct trace_buf *buf, struct trace_span earlier, struct trace_span later);
+
+/* Writes it as JSON on one line. */
+void trace_value_put_json(struct trace_buf *buf, struct trace_span value);
+
+#endif

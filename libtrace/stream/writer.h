@@ -1,0 +1,22 @@
+/* The sink that writes the binary stream of tracepipe(5). */
+#ifndef TRACE_STREAM_WRITER_H
+#define TRACE_STREAM_WRITER_H
+
+#include "base/output.h"
+#include "stream/stage.h"
+
+struct trace_writer_opts {
+	/* A reader should act on the watermarks as they come. Batches that flush imply this. */
+	bool is_live;
+	/* Streams with one non-zero recording id are parts of one input, numbered from 1. */
+	uint64_t recording_id, part;
+};
+
+/*
+ * Borrows output and never commits it; opts may be NULL. The stream's order is that of the
+ * batches. Finishing adds the report's counts and the end marker. Blocks are cut by content
+ * alone, and where a batch flushes, which also writes its watermark.
+ */
+struct trace_stage *trace_writer_new(struct trace_output *, const struct trace_writer_opts *opts);
+
+#endif

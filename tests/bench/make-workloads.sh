@@ -1,0 +1,130 @@
+#!/usr/bin/env bash
+# Records large traces from real programs, for benchmarks and for checks on real input.
+# Usage: make-workloads.sh DIR [NAME...]    NAME: clang chrome node uftrace perf torch (default: all but torch)
+# Debian packages: clang-19 g++ chromium nodejs uftrace linux-perf. torch needs $PYTHON with PyTorch
+# (conda-forge's pytorch-cpu). A workload that DIR already holds is kept. All of them take about 2 GB.
+set -euo pipefail
+mkdir -p "${1:?usage: make-workloads DIR [NAME...]}" && cd "$1" && shift
+
+write_cxx() {
+    cat >words.cpp <<'END'
+#include <algorithm>
+#include <future>
+#include <iostream>
+#include <map>
+#include <ranges>
+#include <regex>
+#include <variant>
+static std::size_t tally(int rounds) {
+    std::map<std::string, std::variant<int, std::string>> seen;
+    const std::regex word("[a-z]+[0-9]{2,}");
+    for (int n : std::views::iota(0, rounds) | std::views::reverse) {
+        const std::string key = "item" + std::to_string(n * 7919 % 10007);
+        if (std::regex_match(key, word)) seen[key] = n;
+    }
+    return seen.size();
+}
+int main(int argc, char **argv) {
+    const int rounds = argc > 1 ? std::stoi(argv[1]) : 1;
+    auto other = std::async(std::launch::async, tally, rounds);
+    std::cout << tally(rounds) + other.get() << '\n';
+}
+END
+}
+
+write_js() {
+    cat >busy.js <<'END'
+const fs = require('fs');
+const fib = n => n < 2 ? n : fib(n - 1) + fib(n - 2);
+const grow = (o, d) => d ? {a: grow(o, d - 1), b: JSON.stringify(grow(o, d - 1)).length} : o;
+const end = Date.now() + Number(process.argv[2]);
+(async () => {
+  while (Date.now() < end) {
+    fib(24);
+    grow({x: 1}, 9);
+    'abc def'.repeat(999).replace(/[a-c]+/g, s => s.toUpperCase());
+    await fs.promises.readFile('busy.js');
+  }
+})();
+END
+}
+
+# X events, children first, on one line; long argument strings.
+make_clang() {
+    write_cxx
+    clang++-19 -std=c++20 -O2 -ftime-trace -ftime-trace-granularity=0 -c words.cpp -o clang.o
+}
+
+# Many processes and threads, most phases; also as Perfetto protobuf (chrome.pftrace).
+make_chrome() {
+    cat >page.html <<'END'
+<!doctype html><body><script>
+let n = 0;
+(function paint() {
+  const row = document.createElement('div');
+  for (let i = 0; i < 200; i++) row.append(Object.assign(document.createElement('b'), {textContent: i + n}));
+  document.body.replaceChildren(row);
+  performance.mark('row ' + row.offsetHeight + ' ' + n++ % 7);
+  setTimeout(paint);
+})();
+</script>
+END
+    local as_root=() kind
+    [[ $(id -u) != 0 ]] || as_root=(--no-sandbox)
+    for kind in proto:pftrace json:json; do
+        timeout 60 chromium --headless "${as_root[@]}" --disable-gpu --disable-quic --no-first-run \
+            --disable-background-networking --disable-component-update --disable-sync \
+            --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/profile" \
+            --trace-startup='*' --trace-startup-duration=15 --trace-startup-format="${kind%:*}" \
+            --trace-startup-file="chrome.${kind#*:}" --dump-dom "file://$PWD/page.html" >/dev/null 2>&1
+        rm -rf profile
+    done
+}
+
+# Mostly async begin/end pairs, each with an id of its own.
+make_node() {
+    write_js
+    node --trace-event-categories node,v8,node.async_hooks,node.fs.async \
+        --trace-event-file-pattern node.json busy.js 3000
+}
+
+# Millions of small B/E events on two threads; uftrace.data holds the same events for uftrace itself.
+make_uftrace() {
+    write_cxx
+    g++ -std=c++20 -O0 -pg -pthread words.cpp -o words
+    uftrace record --no-libcall --no-sched -d uftrace.data ./words 1500 >/dev/null
+    uftrace dump -d uftrace.data --chrome >uftrace.json
+}
+
+# Deep call chains with kernel, native and JIT frames; also as perf script text (perf.txt).
+make_perf() {
+    write_js
+    perf record -q -F 15000 -g -o perf.data -- node --perf-basic-prof busy.js 20000
+    perf script -i perf.data >perf.txt
+    rm -f isolate-*.log
+}
+
+# Pretty-printed events with many arguments, string ids and partly overlapping slices.
+make_torch() {
+    "${PYTHON:-python3}" - <<'END'
+import torch
+from torch.profiler import ProfilerActivity, profile, record_function
+torch.set_num_threads(1)
+model = torch.nn.TransformerEncoder(torch.nn.TransformerEncoderLayer(16, 2, 16, batch_first=True), 4)
+optimizer, batch = torch.optim.Adam(model.parameters()), torch.randn(2, 4, 16)
+with profile(activities=[ProfilerActivity.CPU], record_shapes=True, profile_memory=True, with_stack=True) as run:
+    for _ in range(60):
+        with record_function("step"):
+            optimizer.zero_grad()
+            model(batch).sum().backward()
+            optimizer.step()
+run.export_chrome_trace("torch.json")
+END
+}
+
+(($#)) || set -- clang chrome node uftrace perf
+for name; do
+    [[ -e $name.done ]] && continue
+    "make_$name"
+    touch "$name.done"
+done

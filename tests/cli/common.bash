@@ -1,0 +1,22 @@
+# Shared by the tests of the built tools, which `make test` puts on PATH.
+bats_require_minimum_version 1.5.0
+export ROOT=$BATS_TEST_DIRNAME/../..
+export DATA=$BATS_TEST_DIRNAME/data
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    set -o pipefail
+}
+
+# Compares standard input with the lines given, showing tabs as spaces.
+expect_lines() {
+    diff <(printf '%s\n' "$@") <(tr '\t' ' ')
+}
+
+# Fails unless the first argument holds the second.
+expect_in() {
+    [[ $1 == *"$2"* ]] || {
+        printf 'expected "%s" in:\n%s\n' "$2" "$1" >&2
+        return 1
+    }
+}
