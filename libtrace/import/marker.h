@@ -1,0 +1,25 @@
+/* The text that programs write to ftrace's trace_marker, in the forms of Android's atrace. */
+#ifndef TRACE_IMPORT_MARKER_H
+#define TRACE_IMPORT_MARKER_H
+
+#include "stream/builder.h"
+
+/* Its spans lie in the text that was parsed. */
+struct trace_marker {
+	char kind;   /* one of "BECSFINGH", or 0 for free text */
+	int32_t pid; /* -1 if it states none */
+	struct trace_span name, track;
+	struct trace_span value; /* a counter's number, or an async cookie */
+};
+
+/* Text in no known form is a marker too, with all of it as its name. Drops a final newline. */
+struct trace_marker trace_marker_parse(struct trace_span text);
+
+/*
+ * Adds its one event, on the track of the thread that wrote it. An end may state no pid, so the
+ * caller must see to it that a thread keeps one pid.
+ */
+void trace_marker_add(struct trace_builder *, const struct trace_marker *marker, int64_t ts,
+    const struct trace_track *track);
+
+#endif
