@@ -1,0 +1,35 @@
+/* What aggregates call a slice or a frame: --name-by and --simplify. */
+#ifndef TRACE_ANALYSIS_NAMING_H
+#define TRACE_ANALYSIS_NAMING_H
+
+#include "stream/fields.h"
+
+/* All zeros leaves names as they are. */
+struct trace_naming_opts {
+	const char *name_by; /* a list of fields, or NULL */
+	bool simplifies;
+};
+
+struct trace_namer;
+
+/* Borrows opts->name_by. NULL, after trace_fail(), for an unknown field. */
+struct trace_namer *trace_namer_new(const struct trace_naming_opts *, struct trace_report *report);
+void trace_namer_free(struct trace_namer *namer); /* accepts NULL */
+
+/* The needs (see stage.h) of a stage that uses it. */
+unsigned trace_namer_needs(const struct trace_namer *namer);
+
+/*
+ * The label of a slice: its name is those of the --name-by fields that it has, joined by spaces,
+ * or its own if it has none of them; then simplified. The result is either event->label, or one
+ * that lasts until the namer's next call, so copy it to keep it.
+ */
+const struct trace_label *trace_namer_label(struct trace_namer *, const struct trace_event *event);
+
+/* The same for a frame of a sample or a tree, which has no fields and is only simplified. */
+const struct trace_label *trace_namer_frame(struct trace_namer *, const struct trace_label *label);
+
+/* Any text, simplified if that was asked for. It lasts until the namer's next call. */
+struct trace_span trace_namer_text(struct trace_namer *namer, struct trace_span text);
+
+#endif
