@@ -1,0 +1,96 @@
+#include "common/select.h"
+
+static void
+add_pattern(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_patterns *patterns = target;
+
+	(void)option;
+	*TRACE_PUSH(*patterns) = text;
+}
+
+static void
+add_arg(const struct cli_option *option, const char *text, void *target)
+{
+	if (text[0] == '=' || strchr(text, '=') == NULL)
+		cli_usage("--%s %s: write KEY=GLOB, such as 'detail=*.h'", option->name, text);
+	add_pattern(option, text, target);
+}
+
+static void
+add_moment(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_moments *moments = target;
+
+	if (!trace_parse_moment(trace_span_of(text), TRACE_PUSH(*moments)))
+		cli_usage("--%s %s: write a time with its unit (ns, us, ms, s, m, h): 250ms after "
+			  "the first event, -2s before the last, or @1.5s on the trace's clock",
+		    option->name, text);
+}
+
+static void
+add_types(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_span rest = trace_span_of(text), name = rest;
+
+	do {
+		unsigned type = TRACE_TYPE_SLICE;
+
+		trace_span_split(&rest, ',', &name);
+		while (type < TRACE_TYPE_CONTROL && !trace_span_is(name, trace_type_names[type]))
+			type++;
+		if (type == TRACE_TYPE_CONTROL)
+			cli_usage("--%s %s: after slicing, the types are slice, instant, counter, "
+				  "flow, sample, sched, state, meta, node and row",
+			    option->name, text);
+		*(unsigned *)target |= 1U << type;
+	} while (rest.len > 0);
+}
+
+static void
+add_min_dur(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_select_opts *opts = target;
+	int64_t ns;
+
+	cli_set_duration(option, text, &ns);
+	opts->min_dur_ns = opts->has_min_dur ? TRACE_MIN(opts->min_dur_ns, ns) : ns;
+	opts->has_min_dur = true;
+}
+
+static void
+add_max_depth(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_select_opts *opts = target;
+	int64_t depth;
+
+	cli_set_count(option, text, &depth);
+	opts->max_depth = TRACE_MAX(opts->max_depth, depth);
+	opts->has_max_depth = true;
+}
+
+#define TEST(name, value, setter, member, help) \
+	CLI_OPTION(name, 0, value, setter, struct trace_select_opts, member, help)
+
+const struct cli_option cli_scope_options[] = {
+	TEST("pid", "PID", add_pattern, pids, "keep this process"),
+	TEST("tid", "TID", add_pattern, tids, "keep this thread"),
+	TEST(
+	    "since", "TIME", add_moment, since, "keep from then on: 2s, -2s (from the end) or @2s"),
+	TEST("until", "TIME", add_moment, until, "keep up to then"),
+	{ 0 },
+};
+
+const struct cli_option cli_select_options[] = {
+	TEST("name", "GLOB", add_pattern, names, "keep events of this name"),
+	TEST("cat", "GLOB", add_pattern, cats, "keep events with this among their categories"),
+	TEST("type", "TYPE", add_types, types, "keep this type: slice, instant, counter, ..."),
+	TEST("arg", "KEY=GLOB", add_arg, args, "keep events with such an argument"),
+	TEST("thread", "GLOB", add_pattern, threads, "keep threads of this name"),
+	{ .group = cli_scope_options },
+	{ "min-dur", 0, "TIME", add_min_dur, 0, "keep slices at least this long", NULL },
+	{ "max-depth", 0, "N", add_max_depth, 0, "keep depths up to N; a root has 0", NULL },
+	TEST("subtree", "GLOB", add_pattern, subtrees, "keep these slices and their descendants"),
+	TEST("during", "GLOB", add_pattern, during, "keep all tracks while such a slice runs"),
+	{ 0 },
+};

@@ -1,0 +1,11 @@
+/* The options that fill a struct trace_select_opts. */
+#ifndef CLI_SELECT_H
+#define CLI_SELECT_H
+
+#include "analysis/select.h"
+#include "common/options.h"
+
+extern const struct cli_option cli_scope_options[];  /* --pid, --tid, --since and --until */
+extern const struct cli_option cli_select_options[]; /* those and every other test */
+
+#endif

@@ -1,0 +1,49 @@
+/* The stage that keeps the events which pass every test. A repeated test means "or". */
+#ifndef TRACE_ANALYSIS_SELECT_H
+#define TRACE_ANALYSIS_SELECT_H
+
+#include "stream/stage.h"
+
+struct trace_moment {
+	enum { TRACE_FROM_FIRST, TRACE_BEFORE_LAST, TRACE_ON_CLOCK } base;
+	int64_t ns;
+};
+
+struct trace_moments {
+	struct trace_moment *items;
+	size_t count, capacity;
+};
+
+/* Borrowed texts. */
+struct trace_patterns {
+	const char **items;
+	size_t count, capacity;
+};
+
+/* All zeros keeps everything. */
+struct trace_select_opts {
+	struct trace_patterns names, cats, threads, subtrees, during; /* globs */
+	struct trace_patterns pids, tids; /* each an id, or ids joined by commas */
+	struct trace_patterns args;       /* KEY=GLOB */
+	unsigned types;                   /* a bit for each enum trace_type */
+	struct trace_moments since, until;
+	bool has_min_dur, has_max_depth;
+	int64_t min_dur_ns, max_depth;
+
+	bool inverts;
+	/* Cuts slices, and their self time, to since and until. Not together with inverts. */
+	bool clips;
+};
+
+/* Reads "2s" (after the first event), "-2s" (before the last) or "@2s" (on the trace's clock). */
+bool trace_parse_moment(struct trace_span text, struct trace_moment *moment);
+
+bool trace_select_has_tests(const struct trace_select_opts *opts);
+
+/* Frees the lists, but not their texts. */
+void trace_select_opts_free(struct trace_select_opts *opts);
+
+/* Borrows opts. It needs sliced input and keeps its order, and tells if nothing matched. */
+struct trace_stage *trace_select_new(const struct trace_select_opts *opts);
+
+#endif

@@ -1,0 +1,94 @@
+#include "stream/spool.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "stream/reader.h"
+#include "stream/writer.h"
+
+struct trace_spool {
+	struct trace_report *report;
+	/* The stream would carry the run's counts, and reading it back would double them. */
+	struct trace_report own_report;
+	int fd;
+	struct trace_output *output;
+	struct trace_stage *writer; /* NULL until the first batch */
+};
+
+static int
+open_file(struct trace_spool *spool)
+{
+	spool->fd = trace_temp_file();
+	if (spool->fd < 0)
+		return trace_fail_errno(spool->report, "%s: cannot make a temporary file there",
+		    trace_temp_directory());
+	spool->output = trace_output_of_fd(spool->fd, trace_temp_directory(), &spool->own_report);
+	spool->writer = trace_writer_new(spool->output, NULL);
+	spool->writer->report = &spool->own_report;
+	return 0;
+}
+
+static int
+pass_failure_on(struct trace_spool *spool)
+{
+	return trace_fail(spool->report, "%s", spool->own_report.error);
+}
+
+int
+trace_spool_add(struct trace_spool *spool, struct trace_batch *batch)
+{
+	if (spool->writer == NULL && open_file(spool) < 0) {
+		trace_batch_free(batch);
+		return -1;
+	}
+	batch->flush = false;
+	return trace_stage_push(spool->writer, batch) < 0 ? pass_failure_on(spool) : 0;
+}
+
+int
+trace_spool_replay(struct trace_spool *spool, struct trace_stage *stage)
+{
+	const char *name = trace_temp_directory();
+
+	if (spool->writer == NULL)
+		return 0;
+	if (trace_stages_finish(spool->writer) < 0 || trace_output_flush(spool->output) < 0)
+		return pass_failure_on(spool);
+	if (lseek(spool->fd, 0, SEEK_SET) < 0)
+		return trace_fail_errno(spool->report, "%s: cannot read a temporary file", name);
+
+	struct trace_import import = { .source =
+					   trace_source_new(spool->fd, name, &spool->own_report),
+		.name = name,
+		.opts = &(struct trace_import_opts){ 0 },
+		.report = &spool->own_report,
+		.next = stage };
+	int result = trace_stream_read(&import);
+
+	trace_source_free(import.source);
+	if (trace_report_is_damaged(&spool->own_report))
+		return trace_fail(spool->report, "%s: a temporary file there was damaged", name);
+	return result < 0 ? pass_failure_on(spool) : 0;
+}
+
+struct trace_spool *
+trace_spool_new(struct trace_report *report)
+{
+	struct trace_spool *spool = TRACE_NEW(struct trace_spool);
+
+	spool->report = report;
+	spool->fd = -1;
+	return spool;
+}
+
+void
+trace_spool_free(struct trace_spool *spool)
+{
+	if (spool == NULL)
+		return;
+	trace_stages_free(spool->writer);
+	trace_output_free(spool->output);
+	if (spool->fd >= 0)
+		close(spool->fd);
+	free(spool);
+}

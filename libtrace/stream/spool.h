@@ -1,0 +1,19 @@
+/* Batches put aside in a temporary file, for a stage that must see the end before it can act. */
+#ifndef TRACE_STREAM_SPOOL_H
+#define TRACE_STREAM_SPOOL_H
+
+#include "stream/stage.h"
+
+struct trace_spool;
+
+/* Borrows report. The calls below give 0, or -1 after trace_fail(). */
+struct trace_spool *trace_spool_new(struct trace_report *report);
+void trace_spool_free(struct trace_spool *spool); /* accepts NULL */
+
+/* Takes over the batch. */
+int trace_spool_add(struct trace_spool *spool, struct trace_batch *batch);
+
+/* Pushes the same events in the same order to stage, which it does not finish. Call it once. */
+int trace_spool_replay(struct trace_spool *spool, struct trace_stage *stage);
+
+#endif
