@@ -1,0 +1,37 @@
+#include "symbols/demangle.h"
+
+#include <libiberty/demangle.h>
+
+static bool
+looks_mangled(struct trace_span name)
+{
+	return trace_span_starts_with(name, TRACE_SPAN("_Z")) ||
+	    trace_span_starts_with(name, TRACE_SPAN("_R")) ||
+	    trace_span_starts_with(name, TRACE_SPAN("_GLOBAL_"));
+}
+
+void
+trace_buf_put_demangled(struct trace_buf *buf, struct trace_span name)
+{
+	if (!looks_mangled(name)) {
+		trace_buf_put_span(buf, name);
+		return;
+	}
+
+	/* What follows an @, such as a version or "plt", is no part of the mangling. */
+	const char *suffix = memchr(name.bytes, '@', name.len);
+	size_t len = suffix != NULL ? (size_t)(suffix - name.bytes) : name.len;
+	char *terminated = trace_buf_room(buf, len + 1);
+
+	memcpy(terminated, name.bytes, len);
+	terminated[len] = '\0';
+
+	char *plain = cplus_demangle(terminated, DMGL_AUTO);
+
+	if (plain != NULL) {
+		trace_buf_puts(buf, plain);
+		name = trace_span_after(name, len);
+	}
+	trace_buf_put_span(buf, name);
+	free(plain);
+}

@@ -1,0 +1,16 @@
+/* Symbols that come as lines of text: the kernel's, and those of JIT compilers. */
+#ifndef TRACE_SYMBOLS_LISTS_H
+#define TRACE_SYMBOLS_LISTS_H
+
+#include "symbols/table.h"
+
+/* Lines of "ADDRESS TYPE NAME [MODULE]". Hidden addresses, which read as 0, are left out. */
+void trace_kallsyms_parse(struct trace_symbol_table *table, struct trace_span text);
+
+/* Lines of "START SIZE NAME". Gives how many bytes it took: the last line may be half written. */
+size_t trace_jit_map_parse(struct trace_symbol_table *table, struct trace_span text);
+
+/* Takes hexadecimal digits, with or without 0x, from the start of *rest. False if none is there. */
+bool trace_take_address(struct trace_span *rest, uint64_t *address);
+
+#endif

@@ -1,0 +1,141 @@
+#include "symbols/table.h"
+
+#include "symbols/demangle.h"
+
+enum {
+	MAX_UNSIZED_BYTES = 1 << 20, /* how far a symbol without a size may reach */
+	MAX_NESTED = 32,             /* how many symbols to look back for an enclosing one */
+};
+
+struct trace_symbol {
+	uint64_t start, size;
+	size_t name_at; /* in the table's names, so it also gives the order of arrival */
+	uint32_t name_len;
+	enum trace_binding binding;
+};
+
+void
+trace_symbol_table_add(struct trace_symbol_table *table, uint64_t start, uint64_t size,
+    struct trace_span name, enum trace_binding binding)
+{
+	size_t count = table->symbols.count;
+
+	if (name.len == 0)
+		return;
+	table->is_sorted =
+	    count == 0 || (table->is_sorted && table->symbols.items[count - 1].start <= start);
+	*TRACE_PUSH(table->symbols) =
+	    (struct trace_symbol){ start, size, table->names.len, (uint32_t)name.len, binding };
+	trace_buf_put_span(&table->names, name);
+}
+
+static struct trace_span
+name_of(const struct trace_symbol_table *table, const struct trace_symbol *symbol)
+{
+	return (struct trace_span){ table->names.bytes + symbol->name_at, symbol->name_len };
+}
+
+static int
+compare_symbols(const void *left, const void *right)
+{
+	const struct trace_symbol *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return a->name_at < b->name_at ? -1 : 1;
+}
+
+static size_t
+count_starting_by(const struct trace_symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->symbols.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->symbols.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* perf's choice among aliases: by binding, then fewer leading underscores, then length. */
+static uint64_t
+merit_of(const struct trace_symbol *symbol, struct trace_span demangled)
+{
+	uint64_t underscores = 0;
+
+	while (underscores < TRACE_MIN(demangled.len, UINT8_MAX) &&
+	    demangled.bytes[underscores] == '_')
+		underscores++;
+	return (uint64_t)symbol->binding << 56 | (UINT8_MAX - underscores) << 48 | demangled.len;
+}
+
+/* Writes the best name of those symbols that start with the found one and hold address too. */
+static void
+put_best_alias(
+    const struct trace_symbol_table *table, size_t found, uint64_t address, struct trace_buf *buf)
+{
+	const struct trace_symbol *symbols = table->symbols.items, *best = &symbols[found];
+	uint64_t best_merit = 0;
+	size_t len = buf->len;
+
+	for (size_t i = found + 1; i-- > 0 && symbols[i].start == best->start;) {
+		if (i != found && address - symbols[i].start >= symbols[i].size)
+			continue;
+		trace_buf_put_demangled(buf, name_of(table, &symbols[i]));
+
+		uint64_t merit = merit_of(&symbols[i], trace_span_after(trace_buf_span(buf), len));
+
+		if (merit >= best_merit) {
+			best = &symbols[i];
+			best_merit = merit;
+		}
+		buf->len = len;
+		if (table->last_wins)
+			break;
+	}
+	trace_buf_put_demangled(buf, name_of(table, best));
+}
+
+bool
+trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address, struct trace_buf *buf)
+{
+	struct trace_symbol *symbols = table->symbols.items;
+
+	if (!table->is_sorted && table->symbols.count > 0)
+		qsort(symbols, table->symbols.count, sizeof(*symbols), compare_symbols);
+	table->is_sorted = true;
+
+	size_t count = count_starting_by(table, address);
+
+	for (size_t i = count; i-- > 0 && count - i <= MAX_NESTED;) {
+		bool is_open = symbols[i].size == 0 && i == count - 1;
+
+		if (address - symbols[i].start < (is_open ? MAX_UNSIZED_BYTES : symbols[i].size)) {
+			put_best_alias(table, i, address, buf);
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t
+trace_symbol_table_address(const struct trace_symbol_table *table, struct trace_span name)
+{
+	for (size_t i = 0; i < table->symbols.count; i++) {
+		if (trace_span_equal(name_of(table, &table->symbols.items[i]), name))
+			return table->symbols.items[i].start;
+	}
+	return 0;
+}
+
+void
+trace_symbol_table_free(struct trace_symbol_table *table)
+{
+	free(table->symbols.items);
+	trace_buf_free(&table->names);
+	*table = (struct trace_symbol_table){ 0 };
+}
