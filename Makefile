@@ -45,6 +45,9 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
 
+# The compiler does not list what .incbin reads.
+$(BUILD)/obj/libtrace/export/flame/html.o: $(wildcard $(addprefix libtrace/export/flame/*.,js css html))
+
 clean:
 	rm -rf $(BUILD)
 
@@ -52,7 +55,8 @@ clean:
 BUILD_PACKAGES = gcc g++ make pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
 	libelf-dev libdw-dev libiberty-dev libsqlite3-dev systemtap-sdt-dev
 TEST_PACKAGES = check bats jq zstd yajl-tools time bsdutils sqlite3 \
-	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc
+	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc \
+	chromium nodejs eslint node-typescript golang-go
 BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace linux-perf
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

@@ -46,6 +46,7 @@ FILES = $(PROJECT_FILES)
 C_FILES = $(filter %.c %.h %.cpp,$(FILES))
 SHELL_FILES = $(filter %.sh %.bash %.bats %.bench .ci/run,$(FILES))
 MAN_FILES = $(filter %.1 %.3 %.5 %.7,$(FILES))
+SCRIPT_FILES = $(filter %.js,$(FILES))
 JOBS = $(shell nproc)
 
 lint: lint-files lint-warnings
@@ -60,6 +61,8 @@ lint-c:
 lint-other:
 	$(if $(SHELL_FILES),shellcheck -x -P SCRIPTDIR $(SHELL_FILES))
 	$(if $(MAN_FILES),mandoc -T lint -W warning $(MAN_FILES))
+	$(if $(SCRIPT_FILES),NODE_PATH=/usr/share/nodejs eslint --format unix $(SCRIPT_FILES))
+	$(if $(filter libtrace/%,$(SCRIPT_FILES)),tsc --project libtrace/export/flame)
 
 lint-warnings:
 	$(MAKE) -s all CC=gcc CFLAGS='-O2 -Werror' BUILD=$(BUILD)/lint-gcc

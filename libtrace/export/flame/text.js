@@ -1,0 +1,74 @@
+// Figures as text, and text as elements. Names reach the document through element() alone, which
+// never parses them as markup.
+/* exported element, shorten, formatWeight, formatShare, formatChange, relativeChange */
+"use strict";
+
+/** @type {[number, string][]} */
+const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]];
+
+/**
+ * @param {string} tag
+ * @param {string} className
+ * @param {...(string | Node)} children
+ */
+function element(tag, className, ...children) {
+	const made = document.createElement(tag);
+	made.className = className;
+	made.append(...children);
+	return made;
+}
+
+/**
+ * @param {number} weight
+ * @param {Series} series
+ */
+function formatWeight(weight, series) {
+	if (series.unit !== "ns") {
+		return `${Math.round(weight).toLocaleString("en")} ${series.unit}`.trim();
+	}
+	const [size, unit] = TIME_UNITS.find(([least]) => weight >= least) || [1, "ns"];
+	return `${(weight / size).toLocaleString("en", { maximumSignificantDigits: 4 })} ${unit}`;
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
+function formatShare(part, whole) {
+	const percent = whole > 0 ? (100 * part) / whole : 0;
+	return `${percent.toFixed(percent < 1 ? 2 : 1)}%`;
+}
+
+/** @param {number[]} weights After and before. */
+function formatChange([after, before]) {
+	if (relativeChange([after, before]) === 0) {
+		return "same";
+	}
+	if (before === 0 || after === 0) {
+		return before === 0 ? "new" : "gone";
+	}
+	return (after > before ? "+" : "−") + formatShare(Math.abs(after - before), before);
+}
+
+/**
+ * From -1 for what vanished to 1 for what is new.
+ * @param {number[]} weights After and before.
+ */
+function relativeChange([after, before]) {
+	const change = (after - before) / Math.max(after, before);
+	// Scaling leaves rounding errors in weights that are the same.
+	return Math.abs(change) > 1e-9 ? change : 0;
+}
+
+/**
+ * Fits a name in so many letters, giving up its leading namespaces before its end.
+ * @param {string} name
+ * @param {number} room
+ */
+function shorten(name, room) {
+	let label = name;
+	while (label.length > room && /^\w+::./.test(label)) {
+		label = label.slice(label.indexOf("::") + 2);
+	}
+	return label.length > room ? `${label.slice(0, room - 1)}…` : label;
+}

@@ -1,0 +1,242 @@
+#include "stream/tree.h"
+
+struct trace_tree *
+trace_tree_new(void)
+{
+	struct trace_tree *tree = TRACE_NEW(struct trace_tree);
+
+	tree->store = trace_store_new(0);
+	*TRACE_PUSH(tree->nodes) =
+	    (struct trace_node){ .name = trace_tree_intern(tree, TRACE_SPAN("all")) };
+	return tree;
+}
+
+void
+trace_tree_free(struct trace_tree *tree)
+{
+	if (tree == NULL)
+		return;
+	free(tree->nodes.items);
+	free(tree->names.items);
+	free(tree->new_frames.items);
+	trace_map_free(&tree->name_indexes);
+	trace_map_free(&tree->children);
+	trace_map_free(&tree->stack_ends);
+	trace_store_release(tree->store);
+	free(tree);
+}
+
+static uint32_t
+intern_hashed(struct trace_tree *tree, struct trace_span name, uint64_t hash)
+{
+	struct trace_map_slot *slot = trace_map_put(&tree->name_indexes, hash);
+
+	if (slot->number == 0) {
+		*TRACE_PUSH(tree->names) = trace_text_hashed(tree->store, name, hash);
+		slot->number = tree->names.count;
+	}
+	return (uint32_t)slot->number - 1;
+}
+
+uint32_t
+trace_tree_intern(struct trace_tree *tree, struct trace_span name)
+{
+	if (name.len == 0)
+		name = TRACE_SPAN("[unnamed]");
+	return intern_hashed(tree, name, trace_hash(name));
+}
+
+static uint32_t
+intern_text(struct trace_tree *tree, const struct trace_text *name)
+{
+	return name != NULL && name->len > 0
+	    ? intern_hashed(tree, trace_text_span(name), name->hash)
+	    : trace_tree_intern(tree, TRACE_NO_SPAN);
+}
+
+uint32_t
+trace_tree_child(struct trace_tree *tree, uint32_t parent, uint32_t name)
+{
+	struct trace_map_slot *slot =
+	    trace_map_put(&tree->children, trace_hash_mix(parent, tree->names.items[name]->hash));
+
+	if (slot->number == 0) {
+		uint32_t depth = tree->nodes.items[parent].depth + 1;
+
+		if (tree->nodes.count == UINT32_MAX)
+			trace_out_of_memory();
+		slot->number = tree->nodes.count;
+		*TRACE_PUSH(tree->nodes) =
+		    (struct trace_node){ .parent = parent, .name = name, .depth = depth };
+	}
+	return (uint32_t)slot->number;
+}
+
+/* A stack that was seen before costs one look-up, however deep it is. */
+uint32_t
+trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_stack *stack)
+{
+	uint32_t node = from;
+
+	for (; stack != NULL; stack = stack->parent) {
+		const struct trace_map_slot *known =
+		    trace_map_find(&tree->stack_ends, trace_hash_mix(from, stack->hash));
+
+		if (known != NULL) {
+			node = (uint32_t)known->number;
+			break;
+		}
+		*TRACE_PUSH(tree->new_frames) = stack;
+	}
+	while (tree->new_frames.count > 0) {
+		stack = tree->new_frames.items[--tree->new_frames.count];
+		node = trace_tree_child(tree, node, intern_text(tree, stack->label->name));
+		trace_map_put(&tree->stack_ends, trace_hash_mix(from, stack->hash))->number = node;
+	}
+	return node;
+}
+
+uint32_t *
+trace_tree_graft(
+    struct trace_tree *tree, const struct trace_tree *other, trace_renamer *rename, void *context)
+{
+	uint32_t *names = trace_alloc_zeroed(other->names.count, sizeof(*names));
+	uint32_t *nodes = trace_alloc_zeroed(other->nodes.count, sizeof(*nodes));
+	struct trace_buf renamed = { 0 };
+
+	for (size_t i = 0; i < other->names.count; i++) {
+		struct trace_span name = trace_text_span(other->names.items[i]);
+
+		if (rename != NULL) {
+			renamed.len = 0;
+			rename(context, name, &renamed);
+			name = trace_buf_span(&renamed);
+		}
+		names[i] = trace_tree_intern(tree, name);
+	}
+	for (size_t i = 1; i < other->nodes.count; i++) {
+		const struct trace_node *node = &other->nodes.items[i];
+
+		nodes[i] = trace_tree_child(tree, nodes[node->parent], names[node->name]);
+	}
+	if (tree->measure == NULL)
+		tree->measure = trace_text_copy(tree->store, other->measure);
+	trace_buf_free(&renamed);
+	free(names);
+	return nodes;
+}
+
+struct trace_tree *
+trace_tree_renamed(const struct trace_tree *tree, trace_renamer *rename, void *context)
+{
+	struct trace_tree *copy = trace_tree_new();
+	uint32_t *copies = trace_tree_graft(copy, tree, rename, context);
+
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		const int64_t *self = tree->nodes.items[i].self;
+
+		trace_tree_weigh(copy, copies[i], self[TRACE_COST], self[TRACE_COUNT]);
+	}
+	free(copies);
+	return copy;
+}
+
+static void
+sum_totals(struct trace_tree *tree)
+{
+	struct trace_node *nodes = tree->nodes.items;
+
+	for (size_t i = 0; i < tree->nodes.count; i++)
+		memcpy(nodes[i].total, nodes[i].self, sizeof(nodes[i].total));
+	for (size_t i = tree->nodes.count - 1; i > 0; i--) {
+		int64_t *above = nodes[nodes[i].parent].total;
+
+		for (int weight = 0; weight < TRACE_WEIGHTS; weight++)
+			above[weight] = trace_add_clamped(above[weight], nodes[i].total[weight]);
+	}
+}
+
+struct sibling {
+	int64_t total;
+	const struct trace_text *name;
+	uint32_t node;
+};
+
+static int
+compare_siblings(const void *left, const void *right)
+{
+	const struct sibling *a = left, *b = right;
+
+	if (a->total != b->total)
+		return a->total > b->total ? -1 : 1;
+	return trace_span_compare(trace_text_span(a->name), trace_text_span(b->name));
+}
+
+static void
+link_child(struct trace_node *nodes, uint32_t child)
+{
+	nodes[child].next_sibling = nodes[nodes[child].parent].first_child;
+	nodes[nodes[child].parent].first_child = child;
+}
+
+void
+trace_tree_arrange(struct trace_tree *tree, enum trace_weight weight)
+{
+	struct trace_node *nodes = tree->nodes.items;
+	TRACE_ARRAY(struct sibling) siblings = { 0 };
+
+	sum_totals(tree);
+	for (uint32_t i = 0; i < tree->nodes.count; i++) {
+		nodes[i].first_child = TRACE_TREE_TOP;
+		if (i != TRACE_TREE_TOP &&
+		    (nodes[i].total[TRACE_COST] | nodes[i].total[TRACE_COUNT]) != 0)
+			link_child(nodes, i);
+	}
+	for (uint32_t i = 0; i < tree->nodes.count; i++) {
+		for (uint32_t at = nodes[i].first_child; at != 0; at = nodes[at].next_sibling) {
+			*TRACE_PUSH(siblings) = (struct sibling){ nodes[at].total[weight],
+				tree->names.items[nodes[at].name], at };
+		}
+		if (siblings.count > 1)
+			qsort(siblings.items, siblings.count, sizeof(struct sibling),
+			    compare_siblings);
+		nodes[i].first_child = TRACE_TREE_TOP;
+		while (siblings.count > 0)
+			link_child(nodes, siblings.items[--siblings.count].node);
+	}
+	free(siblings.items);
+}
+
+uint32_t
+trace_tree_skip(const struct trace_tree *tree, uint32_t node)
+{
+	const struct trace_node *nodes = tree->nodes.items;
+
+	while (node != TRACE_TREE_TOP && nodes[node].next_sibling == TRACE_TREE_TOP)
+		node = nodes[node].parent;
+	return nodes[node].next_sibling;
+}
+
+uint32_t
+trace_tree_next(const struct trace_tree *tree, uint32_t node)
+{
+	uint32_t child = tree->nodes.items[node].first_child;
+
+	return child != TRACE_TREE_TOP ? child : trace_tree_skip(tree, node);
+}
+
+bool
+trace_tree_is_of_slices(const struct trace_tree *tree)
+{
+	return trace_span_is(trace_text_span(tree->measure), TRACE_TREE_OF_SLICES);
+}
+
+bool
+trace_tree_cost_is_time(const struct trace_tree *tree)
+{
+	struct trace_span measure = trace_text_span(tree->measure);
+
+	return trace_tree_is_of_slices(tree) ||
+	    trace_span_starts_with(measure, TRACE_SPAN("cpu-clock")) ||
+	    trace_span_starts_with(measure, TRACE_SPAN("task-clock"));
+}
