@@ -1,0 +1,43 @@
+/* Writes sched and state slices. Their tracks, labels and args recur, so each is made once. */
+#ifndef TRACE_ANALYSIS_SCHED_SLICES_H
+#define TRACE_ANALYSIS_SCHED_SLICES_H
+
+#include "stream/sched.h"
+
+enum trace_thread_state {
+	TRACE_THREAD_UNKNOWN,
+	TRACE_THREAD_RUNNING,
+	TRACE_THREAD_RUNNABLE,
+	TRACE_THREAD_SLEEPING,
+	TRACE_THREAD_BLOCKED
+};
+
+/* A stretch of one thread's time in one state. */
+struct trace_stretch {
+	const struct trace_track *thread;
+	const struct trace_track *waker; /* may be NULL */
+	int64_t ts;
+	enum trace_thread_state state;
+	trace_task_state letters; /* of a run, the state that it ends in */
+	int32_t cpu, priority;    /* of a run; cpu may be -1 */
+};
+
+/* All zeros is ready for use. */
+struct trace_sched_slices {
+	struct trace_batch *batch; /* being filled, from begin to take */
+	struct trace_event blank;
+	struct trace_store *store;
+	struct trace_map made;
+	struct trace_buf args;
+};
+
+void trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity);
+
+/* Adds its state slice, and for a run on a known CPU its sched slice too. Copies what it needs. */
+void trace_sched_slices_add(
+    struct trace_sched_slices *, const struct trace_stretch *, int64_t end, uint16_t flags);
+
+struct trace_batch *trace_sched_slices_take(struct trace_sched_slices *slices);
+void trace_sched_slices_free(struct trace_sched_slices *slices);
+
+#endif

@@ -1,0 +1,228 @@
+#include "import/ftrace/events.h"
+
+#include "import/marker.h"
+#include "import/scan.h"
+#include "import/sched_text.h"
+#include "stream/value.h"
+
+/* The thread of a line, once it is known to be in the process pid (0 if that is not shown). */
+static struct trace_sighting *
+sight(struct trace_sightings *sightings, const struct trace_ftrace_line *line, int32_t pid)
+{
+	struct trace_sighting *sighting = trace_sighting_of(sightings, line->tid);
+
+	if (pid > 0 && line->tid != TRACE_TID_IDLE && pid != sighting->pid) {
+		if (sighting->pid != 0)
+			sighting = trace_sighting_add(sightings, line->tid);
+		sighting->pid = pid;
+	}
+	trace_sighting_name(sighting, line->comm, TRACE_NAME_COLUMN);
+	return sighting;
+}
+
+static void
+name_thread(struct trace_sightings *sightings, int32_t tid, struct trace_span name)
+{
+	trace_sighting_name(trace_sighting_of(sightings, tid), name, TRACE_NAME_PAYLOAD);
+}
+
+static bool
+add_switch(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
+    struct trace_builder *builder)
+{
+	struct trace_switch_text parsed;
+
+	if (!trace_parse_switch(line->payload, &parsed))
+		return false;
+	if (line->pid != 0)
+		sight(sightings, line, line->pid);
+	name_thread(sightings, parsed.change.prev_tid, parsed.prev_name);
+	name_thread(sightings, parsed.change.next_tid, parsed.next_name);
+	trace_builder_switch(builder, line->ts, line->cpu, parsed.change);
+	return true;
+}
+
+static bool
+add_waking(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
+    struct trace_builder *builder)
+{
+	struct trace_waking waking = { .waker_tid = line->tid };
+	struct trace_span name;
+
+	if (!trace_parse_waking(line->payload, &waking.tid, &name))
+		return false;
+	sight(sightings, line, line->pid);
+	name_thread(sightings, waking.tid, name);
+	trace_builder_waking(builder, line->ts, line->cpu, waking);
+	return true;
+}
+
+static void
+add_marker(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
+    struct trace_span text, struct trace_builder *builder)
+{
+	struct trace_marker marker = trace_marker_parse(text);
+	/* Counters and async slices may be written on behalf of another process. */
+	bool is_own = marker.kind == 'B' || marker.kind == 'E' || marker.kind == 'I';
+	struct trace_sighting *sighting =
+	    sight(&events->sightings, line, line->pid == 0 && is_own ? marker.pid : line->pid);
+
+	if (marker.kind == 'B')
+		sighting->opened++;
+	else if (marker.kind == 'E' && sighting->opened > 0)
+		sighting->opened--;
+	else if (marker.kind == 'E')
+		sighting->closed++;
+	trace_marker_add(builder, &marker, line->ts,
+	    is_own || marker.pid <= 0
+		? trace_sighting_track(&events->sightings, sighting, builder, -1)
+		: trace_builder_thread(builder, marker.pid, line->tid, -1));
+	events->ends_in_text = marker.kind == 0;
+}
+
+/* Takes "KEY=". */
+static bool
+take_key(struct trace_span *rest, struct trace_span *key)
+{
+	struct trace_span ahead = *rest;
+
+	*key = trace_ftrace_scan_name(&ahead);
+	if (key->len == 0 || !trace_scan_char(&ahead, '='))
+		return false;
+	*rest = ahead;
+	return true;
+}
+
+/* Values are not quoted and may hold spaces, so one runs up to the next key. */
+static struct trace_span
+take_value(struct trace_span *rest)
+{
+	struct trace_span value = trace_scan_word(rest), key;
+
+	for (trace_scan_spaces(rest); rest->len > 0; trace_scan_spaces(rest)) {
+		struct trace_span ahead = *rest;
+
+		if (take_key(&ahead, &key))
+			break;
+		trace_scan_word(rest);
+		value = trace_span_between(value.bytes, rest->bytes);
+	}
+	return value;
+}
+
+/* A member for each "KEY=VALUE", or the whole payload as "text". */
+static const struct trace_text *
+args_of(struct trace_span payload, struct trace_builder *builder)
+{
+	struct trace_buf *args = &builder->scratch;
+	struct trace_span key;
+
+	if (payload.len == 0)
+		return NULL;
+	args->len = 0;
+	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
+	while (take_key(&payload, &key)) {
+		struct trace_span value = take_value(&payload);
+
+		trace_value_put_string(args, key);
+		if (trace_is_json_number(value))
+			trace_value_put_number(args, value);
+		else
+			trace_value_put_string(args, value);
+	}
+	if (payload.len > 0) {
+		trace_value_put_string(args, TRACE_SPAN("text"));
+		trace_value_put_string(args, payload);
+	}
+	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
+	return trace_builder_value(builder, trace_buf_span(args));
+}
+
+/* Notes the thread that two fields of a payload name. */
+static void
+sight_fields(struct trace_sightings *sightings, struct trace_span payload, const char *tid_key,
+    const char *name_key, bool is_born)
+{
+	struct trace_span key, name = TRACE_NO_SPAN;
+	int32_t tid = 0;
+
+	while (take_key(&payload, &key)) {
+		struct trace_span value = take_value(&payload);
+
+		if (trace_span_is(key, tid_key))
+			trace_scan_int(&value, &tid);
+		else if (trace_span_is(key, name_key))
+			name = value;
+	}
+	if (tid <= 0 || name.bytes == NULL)
+		return;
+	if (is_born)
+		trace_sighting_add(sightings, tid)->is_born = true;
+	name_thread(sightings, tid, name);
+}
+
+static void
+add_instant(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
+    struct trace_builder *builder)
+{
+	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_INSTANT, line->ts);
+
+	event->track =
+	    trace_sighting_track(sightings, sight(sightings, line, line->pid), builder, line->cpu);
+	event->label = trace_builder_label(
+	    builder, &(struct trace_label_spec){ .name = line->name, .cat = TRACE_SPAN("ftrace") });
+	event->args = args_of(line->payload, builder);
+	if (trace_span_is(line->name, "sched_process_fork"))
+		sight_fields(sightings, line->payload, "child_pid", "child_comm", true);
+	else if (trace_span_is(line->name, "task_rename"))
+		sight_fields(sightings, line->payload, "pid", "newcomm", false);
+}
+
+static bool
+add_call(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
+    struct trace_builder *builder)
+{
+	struct trace_graph_line call;
+
+	if (!trace_graph_parse_event(line, &call))
+		return false;
+	trace_graph_add_step(&events->steps, &call, &events->sightings, builder);
+	return true;
+}
+
+/* Finds the text of a marker. Old kernels show no name for the function that wrote it. */
+static bool
+is_marker(const struct trace_ftrace_line *line, struct trace_span *text)
+{
+	*text = line->payload;
+	if (trace_span_is(line->name, "print")) {
+		struct trace_span writer = trace_scan_word(text);
+
+		trace_scan_spaces(text);
+		return trace_span_is(writer, "tracing_mark_write:") || trace_span_is(writer, "0:");
+	}
+	return trace_span_is(line->name, "tracing_mark_write") || trace_span_is(line->name, "0");
+}
+
+bool
+trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
+    struct trace_builder *builder)
+{
+	struct trace_span name = line->name, text;
+
+	events->ends_in_text = false;
+	if (trace_span_is(name, "sched_switch"))
+		return add_switch(&events->sightings, line, builder);
+	if (trace_span_is(name, "sched_waking") || trace_span_is(name, "sched_wakeup") ||
+	    trace_span_is(name, "sched_wakeup_new"))
+		return add_waking(&events->sightings, line, builder);
+	if (trace_span_is(name, "funcgraph_entry") || trace_span_is(name, "funcgraph_exit"))
+		return add_call(events, line, builder);
+	if (is_marker(line, &text)) {
+		add_marker(events, line, text, builder);
+	} else {
+		add_instant(&events->sightings, line, builder);
+		events->ends_in_text = true;
+	}
+	return true;
+}

@@ -1,0 +1,18 @@
+/* Makes events of ftrace's lines. */
+#ifndef TRACE_IMPORT_FTRACE_EVENTS_H
+#define TRACE_IMPORT_FTRACE_EVENTS_H
+
+#include "import/ftrace/graph.h"
+
+/* What a chunk's events leave to be settled in the order of the input. All zeros is empty. */
+struct trace_ftrace_events {
+	struct trace_sightings sightings;
+	struct trace_graph_steps steps;
+	bool ends_in_text; /* the last was free text, which may run over several lines */
+};
+
+/* False if the event is of a known kind and its payload cannot be read. */
+bool trace_ftrace_add_event(
+    struct trace_ftrace_events *, const struct trace_ftrace_line *, struct trace_builder *);
+
+#endif

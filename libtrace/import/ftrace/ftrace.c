@@ -1,0 +1,272 @@
+#include "import/ftrace/ftrace.h"
+
+#include "import/chunks.h"
+#include "import/ftrace/events.h"
+#include "import/scan.h"
+#include "stream/sched.h"
+
+enum { MAX_LINES_ABOVE = 100 };
+
+/* The last time of each CPU, or TRACE_NONE. */
+struct cpu_times {
+	int64_t *items;
+	size_t count, capacity;
+};
+
+struct loss {
+	int32_t cpu;
+	int64_t ts;        /* of the CPU's last event before it, if that is in the chunk */
+	int64_t resume_ts; /* of the next event */
+};
+
+struct chunk_state {
+	struct trace_ftrace_events events;
+	struct cpu_times last_times;
+	int64_t first_ts;
+	TRACE_ARRAY(struct loss) losses;
+	size_t losses_resumed;
+	/* Unknown lines before the chunk's first event; what they are depends on earlier chunks. */
+	TRACE_ARRAY(uint64_t) lines_above;
+	bool has_events;
+};
+
+struct trace_ftrace {
+	struct trace_ftrace_threads threads;
+	struct trace_graph graph;
+	struct cpu_times last_times;
+	int64_t first_ts;
+	bool has_events, ends_in_text;
+};
+
+static int64_t *
+time_of(struct cpu_times *times, size_t cpu)
+{
+	while (times->count <= cpu)
+		*TRACE_PUSH(*times) = TRACE_NONE;
+	return &times->items[cpu];
+}
+
+static void
+note_event(struct chunk_state *state, int32_t cpu, int64_t ts)
+{
+	if (!state->has_events)
+		state->first_ts = ts;
+	state->has_events = true;
+	*time_of(&state->last_times, (size_t)cpu) = ts;
+	while (state->losses_resumed < state->losses.count)
+		state->losses.items[state->losses_resumed++].resume_ts = ts;
+}
+
+static void
+note_loss(struct chunk_state *state, int32_t cpu)
+{
+	*TRACE_PUSH(state->losses) =
+	    (struct loss){ cpu, *time_of(&state->last_times, (size_t)cpu), TRACE_NONE };
+}
+
+/* Comments, the headings of atrace and trace-cmd, and the rules around a task switch. */
+static bool
+says_nothing(struct trace_span text)
+{
+	struct trace_span rest = text;
+	int32_t number;
+
+	if (trace_scan_text(&rest, TRACE_SPAN("CPU ")) && trace_scan_int(&rest, &number))
+		return trace_span_is(rest, " is empty");
+	if (trace_scan_text(&rest, TRACE_SPAN("cpus=")) ||
+	    trace_scan_text(&rest, TRACE_SPAN("version = ")))
+		return trace_scan_int(&rest, &number) && rest.len == 0;
+	return text.len == 0 || text.bytes[0] == '#' || trace_span_is(text, "TRACE:") ||
+	    trace_span_starts_with(text, TRACE_SPAN("----------"));
+}
+
+/* Reads a line that holds no event. False if it is of no known kind. */
+static bool
+parse_remark(struct trace_chunk *chunk, struct trace_span text)
+{
+	int32_t cpu;
+	int64_t count;
+
+	if (trace_ftrace_parse_loss(text, &cpu, &count)) {
+		chunk->counts[TRACE_COUNT_LOST_EVENTS] += (uint64_t)TRACE_MAX(count, 1);
+		note_loss(chunk->state, cpu);
+	} else if (trace_ftrace_parse_late_start(text, &cpu)) {
+		note_loss(chunk->state, cpu);
+	} else if (trace_ftrace_parse_overwritten(text, &count)) {
+		chunk->counts[TRACE_COUNT_LOST_EVENTS] += (uint64_t)count;
+	} else {
+		return says_nothing(text);
+	}
+	return true;
+}
+
+/* After free text it is more of that, or a frame of a stack; elsewhere it is damage. */
+static void
+skip_line(struct trace_chunk *chunk, uint64_t place, bool may_be_text)
+{
+	if (may_be_text)
+		chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;
+	else
+		trace_chunk_damage(
+		    chunk, TRACE_COUNT_INVALID_LINES, place, "not a line of ftrace; skipped");
+}
+
+static void
+parse_line(struct trace_chunk *chunk, struct trace_span text)
+{
+	struct chunk_state *state = chunk->state;
+	struct trace_ftrace_line line;
+	struct trace_graph_line call;
+	bool is_comment = text.len > 0 && text.bytes[0] == '#';
+
+	if (!is_comment && trace_ftrace_parse_line(text, &line)) {
+		note_event(state, line.cpu, line.ts);
+		if (!trace_ftrace_add_event(&state->events, &line, &chunk->builder))
+			trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
+			    "cut or unknown form of %.*s; skipped", TRACE_SPAN_PRINT(line.name));
+	} else if (trace_graph_parse_line(text, &call)) {
+		note_event(state, call.cpu, call.ts);
+		trace_graph_add_step(
+		    &state->events.steps, &call, &state->events.sightings, &chunk->builder);
+		state->events.ends_in_text = call.kind == TRACE_GRAPH_COMMENT;
+	} else if (parse_remark(chunk, trace_span_trim(text))) {
+		return;
+	} else if (!state->has_events) {
+		*TRACE_PUSH(state->lines_above) = chunk->lines;
+	} else {
+		/* A last line with no newline was cut, whatever came before it. */
+		bool is_whole = text.bytes + text.len < chunk->text.bytes + chunk->text.len;
+
+		skip_line(chunk, chunk->lines, state->events.ends_in_text && is_whole);
+	}
+}
+
+static void
+parse_chunk(const void *context, struct trace_chunk *chunk)
+{
+	struct chunk_state *state = chunk->state;
+	struct trace_span rest = chunk->text, text;
+
+	(void)context;
+	state->has_events = false;
+	state->last_times.count = state->lines_above.count = 0;
+	state->losses.count = state->losses_resumed = 0;
+	while (trace_span_line(&rest, &text)) {
+		chunk->lines++;
+		parse_line(chunk, text);
+	}
+}
+
+/* A CPU's events went missing after its last one, or since the trace began. */
+static void
+add_gaps(struct trace_ftrace *reader, struct chunk_state *state, struct trace_builder *builder)
+{
+	for (size_t i = 0; i < state->losses.count; i++) {
+		struct loss loss = state->losses.items[i];
+
+		if (loss.ts == TRACE_NONE)
+			loss.ts = *time_of(&reader->last_times, (size_t)loss.cpu);
+		if (loss.ts == TRACE_NONE && reader->has_events)
+			loss.ts = reader->first_ts;
+		if (loss.ts != TRACE_NONE)
+			trace_builder_cpu_gap(builder, loss.ts, loss.resume_ts, loss.cpu);
+	}
+	for (size_t cpu = 0; cpu < state->last_times.count; cpu++) {
+		if (state->last_times.items[cpu] != TRACE_NONE)
+			*time_of(&reader->last_times, cpu) = state->last_times.items[cpu];
+	}
+}
+
+static int
+commit_chunk(void *context, struct trace_chunk *chunk)
+{
+	struct trace_ftrace *reader = context;
+	struct chunk_state *state = chunk->state;
+
+	for (size_t i = 0; i < state->lines_above.count; i++)
+		skip_line(chunk, state->lines_above.items[i],
+		    !reader->has_events || reader->ends_in_text);
+	if (state->has_events) {
+		if (!reader->has_events)
+			reader->first_ts = state->first_ts;
+		reader->has_events = true;
+		reader->ends_in_text = state->events.ends_in_text;
+	}
+	add_gaps(reader, state, &chunk->builder);
+	trace_ftrace_threads_settle(&reader->threads, &state->events.sightings, &chunk->builder);
+	if (chunk->is_last || chunk->is_stalled)
+		trace_ftrace_threads_tell(&reader->threads, &chunk->builder);
+	chunk->counts[TRACE_COUNT_UNMATCHED_ENDS] += trace_graph_lay_out(
+	    &reader->graph, &state->events.steps, &reader->threads, &chunk->builder);
+	return 0;
+}
+
+/* A line that tells of a loss stays with the next, which tells when the loss ended. */
+static size_t
+cut_chunk(void *context, struct trace_span text)
+{
+	size_t len = trace_chunk_cut_at_line(context, text);
+	const char *newline = len > 0 ? memrchr(text.bytes, '\n', len - 1) : NULL;
+	struct trace_span last =
+	    trace_span_between(newline != NULL ? newline + 1 : text.bytes, text.bytes + len);
+	int32_t cpu;
+	int64_t count;
+
+	if (trace_ftrace_parse_loss(last, &cpu, &count) ||
+	    trace_ftrace_parse_late_start(last, &cpu))
+		return len - last.len;
+	return len;
+}
+
+static void
+free_state(void *pointer)
+{
+	struct chunk_state *state = pointer;
+
+	trace_sightings_free(&state->events.sightings);
+	free(state->events.steps.items);
+	free(state->last_times.items);
+	free(state->losses.items);
+	free(state->lines_above.items);
+}
+
+static const struct trace_chunk_format format = { .cut = cut_chunk,
+	.parse = parse_chunk,
+	.commit = commit_chunk,
+	.free_state = free_state,
+	.state_bytes = sizeof(struct chunk_state),
+	.counts_lines = true };
+
+int
+trace_ftrace_read(struct trace_import *import)
+{
+	struct trace_ftrace reader = { 0 };
+	int status = trace_chunks_read(import, &format, &reader);
+
+	trace_ftrace_threads_free(&reader.threads);
+	trace_graph_free(&reader.graph);
+	free(reader.last_times.items);
+	return status;
+}
+
+bool
+trace_ftrace_recognise(struct trace_span head)
+{
+	struct trace_ftrace_line line;
+	struct trace_graph_line call;
+	struct trace_span text;
+
+	for (int above = 0; above < MAX_LINES_ABOVE && trace_span_line(&head, &text);) {
+		struct trace_span trimmed = trace_span_trim(text);
+
+		/* JSON may quote this text. */
+		if (memchr(text.bytes, '"', TRACE_MIN(text.len, 32)) != NULL && above++ == 0 &&
+		    (trimmed.bytes[0] == '{' || trimmed.bytes[0] == '"'))
+			return false;
+		if (trace_span_starts_with(text, TRACE_SPAN("# tracer: ")) ||
+		    trace_ftrace_parse_line(text, &line) || trace_graph_parse_line(text, &call))
+			return true;
+		above += !says_nothing(trimmed);
+	}
+	return false;
+}

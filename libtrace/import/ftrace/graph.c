@@ -1,0 +1,247 @@
+#include "import/ftrace/graph.h"
+
+#include <stdio.h>
+
+struct call {
+	uint32_t indent;
+	int64_t ts;
+	struct trace_graph_step *entry; /* only in the trial, which lasts for one chunk */
+};
+
+struct timeline {
+	TRACE_ARRAY(struct call) open;
+	int64_t now;
+};
+
+struct trace_graph_task {
+	int32_t tid; /* 0 for the idle task of the CPU, -1 for an unnamed one */
+	int32_t cpu;
+	struct timeline trial, final;
+	uint64_t trial_round, track_round;
+	const struct trace_track *track;
+};
+
+void
+trace_graph_add_step(struct trace_graph_steps *steps, const struct trace_graph_line *line,
+    struct trace_sightings *sightings, struct trace_builder *builder)
+{
+	struct trace_label_spec label = { .name = line->name, .cat = TRACE_SPAN("funcgraph") };
+
+	if (line->kind == TRACE_GRAPH_DECORATION)
+		return;
+	if (line->tid > 0)
+		trace_sighting_name(
+		    trace_sighting_of(sightings, line->tid), line->comm, TRACE_NAME_COLUMN);
+	if (line->prev_tid > 0)
+		trace_sighting_name(trace_sighting_of(sightings, line->prev_tid), line->prev_comm,
+		    TRACE_NAME_COLUMN);
+	*TRACE_PUSH(*steps) = (struct trace_graph_step){ .kind = line->kind,
+		.cpu = line->cpu,
+		.tid = line->tid,
+		.prev_tid = line->prev_tid,
+		.indent = line->indent,
+		.ts = line->ts,
+		.dur = line->dur,
+		.label = line->name.bytes != NULL ? trace_builder_label(builder, &label) : NULL };
+}
+
+static uint64_t
+task_key(int32_t tid, int32_t cpu)
+{
+	return trace_hash_mix((uint64_t)tid, tid > 0 ? 0 : (uint64_t)cpu);
+}
+
+static struct trace_graph_task *
+task_in(struct trace_graph *graph, struct trace_map_slot *slot, int32_t tid, int32_t cpu)
+{
+	if (slot->pointer == NULL) {
+		struct trace_graph_task *task = TRACE_NEW(struct trace_graph_task);
+
+		task->tid = tid;
+		task->cpu = cpu;
+		slot->pointer = *TRACE_PUSH(graph->tasks) = task;
+	}
+	return slot->pointer;
+}
+
+/* A CPU's first switch tells whose calls came before it. */
+static void
+name_first_task(struct trace_graph *graph, struct trace_graph_task *task, int32_t tid)
+{
+	struct trace_map_slot *slot = trace_map_put(&graph->by_tid, task_key(tid, task->cpu));
+
+	if (slot->pointer != NULL)
+		return;
+	slot->pointer = task;
+	/* Begins that have left already must get their ends on the same track. */
+	if (task->final.open.count == 0)
+		task->tid = tid;
+}
+
+static struct trace_graph_task *
+task_of(struct trace_graph *graph, const struct trace_graph_step *step)
+{
+	struct trace_map_slot *on_cpu =
+	    trace_map_put(&graph->by_cpu, trace_hash_mix(0, (uint64_t)step->cpu));
+	struct trace_graph_task *running = on_cpu->pointer;
+
+	if (step->kind == TRACE_GRAPH_SWITCH && running != NULL && running->tid < 0)
+		name_first_task(graph, running, step->prev_tid);
+	if (step->tid >= 0) {
+		on_cpu->pointer =
+		    task_in(graph, trace_map_put(&graph->by_tid, task_key(step->tid, step->cpu)),
+			step->tid, step->cpu);
+	}
+	return task_in(graph, on_cpu, -1, step->cpu);
+}
+
+/* Drops the top call if the step's indent shows that its exit was lost. */
+static bool
+drop_lost_call(struct timeline *timeline, const struct trace_graph_step *step)
+{
+	uint32_t least = step->indent + (step->kind == TRACE_GRAPH_EXIT);
+	size_t depth = timeline->open.count;
+
+	if (step->kind == TRACE_GRAPH_COMMENT || depth == 0 ||
+	    timeline->open.items[depth - 1].indent < least)
+		return false;
+	timeline->open.count--;
+	return true;
+}
+
+static void
+enter(struct timeline *timeline, struct trace_graph_step *step)
+{
+	timeline->now = TRACE_MAX(timeline->now, step->ts);
+	if (step->kind != TRACE_GRAPH_COMMENT)
+		*TRACE_PUSH(timeline->open) = (struct call){ step->indent, timeline->now, step };
+}
+
+/* Ends the call that the step closes, and gives it; NULL if its entry was not seen. */
+static struct call *
+leave(struct timeline *timeline, const struct trace_graph_step *step)
+{
+	size_t depth = timeline->open.count;
+
+	if (depth == 0 || timeline->open.items[depth - 1].indent != step->indent)
+		return NULL;
+
+	struct call *call = &timeline->open.items[--timeline->open.count];
+	int64_t end = step->dur != TRACE_NONE ? trace_add_clamped(call->ts, step->dur) : step->ts;
+
+	timeline->now = TRACE_MAX(timeline->now, end);
+	return call;
+}
+
+/* The first pass: where the calls within one end too late for its duration, it starts later. */
+static void
+try_step(struct trace_graph *graph, struct trace_graph_step *step)
+{
+	struct timeline *trial = &step->task->trial;
+
+	if (step->task->trial_round != graph->round) {
+		step->task->trial_round = graph->round;
+		trial->open.count = 0;
+		trial->now = step->task->final.now;
+	}
+	while (drop_lost_call(trial, step))
+		continue;
+	if (step->kind != TRACE_GRAPH_EXIT)
+		enter(trial, step);
+	if (step->kind == TRACE_GRAPH_EXIT || step->kind == TRACE_GRAPH_LEAF) {
+		const struct call *call = leave(trial, step);
+
+		if (call != NULL && step->dur != TRACE_NONE)
+			call->entry->ts = trial->now - step->dur;
+	}
+}
+
+static const struct trace_track *
+track_of(const struct trace_graph_task *task, const struct trace_ftrace_threads *threads,
+    struct trace_builder *builder)
+{
+	char tid[32];
+
+	if (task->tid > 0)
+		return trace_builder_thread(
+		    builder, trace_ftrace_pid_of(threads, task->tid), task->tid, -1);
+	snprintf(tid, sizeof(tid), "%s/%d", task->tid == 0 ? "idle" : "cpu", task->cpu);
+	return trace_builder_track(builder,
+	    &(struct trace_track_spec){ .pid = TRACE_SPAN("0"),
+		.tid = trace_span_of(tid),
+		.cpu = task->cpu,
+		.traits = TRACE_TRACK_TID_QUOTED });
+}
+
+static struct trace_event *
+add_event(struct trace_builder *builder, enum trace_type type, const struct trace_graph_task *task)
+{
+	struct trace_event *event = trace_builder_event(builder, type, task->final.now);
+
+	event->track = task->track;
+	return event;
+}
+
+/* The second pass. False for an exit with no entry. */
+static bool
+add_step(struct trace_graph_step *step, struct trace_builder *builder)
+{
+	struct trace_graph_task *task = step->task;
+
+	while (drop_lost_call(&task->final, step))
+		add_event(builder, TRACE_TYPE_END, task)->flags = TRACE_FLAG_UNFINISHED;
+	if (step->kind != TRACE_GRAPH_EXIT) {
+		enter(&task->final, step);
+		add_event(builder,
+		    step->kind == TRACE_GRAPH_COMMENT ? TRACE_TYPE_INSTANT : TRACE_TYPE_BEGIN, task)
+		    ->label = step->label;
+	}
+	if (step->kind == TRACE_GRAPH_EXIT || step->kind == TRACE_GRAPH_LEAF) {
+		if (leave(&task->final, step) == NULL)
+			return false;
+		add_event(builder, TRACE_TYPE_END, task);
+	}
+	return true;
+}
+
+uint64_t
+trace_graph_lay_out(struct trace_graph *graph, struct trace_graph_steps *steps,
+    const struct trace_ftrace_threads *threads, struct trace_builder *builder)
+{
+	uint64_t unmatched = 0;
+
+	graph->round++;
+	for (size_t i = 0; i < steps->count; i++) {
+		struct trace_graph_step *step = &steps->items[i];
+
+		step->task = task_of(graph, step);
+		if (step->kind != TRACE_GRAPH_SWITCH)
+			try_step(graph, step);
+	}
+	for (size_t i = 0; i < steps->count; i++) {
+		struct trace_graph_step *step = &steps->items[i];
+
+		if (step->kind == TRACE_GRAPH_SWITCH)
+			continue;
+		if (step->task->track_round != graph->round) {
+			step->task->track_round = graph->round;
+			step->task->track = track_of(step->task, threads, builder);
+		}
+		unmatched += !add_step(step, builder);
+	}
+	steps->count = 0;
+	return unmatched;
+}
+
+void
+trace_graph_free(struct trace_graph *graph)
+{
+	for (size_t i = 0; i < graph->tasks.count; i++) {
+		free(graph->tasks.items[i]->trial.open.items);
+		free(graph->tasks.items[i]->final.open.items);
+		free(graph->tasks.items[i]);
+	}
+	free((void *)graph->tasks.items);
+	trace_map_free(&graph->by_tid);
+	trace_map_free(&graph->by_cpu);
+}

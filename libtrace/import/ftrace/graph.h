@@ -1,0 +1,46 @@
+/*
+ * Lays function_graph's calls out in time. Their durations are exact, but their times are whole
+ * microseconds or absent, and their tasks may be shown only at switches. So each call is put as
+ * early as its time, the calls before it and the calls within it allow.
+ */
+#ifndef TRACE_IMPORT_FTRACE_GRAPH_H
+#define TRACE_IMPORT_FTRACE_GRAPH_H
+
+#include "import/ftrace/graph_line.h"
+#include "import/ftrace/threads.h"
+
+/* A line, as its chunk keeps it. */
+struct trace_graph_step {
+	enum trace_graph_kind kind;
+	int32_t cpu, tid, prev_tid;
+	uint32_t indent;
+	int64_t ts, dur;
+	const struct trace_label *label;
+	struct trace_graph_task *task; /* set by the layout */
+};
+
+struct trace_graph_steps {
+	struct trace_graph_step *items;
+	size_t count, capacity;
+};
+
+/* All zeros is ready for use. */
+struct trace_graph {
+	struct trace_map by_tid, by_cpu;
+	TRACE_ARRAY(struct trace_graph_task *) tasks;
+	uint64_t round; /* counts the chunks */
+};
+
+void trace_graph_add_step(struct trace_graph_steps *, const struct trace_graph_line *,
+    struct trace_sightings *, struct trace_builder *);
+
+/*
+ * Adds the events of the next chunk's steps to that chunk's builder, and empties steps.
+ * Gives the number of exits that it dropped, since their entries were not seen.
+ */
+uint64_t trace_graph_lay_out(struct trace_graph *, struct trace_graph_steps *steps,
+    const struct trace_ftrace_threads *, struct trace_builder *);
+
+void trace_graph_free(struct trace_graph *graph);
+
+#endif

@@ -1,0 +1,180 @@
+#include "import/ftrace/graph_line.h"
+
+#include <tracepipe/event.h>
+
+#include "import/scan.h"
+
+enum { MAX_COLUMN_BYTES = 48, MAX_FLAG_BYTES = 8 };
+
+/* Shows the column before the next bar, trimmed, and what follows the bar. */
+static bool
+peek_column(struct trace_span text, struct trace_span *column, struct trace_span *after)
+{
+	const char *bar =
+	    memchr(text.bytes, '|', text.len < MAX_COLUMN_BYTES ? text.len : MAX_COLUMN_BYTES);
+
+	if (bar == NULL)
+		return false;
+	*column = trace_span_trim(trace_span_between(text.bytes, bar));
+	*after = trace_span_between(bar + 1, text.bytes + text.len);
+	return true;
+}
+
+/* "COMM-TID" */
+static bool
+parse_task(struct trace_span text, struct trace_span *comm, int32_t *tid)
+{
+	const char *dash = memrchr(text.bytes, '-', text.len);
+	int32_t number;
+
+	if (dash == NULL)
+		return false;
+
+	struct trace_span rest = trace_span_between(dash + 1, text.bytes + text.len);
+
+	if (!trace_scan_int(&rest, &number) || rest.len > 0)
+		return false;
+	*comm = trace_span_between(text.bytes, dash);
+	*tid = number;
+	return true;
+}
+
+/* "[MARK] 1.234 us" */
+static bool
+parse_duration(struct trace_span text, int64_t *dur)
+{
+	int64_t ns;
+
+	if (text.len > 0 && strchr("+!#*@$", text.bytes[0]) != NULL)
+		text = trace_span_trim(trace_span_after(text, 1));
+	if (!trace_ftrace_scan_decimal(&text, 3, &ns) ||
+	    !trace_span_is(trace_span_trim(text), "us"))
+		return false;
+	*dur = ns;
+	return true;
+}
+
+static bool
+parse_comment(struct trace_span body, struct trace_graph_line *line)
+{
+	if (body.len >= 2 && memcmp(body.bytes + body.len - 2, "*/", 2) == 0)
+		body.len -= 2;
+	line->kind = TRACE_GRAPH_COMMENT;
+	line->name = trace_span_trim(body);
+	return true;
+}
+
+/* "name() {" or "name();". A module or the arguments may follow the name, and a comment the end. */
+static bool
+parse_call(struct trace_span body, struct trace_graph_line *line)
+{
+	const char *comment = memmem(body.bytes, body.len, " /*", 3);
+
+	if (comment != NULL)
+		body = trace_span_trim(trace_span_between(body.bytes, comment));
+
+	const char *open = memchr(body.bytes, '(', body.len);
+
+	if (open == NULL || open == body.bytes)
+		return false;
+
+	char last = body.bytes[body.len - 1];
+
+	line->name = trace_span_trim(trace_span_between(body.bytes, open));
+	line->kind = last == '{' ? TRACE_GRAPH_ENTRY : TRACE_GRAPH_LEAF;
+	return last == '{' || last == ';';
+}
+
+static bool
+parse_body(struct trace_span body, struct trace_graph_line *line)
+{
+	size_t width = body.len;
+
+	trace_scan_spaces(&body);
+	line->indent = (uint32_t)(width - body.len);
+	body = trace_span_trim(body);
+	if (trace_scan_char(&body, '}')) {
+		line->kind = TRACE_GRAPH_EXIT;
+		return true;
+	}
+	if (trace_scan_text(&body, TRACE_SPAN("/*")))
+		return parse_comment(body, line);
+	return parse_call(body, line);
+}
+
+/* Reads the columns after the CPU, of which the duration is the last, and the body. */
+static bool
+parse_columns(struct trace_span rest, struct trace_graph_line *line)
+{
+	struct trace_span column, after;
+
+	for (; peek_column(rest, &column, &after); rest = after) {
+		if (column.len == 0 || parse_duration(column, &line->dur))
+			return parse_body(after, line);
+		if (trace_span_is(column, "==========>") || trace_span_is(column, "<==========")) {
+			line->kind = TRACE_GRAPH_DECORATION; /* around an interrupt */
+			return true;
+		}
+		if (!parse_task(column, &line->comm, &line->tid) &&
+		    (column.len > MAX_FLAG_BYTES || column.bytes[0] == '/'))
+			break;
+	}
+	return parse_body(rest, line);
+}
+
+/* "COMM-TID => COMM-TID" */
+static bool
+parse_switch(struct trace_span text, struct trace_graph_line *line)
+{
+	const char *arrow = memmem(text.bytes, text.len, " => ", 4);
+
+	line->kind = TRACE_GRAPH_SWITCH;
+	return arrow != NULL &&
+	    parse_task(trace_span_trim(trace_span_between(text.bytes, arrow)), &line->prev_comm,
+		&line->prev_tid) &&
+	    parse_task(trace_span_trim(trace_span_between(arrow + 4, text.bytes + text.len)),
+		&line->comm, &line->tid);
+}
+
+/* "SECONDS |" and "MICROSECONDS us |", which count from the start of the trace. */
+static void
+scan_times(struct trace_span *rest, int64_t *ts)
+{
+	struct trace_span column, after;
+	int64_t time;
+
+	while (peek_column(*rest, &column, &after)) {
+		struct trace_span number = column;
+
+		if (trace_ftrace_scan_decimal(&number, 9, &time) && number.len == 0)
+			*ts = time;
+		else if (!parse_duration(column, &time))
+			return;
+		else if (*ts == TRACE_NONE)
+			*ts = time;
+		*rest = after;
+	}
+}
+
+bool
+trace_graph_parse_line(struct trace_span text, struct trace_graph_line *line)
+{
+	*line = (struct trace_graph_line){ .tid = -1, .ts = TRACE_NONE, .dur = TRACE_NONE };
+	scan_times(&text, &line->ts);
+	trace_scan_spaces(&text);
+	if (!trace_scan_int(&text, &line->cpu) || !trace_scan_char(&text, ')') || line->cpu < 0 ||
+	    line->cpu >= TRACE_FTRACE_MAX_CPUS)
+		return false;
+	return parse_columns(text, line) || parse_switch(text, line);
+}
+
+bool
+trace_graph_parse_event(const struct trace_ftrace_line *event, struct trace_graph_line *line)
+{
+	*line = (struct trace_graph_line){ .cpu = event->cpu,
+		.tid = event->tid,
+		.comm = event->comm,
+		.ts = event->ts,
+		.dur = TRACE_NONE };
+	return parse_columns(event->payload, line);
+}

@@ -1,0 +1,200 @@
+#include "import/ftrace/line.h"
+
+#include "base/number.h"
+#include "import/scan.h"
+
+/* The kernel pads a comm to this width. The name of an instance or a file may precede it. */
+enum { COMM_COLUMN = 16, MAX_PREFIX_BYTES = 256 };
+
+bool
+trace_ftrace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *value)
+{
+	static const int64_t tens[] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
+		100000000, 1000000000 };
+	struct trace_span ahead = *rest;
+	int64_t whole, fraction = 0;
+
+	if (!trace_scan_digits(&ahead, &whole))
+		return false;
+	if (trace_scan_char(&ahead, '.')) {
+		size_t before = ahead.len;
+
+		if (!trace_scan_digits(&ahead, &fraction) || before - ahead.len > scale)
+			return false;
+		fraction *= tens[scale - (before - ahead.len)];
+	}
+	if (__builtin_mul_overflow(whole, tens[scale], &whole) ||
+	    __builtin_add_overflow(whole, fraction, value))
+		return false;
+	*rest = ahead;
+	return true;
+}
+
+static bool
+is_name_byte(char c)
+{
+	return (unsigned char)((c | 0x20) - 'a') < 26 || c == '_' || trace_is_digit(c) || c == '.';
+}
+
+struct trace_span
+trace_ftrace_scan_name(struct trace_span *rest)
+{
+	struct trace_span name = { rest->bytes, 0 };
+
+	while (name.len < rest->len && is_name_byte(rest->bytes[name.len]))
+		name.len++;
+	*rest = trace_span_after(*rest, name.len);
+	return name;
+}
+
+static bool
+scan_cpu(struct trace_span *rest, int32_t *cpu)
+{
+	return trace_scan_int(rest, cpu) && *cpu >= 0 && *cpu < TRACE_FTRACE_MAX_CPUS;
+}
+
+/* Seconds; or the bare count of a clock that has no unit; or the latency format's "123us+". */
+static bool
+scan_time(struct trace_span *rest, int64_t *ts)
+{
+	struct trace_span ahead = *rest;
+
+	if (trace_ftrace_scan_decimal(&ahead, 9, ts) &&
+	    memchr(rest->bytes, '.', rest->len - ahead.len) != NULL) {
+		*rest = ahead;
+	} else if (!trace_scan_digits(rest, ts)) {
+		return false;
+	} else if (trace_scan_text(rest, TRACE_SPAN("us"))) {
+		if (rest->len > 0 && rest->bytes[0] != ':')
+			*rest = trace_span_after(*rest, 1);
+		if (__builtin_mul_overflow(*ts, 1000, ts))
+			return false;
+	}
+	return trace_scan_char(rest, ':');
+}
+
+/* "(  123)", or dashes where the kernel does not know. */
+static bool
+scan_pid(struct trace_span *rest, int32_t *pid)
+{
+	*pid = 0;
+	if (!trace_scan_char(rest, '('))
+		return true;
+	trace_scan_spaces(rest);
+	while (trace_scan_char(rest, '-'))
+		continue;
+	trace_scan_int(rest, pid);
+	if (!trace_scan_char(rest, ')'))
+		return false;
+	trace_scan_spaces(rest);
+	return true;
+}
+
+/* Reads from the tid to the colon after the time. */
+static bool
+scan_columns(struct trace_span *rest, struct trace_ftrace_line *line)
+{
+	if (!trace_scan_int(rest, &line->tid) || line->tid < 0 || !trace_scan_char(rest, ' '))
+		return false;
+	trace_scan_spaces(rest);
+	if (!scan_pid(rest, &line->pid))
+		return false;
+
+	bool is_bracketed = trace_scan_char(rest, '[');
+
+	if (!scan_cpu(rest, &line->cpu) || (is_bracketed && !trace_scan_char(rest, ']')))
+		return false;
+	trace_scan_spaces(rest);
+	if (rest->len > 0 && !trace_is_digit(rest->bytes[0])) {
+		trace_scan_word(rest); /* the flags */
+		trace_scan_spaces(rest);
+	} else if (!is_bracketed) {
+		return false;
+	}
+	return scan_time(rest, &line->ts);
+}
+
+static struct trace_span
+comm_in(struct trace_span prefix)
+{
+	if (prefix.len > COMM_COLUMN) {
+		const char *colon = memmem(prefix.bytes, prefix.len, ": ", 2);
+
+		if (colon != NULL)
+			prefix = trace_span_between(colon + 2, prefix.bytes + prefix.len);
+	}
+	trace_scan_spaces(&prefix);
+	return prefix;
+}
+
+static void
+split_event(struct trace_span rest, struct trace_ftrace_line *line)
+{
+	trace_scan_spaces(&rest);
+	/* trace-cmd report --ts-diff */
+	if (trace_span_starts_with(rest, TRACE_SPAN("(+"))) {
+		trace_scan_word(&rest);
+		trace_scan_spaces(&rest);
+	}
+	line->name = trace_ftrace_scan_name(&rest);
+	if (line->name.len == 0) { /* such as "<stack trace>" */
+		line->name = rest;
+		rest.len = 0;
+	}
+	trace_scan_char(&rest, ':');
+	trace_scan_spaces(&rest);
+	line->payload = rest;
+}
+
+bool
+trace_ftrace_parse_line(struct trace_span text, struct trace_ftrace_line *line)
+{
+	const char *limit = text.bytes + TRACE_MIN(text.len, MAX_PREFIX_BYTES);
+
+	/* A comm may hold anything, so each dash is tried as the one before the tid. */
+	for (const char *dash = text.bytes;
+	     (dash = memchr(dash, '-', (size_t)(limit - dash))) != NULL; dash++) {
+		struct trace_span rest = trace_span_between(dash + 1, text.bytes + text.len);
+
+		if (scan_columns(&rest, line)) {
+			line->comm = comm_in(trace_span_between(text.bytes, dash));
+			split_event(rest, line);
+			return line->name.len > 0;
+		}
+	}
+	return false;
+}
+
+bool
+trace_ftrace_parse_loss(struct trace_span text, int32_t *cpu, int64_t *count)
+{
+	text = comm_in(text);
+	if (!trace_scan_text(&text, TRACE_SPAN("CPU:")) || !scan_cpu(&text, cpu) ||
+	    !trace_scan_text(&text, TRACE_SPAN(" [")))
+		return false;
+	trace_scan_text(&text, TRACE_SPAN("LOST "));
+	*count = 0;
+	trace_scan_digits(&text, count);
+	trace_scan_spaces(&text);
+	return trace_scan_text(&text, TRACE_SPAN("EVENTS"));
+}
+
+bool
+trace_ftrace_parse_late_start(struct trace_span text, int32_t *cpu)
+{
+	return trace_scan_text(&text, TRACE_SPAN("##### CPU ")) && scan_cpu(&text, cpu) &&
+	    trace_scan_text(&text, TRACE_SPAN(" buffer started"));
+}
+
+bool
+trace_ftrace_parse_overwritten(struct trace_span text, int64_t *count)
+{
+	int64_t kept, written;
+
+	if (!trace_scan_text(&text, TRACE_SPAN("# entries-in-buffer/entries-written: ")) ||
+	    !trace_scan_digits(&text, &kept) || !trace_scan_char(&text, '/') ||
+	    !trace_scan_digits(&text, &written))
+		return false;
+	*count = TRACE_MAX(written - kept, 0);
+	return true;
+}

@@ -1,0 +1,10 @@
+/* A .ninja_log: the steps of its last build, as slices on as few lanes as they need. */
+#ifndef TRACE_IMPORT_NINJA_H
+#define TRACE_IMPORT_NINJA_H
+
+#include "stream/import.h"
+
+bool trace_ninja_recognise(struct trace_span head);
+int trace_ninja_read(struct trace_import *import);
+
+#endif
