@@ -1,0 +1,47 @@
+#include "stream/samples.h"
+
+const struct trace_stack *
+trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
+    struct trace_span name, struct trace_span event)
+{
+	struct trace_label_spec spec = { .name = name, .cat = event };
+
+	return trace_builder_stack(
+	    &frames->builder, parent, trace_builder_label(&frames->builder, &spec));
+}
+
+bool
+trace_frames_trim(struct trace_frames *frames, size_t max_bytes)
+{
+	size_t slots = frames->builder.objects.capacity + frames->shortcuts.capacity;
+	size_t bytes = trace_builder_batch(&frames->builder)->store->bytes;
+
+	if (bytes + slots * sizeof(struct trace_map_slot) <= max_bytes)
+		return false;
+	trace_frames_free(frames);
+	return true;
+}
+
+void
+trace_frames_free(struct trace_frames *frames)
+{
+	trace_builder_free(&frames->builder);
+	trace_map_free(&frames->shortcuts);
+}
+
+struct trace_event *
+trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
+    const struct trace_stack *stack, struct trace_span event)
+{
+	struct trace_event *sample = trace_builder_event(builder, TRACE_TYPE_SAMPLE, 0);
+
+	if (stack == NULL) {
+		sample->label =
+		    trace_builder_label(builder, &(struct trace_label_spec){ .cat = event });
+		return sample;
+	}
+	trace_store_keep(builder->batch->store, frames->builder.batch->store);
+	sample->stack = stack;
+	sample->label = stack->label;
+	return sample;
+}

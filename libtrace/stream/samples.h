@@ -1,0 +1,36 @@
+/*
+ * Samples, as importers make them. Every frame of a sample's stack has the sampled event for its
+ * category, so a function is one frame as a leaf and as a caller. A sample with an empty call
+ * chain has no stack and no name. Its self is its period, and is absent if that is not known.
+ */
+#ifndef TRACE_STREAM_SAMPLES_H
+#define TRACE_STREAM_SAMPLES_H
+
+#include "stream/builder.h"
+
+/* The pid or tid of a sample that has none. */
+enum { TRACE_NO_TASK = -1 };
+
+/*
+ * Labels and stacks that outlive a batch, since a profile repeats them without end. The batches
+ * of the samples keep them alive. All zeros is ready for use.
+ */
+struct trace_frames {
+	struct trace_builder builder; /* never taken */
+	struct trace_map shortcuts;   /* for the owner: to what the builder made, by any key */
+};
+
+/* The frame called name below parent, which may be NULL. So may event be absent. */
+const struct trace_stack *trace_frames_call(struct trace_frames *frames,
+    const struct trace_stack *parent, struct trace_span name, struct trace_span event);
+
+/* Forgets them all if they take more than max_bytes, and says whether it did. */
+bool trace_frames_trim(struct trace_frames *frames, size_t max_bytes);
+
+void trace_frames_free(struct trace_frames *frames); /* leaves them empty and usable */
+
+/* Adds a sample whose stack, if it has one, is of frames. The caller sets its time and track. */
+struct trace_event *trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
+    const struct trace_stack *stack, struct trace_span event);
+
+#endif
