@@ -23,4 +23,7 @@ struct trace_json_result trace_json_parse_value(struct trace_span text, struct t
 /* Whether text starts with an object that has this member, as far as text goes. */
 bool trace_json_has_member(struct trace_span text, const char *key);
 
+/* The same for a list that ends in NULL: the key that comes first in the object, or NULL. */
+const char *trace_json_first_member(struct trace_span text, const char *const *keys);
+
 #endif

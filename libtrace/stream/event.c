@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "stream/value.h"
+
 const char *const trace_type_names[TRACE_TYPES] = { "begin", "end", "slice", "instant", "counter",
 	"flow", "sample", "sched", "state", "meta", "node", "row", "control" };
 
@@ -163,6 +165,36 @@ trace_event_move(struct trace_store *store, struct trace_event *event)
 	event->extra = trace_text_copy(store, event->extra);
 }
 
+static const struct trace_text *
+merge_values(struct trace_store *store, struct trace_buf *scratch, const struct trace_text *earlier,
+    const struct trace_text *later)
+{
+	if (later == NULL)
+		return earlier;
+	if (earlier == NULL || earlier->hash == later->hash)
+		return later;
+	if (earlier->bytes[0] != TRACE_VALUE_OBJECT)
+		return later->bytes[1] == TRACE_VALUE_CLOSE ? earlier : later;
+	if (later->bytes[0] != TRACE_VALUE_OBJECT || later->bytes[1] == TRACE_VALUE_CLOSE)
+		return earlier;
+	scratch->len = 0;
+	trace_value_merge(scratch, trace_text_span(earlier), trace_text_span(later));
+	return trace_text_new(store, trace_buf_span(scratch));
+}
+
+void
+trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct trace_event *begin,
+    const struct trace_event *end)
+{
+	begin->type = TRACE_TYPE_SLICE;
+	begin->dur = TRACE_MAX(trace_subtract_clamped(end->ts, begin->ts), 0);
+	if (begin->tts != TRACE_NONE && end->tts != TRACE_NONE)
+		begin->tdur = trace_subtract_clamped(end->tts, begin->tts);
+	begin->flags |= end->flags & (TRACE_FLAG_IMPORTANT | TRACE_FLAG_LATE);
+	begin->args = merge_values(store, scratch, begin->args, end->args);
+	begin->extra = merge_values(store, scratch, begin->extra, end->extra);
+}
+
 size_t
 trace_event_bytes(const struct trace_event *event)
 {
@@ -176,4 +208,16 @@ trace_event_bytes(const struct trace_event *event)
 	for (size_t i = 0; i < TRACE_COUNT_OF(texts); i++)
 		bytes += texts[i] != NULL ? text_bytes(texts[i]->len) : 0;
 	return bytes;
+}
+
+int64_t
+trace_origin_of_member(struct trace_span key, struct trace_span value)
+{
+	bool is_microseconds = trace_span_is(key, "beginningOfTime");
+	int64_t origin;
+
+	if ((is_microseconds || trace_span_is(key, "baseTimeNanoseconds")) &&
+	    trace_parse_decimal(trace_value_text(value), is_microseconds ? 3 : 0, &origin))
+		return origin;
+	return TRACE_NONE;
 }

@@ -114,7 +114,14 @@ const struct trace_stack *trace_stack_copy(struct trace_store *, const struct tr
 /* Repoints event at copies of all that it points to, but for its stack. */
 void trace_event_move(struct trace_store *store, struct trace_event *event);
 
-/* How much of a store that takes. */
+/* Makes begin a slice that runs to end, with what both say. New objects go into store. */
+void trace_event_join(struct trace_store *store, struct trace_buf *scratch,
+    struct trace_event *begin, const struct trace_event *end);
+
+/* How much of a store trace_event_move() takes. */
 size_t trace_event_bytes(const struct trace_event *event);
+
+/* The wall clock at time 0, if that is what a top-level JSON member states; else TRACE_NONE. */
+int64_t trace_origin_of_member(struct trace_span key, struct trace_span value);
 
 #endif

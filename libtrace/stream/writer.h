@@ -6,7 +6,7 @@
 #include "stream/stage.h"
 
 struct trace_writer_opts {
-	/* A reader should act on the watermarks as they come. Batches that flush imply this. */
+	/* A reader should act on the watermarks as they come. True if there are no options. */
 	bool is_live;
 	/* Streams with one non-zero recording id are parts of one input, numbered from 1. */
 	uint64_t recording_id, part;

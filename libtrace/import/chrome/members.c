@@ -1,0 +1,370 @@
+#include "import/chrome/members.h"
+
+#include "base/limits.h"
+
+enum { MICROSECONDS = 3, SECONDS = 9 };
+
+const char *const trace_chrome_key_names[CHROME_OTHER] = { "ph", "name", "cat", "ts", "dur", "pid",
+	"tid", "tts", "tdur", "id", "scope", "file", "line", "depth", "stack_id", "parent_stack_id", "t",
+	"thd", "type", "tag", "imp", "args", "id2", "flags" };
+
+#define WORD(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
+
+/* The usual keys fit in a word, and a multiplier spreads them over a table without a clash,
+ * which the compiler would warn of. */
+#define SLOT(word) ((uint32_t)((word)*MULTIPLIER) >> 26)
+#define MULTIPLIER 0x1027c4d1U
+#define SHORT_KEY(a, b, c, d, key) [SLOT(WORD(a, b, c, d))] = { WORD(a, b, c, d), key }
+
+static const struct {
+	uint32_t word;
+	enum chrome_key key;
+} short_keys[64] = {
+	SHORT_KEY('p', 'h', 0, 0, CHROME_PH),
+	SHORT_KEY('n', 'a', 'm', 'e', CHROME_NAME),
+	SHORT_KEY('c', 'a', 't', 0, CHROME_CAT),
+	SHORT_KEY('t', 's', 0, 0, CHROME_TS),
+	SHORT_KEY('d', 'u', 'r', 0, CHROME_DUR),
+	SHORT_KEY('p', 'i', 'd', 0, CHROME_PID),
+	SHORT_KEY('t', 'i', 'd', 0, CHROME_TID),
+	SHORT_KEY('t', 't', 's', 0, CHROME_TTS),
+	SHORT_KEY('t', 'd', 'u', 'r', CHROME_TDUR),
+	SHORT_KEY('i', 'd', 0, 0, CHROME_ID),
+	SHORT_KEY('f', 'i', 'l', 'e', CHROME_FILE),
+	SHORT_KEY('l', 'i', 'n', 'e', CHROME_LINE),
+	SHORT_KEY('t', 0, 0, 0, CHROME_GRPC_T),
+	SHORT_KEY('t', 'h', 'd', 0, CHROME_GRPC_THD),
+	SHORT_KEY('t', 'y', 'p', 'e', CHROME_GRPC_TYPE),
+	SHORT_KEY('t', 'a', 'g', 0, CHROME_GRPC_TAG),
+	SHORT_KEY('i', 'm', 'p', 0, CHROME_GRPC_IMP),
+	SHORT_KEY('a', 'r', 'g', 's', CHROME_ARGS),
+	SHORT_KEY('i', 'd', '2', 0, CHROME_ID2),
+};
+
+enum chrome_key
+trace_chrome_key(struct trace_span text)
+{
+	if (text.len - 1 < sizeof(uint32_t)) {
+		const uint8_t *bytes = (const uint8_t *)text.bytes;
+		size_t last = text.len - 1;
+		uint32_t word = bytes[0] | (uint32_t)bytes[last / 2] << 8 * (last / 2) |
+		    (uint32_t)bytes[text.len / 2] << 8 * (text.len / 2) |
+		    (uint32_t)bytes[last] << 8 * last;
+
+		return short_keys[SLOT(word)].word == word && bytes[last] != 0 ? short_keys[SLOT(word)].key
+									       : CHROME_OTHER;
+	}
+	if (trace_span_is(text, "depth"))
+		return CHROME_DEPTH;
+	if (trace_span_is(text, "flags"))
+		return CHROME_FLAGS;
+	if (trace_span_is(text, "scope"))
+		return CHROME_SCOPE;
+	if (trace_span_is(text, "stack_id"))
+		return CHROME_STACK_ID;
+	return trace_span_is(text, "parent_stack_id") ? CHROME_PARENT_STACK_ID : CHROME_OTHER;
+}
+
+/* Taking a member marks it as having a place in the model; the rest pass through. */
+static struct trace_span
+take(struct chrome_members *members, enum chrome_key key)
+{
+	if (!chrome_has(members, key))
+		return TRACE_NO_SPAN;
+	members->present &= ~(1U << key);
+	return key < CHROME_ARGS ? members->texts[key] : trace_buf_span(&members->bufs[key]);
+}
+
+/* TRACE_NONE, with the member left where it is, unless it is a number within the range. */
+static int64_t
+take_number(struct chrome_members *members, enum chrome_key key, int scale, int64_t min, int64_t max)
+{
+	int64_t number;
+
+	if (!chrome_has(members, key) || !trace_parse_decimal(members->texts[key], scale, &number) ||
+	    number < min || number > max)
+		return TRACE_NONE;
+	take(members, key);
+	return number;
+}
+
+static int64_t
+take_time(struct chrome_members *members, enum chrome_key key)
+{
+	return take_number(members, key, MICROSECONDS, -INT64_MAX, INT64_MAX);
+}
+
+static bool
+is_quoted(const struct chrome_members *members, enum chrome_key key)
+{
+	return (members->quoted >> key & 1) != 0;
+}
+
+/* Ids are a few bytes long, too short for a call to memcmp() to pay. */
+static bool
+is_same_id(const struct trace_text *id, struct trace_span text)
+{
+	size_t same = 0;
+
+	while (id->len == text.len && same < text.len && id->bytes[same] == text.bytes[same])
+		same++;
+	return same == id->len && same == text.len;
+}
+
+static const struct trace_track *
+take_track(struct chrome_members *members, struct trace_builder *builder, enum chrome_key tid_key)
+{
+	struct trace_track_spec spec = { .pid = TRACE_SPAN("0"), .cpu = -1 };
+	const struct trace_track *last = members->last_track;
+
+	if (chrome_has(members, CHROME_PID)) {
+		spec.pid = take(members, CHROME_PID);
+		spec.traits = is_quoted(members, CHROME_PID) ? TRACE_TRACK_PID_QUOTED : 0;
+	}
+
+	bool has_tid = chrome_has(members, tid_key);
+
+	spec.tid = has_tid ? take(members, tid_key) : spec.pid;
+	if (has_tid ? is_quoted(members, tid_key) : spec.traits != 0)
+		spec.traits |= TRACE_TRACK_TID_QUOTED;
+	if (last == NULL || last->traits != spec.traits || !is_same_id(last->tid, spec.tid) ||
+	    !is_same_id(last->pid, spec.pid))
+		members->last_track = trace_builder_track(builder, &spec);
+	return members->last_track;
+}
+
+static const struct trace_label *
+take_label(struct chrome_members *members, struct trace_builder *builder, enum chrome_key name_key)
+{
+	int64_t line = take_number(members, CHROME_LINE, 0, 1, UINT32_MAX);
+
+	return trace_builder_label(builder,
+	    &(struct trace_label_spec){ .name = take(members, name_key),
+		.cat = take(members, CHROME_CAT),
+		.file = take(members, CHROME_FILE),
+		.scope = take(members, CHROME_SCOPE),
+		.line = line != TRACE_NONE ? (uint32_t)line : 0 });
+}
+
+static void
+take_id(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
+{
+	if (chrome_has(members, CHROME_ID)) {
+		event->flags |= is_quoted(members, CHROME_ID) ? TRACE_FLAG_ID_QUOTED : 0;
+		event->id = trace_builder_text(builder, take(members, CHROME_ID));
+		return;
+	}
+
+	struct trace_span id2 = trace_buf_span(&members->bufs[CHROME_ID2]), key, id;
+	struct trace_cursor forms = trace_value_enter(id2);
+
+	if (trace_value_tag(id2) != TRACE_VALUE_OBJECT || !trace_value_next_member(&forms, &key, &id) ||
+	    trace_value_text(id).bytes == NULL ||
+	    !(trace_span_is(key, "local") || trace_span_is(key, "global")))
+		return;
+	take(members, CHROME_ID2);
+	event->flags |= key.bytes[0] == 'l' ? TRACE_FLAG_ID_LOCAL : TRACE_FLAG_ID_GLOBAL;
+	event->flags |= trace_value_tag(id) == TRACE_VALUE_STRING ? TRACE_FLAG_ID_QUOTED : 0;
+	event->id = trace_builder_text(builder, trace_value_text(id));
+}
+
+static bool
+add_flag(struct trace_span name, unsigned *flags)
+{
+	for (size_t bit = 0; bit < TRACE_COUNT_OF(trace_flag_names); bit++) {
+		if (trace_span_is(name, trace_flag_names[bit])) {
+			*flags |= 1U << bit;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Ours are a list of names, as an array or with commas. Another producer's "flags" pass through. */
+static void
+take_flags(struct chrome_members *members, struct trace_event *event)
+{
+	struct trace_span value = trace_buf_span(&members->bufs[CHROME_FLAGS]), name;
+	struct trace_span list = trace_value_text(value);
+	struct trace_cursor items = trace_value_enter(value);
+	unsigned flags = TRACE_FLAG_STATED;
+	bool are_ours = trace_value_tag(value) == TRACE_VALUE_ARRAY || list.len > 0;
+
+	while (are_ours && trace_value_next_item(&items, &name))
+		are_ours = add_flag(trace_value_text(name), &flags);
+	while (are_ours && trace_span_split(&list, ',', &name))
+		are_ours = add_flag(name, &flags);
+	if (are_ours) {
+		take(members, CHROME_FLAGS);
+		event->flags |= (uint16_t)flags;
+	}
+}
+
+static void
+take_nesting(struct chrome_members *members, struct trace_event *event)
+{
+	int64_t depth = take_number(members, CHROME_DEPTH, 0, 0, TRACE_MAX_DEPTH);
+
+	if (depth == TRACE_NONE)
+		return;
+	event->depth = (int32_t)depth;
+	event->stated_parent_id = take_number(members, CHROME_PARENT_STACK_ID, 0, 0, INT64_MAX);
+	if (event->stated_parent_id != TRACE_NONE)
+		take(members, CHROME_STACK_ID);
+}
+
+/* The members that were not taken, with those that were never known. */
+static const struct trace_text *
+take_rest(struct chrome_members *members, struct trace_builder *builder)
+{
+	struct trace_buf *extra = &members->bufs[CHROME_OTHER];
+
+	while (members->present != 0) {
+		enum chrome_key key = (enum chrome_key)__builtin_ctz(members->present);
+		struct trace_span text = take(members, key);
+
+		trace_value_put_string(extra, trace_span_of(trace_chrome_key_names[key]));
+		if (key >= CHROME_ARGS)
+			trace_buf_put_span(extra, text);
+		else if (is_quoted(members, key))
+			trace_value_put_string(extra, text);
+		else
+			trace_value_put_number(extra, text);
+	}
+	if (extra->len == 1)
+		return NULL;
+	trace_value_put_tag(extra, TRACE_VALUE_CLOSE);
+	return trace_builder_value(builder, trace_buf_span(extra));
+}
+
+/* clang adds a slice for each name's total, on a thread that never ran. */
+static bool
+is_clang_total(const struct trace_event *event)
+{
+	return trace_span_starts_with(trace_text_span(event->label->name), TRACE_SPAN("Total ")) &&
+	    trace_value_member(trace_text_span(event->args), TRACE_SPAN("avg ms")).bytes != NULL;
+}
+
+static void
+add_event(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
+{
+	if (chrome_has(members, CHROME_ARGS))
+		event->args = trace_builder_value(builder, take(members, CHROME_ARGS));
+	if (members->present != 0) {
+		event->tts = take_time(members, CHROME_TTS);
+		if (chrome_has(members, CHROME_ID) || chrome_has(members, CHROME_ID2))
+			take_id(members, builder, event);
+		if (chrome_has(members, CHROME_FLAGS))
+			take_flags(members, event);
+		if (event->type != TRACE_TYPE_END && event->type <= TRACE_TYPE_INSTANT)
+			take_nesting(members, event);
+	}
+	event->extra = take_rest(members, builder);
+	if (event->ts == 0 && event->type == TRACE_TYPE_SLICE && is_clang_total(event))
+		event->flags |= TRACE_FLAG_SUMMARY;
+	trace_batch_add(trace_builder_batch(builder), event);
+}
+
+/* Phases that are not here are instants. */
+static const struct {
+	bool is_listed;
+	uint8_t type;
+	uint16_t flags;
+} phases[UINT8_MAX + 1] = {
+	['B'] = { true, TRACE_TYPE_BEGIN, 0 },
+	['E'] = { true, TRACE_TYPE_END, 0 },
+	['X'] = { true, TRACE_TYPE_SLICE, 0 },
+	['i'] = { true, TRACE_TYPE_INSTANT, 0 },
+	['I'] = { true, TRACE_TYPE_INSTANT, 0 },
+	['R'] = { true, TRACE_TYPE_INSTANT, 0 },
+	['b'] = { true, TRACE_TYPE_BEGIN, TRACE_FLAG_ASYNC },
+	['S'] = { true, TRACE_TYPE_BEGIN, TRACE_FLAG_ASYNC },
+	['e'] = { true, TRACE_TYPE_END, TRACE_FLAG_ASYNC },
+	['F'] = { true, TRACE_TYPE_END, TRACE_FLAG_ASYNC },
+	['n'] = { true, TRACE_TYPE_INSTANT, TRACE_FLAG_ASYNC },
+	['T'] = { true, TRACE_TYPE_INSTANT, TRACE_FLAG_ASYNC },
+	['p'] = { true, TRACE_TYPE_INSTANT, TRACE_FLAG_ASYNC },
+	['s'] = { true, TRACE_TYPE_FLOW, 0 },
+	['t'] = { true, TRACE_TYPE_FLOW, 0 },
+	['f'] = { true, TRACE_TYPE_FLOW, 0 },
+	['C'] = { true, TRACE_TYPE_COUNTER, 0 },
+	[TRACE_META_CHROME] = { true, TRACE_TYPE_META, 0 },
+	[TRACE_META_MEMBER] = { true, TRACE_TYPE_INSTANT, 0 },
+};
+
+static const char *
+take_duration(struct chrome_members *members, struct trace_event *event)
+{
+	int64_t end;
+
+	/* Go leaves out a duration of zero. */
+	event->dur = chrome_has(members, CHROME_DUR) ? take_time(members, CHROME_DUR) : 0;
+	event->tdur = take_time(members, CHROME_TDUR);
+	if (event->dur == TRACE_NONE || __builtin_add_overflow(event->ts, event->dur, &end))
+		return "its \"dur\" is no number of microseconds within range";
+	return event->dur < 0 ? "its \"dur\" is negative" : NULL;
+}
+
+static const char *
+build_chrome(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
+{
+	struct trace_span phase = take(members, CHROME_PH);
+
+	if (phase.len == 0 || phase.bytes[0] <= ' ' || phase.bytes[0] > '~')
+		return "it has no \"ph\"";
+
+	uint8_t letter = (uint8_t)phase.bytes[0];
+	const char *fault;
+
+	event->phase = phase.bytes[0];
+	event->type = phases[letter].is_listed ? phases[letter].type : TRACE_TYPE_INSTANT;
+	event->flags = phases[letter].flags;
+	event->ts = take_time(members, CHROME_TS);
+	if (event->ts == TRACE_NONE && event->type != TRACE_TYPE_META) {
+		if (chrome_has(members, CHROME_TS))
+			return "its \"ts\" is no number of microseconds within range";
+		if (phases[letter].is_listed)
+			return "it has no \"ts\"";
+		event->type = TRACE_TYPE_META;
+	}
+	if (event->type == TRACE_TYPE_SLICE && (fault = take_duration(members, event)) != NULL)
+		return fault;
+	event->track = take_track(members, builder, CHROME_TID);
+	event->label = take_label(members, builder, CHROME_NAME);
+	add_event(members, builder, event);
+	return NULL;
+}
+
+static const char *
+build_grpc(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
+{
+	struct trace_span type = take(members, CHROME_GRPC_TYPE);
+
+	if (type.len != 1 || memchr("{}.!", type.bytes[0], 4) == NULL)
+		return "its \"type\" is none of { } . and !";
+	event->ts = take_number(members, CHROME_GRPC_T, SECONDS, -INT64_MAX, INT64_MAX);
+	if (event->ts == TRACE_NONE)
+		return "its \"t\" is no number of seconds within range";
+	event->type = type.bytes[0] == '{' ? TRACE_TYPE_BEGIN
+	    : type.bytes[0] == '}'	   ? TRACE_TYPE_END
+					   : TRACE_TYPE_INSTANT;
+	if (take_number(members, CHROME_GRPC_IMP, 0, 0, INT64_MAX) > 0 || type.bytes[0] == '!')
+		event->flags = TRACE_FLAG_IMPORTANT;
+	event->track = take_track(members, builder, CHROME_GRPC_THD);
+	event->label = take_label(members, builder, CHROME_GRPC_TAG);
+	add_event(members, builder, event);
+	return NULL;
+}
+
+const char *
+trace_chrome_build(struct chrome_members *members, struct trace_builder *builder)
+{
+	struct trace_event event = *trace_blank_event();
+
+	/* Many producers end their list with {}, to be rid of the last comma. */
+	if (members->present == 0 && members->bufs[CHROME_OTHER].len == 1)
+		return NULL;
+	if (!chrome_has(members, CHROME_PH) && chrome_has(members, CHROME_GRPC_THD))
+		return build_grpc(members, builder, &event);
+	return build_chrome(members, builder, &event);
+}

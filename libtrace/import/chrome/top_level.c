@@ -1,0 +1,43 @@
+/* The meaning of the top-level keys. */
+#include "import/chrome/document.h"
+
+const char *const trace_chrome_document_keys[] = { "traceEvents", "systemTraceEvents", NULL };
+
+static void
+pass_through(struct trace_builder *builder, struct trace_span key, struct trace_span value)
+{
+	struct trace_event *member = trace_builder_event(builder, TRACE_TYPE_META, TRACE_NONE);
+
+	member->phase = TRACE_META_MEMBER;
+	member->label = trace_builder_label(builder, &(struct trace_label_spec){ .name = key });
+	member->args = trace_builder_value(builder, value);
+}
+
+int
+trace_chrome_take_member(struct chrome_document *document, struct trace_chunk *chunk,
+    struct trace_span key, struct trace_span value)
+{
+	int64_t origin = trace_origin_of_member(key, value);
+
+	(void)document;
+	if (origin != TRACE_NONE) {
+		trace_batch_add_control(
+		    trace_builder_batch(&chunk->builder), TRACE_CONTROL_INPUT_END, TRACE_NONE)
+		    ->origin = origin;
+	}
+	pass_through(&chunk->builder, key, value);
+	return 0;
+}
+
+int
+trace_chrome_take_system_text(
+    struct chrome_document *document, struct trace_chunk *chunk, struct trace_span lines)
+{
+	struct trace_buf value = { 0 };
+
+	(void)document;
+	trace_value_put_string(&value, lines);
+	pass_through(&chunk->builder, TRACE_SPAN("systemTraceEvents"), trace_buf_span(&value));
+	trace_buf_free(&value);
+	return 0;
+}

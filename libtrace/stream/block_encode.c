@@ -1,0 +1,216 @@
+#include "stream/block.h"
+
+#include "base/varint.h"
+
+void
+trace_encoder_begin(struct trace_encoder *encoder, struct trace_buf *out, enum trace_order order)
+{
+	encoder->out = out;
+	encoder->start = out->len;
+	encoder->event_count = 0;
+	encoder->last_ts = encoder->last_tts = 0;
+	trace_buf_put(out, &(uint32_t){ 0 }, sizeof(uint32_t));
+	trace_buf_putc(out, (char)order);
+}
+
+/* Writes a reference. True if it is the first, which the object's definition must follow. */
+static bool
+put_reference(struct trace_encoder *encoder, struct trace_map *table, uint64_t hash)
+{
+	struct trace_map_slot *slot = trace_map_put(table, hash);
+	bool is_new = slot->number == 0;
+
+	trace_buf_put_varint(encoder->out, is_new ? TRACE_BLOCK_DEFINE : slot->number);
+	if (is_new)
+		slot->number = TRACE_BLOCK_FIRST + table->count - 1;
+	return is_new;
+}
+
+static void
+put_bytes(struct trace_encoder *encoder, struct trace_map *table, const struct trace_text *text)
+{
+	if (text == NULL)
+		trace_buf_putc(encoder->out, TRACE_BLOCK_ABSENT);
+	else if (put_reference(encoder, table, text->hash))
+		trace_buf_put_sized(encoder->out, trace_text_span(text));
+}
+
+static void
+put_text(struct trace_encoder *encoder, const struct trace_text *text)
+{
+	put_bytes(encoder, &encoder->texts, text);
+}
+
+static void
+put_label(struct trace_encoder *encoder, const struct trace_label *label)
+{
+	if (!put_reference(encoder, &encoder->labels, label->hash))
+		return;
+	put_text(encoder, label->name);
+	put_text(encoder, label->cat);
+	put_text(encoder, label->file);
+	put_text(encoder, label->scope);
+	trace_buf_put_varint(encoder->out, label->line);
+}
+
+static void
+put_track(struct trace_encoder *encoder, const struct trace_track *track)
+{
+	if (!put_reference(encoder, &encoder->tracks, track->hash))
+		return;
+	put_text(encoder, track->pid);
+	put_text(encoder, track->tid);
+	put_text(encoder, track->thread_name);
+	put_text(encoder, track->process_name);
+	put_text(encoder, track->input_name);
+	trace_buf_put_varint(encoder->out, track->input);
+	trace_buf_put_varint(encoder->out, (uint32_t)track->cpu + 1);
+	trace_buf_put_varint(encoder->out, track->traits);
+}
+
+/* A definition names the deepest ancestor that is known, then each frame below it. */
+static void
+put_stack(struct trace_encoder *encoder, const struct trace_stack *stack)
+{
+	const struct trace_map_slot *known = NULL;
+
+	for (; stack != NULL && (known = trace_map_find(&encoder->stacks, stack->hash)) == NULL;
+	     stack = stack->parent)
+		*TRACE_PUSH(encoder->new_frames) = stack;
+	if (encoder->new_frames.count > 0) {
+		trace_buf_putc(encoder->out, TRACE_BLOCK_DEFINE);
+		trace_buf_put_varint(encoder->out, encoder->new_frames.count);
+	}
+	trace_buf_put_varint(encoder->out, known != NULL ? known->number : TRACE_BLOCK_ABSENT);
+	while (encoder->new_frames.count > 0) {
+		const struct trace_stack *frame =
+		    encoder->new_frames.items[--encoder->new_frames.count];
+		uint64_t reference = TRACE_BLOCK_FIRST + encoder->stacks.count;
+
+		trace_map_put(&encoder->stacks, frame->hash)->number = reference;
+		put_label(encoder, frame->label);
+	}
+}
+
+static unsigned
+members_of(const struct trace_event *event)
+{
+	return (event->ts != TRACE_NONE ? TRACE_BLOCK_TS : 0U) |
+	    (event->dur != TRACE_NONE ? TRACE_BLOCK_DUR : 0U) |
+	    (event->self != TRACE_NONE ? TRACE_BLOCK_SELF : 0U) |
+	    (event->tts != TRACE_NONE ? TRACE_BLOCK_TTS : 0U) |
+	    (event->tdur != TRACE_NONE ? TRACE_BLOCK_TDUR : 0U) |
+	    (event->id != NULL ? TRACE_BLOCK_ID : 0U) | (event->args != NULL ? TRACE_BLOCK_ARGS : 0U) |
+	    (event->extra != NULL ? TRACE_BLOCK_EXTRA : 0U);
+}
+
+static __attribute__((noinline)) void
+define_shape(
+    struct trace_encoder *encoder, const struct trace_event *event, unsigned members, uint64_t hash)
+{
+	put_reference(encoder, &encoder->shapes, hash);
+	trace_buf_putc(encoder->out, (char)event->type);
+	trace_buf_putc(encoder->out, event->phase);
+	trace_buf_putc(encoder->out, (char)members);
+	trace_buf_put_varint(encoder->out, event->flags);
+	trace_buf_put_varint(encoder->out, (uint32_t)event->depth + 1);
+	put_track(encoder, event->track);
+	put_label(encoder, event->label);
+	put_stack(encoder, event->stack);
+}
+
+/* A shape is all that events of one kind have in common, so that one lookup serves each. */
+static uint64_t
+shape_hash(const struct trace_event *event, unsigned members)
+{
+	uint64_t small = (uint64_t)(uint32_t)event->depth | (uint64_t)event->flags << 32 |
+	    (uint64_t)event->type << 48 | (uint64_t)(uint8_t)event->phase << 56;
+	uint64_t stack_hash = event->stack != NULL ? event->stack->hash : 0;
+
+	return trace_hash_mix(
+	    (event->track->hash ^ small) + (stack_hash >> 1), (event->label->hash ^ members));
+}
+
+static char *
+write_delta(char *out, int64_t value, int64_t *last)
+{
+	int64_t delta = (int64_t)((uint64_t)value - (uint64_t)*last);
+
+	*last = value;
+	return trace_varint_write(out, trace_zigzag(delta));
+}
+
+static void
+put_event(struct trace_encoder *encoder, const struct trace_event *event)
+{
+	unsigned members = members_of(event);
+	uint64_t hash = shape_hash(event, members);
+	const struct trace_map_slot *shape = trace_map_find(&encoder->shapes, hash);
+
+	if (TRACE_UNLIKELY(shape == NULL))
+		define_shape(encoder, event, members, hash);
+
+	char *out = trace_buf_room(encoder->out, 6 * TRACE_VARINT_MAX_BYTES);
+
+	if (shape != NULL)
+		out = trace_varint_write(out, shape->number);
+	if ((members & TRACE_BLOCK_TS) != 0)
+		out = write_delta(out, event->ts, &encoder->last_ts);
+	if ((members & TRACE_BLOCK_DUR) != 0)
+		out = trace_varint_write(out, trace_zigzag(event->dur));
+	if ((members & TRACE_BLOCK_SELF) != 0)
+		out = trace_varint_write(out, trace_zigzag(event->self));
+	if ((members & TRACE_BLOCK_TTS) != 0)
+		out = write_delta(out, event->tts, &encoder->last_tts);
+	if ((members & TRACE_BLOCK_TDUR) != 0)
+		out = trace_varint_write(out, trace_zigzag(event->tdur));
+	trace_buf_commit(encoder->out, out);
+	if (event->id != NULL)
+		put_text(encoder, event->id);
+	if (event->args != NULL)
+		put_bytes(encoder, &encoder->values, event->args);
+	if (event->extra != NULL)
+		put_bytes(encoder, &encoder->values, event->extra);
+}
+
+size_t
+trace_encoder_add(
+    struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
+{
+	size_t added = 0;
+
+	while (added < count && (added == 0 || encoder->out->len < max_len))
+		put_event(encoder, &events[added++]);
+	encoder->event_count += added;
+	return added;
+}
+
+size_t
+trace_encoder_end(struct trace_encoder *encoder)
+{
+	struct trace_map *tables[] = { &encoder->texts, &encoder->values, &encoder->labels,
+		&encoder->tracks, &encoder->stacks, &encoder->shapes };
+	size_t decoded_bytes = encoder->event_count * sizeof(struct trace_event) +
+	    (encoder->out->len - encoder->start) + (encoder->texts.count + encoder->values.count) * 16 +
+	    encoder->labels.count * sizeof(struct trace_label) +
+	    encoder->tracks.count * sizeof(struct trace_track) +
+	    encoder->stacks.count * sizeof(struct trace_stack);
+
+	memcpy(encoder->out->bytes + encoder->start, &(uint32_t){ (uint32_t)encoder->event_count },
+	    sizeof(uint32_t));
+	for (size_t i = 0; i < TRACE_COUNT_OF(tables); i++)
+		trace_map_clear(tables[i]);
+	return decoded_bytes;
+}
+
+void
+trace_encoder_free(struct trace_encoder *encoder)
+{
+	trace_map_free(&encoder->texts);
+	trace_map_free(&encoder->values);
+	trace_map_free(&encoder->labels);
+	trace_map_free(&encoder->tracks);
+	trace_map_free(&encoder->stacks);
+	trace_map_free(&encoder->shapes);
+	free(encoder->new_frames.items);
+}

@@ -1,0 +1,102 @@
+#include "stream/names.h"
+
+#include "base/map.h"
+#include "stream/value.h"
+
+struct namer {
+	struct trace_stage stage;
+	struct trace_store *store;
+	struct trace_map threads, processes; /* a key to its name, in store */
+	struct trace_map named;		     /* a track's hash to its named twin, for one batch */
+};
+
+static void
+set_name(struct namer *namer, struct trace_map *names, uint64_t key, struct trace_span name)
+{
+	struct trace_map_slot *slot = trace_map_put(names, key);
+
+	if (trace_text_hash(slot->object) == trace_hash(name))
+		return;
+	slot->object = trace_text_new(namer->store, name);
+	trace_map_clear(&namer->named);
+}
+
+static void
+learn(struct namer *namer, const struct trace_event *meta)
+{
+	struct trace_span kind = trace_text_span(meta->label->name);
+	struct trace_span name =
+	    trace_value_text(trace_value_member(trace_text_span(meta->args), TRACE_SPAN("name")));
+
+	if (name.len > 0 && trace_span_is(kind, "thread_name"))
+		set_name(namer, &namer->threads, meta->track->key, name);
+	else if (name.len > 0 && trace_span_is(kind, "process_name"))
+		set_name(namer, &namer->processes, meta->track->process_key, name);
+}
+
+static const struct trace_track *
+with_names(struct namer *namer, struct trace_store *store, const struct trace_track *track)
+{
+	struct trace_map_slot *slot = trace_map_put(&namer->named, track->hash);
+
+	if (slot->object != NULL)
+		return slot->object;
+
+	struct trace_track named = *track;
+
+	/* A CPU's track is named for the thread that runs on it. */
+	if (named.thread_name == NULL) {
+		named.thread_name =
+		    trace_map_get(&namer->threads, trace_hash_mix(track->process_key, track->tid->hash));
+	}
+	if (named.process_name == NULL)
+		named.process_name = trace_map_get(&namer->processes, track->process_key);
+	return slot->object = trace_track_new(store, &named);
+}
+
+static int
+namer_push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct namer *namer = (struct namer *)stage;
+	const struct trace_track *last = NULL, *last_named = NULL;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		struct trace_event *event = &batch->events[i];
+
+		if (event->type == TRACE_TYPE_META && event->phase == TRACE_META_CHROME) {
+			learn(namer, event);
+			last = NULL;
+		}
+		if (event->track != last) {
+			last = event->track;
+			last_named = with_names(namer, batch->store, last);
+		}
+		event->track = last_named;
+	}
+	trace_store_keep(batch->store, namer->store);
+	trace_map_clear(&namer->named);
+	return trace_stage_pass(stage, batch);
+}
+
+static void
+namer_free(struct trace_stage *stage)
+{
+	struct namer *namer = (struct namer *)stage;
+
+	trace_store_release(namer->store);
+	trace_map_free(&namer->threads);
+	trace_map_free(&namer->processes);
+	trace_map_free(&namer->named);
+	free(namer);
+}
+
+struct trace_stage *
+trace_namer_new(void)
+{
+	struct namer *namer = TRACE_NEW(struct namer);
+
+	namer->stage =
+	    (struct trace_stage){ .push = namer_push, .free = namer_free, .gives = TRACE_NEED_NAMES };
+	namer->store = trace_store_new(0);
+	return &namer->stage;
+}

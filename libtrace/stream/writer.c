@@ -1,0 +1,203 @@
+#include "stream/writer.h"
+
+#include "base/varint.h"
+#include "stream/block.h"
+#include "stream/frame.h"
+#include "stream/renderer.h"
+
+/*
+ * Events are dealt into lots by their number and weight, never by how they were batched, so the
+ * same events always give the same bytes. A worker encodes each lot as one block or more.
+ */
+enum { LOT_EVENTS = 32768, LOT_WEIGHT = 4 << 20, BLOCK_BYTES = 1 << 20 };
+
+struct writer {
+	struct trace_stage stage;
+	struct trace_writer_opts opts;
+	struct trace_renderer renderer;
+	bool has_header;
+	struct trace_batch *lot, *lot_last;
+	size_t lot_events, lot_weight;
+};
+
+static void
+encode_lot(const void *context, const struct trace_batch *batch, struct trace_buf *out)
+{
+	struct trace_encoder encoder = { 0 };
+	size_t at = 0;
+
+	(void)context;
+	while (batch != NULL) {
+		size_t start = trace_frame_open(out);
+
+		trace_encoder_begin(&encoder, out, batch->order);
+		at += trace_encoder_add(&encoder, batch->events + at, 1, 0);
+
+		/* The first event brings its whole stack, which must not crowd out the rest. */
+		size_t max_len = out->len + TRACE_MAX(out->len - start, BLOCK_BYTES);
+
+		while (batch != NULL && (at == batch->count || out->len < max_len)) {
+			at += trace_encoder_add(&encoder, batch->events + at, batch->count - at, max_len);
+			if (at == batch->count) {
+				batch = batch->next;
+				at = 0;
+			}
+		}
+		trace_encoder_end(&encoder);
+		trace_frame_close(out, start, TRACE_FRAME_BLOCK);
+	}
+	trace_encoder_free(&encoder);
+}
+
+/* Writes a frame that trace_frame_open() began at the start of bytes, after all earlier blocks. */
+static int
+write_frame(struct writer *writer, struct trace_buf *bytes, enum trace_frame_kind kind)
+{
+	int status = trace_renderer_drain(&writer->renderer);
+
+	trace_frame_close(bytes, 0, kind);
+	if (status == 0)
+		status = trace_output_write(writer->renderer.output, trace_buf_span(bytes));
+	trace_buf_free(bytes);
+	return status;
+}
+
+static int
+send_lot(struct writer *writer)
+{
+	struct trace_batch *lot = writer->lot;
+	struct trace_buf header = { 0 };
+
+	if (!writer->has_header) {
+		writer->has_header = true;
+		trace_frame_open(&header);
+		trace_buf_put_varint(&header, TRACE_STREAM_VERSION);
+		trace_buf_put_varint(&header, writer->opts.recording_id);
+		trace_buf_put_varint(&header, writer->opts.part);
+		if (write_frame(writer, &header, TRACE_FRAME_HEADER) < 0)
+			return -1;
+	}
+	writer->lot = NULL;
+	writer->lot_events = writer->lot_weight = 0;
+	return lot != NULL ? trace_renderer_push(&writer->renderer, lot) : 0;
+}
+
+/* About how much memory an event may be keeping alive. */
+static size_t
+weight_of(const struct trace_event *event)
+{
+	size_t weight = trace_text_span(event->label->name).len / 4;
+
+	if (event->args != NULL)
+		weight += event->args->len;
+	if (event->extra != NULL)
+		weight += event->extra->len;
+	if (event->type == TRACE_TYPE_SAMPLE && event->stack != NULL)
+		weight += event->stack->depth * 4;
+	return weight;
+}
+
+/* Counts events from start on into the lot until it is full, and gives how many. */
+static size_t
+fill_lot(struct writer *writer, const struct trace_batch *batch, size_t start)
+{
+	size_t end = TRACE_MIN(batch->count, start + LOT_EVENTS - writer->lot_events), at = start;
+	size_t weight = writer->lot_weight;
+
+	while (at < end && weight < LOT_WEIGHT)
+		weight += weight_of(&batch->events[at++]);
+	writer->lot_events += at - start;
+	writer->lot_weight = weight;
+	return at - start;
+}
+
+static int
+add_to_lots(struct writer *writer, struct trace_batch *batch)
+{
+	int status = writer->lot != NULL && writer->lot->order != batch->order ? send_lot(writer) : 0;
+
+	for (size_t at = 0; status == 0 && batch != NULL && at < batch->count;) {
+		size_t count = fill_lot(writer, batch, at);
+		struct trace_batch *piece = batch;
+
+		if (count < batch->count)
+			piece = trace_batch_copy(batch, at, count);
+		else
+			batch = NULL;
+		*(writer->lot != NULL ? &writer->lot_last->next : &writer->lot) = piece;
+		writer->lot_last = piece;
+		at += count;
+		if (writer->lot_events == LOT_EVENTS || writer->lot_weight >= LOT_WEIGHT)
+			status = send_lot(writer);
+	}
+	trace_batch_free(batch);
+	return status;
+}
+
+static int
+flush(struct writer *writer, int64_t watermark)
+{
+	struct trace_buf bytes = { 0 };
+
+	if (send_lot(writer) < 0)
+		return -1;
+	trace_frame_open(&bytes);
+	trace_buf_put_varint(&bytes, trace_zigzag(watermark));
+	trace_buf_put_varint(&bytes, writer->opts.is_live);
+	if (write_frame(writer, &bytes, TRACE_FRAME_WATERMARK) < 0)
+		return -1;
+	return trace_output_flush(writer->renderer.output);
+}
+
+static int
+writer_push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct writer *writer = (struct writer *)stage;
+	int64_t watermark = batch->watermark;
+	bool flushes = batch->flush;
+
+	if (add_to_lots(writer, batch) < 0)
+		return -1;
+	return flushes ? flush(writer, watermark) : 0;
+}
+
+static int
+writer_finish(struct trace_stage *stage)
+{
+	struct writer *writer = (struct writer *)stage;
+	struct trace_buf bytes = { 0 };
+
+	if (send_lot(writer) < 0)
+		return -1;
+	trace_frame_open(&bytes);
+	for (int kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
+		if (stage->report->counts[kind] == 0)
+			continue;
+		trace_buf_put_sized(&bytes, trace_span_of(trace_count_kinds[kind].key));
+		trace_buf_put_varint(&bytes, trace_count_kinds[kind].is_damage);
+		trace_buf_put_varint(&bytes, stage->report->counts[kind]);
+	}
+	return write_frame(writer, &bytes, TRACE_FRAME_END);
+}
+
+static void
+writer_free(struct trace_stage *stage)
+{
+	struct writer *writer = (struct writer *)stage;
+
+	trace_renderer_free(&writer->renderer);
+	trace_batch_free(writer->lot);
+	free(writer);
+}
+
+struct trace_stage *
+trace_writer_new(struct trace_output *output, const struct trace_writer_opts *opts)
+{
+	struct writer *writer = TRACE_NEW(struct writer);
+
+	writer->stage =
+	    (struct trace_stage){ .push = writer_push, .finish = writer_finish, .free = writer_free };
+	writer->opts = opts != NULL ? *opts : (struct trace_writer_opts){ .is_live = true };
+	writer->renderer = (struct trace_renderer){ .output = output, .render = encode_lot };
+	return &writer->stage;
+}
