@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "import/chrome/chrome.h"
+#include "import/folded.h"
+#include "import/perf/perf.h"
 #include "stream/reader.h"
 
 #define BYTE_ORDER_MARK TRACE_SPAN("\xef\xbb\xbf")
@@ -11,8 +13,11 @@ enum { LIVE_WAITS = 10, LIVE_WAIT_MS = 10 };
 /* Those that are surest of themselves come first. */
 static const struct trace_format formats[] = {
 	{ "stream", trace_stream_recognise, trace_stream_read, NULL },
+	{ "perf-data", trace_perf_data_recognise, trace_perf_data_read, NULL },
 	{ "json", trace_chrome_recognise, trace_chrome_read, NULL },
 	{ "grpc", trace_grpc_recognise, trace_chrome_read, NULL },
+	{ "perf-script", trace_perf_script_recognise, trace_perf_script_read, NULL },
+	{ "folded", trace_folded_recognise, trace_folded_read, ".folded" },
 	{ NULL, trace_chrome_might_be, trace_chrome_read, "trace" },
 };
 
@@ -103,7 +108,8 @@ trace_format_refuse(struct trace_import *import)
 		{ { "BZh", 3 }, "it is compressed with bzip2; pipe it through bzip2 -dc" },
 		{ { "\3757zXZ", 5 }, "it is compressed with xz; pipe it through xz -dc" },
 		{ { "\37\213", 2 }, "it is compressed twice; pipe it through gzip -dc" },
-		{ { "{", 1 }, "it is JSON, but has neither \"traceEvents\" nor events with a \"ph\"" },
+		{ { "{", 1 },
+		    "it is JSON, but has neither \"traceEvents\" nor events with a \"ph\"" },
 		{ { "[", 1 }, "it is JSON, but has no events with a \"ph\"" },
 	};
 	const char *advice = "see tracepipe(7) for the formats, or name one with --input-format";

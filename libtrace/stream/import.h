@@ -7,7 +7,8 @@
 
 /* The same for every input. All zeros is the default. */
 struct trace_import_opts {
-	const char *format; /* NULL: recognise it */
+	const char *format;           /* NULL: recognise it */
+	const char *symfs, *kallsyms; /* for addresses; see symbols/symbols.h */
 };
 
 /* Small files are read on worker threads, so a reader may keep no state outside its call. */

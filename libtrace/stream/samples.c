@@ -29,6 +29,28 @@ trace_frames_free(struct trace_frames *frames)
 	trace_map_free(&frames->shortcuts);
 }
 
+const struct trace_track *
+trace_builder_named_thread(
+    struct trace_builder *builder, int32_t pid, int32_t tid, int32_t cpu, struct trace_span name)
+{
+	const struct trace_track *bare = trace_builder_thread(builder, pid, tid, cpu);
+
+	if (name.len == 0)
+		return bare;
+
+	uint64_t key = trace_hash_mix(bare->hash, trace_hash(name));
+	const struct trace_track *track = trace_map_get(&builder->objects, key);
+
+	if (track != NULL)
+		return track;
+
+	struct trace_track named = *bare;
+
+	named.thread_name = trace_builder_text(builder, name);
+	return trace_map_put(&builder->objects, key)->object =
+		   trace_track_new(builder->batch->store, &named);
+}
+
 struct trace_event *
 trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_stack *stack, struct trace_span event)

@@ -29,6 +29,10 @@ bool trace_frames_trim(struct trace_frames *frames, size_t max_bytes);
 
 void trace_frames_free(struct trace_frames *frames); /* leaves them empty and usable */
 
+/* The track of a sampled thread, under the name that it had then. The name may be absent. */
+const struct trace_track *trace_builder_named_thread(
+    struct trace_builder *builder, int32_t pid, int32_t tid, int32_t cpu, struct trace_span name);
+
 /* Adds a sample whose stack, if it has one, is of frames. The caller sets its time and track. */
 struct trace_event *trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_stack *stack, struct trace_span event);

@@ -11,6 +11,7 @@
 #include "import/chrome/boundary.h"
 #include "import/chrome/chrome.h"
 #include "import/json_value.h"
+#include "import/stack_faults.h"
 
 enum { MAX_LOG_LINE_BYTES = 4096 };
 
@@ -56,8 +57,12 @@ static enum step
 after_events(struct reading *reading)
 {
 	struct chrome_document *document = reading->document;
-	const struct chrome_list *list = reading->chunk->state;
+	struct chrome_list *list = reading->chunk->state;
 
+	if (list->members.has_profile_events &&
+	    !trace_chrome_gather_events(&document->profiles, &reading->chunk->builder))
+		return trace_fail_too_deep(document->import, reading->offset);
+	list->members.has_profile_events = false;
 	document->is_lost = list->is_lost;
 	advance(reading, list->used, CHROME_IN_EVENTS);
 	if (list->stop == CHROME_TOO_DEEP)
@@ -74,8 +79,17 @@ read_events(struct reading *reading)
 	struct chrome_list *list = reading->chunk->state;
 
 	list->is_lost = reading->document->is_lost;
-	trace_chrome_list_parse(reading->chunk, reading->text, reading->offset, reading->chunk->is_last);
+	trace_chrome_list_parse(
+	    reading->chunk, reading->text, reading->offset, reading->chunk->is_last);
 	return after_events(reading);
+}
+
+static int
+expand_samples(const struct reading *reading)
+{
+	struct chrome_document *document = reading->document;
+
+	return trace_chrome_expand(&document->profiles, document->import, reading->offset);
 }
 
 /* Documents that were joined with cat are inputs of their own. */
@@ -84,6 +98,8 @@ start_document(struct reading *reading)
 {
 	if (!reading->document->has_ended_one)
 		return 0;
+	if (expand_samples(reading) < 0)
+		return -1;
 
 	struct trace_batch *batch = trace_builder_take(&reading->chunk->builder);
 
@@ -126,8 +142,9 @@ read_outside(struct reading *reading)
 	if (start_document(reading) < 0)
 		return STEP_FAILED;
 	document->is_object = text.bytes[0] == '{' &&
-	    (key != NULL ? key == telling_keys[0] : !trace_chrome_looks_like_event(text) ||
-		     memmem(text.bytes, text.len, "\"traceEvents\"", 13) != NULL);
+	    (key != NULL ? key == telling_keys[0]
+			 : !trace_chrome_looks_like_event(text) ||
+			memmem(text.bytes, text.len, "\"traceEvents\"", 13) != NULL);
 	document->has_trace |= !document->is_object;
 	if (document->is_object)
 		return advance(reading, 1, CHROME_IN_MEMBERS);
@@ -188,7 +205,8 @@ read_member(struct reading *reading)
 	if (trace_span_is(key, "traceEvents") && document->value.bytes[0] != TRACE_VALUE_NULL)
 		return lose_track(reading, "\"traceEvents\" should be an array");
 	if (!trace_span_is(key, "traceEvents") &&
-	    trace_chrome_take_member(document, reading->chunk, key, trace_buf_span(&document->value)) < 0)
+	    trace_chrome_take_member(
+		document, reading->chunk, key, trace_buf_span(&document->value)) < 0)
 		return STEP_FAILED;
 	return advance(reading, at, CHROME_IN_MEMBERS);
 }
@@ -210,7 +228,8 @@ whole_lines(struct trace_span text, bool *is_closed)
 {
 	size_t at = 0;
 
-	for (const char *quote; (quote = memchr(text.bytes + at, '"', text.len - at)) != NULL; at++) {
+	for (const char *quote; (quote = memchr(text.bytes + at, '"', text.len - at)) != NULL;
+	     at++) {
 		at = (size_t)(quote - text.bytes);
 		if ((*is_closed = !is_escaped(text, at)))
 			return at;
@@ -243,7 +262,8 @@ read_system_text(struct reading *reading)
 	if (trace_chrome_take_system_text(
 		document, reading->chunk, trace_value_text(trace_buf_span(&document->value))) < 0)
 		return STEP_FAILED;
-	return advance(reading, len + is_closed, is_closed ? CHROME_IN_MEMBERS : CHROME_IN_SYSTEM_TEXT);
+	return advance(
+	    reading, len + is_closed, is_closed ? CHROME_IN_MEMBERS : CHROME_IN_SYSTEM_TEXT);
 }
 
 static enum step
@@ -269,15 +289,15 @@ end_input(const struct reading *reading)
 	struct trace_import *import = document->import;
 
 	if (!document->has_trace && document->place == CHROME_OUTSIDE) {
-		return trace_fail(
-		    import->report, "%s: this JSON is no trace: it has no \"traceEvents\"", import->name);
+		return trace_fail(import->report,
+		    "%s: this JSON is no trace: it has no \"traceEvents\"", import->name);
 	}
 	if (document->place != CHROME_OUTSIDE && document->is_object && !document->is_lost) {
 		trace_chunk_damage(reading->chunk, TRACE_COUNT_CUT_INPUTS,
 		    reading->offset + reading->text.len,
 		    "the input is cut short: its outer object is never closed");
 	}
-	return 0;
+	return expand_samples(reading);
 }
 
 static int
@@ -351,5 +371,6 @@ trace_chrome_read(struct trace_import *import)
 	trace_buf_free(&document.carry);
 	trace_buf_free(&document.key);
 	trace_buf_free(&document.value);
+	trace_chrome_profiles_free(&document.profiles);
 	return status;
 }

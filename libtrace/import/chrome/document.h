@@ -3,6 +3,7 @@
 #define TRACE_IMPORT_CHROME_DOCUMENT_H
 
 #include "import/chrome/list.h"
+#include "import/chrome/profiles.h"
 
 enum chrome_place {
 	CHROME_OUTSIDE, /* before, between or after documents */
@@ -22,6 +23,8 @@ struct chrome_document {
 	struct trace_buf carry;
 	size_t carry_tried;
 	struct trace_buf key, value;
+
+	struct chrome_profiles profiles;
 };
 
 /* Top-level keys that make an object a trace. */

@@ -5,10 +5,11 @@
 enum { MICROSECONDS = 3, SECONDS = 9 };
 
 const char *const trace_chrome_key_names[CHROME_OTHER] = { "ph", "name", "cat", "ts", "dur", "pid",
-	"tid", "tts", "tdur", "id", "scope", "file", "line", "depth", "stack_id", "parent_stack_id", "t",
-	"thd", "type", "tag", "imp", "args", "id2", "flags" };
+	"tid", "tts", "tdur", "id", "scope", "file", "line", "depth", "stack_id", "parent_stack_id",
+	"t", "thd", "type", "tag", "imp", "args", "id2", "flags" };
 
-#define WORD(a, b, c, d) ((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
+#define WORD(a, b, c, d) \
+	((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
 
 /* The usual keys fit in a word, and a multiplier spreads them over a table without a clash,
  * which the compiler would warn of. */
@@ -51,8 +52,9 @@ trace_chrome_key(struct trace_span text)
 		    (uint32_t)bytes[text.len / 2] << 8 * (text.len / 2) |
 		    (uint32_t)bytes[last] << 8 * last;
 
-		return short_keys[SLOT(word)].word == word && bytes[last] != 0 ? short_keys[SLOT(word)].key
-									       : CHROME_OTHER;
+		return short_keys[SLOT(word)].word == word && bytes[last] != 0
+		    ? short_keys[SLOT(word)].key
+		    : CHROME_OTHER;
 	}
 	if (trace_span_is(text, "depth"))
 		return CHROME_DEPTH;
@@ -77,12 +79,14 @@ take(struct chrome_members *members, enum chrome_key key)
 
 /* TRACE_NONE, with the member left where it is, unless it is a number within the range. */
 static int64_t
-take_number(struct chrome_members *members, enum chrome_key key, int scale, int64_t min, int64_t max)
+take_number(
+    struct chrome_members *members, enum chrome_key key, int scale, int64_t min, int64_t max)
 {
 	int64_t number;
 
-	if (!chrome_has(members, key) || !trace_parse_decimal(members->texts[key], scale, &number) ||
-	    number < min || number > max)
+	if (!chrome_has(members, key) ||
+	    !trace_parse_decimal(members->texts[key], scale, &number) || number < min ||
+	    number > max)
 		return TRACE_NONE;
 	take(members, key);
 	return number;
@@ -158,8 +162,8 @@ take_id(struct chrome_members *members, struct trace_builder *builder, struct tr
 	struct trace_span id2 = trace_buf_span(&members->bufs[CHROME_ID2]), key, id;
 	struct trace_cursor forms = trace_value_enter(id2);
 
-	if (trace_value_tag(id2) != TRACE_VALUE_OBJECT || !trace_value_next_member(&forms, &key, &id) ||
-	    trace_value_text(id).bytes == NULL ||
+	if (trace_value_tag(id2) != TRACE_VALUE_OBJECT ||
+	    !trace_value_next_member(&forms, &key, &id) || trace_value_text(id).bytes == NULL ||
 	    !(trace_span_is(key, "local") || trace_span_is(key, "global")))
 		return;
 	take(members, CHROME_ID2);
@@ -306,7 +310,8 @@ take_duration(struct chrome_members *members, struct trace_event *event)
 }
 
 static const char *
-build_chrome(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
+build_chrome(
+    struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
 {
 	struct trace_span phase = take(members, CHROME_PH);
 
@@ -316,6 +321,7 @@ build_chrome(struct chrome_members *members, struct trace_builder *builder, stru
 	uint8_t letter = (uint8_t)phase.bytes[0];
 	const char *fault;
 
+	members->has_profile_events |= letter == 'P';
 	event->phase = phase.bytes[0];
 	event->type = phases[letter].is_listed ? phases[letter].type : TRACE_TYPE_INSTANT;
 	event->flags = phases[letter].flags;
@@ -346,7 +352,7 @@ build_grpc(struct chrome_members *members, struct trace_builder *builder, struct
 	if (event->ts == TRACE_NONE)
 		return "its \"t\" is no number of seconds within range";
 	event->type = type.bytes[0] == '{' ? TRACE_TYPE_BEGIN
-	    : type.bytes[0] == '}'	   ? TRACE_TYPE_END
+	    : type.bytes[0] == '}'         ? TRACE_TYPE_END
 					   : TRACE_TYPE_INSTANT;
 	if (take_number(members, CHROME_GRPC_IMP, 0, 0, INT64_MAX) > 0 || type.bytes[0] == '!')
 		event->flags = TRACE_FLAG_IMPORTANT;

@@ -13,7 +13,8 @@ trace_chrome_starts_json(struct trace_span text)
 
 	if (text.len == 0 || (text.bytes[0] != '[' && text.bytes[0] != '{'))
 		return false;
-	return next == text.len || memchr(text.bytes[0] == '[' ? "{]" : "\"}", text.bytes[next], 2) != NULL;
+	return next == text.len ||
+	    memchr(text.bytes[0] == '[' ? "{]" : "\"}", text.bytes[next], 2) != NULL;
 }
 
 /* What follows any log lines above the JSON; empty if there is no JSON. */
@@ -38,7 +39,8 @@ has_key(struct trace_span text, struct trace_span quoted_key)
 	for (const char *found;
 	     (found = memmem(text.bytes, text.len, quoted_key.bytes, quoted_key.len)) != NULL;) {
 		text = trace_span_after(text, (size_t)(found - text.bytes) + quoted_key.len);
-		if (trace_span_starts_with(trace_span_after(text, chrome_skip_space(text, 0)), TRACE_SPAN(":")))
+		if (trace_span_starts_with(
+			trace_span_after(text, chrome_skip_space(text, 0)), TRACE_SPAN(":")))
 			return true;
 	}
 	return false;
@@ -60,7 +62,8 @@ trace_chrome_recognise(struct trace_span head)
 
 	if (text.len == 0)
 		return false;
-	if (has_key(text, TRACE_SPAN("\"ph\"")))
+	if (has_key(text, TRACE_SPAN("\"ph\"")) ||
+	    (text.bytes[0] == '{' && has_key(text, TRACE_SPAN("\"callFrame\""))))
 		return true;
 	if (text.bytes[0] == '{')
 		return trace_json_first_member(text, trace_chrome_document_keys) != NULL;

@@ -1,7 +1,8 @@
 /* The meaning of the top-level keys. */
 #include "import/chrome/document.h"
 
-const char *const trace_chrome_document_keys[] = { "traceEvents", "systemTraceEvents", NULL };
+const char *const trace_chrome_document_keys[] = { "traceEvents", "systemTraceEvents",
+	"stackFrames", NULL };
 
 static void
 pass_through(struct trace_builder *builder, struct trace_span key, struct trace_span value)
@@ -19,7 +20,9 @@ trace_chrome_take_member(struct chrome_document *document, struct trace_chunk *c
 {
 	int64_t origin = trace_origin_of_member(key, value);
 
-	(void)document;
+	trace_chrome_gather_member(&document->profiles, key, value);
+	if (trace_span_is(key, "nodes"))
+		document->has_trace |= trace_chrome_is_cpuprofile(&document->profiles);
 	if (origin != TRACE_NONE) {
 		trace_batch_add_control(
 		    trace_builder_batch(&chunk->builder), TRACE_CONTROL_INPUT_END, TRACE_NONE)

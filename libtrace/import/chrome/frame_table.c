@@ -1,0 +1,159 @@
+#include "import/chrome/frame_table.h"
+
+#include "base/limits.h"
+#include "stream/value.h"
+
+struct chrome_frame {
+	uint64_t key;
+	struct chrome_frame *parent;
+	struct trace_label_spec label; /* has no name until the frame itself is met */
+	bool is_v8_root, is_broken;
+	uint64_t last_lookup;
+};
+
+static struct chrome_frame *
+frame_of(struct chrome_frame_table *table, struct trace_span id)
+{
+	uint64_t key = trace_hash(id);
+	struct trace_map_slot *slot = trace_map_put(&table->entries, key);
+
+	if (slot->pointer == NULL) {
+		struct chrome_frame *frame = trace_store_alloc(
+		    trace_builder_batch(&table->frames.builder)->store, sizeof(*frame));
+
+		*frame = (struct chrome_frame){ .key = key };
+		slot->pointer = frame;
+	}
+	return slot->pointer;
+}
+
+static struct trace_span
+text_of(struct trace_span object, const char *key)
+{
+	return trace_value_text(trace_value_member(object, trace_span_of(key)));
+}
+
+static struct chrome_frame *
+define(struct chrome_frame_table *table, struct trace_span id, struct trace_span members)
+{
+	struct chrome_frame *frame = frame_of(table, id);
+	struct trace_span parent = text_of(members, "parent");
+
+	if (parent.bytes != NULL)
+		frame->parent = frame_of(table, parent);
+	return frame;
+}
+
+void
+trace_chrome_add_stack_frames(struct chrome_frame_table *table, struct trace_span object)
+{
+	struct trace_cursor frames = trace_value_enter(object);
+	struct trace_span id, members;
+
+	while (trace_value_tag(object) == TRACE_VALUE_OBJECT &&
+	    trace_value_next_member(&frames, &id, &members)) {
+		struct trace_span name = text_of(members, "name");
+
+		define(table, id, members)->label.name =
+		    name.len > 0 ? name : TRACE_SPAN("[unknown]");
+	}
+}
+
+static struct trace_label_spec
+label_of_call_frame(struct trace_span call)
+{
+	struct trace_span name = text_of(call, "functionName"), url = text_of(call, "url");
+	struct trace_label_spec label = { .name = name.len > 0 ? name : TRACE_SPAN("(anonymous)") };
+	int64_t line;
+
+	if (url.len == 0)
+		return label;
+	label.file = url;
+	/* V8 counts lines from 0. */
+	if (trace_parse_integer(text_of(call, "lineNumber"), &line) && line >= 0 &&
+	    line < UINT32_MAX)
+		label.line = (uint32_t)line + 1;
+	return label;
+}
+
+void
+trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_span array)
+{
+	struct trace_span node, child;
+
+	for (struct trace_cursor nodes = trace_value_enter(array);
+	     trace_value_next_item(&nodes, &node);) {
+		struct chrome_frame *frame = define(table, text_of(node, "id"), node);
+		struct trace_cursor children =
+		    trace_value_enter(trace_value_member(node, TRACE_SPAN("children")));
+
+		frame->label =
+		    label_of_call_frame(trace_value_member(node, TRACE_SPAN("callFrame")));
+		frame->is_v8_root = trace_span_is(frame->label.name, "(root)");
+		while (trace_value_next_item(&children, &child))
+			frame_of(table, trace_value_text(child))->parent = frame;
+	}
+}
+
+/* V8 hangs everything under "(root)", where our trees have the thread. */
+static struct chrome_frame *
+caller_of(const struct chrome_frame *frame)
+{
+	struct chrome_frame *parent = frame->parent;
+
+	return parent != NULL && parent->is_v8_root && parent->parent == NULL ? NULL : parent;
+}
+
+/* Lists the frames up to the nearest whose stack is known. False for a gap or a cycle. */
+static bool
+climb(struct chrome_frame_table *table, struct chrome_frame *frame, uint64_t event_hash,
+    const struct trace_stack **known)
+{
+	table->unresolved.count = 0;
+	table->lookups++;
+	for (; frame != NULL; frame = caller_of(frame)) {
+		if ((*known = trace_map_get(&table->frames.shortcuts, frame->key ^ event_hash)) !=
+		    NULL)
+			break;
+		if (frame->label.name.bytes == NULL || frame->is_broken ||
+		    frame->last_lookup == table->lookups)
+			return false;
+		frame->last_lookup = table->lookups;
+		*TRACE_PUSH(table->unresolved) = frame;
+	}
+	return true;
+}
+
+enum chrome_lookup
+trace_chrome_find_stack(struct chrome_frame_table *table, struct trace_span id,
+    struct trace_span event, const struct trace_stack **stack)
+{
+	struct trace_builder *builder = &table->frames.builder;
+	uint64_t event_hash = trace_hash(event);
+
+	if (!climb(table, frame_of(table, trace_value_text(id)), event_hash, stack)) {
+		for (size_t i = 0; i < table->unresolved.count; i++)
+			table->unresolved.items[i]->is_broken = true;
+		return CHROME_STACK_BROKEN;
+	}
+	for (size_t i = table->unresolved.count; i-- > 0;) {
+		struct chrome_frame *frame = table->unresolved.items[i];
+
+		if (*stack != NULL && (*stack)->depth + 1 == TRACE_MAX_DEPTH)
+			return CHROME_STACK_TOO_DEEP;
+		frame->label.cat = event;
+		*stack = trace_stack_new(
+		    builder->batch->store, *stack, trace_builder_label(builder, &frame->label));
+		trace_map_put(&table->frames.shortcuts, frame->key ^ event_hash)->object = *stack;
+	}
+	return CHROME_STACK_FOUND;
+}
+
+void
+trace_chrome_frame_table_free(struct chrome_frame_table *table)
+{
+	trace_frames_free(&table->frames);
+	trace_map_free(&table->entries);
+	free((void *)table->unresolved.items);
+	*table = (struct chrome_frame_table){ 0 };
+}

@@ -1,0 +1,29 @@
+/* Frames that name their callers by id, in any order: "stackFrames", or a V8 profile's nodes. */
+#ifndef TRACE_IMPORT_CHROME_FRAME_TABLE_H
+#define TRACE_IMPORT_CHROME_FRAME_TABLE_H
+
+#include "stream/samples.h"
+
+/* All zeros is empty. The texts that it is given must outlive it. */
+struct chrome_frame_table {
+	struct trace_frames frames; /* its shortcuts lead from an event and an id to a stack */
+	struct trace_map entries;   /* by id */
+	TRACE_ARRAY(struct chrome_frame *) unresolved;
+	uint64_t lookups;
+};
+
+/* From the value of "stackFrames". */
+void trace_chrome_add_stack_frames(struct chrome_frame_table *table, struct trace_span object);
+
+/* From an array of nodes, which list either their parent or their children. */
+void trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_span array);
+
+enum chrome_lookup { CHROME_STACK_FOUND, CHROME_STACK_BROKEN, CHROME_STACK_TOO_DEEP };
+
+/* The stack that ends in the frame whose id is that typed value, with event for its category. */
+enum chrome_lookup trace_chrome_find_stack(struct chrome_frame_table *table, struct trace_span id,
+    struct trace_span event, const struct trace_stack **stack);
+
+void trace_chrome_frame_table_free(struct chrome_frame_table *table); /* leaves it usable */
+
+#endif

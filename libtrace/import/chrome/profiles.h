@@ -1,0 +1,51 @@
+/*
+ * The samples of a JSON document. Our own are "P" events that each hold their "stack". Others
+ * lie in V8 profiles, or refer to "stackFrames", and their parts come in any order; so those are
+ * gathered, and expanded when the document ends. What was expanded passes on as well, with a mark
+ * that keeps the next reader from expanding it again.
+ */
+#ifndef TRACE_IMPORT_CHROME_PROFILES_H
+#define TRACE_IMPORT_CHROME_PROFILES_H
+
+#include "base/heap.h"
+#include "stream/import.h"
+#include "stream/samples.h"
+
+/* The top-level members that bear on samples. */
+enum chrome_profile_part {
+	CHROME_STACK_FRAMES,
+	CHROME_SAMPLES,
+	CHROME_NODES, /* with the next two, of a .cpuprofile */
+	CHROME_TIME_DELTAS,
+	CHROME_START_TIME,
+	CHROME_EXPANDED,
+	CHROME_PROFILE_PARTS
+};
+
+/* All zeros is empty. */
+struct chrome_profiles {
+	struct trace_buf parts[CHROME_PROFILE_PARTS]; /* typed values */
+	struct trace_heap events;                     /* by time; copies in store */
+	struct trace_store *store;
+	struct trace_frames frames; /* of our own samples */
+	struct trace_buf scratch;
+};
+
+/* The mark: a key of an event, or of the document. */
+#define CHROME_EXPANDED_KEY "samplesExpanded"
+
+void trace_chrome_gather_member(
+    struct chrome_profiles *profiles, struct trace_span key, struct trace_span value);
+
+/* Deals with the "P" events of the builder's batch. False if a stack is too deep. */
+bool trace_chrome_gather_events(struct chrome_profiles *profiles, struct trace_builder *builder);
+
+/* Whether the members so far are those of a .cpuprofile. */
+bool trace_chrome_is_cpuprofile(const struct chrome_profiles *profiles);
+
+/* Passes on the samples of a document that ends at offset, and empties profiles. 0, or -1. */
+int trace_chrome_expand(struct chrome_profiles *profiles, struct trace_import *, uint64_t offset);
+
+void trace_chrome_profiles_free(struct chrome_profiles *profiles); /* leaves them usable */
+
+#endif

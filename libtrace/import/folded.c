@@ -1,0 +1,186 @@
+#include "import/folded.h"
+
+#include <inttypes.h>
+
+#include "import/stack_faults.h"
+#include "stream/samples.h"
+
+enum { MAX_FRAMES_BYTES = 8 << 20 };
+
+enum line_kind { LINE_STACK, LINE_COMMENT, LINE_INVALID };
+
+struct folded_line {
+	struct trace_span stack;
+	int64_t count;
+	bool is_rounded;
+};
+
+struct parser {
+	struct trace_frames frames;
+	/* Of the chunk: */
+	uint64_t rounded_counts;
+	uint64_t too_deep_line;
+};
+
+struct reader {
+	struct trace_import *import;
+	uint64_t rounded_counts;
+	uint64_t first_stack; /* its offset: what precedes it is someone's log */
+};
+
+static bool
+parse_count(struct trace_span text, struct folded_line *parsed)
+{
+	int64_t millionths;
+
+	parsed->is_rounded = false;
+	if (text.len == 0 || text.bytes[0] == '-')
+		return false;
+	if (trace_parse_integer(text, &parsed->count))
+		return true;
+	parsed->is_rounded = trace_parse_decimal(text, 6, &millionths) && millionths % 1000000 != 0;
+	return trace_parse_decimal(text, 0, &parsed->count);
+}
+
+static enum line_kind
+parse_line(struct trace_span line, struct folded_line *parsed)
+{
+	struct trace_span text = trace_span_trim(line);
+	const char *end = text.bytes + text.len, *count = end;
+
+	while (count > line.bytes && !trace_is_space(count[-1]))
+		count--;
+
+	bool has_count = count > line.bytes && parse_count(trace_span_between(count, end), parsed);
+	bool has_comment_mark = trace_span_starts_with(text, TRACE_SPAN("#")) ||
+	    trace_span_starts_with(text, TRACE_SPAN("//"));
+
+	/* A thread or a function may be called "#1". */
+	if (text.len == 0 ||
+	    (has_comment_mark && !(has_count && memchr(text.bytes, ';', text.len) != NULL)))
+		return LINE_COMMENT;
+	parsed->stack = trace_span_trim(trace_span_between(line.bytes, count));
+	return has_count ? LINE_STACK : LINE_INVALID;
+}
+
+bool
+trace_folded_recognise(struct trace_span head)
+{
+	size_t counts[LINE_INVALID + 1] = { 0 };
+	bool has_calls = false;
+	struct folded_line parsed;
+	struct trace_span line;
+
+	if (memchr(head.bytes, '\0', head.len) != NULL)
+		return false;
+	while (trace_span_line(&head, &line)) {
+		enum line_kind kind = parse_line(line, &parsed);
+
+		/* The head may end within a line. */
+		counts[kind] += kind != LINE_INVALID || head.len > 0;
+		has_calls |= kind == LINE_STACK && memchr(line.bytes, ';', line.len) != NULL;
+	}
+	/* Any text may end a line in a number, so without a semicolon every line has to. */
+	return counts[LINE_STACK] > 0 &&
+	    counts[LINE_INVALID] <= (has_calls ? counts[LINE_STACK] + 2 : 0);
+}
+
+static void
+add_sample(struct trace_chunk *chunk, struct folded_line line)
+{
+	struct parser *parser = chunk->state;
+	const struct trace_stack *stack = NULL;
+	struct trace_span name;
+
+	while (trace_span_split(&line.stack, ';', &name)) {
+		if (stack != NULL && stack->depth + 1 == TRACE_MAX_DEPTH) {
+			parser->too_deep_line = chunk->lines;
+			return;
+		}
+		stack = trace_frames_call(&parser->frames, stack, name, TRACE_NO_SPAN);
+	}
+
+	struct trace_event *sample =
+	    trace_builder_sample(&chunk->builder, &parser->frames, stack, TRACE_NO_SPAN);
+
+	sample->track = trace_builder_thread(&chunk->builder, TRACE_NO_TASK, TRACE_NO_TASK, -1);
+	sample->self = sample->count = line.count;
+	parser->rounded_counts += line.is_rounded;
+}
+
+static void
+parse_chunk(const void *context, struct trace_chunk *chunk)
+{
+	const struct reader *reader = context;
+	struct parser *parser = chunk->state;
+	struct trace_span rest = chunk->text, line;
+	struct folded_line parsed;
+
+	trace_frames_trim(&parser->frames, MAX_FRAMES_BYTES);
+	parser->rounded_counts = parser->too_deep_line = 0;
+	while (trace_span_line(&rest, &line)) {
+		enum line_kind kind = parse_line(line, &parsed);
+
+		chunk->lines++;
+		if (kind == LINE_STACK)
+			add_sample(chunk, parsed);
+		else if (kind == LINE_INVALID)
+			trace_chunk_reject_line(
+			    chunk, line, reader->first_stack, "no count ends it");
+	}
+}
+
+static int
+commit_chunk(void *context, struct trace_chunk *chunk)
+{
+	struct reader *reader = context;
+	const struct parser *parser = chunk->state;
+
+	reader->rounded_counts += parser->rounded_counts;
+	if (parser->too_deep_line == 0)
+		return 0;
+	return trace_fail_too_deep(reader->import, chunk->lines_before + parser->too_deep_line);
+}
+
+static void
+free_parser(void *state)
+{
+	trace_frames_free(&((struct parser *)state)->frames);
+}
+
+static size_t
+find_first_stack(struct trace_span head)
+{
+	struct folded_line parsed;
+
+	for (struct trace_span rest = head, line; trace_span_line(&rest, &line);) {
+		if (parse_line(line, &parsed) == LINE_STACK)
+			return (size_t)(line.bytes - head.bytes);
+	}
+	return 0;
+}
+
+int
+trace_folded_read(struct trace_import *import)
+{
+	static const struct trace_chunk_format format = { .cut = trace_chunk_cut_at_line,
+		.parse = parse_chunk,
+		.commit = commit_chunk,
+		.free_state = free_parser,
+		.state_bytes = sizeof(struct parser),
+		.counts_lines = true };
+	struct reader reader = { .import = import };
+	struct trace_span head;
+
+	if (trace_source_peek(import->source, 1, &head) < 0)
+		return -1;
+	reader.first_stack = trace_source_offset(import->source) + find_first_stack(head);
+	if (trace_chunks_read(import, &format, &reader) < 0)
+		return -1;
+	if (reader.rounded_counts > 0)
+		trace_note(import->report,
+		    "%s: %" PRIu64
+		    " fractional counts were rounded; scale them up to keep more digits",
+		    import->name, reader.rounded_counts);
+	return 0;
+}

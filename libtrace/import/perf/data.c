@@ -1,0 +1,398 @@
+/* perf.data: takes its records from the source, and puts the kernel's in the order of time. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/codec.h"
+#include "base/file.h"
+#include "base/heap.h"
+#include "base/limits.h"
+#include "import/perf/header.h"
+#include "import/perf/perf.h"
+#include "import/perf/replay.h"
+#include "import/perf/tracepoints.h"
+
+enum {
+	PIPE_HEADER_BYTES = 16,
+	RECORD_HEADER_BYTES = sizeof(struct perf_event_header),
+	KERNEL_TYPES = 22,
+	BLOCK_BYTES = 256 << 10,
+	MAX_ROUND_BYTES = 64 << 20, /* a longer round is ended early */
+	PATIENCE_MS = 100,
+};
+
+/* What reading a record leads to. */
+enum step { STEP_FAILED = -1, STEP_NEXT, STEP_STOP };
+
+/*
+ * perf copies each CPU's ring in turn, and marks the end of each round. When one ends, all that
+ * is as early as the round before it has been seen.
+ */
+struct round {
+	struct trace_store *records;
+	int64_t last_ts; /* of this and all earlier rounds */
+};
+
+struct reader {
+	struct trace_import *import;
+	struct trace_perf_layout layout;
+	struct trace_perf_header_reader header;
+	struct trace_perf_replay replay;
+
+	struct trace_source *source;
+	struct trace_perf_extent extent; /* its start moves with the record being read */
+
+	struct trace_heap waiting; /* the records of both rounds */
+	struct round round, last_round;
+	uint64_t arrivals;
+
+	struct trace_decompressor *codec;
+	struct trace_buf unpacked; /* the start of a record that the next compressed one ends */
+};
+
+static struct perf_event_header
+header_of(const char *record)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, record, sizeof(header));
+	return header;
+}
+
+static void
+tell(struct reader *reader, enum trace_count kind, const char *what)
+{
+	trace_damage(reader->import->report, kind, "%s:%" PRIu64 ": %s", reader->import->name,
+	    reader->extent.start, what);
+}
+
+static int
+push_batch(struct reader *reader, int64_t watermark, bool flush)
+{
+	struct trace_batch *batch = trace_builder_take(&reader->replay.builder);
+
+	batch->watermark = watermark;
+	batch->flush = flush;
+	return trace_import_push(reader->import, batch);
+}
+
+static int
+replay(struct reader *reader, const struct trace_perf_record *record)
+{
+	if (!trace_perf_replay_record(&reader->replay, record))
+		tell(reader, TRACE_COUNT_INVALID_EVENTS,
+		    "an earlier record is too short for its type");
+	if (trace_builder_batch(&reader->replay.builder)->count < TRACE_BATCH_EVENTS)
+		return 0;
+	return push_batch(reader, TRACE_NONE, false);
+}
+
+static int
+replay_until(struct reader *reader, int64_t ts)
+{
+	struct trace_perf_record record;
+
+	while (reader->waiting.count > 0 && reader->waiting.items[0].time <= ts) {
+		const char *bytes = trace_heap_pop(&reader->waiting);
+		struct trace_span whole = { bytes, header_of(bytes).size };
+
+		if (trace_perf_record_parse(&reader->layout, whole, &record) &&
+		    replay(reader, &record) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Only a round that perf itself has ended promises that nothing earlier follows. */
+static int
+end_round(struct reader *reader, bool is_marked)
+{
+	int64_t safe_ts = reader->last_round.last_ts;
+
+	if (replay_until(reader, safe_ts) < 0)
+		return -1;
+	trace_store_release(reader->last_round.records);
+	reader->last_round = reader->round;
+	reader->round.records = trace_store_new(0);
+	return is_marked && safe_ts > 0 ? push_batch(reader, safe_ts, false) : 0;
+}
+
+static int
+take_kernel_record(struct reader *reader, struct trace_span bytes)
+{
+	struct trace_perf_record record;
+
+	if (!trace_perf_record_parse(&reader->layout, bytes, &record)) {
+		tell(reader, TRACE_COUNT_INVALID_EVENTS,
+		    "a record fits none of the recorded events");
+		return 0;
+	}
+	if (record.ts == 0)
+		return replay(reader, &record);
+
+	void *copy = trace_store_alloc(reader->round.records, bytes.len);
+
+	memcpy(copy, bytes.bytes, bytes.len);
+	trace_heap_push(
+	    &reader->waiting, (struct trace_heap_item){ record.ts, reader->arrivals++, copy });
+	reader->round.last_ts = TRACE_MAX(reader->round.last_ts, record.ts);
+	return reader->round.records->bytes > MAX_ROUND_BYTES ? end_round(reader, false) : 0;
+}
+
+/* For all but those that hold other records, or that other bytes follow. */
+static int
+take_plain_record(struct reader *reader, struct trace_span bytes)
+{
+	uint32_t type = header_of(bytes.bytes).type;
+
+	if (type > 0 && type < KERNEL_TYPES)
+		return take_kernel_record(reader, bytes);
+	if (type == TRACE_PERF_FINISHED_ROUND)
+		return end_round(reader, true);
+	if (type >= TRACE_PERF_ATTR && type < TRACE_PERF_TYPES)
+		return trace_perf_read_header_record(&reader->header, bytes);
+	trace_report_add(reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
+	return 0;
+}
+
+/* No record is smaller than its header, and types are small: anything else is not a record. */
+static bool
+is_in_step(struct reader *reader, struct perf_event_header header)
+{
+	if (header.size >= RECORD_HEADER_BYTES && header.type <= UINT8_MAX)
+		return true;
+	tell(reader, TRACE_COUNT_DAMAGED_BLOCKS,
+	    "no record starts here, so the rest cannot be read");
+	return false;
+}
+
+static enum step
+take_unpacked(struct reader *reader)
+{
+	struct trace_span rest = trace_buf_span(&reader->unpacked);
+
+	while (rest.len >= RECORD_HEADER_BYTES) {
+		struct perf_event_header header = header_of(rest.bytes);
+
+		if (!is_in_step(reader, header))
+			return STEP_STOP;
+		if (header.size > rest.len)
+			break;
+		if (take_plain_record(reader, (struct trace_span){ rest.bytes, header.size }) < 0)
+			return STEP_FAILED;
+		rest = trace_span_after(rest, header.size);
+	}
+	trace_buf_consume(&reader->unpacked, reader->unpacked.len - rest.len);
+	return STEP_NEXT;
+}
+
+/* Each compressed record is a piece of one zstd stream. */
+static enum step
+unpack(struct reader *reader, struct trace_span piece)
+{
+	struct trace_buf *out = &reader->unpacked;
+	enum step step = STEP_NEXT;
+	size_t len;
+
+	if (reader->codec == NULL)
+		reader->codec = trace_decompressor_new(TRACE_ZSTD);
+	while (step == STEP_NEXT &&
+	    (len = trace_decompress(
+		 reader->codec, &piece, trace_buf_room(out, BLOCK_BYTES), BLOCK_BYTES)) > 0) {
+		out->len += len;
+		step = take_unpacked(reader);
+	}
+	if (step != STEP_NEXT || trace_decompressor_fault(reader->codec) == NULL)
+		return step;
+	tell(reader, TRACE_COUNT_DAMAGED_BLOCKS, "the compressed records from here on are damaged");
+	return STEP_STOP;
+}
+
+/* Takes the next len bytes, which last until the next call. */
+static enum step
+take_bytes(struct reader *reader, uint64_t len, struct trace_span *bytes)
+{
+	if (trace_source_peek(reader->source, len, bytes) < 0)
+		return STEP_FAILED;
+	if (bytes->len < len) {
+		if (!reader->extent.is_cut)
+			tell(reader, TRACE_COUNT_CUT_INPUTS, "the input ends within a record");
+		return STEP_STOP;
+	}
+	bytes->len = len;
+	trace_source_skip(reader->source, len);
+	return STEP_NEXT;
+}
+
+/* Tracing data and hardware traces follow their record, outside its size. */
+static enum step
+take_attachment(struct reader *reader, uint32_t type, struct trace_cursor body)
+{
+	bool is_tracing_data = type == TRACE_PERF_TRACING_DATA;
+	uint64_t left = is_tracing_data ? trace_perf_u32(&body) : trace_perf_u64(&body);
+	enum step step = STEP_NEXT;
+
+	for (struct trace_span bytes; step == STEP_NEXT && left > 0; left -= bytes.len) {
+		step = take_bytes(reader, TRACE_MIN(left, TRACE_MAX_EVENT_BYTES), &bytes);
+		if (step == STEP_NEXT && is_tracing_data)
+			trace_perf_describe_tracepoints(&reader->layout, bytes);
+	}
+	if (!is_tracing_data)
+		trace_report_add(reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
+	return step;
+}
+
+static enum step
+take_record(struct reader *reader, struct trace_span bytes)
+{
+	struct trace_cursor body = trace_cursor_of(trace_span_after(bytes, RECORD_HEADER_BYTES));
+	uint32_t type = header_of(bytes.bytes).type;
+
+	if (type == TRACE_PERF_COMPRESSED)
+		return unpack(reader, trace_perf_rest(&body));
+	if (type == TRACE_PERF_COMPRESSED_PADDED)
+		return unpack(reader, trace_cursor_bytes(&body, trace_perf_u64(&body)));
+	if (type == TRACE_PERF_TRACING_DATA || type == TRACE_PERF_AUXTRACE)
+		return take_attachment(reader, type, body);
+	return take_plain_record(reader, bytes) < 0 ? STEP_FAILED : STEP_NEXT;
+}
+
+static enum step
+read_record(struct reader *reader)
+{
+	struct trace_span bytes;
+	uint64_t size = RECORD_HEADER_BYTES;
+
+	if (!trace_source_wait(reader->source, 0, PATIENCE_MS) &&
+	    push_batch(reader, TRACE_NONE, true) < 0)
+		return STEP_FAILED;
+	if (trace_source_peek(reader->source, size, &bytes) < 0)
+		return STEP_FAILED;
+	if (bytes.len == 0)
+		return STEP_STOP;
+	if (bytes.len >= size) {
+		if (!is_in_step(reader, header_of(bytes.bytes)))
+			return STEP_STOP;
+		size = header_of(bytes.bytes).size;
+	}
+
+	enum step step = take_bytes(reader, size, &bytes);
+
+	return step == STEP_NEXT ? take_record(reader, bytes) : step;
+}
+
+static int
+read_records(struct reader *reader, struct trace_source *source)
+{
+	uint64_t origin = reader->extent.start - trace_source_offset(source);
+	enum step step = STEP_NEXT;
+
+	reader->source = source;
+	while (step == STEP_NEXT && reader->extent.start < reader->extent.end) {
+		step = read_record(reader);
+		reader->extent.start = origin + trace_source_offset(source);
+	}
+	if (step == STEP_FAILED || replay_until(reader, INT64_MAX) < 0)
+		return -1;
+	if (reader->unpacked.len > 0 && !trace_report_is_damaged(reader->import->report))
+		tell(reader, TRACE_COUNT_CUT_INPUTS, "the compressed data ends within a record");
+	trace_report_add(reader->import->report, TRACE_COUNT_LOST_SAMPLES,
+	    trace_perf_replay_lost(&reader->replay));
+	return push_batch(reader, TRACE_NONE, false);
+}
+
+static int
+read_file(struct reader *reader, int fd)
+{
+	struct trace_import *import = reader->import;
+	int status = trace_perf_read_file_header(&reader->header, fd, &reader->extent);
+
+	if (status <= 0)
+		return status;
+	if (lseek(fd, (off_t)reader->extent.start, SEEK_SET) < 0)
+		return trace_fail_errno(import->report, "%s: cannot seek", import->name);
+
+	struct trace_source *source = trace_source_new(fd, import->name, import->report);
+
+	status = read_records(reader, source);
+	trace_source_free(source);
+	return status;
+}
+
+static int
+copy_source(struct trace_import *import, int fd)
+{
+	for (struct trace_span bytes;; trace_source_skip(import->source, bytes.len)) {
+		if (trace_source_peek(import->source, BLOCK_BYTES, &bytes) < 0)
+			return -1;
+		if (bytes.len == 0)
+			return 0;
+		if (fd < 0 || trace_write_all(fd, bytes.bytes, bytes.len) < 0)
+			return trace_fail_errno(import->report, "%s: cannot keep a copy in %s",
+			    import->name, trace_temp_directory());
+	}
+}
+
+/* The file form ends in what is needed first, so from a pipe it goes through a file. */
+static int
+read_copy(struct reader *reader)
+{
+	int fd = trace_temp_file();
+	int status = copy_source(reader->import, fd) < 0 ? -1 : read_file(reader, fd);
+
+	if (fd >= 0)
+		close(fd);
+	return status;
+}
+
+static int
+read_either_form(struct reader *reader)
+{
+	struct trace_import *import = reader->import;
+	struct trace_span head;
+
+	if (trace_source_peek(import->source, PIPE_HEADER_BYTES, &head) < 0)
+		return -1;
+	if (!trace_span_starts_with(head, TRACE_SPAN("PERFILE2")))
+		return trace_fail(import->report,
+		    "%s: not the perf.data of a little-endian machine; try the output of `perf script`",
+		    import->name);
+
+	struct trace_cursor size = trace_cursor_of(trace_span_after(head, strlen("PERFILE2")));
+	int fd = trace_source_seekable_fd(import->source);
+
+	if (trace_perf_u64(&size) != PIPE_HEADER_BYTES)
+		return fd >= 0 ? read_file(reader, fd) : read_copy(reader);
+	trace_source_skip(import->source, PIPE_HEADER_BYTES);
+	reader->extent = (struct trace_perf_extent){ PIPE_HEADER_BYTES, UINT64_MAX, false };
+	return read_records(reader, import->source);
+}
+
+bool
+trace_perf_data_recognise(struct trace_span head)
+{
+	return trace_span_starts_with(head, TRACE_SPAN("PERFILE2")) ||
+	    trace_span_starts_with(head, TRACE_SPAN("2ELIFREP"));
+}
+
+int
+trace_perf_data_read(struct trace_import *import)
+{
+	struct trace_symbols *symbols = trace_symbols_new(
+	    &(struct trace_symbols_opts){ import->opts->symfs, import->opts->kallsyms },
+	    import->report);
+	struct reader reader = { .import = import,
+		.header = { import, &reader.layout, symbols },
+		.replay = { .layout = &reader.layout, .tasks.symbols = symbols },
+		.round.records = trace_store_new(0) };
+	int status = read_either_form(&reader);
+
+	trace_perf_replay_free(&reader.replay);
+	trace_perf_layout_free(&reader.layout);
+	trace_symbols_free(symbols);
+	trace_store_release(reader.round.records);
+	trace_store_release(reader.last_round.records);
+	trace_decompressor_free(reader.codec);
+	trace_buf_free(&reader.unpacked);
+	free(reader.waiting.items);
+	return status;
+}

@@ -1,0 +1,32 @@
+/* Turns the kernel's records, taken in the order of time, into events. */
+#ifndef TRACE_IMPORT_PERF_REPLAY_H
+#define TRACE_IMPORT_PERF_REPLAY_H
+
+#include "import/perf/layout.h"
+#include "import/perf/tasks.h"
+#include "stream/samples.h"
+
+/* Zeros, the layout and the symbols of the tasks, both borrowed, are ready for use. */
+struct trace_perf_replay {
+	const struct trace_perf_layout *layout;
+	struct trace_perf_tasks tasks;
+	struct trace_builder builder; /* the owner takes the batches */
+
+	struct trace_frames frames;
+	uint64_t frames_generation;
+	TRACE_ARRAY(struct trace_perf_step) chain; /* of the sample at hand, leaf first */
+	struct trace_map last_counts;              /* of the members of a sampled group, by id */
+	struct trace_map last_switches;            /* their times, by CPU */
+	struct trace_map foreign_names; /* given to threads that only a tracepoint shows */
+
+	/* perf's totals at the end of a recording count the losses of its rings again. */
+	uint64_t lost_in_rings, lost_in_totals, lost_elsewhere;
+};
+
+/* False if the record is too short for its type. */
+bool trace_perf_replay_record(struct trace_perf_replay *, const struct trace_perf_record *record);
+
+uint64_t trace_perf_replay_lost(const struct trace_perf_replay *replay);
+void trace_perf_replay_free(struct trace_perf_replay *replay);
+
+#endif

@@ -1,0 +1,444 @@
+/* `perf script` text: a header line for each sample, and then its frames, the leaf first. */
+#include "import/perf/perf.h"
+#include "import/perf/script_line.h"
+#include "import/perf/switches.h"
+#include "import/scan.h"
+#include "import/sched_text.h"
+#include "import/stack_faults.h"
+#include "stream/value.h"
+#include "symbols/symbols.h"
+
+enum { MAX_FRAMES_BYTES = 16 << 20 };
+
+/* What the start of the input shows of its fields. */
+struct layout {
+	bool is_perf;
+	enum trace_perf_anchor anchor; /* that every header has */
+	uint64_t first_sample;         /* its offset: what precedes it is someone's log */
+};
+
+struct reader {
+	struct trace_import *import;
+	struct layout layout;
+};
+
+struct parser {
+	const struct layout *layout;
+	struct trace_chunk *chunk;
+	struct trace_frames frames; /* its shortcuts lead from whole lines to labels */
+	struct trace_buf scratch;
+	uint64_t too_deep_line;
+
+	/* The sample being read. */
+	bool is_open;
+	struct trace_perf_header header;
+	uint64_t event_hash;
+	TRACE_ARRAY(const struct trace_label *) chain;
+
+	/* The stack of the one before, root first: most of it will serve again. */
+	TRACE_ARRAY(const struct trace_stack *) path;
+	struct trace_map named_threads; /* in this chunk, for scheduler events */
+};
+
+/* A frame of a call chain: an indented address. Tabs may have become spaces. */
+static bool
+parse_chain_line(struct trace_span line, struct trace_perf_frame *frame)
+{
+	struct trace_perf_header header;
+
+	if (line.len == 0 || !trace_is_space(line.bytes[0]) || !trace_perf_parse_frame(line, frame))
+		return false;
+	/* Samples with no chain indent their comm, which may look like an address: "dd". */
+	return line.bytes[0] == '\t' ||
+	    trace_perf_parse_header(line, &header) == TRACE_PERF_NO_ANCHOR ||
+	    (header.tid == TRACE_NO_TASK && header.ts == TRACE_NONE);
+}
+
+/* The one frame that ends the header of a sample with no chain, where a payload might be. */
+static bool
+parse_lone_frame(struct trace_span rest, struct trace_perf_frame *frame)
+{
+	struct trace_span after_address = rest;
+
+	trace_scan_spaces(&after_address);
+	trace_scan_word(&after_address);
+	return trace_perf_parse_frame(rest, frame) &&
+	    (frame->library.bytes != NULL ||
+		rest.len - after_address.len >= TRACE_PERF_ADDRESS_COLUMNS);
+}
+
+static bool
+is_comment(struct trace_span line)
+{
+	return trace_span_is(line, "#") || trace_span_starts_with(line, TRACE_SPAN("# "));
+}
+
+/* Whether a header with no chain below it can only be perf's, and not ftrace's or a log's. */
+static bool
+stands_alone(enum trace_perf_anchor anchor, const struct trace_perf_header *header)
+{
+	struct trace_perf_frame frame;
+
+	if (anchor == TRACE_PERF_NO_ANCHOR)
+		return false;
+	if (parse_lone_frame(header->rest, &frame))
+		return true;
+	return anchor == TRACE_PERF_BY_TIME && header->tid != TRACE_NO_TASK &&
+	    (header->event.len > 0 ||
+		trace_span_starts_with(trace_span_trim(header->rest), TRACE_SPAN("PERF_RECORD_")));
+}
+
+static struct layout
+layout_of(struct trace_span head)
+{
+	struct layout layout = { 0 };
+	struct trace_perf_header header;
+	struct trace_perf_frame frame;
+	bool follows_frame = false, is_first = true;
+
+	for (struct trace_span rest = head, line; trace_span_line(&rest, &line);) {
+		if (parse_chain_line(line, &frame)) {
+			/* Addresses without their padding could be any indented text. */
+			layout.is_perf = frame.library.bytes != NULL ||
+			    (line.bytes[0] == '\t' && line.len > TRACE_PERF_ADDRESS_COLUMNS &&
+				(line.bytes[1] == ' ' || line.bytes[1] == 'f'));
+			/* A text that starts within a chain shows its layout by the next. */
+			follows_frame |= is_first;
+			if (layout.is_perf && !follows_frame)
+				break;
+		} else if (!is_comment(line)) {
+			layout.anchor = trace_perf_parse_header(line, &header);
+			layout.first_sample = (uint64_t)(line.bytes - head.bytes);
+			follows_frame = is_first = false;
+			if (stands_alone(layout.anchor, &header))
+				return (struct layout){ true, layout.anchor, layout.first_sample };
+		}
+	}
+	return layout.is_perf ? layout : (struct layout){ .anchor = TRACE_PERF_BY_TIME };
+}
+
+bool
+trace_perf_script_recognise(struct trace_span head)
+{
+	return layout_of(head).is_perf;
+}
+
+/* Cuts after the last blank line, or before the last header if that is later. */
+static size_t
+cut_between_samples(void *context, struct trace_span text)
+{
+	const struct reader *reader = context;
+	struct trace_perf_header header;
+
+	for (size_t end = trace_chunk_cut_at_line(NULL, text); end > 0;) {
+		size_t start =
+		    trace_chunk_cut_at_line(NULL, (struct trace_span){ text.bytes, end - 1 });
+		struct trace_span line = { text.bytes + start, end - start - 1 };
+
+		if (trace_span_trim(line).len == 0)
+			return end;
+		if (line.bytes[0] != '\t' &&
+		    trace_perf_parse_header(line, &header) >=
+			TRACE_MAX(reader->layout.anchor, TRACE_PERF_BY_EVENT))
+			return start;
+		end = start;
+	}
+	return 0;
+}
+
+static const struct trace_label *
+label_of(struct parser *parser, struct trace_perf_frame frame)
+{
+	struct trace_label_spec spec = { .name = frame.symbol, .cat = parser->header.event };
+
+	if (frame.symbol.len == 0) {
+		parser->scratch.len = 0;
+		trace_buf_put_library(&parser->scratch,
+		    frame.library.len > 0 ? frame.library : TRACE_SPAN("unknown"));
+		spec.name = trace_buf_span(&parser->scratch);
+	}
+	return trace_builder_label(&parser->frames.builder, &spec);
+}
+
+static const struct trace_stack *
+stack_of_chain(struct parser *parser)
+{
+	const struct trace_label **leaf = parser->chain.items;
+	size_t count = parser->chain.count, shared = 0;
+
+	while (shared < TRACE_MIN(count, parser->path.count) &&
+	    parser->path.items[shared]->label == leaf[count - 1 - shared])
+		shared++;
+	parser->path.count = shared;
+
+	const struct trace_stack *stack = shared > 0 ? parser->path.items[shared - 1] : NULL;
+
+	for (size_t i = count - shared; i-- > 0;) {
+		stack = trace_builder_stack(&parser->frames.builder, stack, leaf[i]);
+		*TRACE_PUSH(parser->path) = stack;
+	}
+	return stack;
+}
+
+static const struct trace_track *
+track_of(struct parser *parser)
+{
+	const struct trace_perf_header *header = &parser->header;
+
+	return trace_builder_named_thread(
+	    &parser->chunk->builder, header->pid, header->tid, header->cpu, header->comm);
+}
+
+static const struct trace_text *
+args_of_payload(struct parser *parser, struct trace_span payload)
+{
+	struct trace_buf *args = &parser->scratch;
+
+	args->len = 0;
+	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
+	trace_value_put_string(args, TRACE_SPAN("payload"));
+	trace_value_put_string(args, payload);
+	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
+	return trace_builder_value(&parser->chunk->builder, trace_buf_span(args));
+}
+
+static void
+close_sample(struct parser *parser)
+{
+	const struct trace_perf_header *header = &parser->header;
+	struct trace_span payload = trace_span_trim(header->rest);
+	struct trace_perf_frame frame;
+
+	if (!parser->is_open)
+		return;
+	parser->is_open = false;
+	if (parser->chain.count > TRACE_MAX_DEPTH) {
+		parser->too_deep_line = parser->chunk->lines;
+		return;
+	}
+	if (parser->chain.count == 0 && parse_lone_frame(header->rest, &frame)) {
+		*TRACE_PUSH(parser->chain) = label_of(parser, frame);
+		payload.len = 0;
+	}
+
+	struct trace_event *sample = trace_builder_sample(
+	    &parser->chunk->builder, &parser->frames, stack_of_chain(parser), header->event);
+
+	sample->ts = header->ts != TRACE_NONE ? header->ts : 0;
+	sample->self = header->period;
+	sample->track = track_of(parser);
+	if (payload.len > 0)
+		sample->args = args_of_payload(parser, payload);
+}
+
+static void
+name_thread(struct parser *parser, int32_t pid, int32_t tid, struct trace_span name)
+{
+	struct trace_builder *builder = &parser->chunk->builder;
+	uint64_t key =
+	    trace_hash_mix(trace_hash_mix(trace_hash(name), (uint64_t)pid), (uint64_t)tid);
+
+	if (trace_map_put(&parser->named_threads, key)->number++ == 0)
+		trace_perf_name_thread(builder, pid, tid, name);
+}
+
+static void
+read_sched_tracepoint(struct parser *parser, enum trace_perf_tracepoint kind)
+{
+	const struct trace_perf_header *header = &parser->header;
+	struct trace_builder *builder = &parser->chunk->builder;
+	struct trace_span payload = trace_span_trim(header->rest), name;
+	struct trace_waking waking = { .waker_tid = header->tid };
+	struct trace_switch_text text;
+
+	if (kind == TRACE_PERF_SWITCH && trace_parse_switch(payload, &text)) {
+		trace_builder_switch(builder, header->ts, header->cpu, text.change);
+		name_thread(parser, header->pid, text.change.prev_tid, text.prev_name);
+		name_thread(parser, TRACE_NO_TASK, text.change.next_tid, text.next_name);
+	} else if (kind == TRACE_PERF_WAKING && trace_parse_waking(payload, &waking.tid, &name)) {
+		trace_builder_waking(builder, header->ts, header->cpu, waking);
+		name_thread(parser, TRACE_NO_TASK, waking.tid, name);
+	}
+}
+
+/* "OUT preempt  next pid/tid: 5/6", or as little as "IN". */
+static void
+read_switch_record(struct parser *parser, struct trace_span text)
+{
+	const struct trace_perf_header *header = &parser->header;
+	struct trace_perf_switch side = { .tid = header->tid, .other_tid = TRACE_TID_UNKNOWN };
+	const char *slash = memrchr(text.bytes, '/', text.len);
+
+	if (slash != NULL) {
+		struct trace_span other = trace_span_between(slash + 1, text.bytes + text.len);
+
+		trace_scan_int(&other, &side.other_tid);
+	}
+	side.is_out = trace_scan_text(&text, TRACE_SPAN("OUT"));
+	side.is_preempted = trace_scan_text(&text, TRACE_SPAN(" preempt"));
+	trace_builder_switch(
+	    &parser->chunk->builder, header->ts, header->cpu, trace_switch_of_perf(side));
+	name_thread(parser, header->pid, header->tid, header->comm);
+}
+
+/* What the --show-*-events options add. Whether the line was one of those. */
+static bool
+read_record(struct parser *parser, struct trace_span text)
+{
+	int64_t lost;
+
+	trace_scan_spaces(&text);
+	if (!trace_scan_text(&text, TRACE_SPAN("PERF_RECORD_")))
+		return false;
+
+	struct trace_span type = trace_scan_word(&text);
+
+	trace_scan_spaces(&text);
+	if (trace_span_is(type, "LOST") && trace_scan_text(&text, TRACE_SPAN("lost ")) &&
+	    trace_scan_digits(&text, &lost))
+		parser->chunk->counts[TRACE_COUNT_LOST_SAMPLES] += (uint64_t)lost;
+	if (trace_span_starts_with(type, TRACE_SPAN("SWITCH")) && parser->header.ts != TRACE_NONE)
+		read_switch_record(parser, text);
+	return true;
+}
+
+static void
+open_sample(struct parser *parser, const struct trace_perf_header *header)
+{
+	close_sample(parser);
+	parser->header = *header;
+	if (read_record(parser, header->rest))
+		return;
+	parser->is_open = true;
+	parser->chain.count = 0;
+	parser->event_hash = trace_hash(header->event);
+	if (header->ts != TRACE_NONE)
+		read_sched_tracepoint(parser, trace_perf_tracepoint_of(header->event));
+}
+
+/* Looks the whole line up, and parses only one that is new. */
+static bool
+add_frame(struct parser *parser, struct trace_span line)
+{
+	uint64_t key = trace_hash(line) ^ parser->event_hash;
+	const struct trace_label *label = trace_map_get(&parser->frames.shortcuts, key);
+	struct trace_perf_frame frame;
+
+	if (TRACE_UNLIKELY(label == NULL)) {
+		if (!parse_chain_line(line, &frame))
+			return false;
+		label = label_of(parser, frame);
+		trace_map_put(&parser->frames.shortcuts, key)->object = label;
+	}
+	*TRACE_PUSH(parser->chain) = label;
+	return true;
+}
+
+static void
+read_other_line(struct parser *parser, struct trace_span line)
+{
+	enum trace_perf_anchor needed = parser->layout->anchor;
+	struct trace_perf_header header;
+	struct trace_perf_frame frame;
+
+	if (trace_span_trim(line).len == 0) {
+		close_sample(parser);
+		return;
+	}
+	if (is_comment(line) || trace_span_starts_with(line, TRACE_SPAN("PERF_RECORD_")))
+		return;
+
+	enum trace_perf_anchor anchor = trace_perf_parse_header(line, &header);
+
+	if (needed == TRACE_PERF_NO_ANCHOR && parse_chain_line(line, &frame)) {
+		trace_perf_parse_header(TRACE_SPAN(""), &header);
+		open_sample(parser, &header);
+		add_frame(parser, line);
+	} else if (anchor >= needed && (anchor != TRACE_PERF_NO_ANCHOR || line.bytes[0] != ' ')) {
+		open_sample(parser, &header);
+	} else if (line.bytes[0] != ' ' ||
+	    !parser->is_open) { /* else a source line, or registers */
+		trace_chunk_reject_line(
+		    parser->chunk, line, parser->layout->first_sample, "it is no part of a sample");
+	}
+}
+
+/* A last frame that lacks the library that the one before has was cut, and its callers with it. */
+static bool
+ends_within_frame(struct trace_span text)
+{
+	size_t start = trace_chunk_cut_at_line(NULL, text);
+	struct trace_span last = trace_span_after(text, start);
+	struct trace_span before = trace_span_trim((struct trace_span){ text.bytes, start });
+
+	return last.len > 0 && last.bytes[0] == '\t' && last.bytes[last.len - 1] != ')' &&
+	    before.len > 0 && strchr("):", before.bytes[before.len - 1]) != NULL;
+}
+
+static void
+parse_chunk(const void *context, struct trace_chunk *chunk)
+{
+	struct parser *parser = chunk->state;
+	struct trace_span rest = chunk->text, line;
+
+	parser->layout = &((const struct reader *)context)->layout;
+	parser->chunk = chunk;
+	parser->too_deep_line = 0;
+	trace_map_clear(&parser->named_threads);
+	if (trace_frames_trim(&parser->frames, MAX_FRAMES_BYTES))
+		parser->path.count = 0;
+	while (trace_span_line(&rest, &line)) {
+		chunk->lines++;
+		if (!parser->is_open || line.len == 0 || !add_frame(parser, line))
+			read_other_line(parser, line);
+	}
+	if (parser->is_open && ends_within_frame(chunk->text)) {
+		parser->is_open = false;
+		trace_chunk_damage(chunk, TRACE_COUNT_INVALID_EVENTS, chunk->lines,
+		    "the text ends within a call chain");
+	}
+	close_sample(parser);
+}
+
+static int
+commit_chunk(void *context, struct trace_chunk *chunk)
+{
+	const struct reader *reader = context;
+	const struct parser *parser = chunk->state;
+
+	if (parser->too_deep_line == 0)
+		return 0;
+	return trace_fail_too_deep(reader->import, chunk->lines_before + parser->too_deep_line);
+}
+
+static void
+free_parser(void *state)
+{
+	struct parser *parser = state;
+
+	trace_frames_free(&parser->frames);
+	trace_buf_free(&parser->scratch);
+	trace_map_free(&parser->named_threads);
+	free((void *)parser->chain.items);
+	free((void *)parser->path.items);
+}
+
+int
+trace_perf_script_read(struct trace_import *import)
+{
+	static const struct trace_chunk_format format = { .cut = cut_between_samples,
+		.parse = parse_chunk,
+		.commit = commit_chunk,
+		.free_state = free_parser,
+		.state_bytes = sizeof(struct parser),
+		.counts_lines = true };
+	struct trace_span head;
+
+	if (trace_source_peek(import->source, 1, &head) < 0)
+		return -1;
+
+	struct reader reader = { import, layout_of(head) };
+
+	reader.layout.first_sample += trace_source_offset(import->source);
+	return trace_chunks_read(import, &format, &reader);
+}

@@ -1,0 +1,258 @@
+#include "import/perf/script_line.h"
+
+#include "import/scan.h"
+#include "symbols/lists.h"
+
+enum {
+	MAX_PREFIX_BYTES = 160, /* of all the fields before the event */
+	PERIOD_COLUMNS = 10,    /* perf pads a period to this, and a tid to fewer */
+};
+
+/* Takes the last word of *text. */
+static struct trace_span
+take_last_word(struct trace_span *text)
+{
+	while (text->len > 0 && trace_is_space(text->bytes[text->len - 1]))
+		text->len--;
+
+	const char *end = text->bytes + text->len;
+
+	while (text->len > 0 && !trace_is_space(text->bytes[text->len - 1]))
+		text->len--;
+	return trace_span_between(text->bytes + text->len, end);
+}
+
+static struct trace_span
+take_word(struct trace_span *text)
+{
+	trace_scan_spaces(text);
+	return trace_scan_word(text);
+}
+
+static bool
+parse_time(struct trace_span word, int64_t *ts)
+{
+	return word.len > 3 && word.bytes[word.len - 1] == ':' && trace_is_digit(word.bytes[0]) &&
+	    memchr(word.bytes, '.', word.len) != NULL &&
+	    trace_parse_decimal((struct trace_span){ word.bytes, word.len - 1 }, 9, ts);
+}
+
+static bool
+parse_cpu(struct trace_span word, int32_t *cpu)
+{
+	int32_t number;
+
+	if (!trace_scan_char(&word, '[') || !trace_scan_int(&word, &number) ||
+	    !trace_span_is(word, "]"))
+		return false;
+	*cpu = TRACE_MAX(number, -1);
+	return true;
+}
+
+static bool
+parse_ids(struct trace_span word, struct trace_perf_header *header)
+{
+	int32_t pid = TRACE_NO_TASK, tid;
+
+	if (!trace_scan_int(&word, &tid))
+		return false;
+	if (trace_scan_char(&word, '/')) {
+		pid = tid;
+		if (!trace_scan_int(&word, &tid))
+			return false;
+	}
+	if (word.len > 0)
+		return false;
+	header->pid = pid;
+	header->tid = tid;
+	return true;
+}
+
+/* The letters of -F +misc, such as "U" or "Sp". */
+static bool
+is_misc(struct trace_span word)
+{
+	for (size_t i = 0; i < word.len; i++) {
+		if (strchr("KUHGgMESp", word.bytes[i]) == NULL)
+			return false;
+	}
+	return word.len > 0 && word.len <= 3;
+}
+
+/* Reads "COMM [PID/]TID [CPU] MISC" from the right, so that the comm is whatever remains. */
+static void
+parse_task(struct trace_span text, struct trace_perf_header *header)
+{
+	struct trace_span ahead = text, word = take_last_word(&ahead);
+
+	if (is_misc(word))
+		word = take_last_word(&ahead);
+	if (parse_cpu(word, &header->cpu)) {
+		text = ahead;
+		word = take_last_word(&ahead);
+	}
+	if (parse_ids(word, header))
+		text = ahead;
+	text = trace_span_trim(text);
+	header->comm = text.len > 0 ? text : TRACE_NO_SPAN;
+}
+
+/* With no time between them, only its width tells a period from a tid. */
+static void
+parse_task_and_period(struct trace_span text, struct trace_perf_header *header)
+{
+	struct trace_span before = text, word = take_last_word(&before);
+	size_t columns = word.len;
+	int64_t period;
+
+	for (size_t at = before.len; at > 0 && before.bytes[at - 1] == ' '; at--)
+		columns++;
+	if (columns >= PERIOD_COLUMNS && trace_parse_integer(word, &period) && period >= 0) {
+		header->period = period;
+		text = before;
+	}
+	parse_task(text, header);
+}
+
+static bool
+parse_event(struct trace_span word, struct trace_span *event)
+{
+	if (word.len < 2 || word.bytes[word.len - 1] != ':')
+		return false;
+	*event = (struct trace_span){ word.bytes, word.len - 1 };
+	return true;
+}
+
+/* Reads "PERIOD EVENT: REST". Without an event, a number may be the address of a frame. */
+static void
+parse_after_time(struct trace_span text, struct trace_perf_header *header)
+{
+	struct trace_span ahead = text, word = take_word(&ahead);
+	int64_t period;
+
+	if (trace_parse_integer(word, &period) && period >= 0) {
+		bool is_narrow = (size_t)(ahead.bytes - text.bytes) < TRACE_PERF_ADDRESS_COLUMNS;
+		struct trace_span after_period = ahead;
+
+		word = take_word(&ahead);
+		if (is_narrow || parse_event(word, &header->event)) {
+			header->period = period;
+			text = after_period;
+		}
+	}
+	header->rest = parse_event(word, &header->event) ? ahead : text;
+}
+
+static bool
+parse_by_time(struct trace_span line, struct trace_perf_header *header)
+{
+	const char *limit = line.bytes + TRACE_MIN(line.len, MAX_PREFIX_BYTES);
+
+	for (const char *at = line.bytes; (at = memchr(at, ':', (size_t)(limit - at))) != NULL;) {
+		struct trace_span before = trace_span_between(line.bytes, ++at);
+
+		if (parse_time(take_last_word(&before), &header->ts)) {
+			parse_task(before, header);
+			parse_after_time(trace_span_between(at, line.bytes + line.len), header);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A comm may hold a word with a colon too, so prefer the first that follows a number. */
+static bool
+parse_by_event(struct trace_span line, struct trace_perf_header *header)
+{
+	for (struct trace_span rest = line;
+	     rest.len > 0 && rest.bytes - line.bytes < MAX_PREFIX_BYTES;) {
+		struct trace_span before = trace_span_between(line.bytes, rest.bytes);
+		struct trace_perf_header found = *header;
+
+		if (!parse_event(take_word(&rest), &found.event))
+			continue;
+		parse_task_and_period(before, &found);
+		if (found.tid != TRACE_NO_TASK || found.cpu >= 0 || found.period != TRACE_NONE ||
+		    trace_span_trim(rest).len == 0) {
+			*header = found;
+			header->rest = rest;
+			return true;
+		}
+	}
+	return false;
+}
+
+enum trace_perf_anchor
+trace_perf_parse_header(struct trace_span line, struct trace_perf_header *header)
+{
+	*header = (struct trace_perf_header){ .rest = TRACE_SPAN(""),
+		.pid = TRACE_NO_TASK,
+		.tid = TRACE_NO_TASK,
+		.cpu = -1,
+		.ts = TRACE_NONE,
+		.period = TRACE_NONE };
+	if (parse_by_time(line, header))
+		return TRACE_PERF_BY_TIME;
+	if (parse_by_event(line, header))
+		return TRACE_PERF_BY_EVENT;
+	parse_task_and_period(line, header);
+	return TRACE_PERF_NO_ANCHOR;
+}
+
+/* Takes " (LIBRARY)" from the end. Both a symbol and a path may hold parentheses. */
+static struct trace_span
+take_library(struct trace_span *text)
+{
+	size_t depth = 0;
+
+	if (text->len == 0 || text->bytes[text->len - 1] != ')')
+		return TRACE_NO_SPAN;
+	for (size_t at = text->len; at-- > 0;) {
+		depth += text->bytes[at] == ')';
+		if (text->bytes[at] != '(' || --depth > 0)
+			continue;
+		if (at > 0 && text->bytes[at - 1] != ' ')
+			break;
+
+		struct trace_span library = { text->bytes + at + 1, text->len - at - 2 };
+
+		*text = trace_span_trim((struct trace_span){ text->bytes, at });
+		return library;
+	}
+	return TRACE_NO_SPAN;
+}
+
+static struct trace_span
+without_offset(struct trace_span text)
+{
+	const char *plus = memrchr(text.bytes, '+', text.len);
+	uint64_t offset;
+
+	if (plus == NULL)
+		return text;
+
+	struct trace_span tail = trace_span_between(plus + 1, text.bytes + text.len);
+
+	if (trace_span_starts_with(tail, TRACE_SPAN("0x")) && trace_take_address(&tail, &offset) &&
+	    tail.len == 0)
+		return trace_span_between(text.bytes, plus);
+	return text;
+}
+
+bool
+trace_perf_parse_frame(struct trace_span line, struct trace_perf_frame *frame)
+{
+	uint64_t address;
+
+	line = trace_span_trim(line);
+	if (!trace_take_address(&line, &address) || (line.len > 0 && line.bytes[0] != ' '))
+		return false;
+	line = trace_span_trim(line);
+	frame->library = take_library(&line);
+	if (frame->library.bytes != NULL)
+		frame->library = without_offset(frame->library);
+	frame->symbol = without_offset(line);
+	if (trace_span_is(frame->symbol, "[unknown]"))
+		frame->symbol.len = 0;
+	return true;
+}

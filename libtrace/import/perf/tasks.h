@@ -1,0 +1,74 @@
+/* The threads and processes of a recording, as they are at the record being replayed. */
+#ifndef TRACE_IMPORT_PERF_TASKS_H
+#define TRACE_IMPORT_PERF_TASKS_H
+
+#include "base/map.h"
+#include "symbols/symbols.h"
+
+enum {
+	TRACE_PERF_COMM_BYTES = 16,
+	TRACE_PERF_LINGERING = 1024, /* exited threads that are kept: the kernel samples them on */
+};
+
+struct trace_perf_process {
+	int32_t pid;
+	size_t threads;
+	uint64_t version; /* of its mappings; no other process ever has the same */
+	bool is_in_exec;  /* its new program has not been seen to run */
+};
+
+/* A frame of a call chain, with the stack that ends in it. */
+struct trace_perf_step {
+	uint64_t address;
+	int64_t space; /* the pid that trace_symbols_name() takes */
+	const struct trace_stack *stack;
+};
+
+struct trace_perf_thread {
+	int32_t tid;
+	struct trace_perf_process *process;
+	char comm[TRACE_PERF_COMM_BYTES + 1];
+	bool has_exited;
+	bool is_announced; /* a meta event has given its present name */
+
+	/* Its last call chain, root first, and a hash of all else that its names depended on. */
+	TRACE_ARRAY(struct trace_perf_step) path;
+	uint64_t path_stamp;
+};
+
+/* Zeros and the symbols, which it borrows, are ready for use. */
+struct trace_perf_tasks {
+	struct trace_symbols *symbols;
+	struct trace_map threads, processes;
+	int32_t exited[TRACE_PERF_LINGERING];
+	uint64_t exits, versions;
+};
+
+void trace_perf_tasks_free(struct trace_perf_tasks *tasks);
+
+/* Makes the thread if it is new. It lasts until the next fork or exit. */
+struct trace_perf_thread *trace_perf_thread(struct trace_perf_tasks *, int32_t pid, int32_t tid);
+
+/* NULL if no record has shown it. */
+struct trace_perf_thread *trace_perf_known_thread(const struct trace_perf_tasks *, int32_t tid);
+
+void trace_perf_rename(struct trace_perf_thread *thread, struct trace_span comm);
+void trace_perf_map(struct trace_perf_tasks *, int32_t pid, const struct trace_mapping *mapping);
+void trace_perf_exec(struct trace_perf_tasks *tasks, struct trace_perf_process *process);
+void trace_perf_exit(struct trace_perf_tasks *tasks, int32_t pid, int32_t tid);
+
+/* Says that the process runs in user mode, so any exec is over. */
+void trace_perf_settle(struct trace_perf_tasks *tasks, struct trace_perf_process *process);
+
+struct trace_perf_fork {
+	int32_t pid, parent_pid, tid, parent_tid;
+};
+
+/* A fork that perf made up, for a task that was there before it, passes on no mappings. */
+void trace_perf_fork(struct trace_perf_tasks *tasks, struct trace_perf_fork fork, bool is_made_up);
+
+/* The name at a step of a thread of that process. */
+const struct trace_text *trace_perf_name_at(
+    struct trace_perf_tasks *, const struct trace_perf_process *, const struct trace_perf_step *);
+
+#endif

@@ -1,0 +1,116 @@
+#include "import/perf/tracepoints.h"
+
+#include <stdio.h>
+
+#include "import/scan.h"
+
+/* Moves *text past the first mark. */
+static bool
+skip_past(struct trace_span *text, const char *mark)
+{
+	const char *at = memmem(text->bytes, text->len, mark, strlen(mark));
+
+	if (at != NULL)
+		*text = trace_span_between(at + strlen(mark), text->bytes + text->len);
+	return at != NULL;
+}
+
+/* Reads a line such as "\tfield:char next_comm[16];\toffset:40;\tsize:16;\tsigned:0;". */
+static bool
+parse_field(struct trace_span line, struct trace_span *name, struct trace_perf_field *field)
+{
+	struct trace_span declaration;
+	int32_t offset, size;
+
+	if (!skip_past(&line, "field:") || !trace_span_split(&line, ';', &declaration) ||
+	    !skip_past(&line, "offset:") || !trace_scan_int(&line, &offset) ||
+	    !skip_past(&line, "size:") || !trace_scan_int(&line, &size))
+		return false;
+	*field = (struct trace_perf_field){ (uint32_t)offset, (uint32_t)size,
+		trace_span_starts_with(declaration, TRACE_SPAN("__data_loc")) };
+	while (skip_past(&declaration, " "))
+		continue;
+	return trace_span_split(&declaration, '[', name);
+}
+
+static void
+describe(struct trace_perf_event *event, struct trace_span format)
+{
+	struct trace_span line, name;
+	struct trace_perf_field field;
+
+	while (
+	    trace_span_line(&format, &line) && !trace_scan_text(&line, TRACE_SPAN("print fmt"))) {
+		if (!parse_field(line, &name, &field))
+			continue;
+		trace_scan_text(&name, TRACE_SPAN("next_"));
+		if (trace_span_is(name, "pid"))
+			event->tid = field;
+		else if (trace_span_is(name, "comm"))
+			event->comm = field;
+		else if (trace_span_is(name, "prio"))
+			event->priority = field;
+		else if (trace_span_is(name, "prev_pid"))
+			event->prev_tid = field;
+		else if (trace_span_is(name, "prev_state"))
+			event->prev_state = field;
+	}
+}
+
+/* The data holds the kernel's format files as they are, so each is found by its first lines. */
+void
+trace_perf_describe_tracepoints(struct trace_perf_layout *layout, struct trace_span data)
+{
+	static const struct {
+		const char *name;
+		enum trace_perf_tracepoint kind;
+	} known[] = { { "switch", TRACE_PERF_SWITCH }, { "waking", TRACE_PERF_WAKING },
+		{ "wakeup", TRACE_PERF_WAKING }, { "wakeup_new", TRACE_PERF_WAKING } };
+	char mark[32];
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(known); i++) {
+		struct trace_span format = data;
+		int64_t id;
+
+		(void)snprintf(mark, sizeof(mark), "name: sched_%s\nID: ", known[i].name);
+		if (!skip_past(&format, mark) || !trace_scan_digits(&format, &id))
+			continue;
+		for (size_t j = 0; j < layout->events.count; j++) {
+			struct trace_perf_event *event = layout->events.items[j];
+
+			if (event->attr.type != PERF_TYPE_TRACEPOINT ||
+			    event->attr.config != (uint64_t)id)
+				continue;
+			event->tracepoint = known[i].kind;
+			describe(event, format);
+		}
+	}
+}
+
+static struct trace_span
+bytes_at(struct trace_span payload, uint64_t offset, uint64_t size)
+{
+	struct trace_cursor cursor = trace_cursor_of(payload.len > 0 ? payload : TRACE_SPAN(""));
+
+	trace_cursor_bytes(&cursor, offset);
+	return trace_cursor_bytes(&cursor, size);
+}
+
+uint64_t
+trace_perf_field_number(struct trace_perf_field field, struct trace_span payload)
+{
+	struct trace_cursor bytes = trace_cursor_of(bytes_at(payload, field.offset, field.size));
+
+	return trace_perf_take(&bytes, TRACE_MIN(field.size, sizeof(uint64_t)));
+}
+
+struct trace_span
+trace_perf_field_text(struct trace_perf_field field, struct trace_span payload)
+{
+	if (!field.is_indirect)
+		return trace_perf_name(bytes_at(payload, field.offset, field.size));
+
+	uint64_t place = trace_perf_field_number(field, payload);
+
+	return trace_perf_name(bytes_at(payload, place & UINT16_MAX, place >> 16));
+}
