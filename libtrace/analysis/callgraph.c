@@ -17,7 +17,7 @@ struct callgraph {
 	struct trace_stage stage;
 	struct trace_callgraph_opts opts;
 	struct trace_roots roots;
-	struct trace_namer *namer;
+	struct trace_naming *namer;
 	struct trace_renester *renester; /* only with --name-by */
 
 	TRACE_ARRAY(struct measure *) measures; /* in the order of their first events */
@@ -75,7 +75,7 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 
 	if (graph->renester != NULL) {
 		trace_renester_add(graph->renester, tree, root, slice,
-		    trace_text_span(trace_namer_label(graph->namer, slice)->name));
+		    trace_text_span(trace_naming_label(graph->namer, slice)->name));
 	} else {
 		trace_tree_weigh(
 		    tree, trace_tree_descend(tree, root, slice->stack), slice->self, 1);
@@ -221,7 +221,7 @@ free_callgraph(struct trace_stage *stage)
 	free(graph->measures.items);
 	trace_map_free(&graph->measures_by_name);
 	trace_roots_free(&graph->roots);
-	trace_namer_free(graph->namer);
+	trace_naming_free(graph->namer);
 	trace_renester_free(graph->renester);
 	free(graph);
 }
@@ -237,7 +237,7 @@ trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_report
 	graph->opts = *opts;
 	graph->slices_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SLICES));
 	graph->samples_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SAMPLES));
-	graph->namer = trace_namer_new(&opts->naming, report);
+	graph->namer = trace_naming_new(&opts->naming, report);
 	if (graph->namer == NULL || trace_roots_init(&graph->roots, opts->root, report) < 0) {
 		free_callgraph(&graph->stage);
 		return NULL;
@@ -245,7 +245,7 @@ trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_report
 	if (opts->naming.name_by != NULL)
 		graph->renester = trace_renester_new();
 	graph->stage.needs =
-	    TRACE_NEED_SLICED | graph->roots.needs | trace_namer_needs(graph->namer);
+	    TRACE_NEED_SLICED | graph->roots.needs | trace_naming_needs(graph->namer);
 	return &graph->stage;
 }
 

@@ -10,26 +10,29 @@ struct trace_naming_opts {
 	bool simplifies;
 };
 
-struct trace_namer;
+struct trace_naming;
 
 /* Borrows opts->name_by. NULL, after trace_fail(), for an unknown field. */
-struct trace_namer *trace_namer_new(const struct trace_naming_opts *, struct trace_report *report);
-void trace_namer_free(struct trace_namer *namer); /* accepts NULL */
+struct trace_naming *trace_naming_new(
+    const struct trace_naming_opts *, struct trace_report *report);
+void trace_naming_free(struct trace_naming *naming); /* accepts NULL */
 
 /* The needs (see stage.h) of a stage that uses it. */
-unsigned trace_namer_needs(const struct trace_namer *namer);
+unsigned trace_naming_needs(const struct trace_naming *naming);
 
 /*
  * The label of a slice: its name is those of the --name-by fields that it has, joined by spaces,
  * or its own if it has none of them; then simplified. The result is either event->label, or one
- * that lasts until the namer's next call, so copy it to keep it.
+ * that lasts until the next call, so copy it to keep it.
  */
-const struct trace_label *trace_namer_label(struct trace_namer *, const struct trace_event *event);
+const struct trace_label *trace_naming_label(
+    struct trace_naming *, const struct trace_event *event);
 
 /* The same for a frame of a sample or a tree, which has no fields and is only simplified. */
-const struct trace_label *trace_namer_frame(struct trace_namer *, const struct trace_label *label);
+const struct trace_label *trace_naming_frame(
+    struct trace_naming *, const struct trace_label *label);
 
-/* Any text, simplified if that was asked for. It lasts until the namer's next call. */
-struct trace_span trace_namer_text(struct trace_namer *namer, struct trace_span text);
+/* Any text, simplified if that was asked for. It lasts until the next call. */
+struct trace_span trace_naming_text(struct trace_naming *naming, struct trace_span text);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "symbols/demangle.h"
+
 /* Shorter hexadecimal numbers are more often flags and sizes. */
 enum { MIN_ADDRESS_DIGITS = 5 };
 
@@ -109,5 +111,9 @@ put_masked(struct trace_buf *out, struct trace_span rest)
 void
 trace_simplify(struct trace_buf *out, struct trace_span name)
 {
-	put_masked(out, name);
+	struct trace_buf demangled = { 0 };
+
+	trace_buf_put_demangled(&demangled, name);
+	put_masked(out, trace_buf_span(&demangled));
+	trace_buf_free(&demangled);
 }

@@ -4,6 +4,7 @@
 #include "import/chrome/chrome.h"
 #include "import/folded.h"
 #include "import/perf/perf.h"
+#include "import/statistics.h"
 #include "stream/reader.h"
 
 #define BYTE_ORDER_MARK TRACE_SPAN("\xef\xbb\xbf")
@@ -13,6 +14,7 @@ enum { LIVE_WAITS = 10, LIVE_WAIT_MS = 10 };
 /* Those that are surest of themselves come first. */
 static const struct trace_format formats[] = {
 	{ "stream", trace_stream_recognise, trace_stream_read, NULL },
+	{ "statistics", trace_statistics_recognise, trace_statistics_read, NULL },
 	{ "perf-data", trace_perf_data_recognise, trace_perf_data_read, NULL },
 	{ "json", trace_chrome_recognise, trace_chrome_read, NULL },
 	{ "grpc", trace_grpc_recognise, trace_chrome_read, NULL },

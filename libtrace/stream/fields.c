@@ -94,8 +94,8 @@ text_cell(const struct trace_text *text)
 	return id_cell(text, true);
 }
 
-static struct trace_cell
-value_cell(struct trace_span value, struct trace_buf *scratch)
+struct trace_cell
+trace_cell_of_value(struct trace_span value, struct trace_buf *scratch)
 {
 	enum trace_value_tag tag = trace_value_tag(value);
 
@@ -192,7 +192,7 @@ trace_field_get(
 	case TRACE_FIELD_NAME:
 		return text_cell(event->label->name);
 	case TRACE_FIELD_ARGS:
-		return value_cell(trace_text_span(event->args), scratch);
+		return trace_cell_of_value(trace_text_span(event->args), scratch);
 	case TRACE_FIELD_FLAGS:
 		return flags_cell(event->flags, scratch);
 	case TRACE_FIELD_THREAD:
@@ -220,8 +220,8 @@ trace_field_get(
 	case TRACE_FIELD_LINE:
 		return number_cell(event->label->line > 0, event->label->line, scratch);
 	case TRACE_FIELD_ARG:
-		return value_cell(trace_value_find(trace_text_span(event->args),
-				      trace_span_after(field->name, ARG_PREFIX.len)),
+		return trace_cell_of_value(trace_value_find(trace_text_span(event->args),
+					       trace_span_after(field->name, ARG_PREFIX.len)),
 		    scratch);
 	}
 	return absent;

@@ -66,6 +66,9 @@ struct trace_cell {
 struct trace_cell trace_field_get(
     const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch);
 
+/* A typed value (see value.h) as a cell. Scratch must be empty. */
+struct trace_cell trace_cell_of_value(struct trace_span value, struct trace_buf *scratch);
+
 /* Writes the flags as a JSON array. */
 void trace_flags_put_json(struct trace_buf *buf, unsigned flags);
 

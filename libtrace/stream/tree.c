@@ -234,9 +234,13 @@ trace_tree_is_of_slices(const struct trace_tree *tree)
 bool
 trace_tree_cost_is_time(const struct trace_tree *tree)
 {
-	struct trace_span measure = trace_text_span(tree->measure);
+	return trace_measure_is_time(trace_text_span(tree->measure));
+}
 
-	return trace_tree_is_of_slices(tree) ||
+bool
+trace_measure_is_time(struct trace_span measure)
+{
+	return trace_span_is(measure, TRACE_TREE_OF_SLICES) ||
 	    trace_span_starts_with(measure, TRACE_SPAN("cpu-clock")) ||
 	    trace_span_starts_with(measure, TRACE_SPAN("task-clock"));
 }

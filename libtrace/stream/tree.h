@@ -90,6 +90,7 @@ uint32_t trace_tree_skip(const struct trace_tree *tree, uint32_t node);
 
 bool trace_tree_is_of_slices(const struct trace_tree *tree);
 bool trace_tree_cost_is_time(const struct trace_tree *tree);
+bool trace_measure_is_time(struct trace_span measure);
 
 /* Passes the tree on from stage as node events. Equal trees give equal events. */
 int trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage);
@@ -98,5 +99,8 @@ void trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node
 
 /* Adds the node events of a batch, and frees it. */
 void trace_tree_take(struct trace_tree *tree, struct trace_batch *batch);
+
+/* A sink that does so. It borrows tree. */
+struct trace_stage *trace_tree_collector_new(struct trace_tree *tree);
 
 #endif

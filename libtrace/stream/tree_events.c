@@ -93,3 +93,32 @@ trace_tree_take(struct trace_tree *tree, struct trace_batch *batch)
 	}
 	trace_batch_free(batch);
 }
+
+struct collector {
+	struct trace_stage stage;
+	struct trace_tree *tree;
+};
+
+static int
+collect(struct trace_stage *stage, struct trace_batch *batch)
+{
+	trace_tree_take(((struct collector *)stage)->tree, batch);
+	return 0;
+}
+
+static void
+free_collector(struct trace_stage *stage)
+{
+	free(stage);
+}
+
+struct trace_stage *
+trace_tree_collector_new(struct trace_tree *tree)
+{
+	struct collector *collector = TRACE_NEW(struct collector);
+
+	*collector = (struct collector){
+		{ .push = collect, .free = free_collector, .needs = TRACE_NEED_TREE }, tree
+	};
+	return &collector->stage;
+}

@@ -1,0 +1,25 @@
+/* The tables of trace-stat. Each fills and finishes a new table; 0, or -1. */
+#ifndef CLI_STAT_TABLES_H
+#define CLI_STAT_TABLES_H
+
+#include "analysis/stat/busy.h"
+#include "analysis/stat/census.h"
+#include "analysis/stat/paths.h"
+#include "export/table.h"
+
+/* As JSON, it holds all that is needed to merge it again. */
+int cli_write_stats(struct trace_table *table, struct trace_stats *stats);
+
+/* The limit counts keys, each of which has a row for each power of two. */
+int cli_write_histograms(struct trace_table *table, struct trace_stats *stats, size_t limit);
+
+/* Orders the rows by the named column first: busy, if NULL. */
+int cli_write_busy(
+    struct trace_table *, struct trace_busy *, const char *sort, struct trace_report *);
+
+int cli_write_census(struct trace_table *table, const struct trace_census *census);
+
+/* Writes the first count paths, with a row for each step. */
+int cli_write_paths(struct trace_table *table, const struct trace_paths *paths, size_t count);
+
+#endif

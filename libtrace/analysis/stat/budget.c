@@ -1,0 +1,63 @@
+#include "analysis/stat/budget.h"
+
+static int
+refuse(const char *text, const char *fault, struct trace_report *report)
+{
+	return trace_fail(report,
+	    "budget \"%s\": %s; write, with the quotes, 'p99>5ms', 'total>=1.5s' or 'count<10'",
+	    text, fault);
+}
+
+int
+trace_budget_parse(struct trace_budget *budget, const char *text, struct trace_report *report)
+{
+	const char *sign = strpbrk(text, "<>");
+
+	if (sign == NULL)
+		return refuse(text, "it has no > or <", report);
+	*budget = (struct trace_budget){ .text = text,
+		.fails_below = *sign == '<',
+		.fails_at = sign[1] == '=',
+		.fails_above = *sign == '>' };
+	if (trace_metric_parse(
+		trace_span_trim(trace_span_between(text, sign)), &budget->metric, report) < 0)
+		return -1;
+
+	struct trace_span limit = trace_span_trim(trace_span_of(sign + 1 + budget->fails_at));
+
+	if (!trace_parse_integer(limit, &budget->limit)) {
+		if (trace_metric_is_count(budget->metric))
+			return refuse(text, "the limit of a count is a whole number", report);
+		if (!trace_parse_duration(limit, &budget->limit))
+			return refuse(text,
+			    "the limit is no time with a unit (ns, us, ms, s, m or h)", report);
+		budget->has_unit = true;
+	}
+	return 0;
+}
+
+int
+trace_budget_suit(
+    const struct trace_budget *budget, struct trace_stats *stats, struct trace_report *report)
+{
+	bool is_time = trace_stats_is_time(stats, budget->metric);
+
+	if (trace_stats_require(stats, budget->metric, report) < 0)
+		return -1;
+	if (is_time && !budget->has_unit && budget->limit != 0)
+		return refuse(budget->text, "a time needs a unit (ns, us, ms, s, m or h)", report);
+	if (!is_time && budget->has_unit)
+		return refuse(
+		    budget->text, "these samples measure no time, so give a plain number", report);
+	return 0;
+}
+
+bool
+trace_budget_is_broken(const struct trace_budget *budget, int64_t value)
+{
+	if (value == TRACE_NONE)
+		return false;
+	if (value == budget->limit)
+		return budget->fails_at;
+	return value > budget->limit ? budget->fails_above : budget->fails_below;
+}

@@ -1,0 +1,71 @@
+/* Groups events by the fields of --by, and keeps a row of the caller's for each key. */
+#ifndef TRACE_ANALYSIS_STAT_KEYS_H
+#define TRACE_ANALYSIS_STAT_KEYS_H
+
+#include "analysis/naming.h"
+#include "base/map.h"
+#include "base/varint.h"
+
+/* All zeros groups by name. */
+struct trace_key_opts {
+	const char *by;
+	struct trace_naming_opts naming;
+};
+
+/* The first member of a row. */
+struct trace_key {
+	const struct trace_text *cells; /* for each field, a trace_cell_kind and a sized text */
+	uint64_t hash;                  /* of the texts alone, so that "52" and 52 agree */
+};
+
+struct trace_keys {
+	struct trace_fields fields;
+	TRACE_ARRAY(struct trace_key *) rows; /* as they came, until they are sorted */
+
+	size_t row_bytes;
+	char *by;
+	struct trace_naming *naming;
+	bool is_renamed;
+	unsigned parts; /* of an event, that the key depends on */
+	struct trace_store *store;
+	struct trace_map by_hash;
+	struct trace_recent_key *recent;
+	struct trace_buf cells, scratch, simple;
+	uint64_t hash; /* of those cells */
+};
+
+/* Borrows opts->naming. Even after -1, for an unknown field, keys must be freed. */
+int trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size_t row_bytes,
+    struct trace_report *report);
+void trace_keys_free(struct trace_keys *keys);
+
+/* The needs (see stage.h) of a stage that groups with it. */
+unsigned trace_keys_needs(const struct trace_keys *keys);
+
+bool trace_keys_have(const struct trace_keys *keys, enum trace_field_kind kind);
+
+/* Whether events of one key always have one name. */
+bool trace_keys_hold_names(const struct trace_keys *keys);
+
+/* The row of the event's key. A new one is zeros past its key. Rows never move. */
+void *trace_keys_row(struct trace_keys *keys, const struct trace_event *event);
+
+/* The same for a key that is given cell by cell, in the order of the fields. */
+void trace_keys_put_cell(struct trace_keys *, const struct trace_field *, struct trace_cell cell);
+void *trace_keys_row_of_cells(struct trace_keys *keys);
+
+/* What a table calls the field: its name, unless that is the name of a figure too. */
+struct trace_span trace_key_heading(const struct trace_field *field);
+
+struct trace_cell trace_key_cell(const struct trace_key *key, size_t index);
+
+/* Writes the cells with spaces between them, for a message. */
+void trace_key_put(struct trace_buf *buf, const struct trace_key *key);
+
+/* Orders the rows by a rank for each, largest first, and equals by their keys. */
+void trace_keys_sort(struct trace_keys *keys, const int64_t *ranks);
+
+/* Orders them by the field with this heading, and numbers by their values. False if none has it. */
+bool trace_keys_sort_by_field(struct trace_keys *keys, const char *heading);
+
+#endif

@@ -1,0 +1,195 @@
+#include "analysis/stat/outermost.h"
+
+#include "analysis/stat/backlog.h"
+#include "base/map.h"
+
+enum {
+	RUN_SLICES = 8192,
+	KNOWN_STACKS = 1 << 14,
+	MAX_FRAMES_SEARCHED = 128, /* deeper stacks are left to the backlog, which is linear */
+	MIN_SWEPT_HOLDERS = 4096,
+};
+
+struct call {
+	uint64_t place; /* its lane and key */
+	int64_t start, dur;
+	struct trace_outer_sum *sum;
+	int32_t depth;
+	uint32_t is_clear; /* no ancestor has its name */
+};
+
+struct trace_outermost {
+	bool keys_hold_names;
+	uint64_t known_stacks[KNOWN_STACKS]; /* hashes, with is_clear for their lowest bit */
+
+	struct call run[RUN_SLICES];
+	size_t run_count;
+	struct trace_backlog backlog;
+	int64_t backlog_end; /* the latest end in it */
+
+	/* While going backwards: for each place, the call that earlier ones may lie in. */
+	TRACE_ARRAY(struct call) holders;
+	struct trace_map holder_numbers; /* from 1 */
+	size_t sweep_at;
+};
+
+struct trace_outermost *
+trace_outermost_new(bool keys_hold_names)
+{
+	struct trace_outermost *outermost = TRACE_NEW(struct trace_outermost);
+
+	outermost->keys_hold_names = keys_hold_names;
+	outermost->backlog.record_bytes = sizeof(struct call);
+	outermost->backlog_end = TRACE_NONE;
+	return outermost;
+}
+
+void
+trace_outermost_free(struct trace_outermost *outermost)
+{
+	if (outermost == NULL)
+		return;
+	trace_backlog_free(&outermost->backlog);
+	free(outermost->holders.items);
+	trace_map_free(&outermost->holder_numbers);
+	free(outermost);
+}
+
+static bool
+search_ancestors(const struct trace_stack *stack)
+{
+	uint64_t name = trace_text_hash(stack->label->name);
+
+	if (stack->depth > MAX_FRAMES_SEARCHED)
+		return false;
+	while ((stack = stack->parent) != NULL) {
+		if (trace_text_hash(stack->label->name) == name)
+			return false;
+	}
+	return true;
+}
+
+static bool
+is_clear(struct trace_outermost *outermost, const struct trace_stack *stack)
+{
+	if (stack == NULL || stack->parent == NULL)
+		return true;
+	if (!outermost->keys_hold_names)
+		return false;
+
+	uint64_t *known = &outermost->known_stacks[stack->hash % KNOWN_STACKS];
+
+	if ((*known ^ stack->hash) > 1)
+		*known = (stack->hash & ~(uint64_t)1) | search_ancestors(stack);
+	return (*known & 1) != 0;
+}
+
+static void
+count(struct trace_outer_sum *sum, int64_t dur)
+{
+	sum->count++;
+	sum->total = trace_add_clamped(sum->total, dur);
+}
+
+/* For calls that come last first, so that each holder ends no earlier than the call. */
+static bool
+is_held(struct trace_outermost *outermost, const struct call *call)
+{
+	struct trace_map_slot *slot = trace_map_put(&outermost->holder_numbers, call->place);
+
+	if (slot->number == 0) {
+		*TRACE_PUSH(outermost->holders) = *call;
+		slot->number = outermost->holders.count;
+		return false;
+	}
+
+	struct call *holder = &outermost->holders.items[slot->number - 1];
+
+	if (holder->start <= call->start && holder->depth < call->depth)
+		return true;
+	if (call->start <= holder->start)
+		*holder = *call;
+	return false;
+}
+
+/* Forgets the holders that start after now. */
+static void
+sweep(struct trace_outermost *outermost, int64_t now)
+{
+	size_t kept = 0;
+
+	trace_map_clear(&outermost->holder_numbers);
+	for (size_t i = 0; i < outermost->holders.count; i++) {
+		const struct call *holder = &outermost->holders.items[i];
+
+		if (holder->start > now)
+			continue;
+		outermost->holders.items[kept++] = *holder;
+		trace_map_put(&outermost->holder_numbers, holder->place)->number = kept;
+	}
+	outermost->holders.count = kept;
+	outermost->sweep_at = TRACE_MAX(2 * kept, MIN_SWEPT_HOLDERS);
+}
+
+/* Drops the calls that lie in another of the run, and counts those that nothing else concerns. */
+static int
+sift_run(struct trace_outermost *outermost, struct trace_report *report)
+{
+	struct call *end = outermost->run + outermost->run_count, *kept = end;
+	int64_t backlog_end = outermost->backlog_end;
+
+	for (size_t i = outermost->run_count; i-- > 0;) {
+		const struct call *call = &outermost->run[i];
+
+		if (is_held(outermost, call))
+			continue;
+		if (call->is_clear && call->start > backlog_end) {
+			count(call->sum, call->dur);
+			continue;
+		}
+		outermost->backlog_end =
+		    TRACE_MAX(outermost->backlog_end, trace_add_clamped(call->start, call->dur));
+		*--kept = *call;
+	}
+	outermost->run_count = 0;
+	sweep(outermost, TRACE_NONE);
+	return trace_backlog_add(&outermost->backlog, kept, (size_t)(end - kept), report);
+}
+
+int
+trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
+    struct trace_outer_sum *sum, struct trace_report *report)
+{
+	bool clear = is_clear(outermost, slice->stack);
+	int64_t dur = TRACE_MAX(slice->dur, 0);
+
+	if (clear && !sum->may_nest) {
+		count(sum, dur);
+		return 0;
+	}
+	sum->may_nest = true;
+	outermost->run[outermost->run_count++] =
+	    (struct call){ trace_hash_mix(trace_event_lane(slice), (uintptr_t)sum), slice->ts, dur,
+		    sum, slice->depth, clear };
+	return outermost->run_count == RUN_SLICES ? sift_run(outermost, report) : 0;
+}
+
+static void
+settle(void *context, const void *record)
+{
+	struct trace_outermost *outermost = context;
+	const struct call *call = record;
+
+	if (outermost->holders.count >= outermost->sweep_at)
+		sweep(outermost, trace_add_clamped(call->start, call->dur));
+	if (!is_held(outermost, call))
+		count(call->sum, call->dur);
+}
+
+int
+trace_outermost_finish(struct trace_outermost *outermost, struct trace_report *report)
+{
+	if (sift_run(outermost, report) < 0)
+		return -1;
+	return trace_backlog_replay(&outermost->backlog, settle, outermost, report);
+}

@@ -1,0 +1,31 @@
+/*
+ * Sums the slices that lie in no other slice of their key. Children come before their parents,
+ * and a filter may have taken any ancestor away, so a slice's fate can stay open to the end of
+ * the trace. Most are settled within a short run of slices; the rest wait in a backlog.
+ */
+#ifndef TRACE_ANALYSIS_STAT_OUTERMOST_H
+#define TRACE_ANALYSIS_STAT_OUTERMOST_H
+
+#include "base/report.h"
+#include "stream/event.h"
+
+/* One for each key. It starts as zeros, and must not move. */
+struct trace_outer_sum {
+	int64_t count, total;
+	bool may_nest; /* some slice of the key may have an ancestor of the key */
+};
+
+struct trace_outermost;
+
+/* If slices of one key always share their name, the stack clears most of them at once. */
+struct trace_outermost *trace_outermost_new(bool keys_hold_names);
+void trace_outermost_free(struct trace_outermost *outermost); /* accepts NULL */
+
+/* Takes slices as the slicer orders them. This and the next give 0, or -1 after trace_fail(). */
+int trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
+    struct trace_outer_sum *sum, struct trace_report *report);
+
+/* The sums are whole only after this. */
+int trace_outermost_finish(struct trace_outermost *outermost, struct trace_report *report);
+
+#endif

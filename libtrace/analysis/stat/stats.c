@@ -1,0 +1,282 @@
+#include "analysis/stat/stats.h"
+
+#include "stream/tree.h"
+
+const char *const trace_metric_names[TRACE_METRICS] = { "count", "outermost", "total", "self",
+	"min", "mean", "p50", "p90", "p99", "max", "unfinished" };
+
+/* The best first. */
+static const enum trace_type counted_types[] = { TRACE_TYPE_SLICE, TRACE_TYPE_SAMPLE,
+	TRACE_TYPE_SCHED, TRACE_TYPE_STATE, TRACE_TYPE_INSTANT };
+
+int
+trace_metric_parse(struct trace_span name, enum trace_metric *metric, struct trace_report *report)
+{
+	for (*metric = 0; *metric < TRACE_METRICS; ++*metric) {
+		if (trace_span_is(name, trace_metric_names[*metric]))
+			return 0;
+	}
+	return trace_fail(report,
+	    "unknown metric \"%.*s\"; the metrics are count, outermost, total, self, min, mean, "
+	    "p50, p90, p99, max and unfinished",
+	    TRACE_SPAN_PRINT(name));
+}
+
+static size_t
+rank_of(enum trace_type type)
+{
+	size_t rank = 0;
+
+	while (rank < TRACE_COUNT_OF(counted_types) && counted_types[rank] != type)
+		rank++;
+	return rank;
+}
+
+int
+trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_report *report)
+{
+	for (size_t i = 0; i < TRACE_COUNT_OF(counted_types); i++) {
+		*type = counted_types[i];
+		if (strcmp(name, trace_type_names[*type]) == 0)
+			return 0;
+	}
+	return trace_fail(report,
+	    "cannot count type \"%s\"; the types are slice, sample, sched, state and instant",
+	    name);
+}
+
+struct trace_stats *
+trace_stats_new(const struct trace_stats_opts *opts, struct trace_report *report)
+{
+	struct trace_stats *stats = TRACE_NEW(struct trace_stats);
+
+	stats->opts = *opts;
+	stats->type = TRACE_TYPES;
+	if (opts->type == NULL && opts->event != NULL)
+		stats->opts.type = trace_type_names[TRACE_TYPE_SAMPLE];
+	if (trace_stats_restart(stats, opts->keys.by, report) < 0 ||
+	    (stats->opts.type != NULL &&
+		trace_stats_parse_type(stats->opts.type, &stats->type, report) < 0)) {
+		trace_stats_free(stats);
+		return NULL;
+	}
+	return stats;
+}
+
+static void
+free_rows(struct trace_stats *stats)
+{
+	for (size_t i = 0; i < stats->keys.rows.count; i++)
+		trace_distribution_free(&trace_stats_row(stats, i)->durations);
+	trace_keys_free(&stats->keys);
+}
+
+void
+trace_stats_free(struct trace_stats *stats)
+{
+	if (stats == NULL)
+		return;
+	free_rows(stats);
+	free(stats->event);
+	free(stats->event_left_out);
+	free(stats->bins.items);
+	free(stats);
+}
+
+int
+trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_report *report)
+{
+	struct trace_keys keys;
+	int result = trace_keys_init(&keys, &(struct trace_key_opts){ by, stats->opts.keys.naming },
+	    sizeof(struct trace_stat_row), report);
+
+	free_rows(stats);
+	stats->keys = keys;
+	return result;
+}
+
+static bool
+admit_event(struct trace_stats *stats, struct trace_span event)
+{
+	if (event.len == 0)
+		event = TRACE_SPAN(TRACE_TREE_OF_SAMPLES);
+
+	if (stats->event == NULL && trace_span_starts_with(event, trace_span_of(stats->opts.event)))
+		stats->event = trace_format("%.*s", (int)event.len, event.bytes);
+	if (stats->event != NULL && trace_span_is(event, stats->event))
+		return true;
+	if (stats->event_left_out == NULL)
+		stats->event_left_out = trace_format("%.*s", (int)event.len, event.bytes);
+	return false;
+}
+
+static bool
+has_durations(enum trace_type type)
+{
+	return type == TRACE_TYPE_SLICE || type == TRACE_TYPE_SCHED || type == TRACE_TYPE_STATE;
+}
+
+static bool
+admit_other_type(struct trace_stats *stats, enum trace_type type)
+{
+	bool is_better = rank_of(type) < rank_of(stats->type);
+
+	if (stats->opts.type != NULL || rank_of(type) == TRACE_COUNT_OF(counted_types))
+		return false;
+	if (has_durations(type) && has_durations(stats->type) &&
+	    trace_keys_have(&stats->keys, TRACE_FIELD_TYPE)) {
+		stats->type = is_better ? type : stats->type;
+		return true;
+	}
+	stats->types_left_out |= 1U << (is_better ? stats->type : type);
+	if (!is_better)
+		return false;
+	stats->type = type;
+	/* These fields were parsed before, so there is nothing to report. */
+	if (stats->keys.rows.count > 0)
+		trace_stats_restart(stats, stats->keys.by, &(struct trace_report){ 0 });
+	return true;
+}
+
+bool
+trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_span event)
+{
+	if (type != stats->type && !admit_other_type(stats, type))
+		return false;
+	return type != TRACE_TYPE_SAMPLE || admit_event(stats, event);
+}
+
+void
+trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_report *report)
+{
+	/* Nearly every trace has instants, and nobody looks for them in a table of times. */
+	for (size_t i = 0; counted_types[i] != TRACE_TYPE_INSTANT; i++) {
+		const char *name = trace_type_names[counted_types[i]];
+
+		if ((stats->types_left_out & 1U << counted_types[i]) != 0)
+			trace_note(
+			    report, "%s events are left out; --type %s counts them", name, name);
+	}
+	if (stats->type == TRACE_TYPE_SAMPLE && stats->event_left_out != NULL) {
+		trace_note(report,
+		    "samples of other events, such as %s, are left out; --event picks one",
+		    stats->event_left_out);
+	}
+}
+
+bool
+trace_stats_have(const struct trace_stats *stats, enum trace_metric metric)
+{
+	if (stats->type == TRACE_TYPE_SAMPLE &&
+	    (metric == TRACE_METRIC_TOTAL || metric == TRACE_METRIC_SELF))
+		return true;
+	return metric == TRACE_METRIC_COUNT || stats->type == TRACE_TYPES ||
+	    has_durations(stats->type);
+}
+
+int
+trace_stats_require(
+    const struct trace_stats *stats, enum trace_metric metric, struct trace_report *report)
+{
+	if (trace_stats_have(stats, metric))
+		return 0;
+	return trace_fail(report, "the input holds %ss, which have no %s; they have %s",
+	    trace_type_names[stats->type], trace_metric_names[metric],
+	    stats->type == TRACE_TYPE_SAMPLE ? "count, total and self" : "a count");
+}
+
+bool
+trace_stats_is_time(const struct trace_stats *stats, enum trace_metric metric)
+{
+	return !trace_metric_is_count(metric) &&
+	    (stats->type != TRACE_TYPE_SAMPLE ||
+		trace_measure_is_time(trace_span_of(stats->event)));
+}
+
+/* Percentiles come from stats->bins. */
+static int64_t
+value_of(
+    const struct trace_stats *stats, const struct trace_stat_row *row, enum trace_metric metric)
+{
+	if (trace_metric_is_of_one_call(metric) &&
+	    (row->count == 0 || row->durations.count != row->count))
+		return TRACE_NONE;
+	switch (metric) {
+	case TRACE_METRIC_COUNT:
+		return row->count;
+	case TRACE_METRIC_OUTERMOST:
+		return row->outer.count;
+	case TRACE_METRIC_TOTAL:
+		return row->outer.total;
+	case TRACE_METRIC_SELF:
+		return row->self;
+	case TRACE_METRIC_MIN:
+		return row->durations.min;
+	case TRACE_METRIC_MEAN:
+		return trace_add_clamped(row->sum, row->count / 2) / row->count;
+	case TRACE_METRIC_P50:
+		return trace_bins_percentile(&stats->bins, 50);
+	case TRACE_METRIC_P90:
+		return trace_bins_percentile(&stats->bins, 90);
+	case TRACE_METRIC_P99:
+		return trace_bins_percentile(&stats->bins, 99);
+	case TRACE_METRIC_MAX:
+		return row->durations.max;
+	default:
+		return row->unfinished;
+	}
+}
+
+void
+trace_stats_measure(
+    struct trace_stats *stats, const struct trace_stat_row *row, int64_t values[TRACE_METRICS])
+{
+	trace_distribution_bins(&row->durations, &stats->bins);
+	for (enum trace_metric metric = 0; metric < TRACE_METRICS; metric++)
+		values[metric] = value_of(stats, row, metric);
+}
+
+int64_t
+trace_stats_value(
+    struct trace_stats *stats, const struct trace_stat_row *row, enum trace_metric metric)
+{
+	if (metric >= TRACE_METRIC_P50 && metric <= TRACE_METRIC_P99)
+		trace_distribution_bins(&row->durations, &stats->bins);
+	return value_of(stats, row, metric);
+}
+
+int64_t
+trace_stats_whole(struct trace_stats *stats, enum trace_metric metric)
+{
+	bool is_count = trace_metric_is_count(metric);
+	int64_t roots = 0, sum = 0;
+
+	for (size_t i = 0; i < stats->keys.rows.count; i++) {
+		const struct trace_stat_row *row = trace_stats_row(stats, i);
+
+		roots = trace_add_clamped(roots, row->roots);
+		sum = trace_add_clamped(sum, is_count ? value_of(stats, row, metric) : row->self);
+	}
+	return is_count || roots == 0 ? sum : roots;
+}
+
+int
+trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_report *report)
+{
+	struct trace_keys *keys = &stats->keys;
+	enum trace_metric metric =
+	    trace_stats_have(stats, TRACE_METRIC_TOTAL) ? TRACE_METRIC_TOTAL : TRACE_METRIC_COUNT;
+
+	if (column != NULL && trace_keys_sort_by_field(keys, column))
+		return 0;
+	if (column != NULL && trace_metric_parse(trace_span_of(column), &metric, report) < 0)
+		return -1;
+
+	int64_t *ranks = trace_alloc_zeroed(keys->rows.count + 1, sizeof(*ranks));
+
+	for (size_t i = 0; i < keys->rows.count; i++)
+		ranks[i] = trace_stats_value(stats, trace_stats_row(stats, i), metric);
+	trace_keys_sort(keys, ranks);
+	free(ranks);
+	return trace_stats_require(stats, metric, report);
+}

@@ -1,0 +1,213 @@
+#include "analysis/stat/tally.h"
+
+#include "analysis/stat/saved.h"
+#include "stream/tree.h"
+
+struct tally {
+	struct trace_stage stage;
+	struct trace_stats *stats;
+	struct trace_outermost *outermost;
+	struct trace_saved_reader saved;
+	TRACE_ARRAY(struct trace_stat_row *) path; /* the rows of a stack's frames; some NULL */
+};
+
+static void
+add(int64_t *sum, int64_t amount)
+{
+	*sum = trace_add_clamped(*sum, TRACE_MAX(amount, 0));
+}
+
+static int
+count_slice(struct tally *tally, const struct trace_event *slice)
+{
+	struct trace_stat_row *row = trace_keys_row(&tally->stats->keys, slice);
+	int64_t dur = TRACE_MAX(slice->dur, 0);
+
+	if (slice->depth <= 0 && (slice->flags & TRACE_FLAG_ASYNC) == 0)
+		add(&row->roots, dur);
+	if ((slice->flags & TRACE_FLAG_UNFINISHED) != 0) {
+		add(&row->unfinished, 1);
+		return 0;
+	}
+	add(&row->count, 1);
+	add(&row->sum, dur);
+	add(&row->self, slice->stack != NULL ? slice->self : dur);
+	trace_distribution_add(&row->durations, dur, 1);
+	if (slice->type == TRACE_TYPE_SLICE) {
+		if (tally->outermost == NULL)
+			tally->outermost =
+			    trace_outermost_new(trace_keys_hold_names(&tally->stats->keys));
+		return trace_outermost_add(
+		    tally->outermost, slice, &row->outer, tally->stage.report);
+	}
+	add(&row->outer.count, 1);
+	add(&row->outer.total, dur);
+	return 0;
+}
+
+static void
+leave_frames(struct tally *tally, size_t depth)
+{
+	while (tally->path.count > depth) {
+		struct trace_stat_row *row = tally->path.items[--tally->path.count];
+
+		if (row != NULL)
+			row->open_frames--;
+	}
+}
+
+/* Gives whether the row is new to the stack. */
+static bool
+enter_frame(struct tally *tally, struct trace_stat_row *row)
+{
+	*TRACE_PUSH(tally->path) = row;
+	return row != NULL && row->open_frames++ == 0;
+}
+
+/* Each frame is keyed as if the sample had been taken in it, and each key counts once. */
+static void
+count_sample(struct tally *tally, const struct trace_event *sample)
+{
+	struct trace_event frame = *sample;
+	int64_t count = sample->count != TRACE_NONE ? sample->count : 1;
+	int64_t cost = sample->self != TRACE_NONE ? sample->self : count;
+
+	for (;;) {
+		struct trace_stat_row *row = trace_keys_row(&tally->stats->keys, &frame);
+
+		if (enter_frame(tally, row)) {
+			add(&row->count, count);
+			add(&row->outer.total, cost);
+		}
+		if (frame.stack == NULL || frame.stack->parent == NULL)
+			break;
+		frame.stack = frame.stack->parent;
+		frame.label = frame.stack->label;
+		frame.depth = (int32_t)frame.stack->depth;
+	}
+	add(&tally->path.items[0]->self, cost);
+	add(&tally->path.items[tally->path.count - 1]->roots, cost);
+	leave_frames(tally, 0);
+}
+
+static void
+count_node(struct tally *tally, const struct trace_event *node)
+{
+	bool is_of_calls = tally->stats->type != TRACE_TYPE_SAMPLE;
+	struct trace_stat_row *row = NULL;
+
+	/* The frames that name a thread were never called, and are no slices. */
+	if (!is_of_calls || node->self_count > 0 || node->self > 0)
+		row = trace_keys_row(&tally->stats->keys, node);
+	leave_frames(tally, (size_t)TRACE_MAX(node->depth, 0));
+
+	bool is_outermost = enter_frame(tally, row);
+
+	if (row == NULL)
+		return;
+	if (is_outermost) {
+		add(is_of_calls ? &row->outer.count : &row->count,
+		    is_of_calls ? node->self_count : node->count);
+		add(&row->outer.total, node->dur);
+	}
+	if (is_of_calls)
+		add(&row->count, node->self_count);
+	add(&row->self, node->self);
+	add(&row->roots, node->self);
+}
+
+/* The rows of a tree's path must not be held when admitting an event drops them. */
+static bool
+admits(struct tally *tally, enum trace_type type, const struct trace_event *event)
+{
+	if (event->type != TRACE_TYPE_NODE || event->depth <= 0 || type != tally->stats->type)
+		leave_frames(tally, 0);
+	return trace_stats_admit(tally->stats, type, trace_text_span(event->label->cat));
+}
+
+static int
+count_event(struct tally *tally, const struct trace_event *event)
+{
+	switch (event->type) {
+	case TRACE_TYPE_SLICE:
+	case TRACE_TYPE_SCHED:
+	case TRACE_TYPE_STATE:
+		if (!trace_event_is_sliced(event))
+			return 0;
+		if (event->type != tally->stats->type && !admits(tally, event->type, event))
+			return 0;
+		return count_slice(tally, event);
+	case TRACE_TYPE_INSTANT:
+		if (admits(tally, event->type, event))
+			add(&((struct trace_stat_row *)trace_keys_row(&tally->stats->keys, event))
+				 ->count,
+			    1);
+		return 0;
+	case TRACE_TYPE_SAMPLE:
+		if (admits(tally, event->type, event))
+			count_sample(tally, event);
+		return 0;
+	case TRACE_TYPE_NODE: {
+		bool is_of_calls =
+		    trace_span_is(trace_text_span(event->label->cat), TRACE_TREE_OF_SLICES);
+
+		if (admits(tally, is_of_calls ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE, event))
+			count_node(tally, event);
+		return 0;
+	}
+	case TRACE_TYPE_ROW:
+		leave_frames(tally, 0);
+		return trace_saved_merge(&tally->saved, tally->stats, event, tally->stage.report);
+	default:
+		return 0;
+	}
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < batch->count && result == 0; i++) {
+		if ((batch->events[i].flags & TRACE_FLAG_SUMMARY) == 0)
+			result = count_event((struct tally *)stage, &batch->events[i]);
+	}
+	if (result == 0 && stage->next != NULL)
+		return trace_stage_pass(stage, batch);
+	trace_batch_free(batch);
+	return result;
+}
+
+static int
+finish(struct trace_stage *stage)
+{
+	struct tally *tally = (struct tally *)stage;
+
+	leave_frames(tally, 0);
+	return tally->outermost != NULL ? trace_outermost_finish(tally->outermost, stage->report)
+					: 0;
+}
+
+static void
+free_tally(struct trace_stage *stage)
+{
+	struct tally *tally = (struct tally *)stage;
+
+	trace_outermost_free(tally->outermost);
+	trace_saved_reader_free(&tally->saved);
+	free((void *)tally->path.items);
+	free(tally);
+}
+
+struct trace_stage *
+trace_tally_new(struct trace_stats *stats)
+{
+	struct tally *tally = TRACE_NEW(struct tally);
+
+	tally->stage = (struct trace_stage){ .push = push,
+		.finish = finish,
+		.free = free_tally,
+		.needs = TRACE_NEED_SLICED | trace_keys_needs(&stats->keys) };
+	tally->stats = stats;
+	return &tally->stage;
+}

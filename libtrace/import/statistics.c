@@ -1,0 +1,203 @@
+#include "import/statistics.h"
+
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "import/json_value.h"
+#include "stream/builder.h"
+#include "stream/value.h"
+
+enum { NEWEST_VERSION = 1, FIRST_PEEK_BYTES = 4096 };
+
+/* The walk gives one of these. Damage has been counted by then, and ends the reading. */
+enum step { FAILED = -1, DONE, DAMAGED };
+
+struct reader {
+	struct trace_import *import;
+	struct trace_builder builder;
+	struct trace_buf key, value;
+	struct trace_buf head; /* an object with the member "by" */
+};
+
+/* Looks at the first key, so that a large trace is not parsed twice to be turned away. */
+bool
+trace_statistics_recognise(struct trace_span head)
+{
+	head = trace_span_trim(head);
+	if (!trace_span_starts_with(head, TRACE_SPAN("{")))
+		return false;
+
+	struct trace_span first = trace_span_trim(trace_span_after(head, 1));
+
+	return (trace_span_starts_with(first, TRACE_SPAN("\"version\"")) ||
+		   trace_span_starts_with(first, TRACE_SPAN("\"by\"")) ||
+		   trace_span_starts_with(first, TRACE_SPAN("\"rows\""))) &&
+	    trace_json_has_member(head, "rows");
+}
+
+static enum step
+damage(struct reader *reader, bool is_cut, const char *what)
+{
+	struct trace_import *import = reader->import;
+
+	trace_damage(import->report, is_cut ? TRACE_COUNT_CUT_INPUTS : TRACE_COUNT_OTHER_DAMAGE,
+	    "%s:%" PRIu64 ": %s; the rest of the statistics is lost", import->name,
+	    trace_source_offset(import->source), is_cut ? "the input is cut short" : what);
+	return DAMAGED;
+}
+
+/* Passes over white space, and shows the byte that follows, or -1 at the end. */
+static enum step
+peek_byte(struct reader *reader, int *byte)
+{
+	for (struct trace_span ahead;; trace_source_skip(reader->import->source, 1)) {
+		if (trace_source_peek(reader->import->source, 1, &ahead) < 0)
+			return FAILED;
+		*byte = ahead.len > 0 ? (uint8_t)ahead.bytes[0] : -1;
+		if (ahead.len == 0 || !trace_is_space(ahead.bytes[0]))
+			return DONE;
+	}
+}
+
+/* Takes the next byte, which must be one of these. */
+static enum step
+take_one_of(struct reader *reader, const char *bytes, int *byte)
+{
+	if (peek_byte(reader, byte) == FAILED)
+		return FAILED;
+	if (*byte <= 0 || strchr(bytes, *byte) == NULL)
+		return damage(reader, *byte < 0, "invalid JSON");
+	trace_source_skip(reader->import->source, 1);
+	return DONE;
+}
+
+static enum step
+take_value(struct reader *reader, struct trace_buf *value)
+{
+	struct trace_import *import = reader->import;
+	struct trace_span ahead;
+
+	for (size_t want = FIRST_PEEK_BYTES;; want = 2 * ahead.len) {
+		if (trace_source_peek(import->source, want, &ahead) < 0)
+			return FAILED;
+		value->len = 0;
+
+		struct trace_json_result result = trace_json_parse_value(ahead, value);
+
+		if (result.status == TRACE_JSON_WHOLE) {
+			trace_source_skip(import->source, result.len);
+			return DONE;
+		}
+		if (result.status != TRACE_JSON_CUT || ahead.len < want)
+			return damage(reader, result.status == TRACE_JSON_CUT, "invalid JSON");
+		if (ahead.len > TRACE_MAX_EVENT_BYTES) {
+			return trace_fail(import->report,
+			    "%s:%" PRIu64 ": a row is over the limit of %d MiB", import->name,
+			    trace_source_offset(import->source), TRACE_MAX_EVENT_BYTES >> 20);
+		}
+	}
+}
+
+/* Reads an array or an object, with a call for each thing in it. */
+static enum step
+take_list(struct reader *reader, bool is_array, enum step (*take_item)(struct reader *))
+{
+	const char *ends = is_array ? ",]" : ",}";
+	int byte;
+	enum step step = take_one_of(reader, is_array ? "[" : "{", &byte);
+
+	if (step == DONE)
+		step = peek_byte(reader, &byte);
+	if (step == DONE && byte == ends[1])
+		return take_one_of(reader, ends, &byte);
+	for (byte = ','; step == DONE && byte == ',';) {
+		if ((step = take_item(reader)) == DONE)
+			step = take_one_of(reader, ends, &byte);
+	}
+	return step;
+}
+
+static enum step
+take_row(struct reader *reader)
+{
+	struct trace_builder *builder = &reader->builder;
+	enum step step = take_value(reader, &reader->value);
+
+	if (step != DONE)
+		return step;
+
+	struct trace_span row = trace_buf_span(&reader->value);
+	struct trace_span name = trace_value_text(trace_value_member(row, TRACE_SPAN("name")));
+	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_ROW, 0);
+
+	event->label = trace_builder_label(builder, &(struct trace_label_spec){ .name = name });
+	event->args = trace_builder_value(builder, row);
+	event->extra = trace_builder_value(builder, trace_buf_span(&reader->head));
+	if (builder->batch->count < TRACE_BATCH_EVENTS)
+		return DONE;
+	return trace_import_push(reader->import, trace_builder_take(builder));
+}
+
+static enum step
+check_version(struct reader *reader)
+{
+	struct trace_import *import = reader->import;
+	int64_t version;
+
+	if (!trace_parse_integer(trace_value_text(trace_buf_span(&reader->value)), &version) ||
+	    version < 1)
+		return trace_fail(
+		    import->report, "%s: the statistics have no valid version", import->name);
+	if (version <= NEWEST_VERSION)
+		return DONE;
+	return trace_fail(import->report,
+	    "%s: these statistics are of version %" PRId64 ", from a newer tracepipe; this one "
+	    "reads version %d, so upgrade it",
+	    import->name, version, NEWEST_VERSION);
+}
+
+static enum step
+take_member(struct reader *reader)
+{
+	int byte;
+	enum step step = take_value(reader, &reader->key);
+
+	if (step != DONE || (step = take_one_of(reader, ":", &byte)) != DONE)
+		return step;
+
+	struct trace_span key = trace_value_text(trace_buf_span(&reader->key));
+
+	if (trace_span_is(key, "rows"))
+		return take_list(reader, true, take_row);
+	if ((step = take_value(reader, &reader->value)) != DONE)
+		return step;
+	if (trace_span_is(key, "by")) {
+		reader->head.len = 0;
+		trace_value_put_tag(&reader->head, TRACE_VALUE_OBJECT);
+		trace_value_put_string(&reader->head, key);
+		trace_buf_put_span(&reader->head, trace_buf_span(&reader->value));
+		trace_value_put_tag(&reader->head, TRACE_VALUE_CLOSE);
+	}
+	return trace_span_is(key, "version") ? check_version(reader) : DONE;
+}
+
+int
+trace_statistics_read(struct trace_import *import)
+{
+	struct reader reader = { .import = import };
+	enum step step = DONE;
+
+	/* Several documents may have been joined with cat. */
+	for (int byte = 0; step == DONE && byte >= 0;) {
+		reader.head.len = 0;
+		if ((step = take_list(&reader, false, take_member)) == DONE)
+			step = peek_byte(&reader, &byte);
+	}
+	if (step != FAILED)
+		step = trace_import_push(import, trace_builder_take(&reader.builder));
+	trace_builder_free(&reader.builder);
+	trace_buf_free(&reader.key);
+	trace_buf_free(&reader.value);
+	trace_buf_free(&reader.head);
+	return step;
+}
