@@ -34,6 +34,9 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
+# The runtime is linked into other people's programs and shared libraries, by any compiler.
+$(BUILD)/obj/libtrace/runtime/%.o: COMPILE += -fPIC -fno-lto -fno-plt
+
 $(LIBRARY): $(call objects,$(LIB_SOURCES))
 $(COMMON): $(call objects,$(COMMON_SOURCES))
 $(LIBRARY) $(COMMON):

@@ -69,6 +69,27 @@ trace_output_open(const char *path, enum trace_output_mode mode, struct trace_re
 	return output;
 }
 
+/* The last dot before end that starts an extension, or end. */
+static const char *
+extension_before(const char *name, const char *end)
+{
+	const char *dot = memrchr(name, '.', (size_t)(end - name));
+
+	return dot != NULL && dot > name ? dot : end;
+}
+
+char *
+trace_part_path(const char *path, uint64_t number)
+{
+	const char *name = basename(path);
+	const char *extension = extension_before(name, name + strlen(name));
+
+	if (trace_compression_of_path(path) != TRACE_PLAIN)
+		extension = extension_before(name, extension);
+	return trace_format(
+	    "%.*s.%03llu%s", (int)(extension - path), path, (unsigned long long)number, extension);
+}
+
 void
 trace_output_compress(struct trace_output *output, enum trace_compression compression)
 {

@@ -19,6 +19,9 @@ enum trace_output_mode {
 struct trace_output *trace_output_open(
     const char *path, enum trace_output_mode mode, struct trace_report *report);
 
+/* The name of a numbered part: run.json.gz gives run.001.json.gz. The caller frees it. */
+char *trace_part_path(const char *path, uint64_t number);
+
 /* Borrows fd and never closes it. The name is for messages. */
 struct trace_output *trace_output_of_fd(int fd, const char *name, struct trace_report *report);
 

@@ -36,6 +36,8 @@ const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS] = {
 	    "events were dropped because a ring was full" },
 	[TRACE_COUNT_RING_WAITS] = { "ring_waits", false, "time a thread waited for a full ring",
 	    "times a thread waited for a full ring" },
+	[TRACE_COUNT_CUT_STRINGS] = { "cut_strings", false, "string was cut to fit a ring",
+	    "strings were cut to fit a ring" },
 	[TRACE_COUNT_FOREIGN_LINES] = { "foreign_lines", false,
 	    "line that is no part of the trace was skipped",
 	    "lines that are no part of the trace were skipped" },
