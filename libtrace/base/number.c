@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include <locale.h>
+
 enum { MAX_EXPONENT = 100000 };
 
 static const char *
@@ -111,6 +113,25 @@ trace_parse_integer(struct trace_span text, int64_t *value)
 	    skip_digits(text.bytes + (text.bytes[0] == '-'), text.bytes + text.len) ==
 	    text.bytes + text.len &&
 	    trace_parse_decimal(text, 0, value);
+}
+
+double
+trace_parse_double(struct trace_span text)
+{
+	char room[64], *copy = text.len < sizeof(room) ? room : trace_alloc(text.len + 1);
+	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+
+	if (plain == NULL)
+		trace_out_of_memory();
+	memcpy(copy, text.bytes, text.len);
+	copy[text.len] = '\0';
+
+	double value = strtod_l(copy, NULL, plain);
+
+	freelocale(plain);
+	if (copy != room)
+		free(copy);
+	return value;
 }
 
 bool

@@ -17,6 +17,9 @@ bool trace_parse_decimal(struct trace_span text, int scale, int64_t *value);
 /* Reads all of text as digits with an optional minus sign. */
 bool trace_parse_integer(struct trace_span text, int64_t *value);
 
+/* The double nearest to a JSON number. */
+double trace_parse_double(struct trace_span text);
+
 /* Whether text is a number by JSON's grammar. */
 bool trace_is_json_number(struct trace_span text);
 

@@ -5,6 +5,7 @@
 #include "import/folded.h"
 #include "import/perf/perf.h"
 #include "import/statistics.h"
+#include "import/perfetto/perfetto.h"
 #include "stream/reader.h"
 
 #define BYTE_ORDER_MARK TRACE_SPAN("\xef\xbb\xbf")
@@ -16,6 +17,7 @@ static const struct trace_format formats[] = {
 	{ "stream", trace_stream_recognise, trace_stream_read, NULL },
 	{ "statistics", trace_statistics_recognise, trace_statistics_read, NULL },
 	{ "perf-data", trace_perf_data_recognise, trace_perf_data_read, NULL },
+	{ "perfetto", trace_perfetto_recognise, trace_perfetto_read, NULL },
 	{ "json", trace_chrome_recognise, trace_chrome_read, NULL },
 	{ "grpc", trace_grpc_recognise, trace_chrome_read, NULL },
 	{ "perf-script", trace_perf_script_recognise, trace_perf_script_read, NULL },

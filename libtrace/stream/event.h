@@ -69,7 +69,8 @@ trace_event_lane(const struct trace_event *event)
 	    event->track->input);
 
 	key = trace_hash_mix(key, trace_text_hash(label->scope));
-	key = trace_hash_mix(key, trace_text_hash(label->cat));
+	if ((event->flags & TRACE_FLAG_ID_TRACK) == 0)
+		key = trace_hash_mix(key, trace_text_hash(label->cat));
 	/* Chrome's old async phases match by name as well. */
 	if (event->phase == 'S' || event->phase == 'T' || event->phase == 'p' ||
 	    event->phase == 'F')

@@ -61,6 +61,7 @@ enum trace_flag {
 	TRACE_FLAG_ID_QUOTED = 1 << 7, /* the id is a string, not a number */
 	TRACE_FLAG_ID_LOCAL = 1 << 8,  /* it came as id2.local */
 	TRACE_FLAG_ID_GLOBAL = 1 << 9, /* it came as id2.global, and holds across processes */
+	TRACE_FLAG_ID_TRACK = 1 << 10, /* it names a track, on which any categories nest */
 };
 
 /* Valid UTF-8, except for args and extra, which hold a typed value. A NUL follows the bytes. */

@@ -1,0 +1,137 @@
+/* Packets that we wrote, whose exact fields give back the event as it was. */
+#include "base/limits.h"
+#include "import/perfetto/reader.h"
+#include "stream/value.h"
+
+static int64_t
+number_or_none(struct trace_proto_field field)
+{
+	return field.number != 0 ? (int64_t)field.value : TRACE_NONE;
+}
+
+static bool
+is_value_or_absent(struct trace_proto_field field)
+{
+	return field.bytes.len == 0 || trace_value_is_valid(field.bytes);
+}
+
+/* The stages trust their events, so one that no importer could make is refused here. */
+static bool
+is_sound(const struct trace_proto_field *exact, int64_t ts)
+{
+	uint64_t type = exact[EXACT_TYPE].value;
+	bool lasts =
+	    type == TRACE_TYPE_SLICE || type == TRACE_TYPE_SCHED || type == TRACE_TYPE_STATE;
+
+	if (type > TRACE_TYPE_META || (ts == TRACE_NONE && type != TRACE_TYPE_META))
+		return false;
+	if ((lasts && number_or_none(exact[EXACT_DUR]) < 0) ||
+	    exact[EXACT_DEPTH].value >= TRACE_MAX_DEPTH || exact[EXACT_PHASE].value > '~' ||
+	    exact[EXACT_CPU].value > INT32_MAX)
+		return false;
+	return is_value_or_absent(exact[EXACT_ARGS]) && is_value_or_absent(exact[EXACT_EXTRA]) &&
+	    (exact[EXACT_EXTRA].bytes.len == 0 ||
+		trace_value_tag(exact[EXACT_EXTRA].bytes) == TRACE_VALUE_OBJECT);
+}
+
+static const struct trace_label *
+label_of(struct reader *reader, const struct sequence *sequence,
+    const struct trace_proto_field *exact, const struct track_event *parsed)
+{
+	struct trace_label_spec label =
+	    parsed != NULL ? parsed->label : (struct trace_label_spec){ 0 };
+
+	if (exact[EXACT_NAME_IID].number != 0)
+		label.name = trace_perfetto_interned(
+		    reader, sequence, INTERNED_NAME, exact[EXACT_NAME_IID].value);
+	if (exact[EXACT_CATEGORY_IID].number != 0)
+		label.cat = trace_perfetto_interned(
+		    reader, sequence, INTERNED_CATEGORY, exact[EXACT_CATEGORY_IID].value);
+	label.scope = exact[EXACT_SCOPE].bytes;
+	return trace_builder_label(&reader->builder, &label);
+}
+
+/* NULL if no descriptor has stated its ids. */
+static const struct trace_track *
+track_of(struct reader *reader, const struct sequence *sequence,
+    const struct trace_proto_field *exact, const struct track_event *parsed)
+{
+	uint64_t uuid = exact[EXACT_THREAD].number == 0 && parsed != NULL
+	    ? parsed->track_uuid
+	    : exact[EXACT_THREAD].value;
+	const struct track *thread = trace_perfetto_track(reader, uuid);
+
+	if (thread->exact_ids == NULL)
+		return NULL;
+
+	struct trace_track_spec spec = *thread->exact_ids;
+
+	if (exact[EXACT_CPU].number != 0)
+		spec.cpu = (int32_t)exact[EXACT_CPU].value;
+	if (exact[EXACT_TYPE].value == TRACE_TYPE_SCHED)
+		spec.traits |= TRACE_TRACK_CPU;
+	if (exact[EXACT_THREAD_NAME_IID].number != 0)
+		spec.thread_name = trace_perfetto_interned(
+		    reader, sequence, INTERNED_NAME, exact[EXACT_THREAD_NAME_IID].value);
+	return trace_builder_track(&reader->builder, &spec);
+}
+
+static void
+set_numbers(struct trace_event *event, const struct trace_proto_field *exact)
+{
+	event->phase = (char)exact[EXACT_PHASE].value;
+	event->flags = (uint16_t)exact[EXACT_FLAGS].value;
+	event->dur = number_or_none(exact[EXACT_DUR]);
+	event->self = number_or_none(exact[EXACT_SELF]);
+	event->tts = number_or_none(exact[EXACT_TTS]);
+	event->tdur = number_or_none(exact[EXACT_TDUR]);
+	if (exact[EXACT_DEPTH].number != 0) {
+		event->depth = (int32_t)exact[EXACT_DEPTH].value;
+		event->stated_parent_id = (int64_t)exact[EXACT_PARENT_ID].value;
+	}
+	if (event->type == TRACE_TYPE_SLICE)
+		event->flags |= TRACE_FLAG_STATED;
+	if (event->id != NULL && !trace_is_json_number(trace_text_span(event->id)))
+		event->flags |= TRACE_FLAG_ID_QUOTED;
+}
+
+bool
+trace_perfetto_exact(struct reader *reader, const struct packet *packet,
+    const struct track_event *parsed, struct trace_event *event)
+{
+	struct trace_builder *builder = &reader->builder;
+	struct trace_proto_field exact[EXACT_FIELDS];
+
+	LOAD(reader, packet->exact, exact);
+	if (exact[EXACT_SHIFT].number != 0)
+		reader->shift = (int64_t)exact[EXACT_SHIFT].value;
+	if (exact[EXACT_TYPE].number == 0 || reader->fault != NULL)
+		return false;
+	*event = *trace_blank_event();
+	event->track = track_of(reader, packet->sequence, exact, parsed);
+	if (event->track == NULL || !is_sound(exact, packet->ts)) {
+		reader->fault = "invalid event";
+		return false;
+	}
+	event->type = (uint8_t)exact[EXACT_TYPE].value;
+	if (packet->ts != TRACE_NONE)
+		event->ts = trace_subtract_clamped(packet->ts, reader->shift);
+	event->label = label_of(reader, packet->sequence, exact, parsed);
+	event->id = trace_builder_text(builder, exact[EXACT_ID].bytes);
+	event->extra = trace_builder_value(builder, exact[EXACT_EXTRA].bytes);
+	event->args = exact[EXACT_ARGS].number == 0 && parsed != NULL
+	    ? trace_perfetto_take_args(reader)
+	    : trace_builder_value(builder, exact[EXACT_ARGS].bytes);
+	set_numbers(event, exact);
+	return true;
+}
+
+void
+trace_perfetto_add_exact(
+    struct reader *reader, const struct packet *packet, const struct track_event *parsed)
+{
+	struct trace_event event;
+
+	if (trace_perfetto_exact(reader, packet, parsed, &event))
+		trace_batch_add(trace_builder_batch(&reader->builder), &event);
+}

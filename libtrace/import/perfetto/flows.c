@@ -1,0 +1,75 @@
+/* Perfetto lists flow ids on slices. The model has a start, steps and an end, as Chrome's JSON. */
+#include "import/perfetto/reader.h"
+#include "stream/value.h"
+
+static void
+hold(struct reader *reader, const struct numbers *ids, struct flow_point point)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		point.id = ids->items[i];
+		point.rank = (uint32_t)reader->flows.count;
+		*TRACE_PUSH(reader->flows) = point;
+	}
+}
+
+void
+trace_perfetto_hold_flows(struct reader *reader, struct track *track, int64_t ts)
+{
+	hold(reader, &reader->flow_ids, (struct flow_point){ .ts = ts, .track = track });
+	hold(reader, &reader->ending_flow_ids,
+	    (struct flow_point){ .ts = ts, .track = track, .phase = 'f' });
+}
+
+static int
+compare_times(const void *left, const void *right)
+{
+	const struct flow_point *a = left, *b = right;
+
+	if (a->ts != b->ts)
+		return a->ts < b->ts ? -1 : 1;
+	return a->rank < b->rank ? -1 : a->rank > b->rank;
+}
+
+/* An id may serve again once its flow has ended. */
+void
+trace_perfetto_sort_flows(struct reader *reader)
+{
+	struct trace_map open = { 0 };
+
+	if (reader->flows.count > 0)
+		qsort(reader->flows.items, reader->flows.count, sizeof(struct flow_point),
+		    compare_times);
+	for (size_t i = 0; i < reader->flows.count; i++) {
+		struct flow_point *point = &reader->flows.items[i];
+		struct trace_map_slot *is_open = trace_map_put(&open, trace_hash_mix(0, point->id));
+
+		if (point->phase != 'f')
+			point->phase = is_open->number != 0 ? 't' : 's';
+		is_open->number = point->phase != 'f';
+	}
+	trace_map_free(&open);
+}
+
+void
+trace_perfetto_add_flow(struct reader *reader, size_t index)
+{
+	const struct flow_point *point = &reader->flows.items[index];
+	struct trace_builder *builder = &reader->builder;
+	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_FLOW, point->ts);
+	struct trace_buf *extra = &reader->args;
+
+	event->phase = point->phase;
+	event->flags = TRACE_FLAG_ID_QUOTED;
+	event->id = trace_text_new(builder->batch->store, trace_perfetto_hex(reader, point->id));
+	event->label = trace_builder_label(builder,
+	    &(struct trace_label_spec){ .name = TRACE_SPAN("flow"), .cat = TRACE_SPAN("flow") });
+	if (point->phase == 'f') {
+		/* It ends at the slice around it, not at the next. */
+		extra->len = 0;
+		trace_value_put_tag(extra, TRACE_VALUE_OBJECT);
+		trace_value_put_string(extra, TRACE_SPAN("bp"));
+		trace_value_put_string(extra, TRACE_SPAN("e"));
+		event->extra = trace_perfetto_take_args(reader);
+	}
+	trace_perfetto_settle(reader, point->track);
+}

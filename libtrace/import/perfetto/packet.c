@@ -1,0 +1,170 @@
+/* One packet: what it does to its sequence, its time, and who reads its content. */
+#include "import/perfetto/reader.h"
+
+/* A packet's fields come in any order, so they are gathered first. */
+struct parts {
+	struct trace_proto_field content;
+	struct trace_span interned, defaults, snapshot, exact;
+	uint64_t sequence_id, timestamp, flags;
+	uint32_t clock_id;
+	bool has_timestamp, follows_drop, is_first, has_unknown;
+};
+
+void
+trace_perfetto_load(struct reader *reader, struct trace_span message,
+    struct trace_proto_field *fields, size_t count)
+{
+	struct trace_cursor cursor = trace_cursor_of(message);
+	struct trace_proto_field field;
+
+	memset(fields, 0, count * sizeof(*fields));
+	while (next_field(reader, &cursor, &field)) {
+		if (field.number < count)
+			fields[field.number] = field;
+	}
+}
+
+/* Whether a field tells only of the recording: its settings, statistics, system and the like. */
+static bool
+is_housekeeping(uint32_t number)
+{
+	static const uint8_t numbers[] = { 3, 5, 33, 34, 35, 36, 45, 46, 47, 48, 51, 67, 69, 72, 79,
+		82, 89, 90, 98, 107, 109, 113, 124, 126, 134 };
+
+	return number <= UINT8_MAX && memchr(numbers, (int)number, sizeof(numbers)) != NULL;
+}
+
+static void
+gather(struct parts *parts, struct trace_proto_field field)
+{
+	switch (field.number) {
+	case PACKET_TIMESTAMP:
+		parts->timestamp = field.value;
+		parts->has_timestamp = true;
+		break;
+	case PACKET_CLOCK_ID:
+		parts->clock_id = (uint32_t)field.value;
+		break;
+	case PACKET_SEQUENCE_ID:
+		parts->sequence_id = field.value;
+		break;
+	case PACKET_SEQUENCE_FLAGS:
+		parts->flags |= field.value;
+		break;
+	case PACKET_STATE_CLEARED:
+		parts->flags |= field.value != 0 ? SEQUENCE_CLEARED : 0;
+		break;
+	case PACKET_PREVIOUS_DROPPED:
+		parts->follows_drop = field.value != 0;
+		break;
+	case PACKET_FIRST_ON_SEQUENCE:
+		parts->is_first = field.value != 0;
+		break;
+	case PACKET_INTERNED_DATA:
+		parts->interned = field.bytes;
+		break;
+	case PACKET_DEFAULTS:
+		parts->defaults = field.bytes;
+		break;
+	case PACKET_CLOCK_SNAPSHOT:
+		parts->snapshot = field.bytes;
+		break;
+	case PACKET_EXACT:
+		parts->exact = field.bytes;
+		break;
+	case PACKET_TRACK_EVENT:
+	case PACKET_TRACK_DESCRIPTOR:
+	case PACKET_THREAD_DESCRIPTOR:
+	case PACKET_PROCESS_DESCRIPTOR:
+	case PACKET_FTRACE_EVENTS:
+	case PACKET_PROCESS_TREE:
+	case PACKET_PERF_SAMPLE:
+	case PACKET_STREAMING_PROFILE:
+	case PACKET_ZLIB_PACKETS:
+	case PACKET_ZSTD_PACKETS:
+		parts->content = field;
+		break;
+	default:
+		parts->has_unknown |=
+		    field.wire == TRACE_PROTO_BYTES && !is_housekeeping(field.number);
+	}
+}
+
+/* False if the packet leans on state that was lost. */
+static bool
+update_sequence(struct reader *reader, struct sequence *sequence, const struct parts *parts)
+{
+	if (TRACE_UNLIKELY(parts->follows_drop)) {
+		if (sequence->has_spoken && !parts->is_first)
+			count_one(reader, TRACE_COUNT_LOST_EVENTS);
+		sequence->is_broken = true;
+	}
+	sequence->has_spoken = true;
+	if ((parts->flags & SEQUENCE_CLEARED) != 0)
+		trace_perfetto_clear(reader, sequence);
+	if (sequence->is_broken && (parts->flags & SEQUENCE_NEEDS_STATE) != 0) {
+		count_one(reader, TRACE_COUNT_LOST_EVENTS);
+		return false;
+	}
+	if (parts->defaults.bytes != NULL)
+		trace_perfetto_defaults(reader, sequence, parts->defaults);
+	if (parts->interned.bytes != NULL)
+		trace_perfetto_intern(reader, sequence, parts->interned);
+	return true;
+}
+
+static void
+read_content(struct reader *reader, const struct packet *packet, struct trace_proto_field content)
+{
+	if (content.number == PACKET_TRACK_EVENT)
+		trace_perfetto_track_event(reader, packet, content.bytes);
+	else if (content.number == PACKET_TRACK_DESCRIPTOR)
+		trace_perfetto_track_descriptor(reader, packet, content.bytes);
+	else if (content.number == PACKET_PERF_SAMPLE)
+		trace_perfetto_perf_sample(reader, packet, content.bytes);
+	else if (packet->exact.bytes != NULL)
+		trace_perfetto_add_exact(reader, packet, NULL);
+	else if (content.number == PACKET_FTRACE_EVENTS)
+		trace_perfetto_bundle(reader, packet, content.bytes);
+	else if (content.number == PACKET_PROCESS_TREE)
+		trace_perfetto_process_tree(reader, content.bytes);
+	else if (content.number == PACKET_STREAMING_PROFILE)
+		trace_perfetto_streaming_profile(reader, packet, content.bytes);
+	else if (content.number == PACKET_THREAD_DESCRIPTOR)
+		trace_perfetto_thread_descriptor(reader, packet->sequence, content.bytes);
+	else if (content.number == PACKET_PROCESS_DESCRIPTOR)
+		trace_perfetto_process_descriptor(reader, content.bytes);
+}
+
+/* A field of compressed packets is left in *zip for the caller. */
+void
+trace_perfetto_packet(struct reader *reader, struct trace_span bytes, struct trace_proto_field *zip)
+{
+	struct trace_cursor message = trace_cursor_of(bytes);
+	struct trace_proto_field field;
+	struct parts parts = { 0 };
+
+	while (next_field(reader, &message, &field))
+		gather(&parts, field);
+	if (reader->fault != NULL)
+		return;
+
+	struct sequence *sequence = trace_perfetto_sequence(reader, parts.sequence_id);
+	struct packet packet = { sequence, TRACE_NONE, parts.exact };
+
+	if (!update_sequence(reader, sequence, &parts))
+		return;
+	if (parts.snapshot.bytes != NULL) {
+		trace_perfetto_snapshot(reader, sequence, parts.snapshot);
+	} else if (parts.has_timestamp) {
+		packet.ts = trace_perfetto_time(reader, sequence,
+		    parts.clock_id != 0 ? parts.clock_id : sequence->clock_id, parts.timestamp);
+	}
+	if (parts.content.number == PACKET_ZLIB_PACKETS ||
+	    parts.content.number == PACKET_ZSTD_PACKETS)
+		*zip = parts.content;
+	else if (parts.content.number == 0 && parts.has_unknown)
+		count_one(reader, TRACE_COUNT_UNKNOWN_RECORDS);
+	else
+		read_content(reader, &packet, parts.content);
+}

@@ -1,0 +1,173 @@
+/* CPU samples, from perf events or from Chrome's own profiler, with their interned call stacks. */
+#include "import/perfetto/reader.h"
+
+enum { PROFILE_CALLSTACK_IIDS = 1, PROFILE_STEPS_US = 2 };
+enum { SKIPPED_AS_OUT_OF_SCOPE = 4 };
+
+/* A frame with no function is named for its library, in brackets. */
+static struct trace_span
+library_of(struct reader *reader, const struct sequence *sequence, uint64_t mapping_iid)
+{
+	struct trace_cursor mapping = trace_cursor_of(
+	    trace_perfetto_interned(reader, sequence, INTERNED_MAPPING, mapping_iid));
+	struct trace_proto_field field;
+	struct trace_span path = TRACE_NO_SPAN, name = TRACE_SPAN("unknown");
+	struct trace_buf *text = &reader->scratch;
+
+	while (next_field(reader, &mapping, &field)) {
+		for (uint64_t iid; field.number == MAPPING_PATH_IIDS &&
+		     trace_proto_next_number(&field, TRACE_PROTO_VARINT, &iid);)
+			path = trace_perfetto_interned(reader, sequence, INTERNED_PATH, iid);
+	}
+	while (trace_span_split(&path, '/', &name))
+		continue;
+	if (trace_span_starts_with(name, TRACE_SPAN("[")))
+		return name;
+	text->len = 0;
+	trace_buf_putc(text, '[');
+	trace_buf_put_span(text, name);
+	trace_buf_putc(text, ']');
+	return trace_buf_span(text);
+}
+
+static struct trace_span
+function_of(struct reader *reader, const struct sequence *sequence, uint64_t iid)
+{
+	struct trace_proto_field frame[FRAME_FIELDS];
+
+	LOAD(reader, trace_perfetto_interned(reader, sequence, INTERNED_FRAME, iid), frame);
+
+	struct trace_span name = trace_perfetto_interned(
+	    reader, sequence, INTERNED_FUNCTION, frame[FRAME_FUNCTION_IID].value);
+
+	return name.len > 0 ? name : library_of(reader, sequence, frame[FRAME_MAPPING_IID].value);
+}
+
+/* NULL for a stack with no frames. */
+static const struct trace_stack *
+stack_of(struct reader *reader, const struct sequence *sequence, uint64_t callstack_iid,
+    const struct trace_text *event)
+{
+	uint64_t key =
+	    trace_hash_mix(trace_hash_mix(sequence->epoch, callstack_iid), trace_text_hash(event));
+	const struct trace_stack *stack = trace_map_get(&reader->frames.shortcuts, key);
+
+	if (stack != NULL)
+		return stack;
+
+	struct trace_cursor callstack = trace_cursor_of(
+	    trace_perfetto_interned(reader, sequence, INTERNED_CALLSTACK, callstack_iid));
+	struct trace_proto_field field;
+
+	while (next_field(reader, &callstack, &field)) {
+		for (uint64_t iid; field.number == CALLSTACK_FRAME_IIDS &&
+		     trace_proto_next_number(&field, TRACE_PROTO_VARINT, &iid);) {
+			if (stack != NULL && stack->depth + 1 == TRACE_MAX_DEPTH) {
+				exceed(reader, "a stack is deeper than the limit of 65536 frames");
+				return NULL;
+			}
+			stack = trace_frames_call(&reader->frames, stack,
+			    function_of(reader, sequence, iid), trace_text_span(event));
+		}
+	}
+	return trace_map_put(&reader->frames.shortcuts, key)->object = stack;
+}
+
+/* Adds a sample that is like stated, with the frames of the call stack. */
+static void
+add_sample(struct reader *reader, const struct sequence *sequence, struct trace_event stated,
+    uint64_t callstack_iid)
+{
+	const struct trace_text *event = stated.label->cat;
+
+	stated.stack = stack_of(reader, sequence, callstack_iid, event);
+	if (stated.ts == TRACE_NONE && reader->fault == NULL)
+		reader->fault = "a sample has no time, or is on a clock that no snapshot reads";
+	if (reader->fault != NULL)
+		return;
+
+	struct trace_event *sample = trace_builder_sample(
+	    &reader->builder, &reader->frames, stated.stack, trace_text_span(event));
+
+	stated.type = sample->type;
+	stated.label = sample->label;
+	*sample = stated;
+}
+
+static struct trace_event
+plain_sample(struct reader *reader, const struct sequence *sequence, int64_t ts,
+    const struct trace_track *track)
+{
+	struct trace_event sample = *trace_blank_event();
+
+	sample.ts = ts;
+	sample.track = track;
+	sample.self = sequence->sample_period > 0 ? sequence->sample_period : TRACE_NONE;
+	sample.label = trace_builder_label(&reader->builder,
+	    &(struct trace_label_spec){ .cat = trace_text_span(sequence->sample_event) });
+	return sample;
+}
+
+void
+trace_perfetto_perf_sample(
+    struct reader *reader, const struct packet *packet, struct trace_span bytes)
+{
+	struct trace_proto_field sample[SAMPLE_FIELDS];
+	struct trace_event stated;
+
+	LOAD(reader, bytes, sample);
+
+	uint64_t callstack_iid = sample[SAMPLE_CALLSTACK_IID].value;
+	int32_t pid = (int32_t)sample[SAMPLE_PID].value, tid = (int32_t)sample[SAMPLE_TID].value;
+	int32_t cpu = sample[SAMPLE_CPU].number != 0 ? (int32_t)sample[SAMPLE_CPU].value : -1;
+
+	if (packet->exact.bytes != NULL) {
+		if (trace_perfetto_exact(reader, packet, NULL, &stated))
+			add_sample(reader, packet->sequence, stated, callstack_iid);
+	} else if (sample[SAMPLE_RECORDS_LOST].value > 0) {
+		trace_report_add(reader->import->report, TRACE_COUNT_LOST_SAMPLES,
+		    sample[SAMPLE_RECORDS_LOST].value);
+	} else if (sample[SAMPLE_SKIP_REASON].number != 0) {
+		if (sample[SAMPLE_SKIP_REASON].value != SKIPPED_AS_OUT_OF_SCOPE)
+			count_one(reader, TRACE_COUNT_LOST_SAMPLES);
+	} else if (sample[SAMPLE_TID].number != 0) {
+		trace_perfetto_set_pid(trace_perfetto_task(reader, tid), pid);
+		stated = plain_sample(reader, packet->sequence, packet->ts,
+		    trace_builder_thread(&reader->builder, pid, tid, TRACE_MAX(cpu, -1)));
+		add_sample(reader, packet->sequence, stated, callstack_iid);
+	}
+}
+
+/* Its times count on from the sequence's thread descriptor. */
+void
+trace_perfetto_streaming_profile(
+    struct reader *reader, const struct packet *packet, struct trace_span bytes)
+{
+	struct sequence *sequence = packet->sequence;
+	const struct track *thread =
+	    sequence->thread != NULL ? sequence->thread : trace_perfetto_writer(reader, sequence);
+	struct trace_cursor message = trace_cursor_of(bytes);
+	struct trace_proto_field field;
+	struct numbers iids = { 0 }, steps = { 0 };
+
+	while (next_field(reader, &message, &field)) {
+		if (field.number == PROFILE_CALLSTACK_IIDS || field.number == PROFILE_STEPS_US)
+			add_numbers(field.number == PROFILE_STEPS_US ? &steps : &iids, field,
+			    TRACE_PROTO_VARINT);
+	}
+	if (iids.count != steps.count)
+		reader->fault = "a profile's stacks and times differ in number";
+	for (size_t i = 0; i < TRACE_MIN(iids.count, steps.count); i++) {
+		sequence->time_us = trace_add_clamped(sequence->time_us, (int64_t)steps.items[i]);
+
+		int64_t ts = trace_perfetto_time(reader, sequence, CLOCK_ID_MONOTONIC,
+		    (uint64_t)multiply_clamped(sequence->time_us, 1000));
+
+		add_sample(reader, sequence,
+		    plain_sample(reader, sequence, ts,
+			trace_builder_thread(&reader->builder, thread->pid, thread->tid, -1)),
+		    iids.items[i]);
+	}
+	free(iids.items);
+	free(steps.items);
+}
