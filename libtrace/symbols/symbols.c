@@ -168,7 +168,7 @@ static bool
 is_anonymous(struct trace_span path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-		"/memfd:", "[anon", "[heap]", "[stack" };
+		"/memfd:doublemapper", "[anon", "[heap]", "[stack" };
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(prefixes); i++) {
 		if (trace_span_starts_with(path, trace_span_of(prefixes[i])))

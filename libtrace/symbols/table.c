@@ -83,7 +83,7 @@ put_best_alias(
 	size_t len = buf->len;
 
 	for (size_t i = found + 1; i-- > 0 && symbols[i].start == best->start;) {
-		if (i != found && address - symbols[i].start >= symbols[i].size)
+		if (address - symbols[i].start >= symbols[i].size)
 			continue;
 		trace_buf_put_demangled(buf, name_of(table, &symbols[i]));
 
@@ -112,14 +112,17 @@ trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address, stru
 	size_t count = count_starting_by(table, address);
 
 	for (size_t i = count; i-- > 0 && count - i <= MAX_NESTED;) {
-		bool is_open = symbols[i].size == 0 && i == count - 1;
-
-		if (address - symbols[i].start < (is_open ? MAX_UNSIZED_BYTES : symbols[i].size)) {
+		if (address - symbols[i].start < symbols[i].size) {
 			put_best_alias(table, i, address, buf);
 			return true;
 		}
 	}
-	return false;
+	/* A symbol without a size may be a mere label, so it counts only outside all others. */
+	if (count == 0 || symbols[count - 1].size > 0 ||
+	    address - symbols[count - 1].start >= MAX_UNSIZED_BYTES)
+		return false;
+	trace_buf_put_demangled(buf, name_of(table, &symbols[count - 1]));
+	return true;
 }
 
 uint64_t

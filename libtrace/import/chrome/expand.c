@@ -54,30 +54,24 @@ push_batch(struct expansion *expansion)
 		    trace_import_push(expansion->import, trace_builder_take(&expansion->builder));
 }
 
-/* NULL if the sample is lost, which is told. The caller sets its track. */
+/* NULL after a failure. The caller sets its track. */
 static struct trace_event *
 add_sample(struct expansion *expansion, struct chrome_frame_table *table, struct trace_span id,
     struct trace_span event, int64_t ts)
 {
-	struct trace_import *import = expansion->import;
-	const struct trace_stack *stack;
-
 	if (trace_builder_batch(&expansion->builder)->count >= TRACE_BATCH_EVENTS)
 		push_batch(expansion);
 	if (expansion->status < 0)
 		return NULL;
 
-	enum chrome_lookup lookup = trace_chrome_find_stack(table, id, event, &stack);
+	const struct trace_stack *stack = trace_chrome_find_stack(table, id, event);
 
-	if (lookup == CHROME_STACK_TOO_DEEP)
-		expansion->status = trace_fail_too_deep(import, expansion->offset);
-	if (lookup == CHROME_STACK_BROKEN)
-		trace_damage(import->report, TRACE_COUNT_INVALID_EVENTS,
-		    "%s: skipped the sample at %" PRId64
-		    " us: frame %.*s, or a caller of it, is not defined",
-		    import->name, ts / 1000, TRACE_SPAN_PRINT(trace_value_text(id)));
-	if (lookup != CHROME_STACK_FOUND)
+	if (stack == NULL) {
+		expansion->status = trace_fail_too_deep(expansion->import, expansion->offset);
 		return NULL;
+	}
+	trace_report_add(expansion->import->report, TRACE_COUNT_UNDEFINED_FRAMES, table->undefined);
+	table->undefined = 0;
 
 	struct trace_event *sample =
 	    trace_builder_sample(&expansion->builder, &table->frames, stack, event);

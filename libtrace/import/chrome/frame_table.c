@@ -7,7 +7,7 @@ struct chrome_frame {
 	uint64_t key;
 	struct chrome_frame *parent;
 	struct trace_label_spec label; /* has no name until the frame itself is met */
-	bool is_v8_root, is_broken;
+	bool is_v8_root;
 	uint64_t last_lookup;
 };
 
@@ -104,49 +104,50 @@ caller_of(const struct chrome_frame *frame)
 	return parent != NULL && parent->is_v8_root && parent->parent == NULL ? NULL : parent;
 }
 
-/* Lists the frames up to the nearest whose stack is known. False for a gap or a cycle. */
-static bool
-climb(struct chrome_frame_table *table, struct chrome_frame *frame, uint64_t event_hash,
-    const struct trace_stack **known)
+/* Lists the frames up to the nearest whose stack is known, and gives that stack. */
+static const struct trace_stack *
+climb(struct chrome_frame_table *table, struct chrome_frame *frame, uint64_t event_hash)
 {
 	table->unresolved.count = 0;
 	table->lookups++;
 	for (; frame != NULL; frame = caller_of(frame)) {
-		if ((*known = trace_map_get(&table->frames.shortcuts, frame->key ^ event_hash)) !=
-		    NULL)
-			break;
-		if (frame->label.name.bytes == NULL || frame->is_broken ||
-		    frame->last_lookup == table->lookups)
-			return false;
+		const struct trace_stack *known =
+		    trace_map_get(&table->frames.shortcuts, frame->key ^ event_hash);
+
+		if (known != NULL)
+			return known;
 		frame->last_lookup = table->lookups;
+		if (frame->label.name.bytes == NULL ||
+		    (frame->parent != NULL && frame->parent->last_lookup == table->lookups)) {
+			frame->label.name = TRACE_SPAN("[unknown]");
+			frame->parent = NULL;
+			table->undefined++;
+		}
 		*TRACE_PUSH(table->unresolved) = frame;
 	}
-	return true;
+	return NULL;
 }
 
-enum chrome_lookup
-trace_chrome_find_stack(struct chrome_frame_table *table, struct trace_span id,
-    struct trace_span event, const struct trace_stack **stack)
+const struct trace_stack *
+trace_chrome_find_stack(
+    struct chrome_frame_table *table, struct trace_span id, struct trace_span event)
 {
 	struct trace_builder *builder = &table->frames.builder;
 	uint64_t event_hash = trace_hash(event);
+	const struct trace_stack *stack =
+	    climb(table, frame_of(table, trace_value_text(id)), event_hash);
 
-	if (!climb(table, frame_of(table, trace_value_text(id)), event_hash, stack)) {
-		for (size_t i = 0; i < table->unresolved.count; i++)
-			table->unresolved.items[i]->is_broken = true;
-		return CHROME_STACK_BROKEN;
-	}
 	for (size_t i = table->unresolved.count; i-- > 0;) {
 		struct chrome_frame *frame = table->unresolved.items[i];
 
-		if (*stack != NULL && (*stack)->depth + 1 == TRACE_MAX_DEPTH)
-			return CHROME_STACK_TOO_DEEP;
+		if (stack != NULL && stack->depth + 1 == TRACE_MAX_DEPTH)
+			return NULL;
 		frame->label.cat = event;
-		*stack = trace_stack_new(
-		    builder->batch->store, *stack, trace_builder_label(builder, &frame->label));
-		trace_map_put(&table->frames.shortcuts, frame->key ^ event_hash)->object = *stack;
+		stack = trace_stack_new(
+		    builder->batch->store, stack, trace_builder_label(builder, &frame->label));
+		trace_map_put(&table->frames.shortcuts, frame->key ^ event_hash)->object = stack;
 	}
-	return CHROME_STACK_FOUND;
+	return stack;
 }
 
 void

@@ -10,6 +10,7 @@ struct chrome_frame_table {
 	struct trace_map entries;   /* by id */
 	TRACE_ARRAY(struct chrome_frame *) unresolved;
 	uint64_t lookups;
+	uint64_t undefined; /* how many such frames the lookups have met */
 };
 
 /* From the value of "stackFrames". */
@@ -18,11 +19,13 @@ void trace_chrome_add_stack_frames(struct chrome_frame_table *table, struct trac
 /* From an array of nodes, which list either their parent or their children. */
 void trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_span array);
 
-enum chrome_lookup { CHROME_STACK_FOUND, CHROME_STACK_BROKEN, CHROME_STACK_TOO_DEEP };
-
-/* The stack that ends in the frame whose id is that typed value, with event for its category. */
-enum chrome_lookup trace_chrome_find_stack(struct chrome_frame_table *table, struct trace_span id,
-    struct trace_span event, const struct trace_stack **stack);
+/*
+ * The stack that ends in the frame whose id is that typed value, with event for its category;
+ * NULL if it is too deep. A frame that is not defined, or is its own caller, is an "[unknown]"
+ * root.
+ */
+const struct trace_stack *trace_chrome_find_stack(
+    struct chrome_frame_table *table, struct trace_span id, struct trace_span event);
 
 void trace_chrome_frame_table_free(struct chrome_frame_table *table); /* leaves it usable */
 
