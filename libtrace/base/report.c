@@ -47,9 +47,6 @@ const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS] = {
 	[TRACE_COUNT_MISSING_NAMES] = { "missing_names", false,
 	    "name was left out: the trace refers to it but never defines it",
 	    "names were left out: the trace refers to them but never defines them" },
-	[TRACE_COUNT_UNDEFINED_FRAMES] = { "undefined_frames", false,
-	    "sampled frame is not defined and is shown as [unknown]",
-	    "sampled frames are not defined and are shown as [unknown]" },
 	[TRACE_COUNT_OTHER_REPAIRS] = { "other_repairs", false, "other repair was made upstream",
 	    "other repairs were made upstream" },
 };

@@ -232,7 +232,7 @@ first_stub(Elf *elf)
 static void
 name_stubs(struct loader *loader, Elf *elf)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = { 0 };
 	GElf_Rela slot;
 	GElf_Sym target;
 	uint64_t stubs = first_stub(elf), first_slot = UINT64_MAX;

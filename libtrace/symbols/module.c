@@ -6,6 +6,8 @@
 #include "symbols/elf_file.h"
 #include "symbols/lists.h"
 
+enum { MAX_FILES_TOLD = 10 };
+
 static const char *
 root_of(const struct trace_symbols_opts *opts)
 {
@@ -13,30 +15,37 @@ root_of(const struct trace_symbols_opts *opts)
 }
 
 static void
-load_elf(struct trace_module *module, const char *root, struct trace_report *report)
+load_elf(struct trace_module *module, struct trace_module_context *context)
 {
+	const char *root = root_of(&context->opts);
 	enum trace_load result = trace_elf_load(&module->table, root, module->path, &module->id);
 
-	if (result != TRACE_LOAD_DONE && module->path[0] == '/')
-		trace_note(report,
+	if (result == TRACE_LOAD_DONE || module->path[0] != '/')
+		return;
+	if (++context->unusable_files <= MAX_FILES_TOLD) {
+		trace_note(context->report,
 		    "%s%s: %s, so its functions have no names; --symfs can point to the recorded files",
 		    root, module->path,
 		    result == TRACE_LOAD_CHANGED ? "changed since the recording"
 						 : "cannot be read as an ELF file");
+	} else if (context->unusable_files == MAX_FILES_TOLD + 1) {
+		trace_note(
+		    context->report, "more of the recorded files have changed or are missing");
+	}
 }
 
 static bool
-is_running_kernel(const struct trace_file_id *recorded)
+is_running_kernel(const struct trace_module *kernel)
 {
 	struct trace_file_id running = { 0 };
 	struct trace_buf notes = { 0 };
 
-	if (recorded->build_id_len == 0)
-		return true;
+	if (kernel->id.build_id_len == 0)
+		return !kernel->is_other_release;
 	if (trace_slurp(trace_open_regular("/sys/kernel/notes"), &notes))
 		trace_file_id_read_notes(&running, trace_buf_span(&notes));
 	trace_buf_free(&notes);
-	return trace_file_id_same_build(&running, recorded);
+	return trace_file_id_same_build(&running, &kernel->id);
 }
 
 static int
@@ -44,7 +53,7 @@ open_kallsyms(const struct trace_module *module, const struct trace_symbols_opts
 {
 	if (opts->kallsyms != NULL)
 		return open(opts->kallsyms, O_RDONLY | O_CLOEXEC);
-	if (is_running_kernel(&module->id))
+	if (is_running_kernel(module))
 		return trace_open_regular("/proc/kallsyms");
 	return trace_open_cached(root_of(opts), &module->id, "kallsyms");
 }
@@ -82,6 +91,9 @@ load_jit_map(struct trace_module *module, const char *root)
 
 	int fd = trace_open_regular("%s%s", root, module->path);
 
+	/* A --symfs tree of programs and libraries rarely has the maps as well. */
+	if (fd < 0)
+		fd = trace_open_regular("%s", module->path);
 	if (fd >= 0)
 		lseek(fd, (off_t)module->bytes_read, SEEK_SET);
 	if (trace_slurp(fd, &text))
@@ -90,15 +102,15 @@ load_jit_map(struct trace_module *module, const char *root)
 }
 
 bool
-trace_module_find(struct trace_module *module, const struct trace_symbols_opts *opts,
-    struct trace_report *report, uint64_t place, struct trace_buf *buf)
+trace_module_find(struct trace_module *module, struct trace_module_context *context, uint64_t place,
+    struct trace_buf *buf)
 {
 	if (module->kind == TRACE_MODULE_JIT)
-		load_jit_map(module, root_of(opts));
+		load_jit_map(module, root_of(&context->opts));
 	else if (!module->is_loaded && module->kind == TRACE_MODULE_ELF)
-		load_elf(module, root_of(opts), report);
+		load_elf(module, context);
 	else if (!module->is_loaded && module->kind == TRACE_MODULE_KERNEL)
-		load_kernel(module, opts, report);
+		load_kernel(module, &context->opts, context->report);
 	module->is_loaded = true;
 	return trace_symbol_table_find(&module->table, place + module->shift, buf);
 }

@@ -26,15 +26,23 @@ struct trace_module {
 	/* Of the kernel: a symbol and its recorded address, and how far booting has moved it. */
 	char *anchor;
 	uint64_t anchor_address, shift;
+	bool is_other_release;
 
 	/* Of a JIT map, which grows while its process runs. */
 	size_t bytes_read;
 	time_t read_at;
 };
 
+/* What reading any module needs. */
+struct trace_module_context {
+	struct trace_symbols_opts opts;
+	struct trace_report *report;
+	unsigned unusable_files;
+};
+
 /* Adds the name at a place in the module to buf. False if none is known. */
-bool trace_module_find(struct trace_module *module, const struct trace_symbols_opts *opts,
-    struct trace_report *report, uint64_t place, struct trace_buf *buf);
+bool trace_module_find(struct trace_module *module, struct trace_module_context *context,
+    uint64_t place, struct trace_buf *buf);
 
 void trace_module_free(struct trace_module *module);
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/utsname.h>
 
 #include "base/map.h"
 #include "base/text.h"
@@ -11,8 +12,7 @@
 #define KERNEL_PATH "[kernel.kallsyms]"
 
 struct trace_symbols {
-	struct trace_symbols_opts opts;
-	struct trace_report *report;
+	struct trace_module_context context;
 	struct trace_store *store;
 	struct trace_module *kernel;
 	const struct trace_text *unknown;
@@ -76,8 +76,7 @@ trace_symbols_new(const struct trace_symbols_opts *opts, struct trace_report *re
 {
 	struct trace_symbols *symbols = TRACE_NEW(struct trace_symbols);
 
-	symbols->opts = *opts;
-	symbols->report = report;
+	symbols->context = (struct trace_module_context){ .opts = *opts, .report = report };
 	symbols->store = trace_store_new(0);
 	symbols->kernel = unversioned_module(symbols, TRACE_MODULE_KERNEL, TRACE_SPAN(KERNEL_PATH));
 	symbols->unknown = intern(symbols, TRACE_SPAN("[unknown]"));
@@ -128,6 +127,15 @@ trace_symbols_expect(
 		trace_file_id_set_build(&symbols->kernel->id, build_id);
 	trace_map_put(&symbols->build_ids, trace_hash(path))->object =
 	    trace_text_new(symbols->store, build_id);
+}
+
+void
+trace_symbols_expect_release(struct trace_symbols *symbols, struct trace_span release)
+{
+	struct utsname running;
+
+	symbols->kernel->is_other_release =
+	    uname(&running) == 0 && !trace_span_is(release, running.release);
 }
 
 static uint64_t
@@ -252,9 +260,8 @@ void
 trace_buf_put_library(struct trace_buf *buf, struct trace_span path)
 {
 	const char *slash = memrchr(path.bytes, '/', path.len);
-	bool has_brackets = trace_span_starts_with(path, TRACE_SPAN("["));
 
-	if (has_brackets) {
+	if (trace_span_starts_with(path, TRACE_SPAN("["))) {
 		trace_buf_put_span(buf, path);
 		return;
 	}
@@ -268,7 +275,7 @@ static bool
 find_in(struct trace_symbols *symbols, struct trace_module *module, uint64_t place)
 {
 	symbols->name.len = 0;
-	return trace_module_find(module, &symbols->opts, symbols->report, place, &symbols->name);
+	return trace_module_find(module, &symbols->context, place, &symbols->name);
 }
 
 /* kallsyms lists loadable modules too, but at the addresses of its own boot. */

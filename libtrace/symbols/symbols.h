@@ -40,6 +40,9 @@ void trace_symbols_free(struct trace_symbols *symbols); /* accepts NULL */
 void trace_symbols_expect(
     struct trace_symbols *, struct trace_span path, struct trace_span build_id);
 
+/* Gives the kernel's `uname -r`, which has to do where its build id is not known. */
+void trace_symbols_expect_release(struct trace_symbols *symbols, struct trace_span release);
+
 /* Copies mapping, which replaces whatever it overlaps. */
 void trace_symbols_map(struct trace_symbols *, int64_t pid, const struct trace_mapping *mapping);
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records large traces from real programs, for benchmarks and for checks on real input.
-# Usage: make-workloads.sh DIR [NAME...]    NAME: clang chrome node uftrace perf torch (default: all but torch)
+# Usage: make-workloads.sh DIR [NAME...]    NAME: clang chrome node uftrace perf perf_build torch (default: all but torch)
 # Debian packages: clang-19 g++ chromium nodejs uftrace linux-perf. torch needs $PYTHON with PyTorch
 # (conda-forge's pytorch-cpu). A workload that DIR already holds is kept. All of them take about 2 GB.
 set -euo pipefail
@@ -104,6 +104,17 @@ make_perf() {
     rm -f isolate-*.log
 }
 
+# A parallel build: thousands of short processes, with many programs and libraries among them.
+make_perf_build() {
+    mkdir -p perf_build
+    for i in $(seq 1000); do
+        printf '#include <stdio.h>\nint f%d(int n) { return printf("%%d", n * %d); }\n' "$i" "$i" >"perf_build/$i.c"
+    done
+    perf record -q -F 15000 -g -o perf_build.data -- make -s -j4 -C perf_build CFLAGS=-O2 {1..1000}.o
+    perf script -i perf_build.data >perf_build.txt
+    rm -r perf_build
+}
+
 # Pretty-printed events with many arguments, string ids and partly overlapping slices.
 make_torch() {
     "${PYTHON:-python3}" - <<'END'
@@ -122,7 +133,7 @@ run.export_chrome_trace("torch.json")
 END
 }
 
-(($#)) || set -- clang chrome node uftrace perf
+(($#)) || set -- clang chrome node uftrace perf perf_build
 for name; do
     [[ -e $name.done ]] && continue
     "make_$name"

@@ -70,7 +70,7 @@ add_sample(struct expansion *expansion, struct chrome_frame_table *table, struct
 		expansion->status = trace_fail_too_deep(expansion->import, expansion->offset);
 		return NULL;
 	}
-	trace_report_add(expansion->import->report, TRACE_COUNT_UNDEFINED_FRAMES, table->undefined);
+	trace_report_add(expansion->import->report, TRACE_COUNT_MISSING_NAMES, table->undefined);
 	table->undefined = 0;
 
 	struct trace_event *sample =

@@ -10,6 +10,7 @@
 enum feature {
 	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_IDS = 2,
+	FEATURE_KERNEL_RELEASE = 4,
 	FEATURE_EVENT_NAMES = 12,
 	FEATURE_DIRECTORY = 24,
 };
@@ -108,6 +109,9 @@ read_feature(
 		trace_perf_describe_tracepoints(reader->layout, bytes);
 	else if (feature == FEATURE_BUILD_IDS)
 		read_build_ids(reader, bytes);
+	else if (feature == FEATURE_KERNEL_RELEASE && bytes.len > sizeof(uint32_t))
+		trace_symbols_expect_release(
+		    reader->symbols, trace_perf_name(trace_span_after(bytes, sizeof(uint32_t))));
 	else if (feature == FEATURE_EVENT_NAMES)
 		read_event_names(reader->layout, bytes);
 }
