@@ -1,0 +1,163 @@
+#include "collect/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+#include "runtime/ring.h"
+
+static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH,
+	SIGCHLD, SIGPIPE, SIGXFSZ };
+
+static struct sigaction inherited_actions[TRACE_COUNT_OF(caught)];
+static sigset_t inherited_mask;
+static _Atomic pid_t running;
+static _Atomic int64_t ended_ns;
+static _Atomic int interruption;
+static _Atomic uint32_t *_Atomic sleeper;
+
+/* The terminal signals the whole foreground group, except that a hang-up goes to its leader. */
+static bool
+reaches_command_anyway(const siginfo_t *info, pid_t command)
+{
+	if (info->si_code == SI_KERNEL)
+		return info->si_signo != SIGALRM &&
+		    (info->si_signo != SIGHUP || getsid(0) != getpid());
+	return info->si_pid == command;
+}
+
+/* Passing signals on is done here, so that it works while the output blocks. */
+static void
+on_signal(int number, siginfo_t *info, __attribute__((unused)) void *context)
+{
+	_Atomic uint32_t *futex = sleeper;
+	pid_t command = running;
+	int saved_errno = errno;
+
+	if (number == SIGCHLD && info->si_pid == command)
+		ended_ns = (int64_t)ring_monotonic_ns();
+	if (number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ)
+		; /* a write that raises one of the last two fails too */
+	else if (command == 0 && number != SIGWINCH)
+		interruption = number;
+	else if (command != 0 && !reaches_command_anyway(info, command))
+		kill(command, number);
+	if (futex != NULL)
+		ring_wake(futex);
+	errno = saved_errno;
+}
+
+void
+trace_command_catch_signals(void)
+{
+	struct sigaction action = { .sa_sigaction = on_signal,
+		.sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
+	sigset_t wanted;
+
+	sigemptyset(&wanted);
+	for (size_t i = 0; i < TRACE_COUNT_OF(caught); i++) {
+		sigaction(caught[i], &action, &inherited_actions[i]);
+		sigaddset(&wanted, caught[i]);
+	}
+	sigprocmask(SIG_UNBLOCK, &wanted, &inherited_mask);
+}
+
+void
+trace_command_wake_on_signal(_Atomic uint32_t *futex)
+{
+	sleeper = futex;
+}
+
+bool
+trace_command_is_interrupted(void)
+{
+	return interruption != 0;
+}
+
+static _Noreturn void
+become_command(char *const argv[], bool output_to_stderr, int failure_fd)
+{
+	for (size_t i = 0; i < TRACE_COUNT_OF(caught); i++)
+		sigaction(caught[i], &inherited_actions[i], NULL);
+	if (output_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		close(STDOUT_FILENO);
+	if (interruption != 0)
+		(void)raise(interruption);
+	sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+	execvp(argv[0], argv);
+
+	int cause = errno;
+
+	trace_write_all(failure_fd, &cause, sizeof(cause));
+	_exit(cause == ENOENT ? TRACE_EXIT_NOT_FOUND : TRACE_EXIT_CANNOT_RUN);
+}
+
+/* Gives the child's pid, or -1; *cause is the errno of a failed exec, or stays as it is. */
+static pid_t
+spawn(char *const argv[], bool output_to_stderr, int *cause)
+{
+	sigset_t all, before;
+	int failure[2];
+
+	if (pipe2(failure, O_CLOEXEC) < 0)
+		return -1;
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+
+	pid_t pid = fork();
+
+	if (pid == 0)
+		become_command(argv, output_to_stderr, failure[1]);
+	running = TRACE_MAX(pid, 0);
+	interruption = 0;
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	close(failure[1]);
+	if (pid > 0)
+		trace_read_some(failure[0], cause, sizeof(*cause));
+	close(failure[0]);
+	return pid;
+}
+
+void
+trace_command_start(struct trace_command *command, char *const argv[], const char *session,
+    bool output_to_stderr, struct trace_report *report)
+{
+	char step[16];
+	int cause = 0;
+
+	(void)snprintf(step, sizeof(step), "%d", getpid());
+	*command = (struct trace_command){ .pid = -1 };
+	if (setenv(TRACE_STEP_VARIABLE, step, 1) == 0 &&
+	    (session == NULL || setenv(RING_SESSION_VARIABLE, session, 1) == 0))
+		command->pid = spawn(argv, output_to_stderr, &cause);
+	if (command->pid < 0) {
+		trace_fail_errno(report, "cannot start %s", argv[0]);
+		command->has_ended = true;
+		command->status = TRACE_EXIT_OWN_FAILURE;
+	} else if (cause != 0) {
+		trace_note(report, "%s: cannot run: %s", argv[0], strerror(cause));
+	}
+}
+
+bool
+trace_command_poll(struct trace_command *command, bool wait)
+{
+	siginfo_t info = { 0 };
+
+	/* It stays a zombie until `running` is clear, so no signal goes to a reused pid. */
+	if (command->has_ended ||
+	    waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) <
+		0 ||
+	    info.si_pid == 0)
+		return command->has_ended;
+	running = 0;
+	waitpid(command->pid, NULL, 0);
+	command->has_ended = true;
+	command->status = info.si_status + (info.si_code == CLD_EXITED ? 0 : TRACE_EXIT_SIGNALLED);
+	command->end_ns = ended_ns != 0 ? ended_ns : (int64_t)ring_monotonic_ns();
+	return true;
+}

@@ -1,0 +1,73 @@
+#include "collect/emitter.h"
+
+static void
+start_batch(struct trace_emitter *emitter)
+{
+	trace_store_keep(trace_builder_batch(&emitter->builder)->store,
+	    trace_builder_batch(&emitter->lasting)->store);
+	emitter->batch_number++;
+}
+
+void
+trace_emitter_start(struct trace_emitter *emitter, struct trace_stage *sink, const uint64_t *part)
+{
+	*emitter =
+	    (struct trace_emitter){ .sink = sink, .part = part, .pattern = *trace_blank_event() };
+	start_batch(emitter);
+}
+
+void
+trace_emitter_free(struct trace_emitter *emitter)
+{
+	trace_builder_free(&emitter->builder);
+	trace_builder_free(&emitter->lasting);
+}
+
+void
+trace_emitter_pass(struct trace_emitter *emitter, struct trace_batch *batch)
+{
+	if (emitter->has_failed)
+		trace_batch_free(batch);
+	else if (trace_stage_push(emitter->sink, batch) < 0)
+		emitter->has_failed = true;
+}
+
+void
+trace_emitter_push(struct trace_emitter *emitter, int64_t watermark_ns)
+{
+	struct trace_batch *batch = trace_builder_take(&emitter->builder);
+
+	if (watermark_ns != TRACE_NONE) {
+		emitter->watermark_ns = TRACE_MAX(emitter->watermark_ns, watermark_ns);
+		batch->watermark = emitter->watermark_ns;
+		batch->flush = true;
+	}
+	trace_emitter_pass(emitter, batch);
+	start_batch(emitter);
+}
+
+void
+trace_lane_rename(struct trace_lane *lane, struct trace_span thread_name)
+{
+	free(lane->thread_name);
+	lane->thread_name = trace_format("%.*s", (int)thread_name.len, thread_name.bytes);
+	lane->track_batch = lane->named_part = 0;
+}
+
+void
+trace_emitter_use_lane(struct trace_emitter *emitter, struct trace_lane *lane)
+{
+	struct trace_builder *builder = &emitter->builder;
+
+	lane->track = trace_builder_thread(builder, lane->pid, lane->tid, -1);
+	lane->track_batch = emitter->batch_number;
+	if (lane->named_part == *emitter->part)
+		return;
+	lane->named_part = *emitter->part;
+	if (lane->process_name[0] != '\0')
+		trace_builder_name(
+		    builder, lane->track, "process_name", trace_span_of(lane->process_name));
+	if (lane->thread_name != NULL)
+		trace_builder_name(
+		    builder, lane->track, "thread_name", trace_span_of(lane->thread_name));
+}

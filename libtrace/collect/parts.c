@@ -1,0 +1,115 @@
+#include "collect/parts.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "stream/writer.h"
+
+enum { BYTES_PER_EVENT = 16 };
+
+static int
+open_part(struct trace_parts *parts)
+{
+	bool rotates = parts->opts.rotate_bytes > 0;
+	char *path = rotates ? trace_part_path(parts->opts.path, parts->number) : NULL;
+
+	parts->output = trace_output_open(
+	    rotates ? path : parts->opts.path, TRACE_OUTPUT_AS_IT_GOES, parts->stage.report);
+	free(path);
+	if (parts->output == NULL)
+		return -1;
+	parts->is_pipe = trace_output_is_pipe(parts->output);
+	parts->writer = trace_writer_new(parts->output,
+	    &(struct trace_writer_opts){ .is_live = !trace_output_is_file(parts->output),
+		.recording_id = parts->recording_id,
+		.part = rotates ? parts->number : 0 });
+	parts->writer->report = &parts->part_report;
+	return 0;
+}
+
+static void
+release_part(struct trace_parts *parts)
+{
+	trace_stages_free(parts->writer);
+	trace_output_free(parts->output);
+	parts->writer = NULL;
+	parts->output = NULL;
+}
+
+/* Readers add up the counts of the parts, so each has only what is new. */
+static int
+finish(struct trace_stage *stage)
+{
+	struct trace_parts *parts = (struct trace_parts *)stage;
+
+	for (int kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
+		parts->part_report.counts[kind] =
+		    stage->report->counts[kind] - parts->counts_written[kind];
+		parts->counts_written[kind] = stage->report->counts[kind];
+	}
+	if (trace_stages_finish(parts->writer) < 0)
+		return trace_fail(stage->report, "%s", parts->part_report.error);
+	return trace_output_commit(parts->output);
+}
+
+static int
+rotate(struct trace_parts *parts)
+{
+	if (finish(&parts->stage) < 0)
+		return -1;
+	release_part(parts);
+	parts->number++;
+	if (parts->opts.keep > 0 && parts->number > (uint64_t)parts->opts.keep) {
+		char *oldest =
+		    trace_part_path(parts->opts.path, parts->number - (uint64_t)parts->opts.keep);
+
+		unlink(oldest);
+		free(oldest);
+	}
+	return open_part(parts);
+}
+
+static bool
+would_fill(const struct trace_parts *parts, uint64_t bytes)
+{
+	return parts->opts.rotate_bytes > 0 &&
+	    trace_output_offset(parts->output) + bytes >= (uint64_t)parts->opts.rotate_bytes;
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct trace_parts *parts = (struct trace_parts *)stage;
+
+	/* The writer gathers large blocks; near the limit their size must be known sooner. */
+	parts->unflushed_bytes += batch->count * BYTES_PER_EVENT + batch->store->bytes;
+	batch->flush |= would_fill(parts, parts->unflushed_bytes);
+	if (batch->flush)
+		parts->unflushed_bytes = 0;
+	if (trace_stage_push(parts->writer, batch) < 0)
+		return trace_fail(stage->report, "%s", parts->part_report.error);
+	return would_fill(parts, 0) ? rotate(parts) : 0;
+}
+
+static void
+free_parts(struct trace_stage *stage)
+{
+	release_part((struct trace_parts *)stage);
+	free(stage);
+}
+
+struct trace_parts *
+trace_parts_open(const struct trace_parts_opts *opts, struct trace_report *report)
+{
+	struct trace_parts *parts = TRACE_NEW(struct trace_parts);
+
+	parts->stage = (struct trace_stage){ push, finish, free_parts, .report = report };
+	parts->number = 1;
+	parts->opts = *opts;
+	if (opts->rotate_bytes > 0)
+		parts->recording_id = trace_hash_mix((uint64_t)time(NULL), (uint64_t)getpid()) | 1;
+	if (open_part(parts) == 0)
+		return parts;
+	free_parts(&parts->stage);
+	return NULL;
+}

@@ -1,0 +1,30 @@
+/* The sink of a recording: one binary stream, or a series of files of bounded size. */
+#ifndef TRACE_COLLECT_PARTS_H
+#define TRACE_COLLECT_PARTS_H
+
+#include "stream/stage.h"
+
+struct trace_parts_opts {
+	const char *path;     /* NULL or "-": standard output */
+	int64_t rotate_bytes; /* 0: one file. Else NAME.EXT is written as NAME.001.EXT and so on */
+	int64_t keep;         /* how many of the newest files stay; 0: all */
+};
+
+struct trace_parts {
+	struct trace_stage stage;
+	uint64_t number; /* of the part being written, from 1 */
+	bool is_pipe;
+
+	struct trace_parts_opts opts;
+	uint64_t recording_id;
+	struct trace_output *output;
+	struct trace_stage *writer;
+	struct trace_report part_report;
+	uint64_t counts_written[TRACE_COUNT_KINDS];
+	uint64_t unflushed_bytes; /* a guess, on the high side */
+};
+
+/* Opens the first file. Borrows the path and report. NULL on failure; free it as a stage. */
+struct trace_parts *trace_parts_open(const struct trace_parts_opts *, struct trace_report *report);
+
+#endif

@@ -1,0 +1,170 @@
+#include "collect/record.h"
+
+#include <poll.h>
+#include <stdio.h>
+
+#include "collect/clock.h"
+#include "collect/collector.h"
+#include "collect/command.h"
+#include "runtime/runtime.h"
+
+enum { PATIENCE_NS = 1000000000 };
+
+struct recording {
+	struct trace_session *session;
+	struct trace_collector *collector;
+	struct trace_sampler *sampler;
+	struct trace_stage *sink;
+	struct trace_report *report;
+};
+
+static int
+open_recording(
+    struct recording *recording, const struct trace_record_opts *opts, struct trace_report *report)
+{
+	*recording = (struct recording){ .sink = opts->sink, .report = report };
+	if (opts->sample_hz > 0) {
+		recording->sampler = trace_sampler_new(opts->sample_hz, report);
+		if (recording->sampler == NULL)
+			return -1;
+	}
+	recording->session = trace_session_new(
+	    !opts->avoid_counter && trace_clock_trusts_counter(), opts->drop, report);
+	if (recording->session == NULL)
+		return -1;
+	recording->collector = trace_collector_new(recording->session,
+	    &(struct trace_collector_opts){
+		opts->sink, opts->part, recording->sampler, opts->min_dur_ns },
+	    report);
+	trace_command_wake_on_signal(&recording->session->arena->asleep);
+	return 0;
+}
+
+/* The output is complete before the session ends, since an exiting program may wait for that. */
+static void
+close_recording(struct recording *recording, int result)
+{
+	if (result == 0 && trace_collector_finish(recording->collector) == 0)
+		trace_stages_finish(recording->sink);
+	trace_command_wake_on_signal(NULL);
+	trace_collector_free(recording->collector);
+	trace_session_free(recording->session);
+	trace_sampler_free(recording->sampler);
+}
+
+static int
+follow_command(struct recording *recording, struct trace_command *command)
+{
+	for (;;) {
+		trace_collector_rest(recording->collector);
+		if (trace_command_poll(command, false))
+			break;
+		if (trace_collector_poll(recording->collector) < 0)
+			return -1;
+	}
+	trace_collector_end_command(
+	    recording->collector, command->pid, command->status, command->end_ns);
+	return 0;
+}
+
+/* Records until no traced program is left. Tells why, if that lasts past tell_ns. */
+static int
+follow_programs(struct recording *recording, uint64_t tell_ns)
+{
+	_Atomic uint32_t *leaving = &recording->session->arena->leaving;
+
+	while (!trace_command_is_interrupted()) {
+		bool is_one_leaving = atomic_load(leaving) != 0;
+
+		if (!trace_session_has_programs(recording->session))
+			break;
+		if (is_one_leaving)
+			ring_wake(leaving);
+		if (ring_monotonic_ns() >= tell_ns) {
+			trace_note(recording->report,
+			    "the command has ended, but traced programs that it started run on; "
+			    "recording until they end, or until an interrupt");
+			tell_ns = UINT64_MAX;
+		}
+		if (trace_collector_poll(recording->collector) < 0)
+			return -1;
+		trace_collector_rest(recording->collector);
+	}
+	return 0;
+}
+
+static const char *
+slice_name(const struct trace_record_opts *opts)
+{
+	return opts->name != NULL ? opts->name : basename(opts->argv[0]);
+}
+
+int
+trace_record_command(const struct trace_record_opts *opts, struct trace_report *report)
+{
+	struct trace_command command = { .has_ended = true, .status = TRACE_EXIT_OWN_FAILURE };
+	struct recording recording;
+	int result = open_recording(&recording, opts, report);
+
+	if (result == 0) {
+		trace_collector_begin_command(recording.collector, slice_name(opts));
+		trace_command_start(&command, opts->argv, recording.session->address,
+		    opts->output_to_stderr, report);
+		result = follow_command(&recording, &command);
+	}
+	if (result == 0)
+		result = follow_programs(&recording, ring_monotonic_ns() + PATIENCE_NS);
+	close_recording(&recording, result);
+	trace_command_poll(&command, true);
+	return command.status;
+}
+
+bool
+trace_record_join(void)
+{
+	return trace_rt_attach();
+}
+
+static void
+write_step_begin(const char *name)
+{
+	struct ring_step step = { 0 };
+	size_t len = strnlen(name, sizeof(step.name));
+	int64_t parent;
+
+	if (trace_parse_integer(trace_span_of(getenv(TRACE_STEP_VARIABLE)), &parent))
+		step.parent = (int32_t)parent;
+	memcpy(step.name, name, len);
+	trace_rt_write(ring_what(RING_STEP_BEGIN, 0, sizeof(step.parent) + len), &step);
+}
+
+int
+trace_record_step(const struct trace_record_opts *opts, struct trace_report *report)
+{
+	struct trace_command command;
+
+	if (trace_rt_process != NULL)
+		write_step_begin(slice_name(opts));
+	trace_command_start(&command, opts->argv, NULL, false, report);
+	trace_command_poll(&command, true);
+	if (trace_rt_process != NULL)
+		trace_rt_write(ring_what(RING_STEP_END, 0, (uint64_t)command.status), NULL);
+	return command.status;
+}
+
+void
+trace_record_serve(const struct trace_record_opts *opts, int reply_fd, struct trace_report *report)
+{
+	struct recording recording;
+	int result = open_recording(&recording, opts, report);
+
+	if (result == 0 && dprintf(reply_fd, "%s\n", recording.session->address) > 0) {
+		while (poll(&(struct pollfd){ .fd = reply_fd }, 1, -1) < 0 &&
+		    !trace_command_is_interrupted())
+			;
+	}
+	close(reply_fd);
+	if (result == 0)
+		result = follow_programs(&recording, UINT64_MAX);
+	close_recording(&recording, result);
+}

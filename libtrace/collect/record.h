@@ -1,0 +1,38 @@
+/* The three ways to record. Each needs trace_command_catch_signals() first. */
+#ifndef TRACE_COLLECT_RECORD_H
+#define TRACE_COLLECT_RECORD_H
+
+#include "stream/stage.h"
+
+struct trace_record_opts {
+	char *const *argv;
+	const char *name; /* of the command's slice; NULL: its base name */
+	int64_t min_dur_ns;
+	int64_t sample_hz; /* 0: no samples */
+	bool drop;
+	bool avoid_counter; /* call clock_gettime for each event */
+	bool output_to_stderr;
+
+	struct trace_stage *sink; /* borrowed; it is finished here */
+	const uint64_t *part;     /* see trace_collector_opts */
+};
+
+/*
+ * Runs the command, and records until it and its traced descendants have ended. Gives its status.
+ * A failure is left in the report; one of the sink stops the recording but not the command.
+ */
+int trace_record_command(const struct trace_record_opts *opts, struct trace_report *report);
+
+/* Runs the command as a step of the recording that the environment names. Uses argv and name. */
+int trace_record_step(const struct trace_record_opts *opts, struct trace_report *report);
+
+/* Whether that recording exists and still runs. */
+bool trace_record_join(void);
+
+/*
+ * Writes the address of a new session to the pipe reply_fd, and closes it once its reader has.
+ * Then records until no program is left in the session.
+ */
+void trace_record_serve(const struct trace_record_opts *, int reply_fd, struct trace_report *);
+
+#endif

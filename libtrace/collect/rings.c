@@ -1,0 +1,381 @@
+#include "collect/rings.h"
+
+enum {
+	CLOCK_SLACK_NS = 100000000,
+	MAX_BAD_HEADS = 3,
+	STRIDE_CELLS = 4096, /* read before the producer is told of the room */
+	PREFETCH_CELLS = 64,
+};
+
+void
+trace_rings_open(struct trace_rings *rings, struct trace_decoder *decoder, struct ring_arena *arena,
+    uint32_t slot, uint64_t owner)
+{
+	const struct ring_cell *cells = ring_cells(arena, slot);
+	uint64_t count = ring_main_cells(slot);
+
+	*rings = (struct trace_rings){
+		.decoder = decoder,
+		.main = { &arena->slots[slot].main, cells, count - 1 },
+		.side = { &arena->slots[slot].side, cells + count, RING_SIDE_CELLS - 1 },
+		.scopes = { &decoder->emitter, decoder->report, decoder->min_dur_ns,
+		    .lane = { ring_owner_pid(owner), ring_owner_tid(owner) } },
+	};
+}
+
+bool
+trace_rings_are_busy(const struct trace_rings *rings)
+{
+	return atomic_load(&rings->main.ends->busy) != 0 ||
+	    atomic_load(&rings->side.ends->busy) != 0;
+}
+
+void
+trace_rings_abandon(struct trace_rings *rings, int64_t ts)
+{
+	rings->last_ns = TRACE_MAX(rings->last_ns, ts);
+	trace_scopes_abandon(&rings->scopes, rings->last_ns);
+	if (rings->runs_step)
+		trace_steps_end(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
+		    TRACE_STEP_VANISHED);
+	rings->runs_step = false;
+}
+
+/* Each word is read once, so what was checked is what is used. */
+static struct ring_cell
+read_cell(const struct trace_ring *ring, uint64_t position)
+{
+	const volatile struct ring_cell *cell = &ring->cells[position & ring->mask];
+
+	return (struct ring_cell){ cell->ticks, cell->what };
+}
+
+/* Moves last_ns on to the time of a record. False if it has no time that could be true. */
+static bool
+take_time(struct trace_rings *rings, uint64_t ticks)
+{
+	int64_t ns = trace_clock_ns(&rings->decoder->clock, ticks);
+
+	if (TRACE_UNLIKELY(ns > rings->horizon_ns))
+		return false;
+	rings->last_ns = TRACE_MAX(rings->last_ns, ns);
+	return true;
+}
+
+static bool
+take_moment(struct trace_rings *rings, uint64_t what, enum tracepipe_type type, uint64_t value)
+{
+	const struct trace_site *site = trace_sites_get(&rings->decoder->sites, ring_site_of(what));
+
+	if (site != NULL)
+		trace_scopes_add_moment(&rings->scopes,
+		    &(struct trace_moment){ rings->last_ns, site->label, value,
+			(uint8_t)ring_kind_of(what), (uint8_t)type, site->flags });
+	return site != NULL;
+}
+
+static bool
+take_arg(
+    struct trace_rings *rings, uint64_t what, enum tracepipe_type type, struct trace_span value)
+{
+	const struct trace_site *site = trace_sites_get(&rings->decoder->sites, ring_site_of(what));
+
+	if (site != NULL)
+		trace_scopes_add_arg(&rings->scopes, site->label->name, type, value);
+	return site != NULL;
+}
+
+static void
+take_hello(struct trace_rings *rings, const struct ring_hello *hello)
+{
+	struct trace_lane *lane = &rings->scopes.lane;
+
+	trace_rings_abandon(rings, rings->last_ns);
+	rings->scopes.inherits_scopes = hello->forked != 0;
+	memcpy(lane->process_name, hello->process, sizeof(lane->process_name) - 1);
+	trace_lane_rename(lane,
+	    (struct trace_span){ hello->thread, strnlen(hello->thread, sizeof(hello->thread)) });
+}
+
+static bool
+take_payload(struct trace_rings *rings, uint64_t what, const union trace_payload *payload)
+{
+	struct trace_span bytes = { payload->bytes, ring_payload_size(what) };
+	uint64_t type = ring_number_of(what) >> RING_LENGTH_BITS;
+	bool is_number = type < TRACEPIPE_STRING && bytes.len == sizeof(payload->number);
+
+	switch (ring_kind_of(what)) {
+	case RING_HELLO:
+		if (bytes.len != sizeof(payload->hello))
+			return false;
+		take_hello(rings, &payload->hello);
+		return true;
+	case RING_ARG:
+		return (is_number || type == TRACEPIPE_STRING) &&
+		    take_arg(rings, what, (enum tracepipe_type)type, bytes);
+	case RING_THREAD_NAME:
+		trace_lane_rename(&rings->scopes.lane, bytes);
+		trace_emitter_use_lane(&rings->decoder->emitter, &rings->scopes.lane);
+		return true;
+	case RING_STEP_BEGIN:
+		if (bytes.len < sizeof(payload->step.parent))
+			return false;
+		rings->runs_step = true;
+		trace_steps_begin(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
+		    payload->step.parent, trace_span_after(bytes, sizeof(payload->step.parent)));
+		return true;
+	default:
+		return is_number &&
+		    take_moment(rings, what, (enum tracepipe_type)type, payload->number);
+	}
+}
+
+static bool
+take_begin(struct trace_rings *rings, uint64_t what)
+{
+	const struct trace_site *site = trace_sites_get(&rings->decoder->sites, ring_site_of(what));
+
+	if (site != NULL)
+		trace_scopes_begin(&rings->scopes, site->label, 0, rings->last_ns, site->flags);
+	return site != NULL;
+}
+
+static bool
+take_call(struct trace_rings *rings, uint64_t what)
+{
+	const struct trace_label *label = trace_sites_function(&rings->decoder->sites, what);
+
+	if (label != NULL)
+		trace_scopes_begin(&rings->scopes, label, what, rings->last_ns, 0);
+	return label != NULL;
+}
+
+static uint64_t
+call_of_return(uint64_t what)
+{
+	return what - RING_RETURN + RING_CALL;
+}
+
+/* A record without a payload. Bits that its kind leaves clear expose most garbage. */
+static bool
+take_bare(struct trace_rings *rings, uint64_t what)
+{
+	struct trace_scopes *scopes = &rings->scopes;
+	enum ring_kind kind = ring_kind_of(what);
+
+	if (kind == RING_BEGIN)
+		return ring_number_of(what) == 0 && take_begin(rings, what);
+	if (kind == RING_MARK)
+		return ring_number_of(what) == 0 && take_moment(rings, what, TRACEPIPE_INT, 0);
+	if (kind == RING_CALL)
+		return take_call(rings, what);
+	if (kind == RING_RETURN) {
+		trace_scopes_end(scopes, call_of_return(what), rings->last_ns, 0);
+	} else if (what == RING_END || what == RING_HIDDEN_END) {
+		trace_scopes_end(scopes, 0, rings->last_ns, 0);
+	} else if (what == ring_what(RING_END, 0, 1)) {
+		trace_scopes_end(scopes, 0, rings->last_ns, TRACE_FLAG_IMPORTANT);
+	} else if (what == RING_HIDDEN_BEGIN) {
+		trace_scopes_begin(scopes, NULL, 0, rings->last_ns, 0);
+	} else if (kind == RING_STEP_END && rings->runs_step) {
+		rings->runs_step = false;
+		trace_steps_end(rings->decoder->steps, rings->last_ns, scopes->lane.pid,
+		    (uint8_t)ring_number_of(what));
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Moves the tail past the record there. False if it makes no sense. */
+static bool
+take_record(struct trace_rings *rings, struct trace_ring *ring, uint64_t end)
+{
+	struct ring_cell cell = read_cell(ring, ring->tail);
+	uint64_t cells = ring_record_cells(cell.what);
+	union trace_payload *payload = &rings->decoder->payload;
+
+	if (ring_kind_of(cell.what) >= RING_KINDS || cells > end - ring->tail ||
+	    ring_payload_size(cell.what) > RING_MAX_TEXT ||
+	    (ring_kind_is_timed(ring_kind_of(cell.what)) && !take_time(rings, cell.ticks)))
+		return false;
+	for (uint64_t i = 1; i < cells; i++) {
+		struct ring_cell piece = read_cell(ring, ring->tail + i);
+
+		memcpy(payload->bytes + (i - 1) * sizeof(piece), &piece, sizeof(piece));
+	}
+	if (ring_kind_of(cell.what) < RING_HELLO ? !take_bare(rings, cell.what)
+						 : !take_payload(rings, cell.what, payload))
+		return false;
+	ring->tail += cells;
+	return true;
+}
+
+/* False, with nothing done, if take_record() must have it. */
+static inline bool
+take_plain(struct trace_burst *burst, const struct trace_sites *sites, uint64_t what, int64_t ts)
+{
+	if (what == RING_END)
+		return trace_burst_end(burst, 0, ts);
+	if (what == ring_what(RING_BEGIN, ring_site_of(what), 0)) {
+		const struct trace_site *site = &sites->by_id[ring_site_of(what)];
+
+		if (site->label == NULL)
+			return false;
+		trace_burst_begin(burst, site->label, 0, ts, site->flags);
+		return true;
+	}
+	if (ring_kind_of(what) == RING_CALL) {
+		const struct trace_label *label = trace_sites_known_function(sites, what);
+
+		if (label == NULL)
+			return false;
+		trace_burst_begin(burst, label, what, ts, 0);
+		return true;
+	}
+	return ring_kind_of(what) == RING_RETURN &&
+	    trace_burst_end(burst, call_of_return(what), ts);
+}
+
+/* The collector's inner loop: takes plain begins and ends for as long as they come. */
+static void
+take_burst(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop)
+{
+	struct trace_burst burst = trace_burst_start(&rings->scopes);
+	const struct trace_clock clock = rings->decoder->clock;
+	const struct trace_sites sites = rings->decoder->sites;
+	struct trace_ring at = *ring;
+	int64_t last_ns = rings->last_ns, horizon_ns = rings->horizon_ns;
+
+	if (burst.room == 0)
+		return;
+	for (stop = at.tail + TRACE_MIN(stop - at.tail, burst.room); at.tail != stop; at.tail++) {
+		struct ring_cell cell = read_cell(&at, at.tail);
+		int64_t ns = trace_clock_ns(&clock, cell.ticks);
+
+		__builtin_prefetch(&at.cells[(at.tail + PREFETCH_CELLS) & at.mask]);
+		ns = TRACE_MAX(ns, last_ns);
+		if (ns > horizon_ns || !take_plain(&burst, &sites, cell.what, ns))
+			break;
+		last_ns = ns;
+	}
+	trace_burst_stop(burst, &rings->scopes);
+	rings->last_ns = last_ns;
+	ring->tail = at.tail;
+}
+
+static void
+tell_damage(struct trace_rings *rings, uint64_t lost)
+{
+	const struct trace_lane *lane = &rings->scopes.lane;
+
+	trace_damage(rings->decoder->report, TRACE_COUNT_DAMAGED_BLOCKS,
+	    "pid %d, tid %d: the program wrote over its ring; look for a stray pointer in it",
+	    lane->pid, lane->tid);
+	trace_report_add(rings->decoder->report, TRACE_COUNT_LOST_EVENTS, lost);
+}
+
+/* Nothing marks where the next record starts, so all up to the head is lost. */
+static void
+skip_to(struct trace_rings *rings, struct trace_ring *ring, uint64_t head)
+{
+	tell_damage(rings, TRACE_MIN(head - ring->tail, ring->mask + 1));
+	trace_scopes_abandon(&rings->scopes, rings->last_ns);
+	ring->tail = head;
+}
+
+/* Takes the records that start before `stop`; none may reach past `end`. */
+static void
+take_records(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop, uint64_t end)
+{
+	while ((int64_t)(stop - ring->tail) > 0) {
+		take_burst(rings, ring, stop);
+		if (ring->tail != stop && !take_record(rings, ring, end))
+			skip_to(rings, ring, end);
+		trace_emitter_push_if_full(&rings->decoder->emitter);
+	}
+}
+
+static void
+drain_main(struct trace_rings *rings, uint64_t end)
+{
+	struct trace_ring *ring = &rings->main;
+
+	while (ring->tail != end) {
+		take_records(
+		    rings, ring, ring->tail + TRACE_MIN(end - ring->tail, STRIDE_CELLS), end);
+		atomic_store_explicit(&ring->ends->tail, ring->tail, memory_order_release);
+	}
+}
+
+/* Each record of the side ring goes at the place in the main ring where its signal came. */
+static void
+drain_side(struct trace_rings *rings, uint64_t side_head, uint64_t main_head)
+{
+	struct trace_ring *side = &rings->side;
+
+	while (side->tail != side_head) {
+		struct ring_cell position = read_cell(side, side->tail);
+		uint64_t ahead = position.ticks - rings->main.tail;
+
+		if (position.what != RING_POSITION || side_head - side->tail < 2) {
+			skip_to(rings, side, side_head);
+			return;
+		}
+		if (ahead <= main_head - rings->main.tail)
+			drain_main(rings, position.ticks);
+		else if (ahead <= rings->main.mask + 1)
+			return; /* the main ring moved on after its head was read */
+		side->tail++;
+		take_records(rings, side, side->tail + 1, side_head);
+	}
+}
+
+/* The producer has its own copy of the head, so a garbled one is mended by its next record. */
+static uint64_t
+read_head(struct trace_rings *rings, struct trace_ring *ring)
+{
+	uint64_t head = atomic_load_explicit(&ring->ends->head, memory_order_acquire);
+
+	if (head - ring->tail <= ring->mask + 1) {
+		if (head != ring->tail)
+			ring->bad_heads = 0;
+		return head;
+	}
+	if (++ring->bad_heads < MAX_BAD_HEADS) {
+		tell_damage(rings, 1);
+		atomic_compare_exchange_strong(&ring->ends->head, &head, ring->tail);
+	} else {
+		skip_to(rings, ring, head);
+	}
+	return ring->tail;
+}
+
+static void
+publish_tail(struct trace_ring *ring)
+{
+	if (atomic_load_explicit(&ring->ends->tail, memory_order_relaxed) != ring->tail)
+		atomic_store_explicit(&ring->ends->tail, ring->tail, memory_order_release);
+}
+
+uint64_t
+trace_rings_drain(struct trace_rings *rings)
+{
+	struct trace_decoder *decoder = rings->decoder;
+
+	rings->last_ns = TRACE_MAX(rings->last_ns, decoder->emitter.watermark_ns);
+
+	/* In this order, every side record that belongs before the main head is seen. */
+	uint64_t main_head = read_head(rings, &rings->main);
+	uint64_t side_head = read_head(rings, &rings->side);
+	uint64_t cells = (main_head - rings->main.tail) + (side_head - rings->side.tail);
+
+	if (cells > 0) {
+		rings->horizon_ns = trace_clock_update(&decoder->clock) + CLOCK_SLACK_NS;
+		drain_side(rings, side_head, main_head);
+		drain_main(rings, main_head);
+	}
+	publish_tail(&rings->main);
+	publish_tail(&rings->side);
+	return cells;
+}

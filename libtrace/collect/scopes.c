@@ -1,0 +1,304 @@
+#include "collect/scopes.h"
+
+#include "stream/value.h"
+
+enum {
+	MAX_SCOPE_ARG_BYTES = 1 << 20,
+	MAX_BURST = 128,
+	MAX_UNWOUND_CALLS = 1024, /* how far down a return looks for its call */
+};
+
+void
+trace_scopes_free(struct trace_scopes *scopes)
+{
+	free(scopes->lane.thread_name);
+	free(scopes->open.items);
+	free(scopes->held.items);
+	trace_buf_free(&scopes->args);
+}
+
+static struct trace_span
+write_uint(char text[static TRACE_NUMBER_MAX_BYTES], uint64_t number)
+{
+	return trace_span_between(text, trace_write_uint(text, number));
+}
+
+static void
+put_value(struct trace_buf *buf, enum tracepipe_type type, struct trace_span bytes)
+{
+	struct tracepipe_value value = { .as_uint = 0 };
+	char text[TRACE_NUMBER_MAX_BYTES];
+
+	if (type == TRACEPIPE_STRING) {
+		trace_value_put_string(buf, bytes);
+		return;
+	}
+	memcpy(&value.as_uint, bytes.bytes, sizeof(value.as_uint));
+	if (type == TRACEPIPE_INT)
+		trace_value_put_int(buf, value.as_int);
+	else if (type == TRACEPIPE_UINT)
+		trace_value_put_number(buf, write_uint(text, value.as_uint));
+	else if (type == TRACEPIPE_DOUBLE)
+		trace_value_put_double(buf, value.as_double);
+	else
+		trace_value_put_tag(buf, value.as_uint != 0 ? TRACE_VALUE_TRUE : TRACE_VALUE_FALSE);
+}
+
+static const struct trace_text *
+counter_args(struct trace_builder *builder, const struct trace_moment *counter)
+{
+	struct trace_buf *args = &builder->scratch;
+
+	args->len = 0;
+	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
+	trace_value_put_string(args, TRACE_SPAN("value"));
+	put_value(args, counter->type,
+	    (struct trace_span){ (const char *)&counter->value, sizeof(counter->value) });
+	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
+	return trace_builder_value(builder, trace_buf_span(args));
+}
+
+static void
+emit_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
+{
+	static const enum trace_type types[RING_KINDS] = { [RING_BEGIN] = TRACE_TYPE_BEGIN,
+		[RING_MARK] = TRACE_TYPE_INSTANT,
+		[RING_COUNTER] = TRACE_TYPE_COUNTER,
+		[RING_ASYNC_BEGIN] = TRACE_TYPE_BEGIN,
+		[RING_ASYNC_END] = TRACE_TYPE_END };
+	struct trace_builder *builder = &scopes->emitter->builder;
+	struct trace_event *event =
+	    trace_emitter_add(scopes->emitter, &scopes->lane, types[moment->kind], moment->ts);
+	char text[TRACE_NUMBER_MAX_BYTES];
+
+	event->label = moment->label;
+	event->flags = moment->flags;
+	if (moment->kind == RING_COUNTER) {
+		event->args = counter_args(builder, moment);
+	} else if (moment->kind == RING_ASYNC_BEGIN || moment->kind == RING_ASYNC_END) {
+		event->flags |= TRACE_FLAG_ASYNC;
+		event->id = trace_builder_text(builder, write_uint(text, moment->value));
+	}
+}
+
+void
+trace_scopes_add_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
+{
+	if (scopes->min_dur_ns > 0 && scopes->proven < scopes->open.count)
+		*TRACE_PUSH(scopes->held) = *moment;
+	else
+		emit_moment(scopes, moment);
+}
+
+/* Takes the first `proven` open scopes as long enough, and writes what waited for them. */
+static void
+prove(struct trace_scopes *scopes, size_t proven)
+{
+	size_t count = proven < scopes->open.count
+	    ? scopes->open.items[proven].held_start - scopes->released
+	    : scopes->held.count;
+
+	scopes->proven = proven;
+	if (count == 0)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		emit_moment(scopes, &scopes->held.items[i]);
+		trace_emitter_push_if_full(scopes->emitter);
+	}
+	scopes->held.count -= count;
+	scopes->released += count;
+	memmove(scopes->held.items, scopes->held.items + count,
+	    scopes->held.count * sizeof(*scopes->held.items));
+}
+
+int64_t
+trace_scopes_advance(struct trace_scopes *scopes, int64_t ts)
+{
+	size_t proven = scopes->proven;
+
+	if (scopes->min_dur_ns == 0)
+		return ts;
+	while (
+	    proven < scopes->open.count && ts - scopes->open.items[proven].ts >= scopes->min_dur_ns)
+		proven++;
+	prove(scopes, proven);
+	return scopes->held.count > 0 ? TRACE_MIN(ts, scopes->held.items[0].ts) : ts;
+}
+
+void
+trace_scopes_begin(struct trace_scopes *scopes, const struct trace_label *label, uint64_t function,
+    int64_t ts, uint16_t flags)
+{
+	if (scopes->open.count == TRACE_MAX_DEPTH) {
+		scopes->too_deep++;
+		trace_report_add(scopes->report, TRACE_COUNT_LOST_EVENTS, 2);
+		return;
+	}
+	*TRACE_PUSH(scopes->open) = (struct trace_open_scope){ label, function, ts,
+		scopes->args.len, scopes->released + scopes->held.count };
+	if (label != NULL)
+		trace_scopes_add_moment(
+		    scopes, &(struct trace_moment){ ts, label, 0, RING_BEGIN, 0, flags });
+}
+
+struct trace_burst
+trace_burst_start(struct trace_scopes *scopes)
+{
+	struct trace_emitter *emitter = scopes->emitter;
+	struct trace_batch *batch = emitter->builder.batch;
+	size_t deepest = scopes->open.count + MAX_BURST;
+
+	if (scopes->min_dur_ns > 0 || deepest > TRACE_MAX_DEPTH ||
+	    scopes->lane.track_batch != emitter->batch_number)
+		return (struct trace_burst){ .room = 0 };
+	while (scopes->open.capacity < deepest)
+		scopes->open.items = trace_array_grow(
+		    scopes->open.items, &scopes->open.capacity, sizeof(*scopes->open.items));
+	emitter->pattern.track = scopes->lane.track;
+	return (struct trace_burst){ batch->events + batch->count, scopes->open.items,
+		scopes->open.items + scopes->open.count, &emitter->pattern, scopes->args.len,
+		TRACE_MIN(batch->capacity - batch->count, MAX_BURST) };
+}
+
+/* A short scope takes its marks with it. Counters and async events belong to no scope. */
+static void
+forget_short_scope(struct trace_scopes *scopes, const struct trace_open_scope *scope)
+{
+	size_t kept = scope->held_start - scopes->released;
+
+	for (size_t i = kept + 1; i < scopes->held.count; i++) {
+		if (scopes->held.items[i].kind != RING_MARK)
+			scopes->held.items[kept++] = scopes->held.items[i];
+	}
+	scopes->held.count = kept;
+}
+
+static void
+emit_end(struct trace_scopes *scopes, size_t args_start, int64_t ts, uint16_t flags)
+{
+	struct trace_builder *builder = &scopes->emitter->builder;
+	struct trace_event *event =
+	    trace_emitter_add(scopes->emitter, &scopes->lane, TRACE_TYPE_END, ts);
+
+	event->flags = flags;
+	if (scopes->args.len > args_start) {
+		trace_value_put_tag(&scopes->args, TRACE_VALUE_CLOSE);
+		event->args = trace_builder_value(
+		    builder, trace_span_after(trace_buf_span(&scopes->args), args_start));
+	}
+}
+
+static void
+close_top(struct trace_scopes *scopes, int64_t ts, uint16_t flags)
+{
+	size_t top = scopes->open.count - 1;
+	const struct trace_open_scope *scope = &scopes->open.items[top];
+	bool is_short = scopes->min_dur_ns > 0 && top >= scopes->proven &&
+	    ts - scope->ts < scopes->min_dur_ns && (flags & TRACE_FLAG_UNFINISHED) == 0;
+
+	if (scope->label != NULL && is_short) {
+		forget_short_scope(scopes, scope);
+	} else if (scope->label != NULL) {
+		prove(scopes, top + 1);
+		emit_end(scopes, scope->args_start, ts, flags);
+		if (flags & TRACE_FLAG_UNFINISHED)
+			trace_report_add(scopes->report, TRACE_COUNT_UNFINISHED_SLICES, 1);
+	}
+	scopes->args.len = scope->args_start;
+	scopes->open.count = top;
+	if (scopes->proven >= top)
+		prove(scopes, top);
+}
+
+static void
+cut_to_depth(struct trace_scopes *scopes, size_t depth, int64_t ts)
+{
+	while (scopes->open.count > depth) {
+		close_top(scopes, ts, TRACE_FLAG_UNFINISHED);
+		trace_emitter_push_if_full(scopes->emitter);
+	}
+}
+
+/* The depth of the scope that an end closes, or 0. Calls left by longjmp may lie above it. */
+static size_t
+depth_closed_by(const struct trace_scopes *scopes, uint64_t function)
+{
+	size_t reach = function != 0 ? MAX_UNWOUND_CALLS : 1;
+
+	for (size_t depth = scopes->open.count; depth > 0 && reach > 0; depth--, reach--) {
+		if (scopes->open.items[depth - 1].function == function)
+			return depth;
+	}
+	return 0;
+}
+
+void
+trace_scopes_end(struct trace_scopes *scopes, uint64_t function, int64_t ts, uint16_t flags)
+{
+	if (scopes->too_deep > 0) {
+		scopes->too_deep--;
+		return;
+	}
+
+	size_t depth = depth_closed_by(scopes, function);
+
+	if (depth > 0) {
+		cut_to_depth(scopes, depth, ts);
+		close_top(scopes, ts, flags);
+	} else if (!scopes->inherits_scopes) {
+		trace_report_add(scopes->report, TRACE_COUNT_UNMATCHED_ENDS, 1);
+	}
+}
+
+void
+trace_scopes_abandon(struct trace_scopes *scopes, int64_t ts)
+{
+	scopes->too_deep = 0;
+	cut_to_depth(scopes, 0, ts);
+}
+
+/* Takes the member of that name out of the object that starts there and is not yet closed. */
+static void
+remove_member(struct trace_buf *args, size_t start, struct trace_span name)
+{
+	struct trace_span key, value;
+
+	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
+
+	struct trace_cursor members =
+	    trace_value_enter(trace_span_after(trace_buf_span(args), start));
+
+	args->len--;
+	for (size_t at = start + 1; trace_value_next_member(&members, &key, &value);) {
+		size_t end = (size_t)(value.bytes + value.len - args->bytes);
+
+		if (trace_span_equal(key, name)) {
+			memmove(args->bytes + at, args->bytes + end, args->len - end);
+			args->len -= end - at;
+			return;
+		}
+		at = end;
+	}
+}
+
+void
+trace_scopes_add_arg(struct trace_scopes *scopes, const struct trace_text *key,
+    enum tracepipe_type type, struct trace_span bytes)
+{
+	if (scopes->open.count == 0 || scopes->too_deep > 0)
+		return;
+
+	struct trace_buf *args = &scopes->args;
+	size_t start = scopes->open.items[scopes->open.count - 1].args_start;
+
+	if (args->len - start > MAX_SCOPE_ARG_BYTES) {
+		trace_report_add(scopes->report, TRACE_COUNT_LOST_EVENTS, 1);
+		return;
+	}
+	if (args->len == start)
+		trace_value_put_tag(args, TRACE_VALUE_OBJECT);
+	else
+		remove_member(args, start, trace_text_span(key));
+	trace_value_put_string(args, trace_text_span(key));
+	put_value(args, type, bytes);
+}

@@ -1,0 +1,119 @@
+/* Turns what one thread recorded into events: pairs its scopes, and applies --min-dur. */
+#ifndef TRACE_COLLECT_SCOPES_H
+#define TRACE_COLLECT_SCOPES_H
+
+#include <tracepipe/trace.h>
+
+#include "base/limits.h"
+#include "collect/emitter.h"
+
+/* Anything that has a time, but for an end. Its label outlives every batch. */
+struct trace_moment {
+	int64_t ts;
+	const struct trace_label *label;
+	uint64_t value; /* the bits of a counter, or an async id */
+	uint8_t kind;   /* enum ring_kind */
+	uint8_t type;   /* of the value: enum tracepipe_type */
+	uint16_t flags;
+};
+
+struct trace_open_scope {
+	const struct trace_label *label; /* NULL if it is hidden */
+	uint64_t function;               /* which, for an instrumented call; else 0 */
+	int64_t ts;
+	size_t args_start; /* in the thread's args */
+	size_t held_start; /* where its begin is, counting all that was ever held */
+};
+
+/* Set emitter, report, min_dur_ns and the lane's ids; the rest starts as zeros. */
+struct trace_scopes {
+	struct trace_emitter *emitter;
+	struct trace_report *report;
+	int64_t min_dur_ns;
+	struct trace_lane lane;
+	bool inherits_scopes; /* from before a fork, so an end without a begin is no fault */
+
+	TRACE_ARRAY(struct trace_open_scope) open;
+	uint64_t too_deep;     /* open scopes past TRACE_MAX_DEPTH, which are lost */
+	struct trace_buf args; /* members for the ends of the open scopes, outermost first */
+
+	/* Under --min-dur: all since the begin of the first scope that may yet prove short. */
+	TRACE_ARRAY(struct trace_moment) held;
+	size_t released; /* how many have left it */
+	size_t proven;   /* how many of the open scopes are long enough */
+};
+
+/* Releases memory alone. */
+void trace_scopes_free(struct trace_scopes *scopes);
+
+/* The label is NULL for a hidden scope; function is 0 for any but an instrumented call. */
+void trace_scopes_begin(struct trace_scopes *, const struct trace_label *, uint64_t function,
+    int64_t ts, uint16_t flags);
+void trace_scopes_end(struct trace_scopes *, uint64_t function, int64_t ts, uint16_t flags);
+void trace_scopes_add_moment(struct trace_scopes *scopes, const struct trace_moment *moment);
+
+/* Sets an argument of the innermost scope. The bytes are a number's bits, or a string. */
+void trace_scopes_add_arg(struct trace_scopes *, const struct trace_text *key, enum tracepipe_type,
+    struct trace_span bytes);
+
+/* Ends every open scope as unfinished. */
+void trace_scopes_abandon(struct trace_scopes *scopes, int64_t ts);
+
+/* Given that no end before ts is to come, gives the time before which no event at all will. */
+int64_t trace_scopes_advance(struct trace_scopes *scopes, int64_t ts);
+
+/*
+ * A run of plain begins and ends, which nearly all records are. It does what trace_scopes_begin()
+ * and trace_scopes_end() would, in a local variable that can live in registers. Nothing else
+ * may use the scopes or their emitter between its start and its stop.
+ */
+struct trace_burst {
+	struct trace_event *next;
+	struct trace_open_scope *bottom, *top; /* the top is past the innermost */
+	const struct trace_event *pattern;
+	size_t args_len;
+	size_t room; /* for so many events; may be 0 */
+};
+
+struct trace_burst trace_burst_start(struct trace_scopes *scopes);
+
+static inline void
+trace_burst_stop(struct trace_burst burst, struct trace_scopes *scopes)
+{
+	struct trace_batch *batch = scopes->emitter->builder.batch;
+
+	batch->count = (size_t)(burst.next - batch->events);
+	scopes->open.count = (size_t)(burst.top - burst.bottom);
+}
+
+static inline struct trace_event *
+trace_burst_add(struct trace_burst *burst, enum trace_type type, int64_t ts, uint16_t flags)
+{
+	*burst->next = *burst->pattern;
+	burst->next->type = (uint8_t)type;
+	burst->next->ts = ts;
+	burst->next->flags = flags;
+	return burst->next++;
+}
+
+static inline void
+trace_burst_begin(struct trace_burst *burst, const struct trace_label *label, uint64_t function,
+    int64_t ts, uint16_t flags)
+{
+	*burst->top++ = (struct trace_open_scope){ label, function, ts, burst->args_len, 0 };
+	trace_burst_add(burst, TRACE_TYPE_BEGIN, ts, flags)->label = label;
+}
+
+/* False, with nothing done, if the end is not a plain one. */
+static inline bool
+trace_burst_end(struct trace_burst *burst, uint64_t function, int64_t ts)
+{
+	if (burst->top == burst->bottom || burst->top[-1].function != function ||
+	    burst->top[-1].label == NULL || burst->top[-1].args_start != burst->args_len)
+		return false;
+	burst->top--;
+	trace_burst_add(burst, TRACE_TYPE_END, ts, 0);
+	return true;
+}
+
+#endif

@@ -1,0 +1,107 @@
+#include "collect/session.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* Sealed, so that no program can shrink it under us. Only our user can open it. */
+static int
+map_arena(struct trace_session *session)
+{
+	size_t size = ring_offset(RING_SLOTS);
+	char name[40];
+
+	(void)snprintf(name, sizeof(name), "tracepipe-%016" PRIx64, ring_monotonic_ns());
+	session->fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (session->fd < 0 || fchmod(session->fd, S_IRUSR | S_IWUSR) < 0 ||
+	    ftruncate(session->fd, (off_t)size) < 0 ||
+	    fcntl(session->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
+		return -1;
+
+	void *arena = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, session->fd, 0);
+
+	if (arena == MAP_FAILED)
+		return -1;
+	madvise(arena, size, MADV_DONTDUMP);
+	session->arena = arena;
+	(void)snprintf(session->address, sizeof(session->address), "/proc/%d/fd/%d:%s", getpid(),
+	    session->fd, name);
+	return 0;
+}
+
+/* A robust mutex would do the same, but libc would follow pointers in memory that others write. */
+static int
+announce_life(struct trace_session *session)
+{
+	session->robust_head.list.next = &session->robust_entry;
+	session->robust_entry.next = &session->robust_head.list;
+	session->robust_head.futex_offset =
+	    (long)((uintptr_t)&session->arena->recorder - (uintptr_t)&session->robust_entry);
+	return (int)syscall(
+	    SYS_set_robust_list, &session->robust_head, sizeof(session->robust_head));
+}
+
+struct trace_session *
+trace_session_new(bool use_counter, bool drop, struct trace_report *report)
+{
+	struct trace_session *session = TRACE_NEW(struct trace_session);
+	struct stat namespace;
+
+	session->fd = -1;
+	if (stat("/proc/self/ns/pid", &namespace) < 0) {
+		trace_fail_errno(report, "/proc must be mounted");
+	} else if (map_arena(session) < 0 || announce_life(session) < 0) {
+		trace_fail_errno(report,
+		    "cannot make the rings, a sparse file of %zu MiB in memory (see ulimit -f and -v)",
+		    ring_offset(RING_SLOTS) >> 20);
+	} else {
+		session->settings =
+		    (struct ring_settings){ RING_MAGIC, namespace.st_ino, use_counter, drop };
+		trace_session_mend(session);
+		return session;
+	}
+	trace_session_free(session);
+	return NULL;
+}
+
+void
+trace_session_free(struct trace_session *session)
+{
+	if (session == NULL)
+		return;
+	if (session->arena != NULL) {
+		ring_wake(&session->arena->recorder);
+		ring_wake(&session->arena->leaving);
+		syscall(SYS_set_robust_list, NULL, sizeof(session->robust_head));
+		munmap(session->arena, ring_offset(RING_SLOTS));
+	}
+	if (session->fd >= 0)
+		close(session->fd);
+	free(session);
+}
+
+bool
+trace_session_has_programs(struct trace_session *session)
+{
+	return flock(session->fd, LOCK_EX | LOCK_NB) < 0;
+}
+
+bool
+trace_session_mend(struct trace_session *session)
+{
+	struct ring_arena *arena = session->arena;
+	uint32_t self = (uint32_t)gettid();
+
+	if (memcmp(&arena->settings, &session->settings, sizeof(session->settings)) == 0 &&
+	    atomic_load(&arena->recorder) == self)
+		return false;
+	arena->settings = session->settings;
+	atomic_store(&arena->recorder, self);
+	for (int tally = 0; tally < RING_TALLIES; tally++)
+		atomic_store(&arena->tallies[tally], 0);
+	return true;
+}

@@ -1,0 +1,31 @@
+/* The recorder's hold on the shared memory of runtime/ring.h. */
+#ifndef TRACE_COLLECT_SESSION_H
+#define TRACE_COLLECT_SESSION_H
+
+#include "base/report.h"
+#include "runtime/ring.h"
+
+struct trace_session {
+	struct ring_arena *arena;
+	struct ring_settings settings; /* the true ones, whatever happens to the arena's */
+	int fd;
+	char address[96]; /* the value of TRACEPIPE_SESSION */
+
+	/* The kernel clears arena->recorder through these when the thread dies. */
+	struct robust_list_head robust_head;
+	struct robust_list robust_entry;
+};
+
+/* One at a time, used on the thread that made it. NULL on failure. */
+struct trace_session *trace_session_new(bool use_counter, bool drop, struct trace_report *report);
+
+/* Programs stop recording, and none waits any longer. Accepts NULL. */
+void trace_session_free(struct trace_session *session);
+
+/* Whether any process that joined, or a fork of one, still runs its program. */
+bool trace_session_has_programs(struct trace_session *session);
+
+/* Puts the arena's header right; true if a program had written over it. */
+bool trace_session_mend(struct trace_session *session);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * The commands of a trace-record and of those nested in it, as slices. Each is known by the pid
+ * of its trace-record. It goes on its parent's track, so that it nests, unless a sibling is
+ * running there; then it gets a track of its own.
+ */
+#ifndef TRACE_COLLECT_STEPS_H
+#define TRACE_COLLECT_STEPS_H
+
+#include "collect/emitter.h"
+
+enum { TRACE_STEP_VANISHED = -1 }; /* a status: its trace-record died first */
+
+struct trace_steps;
+
+/* Borrows both. */
+struct trace_steps *trace_steps_new(struct trace_emitter *emitter, struct trace_report *report);
+void trace_steps_free(struct trace_steps *steps); /* accepts NULL */
+
+/* These may come in any order of time. The name is copied. */
+void trace_steps_begin(
+    struct trace_steps *, int64_t ts, int32_t pid, int32_t parent, struct trace_span name);
+void trace_steps_end(struct trace_steps *, int64_t ts, int32_t pid, int status);
+
+/* Writes the begins and ends up to ts; no earlier one may follow. */
+void trace_steps_advance(struct trace_steps *steps, int64_t ts);
+
+#endif

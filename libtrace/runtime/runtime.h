@@ -1,0 +1,111 @@
+/*
+ * What the files of the runtime share. A process may hold several copies of the
+ * runtime, one for each library that linked it; they meet in one trace_rt_process.
+ * Unless it says otherwise, every function here keeps errno, takes no lock and
+ * may be called from a signal handler.
+ */
+#ifndef TRACE_RUNTIME_RUNTIME_H
+#define TRACE_RUNTIME_RUNTIME_H
+
+#include "runtime/ring.h"
+
+#pragma GCC visibility push(hidden)
+
+/* The producer's side of one ring, in memory that only its thread uses. */
+struct trace_rt_ring {
+	struct ring_ends *ends; /* NULL until claimed, and again after a fork */
+	struct ring_cell *cells;
+	uint64_t mask;
+	uint64_t head;
+	uint64_t limit;        /* records that end by here need no look at the tail */
+	int64_t open_scopes;   /* under --drop, room is kept for their ends */
+	uint64_t dropped_open; /* scopes whose begin was dropped and whose end must be */
+	bool use_counter;
+};
+
+struct trace_rt_thread {
+	_Alignas(64) struct trace_rt_ring main;
+	struct trace_rt_ring side;
+};
+
+/* Private memory just below the arena. A fork clears all but the first page. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
+struct trace_rt_process {
+	struct ring_settings settings; /* a copy, safe from other processes */
+	void *presence;                /* a mapping that keeps the recorder waiting for us */
+	_Alignas(RING_PAGE) bool unforked;
+	_Atomic uint64_t owner; /* without a tid; 0 until it is needed */
+	struct trace_rt_thread threads[RING_SLOTS];
+};
+
+/* NULL until trace_rt_attach succeeds. */
+extern struct trace_rt_process *trace_rt_process;
+extern _Thread_local struct trace_rt_thread *trace_rt_self
+    __attribute__((tls_model("initial-exec")));
+
+static inline struct ring_arena *
+trace_rt_arena(void)
+{
+	return (struct ring_arena *)(trace_rt_process + 1);
+}
+
+static inline void
+trace_rt_tally(enum ring_tally tally)
+{
+	atomic_fetch_add_explicit(&trace_rt_arena()->tallies[tally], 1, memory_order_relaxed);
+}
+
+/* attach.c: joins the recording that the environment names, if it lives. For start-up only. */
+bool trace_rt_attach(void);
+
+/* launch.c: starts a trace-record that writes to `path`, and joins it. For start-up only. */
+bool trace_rt_launch(const char *path);
+
+/* claim.c: finds or claims this thread's slot, and sets trace_rt_self. NULL if there is none. */
+struct trace_rt_thread *trace_rt_claim(void);
+
+/* write.c: writes or drops any record. False once the recorder is gone. */
+bool trace_rt_write(uint64_t what, const void *payload);
+
+/* sites.c: the site with this content, added if it is new; 0 if the table is full. */
+uint32_t trace_rt_site(
+    const char *name, const char *cat, const char *file, uint32_t line, bool important);
+
+/* sites.c: how much of a string fits a record. Cuts between characters, and counts the cut. */
+size_t trace_rt_text_size(const char *text);
+
+/* modules.c: the site and number of a RING_CALL, as `what` with no kind. */
+uint64_t trace_rt_locate(void *function);
+
+/* The main program, which is never unloaded. `size` is 0 until it has been located. */
+struct trace_rt_program {
+	_Atomic uintptr_t start, size, bias;
+	_Atomic uint32_t site;
+};
+extern struct trace_rt_program trace_rt_program;
+
+#pragma GCC visibility pop
+
+/* Marks the ring busy with a stack address, by which write.c tells a handler from a longjmp. */
+static inline void
+trace_rt_enter(struct ring_ends *ends, const void *frame)
+{
+	atomic_store_explicit(&ends->busy, (uintptr_t)frame, memory_order_relaxed);
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+static inline void
+trace_rt_leave(struct ring_ends *ends)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	atomic_store_explicit(&ends->busy, 0, memory_order_release);
+}
+
+static inline void
+trace_rt_publish(struct trace_rt_ring *ring, struct ring_ends *ends, uint64_t head)
+{
+	ring->head = head;
+	atomic_store_explicit(&ends->head, head, memory_order_release);
+}
+
+#endif
