@@ -2,6 +2,8 @@
 
 #include "base/varint.h"
 
+enum { LONGEST_RUN = 256 };
+
 void
 trace_encoder_begin(struct trace_encoder *encoder, struct trace_buf *out, enum trace_order order)
 {
@@ -120,7 +122,7 @@ define_shape(
 }
 
 /* A shape is all that events of one kind have in common, so that one lookup serves each. */
-static uint64_t
+static inline uint64_t
 shape_hash(const struct trace_event *event, unsigned members)
 {
 	uint64_t small = (uint64_t)(uint32_t)event->depth | (uint64_t)event->flags << 32 |
@@ -173,14 +175,58 @@ put_event(struct trace_encoder *encoder, const struct trace_event *event)
 		put_bytes(encoder, &encoder->values, event->extra);
 }
 
+static inline bool
+has_time_alone(const struct trace_event *event)
+{
+	int64_t numbers = (event->dur ^ TRACE_NONE) | (event->self ^ TRACE_NONE) |
+	    (event->tts ^ TRACE_NONE) | (event->tdur ^ TRACE_NONE);
+	uintptr_t texts = (uintptr_t)event->id | (uintptr_t)event->args | (uintptr_t)event->extra;
+
+	return ((uintptr_t)numbers | texts) == 0 && event->ts != TRACE_NONE;
+}
+
+/*
+ * What put_event() would do for a run of bare begins and ends of known shapes, with its state in
+ * registers. The recorder has 9 ns for each. Gives how many it took.
+ */
+static size_t
+put_bare_events(
+    struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
+{
+	struct trace_buf *buf = encoder->out;
+	const struct trace_map shapes = encoder->shapes;
+	int64_t last_ts = encoder->last_ts;
+	size_t taken = 0;
+	char *out = trace_buf_room(buf, count * 2 * TRACE_VARINT_MAX_BYTES);
+	uintptr_t start = (uintptr_t)buf->bytes;
+
+	for (; taken < count && (uintptr_t)out - start < max_len; taken++) {
+		const struct trace_event *event = &events[taken];
+		const struct trace_map_slot *shape = has_time_alone(event)
+		    ? trace_map_find(&shapes, shape_hash(event, TRACE_BLOCK_TS))
+		    : NULL;
+
+		if (shape == NULL)
+			break;
+		out = write_delta(trace_varint_write(out, shape->number), event->ts, &last_ts);
+	}
+	trace_buf_commit(buf, out);
+	encoder->last_ts = last_ts;
+	return taken;
+}
+
 size_t
 trace_encoder_add(
     struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
 {
 	size_t added = 0;
 
-	while (added < count && (added == 0 || encoder->out->len < max_len))
+	while (added < count && (added == 0 || encoder->out->len < max_len)) {
 		put_event(encoder, &events[added++]);
+		if (added < count && has_time_alone(&events[added]))
+			added += put_bare_events(
+			    encoder, events + added, TRACE_MIN(count - added, LONGEST_RUN), max_len);
+	}
 	encoder->event_count += added;
 	return added;
 }
