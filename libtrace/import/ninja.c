@@ -138,7 +138,7 @@ take_lane(struct lanes *lanes, const struct entry *step, struct trace_builder *b
 	char name[32];
 
 	if (is_new) {
-		snprintf(name, sizeof(name), "lane %s", track->tid->bytes);
+		(void)snprintf(name, sizeof(name), "lane %s", track->tid->bytes);
 		trace_builder_name(builder, track, "thread_name", trace_span_of(name));
 	} else {
 		trace_heap_pop(&lanes->free);

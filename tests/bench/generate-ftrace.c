@@ -114,16 +114,16 @@ int
 main(int argc, char *argv[])
 {
 	if (argc != 2) {
-		fputs("usage: generate-ftrace LINES\n", stderr);
+		(void)fputs("usage: generate-ftrace LINES\n", stderr);
 		return 2;
 	}
 	for (int i = 0; i < THREADS; i++) {
 		threads[i].tid = FIRST_TID + i;
 		threads[i].pid = FIRST_TID + i - i % THREADS_PER_PROCESS;
-		snprintf(threads[i].name, sizeof(threads[i].name), "worker-%d", i);
+		(void)snprintf(threads[i].name, sizeof(threads[i].name), "worker-%d", i);
 	}
 	for (int cpu = 0; cpu < CPUS; cpu++) {
-		snprintf(idle[cpu].name, sizeof(idle[cpu].name), "swapper/%d", cpu);
+		(void)snprintf(idle[cpu].name, sizeof(idle[cpu].name), "swapper/%d", cpu);
 		running[cpu] = &idle[cpu];
 	}
 	puts("# tracer: nop\n#");

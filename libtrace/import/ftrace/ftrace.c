@@ -36,6 +36,7 @@ struct trace_ftrace {
 	struct cpu_times last_times;
 	int64_t first_ts;
 	bool has_events, ends_in_text;
+	struct chunk_state piece; /* for text inside another format */
 };
 
 static int64_t *
@@ -237,16 +238,50 @@ static const struct trace_chunk_format format = { .cut = cut_chunk,
 	.state_bytes = sizeof(struct chunk_state),
 	.counts_lines = true };
 
+struct trace_ftrace *
+trace_ftrace_new(void)
+{
+	return TRACE_NEW(struct trace_ftrace);
+}
+
+void
+trace_ftrace_free(struct trace_ftrace *reader)
+{
+	if (reader == NULL)
+		return;
+	trace_ftrace_threads_free(&reader->threads);
+	trace_graph_free(&reader->graph);
+	free(reader->last_times.items);
+	free_state(&reader->piece);
+	free(reader);
+}
+
 int
 trace_ftrace_read(struct trace_import *import)
 {
-	struct trace_ftrace reader = { 0 };
-	int status = trace_chunks_read(import, &format, &reader);
+	struct trace_ftrace *reader = trace_ftrace_new();
+	int status = trace_chunks_read(import, &format, reader);
 
-	trace_ftrace_threads_free(&reader.threads);
-	trace_graph_free(&reader.graph);
-	free(reader.last_times.items);
+	trace_ftrace_free(reader);
 	return status;
+}
+
+void
+trace_ftrace_take(
+    struct trace_ftrace *reader, struct trace_chunk *host, struct trace_span lines, bool is_last)
+{
+	struct trace_chunk piece = {
+		.text = lines, .is_last = is_last, .state = &reader->piece, .builder = host->builder
+	};
+
+	parse_chunk(reader, &piece);
+	commit_chunk(reader, &piece);
+	host->builder = piece.builder;
+	for (size_t i = 0; i < piece.fault_count; i++)
+		trace_chunk_damage(host, piece.faults[i].kind, host->offset, "after this place: %s",
+		    piece.faults[i].what);
+	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
+		host->counts[kind] += piece.counts[kind];
 }
 
 bool
@@ -257,16 +292,10 @@ trace_ftrace_recognise(struct trace_span head)
 	struct trace_span text;
 
 	for (int above = 0; above < MAX_LINES_ABOVE && trace_span_line(&head, &text);) {
-		struct trace_span trimmed = trace_span_trim(text);
-
-		/* JSON may quote this text. */
-		if (memchr(text.bytes, '"', TRACE_MIN(text.len, 32)) != NULL && above++ == 0 &&
-		    (trimmed.bytes[0] == '{' || trimmed.bytes[0] == '"'))
-			return false;
 		if (trace_span_starts_with(text, TRACE_SPAN("# tracer: ")) ||
 		    trace_ftrace_parse_line(text, &line) || trace_graph_parse_line(text, &call))
 			return true;
-		above += !says_nothing(trimmed);
+		above += !says_nothing(trace_span_trim(text));
 	}
 	return false;
 }

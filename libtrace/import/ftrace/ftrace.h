@@ -2,9 +2,18 @@
 #ifndef TRACE_IMPORT_FTRACE_FTRACE_H
 #define TRACE_IMPORT_FTRACE_FTRACE_H
 
-#include "stream/import.h"
+#include "import/chunks.h"
 
 bool trace_ftrace_recognise(struct trace_span head);
 int trace_ftrace_read(struct trace_import *import);
+
+/* A reader for such text inside another format. */
+struct trace_ftrace *trace_ftrace_new(void);
+
+/* Adds the events and faults of the next whole lines to host, a chunk that is being committed. */
+void trace_ftrace_take(
+    struct trace_ftrace *, struct trace_chunk *host, struct trace_span lines, bool is_last);
+
+void trace_ftrace_free(struct trace_ftrace *reader); /* accepts NULL */
 
 #endif

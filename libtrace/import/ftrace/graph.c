@@ -165,7 +165,7 @@ track_of(const struct trace_graph_task *task, const struct trace_ftrace_threads 
 	if (task->tid > 0)
 		return trace_builder_thread(
 		    builder, trace_ftrace_pid_of(threads, task->tid), task->tid, -1);
-	snprintf(tid, sizeof(tid), "%s/%d", task->tid == 0 ? "idle" : "cpu", task->cpu);
+	(void)snprintf(tid, sizeof(tid), "%s/%d", task->tid == 0 ? "idle" : "cpu", task->cpu);
 	return trace_builder_track(builder,
 	    &(struct trace_track_spec){ .pid = TRACE_SPAN("0"),
 		.tid = trace_span_of(tid),

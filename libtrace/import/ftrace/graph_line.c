@@ -145,12 +145,11 @@ scan_times(struct trace_span *rest, int64_t *ts)
 
 	while (peek_column(*rest, &column, &after)) {
 		struct trace_span number = column;
+		bool is_absolute = trace_ftrace_scan_decimal(&number, 9, &time) && number.len == 0;
 
-		if (trace_ftrace_scan_decimal(&number, 9, &time) && number.len == 0)
-			*ts = time;
-		else if (!parse_duration(column, &time))
+		if (!is_absolute && !parse_duration(column, &time))
 			return;
-		else if (*ts == TRACE_NONE)
+		if (*ts == TRACE_NONE)
 			*ts = time;
 		*rest = after;
 	}
