@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "import/chrome/chrome.h"
 #include "import/folded.h"
+#include "import/ftrace/ftrace.h"
+#include "import/ninja.h"
 #include "import/perf/perf.h"
-#include "import/statistics.h"
 #include "import/perfetto/perfetto.h"
+#include "import/statistics.h"
 #include "stream/reader.h"
 
 #define BYTE_ORDER_MARK TRACE_SPAN("\xef\xbb\xbf")
@@ -20,6 +22,8 @@ static const struct trace_format formats[] = {
 	{ "perfetto", trace_perfetto_recognise, trace_perfetto_read, NULL },
 	{ "json", trace_chrome_recognise, trace_chrome_read, NULL },
 	{ "grpc", trace_grpc_recognise, trace_chrome_read, NULL },
+	{ "ninja", trace_ninja_recognise, trace_ninja_read, NULL },
+	{ "ftrace", trace_ftrace_recognise, trace_ftrace_read, NULL },
 	{ "perf-script", trace_perf_script_recognise, trace_perf_script_read, NULL },
 	{ "folded", trace_folded_recognise, trace_folded_read, ".folded" },
 	{ NULL, trace_chrome_might_be, trace_chrome_read, "trace" },
@@ -108,6 +112,8 @@ trace_format_refuse(struct trace_import *import)
 	} others[] = {
 		{ { "\xff\xfe", 2 }, "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8" },
 		{ { "\xfe\xff", 2 }, "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8" },
+		{ { "\27\10Dtracing", 10 },
+		    "it is trace-cmd's trace.dat; pipe trace-cmd report -t in" },
 		{ { "PK\3\4", 4 }, "it is a zip archive; unpack it first" },
 		{ { "BZh", 3 }, "it is compressed with bzip2; pipe it through bzip2 -dc" },
 		{ { "\3757zXZ", 5 }, "it is compressed with xz; pipe it through xz -dc" },

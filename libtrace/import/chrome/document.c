@@ -297,6 +297,8 @@ end_input(const struct reading *reading)
 		    reading->offset + reading->text.len,
 		    "the input is cut short: its outer object is never closed");
 	}
+	if (document->ftrace != NULL)
+		trace_ftrace_take(document->ftrace, reading->chunk, TRACE_SPAN(""), true);
 	return expand_samples(reading);
 }
 
@@ -372,5 +374,6 @@ trace_chrome_read(struct trace_import *import)
 	trace_buf_free(&document.key);
 	trace_buf_free(&document.value);
 	trace_chrome_profiles_free(&document.profiles);
+	trace_ftrace_free(document.ftrace);
 	return status;
 }

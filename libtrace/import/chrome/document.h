@@ -4,6 +4,7 @@
 
 #include "import/chrome/list.h"
 #include "import/chrome/profiles.h"
+#include "import/ftrace/ftrace.h"
 
 enum chrome_place {
 	CHROME_OUTSIDE, /* before, between or after documents */
@@ -25,6 +26,7 @@ struct chrome_document {
 	struct trace_buf key, value;
 
 	struct chrome_profiles profiles;
+	struct trace_ftrace *ftrace; /* NULL unless systemTraceEvents holds such text */
 };
 
 /* Top-level keys that make an object a trace. */

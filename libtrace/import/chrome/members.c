@@ -1,6 +1,7 @@
 #include "import/chrome/members.h"
 
 #include "base/limits.h"
+#include "stream/sched_plain.h"
 
 enum { MICROSECONDS = 3, SECONDS = 9 };
 
@@ -266,7 +267,8 @@ add_event(struct chrome_members *members, struct trace_builder *builder, struct 
 	event->extra = take_rest(members, builder);
 	if (event->ts == 0 && event->type == TRACE_TYPE_SLICE && is_clang_total(event))
 		event->flags |= TRACE_FLAG_SUMMARY;
-	trace_batch_add(trace_builder_batch(builder), event);
+	if (event->extra == NULL || !trace_sched_add_from_plain(event, builder))
+		trace_batch_add(trace_builder_batch(builder), event);
 }
 
 /* Phases that are not here are instants. */

@@ -38,7 +38,12 @@ trace_chrome_take_system_text(
 {
 	struct trace_buf value = { 0 };
 
-	(void)document;
+	if (document->ftrace == NULL && trace_ftrace_recognise(lines))
+		document->ftrace = trace_ftrace_new();
+	if (document->ftrace != NULL) {
+		trace_ftrace_take(document->ftrace, chunk, lines, false);
+		return 0;
+	}
 	trace_value_put_string(&value, lines);
 	pass_through(&chunk->builder, TRACE_SPAN("systemTraceEvents"), trace_buf_span(&value));
 	trace_buf_free(&value);
