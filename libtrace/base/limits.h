@@ -9,4 +9,7 @@ enum {
 	TRACE_MAX_INPUTS = 1 << 20,
 };
 
+/* What --memory is unless given: the sorter and the slicer share it. */
+enum { TRACE_DEFAULT_MAX_BYTES = 256 << 20 };
+
 #endif

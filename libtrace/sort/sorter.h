@@ -15,11 +15,10 @@ struct trace_sort_opts {
 	 * sorted or sliced passes straight through.
 	 */
 	bool feeds_slicer;
+	bool nests_afresh; /* but slices that are already nested must be sliced again */
 	bool holds_all;    /* nothing leaves before the end: other inputs follow, or it is needed */
 	bool inputs_apart; /* each input is sorted alone and unaligned, one after the other */
 };
-
-enum { TRACE_DEFAULT_MAX_BYTES = 256 << 20 };
 
 /* Borrows opts, and reads them only once batches come. Meta events leave first. */
 struct trace_stage *trace_sorter_new(const struct trace_sort_opts *opts);

@@ -68,3 +68,18 @@ trace_batch_bytes(const struct trace_batch *batch)
 {
 	return sizeof(*batch) + batch->capacity * sizeof(*batch->events) + batch->store->bytes;
 }
+
+void
+trace_batch_shift(struct trace_batch *batch, int64_t shift_ns)
+{
+	for (size_t i = 0; shift_ns != 0 && i < batch->count; i++) {
+		struct trace_event *event = &batch->events[i];
+
+		trace_shift_time(&event->ts, shift_ns);
+		if (event->type != TRACE_TYPE_CONTROL || event->phase == TRACE_CONTROL_CHILDREN_FIRST)
+			continue;
+		trace_shift_time(&event->self, shift_ns);
+		trace_shift_time(&event->origin, -shift_ns);
+	}
+	trace_shift_time(&batch->watermark, shift_ns);
+}

@@ -60,4 +60,7 @@ void trace_batch_copy_marks(struct trace_batch *to, const struct trace_batch *fr
 /* The memory that it takes, apart from the stores that it keeps. */
 size_t trace_batch_bytes(const struct trace_batch *batch);
 
+/* Moves every event in time, and the origin with it. */
+void trace_batch_shift(struct trace_batch *batch, int64_t shift_ns);
+
 #endif

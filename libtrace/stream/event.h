@@ -33,6 +33,13 @@ trace_event_end(const struct trace_event *event)
 	return event->dur > 0 ? trace_add_clamped(event->ts, event->dur) : event->ts;
 }
 
+static inline void
+trace_shift_time(int64_t *time, int64_t shift_ns)
+{
+	if (*time != TRACE_NONE)
+		*time = trace_add_clamped(*time, shift_ns);
+}
+
 static inline bool
 trace_event_is_control(const struct trace_event *event, enum trace_control phase)
 {

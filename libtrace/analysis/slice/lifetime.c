@@ -1,0 +1,194 @@
+/* The memory of open slices and lanes. */
+#include "analysis/slice/nest.h"
+
+void
+trace_nest_init(struct nest *nest)
+{
+	link_init(&nest->async_begins);
+	nest->slices_store = trace_store_new(0);
+}
+
+struct open_slice *
+trace_nest_new_slice(struct nest *nest)
+{
+	struct open_slice *slice = nest->unused;
+
+	if (TRACE_UNLIKELY(slice == NULL)) {
+		slice = trace_store_alloc(nest->slices_store, sizeof(*slice));
+		*slice = (struct open_slice){ 0 };
+	}
+	nest->unused = slice->parent;
+	slice->serial = nest->next_serial++;
+	slice->crossed_at = INT64_MAX;
+	slice->covered_ns = 0;
+	slice->open_children = 0;
+	slice->waiting = NULL;
+	slice->holds = 1;
+	slice->is_open = true;
+	if (TRACE_UNLIKELY(!slice->is_fresh)) {
+		slice->is_fresh = true;
+		*TRACE_PUSH(nest->fresh) = slice;
+	}
+	return slice;
+}
+
+void
+trace_nest_let_go(struct nest *nest, struct open_slice *slice)
+{
+	if (--slice->holds > 0)
+		return;
+	if (TRACE_UNLIKELY(slice->store != NULL)) {
+		trace_store_release(slice->store);
+		slice->store = NULL;
+	}
+	slice->parent = nest->unused;
+	nest->unused = slice;
+}
+
+static struct link *
+lanes_of_input(struct nest *nest, const struct trace_track *track)
+{
+	/* A thread that all inputs share ends with none of them. */
+	uint64_t input = (track->traits & TRACE_TRACK_SAME_HOST) != 0 ? UINT64_MAX : track->input;
+	struct trace_map_slot *slot = trace_map_put(&nest->inputs, trace_hash_mix(0, input));
+
+	if (slot->pointer == NULL) {
+		slot->pointer = trace_store_alloc(nest->slices_store, sizeof(struct link));
+		link_init(slot->pointer);
+	}
+	return slot->pointer;
+}
+
+struct lane *
+trace_nest_find_lane(struct nest *nest, const struct trace_event *event)
+{
+	uint64_t key = trace_event_lane(event);
+	struct trace_map_slot *slot = trace_map_put(&nest->lanes, key);
+	struct lane *lane = slot->pointer;
+	bool is_async = (event->flags & TRACE_FLAG_ASYNC) != 0;
+
+	if (lane == NULL) {
+		lane = slot->pointer = trace_alloc(sizeof(*lane));
+		*lane = (struct lane){ .key = key };
+		link_init(&lane->candidates);
+		link_init(&lane->uncrossed);
+		link_append(lanes_of_input(nest, event->track), &lane->in_input);
+		if (is_async)
+			trace_nest_note_idle(nest, lane);
+	}
+	if (!is_async) {
+		nest->last_track = event->track;
+		nest->last_lane = lane;
+	}
+	return lane;
+}
+
+void
+trace_nest_note_idle(struct nest *nest, struct lane *lane)
+{
+	if (!lane->is_listed_idle)
+		*TRACE_PUSH(nest->idle) = lane;
+	lane->is_listed_idle = true;
+}
+
+static void
+free_idle_lanes(struct nest *nest)
+{
+	while (nest->idle.count > 0) {
+		struct lane *lane = nest->idle.items[--nest->idle.count];
+
+		lane->is_listed_idle = false;
+		if (lane->open_count > 0)
+			continue;
+		link_remove(&lane->in_input);
+		trace_map_remove(&nest->lanes, lane->key);
+		free(lane);
+	}
+}
+
+void
+trace_nest_start_batch(struct nest *nest, struct trace_store *input, size_t capacity)
+{
+	nest->out = trace_batch_new(capacity);
+	nest->out->order = TRACE_SLICED;
+	nest->out_serial++;
+	if (input != NULL)
+		trace_store_keep(nest->out->store, input);
+}
+
+/* A store for each, so that one which stays open for long keeps nothing else alive. */
+static void
+give_store(struct open_slice *slice)
+{
+	struct trace_event *event = &slice->event;
+	const struct open_slice *parent = slice->parent;
+	const struct trace_stack *above = event->stack->parent;
+
+	slice->store = trace_store_new(
+	    trace_event_bytes(event) + sizeof(struct trace_stack) + TRACE_STORE_KEEP_BYTES);
+	slice->kept_by = 0;
+	trace_event_move(slice->store, event);
+	if (parent != NULL && parent->store != NULL) {
+		trace_store_keep(slice->store, parent->store);
+		above = parent->event.stack;
+	} else {
+		above = trace_stack_copy(slice->store, above);
+	}
+	event->stack = trace_stack_new(slice->store, above, event->label);
+}
+
+static int
+compare_serials(const void *left, const void *right)
+{
+	uint64_t a = (*(struct open_slice *const *)left)->serial;
+	uint64_t b = (*(struct open_slice *const *)right)->serial;
+
+	return (a > b) - (a < b);
+}
+
+struct trace_batch *
+trace_nest_take_batch(struct nest *nest)
+{
+	struct trace_batch *out = nest->out;
+	size_t open = 0;
+
+	for (size_t i = 0; i < nest->fresh.count; i++) {
+		struct open_slice *slice = nest->fresh.items[i];
+
+		slice->is_fresh = false;
+		if (slice->is_open)
+			nest->fresh.items[open++] = slice;
+	}
+	/* Parents go first, so that their children can point to the copies. */
+	if (open > 1)
+		qsort(nest->fresh.items, open, sizeof(*nest->fresh.items), compare_serials);
+	for (size_t i = 0; i < open; i++)
+		give_store(nest->fresh.items[i]);
+	nest->fresh.count = 0;
+	free_idle_lanes(nest);
+	nest->last_track = NULL;
+	nest->out = NULL;
+	return out;
+}
+
+/* After a failure slices are still open; closing them is the way to reach them all. */
+void
+trace_nest_free(struct nest *nest)
+{
+	struct trace_report unheard = { 0 };
+
+	nest->report = &unheard;
+	nest->totals = NULL;
+	trace_nest_start_batch(nest, NULL, 0);
+	trace_nest_cut(nest, NULL, INT64_MAX);
+	trace_nest_close_until(nest, INT64_MAX);
+	trace_batch_free(trace_nest_take_batch(nest));
+	nest->report = NULL;
+	trace_map_free(&nest->lanes);
+	trace_map_free(&nest->inputs);
+	free(nest->ends.items);
+	free(nest->fresh.items);
+	free(nest->idle.items);
+	trace_store_release(nest->slices_store);
+	trace_buf_free(&nest->scratch);
+}

@@ -1,0 +1,407 @@
+#include "analysis/slice/nest.h"
+
+#include "base/limits.h"
+
+/* What an open async begin costs besides its texts: its struct, lane, store and table slots. */
+enum { ASYNC_OVERHEAD_BYTES = sizeof(struct open_slice) + sizeof(struct lane) + 224 };
+
+/* The candidate below a link of the lane's list, or NULL. */
+static struct open_slice *
+below(const struct lane *lane, const struct link *link)
+{
+	return link->before != &lane->candidates ? NEST_OWNER(link->before, struct open_slice, candidate)
+						 : NULL;
+}
+
+static struct open_slice *
+top_of(const struct lane *lane)
+{
+	return below(lane, &lane->candidates);
+}
+
+static void
+keep_objects(struct nest *nest, struct open_slice *slice)
+{
+	if (TRACE_UNLIKELY(slice->store != NULL) && slice->kept_by != nest->out_serial) {
+		trace_store_keep(nest->out->store, slice->store);
+		slice->kept_by = nest->out_serial;
+	}
+}
+
+static void
+place_under(struct nest *nest, struct trace_event *event, struct open_slice *parent)
+{
+	if (parent != NULL)
+		keep_objects(nest, parent);
+	event->stack =
+	    trace_stack_new(nest->out->store, parent != NULL ? parent->event.stack : NULL, event->label);
+	if (event->depth < 0)
+		event->depth = parent != NULL ? parent->event.depth + 1 : 0;
+	event->self = TRACE_NONE;
+}
+
+static void
+release_waiting(struct nest *nest, struct open_slice *slice, bool are_kept)
+{
+	struct open_slice *first = NULL;
+
+	while (slice->waiting != NULL) {
+		struct open_slice *instant = slice->waiting;
+
+		slice->waiting = instant->waiting;
+		instant->waiting = first;
+		first = instant;
+	}
+	while (first != NULL) {
+		struct open_slice *instant = first;
+
+		first = instant->waiting;
+		if (are_kept) {
+			keep_objects(nest, instant);
+			trace_batch_add(nest->out, &instant->event);
+		}
+		instant->is_open = false;
+		trace_nest_let_go(nest, slice);
+		trace_nest_let_go(nest, instant);
+	}
+}
+
+/* Marks the slices that started inside this one and are still open. */
+static void
+cross_later_slices(struct open_slice *slice, int64_t end)
+{
+	struct link *list = &slice->lane->uncrossed;
+
+	for (struct link *link = list->before; link != list;) {
+		struct open_slice *later = NEST_OWNER(link, struct open_slice, uncrossed);
+
+		if (later->serial <= slice->serial)
+			break;
+		link = link->before;
+		if (later->event.ts < end) {
+			later->crossed_at = end;
+			link_remove(&later->uncrossed);
+		}
+	}
+}
+
+static void
+leave_parent(struct nest *nest, struct open_slice *slice, int64_t end, bool counts)
+{
+	struct open_slice *parent = slice->parent;
+
+	if (parent == NULL)
+		return;
+	if (!slice->is_dropped && --parent->open_children == 0 && counts && end > parent->covered_since)
+		parent->covered_ns += trace_subtract_clamped(end, parent->covered_since);
+	slice->parent = NULL;
+	trace_nest_let_go(nest, parent);
+}
+
+/* The slice's event has its duration by now. */
+static void
+close_slice(struct nest *nest, struct open_slice *slice)
+{
+	struct trace_event *event = &slice->event;
+	struct lane *lane = slice->lane;
+	int64_t end = trace_event_end(event), self = event->dur - TRACE_MIN(slice->covered_ns, event->dur);
+	bool is_kept = event->dur >= nest->min_dur_ns;
+
+	if (slice->open_children > 0 && end > slice->covered_since)
+		self -= TRACE_MIN(trace_subtract_clamped(end, slice->covered_since), self);
+	event->self = self;
+	if (slice->crossed_at < end && (event->flags & TRACE_FLAG_STATED) == 0)
+		event->flags |= TRACE_FLAG_OVERLAP;
+	event->flags &= (uint16_t)~TRACE_FLAG_STATED;
+	keep_objects(nest, slice);
+	if (TRACE_UNLIKELY(slice->waiting != NULL))
+		release_waiting(nest, slice, is_kept);
+	if (is_kept)
+		trace_batch_add(nest->out, event);
+	if (nest->totals != NULL)
+		trace_totals_add(nest->totals, event);
+	if (lane->uncrossed.before != &slice->uncrossed)
+		cross_later_slices(slice, end);
+	link_remove(&slice->candidate);
+	link_remove(&slice->uncrossed);
+	leave_parent(nest, slice, end, is_kept);
+	slice->is_open = false;
+	if (--lane->open_count == 0 && (event->flags & TRACE_FLAG_ASYNC) != 0)
+		trace_nest_note_idle(nest, lane);
+	trace_nest_let_go(nest, slice);
+}
+
+void
+trace_nest_close_next(struct nest *nest)
+{
+	struct open_slice *slice = trace_heap_pop(&nest->ends);
+
+	if (slice->is_open)
+		close_slice(nest, slice);
+	trace_nest_let_go(nest, slice);
+}
+
+/* Closes ahead of their turn the lane's innermost slices that end by then, from a depth down. */
+static void
+close_expired(struct nest *nest, struct lane *lane, int64_t time, int32_t depth)
+{
+	for (struct open_slice *top; (top = top_of(lane)) != NULL && top->end <= time &&
+	     top->event.type == TRACE_TYPE_SLICE && top->event.depth >= depth;)
+		close_slice(nest, top);
+}
+
+static struct open_slice *
+open_slice(struct nest *nest, struct lane *lane, const struct trace_event *event,
+    struct open_slice *parent, int64_t end)
+{
+	if (TRACE_UNLIKELY(parent != NULL && parent->event.stack->depth + 1 >= TRACE_MAX_DEPTH)) {
+		nest->has_failed = true;
+		trace_fail(nest->report,
+		    "slices nest deeper than the limit of %d at \"%.*s\" on thread %.*s; are ends missing?",
+		    TRACE_MAX_DEPTH, TRACE_SPAN_PRINT(trace_span_of(event->label->name != NULL ? event->label->name->bytes : "")),
+		    TRACE_SPAN_PRINT(trace_text_span(event->track->tid)));
+		parent = NULL;
+	}
+
+	struct open_slice *slice = trace_nest_new_slice(nest);
+
+	slice->event = *event;
+	place_under(nest, &slice->event, parent);
+	slice->end = end;
+	slice->lane = lane;
+	slice->parent = parent;
+	slice->is_dropped = event->type == TRACE_TYPE_SLICE && event->dur < nest->min_dur_ns;
+	link_append(&lane->candidates, &slice->candidate);
+	link_append(&lane->uncrossed, &slice->uncrossed);
+	lane->open_count++;
+	if (parent != NULL) {
+		parent->holds++;
+		if (!slice->is_dropped && parent->open_children++ == 0)
+			parent->covered_since = event->ts;
+	}
+	return slice;
+}
+
+/* The innermost candidate that is shallower than the depth which the event states. */
+static struct open_slice *
+stated_parent(const struct lane *lane, const struct trace_event *event)
+{
+	struct open_slice *parent = top_of(lane);
+
+	while (parent != NULL && parent->event.depth >= event->depth)
+		parent = below(lane, &parent->candidate);
+	return parent;
+}
+
+static void
+open_complete(struct nest *nest, struct lane *lane, const struct trace_event *event, struct open_slice *parent)
+{
+	struct open_slice *slice = open_slice(nest, lane, event, parent, trace_event_end(event));
+
+	slice->holds++;
+	trace_heap_push(&nest->ends, (struct trace_heap_item){ slice->end, ~slice->serial, slice });
+}
+
+void
+trace_nest_complete(struct nest *nest, struct lane *lane, const struct trace_event *event)
+{
+	int64_t end = trace_event_end(event);
+	struct open_slice *top;
+
+	/* What this one outlasts is no later slice's parent: all that it could hold, this one does. */
+	while ((top = top_of(lane)) != NULL &&
+	    (event->depth >= 0 ? top->event.depth >= event->depth : top->end < end))
+		link_remove(&top->candidate);
+	open_complete(nest, lane, event, top);
+}
+
+static size_t
+async_bytes(const struct open_slice *slice)
+{
+	return ASYNC_OVERHEAD_BYTES + trace_event_bytes(&slice->event);
+}
+
+/* Takes a begin out of its lane's stack, where *link points to it. */
+static struct open_slice *
+unlink_begin(struct nest *nest, struct open_slice **link)
+{
+	struct open_slice *slice = *link;
+
+	*link = slice->outer_begin;
+	if ((slice->event.flags & TRACE_FLAG_ASYNC) != 0) {
+		link_remove(&slice->aging);
+		nest->async_bytes -= async_bytes(slice);
+	}
+	return slice;
+}
+
+static void
+cut_begin(struct nest *nest, struct open_slice **link, int64_t time)
+{
+	struct open_slice *slice = unlink_begin(nest, link);
+
+	close_expired(nest, slice->lane, time, 0);
+	slice->event.type = TRACE_TYPE_SLICE;
+	slice->event.dur = TRACE_MAX(trace_subtract_clamped(time, slice->event.ts), 0);
+	slice->event.flags |= TRACE_FLAG_UNFINISHED;
+	trace_report_add(nest->report, TRACE_COUNT_UNFINISHED_SLICES, 1);
+	close_slice(nest, slice);
+}
+
+static void
+evict_oldest(struct nest *nest, int64_t time)
+{
+	struct open_slice *oldest = NEST_OWNER(nest->async_begins.after, struct open_slice, aging);
+	struct open_slice **link = &oldest->lane->top_begin;
+
+	while (*link != oldest)
+		link = &(*link)->outer_begin;
+	cut_begin(nest, link, time);
+}
+
+void
+trace_nest_begin(struct nest *nest, struct lane *lane, const struct trace_event *event)
+{
+	close_expired(nest, lane, event->ts, 0);
+
+	struct open_slice *slice = open_slice(
+	    nest, lane, event, event->depth >= 0 ? stated_parent(lane, event) : top_of(lane), INT64_MAX);
+
+	slice->outer_begin = lane->top_begin;
+	lane->top_begin = slice;
+	if ((event->flags & TRACE_FLAG_ASYNC) == 0)
+		return;
+	link_append(&nest->async_begins, &slice->aging);
+	nest->async_bytes += async_bytes(slice);
+	while (nest->async_bytes > nest->max_async_bytes && nest->async_begins.after != &slice->aging)
+		evict_oldest(nest, event->ts);
+}
+
+void
+trace_nest_end(struct nest *nest, struct lane *lane, const struct trace_event *end)
+{
+	const struct trace_text *name = end->label->name;
+	struct open_slice **link = &lane->top_begin;
+
+	while (*link != NULL && name != NULL && name->len > 0 &&
+	    trace_text_hash((*link)->event.label->name) != name->hash)
+		link = &(*link)->outer_begin;
+	if (TRACE_UNLIKELY(*link == NULL)) {
+		trace_report_add(nest->report, TRACE_COUNT_UNMATCHED_ENDS, 1);
+		return;
+	}
+	if ((end->flags & TRACE_FLAG_ASYNC) == 0) {
+		for (const struct open_slice *match = *link; lane->top_begin != match;)
+			cut_begin(nest, &lane->top_begin, end->ts);
+		link = &lane->top_begin;
+	}
+
+	struct open_slice *slice = unlink_begin(nest, link);
+
+	close_expired(nest, lane, end->ts, 0);
+	trace_event_join(nest->out->store, &nest->scratch, &slice->event, end);
+	close_slice(nest, slice);
+}
+
+static void
+add_instant(struct nest *nest, const struct trace_event *event, struct open_slice *parent)
+{
+	struct trace_event *instant;
+
+	if (parent != NULL && parent->is_dropped)
+		return;
+	if (parent != NULL && parent->event.type == TRACE_TYPE_BEGIN &&
+	    trace_subtract_clamped(event->ts, parent->event.ts) < nest->min_dur_ns) {
+		struct open_slice *held = trace_nest_new_slice(nest);
+
+		held->event = *event;
+		held->parent = parent;
+		held->waiting = parent->waiting;
+		parent->waiting = held;
+		parent->holds++;
+		instant = &held->event;
+	} else {
+		if (parent != NULL && parent->waiting != NULL)
+			release_waiting(nest, parent, true);
+		instant = trace_batch_add(nest->out, event);
+	}
+	instant->flags &= (uint16_t)~TRACE_FLAG_STATED;
+	place_under(nest, instant, parent);
+}
+
+void
+trace_nest_leaf(struct nest *nest, struct lane *lane, const struct trace_event *event)
+{
+	close_expired(nest, lane, event->ts, 0);
+
+	struct open_slice *parent = top_of(lane);
+	struct trace_event slice = *event;
+
+	if (event->type == TRACE_TYPE_INSTANT) {
+		add_instant(nest, event, parent);
+		return;
+	}
+	while (parent != NULL && (parent->event.ts >= event->ts || parent->end < trace_event_end(event)))
+		parent = below(lane, &parent->candidate);
+	place_under(nest, &slice, parent);
+	slice.self = slice.dur;
+	slice.flags &= (uint16_t)~TRACE_FLAG_STATED;
+	if (slice.dur >= nest->min_dur_ns)
+		trace_batch_add(nest->out, &slice);
+	if (nest->totals != NULL)
+		trace_totals_add(nest->totals, &slice);
+}
+
+bool
+trace_nest_stated_point(struct nest *nest, struct lane *lane, const struct trace_event *event, bool is_final)
+{
+	close_expired(nest, lane, event->ts, event->depth);
+
+	struct open_slice *parent = stated_parent(lane, event);
+
+	if (!is_final &&
+	    trace_stack_id(parent != NULL ? parent->event.stack : NULL) != event->stated_parent_id)
+		return false;
+	if (event->type == TRACE_TYPE_INSTANT)
+		add_instant(nest, event, parent);
+	else
+		open_complete(nest, lane, event, parent);
+	return true;
+}
+
+static int
+compare_latest_begin_first(const void *left, const void *right)
+{
+	uint64_t a = (*(struct lane *const *)left)->top_begin->serial;
+	uint64_t b = (*(struct lane *const *)right)->top_begin->serial;
+
+	return (a < b) - (a > b);
+}
+
+void
+trace_nest_cut(struct nest *nest, const struct trace_track *track, int64_t time)
+{
+	TRACE_ARRAY(struct lane *) lanes = { 0 };
+	struct trace_map_slot *input = track != NULL
+	    ? trace_map_find(&nest->inputs, trace_hash_mix(0, track->input))
+	    : trace_map_next(&nest->inputs, NULL);
+
+	for (; input != NULL; input = track != NULL ? NULL : trace_map_next(&nest->inputs, input)) {
+		struct link *list = input->pointer;
+
+		for (struct link *link = list->after; link != list; link = link->after) {
+			struct lane *lane = NEST_OWNER(link, struct lane, in_input);
+
+			trace_nest_note_idle(nest, lane);
+			if (lane->top_begin != NULL)
+				*TRACE_PUSH(lanes) = lane;
+		}
+	}
+	if (lanes.count > 1)
+		qsort(lanes.items, lanes.count, sizeof(*lanes.items), compare_latest_begin_first);
+	for (size_t i = 0; i < lanes.count; i++) {
+		while (lanes.items[i]->top_begin != NULL)
+			cut_begin(nest, &lanes.items[i]->top_begin, time);
+	}
+	free(lanes.items);
+}

@@ -1,0 +1,157 @@
+/*
+ * The slices that are open, and the rules by which they nest. Calls come in the order of time;
+ * moment.h settles the order of those that share one.
+ */
+#ifndef TRACE_ANALYSIS_SLICE_NEST_H
+#define TRACE_ANALYSIS_SLICE_NEST_H
+
+#include "analysis/slice/totals.h"
+#include "base/heap.h"
+#include "base/map.h"
+#include "base/report.h"
+
+/* A place in a circular list. A list is a link of its own, so that no end is a special case. */
+struct link {
+	struct link *before, *after;
+};
+
+struct open_slice {
+	struct trace_event event;
+	int64_t end; /* INT64_MAX until a begin meets its end */
+	uint64_t serial;
+	struct lane *lane;
+	struct open_slice *parent;
+
+	struct link candidate; /* among those that may yet be a parent */
+	struct link uncrossed; /* among those inside which no earlier slice has ended */
+	struct link aging;     /* among the async begins */
+	struct open_slice *outer_begin;
+	int64_t crossed_at;
+
+	int64_t covered_ns, covered_since; /* by its children */
+	uint32_t open_children;
+	struct open_slice *waiting; /* instants, last first, that go if it proves too short */
+
+	/* Its objects lie in the current batch, until it outlives that and gets a store. */
+	struct trace_store *store;
+	uint64_t kept_by;
+	uint32_t holds; /* on this struct: while it is open, by the heap, and by each child */
+	bool is_open, is_dropped, is_fresh;
+};
+
+/* A thread, or an async id. */
+struct lane {
+	uint64_t key;
+	struct link candidates, uncrossed; /* in order of their starts */
+	struct open_slice *top_begin;
+	size_t open_count;
+	struct link in_input;
+	bool is_listed_idle;
+
+	/* For moment.c. */
+	uint64_t moment;
+	size_t ends_until, first_complete;
+};
+
+struct nest {
+	struct trace_report *report;
+	int64_t min_dur_ns;
+	size_t max_async_bytes;
+	struct trace_totals *totals; /* may be NULL */
+
+	struct trace_batch *out;
+	uint64_t out_serial;
+	bool has_failed; /* the report has the error */
+
+	struct trace_map lanes, inputs; /* inputs: each one's list of lanes */
+	const struct trace_track *last_track;
+	struct lane *last_lane;
+	struct trace_heap ends; /* complete events, the latest started first on a tie */
+	struct link async_begins;
+	size_t async_bytes;
+	uint64_t next_serial;
+
+	struct open_slice *unused;
+	TRACE_ARRAY(struct open_slice *) fresh;
+	TRACE_ARRAY(struct lane *) idle;
+	struct trace_store *slices_store;
+	struct trace_buf scratch;
+};
+
+void trace_nest_init(struct nest *nest);
+void trace_nest_free(struct nest *nest);
+
+/* Starts the output for events that the store keeps alive. */
+void trace_nest_start_batch(struct nest *nest, struct trace_store *input, size_t capacity);
+
+/* Gives the output, after copying out of it what the open slices need. */
+struct trace_batch *trace_nest_take_batch(struct nest *nest);
+
+struct lane *trace_nest_find_lane(struct nest *nest, const struct trace_event *event);
+
+static inline struct lane *
+trace_nest_lane(struct nest *nest, const struct trace_event *event)
+{
+	if (event->track == nest->last_track && (event->flags & TRACE_FLAG_ASYNC) == 0)
+		return nest->last_lane;
+	return trace_nest_find_lane(nest, event);
+}
+
+void trace_nest_begin(struct nest *, struct lane *, const struct trace_event *begin);
+void trace_nest_end(struct nest *, struct lane *, const struct trace_event *end);
+void trace_nest_complete(struct nest *, struct lane *, const struct trace_event *slice);
+
+/* An instant, or a complete event that is of length zero or late: neither is ever a parent. */
+void trace_nest_leaf(struct nest *, struct lane *, const struct trace_event *event);
+
+/*
+ * An event of no length that states its depth, as our own JSON does. Until the moment's slices
+ * are all open, it is refused (false) unless its stated parent is there.
+ */
+bool trace_nest_stated_point(struct nest *, struct lane *, const struct trace_event *, bool is_final);
+
+void trace_nest_close_next(struct nest *nest);
+
+/* Closes the complete events that end by then. */
+static inline void
+trace_nest_close_until(struct nest *nest, int64_t time)
+{
+	while (nest->ends.count > 0 && nest->ends.items[0].time <= time)
+		trace_nest_close_next(nest);
+}
+
+/* Closes as unfinished the begins of the track's input, or of every input if track is NULL. */
+void trace_nest_cut(struct nest *nest, const struct trace_track *track, int64_t time);
+
+/* Bookkeeping that the files of this folder share. */
+struct open_slice *trace_nest_new_slice(struct nest *nest);
+void trace_nest_let_go(struct nest *nest, struct open_slice *slice);
+void trace_nest_note_idle(struct nest *nest, struct lane *lane);
+
+#define NEST_OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+static inline void
+link_init(struct link *link)
+{
+	link->before = link->after = link;
+}
+
+static inline void
+link_append(struct link *list, struct link *link)
+{
+	link->before = list->before;
+	link->after = list;
+	link->before->after = link;
+	list->before = link;
+}
+
+/* Removing twice does no harm. */
+static inline void
+link_remove(struct link *link)
+{
+	link->before->after = link->after;
+	link->after->before = link->before;
+	link_init(link);
+}
+
+#endif

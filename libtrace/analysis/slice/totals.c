@@ -1,0 +1,142 @@
+#include "analysis/slice/totals.h"
+
+#include "base/map.h"
+#include "stream/value.h"
+
+enum { MAX_REMEMBERED_STACKS = 1 << 18, OUTERMOST = 1, INNER };
+
+struct total {
+	const struct trace_text *name;
+	const struct trace_track *track; /* of its first call */
+	int64_t count, sum_ns;
+};
+
+struct trace_totals {
+	struct trace_store *store;
+	struct trace_map by_name, tracks, stacks;
+	TRACE_ARRAY(struct total) totals;
+	int64_t first_ts;
+};
+
+struct trace_totals *
+trace_totals_new(void)
+{
+	struct trace_totals *totals = TRACE_NEW(struct trace_totals);
+
+	totals->store = trace_store_new(0);
+	totals->first_ts = INT64_MAX;
+	return totals;
+}
+
+void
+trace_totals_free(struct trace_totals *totals)
+{
+	if (totals == NULL)
+		return;
+	trace_store_release(totals->store);
+	trace_map_free(&totals->by_name);
+	trace_map_free(&totals->tracks);
+	trace_map_free(&totals->stacks);
+	free(totals->totals.items);
+	free(totals);
+}
+
+static bool
+is_outermost(struct trace_totals *totals, const struct trace_stack *stack)
+{
+	if (totals->stacks.count == MAX_REMEMBERED_STACKS)
+		trace_map_clear(&totals->stacks);
+
+	struct trace_map_slot *slot = trace_map_put(&totals->stacks, stack->hash);
+
+	if (slot->number == 0) {
+		const struct trace_stack *above = stack->parent;
+
+		while (above != NULL && trace_text_hash(above->label->name) != stack->label->name->hash)
+			above = above->parent;
+		slot->number = above == NULL ? OUTERMOST : INNER;
+	}
+	return slot->number == OUTERMOST;
+}
+
+void
+trace_totals_add(struct trace_totals *totals, const struct trace_event *slice)
+{
+	const struct trace_text *name = slice->label->name;
+
+	totals->first_ts = TRACE_MIN(totals->first_ts, slice->ts);
+	if (name == NULL || !is_outermost(totals, slice->stack))
+		return;
+
+	struct trace_map_slot *slot = trace_map_put(&totals->by_name, name->hash);
+
+	if (slot->number == 0) {
+		struct trace_map_slot *track = trace_map_put(&totals->tracks, slice->track->process_key);
+
+		if (track->object == NULL)
+			track->object = trace_track_copy(totals->store, slice->track);
+		*TRACE_PUSH(totals->totals) =
+		    (struct total){ trace_text_copy(totals->store, name), track->object, 0, 0 };
+		slot->number = totals->totals.count;
+	}
+
+	struct total *total = &totals->totals.items[slot->number - 1];
+
+	total->count++;
+	total->sum_ns = trace_add_clamped(total->sum_ns, slice->dur);
+}
+
+static int
+compare_largest_first(const void *left, const void *right)
+{
+	const struct total *a = left, *b = right;
+
+	if (a->sum_ns != b->sum_ns)
+		return a->sum_ns > b->sum_ns ? -1 : 1;
+	return strcmp(a->name->bytes, b->name->bytes);
+}
+
+static void
+write_total(const struct total *total, int64_t ts, struct trace_batch *out, struct trace_buf *text)
+{
+	struct trace_event *event = trace_batch_add(out, trace_blank_event());
+	struct trace_track track = *total->track;
+
+	text->len = 0;
+	trace_buf_puts(text, "Total ");
+	trace_buf_put_span(text, trace_text_span(total->name));
+	track.tid = trace_text_new(out->store, trace_buf_span(text));
+	track.thread_name = NULL;
+	track.cpu = -1;
+	track.traits |= TRACE_TRACK_TID_QUOTED;
+	text->len = 0;
+	trace_value_put_tag(text, TRACE_VALUE_OBJECT);
+	trace_value_put_string(text, TRACE_SPAN("count"));
+	trace_value_put_int(text, total->count);
+	trace_value_put_string(text, TRACE_SPAN("mean_ns"));
+	trace_value_put_int(text, total->sum_ns / total->count);
+	trace_value_put_tag(text, TRACE_VALUE_CLOSE);
+	event->type = TRACE_TYPE_SLICE;
+	event->flags = TRACE_FLAG_SUMMARY;
+	event->ts = ts;
+	event->dur = event->self = total->sum_ns;
+	event->depth = 0;
+	event->track = trace_track_new(out->store, &track);
+	event->label = trace_label_new(out->store, &(struct trace_label){ .name = track.tid });
+	event->stack = trace_stack_new(out->store, NULL, event->label);
+	event->args = trace_text_new(out->store, trace_buf_span(text));
+}
+
+void
+trace_totals_write(struct trace_totals *totals, struct trace_batch *out)
+{
+	struct trace_buf text = { 0 };
+
+	if (totals->totals.count == 0)
+		return;
+	qsort(totals->totals.items, totals->totals.count, sizeof(struct total), compare_largest_first);
+	trace_store_keep(out->store, totals->store);
+	for (size_t i = 0; i < totals->totals.count; i++)
+		write_total(&totals->totals.items[i], totals->first_ts, out, &text);
+	trace_buf_free(&text);
+}

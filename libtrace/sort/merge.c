@@ -1,0 +1,234 @@
+#include "sort/merge.h"
+
+#include <errno.h>
+
+#include "base/file.h"
+
+/* A piece while a worker opens it, and then while its events are taken. */
+struct cursor {
+	struct trace_job job;
+	const struct trace_shelf *shelf;
+	struct trace_piece *piece;
+	int error;
+	struct trace_batch *batch;
+	size_t at, open_bytes;
+	uint64_t kept_by; /* the serial number of the last output batch to keep its store */
+};
+
+static void
+open_piece(struct trace_job *job)
+{
+	struct cursor *cursor = (struct cursor *)job;
+
+	cursor->batch = trace_shelf_open(cursor->shelf, cursor->piece);
+	cursor->error = errno;
+}
+
+static void
+close_cursor(struct trace_merge *merge, struct cursor *cursor)
+{
+	merge->open_bytes -= cursor->open_bytes;
+	trace_batch_free(cursor->batch);
+	free(cursor);
+}
+
+static int
+emit_out(struct trace_merge *merge)
+{
+	struct trace_batch *out = merge->out;
+
+	merge->out = NULL;
+	return out != NULL ? merge->emit(merge->context, out) : 0;
+}
+
+/* The first place that is no longer the least cursor's: the next cursor's, or the bound. */
+static struct trace_heap_item
+burst_limit(const struct trace_heap *cursors, struct trace_heap_item bound)
+{
+	for (size_t child = 1; child <= 2 && child < cursors->count; child++) {
+		if (trace_heap_before(&cursors->items[child], &bound))
+			bound = cursors->items[child];
+	}
+	return bound;
+}
+
+/* Copies the least cursor's events up to the limit, or until the output is full. */
+static void
+copy_burst(struct trace_merge *merge, struct trace_heap_item limit)
+{
+	struct trace_heap_item place = merge->cursors.items[0];
+	struct cursor *cursor = place.pointer;
+	const struct trace_batch *from = cursor->batch;
+
+	if (merge->out == NULL) {
+		merge->out = trace_batch_new(TRACE_BATCH_EVENTS);
+		merge->out_serial++;
+	}
+	if (cursor->kept_by != merge->out_serial)
+		trace_store_keep(merge->out->store, from->store);
+	cursor->kept_by = merge->out_serial;
+
+	struct trace_batch *out = merge->out;
+
+	do {
+		out->events[out->count++] = from->events[cursor->at++];
+		if (cursor->at == from->count) {
+			close_cursor(merge, trace_heap_pop(&merge->cursors));
+			return;
+		}
+		place.time = trace_sort_key(&from->events[cursor->at], merge->shelf->by);
+	} while (out->count < out->capacity && trace_heap_before(&place, &limit));
+	trace_heap_replace(&merge->cursors, place);
+}
+
+/* Whether the least cursor's batch can leave as it is. Small ones are better gathered. */
+static bool
+is_whole_burst(const struct trace_merge *merge, struct trace_heap_item limit)
+{
+	struct trace_heap_item last = merge->cursors.items[0];
+	const struct cursor *cursor = last.pointer;
+
+	if (cursor->at > 0 || cursor->batch->count < TRACE_BATCH_EVENTS / 4)
+		return false;
+	last.time = trace_sort_key(&cursor->batch->events[cursor->batch->count - 1], merge->shelf->by);
+	return trace_heap_before(&last, &limit);
+}
+
+static int
+emit_whole(struct trace_merge *merge)
+{
+	if (emit_out(merge) < 0)
+		return -1;
+
+	struct cursor *cursor = trace_heap_pop(&merge->cursors);
+	struct trace_batch *batch = cursor->batch;
+
+	cursor->batch = NULL;
+	close_cursor(merge, cursor);
+	return merge->emit(merge->context, batch);
+}
+
+static int
+emit_before(struct trace_merge *merge, struct trace_heap_item bound)
+{
+	int status = 0;
+
+	while (status == 0 && merge->cursors.count > 0 &&
+	    trace_heap_before(&merge->cursors.items[0], &bound)) {
+		struct trace_heap_item limit = burst_limit(&merge->cursors, bound);
+
+		if (is_whole_burst(merge, limit)) {
+			status = emit_whole(merge);
+			continue;
+		}
+		copy_burst(merge, limit);
+		if (merge->out->count == merge->out->capacity)
+			status = emit_out(merge);
+	}
+	return status;
+}
+
+static int
+admit(struct trace_merge *merge, struct cursor *cursor, int status)
+{
+	struct trace_heap_item start = { cursor->piece->first, cursor->piece->rank, cursor };
+
+	cursor->open_bytes = cursor->piece->open_bytes;
+	merge->open_bytes += cursor->open_bytes;
+	trace_shelf_discard(merge->shelf, cursor->piece);
+	if (status == 0 && cursor->batch == NULL) {
+		errno = cursor->error;
+		status = trace_fail_errno(
+		    merge->shelf->report, "%s: cannot read the spill back", trace_temp_directory());
+	}
+	if (status == 0)
+		status = emit_before(merge, start);
+	if (status == 0)
+		trace_heap_push(&merge->cursors, start);
+	else
+		close_cursor(merge, cursor);
+	return status;
+}
+
+int
+trace_merge_run(struct trace_merge *merge, struct trace_piece_list *pieces, int64_t until)
+{
+	struct trace_queue opening = { 0 };
+	int status = 0;
+
+	for (size_t i = 0; i < pieces->count; i++) {
+		if (status < 0) {
+			trace_shelf_discard(merge->shelf, pieces->items[i]);
+			continue;
+		}
+
+		struct cursor *cursor = TRACE_NEW(struct cursor);
+
+		*cursor = (struct cursor){
+			.job.run = open_piece, .shelf = merge->shelf, .piece = pieces->items[i]
+		};
+		trace_queue_submit(&opening, &cursor->job);
+		if (trace_queue_is_full(&opening))
+			status = admit(merge, (struct cursor *)trace_queue_take(&opening), status);
+		if (pieces->count > 64)
+			trace_progress(merge->shelf->report, "merging", i, pieces->count);
+	}
+	pieces->count = 0;
+	while (opening.count > 0)
+		status = admit(merge, (struct cursor *)trace_queue_take(&opening), status);
+	if (status < 0 || emit_before(merge, (struct trace_heap_item){ until, UINT64_MAX, NULL }) < 0)
+		return -1;
+	return emit_out(merge);
+}
+
+size_t
+trace_merge_peak_bytes(const struct trace_merge *merge, const struct trace_piece_list *pieces)
+{
+	struct trace_heap ends = { 0 };
+	size_t bytes = merge->open_bytes, peak = 0;
+
+	for (size_t i = 0; i < pieces->count; i++) {
+		struct trace_piece *piece = pieces->items[i];
+		struct trace_heap_item start = { piece->first, piece->rank, NULL };
+
+		while (ends.count > 0 && trace_heap_before(&ends.items[0], &start))
+			bytes -= ((const struct trace_piece *)trace_heap_pop(&ends))->open_bytes;
+		trace_heap_push(&ends, (struct trace_heap_item){ piece->last, piece->rank, piece });
+		bytes += piece->open_bytes;
+		/* Two at a time are the least that any merge needs. */
+		if (ends.count + merge->cursors.count > 2)
+			peak = TRACE_MAX(peak, bytes);
+	}
+	free(ends.items);
+	return peak;
+}
+
+void
+trace_merge_suspend(struct trace_merge *merge, struct trace_piece_list *pieces)
+{
+	while (merge->cursors.count > 0) {
+		struct trace_heap_item place = merge->cursors.items[0];
+		struct cursor *cursor = trace_heap_pop(&merge->cursors);
+		const struct trace_batch *batch = cursor->batch;
+		struct trace_piece *piece = TRACE_NEW(struct trace_piece);
+
+		*piece = (struct trace_piece){ .first = place.time,
+			.last = trace_sort_key(&batch->events[batch->count - 1], merge->shelf->by),
+			.rank = place.rank,
+			.run = place.rank,
+			.open_bytes = cursor->open_bytes,
+			.batch = trace_batch_copy(batch, cursor->at, batch->count - cursor->at) };
+		merge->shelf->plain_bytes += piece->open_bytes;
+		*TRACE_PUSH(*pieces) = piece;
+		close_cursor(merge, cursor);
+	}
+}
+
+void
+trace_merge_free(struct trace_merge *merge)
+{
+	while (merge->cursors.count > 0)
+		close_cursor(merge, trace_heap_pop(&merge->cursors));
+	free(merge->cursors.items);
+	trace_batch_free(merge->out);
+}

@@ -1,0 +1,11 @@
+/* Orders the events of one batch. */
+#ifndef TRACE_SORT_ORDER_H
+#define TRACE_SORT_ORDER_H
+
+#include "sort/key.h"
+#include "stream/batch.h"
+
+/* A stable sort by trace_sort_key(). */
+void trace_batch_sort(struct trace_batch *batch, enum trace_sort_by by);
+
+#endif

@@ -1,0 +1,262 @@
+#include "sort/shelf.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "stream/block.h"
+
+/* Small traces and live ones are never encoded. Past this, fresh pages cost more than encoding. */
+enum { MAX_PLAIN_BYTES = 4 << 20 };
+
+struct packing {
+	struct trace_job job;
+	struct trace_batch *batch;
+	enum trace_sort_by by;
+	bool encodes;
+	uint32_t source;
+	uint64_t run;
+	size_t plain_bytes;
+
+	struct trace_piece *pieces[2]; /* the events without a time, and the rest; may be NULL */
+	struct trace_bounds bounds;
+	bool has_nested_slices;
+};
+
+void
+trace_bounds_add(struct trace_bounds *bounds, struct trace_bounds other)
+{
+	if (bounds->first == TRACE_NONE || (other.first != TRACE_NONE && other.first < bounds->first))
+		bounds->first = other.first;
+	bounds->last = TRACE_MAX(bounds->last, other.last);
+	if (bounds->origin == TRACE_NONE)
+		bounds->origin = other.origin;
+}
+
+/* Finds the bounds. An upstream start adds to them and is dropped, as the sorter writes its own. */
+static void
+survey(struct packing *packing)
+{
+	struct trace_batch *batch = packing->batch;
+	int64_t first = INT64_MAX, last = TRACE_NONE;
+	size_t kept = 0;
+
+	packing->bounds = TRACE_NO_BOUNDS;
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct trace_event *event = &batch->events[i];
+
+		if (trace_event_is_timed(event)) {
+			first = TRACE_MIN(first, event->ts);
+			last = TRACE_MAX(last, trace_event_end(event));
+			packing->has_nested_slices |= trace_event_is_sliced(event);
+		} else if (trace_event_is_control(event, TRACE_CONTROL_INPUT_END)) {
+			trace_bounds_add(&packing->bounds,
+			    (struct trace_bounds){ TRACE_NONE, TRACE_NONE, event->origin });
+		} else if (trace_event_is_control(event, TRACE_CONTROL_START)) {
+			trace_bounds_add(&packing->bounds,
+			    (struct trace_bounds){ event->ts, event->self, event->origin });
+			continue;
+		}
+		if (kept++ != i)
+			batch->events[kept - 1] = *event;
+	}
+	batch->count = kept;
+	if (last != TRACE_NONE)
+		trace_bounds_add(&packing->bounds, (struct trace_bounds){ first, last, TRACE_NONE });
+}
+
+static void
+encode(struct trace_piece *piece, const struct trace_event *events, size_t count)
+{
+	struct trace_encoder encoder = { 0 };
+	struct trace_buf out = { 0 };
+
+	trace_buf_room(&out, count * 16);
+	trace_encoder_begin(&encoder, &out, TRACE_SORTED);
+	trace_encoder_add(&encoder, events, count, SIZE_MAX);
+	piece->open_bytes = trace_encoder_end(&encoder);
+	piece->len = out.len;
+	piece->bytes = memcpy(trace_alloc(out.len), out.bytes, out.len);
+	trace_encoder_free(&encoder);
+	trace_buf_free(&out);
+}
+
+static struct trace_piece *
+make_piece(struct packing *packing, size_t start, size_t count)
+{
+	if (count == 0)
+		return NULL;
+
+	struct trace_batch *batch = packing->batch;
+	struct trace_piece *piece = TRACE_NEW(struct trace_piece);
+
+	piece->first = trace_sort_key(&batch->events[start], packing->by);
+	piece->last = trace_sort_key(&batch->events[start + count - 1], packing->by);
+	piece->source = packing->source;
+	piece->run = packing->run;
+	if (packing->encodes) {
+		encode(piece, batch->events + start, count);
+	} else {
+		piece->open_bytes = trace_batch_bytes(batch);
+		piece->batch = count < batch->count ? trace_batch_copy(batch, start, count) : batch;
+		if (piece->batch == batch)
+			packing->batch = NULL;
+	}
+	return piece;
+}
+
+/* Meta events get a piece of their own, or they would keep this one open from the very start. */
+static void
+pack(struct trace_job *job)
+{
+	struct packing *packing = (struct packing *)job;
+	struct trace_batch *batch = packing->batch;
+	size_t timeless = 0;
+
+	survey(packing);
+	trace_batch_sort(batch, packing->by);
+
+	size_t count = batch->count;
+
+	while (timeless < count && trace_sort_key(&batch->events[timeless], packing->by) == TRACE_NONE)
+		timeless++;
+	packing->pieces[0] = make_piece(packing, 0, timeless);
+	packing->pieces[1] = make_piece(packing, timeless, count - timeless);
+	trace_batch_free(packing->batch);
+}
+
+static int
+spill(struct trace_shelf *shelf, struct trace_piece *piece)
+{
+	if (!shelf->has_spill) {
+		shelf->spill_fd = trace_temp_file();
+		shelf->has_spill = shelf->spill_fd >= 0;
+	}
+	if (!shelf->has_spill || trace_write_all(shelf->spill_fd, piece->bytes, piece->len) < 0) {
+		return trace_fail_errno(shelf->report,
+		    "%s: cannot spill (set TMPDIR to a folder with room, or raise --memory)",
+		    trace_temp_directory());
+	}
+	piece->spill_offset = shelf->spill_bytes;
+	shelf->spill_bytes += piece->len;
+	shelf->encoded_bytes -= piece->len;
+	free(piece->bytes);
+	piece->bytes = NULL;
+	return 0;
+}
+
+static void
+shelve(struct trace_shelf *shelf, struct trace_piece *piece)
+{
+	piece->rank = ++shelf->next_rank;
+	if (piece->run == 0)
+		piece->run = piece->rank;
+	trace_heap_push(&shelf->pieces, (struct trace_heap_item){ piece->first, piece->rank, piece });
+}
+
+static int
+shelve_oldest(struct trace_shelf *shelf, bool may_spill)
+{
+	struct packing *packing = (struct packing *)trace_queue_take(&shelf->packing);
+	int status = 0;
+
+	while (shelf->sources.count <= packing->source)
+		*TRACE_PUSH(shelf->sources) = TRACE_NO_BOUNDS;
+	if (packing->run == 0)
+		trace_bounds_add(&shelf->sources.items[packing->source], packing->bounds);
+	shelf->has_nested_slices |= packing->has_nested_slices;
+	shelf->plain_bytes -= packing->plain_bytes;
+	for (size_t i = 0; i < TRACE_COUNT_OF(packing->pieces); i++) {
+		struct trace_piece *piece = packing->pieces[i];
+
+		if (piece == NULL)
+			continue;
+		shelve(shelf, piece);
+		shelf->plain_bytes += piece->len == 0 ? piece->open_bytes : 0;
+		shelf->encoded_bytes += piece->len;
+		if (may_spill && status == 0 && piece->len > 0 && shelf->encoded_bytes > shelf->max_bytes)
+			status = spill(shelf, piece);
+	}
+	free(packing);
+	return status;
+}
+
+int
+trace_shelf_add(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, uint64_t run)
+{
+	struct packing *packing = TRACE_NEW(struct packing);
+	size_t bytes = trace_batch_bytes(batch);
+
+	*packing = (struct packing){ .job.run = pack,
+		.batch = batch,
+		.by = shelf->by,
+		.encodes = shelf->plain_bytes + bytes > TRACE_MIN(shelf->max_bytes / 2, MAX_PLAIN_BYTES),
+		.source = source,
+		.run = run };
+	packing->plain_bytes = packing->encodes ? 0 : bytes;
+	shelf->plain_bytes += packing->plain_bytes;
+	trace_queue_submit(&shelf->packing, &packing->job);
+	return trace_queue_is_full(&shelf->packing) ? shelve_oldest(shelf, true) : 0;
+}
+
+int
+trace_shelf_settle(struct trace_shelf *shelf)
+{
+	while (shelf->packing.count > 0) {
+		if (shelve_oldest(shelf, true) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static struct trace_batch *
+read_back(const struct trace_shelf *shelf, const struct trace_piece *piece)
+{
+	char *bytes = trace_alloc(piece->len);
+	struct trace_batch *batch = NULL;
+
+	if (trace_read_at(shelf->spill_fd, bytes, piece->len, piece->spill_offset) == 0) {
+		batch = trace_block_decode((struct trace_span){ bytes, piece->len }, true).batch;
+		errno = EIO;
+	}
+	free(bytes);
+	return batch;
+}
+
+struct trace_batch *
+trace_shelf_open(const struct trace_shelf *shelf, struct trace_piece *piece)
+{
+	struct trace_batch *batch = piece->batch;
+
+	piece->batch = NULL;
+	if (piece->bytes != NULL)
+		batch = trace_block_decode((struct trace_span){ piece->bytes, piece->len }, true).batch;
+	else if (batch == NULL)
+		batch = read_back(shelf, piece);
+	if (batch != NULL)
+		trace_batch_shift(batch, piece->shift_ns);
+	return batch;
+}
+
+void
+trace_shelf_discard(struct trace_shelf *shelf, struct trace_piece *piece)
+{
+	shelf->plain_bytes -= piece->len == 0 ? piece->open_bytes : 0;
+	shelf->encoded_bytes -= piece->bytes != NULL ? piece->len : 0;
+	trace_batch_free(piece->batch);
+	free(piece->bytes);
+	free(piece);
+}
+
+void
+trace_shelf_free(struct trace_shelf *shelf)
+{
+	while (shelf->packing.count > 0)
+		shelve_oldest(shelf, false);
+	while (shelf->pieces.count > 0)
+		trace_shelf_discard(shelf, trace_heap_pop(&shelf->pieces));
+	free(shelf->pieces.items);
+	free(shelf->sources.items);
+	if (shelf->has_spill)
+		close(shelf->spill_fd);
+}
