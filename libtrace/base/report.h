@@ -72,7 +72,7 @@ void trace_damage(struct trace_report *report, enum trace_count kind, const char
 
 void trace_report_add(struct trace_report *report, enum trace_count kind, uint64_t count);
 
-/* Sizes are in bytes; total is 0 where it is not known. */
+/* Where the total is not known it is 0, and done counts bytes. */
 void trace_progress(struct trace_report *report, const char *verb, uint64_t done, uint64_t total);
 
 bool trace_report_is_damaged(const struct trace_report *report);

@@ -265,6 +265,13 @@ trace_source_fill(struct trace_source *source, struct trace_buf *buf, size_t wan
 	return TRACE_FILL_FULL;
 }
 
+bool
+trace_source_is_damaged(const struct trace_source *source)
+{
+	return source->ended && source->codec != NULL &&
+	    !trace_decompressor_is_whole(source->codec);
+}
+
 uint64_t
 trace_source_offset(const struct trace_source *source)
 {

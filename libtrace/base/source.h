@@ -39,6 +39,9 @@ enum trace_fill trace_source_fill(
 /* Whether more than count bytes lie ahead, or more arrive or the input ends within timeout_ms. */
 bool trace_source_wait(struct trace_source *source, size_t count, int timeout_ms);
 
+/* Whether the compression was found to be cut or corrupt. */
+bool trace_source_is_damaged(const struct trace_source *source);
+
 /* How many bytes were taken, after decompression. */
 uint64_t trace_source_offset(const struct trace_source *source);
 

@@ -38,8 +38,9 @@ struct trace_chain *trace_chain_new(const struct trace_chain_opts *, struct trac
 void trace_chain_require(struct trace_chain *chain, unsigned needs);
 
 /*
- * Takes over the stage, and adds it after those that it needs. NULL stands for a stage that
- * could not be made, whose failure the run then gives. The last stage must be a sink.
+ * Takes over the stage, and any linked to it, and adds each after those that it needs. NULL stands
+ * for a stage that could not be made, whose failure the run then gives. The last stage must be a
+ * sink.
  */
 void trace_chain_add(struct trace_chain *chain, struct trace_stage *stage);
 

@@ -16,8 +16,11 @@ struct trace_export_opts {
 	bool is_relative; /* times count from the first event */
 };
 
-/* The sink for opts->format. NULL, after trace_fail(), if the options do not suit it. */
-struct trace_stage *trace_export_new(
+/* Gives NULL, after trace_fail(), if the options do not suit the format. */
+typedef struct trace_stage *trace_sink_maker(
     const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report);
+
+/* The sink for opts->format, perhaps with stages linked in front of it. */
+trace_sink_maker trace_export_new;
 
 #endif

@@ -96,8 +96,8 @@ tell_faults(const struct chunk_reader *reader, const struct trace_chunk *chunk)
 	uint64_t base = reader->format->counts_lines ? chunk->lines_before : 0;
 
 	for (size_t i = 0; i < chunk->fault_count; i++) {
-		trace_damage(import->report, chunk->faults[i].kind, "%s:%" PRIu64 ": %s", import->name,
-		    base + chunk->faults[i].place, chunk->faults[i].what);
+		trace_damage(import->report, chunk->faults[i].kind, "%s:%" PRIu64 ": %s",
+		    import->name, base + chunk->faults[i].place, chunk->faults[i].what);
 	}
 	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
 		trace_report_add(import->report, kind, chunk->counts[kind]);
@@ -113,7 +113,8 @@ commit_oldest(struct chunk_reader *reader)
 	reader->spare = work;
 	chunk->lines_before = reader->lines;
 
-	int status = reader->format->commit != NULL ? reader->format->commit(reader->context, chunk) : 0;
+	int status =
+	    reader->format->commit != NULL ? reader->format->commit(reader->context, chunk) : 0;
 
 	reader->lines += chunk->lines;
 	tell_faults(reader, chunk);
@@ -142,11 +143,13 @@ fill_chunk(struct chunk_reader *reader, struct chunk_job *work)
 	if (reader->is_idle && trace_source_fill(import->source, bytes, bytes->len + 1, -1) < 0)
 		return -1;
 	while (cut == 0 && fill == TRACE_FILL_FULL) {
-		size_t want = TRACE_MIN(TRACE_MAX(bytes->len * 2, CHUNK_BYTES), TRACE_MAX_EVENT_BYTES + 1);
+		size_t want =
+		    TRACE_MIN(TRACE_MAX(bytes->len * 2, CHUNK_BYTES), TRACE_MAX_EVENT_BYTES + 1);
 
 		if (bytes->len > TRACE_MAX_EVENT_BYTES) {
 			return trace_fail(import->report,
-			    "%s:%" PRIu64 ": the line or record at this byte is longer than the limit of %d MiB",
+			    "%s:%" PRIu64
+			    ": the line or record at this byte is longer than the limit of %d MiB",
 			    import->name, work->chunk.offset, TRACE_MAX_EVENT_BYTES >> 20);
 		}
 		fill = trace_source_fill(import->source, bytes, want, PATIENCE_MS);
@@ -193,7 +196,8 @@ read_chunk(struct chunk_reader *reader)
 }
 
 int
-trace_chunks_read(struct trace_import *import, const struct trace_chunk_format *format, void *context)
+trace_chunks_read(
+    struct trace_import *import, const struct trace_chunk_format *format, void *context)
 {
 	struct chunk_reader reader = { .import = import, .format = format, .context = context };
 	int status;

@@ -90,7 +90,8 @@ is_whole_burst(const struct trace_merge *merge, struct trace_heap_item limit)
 
 	if (cursor->at > 0 || cursor->batch->count < TRACE_BATCH_EVENTS / 4)
 		return false;
-	last.time = trace_sort_key(&cursor->batch->events[cursor->batch->count - 1], merge->shelf->by);
+	last.time =
+	    trace_sort_key(&cursor->batch->events[cursor->batch->count - 1], merge->shelf->by);
 	return trace_heap_before(&last, &limit);
 }
 
@@ -176,7 +177,8 @@ trace_merge_run(struct trace_merge *merge, struct trace_piece_list *pieces, int6
 	pieces->count = 0;
 	while (opening.count > 0)
 		status = admit(merge, (struct cursor *)trace_queue_take(&opening), status);
-	if (status < 0 || emit_before(merge, (struct trace_heap_item){ until, UINT64_MAX, NULL }) < 0)
+	if (status < 0 ||
+	    emit_before(merge, (struct trace_heap_item){ until, UINT64_MAX, NULL }) < 0)
 		return -1;
 	return emit_out(merge);
 }

@@ -9,7 +9,8 @@ struct entry {
 
 /* One stable counting pass, on the bits of the key from shift on. */
 static void
-sort_by_digit(const struct entry *from, struct entry *to, size_t count, unsigned shift, unsigned bits)
+sort_by_digit(
+    const struct entry *from, struct entry *to, size_t count, unsigned shift, unsigned bits)
 {
 	uint32_t starts[1 << MAX_DIGIT_BITS], total = 0;
 	uint64_t mask = (1U << bits) - 1;
@@ -42,7 +43,8 @@ sort_entries(struct entry *entries, size_t count, int64_t least)
 	}
 
 	unsigned width = 64 - (unsigned)__builtin_clzll(used_bits | 1);
-	unsigned passes = count < 512 ? (width + 5) / 6 : (width + MAX_DIGIT_BITS - 1) / MAX_DIGIT_BITS;
+	unsigned passes =
+	    count < 512 ? (width + 5) / 6 : (width + MAX_DIGIT_BITS - 1) / MAX_DIGIT_BITS;
 	unsigned bits = (width + passes - 1) / passes;
 
 	for (unsigned shift = 0; shift < width; shift += bits) {

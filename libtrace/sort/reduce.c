@@ -81,7 +81,8 @@ trace_shelf_reduce(struct trace_shelf *shelf, struct trace_piece_list *taken, si
 			continue;
 		}
 		size = group_size(taken->items + at, taken->count - at, max_open_bytes);
-		status = merge_group(shelf, (struct trace_piece_list){ taken->items + at, size, size });
+		status =
+		    merge_group(shelf, (struct trace_piece_list){ taken->items + at, size, size });
 	}
 	taken->count = 0;
 	return status < 0 ? -1 : trace_shelf_settle(shelf);

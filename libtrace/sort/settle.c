@@ -42,7 +42,8 @@ poll_of(struct settler *settler, uint64_t lane)
 		struct trace_map_slot *slot = trace_map_put(&settler->polls, lane);
 
 		if (slot->pointer == NULL) {
-			slot->pointer = trace_store_alloc(settler->polls_store, sizeof(struct poll));
+			slot->pointer =
+			    trace_store_alloc(settler->polls_store, sizeof(struct poll));
 			*(struct poll *)slot->pointer = (struct poll){ INT64_MAX, TRACE_NONE, 0 };
 		}
 		settler->last_lane = lane;
@@ -113,7 +114,8 @@ settle(struct settler *settler, struct trace_batch *batch)
 				break;
 			}
 			if (i + 1 < batch->count && ends_pair(event, event + 1))
-				trace_event_join(batch->store, &settler->scratch, event, &batch->events[++i]);
+				trace_event_join(
+				    batch->store, &settler->scratch, event, &batch->events[++i]);
 		}
 		if (event != &batch->events[kept])
 			batch->events[kept] = *event;
@@ -184,9 +186,9 @@ trace_settler_new(void)
 {
 	struct settler *settler = TRACE_NEW(struct settler);
 
-	settler->stage = (struct trace_stage){ .push = settler_push,
-		.finish = settler_finish,
-		.free = settler_free };
+	settler->stage = (struct trace_stage){
+		.push = settler_push, .finish = settler_finish, .free = settler_free
+	};
 	settler->polls_store = trace_store_new(0);
 	return &settler->stage;
 }

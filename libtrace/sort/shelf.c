@@ -26,7 +26,8 @@ struct packing {
 void
 trace_bounds_add(struct trace_bounds *bounds, struct trace_bounds other)
 {
-	if (bounds->first == TRACE_NONE || (other.first != TRACE_NONE && other.first < bounds->first))
+	if (bounds->first == TRACE_NONE ||
+	    (other.first != TRACE_NONE && other.first < bounds->first))
 		bounds->first = other.first;
 	bounds->last = TRACE_MAX(bounds->last, other.last);
 	if (bounds->origin == TRACE_NONE)
@@ -62,7 +63,8 @@ survey(struct packing *packing)
 	}
 	batch->count = kept;
 	if (last != TRACE_NONE)
-		trace_bounds_add(&packing->bounds, (struct trace_bounds){ first, last, TRACE_NONE });
+		trace_bounds_add(
+		    &packing->bounds, (struct trace_bounds){ first, last, TRACE_NONE });
 }
 
 static void
@@ -118,7 +120,8 @@ pack(struct trace_job *job)
 
 	size_t count = batch->count;
 
-	while (timeless < count && trace_sort_key(&batch->events[timeless], packing->by) == TRACE_NONE)
+	while (
+	    timeless < count && trace_sort_key(&batch->events[timeless], packing->by) == TRACE_NONE)
 		timeless++;
 	packing->pieces[0] = make_piece(packing, 0, timeless);
 	packing->pieces[1] = make_piece(packing, timeless, count - timeless);
@@ -151,7 +154,8 @@ shelve(struct trace_shelf *shelf, struct trace_piece *piece)
 	piece->rank = ++shelf->next_rank;
 	if (piece->run == 0)
 		piece->run = piece->rank;
-	trace_heap_push(&shelf->pieces, (struct trace_heap_item){ piece->first, piece->rank, piece });
+	trace_heap_push(
+	    &shelf->pieces, (struct trace_heap_item){ piece->first, piece->rank, piece });
 }
 
 static int
@@ -174,7 +178,8 @@ shelve_oldest(struct trace_shelf *shelf, bool may_spill)
 		shelve(shelf, piece);
 		shelf->plain_bytes += piece->len == 0 ? piece->open_bytes : 0;
 		shelf->encoded_bytes += piece->len;
-		if (may_spill && status == 0 && piece->len > 0 && shelf->encoded_bytes > shelf->max_bytes)
+		if (may_spill && status == 0 && piece->len > 0 &&
+		    shelf->encoded_bytes > shelf->max_bytes)
 			status = spill(shelf, piece);
 	}
 	free(packing);
@@ -190,7 +195,8 @@ trace_shelf_add(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t s
 	*packing = (struct packing){ .job.run = pack,
 		.batch = batch,
 		.by = shelf->by,
-		.encodes = shelf->plain_bytes + bytes > TRACE_MIN(shelf->max_bytes / 2, MAX_PLAIN_BYTES),
+		.encodes =
+		    shelf->plain_bytes + bytes > TRACE_MIN(shelf->max_bytes / 2, MAX_PLAIN_BYTES),
 		.source = source,
 		.run = run };
 	packing->plain_bytes = packing->encodes ? 0 : bytes;
@@ -230,7 +236,8 @@ trace_shelf_open(const struct trace_shelf *shelf, struct trace_piece *piece)
 
 	piece->batch = NULL;
 	if (piece->bytes != NULL)
-		batch = trace_block_decode((struct trace_span){ piece->bytes, piece->len }, true).batch;
+		batch =
+		    trace_block_decode((struct trace_span){ piece->bytes, piece->len }, true).batch;
 	else if (batch == NULL)
 		batch = read_back(shelf, piece);
 	if (batch != NULL)

@@ -12,8 +12,8 @@
 
 struct trace_piece {
 	int64_t first, last; /* its least and greatest keys */
-	uint64_t rank;	     /* in the input, which settles ties */
-	uint64_t run;	     /* equal for pieces that are known to follow each other in order */
+	uint64_t rank;       /* in the input, which settles ties */
+	uint64_t run;        /* equal for pieces that are known to follow each other in order */
 	int64_t shift_ns;    /* still to be added to its events, though not to the keys above */
 	uint32_t source;
 	size_t open_bytes; /* its size once decoded */

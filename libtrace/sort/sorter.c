@@ -15,10 +15,10 @@ struct sorter {
 	size_t max_open_bytes;
 
 	uint32_t source;
-	bool is_holding;	 /* some of the input is on the shelf, so the rest cannot pass it */
-	bool has_started;	 /* the start event is out */
-	bool has_nested_slices;	 /* in what bypassed the shelf */
-	int64_t floor;		 /* all up to this time has left, or may */
+	bool is_holding;        /* some of the input is on the shelf, so the rest cannot pass it */
+	bool has_started;       /* the start event is out */
+	bool has_nested_slices; /* in what bypassed the shelf */
+	int64_t floor;          /* all up to this time has left, or may */
 	int64_t origin, shift_ns; /* of the streams that pass straight through */
 };
 
@@ -45,7 +45,7 @@ set_up(struct sorter *sorter)
 	sorter->shelf.max_bytes = max_bytes / HELD_SHARE;
 	sorter->max_open_bytes = max_bytes / OPEN_SHARE;
 	sorter->shelf.by = !opts->feeds_slicer ? TRACE_SORT_BY_START
-	    : opts->nests_afresh	       ? TRACE_SORT_BY_SCHED_END
+	    : opts->nests_afresh               ? TRACE_SORT_BY_SCHED_END
 					       : TRACE_SORT_BY_END;
 }
 
@@ -68,7 +68,8 @@ emit_start(struct sorter *sorter, int64_t until)
 		return 0;
 
 	struct trace_batch *batch = trace_batch_new(1);
-	struct trace_event *start = trace_batch_add_control(batch, TRACE_CONTROL_START, bounds.first);
+	struct trace_event *start =
+	    trace_batch_add_control(batch, TRACE_CONTROL_START, bounds.first);
 
 	/* While input still comes, how much of it was seen depends on how it was batched. */
 	if (until == INT64_MAX) {
@@ -122,7 +123,8 @@ align(struct trace_shelf *shelf)
 		piece->shift_ns = shift_to(earliest, shelf->sources.items[piece->source].origin);
 		trace_shift_time(&piece->first, piece->shift_ns);
 		trace_shift_time(&piece->last, piece->shift_ns);
-		trace_heap_push(&shifted, (struct trace_heap_item){ piece->first, piece->rank, piece });
+		trace_heap_push(
+		    &shifted, (struct trace_heap_item){ piece->first, piece->rank, piece });
 	}
 	free(shelf->pieces.items);
 	shelf->pieces = shifted;
@@ -198,8 +200,8 @@ hold_live(struct sorter *sorter, struct trace_batch *batch)
 			}
 			start = i + 1;
 		} else if (sorter->opts->has_window && trace_event_is_timed(event)) {
-			sorter->floor =
-			    TRACE_MAX(sorter->floor, trace_subtract_clamped(key, sorter->opts->window_ns));
+			sorter->floor = TRACE_MAX(
+			    sorter->floor, trace_subtract_clamped(key, sorter->opts->window_ns));
 		}
 	}
 	batch->count -= start;
@@ -274,7 +276,8 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 		status = hold(sorter, batch);
 	} else {
 		/* A sliced stream's watermarks speak of ends, which say nothing of starts. */
-		status = take_live(sorter, batch, batch->order != TRACE_SLICED ? batch->watermark : TRACE_NONE);
+		status = take_live(
+		    sorter, batch, batch->order != TRACE_SLICED ? batch->watermark : TRACE_NONE);
 	}
 	if (status < 0 || !ends_source)
 		return status;
@@ -312,7 +315,8 @@ trace_sorter_new(const struct trace_sort_opts *opts)
 		.free = sorter_free,
 		.gives = TRACE_NEED_SORTED | TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME };
 	sorter->opts = opts;
-	sorter->merge = (struct trace_merge){ .shelf = &sorter->shelf, .emit = emit, .context = sorter };
+	sorter->merge =
+	    (struct trace_merge){ .shelf = &sorter->shelf, .emit = emit, .context = sorter };
 	sorter->floor = sorter->origin = TRACE_NONE;
 	return &sorter->stage;
 }

@@ -76,7 +76,8 @@ trace_batch_shift(struct trace_batch *batch, int64_t shift_ns)
 		struct trace_event *event = &batch->events[i];
 
 		trace_shift_time(&event->ts, shift_ns);
-		if (event->type != TRACE_TYPE_CONTROL || event->phase == TRACE_CONTROL_CHILDREN_FIRST)
+		if (event->type != TRACE_TYPE_CONTROL ||
+		    event->phase == TRACE_CONTROL_CHILDREN_FIRST)
 			continue;
 		trace_shift_time(&event->self, shift_ns);
 		trace_shift_time(&event->origin, -shift_ns);

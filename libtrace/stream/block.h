@@ -45,8 +45,8 @@ void trace_encoder_free(struct trace_encoder *encoder);
 
 struct trace_decoded {
 	struct trace_batch *batch; /* NULL if the block is malformed */
-	uint32_t last_input;	   /* the highest of its tracks */
-	size_t unknown_events;	   /* of types from a later version, left out */
+	uint32_t last_input;       /* the highest of its tracks */
+	size_t unknown_events;     /* of types from a later version, left out */
 };
 
 /* Texts and values are checked as well, unless this process encoded them itself. */

@@ -161,7 +161,8 @@ take_stack(struct decoder *decoder)
 	require(decoder, stack == NULL || stack->depth + frames <= TRACE_MAX_DEPTH);
 	for (const struct trace_label *label; frames > 0 && (label = take_label(decoder)) != NULL;
 	     frames--)
-		stack = define(decoder, &decoder->stacks, trace_stack_new(decoder->store, stack, label));
+		stack = define(
+		    decoder, &decoder->stacks, trace_stack_new(decoder->store, stack, label));
 	return stack;
 }
 
@@ -200,7 +201,8 @@ take_delta(struct trace_cursor *in, int64_t *last)
 }
 
 static __attribute__((noinline)) void
-take_rare_members(struct decoder *decoder, unsigned members, struct trace_event *event, int64_t *tts)
+take_rare_members(
+    struct decoder *decoder, unsigned members, struct trace_event *event, int64_t *tts)
 {
 	if ((members & TRACE_BLOCK_TTS) != 0)
 		event->tts = take_delta(&decoder->in, tts);
@@ -214,7 +216,8 @@ take_rare_members(struct decoder *decoder, unsigned members, struct trace_event 
 		event->args = take_value(decoder);
 	if ((members & TRACE_BLOCK_EXTRA) != 0) {
 		event->extra = take_value(decoder);
-		require(decoder, trace_value_tag(trace_text_span(event->extra)) == TRACE_VALUE_OBJECT);
+		require(
+		    decoder, trace_value_tag(trace_text_span(event->extra)) == TRACE_VALUE_OBJECT);
 	}
 }
 

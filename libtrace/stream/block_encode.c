@@ -102,7 +102,8 @@ members_of(const struct trace_event *event)
 	    (event->self != TRACE_NONE ? TRACE_BLOCK_SELF : 0U) |
 	    (event->tts != TRACE_NONE ? TRACE_BLOCK_TTS : 0U) |
 	    (event->tdur != TRACE_NONE ? TRACE_BLOCK_TDUR : 0U) |
-	    (event->id != NULL ? TRACE_BLOCK_ID : 0U) | (event->args != NULL ? TRACE_BLOCK_ARGS : 0U) |
+	    (event->id != NULL ? TRACE_BLOCK_ID : 0U) |
+	    (event->args != NULL ? TRACE_BLOCK_ARGS : 0U) |
 	    (event->extra != NULL ? TRACE_BLOCK_EXTRA : 0U);
 }
 
@@ -237,7 +238,8 @@ trace_encoder_end(struct trace_encoder *encoder)
 	struct trace_map *tables[] = { &encoder->texts, &encoder->values, &encoder->labels,
 		&encoder->tracks, &encoder->stacks, &encoder->shapes };
 	size_t decoded_bytes = encoder->event_count * sizeof(struct trace_event) +
-	    (encoder->out->len - encoder->start) + (encoder->texts.count + encoder->values.count) * 16 +
+	    (encoder->out->len - encoder->start) +
+	    (encoder->texts.count + encoder->values.count) * 16 +
 	    encoder->labels.count * sizeof(struct trace_label) +
 	    encoder->tracks.count * sizeof(struct trace_track) +
 	    encoder->stacks.count * sizeof(struct trace_stack);

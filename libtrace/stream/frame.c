@@ -8,7 +8,8 @@ enum { KIND = 4, LENGTH = 5, HEADER_SUM = 9, HEADER_SUM_BYTES = 3, PAYLOAD_SUM =
 size_t
 trace_frame_open(struct trace_buf *out)
 {
-	trace_buf_commit(out, trace_buf_room(out, TRACE_FRAME_HEADER_BYTES) + TRACE_FRAME_HEADER_BYTES);
+	trace_buf_commit(
+	    out, trace_buf_room(out, TRACE_FRAME_HEADER_BYTES) + TRACE_FRAME_HEADER_BYTES);
 	return out->len - TRACE_FRAME_HEADER_BYTES;
 }
 
@@ -22,15 +23,16 @@ trace_frame_close(struct trace_buf *out, size_t start, enum trace_frame_kind kin
 	memcpy(header, TRACE_FRAME_SYNC.bytes, TRACE_FRAME_SYNC.len);
 	header[KIND] = (char)kind;
 	memcpy(header + LENGTH, &(uint32_t){ (uint32_t)payload.len }, sizeof(uint32_t));
-	memcpy(header + HEADER_SUM, &(uint64_t){ trace_hash((struct trace_span){ header, HEADER_SUM }) },
-	    HEADER_SUM_BYTES);
+	memcpy(header + HEADER_SUM,
+	    &(uint64_t){ trace_hash((struct trace_span){ header, HEADER_SUM }) }, HEADER_SUM_BYTES);
 	memcpy(header + PAYLOAD_SUM, &(uint64_t){ trace_hash(payload) }, sizeof(uint64_t));
 }
 
 bool
 trace_frame_parse(struct trace_span bytes, struct trace_frame *frame)
 {
-	if (bytes.len < TRACE_FRAME_HEADER_BYTES || !trace_span_starts_with(bytes, TRACE_FRAME_SYNC))
+	if (bytes.len < TRACE_FRAME_HEADER_BYTES ||
+	    !trace_span_starts_with(bytes, TRACE_FRAME_SYNC))
 		return false;
 
 	uint64_t header_sum = trace_hash((struct trace_span){ bytes.bytes, HEADER_SUM });
@@ -48,7 +50,8 @@ trace_frame_find(struct trace_span bytes)
 	struct trace_frame frame;
 
 	for (size_t at = 0; at < bytes.len; at++) {
-		const char *sync = memchr(bytes.bytes + at, TRACE_FRAME_SYNC.bytes[0], bytes.len - at);
+		const char *sync =
+		    memchr(bytes.bytes + at, TRACE_FRAME_SYNC.bytes[0], bytes.len - at);
 
 		if (sync == NULL)
 			break;

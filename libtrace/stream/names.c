@@ -7,7 +7,7 @@ struct namer {
 	struct trace_stage stage;
 	struct trace_store *store;
 	struct trace_map threads, processes; /* a key to its name, in store */
-	struct trace_map named;		     /* a track's hash to its named twin, for one batch */
+	struct trace_map named;              /* a track's hash to its named twin, for one batch */
 };
 
 static void
@@ -46,8 +46,8 @@ with_names(struct namer *namer, struct trace_store *store, const struct trace_tr
 
 	/* A CPU's track is named for the thread that runs on it. */
 	if (named.thread_name == NULL) {
-		named.thread_name =
-		    trace_map_get(&namer->threads, trace_hash_mix(track->process_key, track->tid->hash));
+		named.thread_name = trace_map_get(
+		    &namer->threads, trace_hash_mix(track->process_key, track->tid->hash));
 	}
 	if (named.process_name == NULL)
 		named.process_name = trace_map_get(&namer->processes, track->process_key);
@@ -95,8 +95,9 @@ trace_namer_new(void)
 {
 	struct namer *namer = TRACE_NEW(struct namer);
 
-	namer->stage =
-	    (struct trace_stage){ .push = namer_push, .free = namer_free, .gives = TRACE_NEED_NAMES };
+	namer->stage = (struct trace_stage){
+		.push = namer_push, .free = namer_free, .gives = TRACE_NEED_NAMES
+	};
 	namer->store = trace_store_new(0);
 	return &namer->stage;
 }

@@ -42,7 +42,8 @@ struct reader {
 bool
 trace_stream_recognise(struct trace_span head)
 {
-	struct trace_span start = { head.bytes, TRACE_MIN(head.len, 2 * TRACE_FRAME_HEADER_BYTES + 32) };
+	struct trace_span start = { head.bytes,
+		TRACE_MIN(head.len, 2 * TRACE_FRAME_HEADER_BYTES + 32) };
 
 	return trace_span_starts_with(head, TRACE_FRAME_SYNC) ||
 	    (head.len > 0 && trace_span_starts_with(TRACE_FRAME_SYNC, head)) ||
@@ -59,7 +60,8 @@ check_order(struct trace_batch *batch, int64_t last)
 	for (size_t i = 0; i < batch->count; i++) {
 		struct trace_event *event = &batch->events[i];
 
-		if (TRACE_UNLIKELY(!trace_event_is_timed(event) || (event->flags & TRACE_FLAG_LATE) != 0)) {
+		if (TRACE_UNLIKELY(
+			!trace_event_is_timed(event) || (event->flags & TRACE_FLAG_LATE) != 0)) {
 			if (trace_event_is_control(event, TRACE_CONTROL_INPUT_END)) {
 				last = TRACE_NONE;
 				check.has_restarted = true;
@@ -117,7 +119,8 @@ push_gap(struct reader *reader)
 	struct trace_batch *batch = empty_batch(reader);
 	struct trace_track track = *trace_blank_event()->track;
 
-	for (; reader->latest_ts != TRACE_NONE && track.input <= reader->last_input; track.input++) {
+	for (; reader->latest_ts != TRACE_NONE && track.input <= reader->last_input;
+	     track.input++) {
 		trace_batch_add_control(batch, TRACE_CONTROL_GAP, reader->latest_ts)->track =
 		    trace_track_new(batch->store, &track);
 	}
@@ -179,7 +182,8 @@ submit_block(struct reader *reader, struct trace_span payload, uint64_t offset)
 {
 	struct block_job *block = trace_alloc(sizeof(*block) + payload.len);
 
-	*block = (struct block_job){ .job.run = decode_block, .offset = offset, .len = payload.len };
+	*block =
+	    (struct block_job){ .job.run = decode_block, .offset = offset, .len = payload.len };
 	memcpy(block->bytes, payload.bytes, payload.len);
 	trace_queue_submit(&reader->blocks, &block->job);
 	return trace_queue_is_full(&reader->blocks) ? commit_oldest(reader) : 0;
@@ -191,9 +195,9 @@ end_stream(struct reader *reader)
 	struct trace_batch *batch = empty_batch(reader);
 
 	batch->ends_source = true;
-	*reader = (struct reader){ .import = reader->import,
-		.ordered_until = TRACE_NONE,
-		.latest_ts = TRACE_NONE };
+	*reader = (struct reader){
+		.import = reader->import, .ordered_until = TRACE_NONE, .latest_ts = TRACE_NONE
+	};
 	return trace_import_push(reader->import, batch);
 }
 
@@ -268,7 +272,8 @@ read_frame(struct reader *reader, char kind, struct trace_span payload, uint64_t
 	if (kind == TRACE_FRAME_HEADER)
 		return commit_all(reader) < 0 ? -1 : read_header(reader, &in, offset);
 	if (!reader->in_stream && !reader->in_damage)
-		tell_damage(reader, TRACE_COUNT_CUT_INPUTS, offset, "the stream's start is missing");
+		tell_damage(
+		    reader, TRACE_COUNT_CUT_INPUTS, offset, "the stream's start is missing");
 	reader->in_stream = true;
 	switch (kind) {
 	case TRACE_FRAME_BLOCK:
@@ -346,9 +351,9 @@ read_next(struct reader *reader)
 int
 trace_stream_read(struct trace_import *import)
 {
-	struct reader reader = { .import = import,
-		.ordered_until = TRACE_NONE,
-		.latest_ts = TRACE_NONE };
+	struct reader reader = {
+		.import = import, .ordered_until = TRACE_NONE, .latest_ts = TRACE_NONE
+	};
 	int status;
 
 	while ((status = read_next(&reader)) > 0)

@@ -56,6 +56,12 @@ trace_renderer_drain(struct trace_renderer *renderer)
 	return 0;
 }
 
+int
+trace_renderer_flush(struct trace_renderer *renderer)
+{
+	return trace_renderer_drain(renderer) < 0 ? -1 : trace_output_flush(renderer->output);
+}
+
 void
 trace_renderer_free(struct trace_renderer *renderer)
 {

@@ -24,6 +24,9 @@ int trace_renderer_push(struct trace_renderer *renderer, struct trace_batch *bat
 /* Writes all that was pushed, so that the caller may write or flush after it. */
 int trace_renderer_drain(struct trace_renderer *renderer);
 
+/* The same, and sends it on to a reader who is waiting. */
+int trace_renderer_flush(struct trace_renderer *renderer);
+
 void trace_renderer_free(struct trace_renderer *renderer);
 
 #endif

@@ -37,7 +37,8 @@ encode_lot(const void *context, const struct trace_batch *batch, struct trace_bu
 		size_t max_len = out->len + TRACE_MAX(out->len - start, BLOCK_BYTES);
 
 		while (batch != NULL && (at == batch->count || out->len < max_len)) {
-			at += trace_encoder_add(&encoder, batch->events + at, batch->count - at, max_len);
+			at += trace_encoder_add(
+			    &encoder, batch->events + at, batch->count - at, max_len);
 			if (at == batch->count) {
 				batch = batch->next;
 				at = 0;
@@ -114,7 +115,8 @@ fill_lot(struct writer *writer, const struct trace_batch *batch, size_t start)
 static int
 add_to_lots(struct writer *writer, struct trace_batch *batch)
 {
-	int status = writer->lot != NULL && writer->lot->order != batch->order ? send_lot(writer) : 0;
+	int status =
+	    writer->lot != NULL && writer->lot->order != batch->order ? send_lot(writer) : 0;
 
 	for (size_t at = 0; status == 0 && batch != NULL && at < batch->count;) {
 		size_t count = fill_lot(writer, batch, at);
@@ -195,8 +197,9 @@ trace_writer_new(struct trace_output *output, const struct trace_writer_opts *op
 {
 	struct writer *writer = TRACE_NEW(struct writer);
 
-	writer->stage =
-	    (struct trace_stage){ .push = writer_push, .finish = writer_finish, .free = writer_free };
+	writer->stage = (struct trace_stage){
+		.push = writer_push, .finish = writer_finish, .free = writer_free
+	};
 	writer->opts = opts != NULL ? *opts : (struct trace_writer_opts){ .is_live = true };
 	writer->renderer = (struct trace_renderer){ .output = output, .render = encode_lot };
 	return &writer->stage;

@@ -37,7 +37,8 @@ void
 trace_moment_pass(struct moment *moment, struct nest *nest, const struct trace_event *event)
 {
 	if (trace_event_is_control(event, TRACE_CONTROL_CHILDREN_FIRST)) {
-		trace_map_put(&moment->children_first, trace_event_lane(event))->number = event->self != 0;
+		trace_map_put(&moment->children_first, trace_event_lane(event))->number =
+		    event->self != 0;
 		return;
 	}
 
@@ -69,7 +70,8 @@ gather(struct moment *moment, struct nest *nest, const struct trace_event *event
 	moment->entries.count = moment->starts.count = 0;
 	for (size_t i = 0; i < count; i++) {
 		*TRACE_PUSH(moment->entries) = (struct moment_entry){ &events[i],
-			trace_event_nests(&events[i]) ? trace_nest_lane(nest, &events[i]) : NULL, false };
+			trace_event_nests(&events[i]) ? trace_nest_lane(nest, &events[i]) : NULL,
+			false };
 	}
 	for (size_t i = 0; i < count; i++) {
 		struct lane *lane = moment->entries.items[i].lane;
@@ -133,7 +135,8 @@ nest_what_ends(struct moment *moment, struct nest *nest)
 		if (entries[i].lane == NULL)
 			continue;
 		if (is_stated_point(event)) {
-			entries[i].is_done = trace_nest_stated_point(nest, entries[i].lane, event, false);
+			entries[i].is_done =
+			    trace_nest_stated_point(nest, entries[i].lane, event, false);
 		} else if (i < entries[i].lane->ends_until && event->type != TRACE_TYPE_SLICE) {
 			nest_as_written(nest, entries[i].lane, event);
 			entries[i].is_done = true;
@@ -164,17 +167,20 @@ nest_what_starts(struct moment *moment, struct nest *nest)
 			trace_nest_complete(nest, entries[i].lane, starts[started].entry->event);
 		if (entries[i].lane == NULL)
 			trace_moment_pass(moment, nest, event);
-		else if (!entries[i].is_done && event->type != TRACE_TYPE_SLICE && !is_stated_point(event))
+		else if (!entries[i].is_done && event->type != TRACE_TYPE_SLICE &&
+		    !is_stated_point(event))
 			nest_as_written(nest, entries[i].lane, event);
 	}
 	for (size_t i = 0; i < count; i++) {
-		if (entries[i].lane != NULL && !entries[i].is_done && is_stated_point(entries[i].event))
+		if (entries[i].lane != NULL && !entries[i].is_done &&
+		    is_stated_point(entries[i].event))
 			trace_nest_stated_point(nest, entries[i].lane, entries[i].event, true);
 	}
 }
 
 void
-trace_moment_nest(struct moment *moment, struct nest *nest, const struct trace_event *events, size_t count)
+trace_moment_nest(
+    struct moment *moment, struct nest *nest, const struct trace_event *events, size_t count)
 {
 	if (count == 1 && !is_stated_point(events)) {
 		if (events->type != TRACE_TYPE_END)

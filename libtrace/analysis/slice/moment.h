@@ -35,7 +35,8 @@ trace_event_nests(const struct trace_event *event)
 }
 
 /* Nests events of one time, once all that ended earlier is closed. Others among them pass. */
-void trace_moment_nest(struct moment *, struct nest *, const struct trace_event *events, size_t count);
+void trace_moment_nest(
+    struct moment *, struct nest *, const struct trace_event *events, size_t count);
 
 /* Passes on an event that does not nest. */
 void trace_moment_pass(struct moment *, struct nest *, const struct trace_event *event);

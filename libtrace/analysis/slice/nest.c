@@ -9,8 +9,9 @@ enum { ASYNC_OVERHEAD_BYTES = sizeof(struct open_slice) + sizeof(struct lane) + 
 static struct open_slice *
 below(const struct lane *lane, const struct link *link)
 {
-	return link->before != &lane->candidates ? NEST_OWNER(link->before, struct open_slice, candidate)
-						 : NULL;
+	return link->before != &lane->candidates
+	    ? NEST_OWNER(link->before, struct open_slice, candidate)
+	    : NULL;
 }
 
 static struct open_slice *
@@ -33,8 +34,8 @@ place_under(struct nest *nest, struct trace_event *event, struct open_slice *par
 {
 	if (parent != NULL)
 		keep_objects(nest, parent);
-	event->stack =
-	    trace_stack_new(nest->out->store, parent != NULL ? parent->event.stack : NULL, event->label);
+	event->stack = trace_stack_new(
+	    nest->out->store, parent != NULL ? parent->event.stack : NULL, event->label);
 	if (event->depth < 0)
 		event->depth = parent != NULL ? parent->event.depth + 1 : 0;
 	event->self = TRACE_NONE;
@@ -92,7 +93,8 @@ leave_parent(struct nest *nest, struct open_slice *slice, int64_t end, bool coun
 
 	if (parent == NULL)
 		return;
-	if (!slice->is_dropped && --parent->open_children == 0 && counts && end > parent->covered_since)
+	if (!slice->is_dropped && --parent->open_children == 0 && counts &&
+	    end > parent->covered_since)
 		parent->covered_ns += trace_subtract_clamped(end, parent->covered_since);
 	slice->parent = NULL;
 	trace_nest_let_go(nest, parent);
@@ -104,7 +106,8 @@ close_slice(struct nest *nest, struct open_slice *slice)
 {
 	struct trace_event *event = &slice->event;
 	struct lane *lane = slice->lane;
-	int64_t end = trace_event_end(event), self = event->dur - TRACE_MIN(slice->covered_ns, event->dur);
+	int64_t end = trace_event_end(event),
+		self = event->dur - TRACE_MIN(slice->covered_ns, event->dur);
 	bool is_kept = event->dur >= nest->min_dur_ns;
 
 	if (slice->open_children > 0 && end > slice->covered_since)
@@ -158,7 +161,9 @@ open_slice(struct nest *nest, struct lane *lane, const struct trace_event *event
 		nest->has_failed = true;
 		trace_fail(nest->report,
 		    "slices nest deeper than the limit of %d at \"%.*s\" on thread %.*s; are ends missing?",
-		    TRACE_MAX_DEPTH, TRACE_SPAN_PRINT(trace_span_of(event->label->name != NULL ? event->label->name->bytes : "")),
+		    TRACE_MAX_DEPTH,
+		    TRACE_SPAN_PRINT(
+			trace_span_of(event->label->name != NULL ? event->label->name->bytes : "")),
 		    TRACE_SPAN_PRINT(trace_text_span(event->track->tid)));
 		parent = NULL;
 	}
@@ -194,7 +199,8 @@ stated_parent(const struct lane *lane, const struct trace_event *event)
 }
 
 static void
-open_complete(struct nest *nest, struct lane *lane, const struct trace_event *event, struct open_slice *parent)
+open_complete(struct nest *nest, struct lane *lane, const struct trace_event *event,
+    struct open_slice *parent)
 {
 	struct open_slice *slice = open_slice(nest, lane, event, parent, trace_event_end(event));
 
@@ -208,7 +214,8 @@ trace_nest_complete(struct nest *nest, struct lane *lane, const struct trace_eve
 	int64_t end = trace_event_end(event);
 	struct open_slice *top;
 
-	/* What this one outlasts is no later slice's parent: all that it could hold, this one does. */
+	/* What this one outlasts is no later slice's parent: all that it could hold, this one does.
+	 */
 	while ((top = top_of(lane)) != NULL &&
 	    (event->depth >= 0 ? top->event.depth >= event->depth : top->end < end))
 		link_remove(&top->candidate);
@@ -264,8 +271,8 @@ trace_nest_begin(struct nest *nest, struct lane *lane, const struct trace_event 
 {
 	close_expired(nest, lane, event->ts, 0);
 
-	struct open_slice *slice = open_slice(
-	    nest, lane, event, event->depth >= 0 ? stated_parent(lane, event) : top_of(lane), INT64_MAX);
+	struct open_slice *slice = open_slice(nest, lane, event,
+	    event->depth >= 0 ? stated_parent(lane, event) : top_of(lane), INT64_MAX);
 
 	slice->outer_begin = lane->top_begin;
 	lane->top_begin = slice;
@@ -273,7 +280,8 @@ trace_nest_begin(struct nest *nest, struct lane *lane, const struct trace_event 
 		return;
 	link_append(&nest->async_begins, &slice->aging);
 	nest->async_bytes += async_bytes(slice);
-	while (nest->async_bytes > nest->max_async_bytes && nest->async_begins.after != &slice->aging)
+	while (
+	    nest->async_bytes > nest->max_async_bytes && nest->async_begins.after != &slice->aging)
 		evict_oldest(nest, event->ts);
 }
 
@@ -341,7 +349,8 @@ trace_nest_leaf(struct nest *nest, struct lane *lane, const struct trace_event *
 		add_instant(nest, event, parent);
 		return;
 	}
-	while (parent != NULL && (parent->event.ts >= event->ts || parent->end < trace_event_end(event)))
+	while (parent != NULL &&
+	    (parent->event.ts >= event->ts || parent->end < trace_event_end(event)))
 		parent = below(lane, &parent->candidate);
 	place_under(nest, &slice, parent);
 	slice.self = slice.dur;
@@ -353,7 +362,8 @@ trace_nest_leaf(struct nest *nest, struct lane *lane, const struct trace_event *
 }
 
 bool
-trace_nest_stated_point(struct nest *nest, struct lane *lane, const struct trace_event *event, bool is_final)
+trace_nest_stated_point(
+    struct nest *nest, struct lane *lane, const struct trace_event *event, bool is_final)
 {
 	close_expired(nest, lane, event->ts, event->depth);
 

@@ -108,7 +108,8 @@ void trace_nest_leaf(struct nest *, struct lane *, const struct trace_event *eve
  * An event of no length that states its depth, as our own JSON does. Until the moment's slices
  * are all open, it is refused (false) unless its stated parent is there.
  */
-bool trace_nest_stated_point(struct nest *, struct lane *, const struct trace_event *, bool is_final);
+bool trace_nest_stated_point(
+    struct nest *, struct lane *, const struct trace_event *, bool is_final);
 
 void trace_nest_close_next(struct nest *nest);
 
@@ -128,7 +129,8 @@ struct open_slice *trace_nest_new_slice(struct nest *nest);
 void trace_nest_let_go(struct nest *nest, struct open_slice *slice);
 void trace_nest_note_idle(struct nest *nest, struct lane *lane);
 
-#define NEST_OWNER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+#define NEST_OWNER(pointer, type, member) \
+	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 static inline void
 link_init(struct link *link)

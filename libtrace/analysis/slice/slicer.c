@@ -264,7 +264,8 @@ trace_slicer_new(const struct trace_slice_opts *opts)
 	slicer->now = slicer->last_time = TRACE_NONE;
 	slicer->nest.min_dur_ns = opts->min_dur_ns;
 	/* The other half is the sorter's. */
-	slicer->nest.max_async_bytes = (size_t)(opts->max_bytes > 0 ? opts->max_bytes : TRACE_DEFAULT_MAX_BYTES) / 2;
+	slicer->nest.max_async_bytes =
+	    (size_t)(opts->max_bytes > 0 ? opts->max_bytes : TRACE_DEFAULT_MAX_BYTES) / 2;
 	slicer->nest.totals = opts->adds_totals ? trace_totals_new() : NULL;
 	trace_nest_init(&slicer->nest);
 	return &slicer->stage;

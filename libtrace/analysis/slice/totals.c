@@ -52,7 +52,8 @@ is_outermost(struct trace_totals *totals, const struct trace_stack *stack)
 	if (slot->number == 0) {
 		const struct trace_stack *above = stack->parent;
 
-		while (above != NULL && trace_text_hash(above->label->name) != stack->label->name->hash)
+		while (above != NULL &&
+		    trace_text_hash(above->label->name) != stack->label->name->hash)
 			above = above->parent;
 		slot->number = above == NULL ? OUTERMOST : INNER;
 	}
@@ -71,7 +72,8 @@ trace_totals_add(struct trace_totals *totals, const struct trace_event *slice)
 	struct trace_map_slot *slot = trace_map_put(&totals->by_name, name->hash);
 
 	if (slot->number == 0) {
-		struct trace_map_slot *track = trace_map_put(&totals->tracks, slice->track->process_key);
+		struct trace_map_slot *track =
+		    trace_map_put(&totals->tracks, slice->track->process_key);
 
 		if (track->object == NULL)
 			track->object = trace_track_copy(totals->store, slice->track);
@@ -134,7 +136,8 @@ trace_totals_write(struct trace_totals *totals, struct trace_batch *out)
 
 	if (totals->totals.count == 0)
 		return;
-	qsort(totals->totals.items, totals->totals.count, sizeof(struct total), compare_largest_first);
+	qsort(totals->totals.items, totals->totals.count, sizeof(struct total),
+	    compare_largest_first);
 	trace_store_keep(out->store, totals->store);
 	for (size_t i = 0; i < totals->totals.count; i++)
 		write_total(&totals->totals.items[i], totals->first_ts, out, &text);

@@ -4,7 +4,7 @@
 #include "import/json_value.h"
 
 enum {
-	CONTEXT_BYTES = 256,	     /* enough on each side of a brace to judge it */
+	CONTEXT_BYTES = 256,          /* enough on each side of a brace to judge it */
 	CUT_SEARCH_BYTES = 128 << 10, /* an event longer than this may be cut in two */
 	CUT_PROOF_BYTES = 16 << 10,
 };
@@ -106,7 +106,8 @@ trace_chrome_cut(void *context, struct trace_span text)
 	if (text.bytes[text.len - 1] == '\n' && follows_object(text, text.len))
 		return text.len;
 	for (size_t at = text.len; at-- > text.len - TRACE_MIN(text.len, CUT_SEARCH_BYTES);) {
-		struct trace_span event = { text.bytes + at, TRACE_MIN(text.len - at, CUT_PROOF_BYTES) };
+		struct trace_span event = { text.bytes + at,
+			TRACE_MIN(text.len - at, CUT_PROOF_BYTES) };
 
 		if (text.bytes[at] == '{' && follows_object(text, at) &&
 		    trace_json_first_member(event, proofs) != NULL)

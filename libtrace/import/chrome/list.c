@@ -143,7 +143,8 @@ static void
 tell_invalid(struct chrome_list *list, const char *what, const char *why)
 {
 	trace_chunk_damage(list->chunk, TRACE_COUNT_INVALID_EVENTS,
-	    list->offset + chrome_skip_separators(list->text, list->used), "skipped %s: %s", what, why);
+	    list->offset + chrome_skip_separators(list->text, list->used), "skipped %s: %s", what,
+	    why);
 }
 
 static int
@@ -203,7 +204,8 @@ parse_events(struct chrome_list *list, bool expects_commas, bool is_last)
 
 	start_parser(list, expects_commas);
 
-	yajl_status status = trace_json_feed(list->parser, trace_span_after(list->text, list->used));
+	yajl_status status =
+	    trace_json_feed(list->parser, trace_span_after(list->text, list->used));
 	bool goes_on = list->stop != CHROME_TOO_DEEP;
 
 	if (!goes_on || (list->depth > 0 && status == yajl_status_ok && !is_last)) {
@@ -220,7 +222,8 @@ parse_events(struct chrome_list *list, bool expects_commas, bool is_last)
 }
 
 void
-trace_chrome_list_parse(struct trace_chunk *chunk, struct trace_span text, uint64_t offset, bool is_last)
+trace_chrome_list_parse(
+    struct trace_chunk *chunk, struct trace_span text, uint64_t offset, bool is_last)
 {
 	struct chrome_list *list = chunk->state;
 	bool expects_commas = true;
@@ -240,7 +243,8 @@ trace_chrome_list_parse(struct trace_chunk *chunk, struct trace_span text, uint6
 		size_t next = chrome_skip_separators(text, list->used);
 
 		if (list->used > 0 && next < text.len && !list->is_lost)
-			expects_commas = memchr(text.bytes + list->used, ',', next - list->used) != NULL;
+			expects_commas =
+			    memchr(text.bytes + list->used, ',', next - list->used) != NULL;
 		list->used = next;
 		if (next == text.len)
 			return;

@@ -1,0 +1,202 @@
+#include "common/cli.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <malloc.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/workers.h"
+#include "common/progress.h"
+#include "export/export.h"
+#include "stream/writer.h"
+
+static void
+set_offset(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_chain_opts *inputs = target;
+	char *equals = strrchr(text, '=');
+	int64_t shift_ns;
+
+	if (equals == NULL || equals == text ||
+	    !trace_parse_duration(trace_span_of(equals + 1 + (equals[1] == '+')), &shift_ns))
+		cli_usage(
+		    "--%s: \"%s\" is not FILE=TIME, such as b.json=-1.5ms", option->name, text);
+	*equals = '\0';
+	*TRACE_PUSH(inputs->offsets) = (struct trace_offset){ text, shift_ns };
+}
+
+static void
+set_window(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_sort_opts *sort = target;
+
+	cli_set_duration(option, text, &sort->window_ns);
+	sort->has_window = true;
+}
+
+static const struct cli_option shared_options[] = {
+	CLI_OPTION("output", 'o', "FILE", cli_set_text, struct cli, output_path,
+	    "write FILE, whole or not at all; .gz and .zst compress"),
+	CLI_OPTION("input-format", 0, "NAME", cli_set_text, struct cli, inputs.import.format,
+	    "read this format, whatever the content suggests"),
+	CLI_OPTION(
+	    "offset", 0, "FILE=TIME", set_offset, struct cli, inputs, "shift one input in time"),
+	CLI_OPTION("same-host", 0, NULL, cli_set_flag, struct cli, inputs.same_host,
+	    "equal pids in different inputs are one process"),
+	CLI_OPTION("memory", 'm', "SIZE", cli_set_size, struct cli, inputs.sort.max_bytes,
+	    "sort in this much, and spill the rest (256M)"),
+	CLI_OPTION("window", 0, "TIME", set_window, struct cli, inputs.sort,
+	    "for live input: wait only this long for stragglers"),
+	CLI_OPTION("threads", 'j', "N", cli_set_count, struct cli, threads,
+	    "use N threads (one for each CPU)"),
+	CLI_OPTION("strict", 0, NULL, cli_set_flag, struct cli, is_strict,
+	    "exit 1 if anything was repaired"),
+	CLI_OPTION("quiet", 'q', NULL, cli_set_flag, struct cli, is_quiet,
+	    "tell of no repairs, and show no progress"),
+	{ 0 },
+};
+
+static void
+tell(void *context, bool is_damage, const char *message)
+{
+	struct cli *cli = context;
+
+	cli_clear_progress(cli);
+	if (is_damage || !cli->is_quiet)
+		cli_say("%s", message);
+}
+
+/* An unfinished -o file has no name yet, so leaving at once leaves nothing behind. */
+static void
+exit_out_of_memory(void)
+{
+	static const char cause[] = ": out of memory\n";
+
+	trace_write_all(
+	    STDERR_FILENO, program_invocation_short_name, strlen(program_invocation_short_name));
+	trace_write_all(STDERR_FILENO, cause, sizeof(cause) - 1);
+	_exit(CLI_NO_RESULT);
+}
+
+void
+cli_init(struct cli *cli)
+{
+	*cli = (struct cli){ .report = { .tell = tell, .context = cli } };
+	trace_on_out_of_memory(exit_out_of_memory);
+	/* Batches come and go all the time; handing their pages back each time costs more than
+	 * parsing. */
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
+static bool
+reads_terminal(const struct trace_chain_opts *inputs)
+{
+	return (inputs->path_count == 0 || strcmp(inputs->paths[0], "-") == 0) &&
+	    isatty(STDIN_FILENO);
+}
+
+void
+cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, char *argv[])
+{
+	cli_init(cli);
+
+	struct cli_table tables[] = { { shared_options, cli }, { shared_options, cli } };
+
+	if (tool->options != NULL)
+		tables[0] = (struct cli_table){ tool->options, config };
+
+	int first = cli_parse(tool, tables, tool->options != NULL ? 2 : 1, argc, argv);
+	const char *threads = getenv("TRACEPIPE_THREADS");
+
+	if (cli->threads == 0 && threads != NULL &&
+	    !trace_parse_integer(trace_span_of(threads), &cli->threads))
+		cli_usage("TRACEPIPE_THREADS: \"%s\" is no whole number", threads);
+	trace_workers_set_threads(
+	    (unsigned)TRACE_MIN(TRACE_MAX(cli->threads, 0), TRACE_MAX_THREADS));
+	cli->inputs.paths = argv + first;
+	cli->inputs.path_count = (size_t)(argc - first);
+	if (!cli->is_quiet && isatty(STDERR_FILENO))
+		cli->report.progress = cli_show_progress;
+	/* A file that outgrows its limit is then a failed write, with a message. */
+	(void)signal(SIGXFSZ, SIG_IGN);
+}
+
+struct trace_output *
+cli_output(struct cli *cli)
+{
+	if (cli->output == NULL)
+		cli->output = trace_output_open(cli->output_path, TRACE_OUTPUT_WHOLE, &cli->report);
+	if (cli->output == NULL)
+		_exit(cli_finish(cli, -1));
+	return cli->output;
+}
+
+struct trace_chain *
+cli_chain(struct cli *cli)
+{
+	if (reads_terminal(&cli->inputs))
+		cli_say(
+		    "reading a trace from the terminal; name a file, or press Ctrl-C and try --help");
+	return trace_chain_new(&cli->inputs, &cli->report);
+}
+
+struct trace_stage *
+cli_stream_sink(struct cli *cli)
+{
+	static const struct trace_export_opts readable = { .is_raw = true, .has_header = true };
+	struct trace_output *output = cli_output(cli);
+
+	if (trace_output_terminal_columns(output) > 0)
+		return trace_export_new(&readable, output, &cli->report);
+	cli->passes_counts_on = trace_output_is_pipe(output);
+	return trace_writer_new(output, NULL);
+}
+
+static void
+tell_counts(const struct cli *cli)
+{
+	for (int i = 0; i < TRACE_COUNT_KINDS; i++) {
+		const struct trace_count_kind *kind = &trace_count_kinds[i];
+		uint64_t count = cli->report.counts[i];
+
+		if (count > 0 && (kind->is_damage || !cli->is_quiet))
+			cli_say("%" PRIu64 " %s", count, count == 1 ? kind->one : kind->many);
+	}
+}
+
+int
+cli_finish(struct cli *cli, int result)
+{
+	if (result == 0 && cli->output != NULL)
+		result = trace_output_commit(cli->output);
+	trace_output_free(cli->output);
+	cli->output = NULL;
+	free(cli->inputs.offsets.items);
+	cli->inputs.offsets.items = NULL;
+	cli_clear_progress(cli);
+	if (result < 0) {
+		if (!cli->report.output_closed)
+			cli_say("%s", cli->report.error);
+		return CLI_NO_RESULT;
+	}
+
+	bool breaks_strict = cli->is_strict && trace_report_is_repaired(&cli->report);
+
+	if (!cli->passes_counts_on)
+		tell_counts(cli);
+	if (trace_report_is_damaged(&cli->report))
+		return CLI_DAMAGED;
+	return cli->check_failed || breaks_strict ? CLI_CHECK_FAILED : CLI_OK;
+}
+
+int
+cli_run(struct cli *cli, struct trace_chain *chain)
+{
+	int result = trace_chain_run(chain);
+
+	trace_chain_free(chain);
+	return cli_finish(cli, result);
+}

@@ -1,0 +1,56 @@
+#include "common/cli.h"
+#include "export/export.h"
+
+#define FORMAT(name, help) \
+	CLI_OPTION(name, 0, NULL, cli_set_choice, struct trace_export_opts, format, help)
+#define OPTION(name, value, setter, member, help) \
+	CLI_OPTION(name, 0, value, setter, struct trace_export_opts, member, help)
+
+static const struct cli_option options[] = {
+	FORMAT("json", "Chrome trace JSON, for Perfetto and other viewers"),
+	FORMAT("jsonl", "a JSON object a line, in nanoseconds"),
+	FORMAT("csv", "comma-separated values"),
+	FORMAT("folded", "folded stacks"),
+	FORMAT("tree", "an indented call tree"),
+	FORMAT("html", "an interactive flame graph, in one file"),
+	FORMAT("svg", "a static flame graph"),
+	FORMAT("pprof", "pprof's protobuf"),
+	OPTION("fields", "LIST", cli_set_text, fields,
+	    "columns: ts dur self pid tid depth type cat name args\n"
+	    "flags thread process cpu input id tdur stack\n"
+	    "stack_id parent_stack_id file line args.KEY"),
+	OPTION("header", NULL, cli_set_flag, has_header, "start with the names of the columns"),
+	OPTION("relative", NULL, cli_set_flag, is_relative, "count times from the first event"),
+	OPTION("raw", NULL, cli_set_flag, is_raw, "print events as they come, without slicing"),
+	OPTION("weight", "KIND", cli_set_text, weight,
+	    "weigh a call tree by count, or by cost (default)"),
+	OPTION("title", "TEXT", cli_set_text, title, "the heading of a flame graph"),
+	{ 0 },
+};
+
+static const struct cli_tool tool = {
+	.name = "trace-fmt",
+	.operands = "[FILE...]",
+	.summary =
+	    "Prints traces. By default it writes a tab-separated line for each event, with times\n"
+	    "in nanoseconds: ts dur self pid tid depth type cat name args.",
+	.options = options,
+	.examples = "trace-fmt trace.json | awk -F'\\t' '$2 > 5e6'\n"
+		    "trace-fmt --fields dur,name,args.detail trace.json | sort -nr | head\n"
+		    "trace-fmt --json trace.pftrace -o trace.json.gz\n"
+		    "trace-fmt --html perf.data -o flame.html\n",
+};
+
+int
+main(int argc, char *argv[])
+{
+	struct trace_export_opts export = { 0 };
+	struct cli cli;
+
+	cli_start(&cli, &tool, &export, argc, argv);
+
+	struct trace_chain *chain = cli_chain(&cli);
+
+	trace_chain_add(chain, trace_export_new(&export, cli_output(&cli), &cli.report));
+	return cli_run(&cli, chain);
+}

@@ -1,0 +1,23 @@
+/* Reads small files ahead of their turn on the workers, since each is too small to share out. */
+#ifndef TRACE_CHAIN_AHEAD_H
+#define TRACE_CHAIN_AHEAD_H
+
+#include "base/workers.h"
+#include "chain/files.h"
+
+/* Set the first two members; the rest start as zeros. */
+struct trace_ahead {
+	const struct trace_files *files;
+	const struct trace_import_opts *opts;
+
+	struct trace_queue jobs;
+	size_t next_submitted;
+};
+
+/* As trace_file_read(), for each index in turn. */
+int trace_ahead_read(
+    struct trace_ahead *, size_t index, struct trace_stage *, struct trace_report *);
+
+void trace_ahead_free(struct trace_ahead *ahead);
+
+#endif

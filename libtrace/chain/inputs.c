@@ -1,0 +1,292 @@
+#include "chain/inputs.h"
+
+#include "base/limits.h"
+#include "base/map.h"
+#include "base/text.h"
+
+/* Linux's pids stay below this. */
+enum { FIRST_NEW_PID = 4194304 };
+
+struct input {
+	int64_t last;
+	bool has_ended;
+};
+
+/* A file, one stream of several joined, or the parts of one recording. It may hold many inputs. */
+struct source {
+	uint64_t number, recording_id;
+	uint32_t first_input;
+	TRACE_ARRAY(struct input) inputs;
+	struct trace_map new_pids; /* an old pid's hash to its new number */
+	const char *name;          /* NULL for none */
+	int64_t origin;
+	enum trace_order order;
+	bool is_open, is_due_to_close;
+};
+
+struct inputs {
+	struct trace_stage stage;
+	const struct trace_chain_opts *opts;
+	const struct trace_file *file;
+	bool is_named;
+	struct source source;
+	struct trace_map pid_owners; /* a pid's hash to the number of the source that has it */
+	int64_t next_pid;
+	struct trace_map stamped; /* a track's hash to what replaces it, for one batch */
+};
+
+static const struct trace_text *
+pid_text(struct trace_store *store, int64_t pid)
+{
+	char text[TRACE_NUMBER_MAX_BYTES];
+
+	return trace_text_new(store, trace_span_between(text, trace_write_int(text, pid)));
+}
+
+/* Whether the source has the pid, which it gets if no other does. */
+static bool
+claim_pid(struct inputs *inputs, const struct trace_text *pid)
+{
+	struct trace_map_slot *owner = trace_map_put(&inputs->pid_owners, pid->hash);
+
+	if (owner->number == 0)
+		owner->number = inputs->source.number;
+	return owner->number == inputs->source.number;
+}
+
+static void
+renumber(struct inputs *inputs, struct trace_store *store, struct trace_track *track)
+{
+	if (inputs->opts->same_host || inputs->opts->keeps_pids || claim_pid(inputs, track->pid))
+		return;
+
+	struct trace_map_slot *slot = trace_map_put(&inputs->source.new_pids, track->pid->hash);
+
+	while (slot->number == 0) {
+		struct trace_map_slot *owner =
+		    trace_map_put(&inputs->pid_owners, pid_text(store, inputs->next_pid++)->hash);
+
+		if (owner->number == 0) {
+			owner->number = UINT64_MAX;
+			slot->number = (uint64_t)inputs->next_pid - 1;
+		}
+	}
+	track->pid = pid_text(store, (int64_t)slot->number);
+	track->traits &= (uint8_t)~TRACE_TRACK_PID_QUOTED;
+}
+
+static const struct trace_track *
+stamp(
+    struct inputs *inputs, struct trace_store *store, const struct trace_track *track, bool has_pid)
+{
+	struct trace_track stamped = *track;
+
+	stamped.input += inputs->source.first_input;
+	if (inputs->source.name != NULL && track->input_name == NULL) {
+		struct trace_buf name = { 0 };
+
+		trace_buf_put_utf8(&name, trace_span_of(inputs->source.name));
+		stamped.input_name = trace_text_new(store, trace_buf_span(&name));
+		trace_buf_free(&name);
+	}
+	if (inputs->opts->same_host)
+		stamped.traits |= TRACE_TRACK_SAME_HOST;
+	if (has_pid)
+		renumber(inputs, store, &stamped);
+	return trace_track_new(store, &stamped);
+}
+
+/* Also makes sure that the track's input is in the source's list. */
+static const struct trace_track *
+stamped_track(struct inputs *inputs, struct trace_store *store, const struct trace_event *event)
+{
+	bool has_pid = event->type == TRACE_TYPE_META
+	    ? event->phase != TRACE_META_MEMBER
+	    : event->type != TRACE_TYPE_CONTROL || event->phase == TRACE_CONTROL_CHILDREN_FIRST;
+	struct trace_map_slot *slot = trace_map_put(&inputs->stamped, event->track->hash + has_pid);
+
+	if (slot->object != NULL)
+		return slot->object;
+	while (inputs->source.inputs.count <= event->track->input)
+		*TRACE_PUSH(inputs->source.inputs) = (struct input){ TRACE_NONE, false };
+	return slot->object = stamp(inputs, store, event->track, has_pid);
+}
+
+/* False for a reader's word on the origin, which is no event to pass on. */
+static bool
+take_untimed(struct inputs *inputs, struct trace_store *store, struct trace_event *event)
+{
+	uint32_t input = event->track->input;
+
+	event->track = stamped_track(inputs, store, event);
+	if (!trace_event_is_control(event, TRACE_CONTROL_INPUT_END))
+		return true;
+	if (event->ts == TRACE_NONE)
+		inputs->source.origin = event->origin;
+	else
+		inputs->source.inputs.items[input].has_ended = true;
+	return event->ts != TRACE_NONE;
+}
+
+static void
+take_events(struct inputs *inputs, struct trace_batch *batch)
+{
+	const struct trace_track *track = NULL, *stamped = NULL;
+	struct input *input = NULL;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		struct trace_event *event = &batch->events[i];
+
+		if (TRACE_UNLIKELY(!trace_event_is_timed(event))) {
+			track = NULL;
+			if (!take_untimed(inputs, batch->store, event))
+				continue;
+		} else {
+			if (event->track != track) {
+				track = event->track;
+				stamped = stamped_track(inputs, batch->store, event);
+				input = &inputs->source.inputs.items[track->input];
+				/* Mostly nothing changes, and then the events need no writing. */
+				stamped = stamped->hash != track->hash ? stamped : NULL;
+			}
+			if (stamped != NULL)
+				event->track = stamped;
+			input->last = TRACE_MAX(input->last, trace_event_end(event));
+		}
+		if (TRACE_UNLIKELY(kept != i))
+			batch->events[kept] = *event;
+		kept++;
+	}
+	batch->count = kept;
+	trace_map_clear(&inputs->stamped);
+}
+
+/* The ends of a source's inputs all bear its last time, so that they break no order. */
+static int
+close_source(struct inputs *inputs)
+{
+	struct source *source = &inputs->source;
+	struct trace_batch *batch = trace_batch_new(1);
+	struct trace_track track = *trace_blank_event()->track;
+	int64_t last = TRACE_NONE;
+
+	for (size_t i = 0; i < source->inputs.count; i++)
+		last = TRACE_MAX(last, source->inputs.items[i].last);
+	for (; track.input < source->inputs.count; track.input++) {
+		const struct input *input = &source->inputs.items[track.input];
+
+		if (input->has_ended || input->last == TRACE_NONE)
+			continue;
+
+		struct trace_event *end =
+		    trace_batch_add_control(batch, TRACE_CONTROL_INPUT_END, last);
+
+		end->origin = source->origin;
+		end->track = stamp(inputs, batch->store, &track, false);
+	}
+	batch->order = source->order;
+	batch->ends_source = true;
+	source->first_input += (uint32_t)TRACE_MAX(source->inputs.count, 1);
+	source->inputs.count = 0;
+	source->is_open = source->is_due_to_close = false;
+	trace_map_clear(&source->new_pids);
+	return trace_stage_pass(&inputs->stage, batch);
+}
+
+/* A source closes only once the next one shows that it is no further part of it. */
+static int
+enter_source(struct inputs *inputs, const struct trace_batch *batch)
+{
+	struct source *source = &inputs->source;
+
+	if (source->is_due_to_close &&
+	    (batch->recording_id == 0 || batch->recording_id != source->recording_id) &&
+	    close_source(inputs) < 0)
+		return -1;
+	if (!source->is_open) {
+		source->number++;
+		source->name = inputs->is_named ? inputs->file->path : NULL;
+		source->origin = TRACE_NONE;
+		source->recording_id = 0;
+		source->is_open = true;
+	}
+	source->is_due_to_close = batch->ends_source;
+	if (batch->recording_id != 0)
+		source->recording_id = batch->recording_id;
+	if (batch->count > 0)
+		source->order = batch->order;
+	return 0;
+}
+
+/* By hand, a shift moves the events against the wall clock, so their origin stays. */
+static void
+shift_by_hand(struct trace_batch *batch, int64_t shift_ns)
+{
+	trace_batch_shift(batch, shift_ns);
+	for (size_t i = 0; shift_ns != 0 && i < batch->count; i++) {
+		if (batch->events[i].type == TRACE_TYPE_CONTROL)
+			trace_shift_time(&batch->events[i].origin, shift_ns);
+	}
+}
+
+static int
+inputs_push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct inputs *inputs = (struct inputs *)stage;
+	int status = enter_source(inputs, batch);
+
+	shift_by_hand(batch, inputs->file->shift_ns);
+	take_events(inputs, batch);
+	if (inputs->source.first_input + inputs->source.inputs.count > TRACE_MAX_INPUTS)
+		status = trace_fail(
+		    stage->report, "there are more inputs than the limit of %d", TRACE_MAX_INPUTS);
+	batch->ends_source = false;
+	if (status == 0 && (batch->count > 0 || batch->flush || batch->watermark != TRACE_NONE))
+		return trace_stage_pass(stage, batch);
+	trace_batch_free(batch);
+	return status;
+}
+
+static int
+inputs_finish(struct trace_stage *stage)
+{
+	struct inputs *inputs = (struct inputs *)stage;
+
+	return inputs->source.is_open ? close_source(inputs) : 0;
+}
+
+static void
+inputs_free(struct trace_stage *stage)
+{
+	struct inputs *inputs = (struct inputs *)stage;
+
+	free(inputs->source.inputs.items);
+	trace_map_free(&inputs->source.new_pids);
+	trace_map_free(&inputs->pid_owners);
+	trace_map_free(&inputs->stamped);
+	free(inputs);
+}
+
+struct trace_stage *
+trace_inputs_new(const struct trace_chain_opts *opts)
+{
+	struct inputs *inputs = TRACE_NEW(struct inputs);
+
+	inputs->stage = (struct trace_stage){
+		.push = inputs_push, .finish = inputs_finish, .free = inputs_free
+	};
+	inputs->opts = opts;
+	inputs->next_pid = FIRST_NEW_PID;
+	return &inputs->stage;
+}
+
+void
+trace_inputs_start_file(struct trace_stage *stage, const struct trace_file *file, bool is_named)
+{
+	struct inputs *inputs = (struct inputs *)stage;
+
+	inputs->file = file;
+	inputs->is_named = is_named;
+	inputs->source.is_due_to_close = inputs->source.is_open;
+}

@@ -1,0 +1,219 @@
+#include "export/columns.h"
+
+#include "base/text.h"
+#include "stream/fields.h"
+#include "stream/renderer.h"
+
+#define DEFAULT_FIELDS "ts,dur,self,pid,tid,depth,type,cat,name,args"
+
+/* JSON lines have these too, where they have a value. A whole stack is long, and must be asked for.
+ */
+#define NAME_FIELDS "thread,process,"
+#define OPTIONAL_FIELDS "cpu,input,id,tdur,stack_id,parent_stack_id,file,line"
+
+enum style { TEXT, CSV, JSONL };
+
+struct columns {
+	struct trace_stage stage;
+	struct trace_renderer renderer;
+	enum style style;
+	struct trace_fields fields;
+	size_t required_count; /* of fields; the others are left out where absent */
+	bool shows_meta, needs_header;
+};
+
+static void
+put_text_cell(struct trace_buf *out, struct trace_cell cell)
+{
+	if (cell.kind == TRACE_CELL_ABSENT)
+		trace_buf_putc(out, '-');
+	else if (cell.kind == TRACE_CELL_TEXT)
+		trace_buf_put_escaped(out, cell.text);
+	else
+		trace_buf_put_span(out, cell.text);
+}
+
+static void
+put_csv_cell(struct trace_buf *out, struct trace_cell cell)
+{
+	if (cell.kind == TRACE_CELL_NUMBER)
+		trace_buf_put_span(out, cell.text);
+	else if (cell.kind != TRACE_CELL_ABSENT)
+		trace_buf_put_csv_text(out, cell.text);
+}
+
+static void
+put_json_cell(struct trace_buf *out, struct trace_cell cell)
+{
+	if (cell.kind == TRACE_CELL_ABSENT)
+		trace_buf_puts(out, "null");
+	else if (cell.kind == TRACE_CELL_TEXT)
+		trace_buf_put_json_string(out, cell.text);
+	else
+		trace_buf_put_span(out, cell.text);
+}
+
+static void
+put_cell(const struct columns *columns, struct trace_buf *out, size_t index, struct trace_cell cell)
+{
+	if (index > 0)
+		trace_buf_putc(out, columns->style == CSV ? ',' : '\t');
+	if (columns->style == CSV)
+		put_csv_cell(out, cell);
+	else
+		put_text_cell(out, cell);
+	if (index + 1 == columns->fields.count)
+		trace_buf_puts(out, columns->style == CSV ? "\r\n" : "\n");
+}
+
+static void
+put_object(const struct columns *columns, const struct trace_event *event, struct trace_buf *out,
+    struct trace_buf *scratch)
+{
+	for (size_t i = 0; i < columns->fields.count; i++) {
+		const struct trace_field *field = &columns->fields.items[i];
+		struct trace_cell cell = trace_field_get(field, event, scratch);
+
+		if (cell.kind == TRACE_CELL_ABSENT && i >= columns->required_count)
+			continue;
+		trace_buf_putc(out, i == 0 ? '{' : ',');
+		trace_buf_put_json_string(out, field->name);
+		trace_buf_putc(out, ':');
+		if (field->kind == TRACE_FIELD_FLAGS)
+			trace_flags_put_json(out, event->flags);
+		else
+			put_json_cell(out, cell);
+	}
+	trace_buf_puts(out, "}\n");
+}
+
+static bool
+is_shown(const struct columns *columns, const struct trace_event *event)
+{
+	if (event->type == TRACE_TYPE_META)
+		return columns->shows_meta && event->phase != TRACE_META_MEMBER;
+	return event->type != TRACE_TYPE_CONTROL;
+}
+
+static void
+render_lines(const void *context, const struct trace_batch *batch, struct trace_buf *out)
+{
+	const struct columns *columns = context;
+	struct trace_buf scratch = { 0 };
+
+	for (const struct trace_event *event = batch->events; event < batch->events + batch->count;
+	     event++) {
+		if (!is_shown(columns, event))
+			continue;
+		if (columns->style == JSONL) {
+			put_object(columns, event, out, &scratch);
+			continue;
+		}
+		for (size_t i = 0; i < columns->fields.count; i++)
+			put_cell(columns, out, i,
+			    trace_field_get(&columns->fields.items[i], event, &scratch));
+	}
+	trace_buf_free(&scratch);
+}
+
+static int
+write_header(struct columns *columns)
+{
+	struct trace_buf line = { 0 };
+
+	for (size_t i = 0; columns->needs_header && i < columns->fields.count; i++)
+		put_cell(columns, &line, i,
+		    (struct trace_cell){ TRACE_CELL_TEXT, columns->fields.items[i].name });
+	columns->needs_header = false;
+
+	int status = trace_output_drain(columns->renderer.output, &line);
+
+	trace_buf_free(&line);
+	return status;
+}
+
+static int
+columns_push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct columns *columns = (struct columns *)stage;
+	bool flushes = batch->flush;
+
+	if (write_header(columns) < 0) {
+		trace_batch_free(batch);
+		return -1;
+	}
+	if (trace_renderer_push(&columns->renderer, batch) < 0)
+		return -1;
+	return flushes ? trace_renderer_flush(&columns->renderer) : 0;
+}
+
+static int
+columns_finish(struct trace_stage *stage)
+{
+	struct columns *columns = (struct columns *)stage;
+
+	return write_header(columns) < 0 ? -1 : trace_renderer_drain(&columns->renderer);
+}
+
+static void
+columns_free(struct trace_stage *stage)
+{
+	struct columns *columns = (struct columns *)stage;
+
+	trace_renderer_free(&columns->renderer);
+	free(columns->fields.items);
+	free(columns);
+}
+
+static struct trace_stage *
+columns_new(enum style style, const struct trace_export_opts *opts, struct trace_output *output,
+    struct trace_report *report)
+{
+	struct columns *columns = TRACE_NEW(struct columns);
+	const char *list = style == JSONL ? DEFAULT_FIELDS ",flags" : DEFAULT_FIELDS;
+
+	if (trace_fields_parse(
+		&columns->fields, opts->fields != NULL ? opts->fields : list, report) < 0) {
+		columns_free(&columns->stage);
+		return NULL;
+	}
+	columns->required_count = columns->fields.count;
+	/* Names would need a sort, which raw output is not to have. */
+	if (style == JSONL && opts->fields == NULL)
+		trace_fields_parse(&columns->fields,
+		    opts->is_raw ? OPTIONAL_FIELDS : NAME_FIELDS OPTIONAL_FIELDS, report);
+	/* Without its type, a thread's name would pass for an event. */
+	for (size_t i = 0; i < columns->fields.count; i++)
+		columns->shows_meta |= columns->fields.items[i].kind == TRACE_FIELD_TYPE;
+	columns->stage = (struct trace_stage){ .push = columns_push,
+		.finish = columns_finish,
+		.free = columns_free,
+		.needs = trace_fields_needs(&columns->fields) |
+		    (opts->is_raw ? 0U : TRACE_NEED_SLICED) };
+	columns->renderer =
+	    (struct trace_renderer){ .output = output, .render = render_lines, .context = columns };
+	columns->style = style;
+	columns->needs_header = opts->has_header;
+	return &columns->stage;
+}
+
+struct trace_stage *
+trace_text_sink_new(
+    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+{
+	return columns_new(TEXT, opts, output, report);
+}
+
+struct trace_stage *
+trace_csv_sink_new(
+    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+{
+	return columns_new(CSV, opts, output, report);
+}
+
+struct trace_stage *
+trace_jsonl_sink_new(
+    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+{
+	return columns_new(JSONL, opts, output, report);
+}

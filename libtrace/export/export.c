@@ -1,0 +1,62 @@
+#include "export/export.h"
+
+#include "export/columns.h"
+#include "export/json/json.h"
+#include "export/relative.h"
+#include "export/tree_formats.h"
+
+/* A format has a maker, or if it shows a call tree, a writer. */
+static const struct format {
+	const char *name;
+	trace_sink_maker *make;
+	trace_tree_writer *write_tree;
+	bool has_fields, has_header;
+} formats[] = {
+	{ "text", trace_text_sink_new, NULL, true, true },
+	{ "csv", trace_csv_sink_new, NULL, true, true },
+	{ "jsonl", trace_jsonl_sink_new, NULL, true, false },
+	{ "json", trace_json_sink_new, NULL, false, false },
+	{ "folded", NULL, trace_write_folded, false, false },
+	{ "tree", NULL, trace_write_outline, false, false },
+	{ "svg", NULL, trace_write_svg, false, false },
+	{ "html", NULL, trace_write_html, false, false },
+	{ "pprof", NULL, trace_write_pprof, false, false },
+};
+
+/* The option that the format would have to ignore, or NULL. */
+static const char *
+unsuited_option(const struct format *format, const struct trace_export_opts *opts)
+{
+	if (opts->fields != NULL && !format->has_fields)
+		return "--fields";
+	if (opts->has_header && !format->has_header)
+		return "--header";
+	if (format->write_tree == NULL)
+		return opts->weight != NULL ? "--weight" : opts->title != NULL ? "--title" : NULL;
+	return opts->is_raw ? "--raw" : opts->is_relative ? "--relative" : NULL;
+}
+
+struct trace_stage *
+trace_export_new(
+    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+{
+	const struct format *format = formats;
+
+	while (opts->format != NULL && strcmp(format->name, opts->format) != 0) {
+		if (++format == formats + TRACE_COUNT_OF(formats)) {
+			trace_fail(report, "unknown output format \"%s\"", opts->format);
+			return NULL;
+		}
+	}
+	if (unsuited_option(format, opts) != NULL) {
+		trace_fail(report, "%s does not apply to %s output", unsuited_option(format, opts),
+		    format->name);
+		return NULL;
+	}
+	if (format->write_tree != NULL)
+		return trace_tree_sink_new(format->write_tree, opts, output, report);
+
+	struct trace_stage *sink = format->make(opts, output, report);
+
+	return sink != NULL && opts->is_relative ? trace_relative_new(sink) : sink;
+}

@@ -1,0 +1,231 @@
+#include "export/json/event.h"
+
+#include "base/text.h"
+#include "stream/fields.h"
+#include "stream/value.h"
+
+/* Enough for all of an event's numbers and keys, which are then written without a check. */
+enum { NUMBERS_BYTES = 512 };
+
+#define WRITE(out, literal) ((char *)mempcpy(out, "" literal, sizeof(literal) - 1))
+
+static bool
+is_async(const struct trace_event *event)
+{
+	return (event->flags & TRACE_FLAG_ASYNC) != 0;
+}
+
+static bool
+is_complete(const struct trace_event *event)
+{
+	return event->dur != TRACE_NONE && !is_async(event);
+}
+
+static char
+phase_of(const struct trace_event *event)
+{
+	if (is_complete(event))
+		return 'X';
+	if (event->type == TRACE_TYPE_SLICE)
+		return event->phase == 'S' ? 'S' : 'b';
+	if (event->phase > ' ' && event->phase <= '~' && event->phase != '"' &&
+	    event->phase != '\\' && event->type != TRACE_TYPE_SCHED)
+		return event->phase;
+	switch (event->type) {
+	case TRACE_TYPE_BEGIN:
+		return is_async(event) ? 'b' : 'B';
+	case TRACE_TYPE_END:
+		return is_async(event) ? 'e' : 'E';
+	case TRACE_TYPE_COUNTER:
+		return 'C';
+	case TRACE_TYPE_FLOW:
+		return 's';
+	case TRACE_TYPE_SAMPLE:
+		return 'P';
+	case TRACE_TYPE_META:
+		return 'M';
+	default:
+		return is_async(event) ? 'n' : 'i';
+	}
+}
+
+static void
+put_id(struct trace_buf *out, const struct trace_text *id, unsigned is_quoted)
+{
+	if (is_quoted != 0)
+		trace_buf_put_json_string(out, trace_text_span(id));
+	else
+		trace_buf_put(out, id->bytes, id->len);
+}
+
+static inline void
+put_text(struct trace_buf *out, const char *key, const struct trace_text *text)
+{
+	if (text == NULL)
+		return;
+	trace_buf_puts(out, key);
+	trace_buf_put_json_string(out, trace_text_span(text));
+}
+
+static void
+put_async_id(struct trace_buf *out, const struct trace_event *event)
+{
+	unsigned form = event->flags & (TRACE_FLAG_ID_LOCAL | TRACE_FLAG_ID_GLOBAL);
+
+	trace_buf_puts(out,
+	    form == 0                         ? ",\"id\":"
+		: form == TRACE_FLAG_ID_LOCAL ? ",\"id2\":{\"local\":"
+					      : ",\"id2\":{\"global\":");
+	put_id(out, event->id, event->flags & TRACE_FLAG_ID_QUOTED);
+	if (form != 0)
+		trace_buf_putc(out, '}');
+}
+
+/* What an async slice's begin and end both have. */
+static void
+put_identity(struct trace_buf *out, const struct trace_event *event, char phase)
+{
+	const struct trace_track *track = event->track;
+	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), TRACE_JSON_SEPARATOR "{\"ph\":\"");
+
+	*at++ = phase;
+	trace_buf_commit(out, WRITE(at, "\""));
+	put_text(out, ",\"name\":", event->label->name);
+	put_text(out, ",\"cat\":", event->label->cat);
+	trace_buf_puts(out, ",\"pid\":");
+	put_id(out, track->pid, track->traits & TRACE_TRACK_PID_QUOTED);
+	trace_buf_puts(out, ",\"tid\":");
+	put_id(out, track->tid, track->traits & TRACE_TRACK_TID_QUOTED);
+	if (event->id != NULL)
+		put_async_id(out, event);
+	put_text(out, ",\"scope\":", event->label->scope);
+}
+
+/* Other types keep other things in these two. */
+static bool
+has_thread_clock(const struct trace_event *event)
+{
+	return event->tts != TRACE_NONE &&
+	    (event->type < TRACE_TYPE_SAMPLE || event->type == TRACE_TYPE_META);
+}
+
+static bool
+has_thread_dur(const struct trace_event *event)
+{
+	return event->tdur != TRACE_NONE && event->type == TRACE_TYPE_SLICE && !is_async(event);
+}
+
+static bool
+has_depth(const struct trace_event *event)
+{
+	return event->depth >= 0 && event->type <= TRACE_TYPE_INSTANT;
+}
+
+static bool
+has_flags(const struct trace_event *event)
+{
+	return has_depth(event) || (event->flags & TRACE_FLAGS_SHOWN & ~TRACE_FLAG_ASYNC) != 0;
+}
+
+static void
+put_numbers(struct trace_buf *out, const struct trace_event *event)
+{
+	char *at = trace_buf_room(out, NUMBERS_BYTES);
+
+	if (event->ts != TRACE_NONE)
+		at = trace_write_microseconds(WRITE(at, ",\"ts\":"), event->ts);
+	if (is_complete(event))
+		at = trace_write_microseconds(WRITE(at, ",\"dur\":"), event->dur);
+	if (has_thread_clock(event))
+		at = trace_write_microseconds(WRITE(at, ",\"tts\":"), event->tts);
+	if (has_thread_dur(event))
+		at = trace_write_microseconds(WRITE(at, ",\"tdur\":"), event->tdur);
+	if (event->label->line > 0)
+		at = trace_write_uint(WRITE(at, ",\"line\":"), event->label->line);
+	if (has_depth(event)) {
+		int64_t parent_id = event->stack != NULL ? trace_stack_id(event->stack->parent)
+							 : event->stated_parent_id;
+
+		at = trace_write_int(WRITE(at, ",\"depth\":"), event->depth);
+		if (event->stack != NULL)
+			at = trace_write_int(
+			    WRITE(at, ",\"stack_id\":"), trace_stack_id(event->stack));
+		if (parent_id != TRACE_NONE)
+			at = trace_write_int(WRITE(at, ",\"parent_stack_id\":"), parent_id);
+	}
+	if (has_flags(event))
+		at = WRITE(at, ",\"flags\":");
+	trace_buf_commit(out, at);
+	if (has_flags(event))
+		trace_flags_put_json(out, event->flags);
+}
+
+/* A member of the model replaces one of the same name that was passed through. */
+static bool
+is_replaced(const struct trace_event *event, struct trace_span key)
+{
+	const struct trace_label *label = event->label;
+
+#define REPLACES(name, is_written) (trace_span_is(key, name) && (is_written))
+	return REPLACES("dur", is_complete(event)) || REPLACES("tdur", has_thread_dur(event)) ||
+	    REPLACES("ts", event->ts != TRACE_NONE) || REPLACES("tts", has_thread_clock(event)) ||
+	    REPLACES("ph", true) || REPLACES("pid", true) || REPLACES("tid", true) ||
+	    REPLACES("name", label->name != NULL) || REPLACES("cat", label->cat != NULL) ||
+	    REPLACES("scope", label->scope != NULL) || REPLACES("file", label->file != NULL) ||
+	    REPLACES("line", label->line > 0) || REPLACES("flags", has_flags(event)) ||
+	    REPLACES("depth", has_depth(event)) || REPLACES("args", event->args != NULL) ||
+	    REPLACES("stack_id", has_depth(event) && event->stack != NULL) ||
+	    REPLACES("parent_stack_id", has_depth(event) && event->stack != NULL) ||
+	    (event->id != NULL &&
+		trace_span_is(key,
+		    (event->flags & (TRACE_FLAG_ID_LOCAL | TRACE_FLAG_ID_GLOBAL)) != 0 ? "id2"
+										       : "id"));
+#undef REPLACES
+}
+
+static void
+put_extra(struct trace_buf *out, const struct trace_event *event)
+{
+	struct trace_cursor members = trace_value_enter(trace_text_span(event->extra));
+	struct trace_span key, value;
+
+	while (trace_value_next_member(&members, &key, &value)) {
+		if (is_replaced(event, key))
+			continue;
+		trace_buf_putc(out, ',');
+		trace_buf_put_json_string(out, key);
+		trace_buf_putc(out, ':');
+		trace_value_put_json(out, value);
+	}
+}
+
+static void
+put_async_end(struct trace_buf *out, const struct trace_event *event)
+{
+	put_identity(out, event, event->phase == 'S' ? 'F' : 'e');
+
+	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), ",\"ts\":");
+
+	at = trace_write_microseconds(at, trace_event_end(event));
+	if (event->tts != TRACE_NONE && event->tdur != TRACE_NONE)
+		at = trace_write_microseconds(
+		    WRITE(at, ",\"tts\":"), trace_add_clamped(event->tts, event->tdur));
+	trace_buf_commit(out, WRITE(at, "}"));
+}
+
+void
+trace_json_put_event(struct trace_buf *out, const struct trace_event *event)
+{
+	put_identity(out, event, phase_of(event));
+	put_numbers(out, event);
+	put_text(out, ",\"file\":", event->label->file);
+	if (event->extra != NULL)
+		put_extra(out, event);
+	if (event->args != NULL) {
+		trace_buf_puts(out, ",\"args\":");
+		trace_value_put_json(out, trace_text_span(event->args));
+	}
+	trace_buf_putc(out, '}');
+	if (event->type == TRACE_TYPE_SLICE && is_async(event))
+		put_async_end(out, event);
+}

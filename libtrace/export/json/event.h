@@ -1,0 +1,21 @@
+/* One event as Chrome trace JSON. */
+#ifndef TRACE_EXPORT_JSON_EVENT_H
+#define TRACE_EXPORT_JSON_EVENT_H
+
+#include "stream/event.h"
+
+/* What comes before every event of a list but the first. */
+#define TRACE_JSON_SEPARATOR ",\n"
+
+/* Whether it belongs in "traceEvents". */
+static inline bool
+trace_json_shows(const struct trace_event *event)
+{
+	return event->type < TRACE_TYPE_META ||
+	    (event->type == TRACE_TYPE_META && event->phase != TRACE_META_MEMBER);
+}
+
+/* Writes the separator and the event; for an async slice, its begin and then its end. */
+void trace_json_put_event(struct trace_buf *out, const struct trace_event *event);
+
+#endif
