@@ -2,6 +2,7 @@
 #ifndef TRACE_IMPORT_SCAN_H
 #define TRACE_IMPORT_SCAN_H
 
+#include <endian.h>
 #include <stdint.h>
 
 #include "base/span.h"
@@ -24,11 +25,50 @@ trace_scan_char(struct trace_span *rest, char c)
 	return true;
 }
 
+/* Each byte of a word, which is read with its first byte lowest. */
+#define TRACE_EACH_BYTE(c) (0x0101010101010101U * (uint8_t)(c))
+
+static inline uint64_t
+trace_word_at(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return le64toh(word);
+}
+
+/* Where c first is in text, or its length. For fields too short for a call to memchr() to pay. */
+static inline size_t
+trace_find_near(struct trace_span text, char c)
+{
+	size_t at = 0;
+
+	for (; at + sizeof(uint64_t) <= text.len; at += sizeof(uint64_t)) {
+		uint64_t word = trace_word_at(text.bytes + at) ^ TRACE_EACH_BYTE(c);
+		uint64_t zeros = (word - TRACE_EACH_BYTE(1)) & ~word & TRACE_EACH_BYTE(0x80);
+
+		if (zeros != 0)
+			return at + (size_t)__builtin_ctzll(zeros) / 8;
+	}
+	while (at < text.len && text.bytes[at] != c)
+		at++;
+	return at;
+}
+
 static inline void
 trace_scan_spaces(struct trace_span *rest)
 {
 	size_t len = 0;
 
+	/* Padding varies in length, so a loop over its bytes would be mispredicted. */
+	for (; len + sizeof(uint64_t) <= rest->len; len += sizeof(uint64_t)) {
+		uint64_t others = trace_word_at(rest->bytes + len) ^ TRACE_EACH_BYTE(' ');
+
+		if (others != 0) {
+			*rest = trace_span_after(*rest, len + (size_t)__builtin_ctzll(others) / 8);
+			return;
+		}
+	}
 	while (len < rest->len && rest->bytes[len] == ' ')
 		len++;
 	*rest = trace_span_after(*rest, len);
@@ -38,10 +78,8 @@ trace_scan_spaces(struct trace_span *rest)
 static inline struct trace_span
 trace_scan_word(struct trace_span *rest)
 {
-	struct trace_span word = { rest->bytes, 0 };
+	struct trace_span word = { rest->bytes, trace_find_near(*rest, ' ') };
 
-	while (word.len < rest->len && rest->bytes[word.len] != ' ')
-		word.len++;
 	*rest = trace_span_after(*rest, word.len);
 	return word;
 }

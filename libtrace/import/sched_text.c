@@ -6,15 +6,14 @@
 enum { MAX_NAME_BYTES = 64 };
 
 /* Takes "NAME" KEY "TID" AFTER "PRIORITY", at the first place where all of it fits. */
-static inline bool
+__attribute__((always_inline)) static inline bool
 take_task(struct trace_span *rest, struct trace_span key, struct trace_span after,
     struct trace_span *name, int32_t *tid, int32_t *priority)
 {
 	size_t limit = TRACE_MIN(rest->len, MAX_NAME_BYTES);
 
 	for (size_t len = 0; len < limit; len++) {
-		if (rest->bytes[len] != key.bytes[0])
-			continue;
+		len += trace_find_near(trace_span_after(*rest, len), key.bytes[0]);
 
 		struct trace_span ahead = trace_span_after(*rest, len);
 

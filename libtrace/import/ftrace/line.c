@@ -33,7 +33,13 @@ trace_ftrace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *valu
 static bool
 is_name_byte(char c)
 {
-	return (unsigned char)((c | 0x20) - 'a') < 26 || c == '_' || trace_is_digit(c) || c == '.';
+	static const bool table[UINT8_MAX + 1] = { ['a' ... 'z'] = true,
+		['A' ... 'Z'] = true,
+		['0' ... '9'] = true,
+		['_'] = true,
+		['.'] = true };
+
+	return table[(uint8_t)c];
 }
 
 struct trace_span
@@ -60,7 +66,7 @@ scan_time(struct trace_span *rest, int64_t *ts)
 	struct trace_span ahead = *rest;
 
 	if (trace_ftrace_scan_decimal(&ahead, 9, ts) &&
-	    memchr(rest->bytes, '.', rest->len - ahead.len) != NULL) {
+	    trace_find_near(*rest, '.') < rest->len - ahead.len) {
 		*rest = ahead;
 	} else if (!trace_scan_digits(rest, ts)) {
 		return false;
@@ -146,18 +152,22 @@ split_event(struct trace_span rest, struct trace_ftrace_line *line)
 	line->payload = rest;
 }
 
-bool
+__attribute__((flatten)) bool
 trace_ftrace_parse_line(struct trace_span text, struct trace_ftrace_line *line)
 {
-	const char *limit = text.bytes + TRACE_MIN(text.len, MAX_PREFIX_BYTES);
+	size_t limit = TRACE_MIN(text.len, MAX_PREFIX_BYTES);
+	bool is_padded = text.len > COMM_COLUMN + 1 && text.bytes[COMM_COLUMN] == '-' &&
+	    trace_is_digit(text.bytes[COMM_COLUMN + 1]);
 
 	/* A comm may hold anything, so each dash is tried as the one before the tid. */
-	for (const char *dash = text.bytes;
-	     (dash = memchr(dash, '-', (size_t)(limit - dash))) != NULL; dash++) {
-		struct trace_span rest = trace_span_between(dash + 1, text.bytes + text.len);
+	for (size_t dash = is_padded ? COMM_COLUMN : 0; dash < limit; dash++) {
+		if (text.bytes[dash] != '-')
+			continue;
+
+		struct trace_span rest = trace_span_after(text, dash + 1);
 
 		if (scan_columns(&rest, line)) {
-			line->comm = comm_in(trace_span_between(text.bytes, dash));
+			line->comm = comm_in((struct trace_span){ text.bytes, dash });
 			split_event(rest, line);
 			return line->name.len > 0;
 		}
