@@ -18,11 +18,17 @@ enum { TRACE_NO_TASK = -1 };
 struct trace_frames {
 	struct trace_builder builder; /* never taken */
 	struct trace_map shortcuts;   /* for the owner: to what the builder made, by any key */
+	struct trace_map chains;      /* stacks, by their hashes */
+	TRACE_ARRAY(uint64_t) hashes;
 };
 
 /* The frame called name below parent, which may be NULL. So may event be absent. */
 const struct trace_stack *trace_frames_call(struct trace_frames *frames,
     const struct trace_stack *parent, struct trace_span name, struct trace_span event);
+
+/* The stack of a whole call chain, the leaf first, whose labels are the builder's. */
+const struct trace_stack *trace_frames_chain(
+    struct trace_frames *frames, const struct trace_label *const *labels, size_t count);
 
 /* Forgets them all if they take more than max_bytes, and says whether it did. */
 bool trace_frames_trim(struct trace_frames *frames, size_t max_bytes);

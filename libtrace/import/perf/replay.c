@@ -44,16 +44,18 @@ read_chain(struct trace_perf_replay *replay, const struct trace_perf_record *rec
 		*TRACE_PUSH(replay->chain) = (struct trace_perf_step){ record->ip, space, NULL };
 }
 
-static const struct trace_stack *
-call(struct trace_frames *frames, const struct trace_stack *parent, const struct trace_text *name,
+static const struct trace_label *
+label_of(struct trace_frames *frames, const struct trace_text *name,
     const struct trace_perf_event *event)
 {
-	struct trace_map_slot *slot = trace_map_put(&frames->shortcuts,
-	    trace_hash_mix(parent != NULL ? parent->hash : event->name_hash, name->hash));
+	/* Equal names are one text, so its address will do, and is at hand. */
+	struct trace_map_slot *slot =
+	    trace_map_put(&frames->shortcuts, trace_hash_mix(event->name_hash, (uintptr_t)name));
 
 	if (slot->object == NULL)
-		slot->object = trace_frames_call(
-		    frames, parent, trace_text_span(name), trace_span_of(event->name));
+		slot->object = trace_builder_label(&frames->builder,
+		    &(struct trace_label_spec){
+			.name = trace_text_span(name), .cat = trace_span_of(event->name) });
 	return slot->object;
 }
 
@@ -73,16 +75,17 @@ stack_of_chain(struct trace_perf_replay *replay, struct trace_perf_thread *threa
 		shared++;
 	thread->path.count = shared;
 	thread->path_stamp = stamp;
-
-	const struct trace_stack *stack = shared > 0 ? path[shared - 1].stack : NULL;
-
 	for (size_t i = count - shared; i-- > 0;) {
-		stack = call(&replay->frames, stack,
-		    trace_perf_name_at(&replay->tasks, thread->process, &chain[i]), event);
-		*TRACE_PUSH(thread->path) =
-		    (struct trace_perf_step){ chain[i].address, chain[i].space, stack };
+		const struct trace_text *name =
+		    trace_perf_name_at(&replay->tasks, thread->process, &chain[i]);
+
+		*TRACE_PUSH(thread->path) = (struct trace_perf_step){ chain[i].address,
+			chain[i].space, label_of(&replay->frames, name, event) };
 	}
-	return stack;
+	replay->labels.count = 0;
+	for (size_t i = count; i-- > 0;)
+		*TRACE_PUSH(replay->labels) = thread->path.items[i].label;
+	return trace_frames_chain(&replay->frames, replay->labels.items, count);
 }
 
 static void
@@ -357,6 +360,7 @@ trace_perf_replay_free(struct trace_perf_replay *replay)
 	trace_builder_free(&replay->builder);
 	trace_frames_free(&replay->frames);
 	free(replay->chain.items);
+	free((void *)replay->labels.items);
 	trace_map_free(&replay->last_counts);
 	trace_map_free(&replay->last_switches);
 	trace_map_free(&replay->foreign_names);

@@ -14,9 +14,10 @@ struct trace_perf_replay {
 
 	struct trace_frames frames;
 	uint64_t frames_generation;
-	TRACE_ARRAY(struct trace_perf_step) chain; /* of the sample at hand, leaf first */
-	struct trace_map last_counts;              /* of the members of a sampled group, by id */
-	struct trace_map last_switches;            /* their times, by CPU */
+	TRACE_ARRAY(struct trace_perf_step) chain;      /* of the sample at hand, leaf first */
+	TRACE_ARRAY(const struct trace_label *) labels; /* of those frames */
+	struct trace_map last_counts;   /* of the members of a sampled group, by id */
+	struct trace_map last_switches; /* their times, by CPU */
 	struct trace_map foreign_names; /* given to threads that only a tracepoint shows */
 
 	/* perf's totals at the end of a recording count the losses of its rings again. */

@@ -35,8 +35,6 @@ struct parser {
 	uint64_t event_hash;
 	TRACE_ARRAY(const struct trace_label *) chain;
 
-	/* The stack of the one before, root first: most of it will serve again. */
-	TRACE_ARRAY(const struct trace_stack *) path;
 	struct trace_map named_threads; /* in this chunk, for scheduler events */
 };
 
@@ -160,26 +158,6 @@ label_of(struct parser *parser, struct trace_perf_frame frame)
 	return trace_builder_label(&parser->frames.builder, &spec);
 }
 
-static const struct trace_stack *
-stack_of_chain(struct parser *parser)
-{
-	const struct trace_label **leaf = parser->chain.items;
-	size_t count = parser->chain.count, shared = 0;
-
-	while (shared < TRACE_MIN(count, parser->path.count) &&
-	    parser->path.items[shared]->label == leaf[count - 1 - shared])
-		shared++;
-	parser->path.count = shared;
-
-	const struct trace_stack *stack = shared > 0 ? parser->path.items[shared - 1] : NULL;
-
-	for (size_t i = count - shared; i-- > 0;) {
-		stack = trace_builder_stack(&parser->frames.builder, stack, leaf[i]);
-		*TRACE_PUSH(parser->path) = stack;
-	}
-	return stack;
-}
-
 static const struct trace_track *
 track_of(struct parser *parser)
 {
@@ -221,8 +199,9 @@ close_sample(struct parser *parser)
 		payload.len = 0;
 	}
 
-	struct trace_event *sample = trace_builder_sample(
-	    &parser->chunk->builder, &parser->frames, stack_of_chain(parser), header->event);
+	struct trace_event *sample = trace_builder_sample(&parser->chunk->builder, &parser->frames,
+	    trace_frames_chain(&parser->frames, parser->chain.items, parser->chain.count),
+	    header->event);
 
 	sample->ts = header->ts != TRACE_NONE ? header->ts : 0;
 	sample->self = header->period;
@@ -316,11 +295,34 @@ open_sample(struct parser *parser, const struct trace_perf_header *header)
 		read_sched_tracepoint(parser, trace_perf_tracepoint_of(header->event));
 }
 
-/* Looks the whole line up, and parses only one that is new. */
+/* Whether the columns of an address hold no space but its padding. The loop has no branch. */
+static bool
+is_one_word(const char *columns)
+{
+	unsigned char gaps = 0;
+
+	for (size_t i = 0; i < TRACE_PERF_ADDRESS_COLUMNS; i++)
+		gaps += (columns[i] != ' ') & (columns[i + 1] == ' ');
+	return gaps == 1 && columns[TRACE_PERF_ADDRESS_COLUMNS - 1] != ' ';
+}
+
+/* Leaves out an address in its usual columns: stripped code has few names, but many of those. */
+static uint64_t
+key_of_frame(const struct parser *parser, struct trace_span line)
+{
+	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
+
+	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && line.bytes[ADDRESS_END] == ' ' &&
+	    is_one_word(line.bytes + 1))
+		line = trace_span_after(line, ADDRESS_END);
+	return trace_hash(line) ^ parser->event_hash;
+}
+
+/* Looks the line up, and parses only one that is new. */
 static bool
 add_frame(struct parser *parser, struct trace_span line)
 {
-	uint64_t key = trace_hash(line) ^ parser->event_hash;
+	uint64_t key = key_of_frame(parser, line);
 	const struct trace_label *label = trace_map_get(&parser->frames.shortcuts, key);
 	struct trace_perf_frame frame;
 
@@ -385,8 +387,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	parser->chunk = chunk;
 	parser->too_deep_line = 0;
 	trace_map_clear(&parser->named_threads);
-	if (trace_frames_trim(&parser->frames, MAX_FRAMES_BYTES))
-		parser->path.count = 0;
+	trace_frames_trim(&parser->frames, MAX_FRAMES_BYTES);
 	while (trace_span_line(&rest, &line)) {
 		chunk->lines++;
 		if (!parser->is_open || line.len == 0 || !add_frame(parser, line))
@@ -420,7 +421,6 @@ free_parser(void *state)
 	trace_buf_free(&parser->scratch);
 	trace_map_free(&parser->named_threads);
 	free((void *)parser->chain.items);
-	free((void *)parser->path.items);
 }
 
 int

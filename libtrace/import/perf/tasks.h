@@ -17,11 +17,11 @@ struct trace_perf_process {
 	bool is_in_exec;  /* its new program has not been seen to run */
 };
 
-/* A frame of a call chain, with the stack that ends in it. */
+/* A frame of a call chain, and what it is called. */
 struct trace_perf_step {
 	uint64_t address;
 	int64_t space; /* the pid that trace_symbols_name() takes */
-	const struct trace_stack *stack;
+	const struct trace_label *label;
 };
 
 struct trace_perf_thread {
