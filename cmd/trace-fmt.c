@@ -15,6 +15,7 @@ static const struct cli_option options[] = {
 	FORMAT("html", "an interactive flame graph, in one file"),
 	FORMAT("svg", "a static flame graph"),
 	FORMAT("pprof", "pprof's protobuf"),
+	FORMAT("perfetto", "Perfetto's protobuf"),
 	OPTION("fields", "LIST", cli_set_text, fields,
 	    "columns: ts dur self pid tid depth type cat name args\n"
 	    "flags thread process cpu input id tdur stack\n"

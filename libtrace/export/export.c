@@ -2,6 +2,7 @@
 
 #include "export/columns.h"
 #include "export/json/json.h"
+#include "export/perfetto/perfetto.h"
 #include "export/relative.h"
 #include "export/tree_formats.h"
 
@@ -16,6 +17,7 @@ static const struct format {
 	{ "csv", trace_csv_sink_new, NULL, true, true },
 	{ "jsonl", trace_jsonl_sink_new, NULL, true, false },
 	{ "json", trace_json_sink_new, NULL, false, false },
+	{ "perfetto", trace_perfetto_sink_new, NULL, false, false },
 	{ "folded", NULL, trace_write_folded, false, false },
 	{ "tree", NULL, trace_write_outline, false, false },
 	{ "svg", NULL, trace_write_svg, false, false },
@@ -31,6 +33,8 @@ unsuited_option(const struct format *format, const struct trace_export_opts *opt
 		return "--fields";
 	if (opts->has_header && !format->has_header)
 		return "--header";
+	if (opts->is_raw && format->make == trace_perfetto_sink_new)
+		return "--raw";
 	if (format->write_tree == NULL)
 		return opts->weight != NULL ? "--weight" : opts->title != NULL ? "--title" : NULL;
 	return opts->is_raw ? "--raw" : opts->is_relative ? "--relative" : NULL;

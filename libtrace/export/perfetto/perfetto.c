@@ -17,7 +17,7 @@ struct sink {
 	struct trace_stage stage;
 	struct trace_output *output;
 	struct writer writer;
-	bool is_relative, has_started;
+	bool has_started;
 
 	TRACE_ARRAY(struct tie) ties;
 	struct trace_batch *held; /* the batches of the ties */
@@ -116,9 +116,9 @@ start(struct sink *sink, int64_t first_ts, int64_t origin)
 	struct trace_buf *out = &writer->out;
 
 	sink->has_started = true;
-	if (first_ts != TRACE_NONE && (first_ts < 0 || sink->is_relative))
+	if (first_ts != TRACE_NONE && first_ts < 0)
 		writer->shift_ns = -first_ts;
-	if (writer->shift_ns > 0 && !sink->is_relative)
+	if (writer->shift_ns > 0)
 		trace_note(sink->stage.report,
 		    "Perfetto drops negative times, so it will show all times %" PRId64 " ns later",
 		    writer->shift_ns);
@@ -134,8 +134,7 @@ start(struct sink *sink, int64_t first_ts, int64_t origin)
 
 	size_t exact = trace_proto_open(out, PACKET_EXACT);
 
-	trace_proto_put_varint(
-	    out, EXACT_SHIFT, sink->is_relative ? 0 : (uint64_t)writer->shift_ns);
+	trace_proto_put_varint(out, EXACT_SHIFT, (uint64_t)writer->shift_ns);
 	trace_proto_close(out, exact);
 	trace_perfetto_close_packet(writer);
 }
@@ -276,7 +275,7 @@ trace_perfetto_sink_new(
 		.needs = TRACE_NEED_SLICED | TRACE_NEED_SORTED,
 		.report = report };
 	sink->output = output;
-	sink->is_relative = opts->is_relative;
+	(void)opts;
 	sink->writer.store = trace_store_new(4096);
 	return &sink->stage;
 }
