@@ -1,6 +1,5 @@
 #include "chain/chain.h"
 
-#include "analysis/callgraph.h"
 #include "analysis/scheduler.h"
 #include "chain/ahead.h"
 #include "chain/inputs.h"
@@ -76,15 +75,13 @@ add_slicer(struct trace_chain *chain)
 	append(chain, trace_scheduler_new());
 }
 
-/* For an output that shows a call tree, when no earlier stage has made one. */
-static void
-add_callgraph(struct trace_chain *chain)
+void
+trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgraph_opts *opts)
 {
-	struct trace_stage *callgraph =
-	    trace_callgraph_new(&(struct trace_callgraph_opts){ 0 }, chain->report);
+	struct trace_stage *callgraph = trace_callgraph_new(opts, chain->report);
 
 	chain->opts.keeps_pids = chain->opts.inputs_apart = true;
-	if (chain->sorter == NULL)
+	if (callgraph != NULL && chain->sorter == NULL)
 		append(chain, trace_callgraph_shortcut_new(callgraph));
 	trace_chain_add(chain, callgraph);
 }
@@ -94,7 +91,7 @@ trace_chain_require(struct trace_chain *chain, unsigned needs)
 {
 	chain->needed |= needs;
 	if (lacks(chain, needs & TRACE_NEED_TREE))
-		add_callgraph(chain);
+		trace_chain_add_callgraph(chain, &(struct trace_callgraph_opts){ 0 });
 	if (lacks(chain, needs & TRACE_NEED_SLICED))
 		add_slicer(chain);
 	if (lacks(chain, needs & (TRACE_NEED_SORTED | NEED_TIMES)))

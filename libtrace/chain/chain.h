@@ -2,6 +2,7 @@
 #ifndef TRACE_CHAIN_CHAIN_H
 #define TRACE_CHAIN_CHAIN_H
 
+#include "analysis/callgraph.h"
 #include "analysis/slicer.h"
 #include "sort/sorter.h"
 #include "stream/import.h"
@@ -43,6 +44,9 @@ void trace_chain_require(struct trace_chain *chain, unsigned needs);
  * sink.
  */
 void trace_chain_add(struct trace_chain *chain, struct trace_stage *stage);
+
+/* Adds the stage that folds the events into a call tree. It borrows the texts of opts. */
+void trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgraph_opts *opts);
 
 /* 0 if there is a result, though the report may count damage; -1 with the report's error. */
 int trace_chain_run(struct trace_chain *chain);
