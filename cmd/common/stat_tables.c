@@ -81,10 +81,10 @@ cli_write_stats(struct trace_table *table, struct trace_stats *stats)
 }
 
 /* Octave 0 holds the zeros, and octave N the values from 2^(N-1) on. */
-static int
+static unsigned
 octave_of(int64_t value)
 {
-	return value > 0 ? 64 - __builtin_clzll((uint64_t)value) : 0;
+	return value > 0 ? 64 - (unsigned)__builtin_clzll((uint64_t)value) : 0;
 }
 
 static int
@@ -100,8 +100,8 @@ write_histogram(struct trace_table *table, const struct trace_bins *bins, struct
 		*count += bins->items[i].count;
 		most = TRACE_MAX(most, *count);
 	}
-	for (int octave = octave_of(bins->min); bins->total > 0 && octave <= octave_of(bins->max);
-	     octave++) {
+	for (unsigned octave = octave_of(bins->min);
+	     bins->total > 0 && octave <= octave_of(bins->max); octave++) {
 		int64_t len = (counts[octave] * (int64_t)strlen(bar) + most - 1) / most;
 
 		figures[0] = trace_figure_duration((int64_t)((1ULL << octave) / 2));

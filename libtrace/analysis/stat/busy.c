@@ -84,7 +84,7 @@ close_stretches(struct trace_busy *busy, int64_t now)
 		row->overlap = trace_add_clamped(row->overlap,
 		    trace_subtract_clamped(
 			length_until(row->others, row->busy.end), row->others_at_start));
-		row->others = NULL;
+		row->is_running = false;
 		trace_heap_pop(&busy->running);
 	}
 }
@@ -96,7 +96,8 @@ follow_overlap(struct trace_busy *busy, struct trace_busy_row *row, const struct
 	int64_t end = trace_event_end(slice);
 
 	close_stretches(busy, slice->ts);
-	if (row->others == NULL) {
+	if (!row->is_running) {
+		row->is_running = true;
 		row->others = others;
 		row->others_at_start = length_until(others, slice->ts);
 		trace_heap_push(&busy->running, (struct trace_heap_item){ end, 0, row });

@@ -18,7 +18,8 @@ struct trace_busy_row {
 	int64_t first;
 	int64_t overlap; /* of the busy time, what the slices that match cover */
 
-	const struct trace_cover *others; /* those slices, while the row is busy */
+	bool is_running;
+	const struct trace_cover *others; /* those slices */
 	int64_t others_at_start;
 };
 

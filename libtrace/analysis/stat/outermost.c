@@ -5,6 +5,7 @@
 
 enum {
 	RUN_SLICES = 8192,
+	MAX_TIES = 256, /* slices ending at one time that are told apart by their order */
 	KNOWN_STACKS = 1 << 14,
 	MAX_FRAMES_SEARCHED = 128, /* deeper stacks are left to the backlog, which is linear */
 	MIN_SWEPT_HOLDERS = 4096,
@@ -15,15 +16,17 @@ struct call {
 	int64_t start, dur;
 	struct trace_outer_sum *sum;
 	int32_t depth;
-	uint32_t is_clear; /* no ancestor has its name */
+	uint16_t is_clear; /* no ancestor has its name */
+	uint16_t is_nested;
 };
 
 struct trace_outermost {
 	bool keys_hold_names;
 	uint64_t known_stacks[KNOWN_STACKS]; /* hashes, with is_clear for their lowest bit */
 
-	struct call run[RUN_SLICES];
+	struct call run[RUN_SLICES + MAX_TIES];
 	size_t run_count;
+	int64_t tie_time; /* of the last call that has no length */
 	struct trace_backlog backlog;
 	int64_t backlog_end; /* the latest end in it */
 
@@ -40,7 +43,7 @@ trace_outermost_new(bool keys_hold_names)
 
 	outermost->keys_hold_names = keys_hold_names;
 	outermost->backlog.record_bytes = sizeof(struct call);
-	outermost->backlog_end = TRACE_NONE;
+	outermost->backlog_end = outermost->tie_time = TRACE_NONE;
 	return outermost;
 }
 
@@ -105,7 +108,7 @@ is_held(struct trace_outermost *outermost, const struct call *call)
 
 	struct call *holder = &outermost->holders.items[slot->number - 1];
 
-	if (holder->start <= call->start && holder->depth < call->depth)
+	if (holder->start <= call->start && holder->depth < call->depth && !call->is_clear)
 		return true;
 	if (call->start <= holder->start)
 		*holder = *call;
@@ -141,7 +144,7 @@ sift_run(struct trace_outermost *outermost, struct trace_report *report)
 	for (size_t i = outermost->run_count; i-- > 0;) {
 		const struct call *call = &outermost->run[i];
 
-		if (is_held(outermost, call))
+		if (call->is_nested || is_held(outermost, call))
 			continue;
 		if (call->is_clear && call->start > backlog_end) {
 			count(call->sum, call->dur);
@@ -156,22 +159,54 @@ sift_run(struct trace_outermost *outermost, struct trace_report *report)
 	return trace_backlog_add(&outermost->backlog, kept, (size_t)(end - kept), report);
 }
 
+/*
+ * By its time, a call of no length at the very end of its parent lies in the slice that starts
+ * there too. So it takes the depth of each ancestor that ends with it, which that slice cannot
+ * hold.
+ */
+static void
+lift_ties(struct trace_outermost *outermost, const struct trace_event *slice,
+    const struct trace_outer_sum *sum)
+{
+	uint64_t lane = trace_event_lane(slice);
+
+	for (size_t back = 1; back <= TRACE_MIN(outermost->run_count, MAX_TIES); back++) {
+		struct call *call = &outermost->run[outermost->run_count - back];
+
+		if (trace_add_clamped(call->start, call->dur) != outermost->tie_time)
+			return;
+		if (call->dur == 0 && call->depth > slice->depth &&
+		    call->place == trace_hash_mix(lane, (uintptr_t)call->sum)) {
+			call->is_nested |= call->sum == sum && !call->is_clear;
+			call->depth = slice->depth;
+		}
+	}
+}
+
 int
 trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
     struct trace_outer_sum *sum, struct trace_report *report)
 {
 	bool clear = is_clear(outermost, slice->stack);
+	bool is_tie = trace_event_end(slice) == outermost->tie_time;
 	int64_t dur = TRACE_MAX(slice->dur, 0);
 
+	if (is_tie)
+		lift_ties(outermost, slice, sum);
 	if (clear && !sum->may_nest) {
 		count(sum, dur);
 		return 0;
 	}
+	if (outermost->run_count >= RUN_SLICES + (is_tie ? MAX_TIES : 0) &&
+	    sift_run(outermost, report) < 0)
+		return -1;
+	if (dur == 0 && !clear)
+		outermost->tie_time = slice->ts;
 	sum->may_nest = true;
 	outermost->run[outermost->run_count++] =
 	    (struct call){ trace_hash_mix(trace_event_lane(slice), (uintptr_t)sum), slice->ts, dur,
-		    sum, slice->depth, clear };
-	return outermost->run_count == RUN_SLICES ? sift_run(outermost, report) : 0;
+		    sum, slice->depth, clear, false };
+	return 0;
 }
 
 static void

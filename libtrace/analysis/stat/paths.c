@@ -68,8 +68,8 @@ free_tree(struct tree *tree)
 static void
 free_finder(struct trace_path_finder *finder)
 {
-	while (finder->open_trees.count > 0)
-		free_tree(trace_heap_pop(&finder->open_trees));
+	for (size_t i = 0; i < finder->open_trees.count; i++)
+		free_tree(finder->open_trees.items[i].pointer);
 	trace_naming_free(finder->naming);
 	trace_store_release(finder->store);
 	trace_map_free(&finder->labels);

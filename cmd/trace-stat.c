@@ -1,0 +1,267 @@
+#include <inttypes.h>
+
+#include "analysis/stat/budget.h"
+#include "analysis/stat/tally.h"
+#include "common/gate.h"
+#include "common/stat_options.h"
+#include "common/stat_tables.h"
+#include "common/table_options.h"
+
+struct budgets {
+	struct trace_budget *items;
+	size_t count, capacity;
+};
+
+struct config {
+	struct trace_stats_opts stats;
+	struct trace_table_opts table;
+	const char *report, *sort, *overlap;
+	struct budgets budgets;
+	size_t limit; /* -n, for reports in which it does not count rows */
+};
+
+static void
+add_budget(const struct cli_option *option, const char *text, void *target)
+{
+	struct budgets *budgets = target;
+	struct trace_report report = { 0 };
+
+	if (trace_budget_parse(TRACE_PUSH(*budgets), text, &report) < 0)
+		cli_usage("--%s: %s", option->name, report.error);
+}
+
+#define OPTION(name, value, setter, member, help) \
+	CLI_OPTION(name, 0, value, setter, struct config, member, help)
+
+static const struct cli_option options[] = {
+	CLI_GROUP(cli_stats_options, struct config, stats),
+	OPTION("sort", "COLUMN", cli_set_text, sort, "order the rows by this (default: total)"),
+	CLI_GROUP(cli_table_options, struct config, table),
+	OPTION("fail-if", "BUDGET", add_budget, budgets,
+	    "exit 1 if a row is over this, such as 'p99>5ms'"),
+	OPTION("histogram", NULL, cli_set_choice, report, "draw the durations of each key"),
+	OPTION("busy", NULL, cli_set_choice, report, "give the busy and idle time of each key"),
+	OPTION("overlap", "GLOB", cli_set_text, overlap,
+	    "with --busy: how much of it these slices cover"),
+	OPTION(
+	    "paths", NULL, cli_set_choice, report, "group call trees by shape, and time each step"),
+	OPTION("info", NULL, cli_set_choice, report, "describe the trace"),
+	{ 0 },
+};
+
+static const struct cli_tool tool = {
+	.name = "trace-stat",
+	.operands = "[FILE...]",
+	.summary =
+	    "Tell where the time went: a row of counts, totals and percentiles for each name.\n"
+	    "What --json writes can be read and merged again.",
+	.options = options,
+	.examples =
+	    "trace-stat -n 20 --sort self trace.json\n"
+	    "trace-filter --name 'Instantiate*' build/ | trace-stat --by args.detail --simplify\n"
+	    "trace-filter --name request run.trace | trace-stat --fail-if 'p99>5ms'\n"
+	    "trace-stat --busy --by input --overlap 'nccl*' rank*.json",
+};
+
+static bool
+is_report(const struct config *config, const char *name)
+{
+	return config->report != NULL && strcmp(config->report, name) == 0;
+}
+
+static void
+check_options(struct config *config)
+{
+	if (config->overlap != NULL && config->report == NULL)
+		config->report = "busy";
+
+	bool has_stats = config->report == NULL || is_report(config, "histogram");
+	bool has_keys = has_stats || is_report(config, "busy");
+	const struct trace_stats_opts *stats = &config->stats;
+
+	if (config->overlap != NULL && !is_report(config, "busy"))
+		cli_usage("--overlap goes with --busy, not with --%s", config->report);
+	if (!has_stats && (config->budgets.count > 0 || stats->event != NULL))
+		cli_usage("--fail-if and --event do not apply to --%s", config->report);
+	if (!has_keys && (stats->keys.by != NULL || stats->type != NULL || config->sort != NULL))
+		cli_usage("--by, --type and --sort do not apply to --%s", config->report);
+	config->limit = config->table.is_limited ? (size_t)config->table.max_rows : SIZE_MAX;
+	if (is_report(config, "histogram") || is_report(config, "paths"))
+		config->table.is_limited = false;
+}
+
+static int
+run(struct cli *cli, unsigned needs, struct trace_stage *sink)
+{
+	struct trace_chain *chain = cli_chain(cli);
+
+	trace_chain_require(chain, needs);
+	trace_chain_add(chain, sink);
+
+	int result = trace_chain_run(chain);
+
+	trace_chain_free(chain);
+	return result;
+}
+
+/* -1 if a budget does not apply to these statistics. Instants alone count as no row. */
+static int
+check_budgets(struct cli *cli, const struct budgets *budgets, struct trace_stats *stats)
+{
+	struct cli_gate gate = { .cli = cli };
+	int result = 0;
+
+	for (size_t b = 0; b < budgets->count && result == 0; b++) {
+		const struct trace_budget *budget = &budgets->items[b];
+		bool is_time = trace_stats_is_time(stats, budget->metric), has_value = false;
+		bool is_empty = stats->type == TRACE_TYPE_INSTANT && is_time;
+
+		result = is_empty ? 0 : trace_budget_suit(budget, stats, &cli->report);
+		for (size_t i = 0; i < stats->keys.rows.count && result == 0 && !is_empty; i++) {
+			const struct trace_stat_row *row = trace_stats_row(stats, i);
+			int64_t value = trace_stats_value(stats, row, budget->metric);
+			struct trace_figure figure = trace_figure_amount(value, is_time);
+
+			has_value |= value != TRACE_NONE && (row->count > 0 || !is_time);
+			if (!trace_budget_is_broken(budget, value))
+				continue;
+			trace_buf_printf(
+			    &gate.reason, "%s is ", trace_metric_names[budget->metric]);
+			trace_figure_put_readable(&gate.reason, &figure);
+			trace_buf_printf(&gate.reason, ", which fails '%s'", budget->text);
+			cli_gate_fail(&gate, &row->key);
+		}
+		if (result == 0 && !has_value) {
+			cli_say("no row has a %s, so '%s' fails",
+			    trace_metric_names[budget->metric], budget->text);
+			cli->check_failed = true;
+		}
+	}
+	cli_gate_close(&gate);
+	return result;
+}
+
+static int
+report_stats(struct cli *cli, const struct config *config, struct trace_table *table)
+{
+	struct trace_report *report = &cli->report;
+	struct trace_stats *stats = trace_stats_new(&config->stats, report);
+	bool draws = is_report(config, "histogram");
+	int result = -1;
+
+	if (stats != NULL && run(cli, 0, trace_tally_new(stats)) == 0 &&
+	    trace_stats_sort(stats, config->sort, report) == 0 &&
+	    (!draws || trace_stats_require(stats, TRACE_METRIC_MAX, report) == 0) &&
+	    check_budgets(cli, &config->budgets, stats) == 0) {
+		trace_stats_tell_left_out(stats, report);
+		if (stats->keys.rows.count == 0)
+			trace_note(
+			    report, "there is nothing to count; --info tells what the input holds");
+		result = draws ? cli_write_histograms(table, stats, config->limit)
+			       : cli_write_stats(table, stats);
+	}
+	trace_stats_free(stats);
+	return result;
+}
+
+static int
+report_busy(struct cli *cli, const struct config *config, struct trace_table *table)
+{
+	struct trace_report *report = &cli->report;
+	struct trace_busy *busy =
+	    trace_busy_new(&config->stats, config->overlap, cli->inputs.same_host, report);
+	int result = busy != NULL ? run(cli, TRACE_NEED_SLICED, trace_busy_sink(busy)) : -1;
+
+	if (result == 0 && busy->keys.rows.count == 0)
+		trace_note(report, "there are no %s events; --type picks others",
+		    trace_type_names[busy->type]);
+	else if (result == 0 && config->overlap != NULL && !busy->has_match)
+		trace_note(report, "no slice matches --overlap '%s'", config->overlap);
+	if (result == 0)
+		result = cli_write_busy(table, busy, config->sort, report);
+	trace_busy_free(busy);
+	return result;
+}
+
+/* Without -n, people get the commonest paths, up to those that cover over 99 % of the trees. */
+static size_t
+choose_paths(
+    const struct trace_paths *paths, size_t limit, bool is_readable, struct trace_report *report)
+{
+	size_t count = 0;
+
+	if (limit != SIZE_MAX || !is_readable)
+		return TRACE_MIN(limit, paths->list.count);
+	for (int64_t covered = 0; count < paths->list.count && covered * 100 <= paths->trees * 99;)
+		covered += paths->list.items[count++]->count;
+	if (count < paths->list.count) {
+		trace_note(report,
+		    "the rarest paths, under 1 %% of the trees, are left out; -n %zu shows all",
+		    paths->list.count);
+	}
+	return count;
+}
+
+static int
+report_paths(struct cli *cli, const struct config *config, struct trace_table *table)
+{
+	struct trace_report *report = &cli->report;
+	struct trace_paths *paths = trace_paths_new(&config->stats.keys.naming, report);
+	int result = paths != NULL ? run(cli, 0, trace_paths_sink(paths)) : -1;
+
+	if (result == 0) {
+		if (paths->unfinished_trees > 0)
+			trace_note(report, "unfinished call trees are left out: %" PRId64,
+			    paths->unfinished_trees);
+		if (paths->oversized_trees > 0) {
+			trace_note(report,
+			    "call trees of over %d steps are left out: %" PRId64
+			    "; trace-filter --subtree or --max-depth makes smaller ones",
+			    TRACE_MAX_PATH_STEPS, paths->oversized_trees);
+		}
+		result = cli_write_paths(table, paths,
+		    choose_paths(paths, config->limit, trace_table_is_readable(table), report));
+	}
+	trace_paths_free(paths);
+	return result;
+}
+
+static int
+report_info(struct cli *cli, struct trace_table *table)
+{
+	struct trace_census census = { 0 };
+	int result = run(cli, 0, trace_census_sink(&census));
+
+	if (result == 0)
+		result = cli_write_census(table, &census);
+	trace_census_free(&census);
+	return result;
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct config config = { 0 };
+	struct cli cli;
+	int result;
+
+	cli_start(&cli, &tool, &config, argc, argv);
+	check_options(&config);
+
+	struct trace_table *table = trace_table_new(&config.table, cli_output(&cli));
+
+	/* Only these two set the inputs side by side in time. */
+	cli.inputs.inputs_apart = !is_report(&config, "busy") && !is_report(&config, "info");
+	cli.inputs.keeps_pids = cli.inputs.inputs_apart;
+	if (is_report(&config, "busy"))
+		result = report_busy(&cli, &config, table);
+	else if (is_report(&config, "paths"))
+		result = report_paths(&cli, &config, table);
+	else if (is_report(&config, "info"))
+		result = report_info(&cli, table);
+	else
+		result = report_stats(&cli, &config, table);
+	trace_table_free(table);
+	free(config.budgets.items);
+	return cli_finish(&cli, result);
+}
