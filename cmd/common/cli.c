@@ -36,6 +36,15 @@ set_window(const struct cli_option *option, const char *text, void *target)
 	sort->has_window = true;
 }
 
+/* Symbols are read late, and without them there is still a result; so a typo is caught here. */
+static void
+set_readable_path(const struct cli_option *option, const char *text, void *target)
+{
+	if (access(text, R_OK) != 0)
+		cli_usage("--%s %s: %s", option->name, text, strerror(errno));
+	cli_set_text(option, text, target);
+}
+
 static const struct cli_option shared_options[] = {
 	CLI_OPTION("output", 'o', "FILE", cli_set_text, struct cli, output_path,
 	    "write FILE, whole or not at all; .gz and .zst compress"),
@@ -45,6 +54,10 @@ static const struct cli_option shared_options[] = {
 	    "offset", 0, "FILE=TIME", set_offset, struct cli, inputs, "shift one input in time"),
 	CLI_OPTION("same-host", 0, NULL, cli_set_flag, struct cli, inputs.same_host,
 	    "equal pids in different inputs are one process"),
+	CLI_OPTION("symfs", 0, "DIR", set_readable_path, struct cli, inputs.import.symfs,
+	    "find a perf.data's programs and libraries under DIR"),
+	CLI_OPTION("kallsyms", 0, "FILE", set_readable_path, struct cli, inputs.import.kallsyms,
+	    "take a perf.data's kernel symbols from FILE"),
 	CLI_OPTION("memory", 'm', "SIZE", cli_set_size, struct cli, inputs.sort.max_bytes,
 	    "sort in this much, and spill the rest (256M)"),
 	CLI_OPTION("window", 0, "TIME", set_window, struct cli, inputs.sort,

@@ -160,6 +160,43 @@ put_numbers(struct trace_buf *out, const struct trace_event *event)
 		trace_flags_put_json(out, event->flags);
 }
 
+/* Root first. A run of frames to each call keeps the recursion shallow. */
+static void
+put_frames(struct trace_buf *out, const struct trace_stack *stack)
+{
+	const struct trace_stack *run[64];
+	size_t count = 0;
+
+	for (; stack != NULL && count < TRACE_COUNT_OF(run); stack = stack->parent)
+		run[count++] = stack;
+	if (stack != NULL)
+		put_frames(out, stack);
+	while (count-- > 0) {
+		if (run[count]->parent != NULL)
+			trace_buf_putc(out, ',');
+		trace_buf_put_json_string(out, trace_text_span(run[count]->label->name));
+	}
+}
+
+/* A sample stands alone, so that it survives any filter or split. Threads change their names. */
+static void
+put_sample(struct trace_buf *out, const struct trace_event *sample)
+{
+	char *at = trace_buf_room(out, NUMBERS_BYTES);
+
+	if (sample->self != TRACE_NONE)
+		at = trace_write_int(WRITE(at, ",\"period\":"), sample->self);
+	if (sample->count != TRACE_NONE)
+		at = trace_write_int(WRITE(at, ",\"count\":"), sample->count);
+	if (sample->track->cpu >= 0)
+		at = trace_write_int(WRITE(at, ",\"cpu\":"), sample->track->cpu);
+	trace_buf_commit(out, at);
+	put_text(out, ",\"thread\":", sample->track->thread_name);
+	trace_buf_puts(out, ",\"stack\":[");
+	put_frames(out, sample->stack);
+	trace_buf_putc(out, ']');
+}
+
 /* A member of the model replaces one of the same name that was passed through. */
 static bool
 is_replaced(const struct trace_event *event, struct trace_span key)
@@ -219,6 +256,8 @@ trace_json_put_event(struct trace_buf *out, const struct trace_event *event)
 	put_identity(out, event, phase_of(event));
 	put_numbers(out, event);
 	put_text(out, ",\"file\":", event->label->file);
+	if (event->type == TRACE_TYPE_SAMPLE)
+		put_sample(out, event);
 	if (event->extra != NULL)
 		put_extra(out, event);
 	if (event->args != NULL) {
