@@ -32,8 +32,9 @@ key_of(const struct sequence *sequence, uint32_t id)
 	return trace_hash_mix(is_private(id) ? sequence->id : 0, id);
 }
 
-static int64_t
-convert(const struct clock *clock, int64_t ns)
+/* The last moment that is not after ns, or else the first. */
+static size_t
+find_moment(const struct clock *clock, int64_t ns)
 {
 	size_t low = 0, high = clock->moments.count;
 
@@ -45,7 +46,13 @@ convert(const struct clock *clock, int64_t ns)
 		else
 			high = middle;
 	}
-	return trace_add_clamped(ns, clock->moments.items[low].offset_ns);
+	return low;
+}
+
+static int64_t
+convert(const struct clock *clock, int64_t ns)
+{
+	return trace_add_clamped(ns, clock->moments.items[find_moment(clock, ns)].offset_ns);
 }
 
 static bool
@@ -91,19 +98,20 @@ time_of_snapshot(struct reader *reader, const struct sequence *sequence, struct 
 	return time;
 }
 
+/* Sequences interleave, so snapshots come in no order. A full list gives up a neighbour. */
 static void
 add_moment(struct clock *clock, struct moment moment)
 {
-	size_t count = clock->moments.count;
+	size_t count = clock->moments.count, at = find_moment(clock, moment.ns);
 
-	/* A clock that was set back starts afresh. */
-	if (count > 0 && moment.ns < clock->moments.items[count - 1].ns)
-		clock->moments.count = 0;
-	else if (count > 0 && moment.offset_ns == clock->moments.items[count - 1].offset_ns)
+	if (count > 0 && clock->moments.items[at].offset_ns == moment.offset_ns)
 		return;
-	else if (count == MAX_MOMENTS)
-		clock->moments.count--;
-	*TRACE_PUSH(clock->moments) = moment;
+	if (count < MAX_MOMENTS) {
+		at += count > 0 && clock->moments.items[at].ns <= moment.ns;
+		*TRACE_PUSH(clock->moments) = moment;
+		memmove(&clock->moments.items[at + 1], &clock->moments.items[at], (count - at) * sizeof(moment));
+	}
+	clock->moments.items[at] = moment;
 }
 
 void

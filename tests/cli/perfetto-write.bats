@@ -1,0 +1,126 @@
+# trace-fmt --perfetto.
+load common
+
+FIELDS=ts,dur,self,pid,tid,depth,type,cat,name,args,flags,id,tdur,stack_id,cpu,file,line
+
+# Fails unless the trace has the same events after a trip through the protobuf.
+reads_back() {
+    trace-fmt -q --fields $FIELDS "$1" | grep -v $'\tmeta\t' | sort >before
+    [ -s before ]
+    trace-fmt -q --perfetto "$1" | trace-fmt -q --fields $FIELDS | grep -v $'\tmeta\t' | sort |
+        diff before -
+}
+
+# as_perfetto_sees TRACE FIELDS: reads the output with the key of our own fields spoiled.
+as_perfetto_sees() {
+    trace-fmt -q --perfetto "$1" | LC_ALL=C sed 's/\x82\xc7\x0e/\x82\xc7\x0f/g' |
+        trace-fmt -q --fields "type,$2" | grep -v ^meta | cut -f 2-
+}
+
+# slices 'NAME TS DUR'...: a trace of complete events on one thread, in microseconds.
+slices() {
+    printf '%s\n' "$@" |
+        awk '{ printf "{\"ph\":\"X\",\"pid\":1,\"tid\":2,\"name\":\"%s\",\"ts\":%s,\"dur\":%s}\n", $1, $2, $3 }'
+}
+
+@test "slices that start together nest parents first" {
+    slices 'outer 1 9' 'equal 1 9' 'short 1 2' 'next 3 7' 'empty 5 0' 'after 10 1' >trace
+    as_perfetto_sees trace name,ts,dur,depth | expect_lines 'short 1000 2000 2' 'empty 5000 0 3' \
+        'next 3000 7000 2' 'equal 1000 9000 1' 'outer 1000 9000 0' 'after 10000 1000 0'
+    reads_back trace
+}
+
+@test "begins and ends at one time nest as they were written" {
+    for event in 'B 1 a' 'B 2 last' 'E 2' 'E 2' 'B 2 x' 'B 2 y' 'E 2' 'E 2' 'B 2 b' 'B 2 first' 'E 2' 'E 3'; do
+        read -r phase ts name <<<"$event"
+        echo "{\"ph\":\"$phase\",\"pid\":1,\"ts\":$ts${name:+,\"name\":\"$name\"}}"
+    done >trace
+    as_perfetto_sees trace stack | expect_lines 'a;last' a 'x;y' x 'b;first' b
+    reads_back trace
+}
+
+@test "a slice that overlaps goes on another track, with its children" {
+    slices 'first 1 4' 'late 3 5' 'child 4 2' 'second 5 4' >trace
+    as_perfetto_sees trace stack,ts,dur,tid | expect_lines 'first 1000 4000 2' \
+        'late;child 4000 2000 2' 'late 3000 5000 2' 'second 5000 4000 2'
+    reads_back trace
+}
+
+@test "async slices share as few tracks as they can" {
+    for event in 'b 1 1 get' 'b 2 2 get' 'b 3 1 dns' 'e 4 1 dns' 'e 5 1 get' 'b 6 3 get' 'e 7 2 get' 'e 8 3 get'; do
+        read -r phase ts id name <<<"$event"
+        echo "{\"ph\":\"$phase\",\"pid\":1,\"tid\":$id,\"ts\":$ts,\"id\":$id,\"cat\":\"c\",\"name\":\"$name\"}"
+    done >trace
+    as_perfetto_sees trace stack,ts,dur | expect_lines 'get;dns 3000 1000' 'get 1000 4000' \
+        'get 2000 5000' 'get 6000 2000'
+    [ "$(as_perfetto_sees trace id | sort -u | wc -l)" = 2 ]
+    reads_back trace
+}
+
+@test "every kind of argument, id and phase reads back" {
+    cat >trace <<'EOF'
+{"traceEvents":[
+{"ph":"M","pid":"GPU","tid":"stream 7","name":"thread_name","args":{"name":"copy"}},
+{"ph":"M","pid":1,"name":"process_sort_index","args":{"sort_index":3}},
+{"ph":"X","pid":"GPU","tid":"stream 7","ts":-5,"dur":9,"tts":1.5,"tdur":2.001,"name":"a","cname":"red",
+ "args":{"i":-3,"big":18446744073709551616,"d":0.5,"padded":1.50,"n":null,"e":{},"l":[[],[true,"x"]]}},
+{"ph":"X","pid":-1,"tid":0,"ts":1,"dur":1,"name":"b","args":"__stripped__","file":"b.c","line":4},
+{"ph":"B","pid":1,"tid":99999999999,"ts":1,"name":"open"},
+{"ph":"i","pid":1,"ts":2,"name":"mark","s":"g"},
+{"ph":"C","pid":1,"ts":3,"name":"heap","id":"young","args":{"used":1,"free":2.5,"note":"x"}},
+{"ph":"s","pid":1,"ts":3,"name":"f","cat":"c","id":"0x1"},
+{"ph":"f","pid":1,"ts":4,"name":"f","cat":"c","id":"0x1","bp":"e"},
+{"ph":"n","pid":1,"ts":5,"name":"step","cat":"c","scope":"s","id2":{"global":"g"}}
+],"otherData":{"version":2}}
+EOF
+    reads_back trace
+    members() { trace-fmt -q --json | jq -Sc '.otherData, .traceEvents[] | del(.flags, .pid, .tid)' | sort; }
+    diff <(members <trace) <(trace-fmt -q --perfetto trace | members)
+}
+
+@test "negative times are shifted for Perfetto, and that is told" {
+    slices 'early -5 6' >trace
+    as_perfetto_sees trace ts,dur | expect_lines '0 6000'
+    run -0 trace-fmt --perfetto -o out trace
+    expect_in "$output" '5000 ns later'
+}
+
+@test "each series of a counter is a track" {
+    echo '{"ph":"C","pid":1,"ts":3,"name":"heap","args":{"used":1,"free":"2.5"}}' >trace
+    as_perfetto_sees trace name,args.value | expect_lines 'heap used 1' 'heap free 2.5'
+}
+
+@test "scheduler slices become the switches and wakings that give them" {
+    cat >trace <<'EOF'
+# tracer: nop
+ <idle>-0 [001] d..2. 1.000001: sched_switch: prev_comm=swapper/1 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=a next_pid=7 next_prio=120
+ a-7 [001] d..2. 1.000002: sched_waking: comm=b pid=8 prio=100 target_cpu=001
+ a-7 [001] d..2. 1.000003: sched_switch: prev_comm=a prev_pid=7 prev_prio=120 prev_state=R+ ==> next_comm=b next_pid=8 next_prio=100
+ b-8 [001] d..2. 1.000005: sched_switch: prev_comm=b prev_pid=8 prev_prio=100 prev_state=D ==> next_comm=swapper/1 next_pid=0 next_prio=120
+EOF
+    local fields=ts,dur,cpu,tid,name,args.end_state,args.priority,args.waker
+    diff <(trace-fmt -q --fields type,$fields trace | grep -v ^meta | cut -f 2- | sort) \
+        <(as_perfetto_sees trace $fields | sort)
+    reads_back trace
+}
+
+@test "samples keep their stacks, weights and threads" {
+    printf 'app 7/8 [001] 1.5: 250 cycles:\n\t10 leaf (/bin/app)\n\t20 main (/bin/app)\n\n' >trace
+    as_perfetto_sees trace ts,pid,tid,cpu,stack,thread | expect_lines '1500000000 7 8 1 main;leaf app'
+    reads_back trace
+    printf 'a;b 3\na 2\n' >stacks
+    trace-fmt --perfetto stacks | trace-fmt --folded | expect_lines 'a 2' 'a;b 3'
+}
+
+@test "a call tree is laid out as a flame graph" {
+    printf 'a;b 3\na;c 4\na 2\nd 1\n' | trace-callgraph >tree
+    as_perfetto_sees tree stack,dur,self | sort | expect_lines 'a 9 2' 'a;b 3 3' 'a;c 4 4' 'd 1 1'
+}
+
+@test "more names than one table holds, nested deeper than one track holds, read back" {
+    awk 'BEGIN {
+        for (i = 0; i < 270000; i++)
+            printf "{\"ph\":\"X\",\"pid\":1,\"name\":\"n%d\",\"ts\":%d,\"dur\":%d}\n", i, i, i < 600 ? 1e6 - 2 * i : 1
+    }' >trace
+    trace-fmt --perfetto trace | trace-fmt | cmp - <(trace-fmt trace)
+}
