@@ -256,3 +256,17 @@ EOF
 @test "text that starts with a blank line is not taken for a packet" {
     printf '\n[{"ph":"i","ts":1,"pid":1,"name":"json"}]' | show instant name | expect_lines json
 }
+
+@test "a pprof profile is not taken for packets" {
+    echo 'a;b 3' | trace-fmt --pprof -o profile
+    run -2 trace-fmt profile
+    expect_in "$output" 'unrecognised format'
+}
+
+@test "a bundle of more events than the limit is refused" {
+    local column
+    column=$(head -c 1048577 /dev/zero | sed 's/./1 /g')
+    assemble <<<"1{ 1{ 4{ 7[ $column ] 8[ $column ] } } }" >trace
+    run -2 trace-fmt trace
+    expect_in "$output" 'more than the limit of 1048576 events'
+}

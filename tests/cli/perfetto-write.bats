@@ -124,3 +124,10 @@ EOF
     }' >trace
     trace-fmt --perfetto trace | trace-fmt | cmp - <(trace-fmt trace)
 }
+
+@test "files joined with cat keep their own threads" {
+    for pid in 1 2; do
+        printf '{"ph":"M","pid":%d,"name":"thread_name","args":{"name":"t%d"}}\n{"ph":"X","pid":%d,"ts":1,"dur":%d}\n' \
+            $pid $pid $pid $pid | trace-fmt --perfetto
+    done | trace-fmt --fields type,pid,thread | grep ^slice | expect_lines 'slice 1 t1' 'slice 2 t2'
+}

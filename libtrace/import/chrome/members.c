@@ -1,6 +1,7 @@
 #include "import/chrome/members.h"
 
 #include "base/limits.h"
+#include "import/phases.h"
 #include "stream/sched_plain.h"
 
 enum { MICROSECONDS = 3, SECONDS = 9 };
@@ -271,33 +272,6 @@ add_event(struct chrome_members *members, struct trace_builder *builder, struct 
 		trace_batch_add(trace_builder_batch(builder), event);
 }
 
-/* Phases that are not here are instants. */
-static const struct {
-	bool is_listed;
-	uint8_t type;
-	uint16_t flags;
-} phases[UINT8_MAX + 1] = {
-	['B'] = { true, TRACE_TYPE_BEGIN, 0 },
-	['E'] = { true, TRACE_TYPE_END, 0 },
-	['X'] = { true, TRACE_TYPE_SLICE, 0 },
-	['i'] = { true, TRACE_TYPE_INSTANT, 0 },
-	['I'] = { true, TRACE_TYPE_INSTANT, 0 },
-	['R'] = { true, TRACE_TYPE_INSTANT, 0 },
-	['b'] = { true, TRACE_TYPE_BEGIN, TRACE_FLAG_ASYNC },
-	['S'] = { true, TRACE_TYPE_BEGIN, TRACE_FLAG_ASYNC },
-	['e'] = { true, TRACE_TYPE_END, TRACE_FLAG_ASYNC },
-	['F'] = { true, TRACE_TYPE_END, TRACE_FLAG_ASYNC },
-	['n'] = { true, TRACE_TYPE_INSTANT, TRACE_FLAG_ASYNC },
-	['T'] = { true, TRACE_TYPE_INSTANT, TRACE_FLAG_ASYNC },
-	['p'] = { true, TRACE_TYPE_INSTANT, TRACE_FLAG_ASYNC },
-	['s'] = { true, TRACE_TYPE_FLOW, 0 },
-	['t'] = { true, TRACE_TYPE_FLOW, 0 },
-	['f'] = { true, TRACE_TYPE_FLOW, 0 },
-	['C'] = { true, TRACE_TYPE_COUNTER, 0 },
-	[TRACE_META_CHROME] = { true, TRACE_TYPE_META, 0 },
-	[TRACE_META_MEMBER] = { true, TRACE_TYPE_INSTANT, 0 },
-};
-
 static const char *
 take_duration(struct chrome_members *members, struct trace_event *event)
 {
@@ -320,18 +294,15 @@ build_chrome(
 	if (phase.len == 0 || phase.bytes[0] <= ' ' || phase.bytes[0] > '~')
 		return "it has no \"ph\"";
 
-	uint8_t letter = (uint8_t)phase.bytes[0];
+	bool is_listed = trace_event_set_phase(event, phase.bytes[0]);
 	const char *fault;
 
-	members->has_profile_events |= letter == 'P';
-	event->phase = phase.bytes[0];
-	event->type = phases[letter].is_listed ? phases[letter].type : TRACE_TYPE_INSTANT;
-	event->flags = phases[letter].flags;
+	members->has_profile_events |= event->phase == 'P';
 	event->ts = take_time(members, CHROME_TS);
 	if (event->ts == TRACE_NONE && event->type != TRACE_TYPE_META) {
 		if (chrome_has(members, CHROME_TS))
 			return "its \"ts\" is no number of microseconds within range";
-		if (phases[letter].is_listed)
+		if (is_listed)
 			return "it has no \"ts\"";
 		event->type = TRACE_TYPE_META;
 	}

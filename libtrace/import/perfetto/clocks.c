@@ -109,7 +109,8 @@ add_moment(struct clock *clock, struct moment moment)
 	if (count < MAX_MOMENTS) {
 		at += count > 0 && clock->moments.items[at].ns <= moment.ns;
 		*TRACE_PUSH(clock->moments) = moment;
-		memmove(&clock->moments.items[at + 1], &clock->moments.items[at], (count - at) * sizeof(moment));
+		memmove(&clock->moments.items[at + 1], &clock->moments.items[at],
+		    (count - at) * sizeof(moment));
 	}
 	clock->moments.items[at] = moment;
 }

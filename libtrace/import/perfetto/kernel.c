@@ -30,6 +30,7 @@ struct bundle {
 	uint32_t clock_id;
 	int64_t to_boot_ns;
 	int64_t first_ts, last_ts;
+	size_t event_count;
 };
 
 static int64_t
@@ -38,6 +39,7 @@ time_of(struct bundle *bundle, uint64_t timestamp)
 	int64_t ts = trace_perfetto_time(bundle->reader, bundle->sequence, bundle->clock_id,
 	    timestamp + (uint64_t)bundle->to_boot_ns);
 
+	check_count(bundle->reader, ++bundle->event_count);
 	ts = TRACE_MAX(ts, -INT64_MAX);
 	bundle->first_ts = TRACE_MIN(bundle->first_ts, ts);
 	bundle->last_ts = TRACE_MAX(bundle->last_ts, ts);

@@ -1,6 +1,6 @@
 /* Track events that carry a phase of Chrome's JSON. They become what that JSON would. */
 #include "import/perfetto/reader.h"
-#include "stream/value.h"
+#include "import/phases.h"
 
 enum { FLOW_IN = 1, FLOW_OUT = 2 };
 
@@ -56,33 +56,6 @@ set_id(struct reader *reader, struct trace_event *event, const struct trace_prot
 	}
 }
 
-static enum trace_type
-type_of(char phase)
-{
-	switch (phase) {
-	case 'B':
-	case 'b':
-	case 'S':
-		return TRACE_TYPE_BEGIN;
-	case 'E':
-	case 'e':
-	case 'F':
-		return TRACE_TYPE_END;
-	case 'X':
-		return TRACE_TYPE_SLICE;
-	case 'C':
-		return TRACE_TYPE_COUNTER;
-	case 's':
-	case 't':
-	case 'f':
-		return TRACE_TYPE_FLOW;
-	case 'M':
-		return TRACE_TYPE_META;
-	default:
-		return TRACE_TYPE_INSTANT;
-	}
-}
-
 /* An event may name another process or thread than the one that wrote it. */
 static struct track *
 overridden(struct reader *reader, struct track *track, const struct trace_proto_field *legacy)
@@ -113,18 +86,16 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 
 	char phase = (char)legacy[LEGACY_PHASE].value;
 	struct trace_event *event =
-	    trace_builder_event(&reader->builder, type_of(phase), parsed->ts);
+	    trace_builder_event(&reader->builder, TRACE_TYPE_INSTANT, parsed->ts);
 
 	parsed->label.scope = legacy[LEGACY_ID_SCOPE].bytes;
-	event->phase = phase;
+	trace_event_set_phase(event, phase);
 	event->tts = parsed->tts;
 	if (phase != 'E')
 		event->label = trace_builder_label(&reader->builder, &parsed->label);
 	event->args = trace_perfetto_take_args(reader);
 	event->extra = extra_of(reader, legacy);
 	set_id(reader, event, legacy);
-	if (strchr("benSTpF", phase) != NULL)
-		event->flags |= TRACE_FLAG_ASYNC;
 	if (phase == 'X')
 		event->dur =
 		    multiply_clamped(TRACE_MAX((int64_t)legacy[LEGACY_DURATION_US].value, 0), 1000);

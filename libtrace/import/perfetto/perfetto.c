@@ -44,15 +44,18 @@ take_packet(struct trace_span *rest, struct trace_span *packet, uint64_t *size)
 	return PACKET_IS_WHOLE;
 }
 
+/* A pprof profile starts with the same key, but with numbers where a packet has messages. */
 static bool
-is_message(struct trace_span bytes)
+is_packet(struct trace_span bytes, bool is_cut)
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;
 
-	while (trace_proto_next(&message, &field))
-		continue;
-	return !message.failed;
+	while (trace_proto_next(&message, &field)) {
+		if (field.number <= PACKET_PROCESS_TREE && field.wire != TRACE_PROTO_BYTES)
+			return false;
+	}
+	return is_cut || !message.failed;
 }
 
 /* Whether bytes start with count well-formed packets, or with one or more that run to the end. */
@@ -67,7 +70,7 @@ starts_with_packets(struct trace_span bytes, unsigned count)
 
 		if (framing != PACKET_IS_WHOLE)
 			return framing == PACKET_IS_CUT && i > 0;
-		if (!is_message(packet))
+		if (!is_packet(packet, false))
 			return false;
 	}
 	return bytes.len == 0 || bytes.bytes[0] == PACKET_KEY;
@@ -94,7 +97,7 @@ trace_perfetto_recognise(struct trace_span head)
 
 	if (!has_control_byte((struct trace_span){ head.bytes, TRACE_MIN(head.len, 1024) }))
 		return false;
-	return framing == PACKET_IS_CUT ? size <= TRACE_MAX_EVENT_BYTES
+	return framing == PACKET_IS_CUT ? size <= TRACE_MAX_EVENT_BYTES && is_packet(packet, true)
 					: starts_with_packets(head, 1);
 }
 

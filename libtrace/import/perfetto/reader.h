@@ -133,13 +133,6 @@ void trace_perfetto_load(
 #define LOAD(reader, message, fields) \
 	trace_perfetto_load(reader, message, fields, TRACE_COUNT_OF(fields))
 
-static inline void
-add_numbers(struct numbers *numbers, struct trace_proto_field field, enum trace_proto_wire wire)
-{
-	for (uint64_t value; trace_proto_next_number(&field, wire, &value);)
-		*TRACE_PUSH(*numbers) = value;
-}
-
 static inline int64_t
 multiply_clamped(int64_t a, int64_t b)
 {
@@ -162,6 +155,25 @@ check_size(struct reader *reader, const struct trace_buf *part)
 {
 	if (TRACE_UNLIKELY(part->len > TRACE_MAX_EVENT_BYTES))
 		exceed(reader, "an event is larger than the limit of 64 MiB");
+}
+
+/* A packet's events share one batch, and compact data can make one of every few bytes. */
+static inline void
+check_count(struct reader *reader, size_t events)
+{
+	if (TRACE_UNLIKELY(events > 1 << 20))
+		exceed(reader, "a packet holds more than the limit of 1048576 events");
+}
+
+static inline void
+add_numbers(struct reader *reader, struct numbers *numbers, struct trace_proto_field field,
+    enum trace_proto_wire wire)
+{
+	for (uint64_t value;
+	     reader->fault == NULL && trace_proto_next_number(&field, wire, &value);) {
+		*TRACE_PUSH(*numbers) = value;
+		check_count(reader, numbers->count);
+	}
 }
 
 static inline void

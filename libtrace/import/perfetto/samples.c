@@ -152,8 +152,8 @@ trace_perfetto_streaming_profile(
 
 	while (next_field(reader, &message, &field)) {
 		if (field.number == PROFILE_CALLSTACK_IIDS || field.number == PROFILE_STEPS_US)
-			add_numbers(field.number == PROFILE_STEPS_US ? &steps : &iids, field,
-			    TRACE_PROTO_VARINT);
+			add_numbers(reader, field.number == PROFILE_STEPS_US ? &steps : &iids,
+			    field, TRACE_PROTO_VARINT);
 	}
 	if (iids.count != steps.count)
 		reader->fault = "a profile's stacks and times differ in number";

@@ -111,11 +111,11 @@ read_event_defaults(struct reader *reader, struct sequence *sequence, struct tra
 		if (field.number == EVENT_TRACK_UUID)
 			sequence->track_uuid = field.value;
 		else if (field.number == EVENT_EXTRA_UUIDS)
-			add_numbers(
-			    &sequence->extra_uuids[EXTRA_INTEGERS], field, TRACE_PROTO_VARINT);
+			add_numbers(reader, &sequence->extra_uuids[EXTRA_INTEGERS], field,
+			    TRACE_PROTO_VARINT);
 		else if (field.number == EVENT_EXTRA_DOUBLE_UUIDS)
-			add_numbers(
-			    &sequence->extra_uuids[EXTRA_DOUBLES], field, TRACE_PROTO_VARINT);
+			add_numbers(reader, &sequence->extra_uuids[EXTRA_DOUBLES], field,
+			    TRACE_PROTO_VARINT);
 	}
 }
 

@@ -66,22 +66,24 @@ read_rare_field(struct reader *reader, struct sequence *sequence, struct track_e
 		    trace_perfetto_interned(reader, sequence, INTERNED_LOCATION, field.value));
 		break;
 	case EVENT_EXTRA_UUIDS:
-		add_numbers(&reader->extra_uuids[EXTRA_INTEGERS], field, TRACE_PROTO_VARINT);
+		add_numbers(
+		    reader, &reader->extra_uuids[EXTRA_INTEGERS], field, TRACE_PROTO_VARINT);
 		break;
 	case EVENT_EXTRA_DOUBLE_UUIDS:
-		add_numbers(&reader->extra_uuids[EXTRA_DOUBLES], field, TRACE_PROTO_VARINT);
+		add_numbers(reader, &reader->extra_uuids[EXTRA_DOUBLES], field, TRACE_PROTO_VARINT);
 		break;
 	case EVENT_EXTRA_DOUBLE_VALUES:
-		add_numbers(&reader->extra_values[EXTRA_DOUBLES], field, TRACE_PROTO_FIXED64);
+		add_numbers(
+		    reader, &reader->extra_values[EXTRA_DOUBLES], field, TRACE_PROTO_FIXED64);
 		break;
 	case EVENT_FLOW_IDS:
 	case EVENT_OLD_FLOW_IDS:
-		add_numbers(&reader->flow_ids, field,
+		add_numbers(reader, &reader->flow_ids, field,
 		    field.number == EVENT_FLOW_IDS ? TRACE_PROTO_FIXED64 : TRACE_PROTO_VARINT);
 		break;
 	case EVENT_ENDING_FLOW_IDS:
 	case EVENT_OLD_ENDING_FLOW_IDS:
-		add_numbers(&reader->ending_flow_ids, field,
+		add_numbers(reader, &reader->ending_flow_ids, field,
 		    field.number == EVENT_ENDING_FLOW_IDS ? TRACE_PROTO_FIXED64
 							  : TRACE_PROTO_VARINT);
 		break;
@@ -130,7 +132,8 @@ read_field(struct reader *reader, const struct packet *packet, struct track_even
 		trace_perfetto_annotation(reader, packet, field.bytes);
 		break;
 	case EVENT_EXTRA_VALUES:
-		add_numbers(&reader->extra_values[EXTRA_INTEGERS], field, TRACE_PROTO_VARINT);
+		add_numbers(
+		    reader, &reader->extra_values[EXTRA_INTEGERS], field, TRACE_PROTO_VARINT);
 		break;
 	default:
 		read_rare_field(reader, sequence, event, field);

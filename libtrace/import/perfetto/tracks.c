@@ -161,8 +161,16 @@ describe_exactly(struct reader *reader, struct track *track, struct trace_span e
 	uint8_t traits =
 	    fields[EXACT_TRAITS].value & (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED);
 
-	if (pid.bytes == NULL || tid.bytes == NULL || track->exact_ids != NULL)
+	if (pid.bytes == NULL || tid.bytes == NULL)
 		return;
+	if (track->exact_ids != NULL) {
+		if (trace_span_equal(track->exact_ids->pid, pid) &&
+		    trace_span_equal(track->exact_ids->tid, tid))
+			return;
+		/* Another of our files was joined on, and numbers its tracks afresh. */
+		trace_perfetto_add_names(reader, track);
+		track->name = NULL;
+	}
 
 	struct trace_track_spec *ids = trace_store_alloc(reader->store, sizeof(*ids));
 
