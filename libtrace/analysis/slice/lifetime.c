@@ -166,6 +166,7 @@ trace_nest_take_batch(struct nest *nest)
 		give_store(nest->fresh.items[i]);
 	nest->fresh.count = 0;
 	free_idle_lanes(nest);
+	trace_map_clear(&nest->just_closed);
 	nest->last_track = NULL;
 	nest->out = NULL;
 	return out;
@@ -185,6 +186,7 @@ trace_nest_free(struct nest *nest)
 	trace_batch_free(trace_nest_take_batch(nest));
 	nest->report = NULL;
 	trace_map_free(&nest->lanes);
+	trace_map_free(&nest->just_closed);
 	trace_map_free(&nest->inputs);
 	free(nest->ends.items);
 	free(nest->fresh.items);

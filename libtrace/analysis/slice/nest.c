@@ -100,6 +100,15 @@ leave_parent(struct nest *nest, struct open_slice *slice, int64_t end, bool coun
 	trace_nest_let_go(nest, parent);
 }
 
+static void
+remember_closed(struct nest *nest, const struct trace_stack *stack, int64_t end)
+{
+	if (nest->just_closed_at != end)
+		trace_map_clear(&nest->just_closed);
+	nest->just_closed_at = end;
+	trace_map_put(&nest->just_closed, (uint64_t)trace_stack_id(stack))->object = stack;
+}
+
 /* The slice's event has its duration by now. */
 static void
 close_slice(struct nest *nest, struct open_slice *slice)
@@ -115,6 +124,8 @@ close_slice(struct nest *nest, struct open_slice *slice)
 	event->self = self;
 	if (slice->crossed_at < end && (event->flags & TRACE_FLAG_STATED) == 0)
 		event->flags |= TRACE_FLAG_OVERLAP;
+	if ((~event->flags & (TRACE_FLAG_STATED | TRACE_FLAG_ASYNC)) == 0)
+		remember_closed(nest, event->stack, end);
 	event->flags &= (uint16_t)~TRACE_FLAG_STATED;
 	keep_objects(nest, slice);
 	if (TRACE_UNLIKELY(slice->waiting != NULL))
@@ -198,12 +209,28 @@ stated_parent(const struct lane *lane, const struct trace_event *event)
 	return parent;
 }
 
+static bool
+is_stated_parent(const struct open_slice *parent, const struct trace_event *event)
+{
+	return trace_stack_id(parent != NULL ? parent->event.stack : NULL) ==
+	    event->stated_parent_id;
+}
+
 static void
 open_complete(struct nest *nest, struct lane *lane, const struct trace_event *event,
     struct open_slice *parent)
 {
-	struct open_slice *slice = open_slice(nest, lane, event, parent, trace_event_end(event));
+	const struct trace_stack *closed = NULL;
 
+	if (event->depth > 0 && nest->just_closed_at == event->ts &&
+	    !is_stated_parent(parent, event))
+		closed = trace_map_get(&nest->just_closed, (uint64_t)event->stated_parent_id);
+
+	struct open_slice *slice =
+	    open_slice(nest, lane, event, closed == NULL ? parent : NULL, trace_event_end(event));
+
+	if (closed != NULL)
+		slice->event.stack = trace_stack_new(nest->out->store, closed, event->label);
 	slice->holds++;
 	trace_heap_push(&nest->ends, (struct trace_heap_item){ slice->end, ~slice->serial, slice });
 }
@@ -369,8 +396,7 @@ trace_nest_stated_point(
 
 	struct open_slice *parent = stated_parent(lane, event);
 
-	if (!is_final &&
-	    trace_stack_id(parent != NULL ? parent->event.stack : NULL) != event->stated_parent_id)
+	if (!is_final && !is_stated_parent(parent, event))
 		return false;
 	if (event->type == TRACE_TYPE_INSTANT)
 		add_instant(nest, event, parent);

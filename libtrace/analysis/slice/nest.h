@@ -70,6 +70,10 @@ struct nest {
 	struct link async_begins;
 	size_t async_bytes;
 	uint64_t next_serial;
+	/* An async end may follow a child's begin at one time. Read back, it finds its parent here.
+	 */
+	struct trace_map just_closed; /* a stack id to its stack */
+	int64_t just_closed_at;
 
 	struct open_slice *unused;
 	TRACE_ARRAY(struct open_slice *) fresh;
