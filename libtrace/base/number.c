@@ -293,8 +293,10 @@ trace_buf_put_duration(struct trace_buf *buf, int64_t ns)
 	unsigned unit = (dropped + 2) / 3, decimals = unit * 3 - dropped;
 	uint64_t whole = decimals == 2 ? 100 : decimals == 1 ? 10 : 1;
 
-	trace_buf_printf(buf, "%s%llu", ns < 0 ? "-" : "", (unsigned long long)(digits / whole));
+	trace_buf_put_int(buf, ns < 0 ? -(int64_t)(digits / whole) : (int64_t)(digits / whole));
 	if (decimals > 0)
-		trace_buf_printf(buf, ".%0*u", (int)decimals, (unsigned)(digits % whole));
+		trace_buf_putc(buf, '.');
+	while ((whole /= 10) > 0)
+		trace_buf_putc(buf, (char)('0' + digits / whole % 10));
 	trace_buf_puts(buf, units[unit]);
 }
