@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "stream/fields.h"
 #include "stream/renderer.h"
+#include "stream/sched_plain.h"
 
 #define DEFAULT_FIELDS "ts,dur,self,pid,tid,depth,type,cat,name,args"
 
@@ -100,11 +101,19 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 {
 	const struct columns *columns = context;
 	struct trace_buf scratch = { 0 };
+	struct trace_builder builder = { 0 };
+	struct trace_event spelled;
 
-	for (const struct trace_event *event = batch->events; event < batch->events + batch->count;
-	     event++) {
+	for (size_t at = 0; at < batch->count; at++) {
+		const struct trace_event *event = &batch->events[at];
+
 		if (!is_shown(columns, event))
 			continue;
+		if (trace_event_is_raw_sched(event)) {
+			spelled = *event;
+			trace_sched_spell_out(&spelled, &builder);
+			event = &spelled;
+		}
 		if (columns->style == JSONL) {
 			put_object(columns, event, out, &scratch);
 			continue;
@@ -114,6 +123,7 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 			    trace_field_get(&columns->fields.items[i], event, &scratch));
 	}
 	trace_buf_free(&scratch);
+	trace_builder_free(&builder);
 }
 
 static int

@@ -190,7 +190,8 @@ trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct tr
 	begin->dur = TRACE_MAX(trace_subtract_clamped(end->ts, begin->ts), 0);
 	if (begin->tts != TRACE_NONE && end->tts != TRACE_NONE)
 		begin->tdur = trace_subtract_clamped(end->tts, begin->tts);
-	begin->flags |= end->flags & (TRACE_FLAG_IMPORTANT | TRACE_FLAG_LATE);
+	begin->flags |=
+	    end->flags & (TRACE_FLAG_IMPORTANT | TRACE_FLAG_LATE | TRACE_FLAG_UNFINISHED);
 	begin->args = merge_values(store, scratch, begin->args, end->args);
 	begin->extra = merge_values(store, scratch, begin->extra, end->extra);
 }

@@ -21,8 +21,8 @@ put_id_member(struct trace_buf *buf, const char *key, const struct trace_text *i
 		trace_value_put_number(buf, trace_text_span(id));
 }
 
-static const struct trace_text *
-raw_args(const struct trace_event *raw, struct trace_builder *builder)
+void
+trace_sched_spell_out(struct trace_event *raw, struct trace_builder *builder)
 {
 	struct trace_buf *args = &builder->scratch;
 	struct trace_switch change = trace_event_switch(raw);
@@ -41,7 +41,8 @@ raw_args(const struct trace_event *raw, struct trace_builder *builder)
 		put_int_member(args, "waker", trace_event_waking(raw).waker_tid);
 	}
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
-	return trace_builder_value(builder, trace_buf_span(args));
+	raw->args = trace_builder_value(builder, trace_buf_span(args));
+	raw->self = raw->tts = raw->tdur = TRACE_NONE;
 }
 
 static const struct trace_text *
@@ -105,10 +106,8 @@ trace_sched_to_plain(struct trace_event *event, struct trace_builder *builder)
 		trace_map_put(made, key + KEY_TRACK)->object = track;
 		trace_map_put(made, key + KEY_EXTRA)->object = extra;
 	}
-	if (trace_event_is_raw_sched(event)) {
-		event->args = raw_args(event, builder);
-		event->self = event->tts = event->tdur = TRACE_NONE;
-	}
+	if (trace_event_is_raw_sched(event))
+		trace_sched_spell_out(event, builder);
 	event->track = track;
 	event->extra = trace_map_get(made, key + KEY_EXTRA);
 	event->type = event->dur != TRACE_NONE ? TRACE_TYPE_SLICE : TRACE_TYPE_INSTANT;

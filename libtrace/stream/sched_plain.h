@@ -8,6 +8,9 @@
 
 #include "stream/sched.h"
 
+/* For showing a raw event: moves its numbers into args, which are the builder's. */
+void trace_sched_spell_out(struct trace_event *raw, struct trace_builder *builder);
+
 /* Changes an event of TRACE_TYPE_SCHED or TRACE_TYPE_STATE. Its new objects are the builder's. */
 void trace_sched_to_plain(struct trace_event *event, struct trace_builder *builder);
 

@@ -29,7 +29,7 @@ phase_of(const struct trace_event *event)
 	if (event->type == TRACE_TYPE_SLICE)
 		return event->phase == 'S' ? 'S' : 'b';
 	if (event->phase > ' ' && event->phase <= '~' && event->phase != '"' &&
-	    event->phase != '\\' && event->type != TRACE_TYPE_SCHED)
+	    event->phase != '\\')
 		return event->phase;
 	switch (event->type) {
 	case TRACE_TYPE_BEGIN:

@@ -4,6 +4,7 @@
 #include "export/json/members.h"
 #include "export/json/ties.h"
 #include "stream/renderer.h"
+#include "stream/sched_plain.h"
 
 #define OPENING "{\"traceEvents\":["
 
@@ -18,11 +19,22 @@ struct json_sink {
 static void
 render_events(const void *context, const struct trace_batch *batch, struct trace_buf *out)
 {
+	struct trace_builder builder = { 0 };
+
 	(void)context;
 	for (size_t i = 0; i < batch->count; i++) {
-		if (trace_json_shows(&batch->events[i]))
-			trace_json_put_event(out, &batch->events[i]);
+		const struct trace_event *event = &batch->events[i];
+
+		if (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) {
+			struct trace_event plain = *event;
+
+			trace_sched_to_plain(&plain, &builder);
+			trace_json_put_event(out, &plain);
+		} else if (trace_json_shows(event)) {
+			trace_json_put_event(out, event);
+		}
 	}
+	trace_builder_free(&builder);
 }
 
 /* The first event takes no comma, so batches are written here until it has come. */

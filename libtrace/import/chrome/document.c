@@ -62,7 +62,9 @@ after_events(struct reading *reading)
 	if (list->members.has_profile_events &&
 	    !trace_chrome_gather_events(&document->profiles, &reading->chunk->builder))
 		return trace_fail_too_deep(document->import, reading->offset);
-	list->members.has_profile_events = false;
+	if (list->members.has_meta_events)
+		trace_chrome_note_names(document, trace_builder_batch(&reading->chunk->builder));
+	list->members.has_profile_events = list->members.has_meta_events = false;
 	document->is_lost = list->is_lost;
 	advance(reading, list->used, CHROME_IN_EVENTS);
 	if (list->stop == CHROME_TOO_DEEP)
@@ -375,5 +377,6 @@ trace_chrome_read(struct trace_import *import)
 	trace_buf_free(&document.value);
 	trace_chrome_profiles_free(&document.profiles);
 	trace_ftrace_free(document.ftrace);
+	trace_map_free(&document.named);
 	return status;
 }

@@ -27,6 +27,7 @@ struct chrome_document {
 
 	struct chrome_profiles profiles;
 	struct trace_ftrace *ftrace; /* NULL unless systemTraceEvents holds such text */
+	struct trace_map named;      /* the keys of the threads and processes that have names */
 };
 
 /* Top-level keys that make an object a trace. */
@@ -38,6 +39,9 @@ bool trace_chrome_starts_json(struct trace_span text);
 /* Takes a top-level member other than the events, as a typed value. 0, or -1 on failure. */
 int trace_chrome_take_member(struct chrome_document *, struct trace_chunk *chunk,
     struct trace_span key, struct trace_span value);
+
+/* Notes what the batch's meta events name, so that systemTraceEvents does not rename it. */
+void trace_chrome_note_names(struct chrome_document *, const struct trace_batch *batch);
 
 /* Takes the next whole lines of the string systemTraceEvents. 0, or -1 on failure. */
 int trace_chrome_take_system_text(

@@ -32,6 +32,21 @@ trace_chrome_take_member(struct chrome_document *document, struct trace_chunk *c
 	return 0;
 }
 
+void
+trace_chrome_note_names(struct chrome_document *document, const struct trace_batch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct trace_event *event = &batch->events[i];
+
+		if (event->type != TRACE_TYPE_META)
+			continue;
+		if (trace_span_is(trace_text_span(event->label->name), "thread_name"))
+			trace_map_put(&document->named, event->track->key);
+		else if (trace_span_is(trace_text_span(event->label->name), "process_name"))
+			trace_map_put(&document->named, event->track->process_key);
+	}
+}
+
 int
 trace_chrome_take_system_text(
     struct chrome_document *document, struct trace_chunk *chunk, struct trace_span lines)
@@ -39,7 +54,7 @@ trace_chrome_take_system_text(
 	struct trace_buf value = { 0 };
 
 	if (document->ftrace == NULL && trace_ftrace_recognise(lines))
-		document->ftrace = trace_ftrace_new();
+		document->ftrace = trace_ftrace_new(&document->named);
 	if (document->ftrace != NULL) {
 		trace_ftrace_take(document->ftrace, chunk, lines, false);
 		return 0;

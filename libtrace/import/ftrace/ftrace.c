@@ -197,8 +197,7 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 	trace_ftrace_threads_settle(&reader->threads, &state->events.sightings, &chunk->builder);
 	if (chunk->is_last || chunk->is_stalled)
 		trace_ftrace_threads_tell(&reader->threads, &chunk->builder);
-	chunk->counts[TRACE_COUNT_UNMATCHED_ENDS] += trace_graph_lay_out(
-	    &reader->graph, &state->events.steps, &reader->threads, &chunk->builder);
+	trace_graph_lay_out(&reader->graph, &state->events.steps, &reader->threads, chunk);
 	return 0;
 }
 
@@ -239,9 +238,12 @@ static const struct trace_chunk_format format = { .cut = cut_chunk,
 	.counts_lines = true };
 
 struct trace_ftrace *
-trace_ftrace_new(void)
+trace_ftrace_new(const struct trace_map *named)
 {
-	return TRACE_NEW(struct trace_ftrace);
+	struct trace_ftrace *reader = TRACE_NEW(struct trace_ftrace);
+
+	reader->threads.named = named;
+	return reader;
 }
 
 void
@@ -259,7 +261,7 @@ trace_ftrace_free(struct trace_ftrace *reader)
 int
 trace_ftrace_read(struct trace_import *import)
 {
-	struct trace_ftrace *reader = trace_ftrace_new();
+	struct trace_ftrace *reader = trace_ftrace_new(NULL);
 	int status = trace_chunks_read(import, &format, reader);
 
 	trace_ftrace_free(reader);

@@ -7,8 +7,11 @@
 bool trace_ftrace_recognise(struct trace_span head);
 int trace_ftrace_read(struct trace_import *import);
 
-/* A reader for such text inside another format. */
-struct trace_ftrace *trace_ftrace_new(void);
+/*
+ * A reader for such text inside another format. It borrows named, which may be NULL: the keys of
+ * the threads and processes that the host has names for, which are better than the kernel's.
+ */
+struct trace_ftrace *trace_ftrace_new(const struct trace_map *named);
 
 /* Adds the events and faults of the next whole lines to host, a chunk that is being committed. */
 void trace_ftrace_take(

@@ -182,34 +182,35 @@ add_event(struct trace_builder *builder, enum trace_type type, const struct trac
 	return event;
 }
 
-/* The second pass. False for an exit with no entry. */
-static bool
-add_step(struct trace_graph_step *step, struct trace_builder *builder)
+/* The second pass. */
+static void
+add_step(struct trace_graph_step *step, struct trace_chunk *chunk)
 {
 	struct trace_graph_task *task = step->task;
+	struct trace_builder *builder = &chunk->builder;
+	enum trace_type type =
+	    step->kind == TRACE_GRAPH_COMMENT ? TRACE_TYPE_INSTANT : TRACE_TYPE_BEGIN;
 
-	while (drop_lost_call(&task->final, step))
+	while (drop_lost_call(&task->final, step)) {
 		add_event(builder, TRACE_TYPE_END, task)->flags = TRACE_FLAG_UNFINISHED;
+		chunk->counts[TRACE_COUNT_UNFINISHED_SLICES]++;
+	}
 	if (step->kind != TRACE_GRAPH_EXIT) {
 		enter(&task->final, step);
-		add_event(builder,
-		    step->kind == TRACE_GRAPH_COMMENT ? TRACE_TYPE_INSTANT : TRACE_TYPE_BEGIN, task)
-		    ->label = step->label;
+		add_event(builder, type, task)->label = step->label;
 	}
-	if (step->kind == TRACE_GRAPH_EXIT || step->kind == TRACE_GRAPH_LEAF) {
-		if (leave(&task->final, step) == NULL)
-			return false;
+	if (step->kind != TRACE_GRAPH_EXIT && step->kind != TRACE_GRAPH_LEAF)
+		return;
+	if (leave(&task->final, step) != NULL)
 		add_event(builder, TRACE_TYPE_END, task);
-	}
-	return true;
+	else
+		chunk->counts[TRACE_COUNT_UNMATCHED_ENDS]++;
 }
 
-uint64_t
+void
 trace_graph_lay_out(struct trace_graph *graph, struct trace_graph_steps *steps,
-    const struct trace_ftrace_threads *threads, struct trace_builder *builder)
+    const struct trace_ftrace_threads *threads, struct trace_chunk *chunk)
 {
-	uint64_t unmatched = 0;
-
 	graph->round++;
 	for (size_t i = 0; i < steps->count; i++) {
 		struct trace_graph_step *step = &steps->items[i];
@@ -225,12 +226,11 @@ trace_graph_lay_out(struct trace_graph *graph, struct trace_graph_steps *steps,
 			continue;
 		if (step->task->track_round != graph->round) {
 			step->task->track_round = graph->round;
-			step->task->track = track_of(step->task, threads, builder);
+			step->task->track = track_of(step->task, threads, &chunk->builder);
 		}
-		unmatched += !add_step(step, builder);
+		add_step(step, chunk);
 	}
 	steps->count = 0;
-	return unmatched;
 }
 
 void

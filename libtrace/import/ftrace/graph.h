@@ -6,6 +6,7 @@
 #ifndef TRACE_IMPORT_FTRACE_GRAPH_H
 #define TRACE_IMPORT_FTRACE_GRAPH_H
 
+#include "import/chunks.h"
 #include "import/ftrace/graph_line.h"
 #include "import/ftrace/threads.h"
 
@@ -34,12 +35,10 @@ struct trace_graph {
 void trace_graph_add_step(struct trace_graph_steps *, const struct trace_graph_line *,
     struct trace_sightings *, struct trace_builder *);
 
-/*
- * Adds the events of the next chunk's steps to that chunk's builder, and empties steps.
- * Gives the number of exits that it dropped, since their entries were not seen.
+/* Adds the events of the next chunk's steps to that chunk, counts its repairs, and empties steps.
  */
-uint64_t trace_graph_lay_out(struct trace_graph *, struct trace_graph_steps *steps,
-    const struct trace_ftrace_threads *, struct trace_builder *);
+void trace_graph_lay_out(struct trace_graph *, struct trace_graph_steps *steps,
+    const struct trace_ftrace_threads *, struct trace_chunk *);
 
 void trace_graph_free(struct trace_graph *graph);
 

@@ -62,8 +62,15 @@ pid_or_tid(const struct trace_ftrace_thread *thread)
 	return thread->pid != 0 ? thread->pid : thread->tid;
 }
 
+static bool
+is_named(const struct trace_ftrace_threads *threads, uint64_t key)
+{
+	return threads->named != NULL && trace_map_find(threads->named, key) != NULL;
+}
+
 static void
-tell(struct trace_ftrace_thread *thread, struct trace_builder *builder)
+tell(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
+    struct trace_builder *builder)
 {
 	struct trace_span name = { thread->name, thread->name_len };
 
@@ -71,8 +78,9 @@ tell(struct trace_ftrace_thread *thread, struct trace_builder *builder)
 		const struct trace_track *track =
 		    trace_builder_thread(builder, pid_or_tid(thread), thread->tid, -1);
 
-		trace_builder_name(builder, track, "thread_name", name);
-		if (thread->pid == thread->tid)
+		if (!is_named(threads, track->key))
+			trace_builder_name(builder, track, "thread_name", name);
+		if (thread->pid == thread->tid && !is_named(threads, track->process_key))
 			trace_builder_name(builder, track, "process_name", name);
 	}
 	thread->is_untold = false;
@@ -96,18 +104,18 @@ learn_name(struct trace_ftrace_thread *thread, const struct trace_sighting *sigh
 }
 
 static void
-learn(struct trace_ftrace_thread *thread, const struct trace_sighting *sighting,
-    struct trace_builder *builder)
+learn(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
+    const struct trace_sighting *sighting, struct trace_builder *builder)
 {
 	if (sighting->is_born) {
-		tell(thread, builder);
+		tell(threads, thread, builder);
 		*thread =
 		    (struct trace_ftrace_thread){ thread->tid, .is_listed = thread->is_listed };
 	}
 	/* An open slice holds its thread in one process, or its end would not find it. */
 	if (sighting->pid != 0 && sighting->pid != thread->pid && thread->open_slices == 0) {
 		if (thread->pid != 0)
-			tell(thread, builder);
+			tell(threads, thread, builder);
 		thread->pid = sighting->pid;
 		thread->is_untold = true;
 	}
@@ -138,13 +146,13 @@ trace_ftrace_threads_settle(struct trace_ftrace_threads *threads, struct trace_s
 		const struct trace_sighting *sighting = &sightings->all.items[i];
 		struct trace_ftrace_thread *thread = thread_of(threads, sighting->tid);
 
-		learn(thread, sighting, builder);
+		learn(threads, thread, sighting, builder);
 		for (struct trace_blank_track *at = sighting->tracks; at != NULL; at = at->next) {
 			at->track = *trace_builder_thread(
 			    builder, pid_or_tid(thread), thread->tid, at->track.cpu);
 		}
 		if (thread->is_untold && thread->pid != 0) {
-			tell(thread, builder);
+			tell(threads, thread, builder);
 		} else if (thread->is_untold && !thread->is_listed) {
 			thread->is_listed = true;
 			*TRACE_PUSH(threads->untold) = thread;
@@ -168,7 +176,7 @@ trace_ftrace_threads_tell(struct trace_ftrace_threads *threads, struct trace_bui
 {
 	for (size_t i = 0; i < threads->untold.count; i++) {
 		threads->untold.items[i]->is_listed = false;
-		tell(threads->untold.items[i], builder);
+		tell(threads, threads->untold.items[i], builder);
 	}
 	threads->untold.count = 0;
 }

@@ -31,6 +31,7 @@ struct trace_sightings {
 struct trace_ftrace_threads {
 	struct trace_map by_tid;
 	TRACE_ARRAY(struct trace_ftrace_thread *) untold;
+	const struct trace_map *named; /* see trace_ftrace_new() */
 };
 
 /* Each gives a pointer that lasts until the next sighting is added. */

@@ -1,0 +1,195 @@
+#!/usr/bin/env bats
+# Reading ftrace text and the output of trace-cmd report.
+load common
+
+# Writes a marker line for each "TID MICROSECONDS TEXT".
+markers() {
+    local tid time text line
+    for line; do
+        read -r tid time text <<<"$line"
+        printf '%16s-%-7d [000] .....     0.%06d: tracing_mark_write: %s\n' app "$tid" "$time" "$text"
+    done
+}
+
+show() {
+    trace-fmt --fields "type,$1" "${@:2}" | sed -n '/^meta/!p'
+}
+
+slices() {
+    trace-fmt --fields "type,$1" "${@:2}" | sed -n 's/^slice\t//p'
+}
+
+@test "every form of the columns gives the same event" {
+    while IFS= read -r columns; do
+        echo "$columns: tracing_mark_write: hello" >in
+        show ts,tid,thread,name in | expect_lines 'instant 12000345000 77 a-1 [2] b hello'
+    done <<'END'
+       a-1 [2] b-77      [003] d..2.    12.000345
+       a-1 [2] b-77      [003] d..2    12.000345
+       a-1 [2] b-77      [003] dNLh211    12.000345
+       a-1 [2] b-77      [003]    12.000345
+       a-1 [2] b-77      (     70) [003] d..2.    12.000345
+       a-1 [2] b-77      (-------) [003] d..2.    12.000345
+a-1 [2] b-77      3d..2. 12000345us#
+a-1 [2] b-77      3d..2. 12000345us 
+a-1 [2] b-77      3d..2.    12.000345
+       a-1 [2] b-77  [003]    12.000345000
+mine:        a-1 [2] b-77  [003]    12.000345
+       a-1 [2] b-77      [003] d..2. 12000345000
+END
+}
+
+@test "the tgid column gives the process" {
+    echo '  <...>-77  (   70) [003] d..2. 1.5: cpu_idle: state=1 cpu_id=3' >in
+    show pid,tid,thread,cpu in | expect_lines 'instant 70 77 - 3'
+}
+
+@test "markers are read under each name that they have" {
+    cat >in <<'END'
+cpus=2
+   app-5  [000]   1.000001: print:                tracing_mark_write: B|4|a|b
+   app-5  [000]   1.000002: 0: B|4|c
+   app-5  [001]   1.000003: tracing_mark_write: E
+   app-5  [001]   1.000005: tracing_mark_write: E|4|
+END
+    slices dur,pid,tid,depth,name --strict in | expect_lines '1000 4 5 1 c' '4000 4 5 0 a|b'
+}
+
+@test "counters, instants and free text" {
+    markers '5 1 C|4|queue|depth|-7' '5 2 I|4|tick' '5 3 N|4|net|up' '5 4 C|4|no number' '5 5 Begin' >in
+    show name,args in | expect_lines 'counter queue|depth {"value":-7}' 'instant tick -' \
+        'instant up {"track":"net"}' 'instant C|4|no number -' 'instant Begin -'
+}
+
+@test "async markers match by name or track and cookie, across threads" {
+    markers '5 1 S|4|a|9' '5 2 S|4|b|9' '5 3 G|4|net|get|9' '6 4 F|4|a|9' '6 6 H|4|net|9' '6 9 F|4|b|9' >in
+    slices dur,depth,flags,id,name --strict in |
+        expect_lines '3000 0 async 9 a' '3000 0 async 9 get' '7000 0 async 9 b'
+}
+
+@test "an end that states no pid finds a begin that is megabytes away" {
+    {
+        markers '5 1 B|4|long'
+        head -n 60000 <(yes "$(markers '6 2 I|4|tick')")
+        markers '5 3 E'
+    } >in
+    slices dur,pid,tid,name --strict in | expect_lines '2000 4 5 long'
+}
+
+@test "a tid that is used again may be in another process" {
+    {
+        markers '5 1 B|4|killed'
+        echo '  sh-1 [000] 0.000002: sched_process_fork: comm=sh pid=1 child_comm=sh child_pid=5'
+        markers '5 3 B|5|new' '5 4 E'
+    } >in
+    slices pid,tid,depth,flags,name in | sort | expect_lines '4 5 0 unfinished killed' '5 5 0 - new'
+}
+
+@test "any other event is an instant, with its fields as arguments" {
+    cat >in <<'END'
+  sh-1 [000] 1.000001: task_rename: pid=1 oldcomm=sh newcomm=web content oom_score_adj=-5
+  sh-1 [000] 1.000002: vfs_read <-ksys_read
+END
+    show thread,cat,name,args in | expect_lines \
+        'instant web content ftrace task_rename {"pid":1,"oldcomm":"sh","newcomm":"web content","oom_score_adj":-5}' \
+        'instant web content ftrace vfs_read {"text":"<-ksys_read"}'
+}
+
+@test "lost events are counted in each of their forms" {
+    {
+        echo '# entries-in-buffer/entries-written: 2/1002   #P:2'
+        markers '5 1 B|4|a'
+        printf '%s\n' 'CPU:0 [LOST 200 EVENTS]' 'CPU:1 [30 EVENTS DROPPED]' 'CPU:0 [LOST EVENTS]' \
+            'CPU:1 [EVENTS DROPPED]'
+        markers '5 9 E|4'
+    } >in
+    run -1 --separate-stderr slices dur,flags,name --strict in
+    expect_lines '8000 - a' <<<"$output"
+    expect_in "${stderr//,/}" '1232 events were lost'
+}
+
+@test "a file as people save it gives the clean result" {
+    trace-fmt "$DATA/handoff.ftrace" >clean
+    { printf '\xef\xbb\xbfcapturing trace... done\r\nTRACE:\r\n\r\n'; sed 's/$/\r/' "$DATA/handoff.ftrace" | head -c -2; } >in
+    trace-fmt in | cmp - clean
+    grep -v '^#' "$DATA/handoff.ftrace" | trace-fmt | cmp - clean
+}
+
+@test "a damaged line is told with its place, and the rest is read" {
+    { markers '5 1 B|4|a'; echo 'garbage'; markers '5 2 E'; printf '  a-5 [000] 1.0: sched_switch: prev_comm=a pr'; } >in
+    run -3 --separate-stderr slices dur,name in
+    expect_lines '1000 a' <<<"$output"
+    expect_in "$stderr" 'in:2: not a line of ftrace'
+    expect_in "$stderr" 'in:4: cut or unknown form of sched_switch'
+}
+
+@test "the frames of a stack trace are no damage" {
+    printf '%s\n' '  sh-1 [000] 1.000001: <stack trace>' ' => schedule' ' => do_wait' >in
+    run -0 --separate-stderr show name in
+    expect_lines 'instant <stack trace>' <<<"$output"
+    expect_in "$stderr" '2 lines'
+}
+
+@test "function_graph with no times: calls are packed, and a switch names the tasks" {
+    cat >in <<'END'
+# tracer: function_graph
+ 1)               |  vfs_read() {
+ 1)   0.500 us    |    rw_verify_area();
+ 1)               |    schedule() {
+ ------------------------------------------
+ 1)    cat-10     =>    sshd-17
+ ------------------------------------------
+
+ 1)   2.000 us    |  poll(); /* = 0x0 */
+ ------------------------------------------
+ 1)    sshd-17    =>    cat-10
+ ------------------------------------------
+
+ 1) + 60.000 us   |    }
+ 1) # 1061.77 us  |  } /* vfs_read */
+ 0)   0.100 us    |  tick();
+END
+    slices tid,thread,ts,dur,depth,name --strict in | LC_ALL=C sort | expect_lines \
+        '10 cat 0 1061770 0 vfs_read' '10 cat 0 500 1 rw_verify_area' '10 cat 500 60000 1 schedule' \
+        '17 sshd 0 2000 0 poll' 'cpu/0 - 0 100 0 tick'
+}
+
+@test "function_graph with times in microseconds keeps every duration exact" {
+    cat >in <<'END'
+    2.000000 |   0)    cat-10     |               |  outer() {
+    2.000001 |   0)    cat-10     |   0.300 us    |    a();
+    2.000001 |   0)    cat-10     |   0.300 us    |    b();
+    2.000001 |   0)    cat-10     |               |    /* note */
+    2.000001 |   0)    cat-10     |   0.900 us    |  }
+END
+    slices ts,dur,depth,flags,name --strict in |
+        expect_lines '2000001000 300 1 - a' '2000001300 300 1 - b' '2000000700 900 0 - outer'
+    show name in | grep -x $'instant\tnote'
+}
+
+@test "function_graph from trace-cmd, with an entry and an exit lost" {
+    cat >in <<'END'
+cpus=1
+   cat-10  [000]   2.000000: funcgraph_exit:         9.000 us   |  }
+   cat-10  [000]   2.000001: funcgraph_entry:                   |  outer() {
+   cat-10  [000]   2.000002: funcgraph_entry:                   |    lost() {
+   cat-10  [000]   2.000003: funcgraph_entry:        1.000 us   |      leaf();
+   cat-10  [000]   2.000021: funcgraph_exit:       + 20.000 us  |  }
+END
+    run -0 --separate-stderr slices dur,depth,flags,name in
+    expect_lines '1000 2 - leaf' '2000 1 unfinished lost' '20000 0 - outer' <<<"$output"
+    expect_in "$stderr" '1 unmatched end'
+}
+
+@test "systemTraceEvents is read like the text alone" {
+    "$TRACEPIPE_BUILD/tests/generate-ftrace" 30000 >in
+    jq -Rs '{traceEvents: [], systemTraceEvents: .}' in >in.json
+    diff <(show ts,dur,pid,tid,name,args in) <(show ts,dur,pid,tid,name,args in.json)
+}
+
+@test "a JSON trace's own names and processes hold for the threads of its systemTraceEvents" {
+    jq -Rs '{traceEvents: [{ph: "M", name: "thread_name", pid: 10, tid: 10, args: {name: "Browser"}}],
+        systemTraceEvents: .}' "$DATA/handoff.ftrace" >in.json
+    show tid,thread in.json | sort -u | expect_lines 'sched 10 Browser' 'sched 11 io:0' \
+        'slice 10 Browser' 'slice 11 io:0' 'state 10 Browser' 'state 11 io:0'
+}

@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# The sched and state slices that scheduler events become.
+load common
+
+# Writes a line for each "MICROSECONDS CPU PREV STATE NEXT", in trace-cmd's form.
+switches() {
+    local time cpu prev state next line
+    for line; do
+        read -r time cpu prev state next <<<"$line"
+        printf '  t%d-%d [%03d] 0.%06d: sched_switch:   t%d:%d [120] %s ==> t%d:%d [120]\n' \
+            "$prev" "$prev" "$cpu" "$time" "$prev" "$prev" "$state" "$next" "$next"
+    done
+}
+
+# Shows the fields of the events of one type.
+only() {
+    trace-fmt --fields "type,$2" "${@:3}" | sed -n "s/^$1\t//p"
+}
+
+everything() {
+    trace-fmt --fields type,ts,dur,self,pid,tid,cpu,thread,depth,flags,cat,name,args "$@" | grep -v ^meta | sort
+}
+
+@test "a CPU's slices belong to the threads switched in, and idle has none" {
+    only sched cpu,ts,dur,pid,tid,flags,name,args --relative --strict "$DATA/handoff.ftrace" | expect_lines \
+        '0 0 30000 10 10 - ui main {"end_state":"S","priority":110}' \
+        '1 25000 15000 10 11 - io:0 {"end_state":"D","priority":120}' \
+        '1 145000 25000 10 11 - io:0 {"end_state":"R+","priority":120}' \
+        '1 170000 30000 10 10 unfinished ui main {"priority":110}'
+}
+
+@test "a thread's states follow each other, and name the waker" {
+    only state tid,ts,dur,cpu,flags,name,args.state,args.waker --relative "$DATA/handoff.ftrace" | sort -sk1,1 | expect_lines \
+        '10 0 30000 0 - running - -' '10 30000 130000 - - sleeping S 11' \
+        '10 160000 10000 - - runnable R 11' '10 170000 30000 1 unfinished running - -' \
+        '11 20000 5000 - - runnable R 10' '11 25000 15000 1 - running - -' \
+        '11 40000 100000 - - blocked D 0' '11 140000 5000 - - runnable R 0' \
+        '11 145000 25000 1 - running - -' '11 170000 30000 - unfinished runnable R+ -'
+}
+
+@test "trace-cmd's short payloads give the same slices" {
+    sed -E 's/prev_comm=(.*) prev_pid=(.*) prev_prio=(.*) prev_state=(.*) ==> next_comm=(.*) next_pid=(.*) next_prio=(.*)/\1:\2 [\3] \4 ==> \5:\6 [\7]/
+        s/comm=(.*) pid=(.*) prio=(.*) target_cpu=/\1:\2 [\3] CPU:/' "$DATA/handoff.ftrace" >in
+    diff <(everything in) <(everything "$DATA/handoff.ftrace")
+}
+
+@test "a dead thread has no state" {
+    switches '1 0 0 R 5' '3 0 5 Z 6' '9 0 6 X 0' >in
+    only state tid,dur,name in | expect_lines '5 2000 running' '6 6000 running'
+}
+
+@test "lost events cut all that they might have ended, and nothing else" {
+    {
+        switches '1 1 0 R 7' '2 0 0 R 5' '4 0 5 S 6'
+        echo '  t6-6 [000] 0.000005: cpu_idle: state=1'
+        echo 'CPU:0 [LOST 9 EVENTS]'
+        switches '50 0 5 D 6' '60 1 7 S 0' '60 0 6 S 5'
+    } >in
+    only sched tid,ts,dur,flags in | expect_lines '5 2000 2000 -' '6 4000 1000 unfinished' \
+        '7 1000 59000 -' '6 50000 10000 -' '5 60000 0 unfinished'
+    only state tid,ts,dur,flags,name in | grep ^5 | expect_lines '5 2000 2000 - running' \
+        '5 4000 1000 unfinished sleeping' '5 50000 10000 - blocked' '5 60000 0 unfinished running'
+}
+
+@test "no wait is made up while a CPU's events are missing" {
+    { switches '1 1 0 R 7' '2 1 7 S 0' '8 1 0 R 7'; echo '##### CPU 0 buffer started ####'; switches '9 0 0 R 5' '10 1 7 S 0'; } >in
+    only state tid,ts,dur,name in | grep ^7 | expect_lines '7 1000 1000 running' '7 8000 2000 running' '7 10000 0 sleeping'
+}
+
+@test "a switch that contradicts the last one leaves an unfinished slice" {
+    switches '1 0 0 R 5' '4 0 6 S 0' >in
+    only sched tid,dur,flags,args.end_state in | expect_lines '5 3000 unfinished -'
+}
+
+@test "a thread is never on two CPUs, though their clocks differ" {
+    switches '1 0 0 R 5' '4 1 0 R 5' '5 0 5 R 0' '9 1 5 Z 0' >in
+    only state ts,dur,cpu,name in | expect_lines '1000 3000 0 running' '4000 5000 1 running'
+}
+
+@test "on a long trace no CPU has overlaps and no thread has gaps" {
+    "$TRACEPIPE_BUILD/tests/generate-ftrace" 100000 >in
+    trace-slice in | trace-fmt --fields type,cpu,pid,tid,ts,dur | awk '
+        $1 == "sched" { runs++; faults += $5 < busy[$2]; busy[$2] = $5 + $6 }
+        $1 == "state" { faults += ($4 in end && $5 != end[$4]) || $3 != $4 - $4 % 8; end[$4] = $5 + $6 }
+        END { print runs, faults }' | expect_lines "$(grep -c 'next_pid=[1-9]' in) 0"
+}
+
+@test "each input has a scheduler of its own" {
+    switches '1 0 0 R 5' '5 0 5 Z 0' >a
+    switches '2 0 0 R 6' '9 0 6 Z 0' >b
+    only sched tid,dur,flags a b | expect_lines '5 4000 -' '6 7000 -'
+}
+
+@test "the slices survive the binary stream and JSON, sliced or raw" {
+    everything "$DATA/handoff.ftrace" >expected
+    trace-sort "$DATA/handoff.ftrace" | trace-slice | everything | diff - expected
+    trace-slice "$DATA/handoff.ftrace" | trace-sort | everything | diff - expected
+    trace-fmt --json "$DATA/handoff.ftrace" | everything | diff - expected
+    trace-fmt --json --raw "$DATA/handoff.ftrace" | everything | diff - expected
+}
+
+@test "in JSON, CPUs and states have rows of their own" {
+    trace-fmt --json "$DATA/handoff.ftrace" |
+        jq -r '(.traceEvents? // .)[] | select(.ph == "X") | "\(.pid)/\(.tid)/\(.cat)"' | LC_ALL=C sort -u |
+        expect_lines '10/10 state/state' '10/10/null' '10/11 state/state' '10/11/null' \
+            'CPUs/CPU 0/sched' 'CPUs/CPU 1/sched'
+}
+
+@test "raw output spells the scheduler events out" {
+    only sched dur,self,cpu,name,args --raw "$DATA/handoff.ftrace" | sed -n 1,2p | expect_lines \
+        '- - 0 sched_switch {"prev_tid":0,"prev_state":"R","next_tid":10,"next_priority":110}' \
+        '- - 0 sched_waking {"tid":11,"waker":10}'
+}
