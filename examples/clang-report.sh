@@ -29,3 +29,5 @@ section 'Template families' "$templates" --by args.detail --simplify
 section 'Functions that took longest to optimise' '--name OptFunction' --by args.detail,input
 section 'Function families' '--name OptFunction' --by args.detail --simplify
 section 'Headers that took longest, with all that they include' '--name Source' --by args.detail
+section 'Of those, the ones that source files include themselves' '--name Source --max-depth 0' \
+    --by args.detail

@@ -138,10 +138,10 @@ enum busy_column { BUSY, IDLE, GAPS, OVERLAP, BUSY_COLUMNS };
 static const char *const busy_names[BUSY_COLUMNS] = { "busy", "idle", "gaps", "overlap" };
 
 static int64_t
-busy_time(const struct trace_busy *busy, size_t index, enum busy_column column)
+busy_time(void *context, int column, const void *busy_row)
 {
-	const struct trace_busy_row *row =
-	    (const struct trace_busy_row *)busy->keys.rows.items[index];
+	const struct trace_busy *busy = context;
+	const struct trace_busy_row *row = busy_row;
 	int64_t span = column == IDLE ? trace_subtract_clamped(busy->last, busy->first)
 				      : trace_subtract_clamped(row->busy.end, row->first);
 
@@ -163,13 +163,7 @@ sort_busy(struct trace_busy *busy, const char *name, struct trace_report *report
 		return trace_fail(report,
 		    "cannot sort by \"%s\"; give busy, idle, gaps, overlap or a field of --by",
 		    name);
-
-	int64_t *ranks = trace_alloc_zeroed(busy->keys.rows.count + 1, sizeof(*ranks));
-
-	for (size_t i = 0; i < busy->keys.rows.count; i++)
-		ranks[i] = busy_time(busy, i, column);
-	trace_keys_sort(&busy->keys, ranks);
-	free(ranks);
+	trace_keys_sort(&busy->keys, busy_time, busy, (int)column);
 	return 0;
 }
 
@@ -184,14 +178,14 @@ cli_write_busy(struct trace_table *table, struct trace_busy *busy, const char *s
 	if (busy->glob != NULL)
 		cli_add_columns(table, "overlap overlap%");
 	for (size_t i = 0; i < busy->keys.rows.count && result == 0; i++) {
-		struct trace_figure *at =
-		    cli_put_key(figures, &busy->keys, busy->keys.rows.items[i]);
-		int64_t time = busy_time(busy, i, BUSY), idle = busy_time(busy, i, IDLE);
-		int64_t overlap = busy_time(busy, i, OVERLAP);
+		const struct trace_key *row = busy->keys.rows.items[i];
+		struct trace_figure *at = cli_put_key(figures, &busy->keys, row);
+		int64_t time = busy_time(busy, BUSY, row), idle = busy_time(busy, IDLE, row);
+		int64_t overlap = busy_time(busy, OVERLAP, row);
 
 		*at++ = trace_figure_duration(time);
 		*at++ = trace_figure_duration(idle);
-		*at++ = trace_figure_duration(busy_time(busy, i, GAPS));
+		*at++ = trace_figure_duration(busy_time(busy, GAPS, row));
 		*at++ = trace_figure_share((double)time, (double)time + (double)idle);
 		*at++ = trace_figure_duration(overlap);
 		*at = trace_figure_share((double)overlap, (double)time);

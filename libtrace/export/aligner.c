@@ -32,7 +32,9 @@ clip(struct trace_span *text, size_t max_width)
 {
 	size_t width = 0;
 
-	for (size_t at = 0, next = 0; at < text->len; at = next) {
+	while (width < text->len && width < max_width && (text->bytes[width] & 0x80) == 0)
+		width++;
+	for (size_t at = width, next = at; at < text->len; at = next) {
 		uint32_t code = (uint8_t)text->bytes[next++];
 
 		if (code >= 0xc0)

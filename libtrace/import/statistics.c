@@ -7,7 +7,7 @@
 #include "stream/builder.h"
 #include "stream/value.h"
 
-enum { NEWEST_VERSION = 1, FIRST_PEEK_BYTES = 4096 };
+enum { NEWEST_VERSION = 1, FIRST_PEEK_BYTES = 4096, MAX_PREAMBLE_BYTES = 4096 };
 
 /* The walk gives one of these. Damage has been counted by then, and ends the reading. */
 enum step { FAILED = -1, DONE, DAMAGED };
@@ -15,14 +15,34 @@ enum step { FAILED = -1, DONE, DAMAGED };
 struct reader {
 	struct trace_import *import;
 	struct trace_builder builder;
+	uint32_t rows;
 	struct trace_buf key, value;
 	struct trace_buf head; /* an object with the member "by" */
 };
+
+/* Takes from *head the lines, such as those of a log, above the first that opens an object. */
+static uint64_t
+skip_preamble(struct trace_span *head)
+{
+	const char *start = head->bytes;
+	uint64_t lines = 0;
+
+	for (struct trace_span rest = *head, line;
+	     head->bytes - start < MAX_PREAMBLE_BYTES && trace_span_line(&rest, &line);
+	     *head = rest) {
+		line = trace_span_trim(line);
+		if (trace_span_starts_with(line, TRACE_SPAN("{")))
+			break;
+		lines += line.len > 0;
+	}
+	return lines;
+}
 
 /* Looks at the first key, so that a large trace is not parsed twice to be turned away. */
 bool
 trace_statistics_recognise(struct trace_span head)
 {
+	skip_preamble(&head);
 	head = trace_span_trim(head);
 	if (!trace_span_starts_with(head, TRACE_SPAN("{")))
 		return false;
@@ -40,7 +60,7 @@ damage(struct reader *reader, bool is_cut, const char *what)
 {
 	struct trace_import *import = reader->import;
 
-	trace_damage(import->report, is_cut ? TRACE_COUNT_CUT_INPUTS : TRACE_COUNT_OTHER_DAMAGE,
+	trace_damage(import->report, is_cut ? TRACE_COUNT_CUT_INPUTS : TRACE_COUNT_INVALID_EVENTS,
 	    "%s:%" PRIu64 ": %s; the rest of the statistics is lost", import->name,
 	    trace_source_offset(import->source), is_cut ? "the input is cut short" : what);
 	return DAMAGED;
@@ -130,7 +150,10 @@ take_row(struct reader *reader)
 	struct trace_span name = trace_value_text(trace_value_member(row, TRACE_SPAN("name")));
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_ROW, 0);
 
-	event->label = trace_builder_label(builder, &(struct trace_label_spec){ .name = name });
+	event->label = trace_builder_label(builder,
+	    &(struct trace_label_spec){ .name = name,
+		.file = trace_span_of(reader->import->name),
+		.line = ++reader->rows });
 	event->args = trace_builder_value(builder, row);
 	event->extra = trace_builder_value(builder, trace_buf_span(&reader->head));
 	if (builder->batch->count < TRACE_BATCH_EVENTS)
@@ -144,7 +167,7 @@ check_version(struct reader *reader)
 	struct trace_import *import = reader->import;
 	int64_t version;
 
-	if (!trace_parse_integer(trace_value_text(trace_buf_span(&reader->value)), &version) ||
+	if (!trace_parse_decimal(trace_value_text(trace_buf_span(&reader->value)), 0, &version) ||
 	    version < 1)
 		return trace_fail(
 		    import->report, "%s: the statistics have no valid version", import->name);
@@ -186,7 +209,15 @@ trace_statistics_read(struct trace_import *import)
 {
 	struct reader reader = { .import = import };
 	enum step step = DONE;
+	struct trace_span head;
 
+	if (trace_source_peek(import->source, (size_t)2 * MAX_PREAMBLE_BYTES, &head) < 0)
+		return -1;
+
+	size_t len = head.len;
+
+	trace_report_add(import->report, TRACE_COUNT_FOREIGN_LINES, skip_preamble(&head));
+	trace_source_skip(import->source, len - head.len);
 	/* Several documents may have been joined with cat. */
 	for (int byte = 0; step == DONE && byte >= 0;) {
 		reader.head.len = 0;

@@ -17,6 +17,8 @@ trace_busy_new(const struct trace_stats_opts *opts, const char *glob, bool same_
 		trace_busy_free(busy);
 		return NULL;
 	}
+	busy->is_by_thread =
+	    trace_keys_have(keys, TRACE_FIELD_TID) || trace_keys_have(keys, TRACE_FIELD_THREAD);
 	busy->is_by_input = !same_host &&
 	    (trace_keys_have(keys, TRACE_FIELD_INPUT) || trace_keys_have(keys, TRACE_FIELD_PID));
 	return busy;
@@ -122,6 +124,9 @@ visit(void *context, const struct trace_event *event, struct trace_report *repor
 	busy->first = TRACE_MIN(busy->first, event->ts);
 	busy->last = TRACE_MAX(busy->last, trace_event_end(event));
 	if (event->type != busy->type || !trace_event_is_sliced(event))
+		return 0;
+	/* An async slice keeps no thread busy, though one began it. */
+	if (busy->is_by_thread && (event->flags & TRACE_FLAG_ASYNC) != 0)
 		return 0;
 
 	struct trace_busy_row *row = trace_keys_row(&busy->keys, event);

@@ -30,7 +30,7 @@ struct trace_busy {
 
 	enum trace_type type;
 	const char *glob;
-	bool is_by_input;
+	bool is_by_thread, is_by_input;
 	struct trace_map covers;   /* of the slices that match, by input */
 	struct trace_heap running; /* rows, by a time that their busy stretch reaches */
 };

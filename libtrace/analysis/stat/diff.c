@@ -171,10 +171,24 @@ trace_diff_is_stuck(const struct trace_diff_row *row)
 	    after->finished < before->finished;
 }
 
+enum order { BY_CHANGE, BY_DELTA, BY_OLD, BY_NEW, ORDERS };
+
+static int64_t
+rank_row(void *diff, int order, const void *row)
+{
+	if (order >= BY_OLD)
+		return trace_diff_value(
+		    diff, row, order == BY_OLD ? TRACE_SIDE_OLD : TRACE_SIDE_NEW);
+
+	int64_t delta = trace_diff_delta(diff, row);
+
+	return order == BY_DELTA ? delta : llabs(delta);
+}
+
 int
 trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_report *report)
 {
-	enum order { BY_CHANGE, BY_DELTA, BY_OLD, BY_NEW, ORDERS } order = BY_CHANGE;
+	enum order order = BY_CHANGE;
 	static const char *const names[ORDERS] = { "change", "delta", "old", "new" };
 	struct trace_keys *keys = &diff->keys;
 
@@ -186,21 +200,6 @@ trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_report
 		return trace_fail(report,
 		    "cannot sort by \"%s\"; give change, delta, old, new or a field of --by",
 		    column);
-
-	int64_t *ranks = trace_alloc_zeroed(keys->rows.count + 1, sizeof(*ranks));
-
-	for (size_t i = 0; i < keys->rows.count; i++) {
-		const struct trace_diff_row *row =
-		    (const struct trace_diff_row *)keys->rows.items[i];
-		int64_t delta = trace_diff_delta(diff, row);
-
-		if (order >= BY_OLD)
-			ranks[i] = trace_diff_value(
-			    diff, row, order == BY_OLD ? TRACE_SIDE_OLD : TRACE_SIDE_NEW);
-		else
-			ranks[i] = order == BY_DELTA ? delta : llabs(delta);
-	}
-	trace_keys_sort(keys, ranks);
-	free(ranks);
+	trace_keys_sort(keys, rank_row, diff, (int)order);
 	return 0;
 }

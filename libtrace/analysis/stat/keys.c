@@ -134,11 +134,16 @@ trace_keys_row_of_cells(struct trace_keys *keys)
 	struct trace_map_slot *slot = trace_map_put(&keys->by_hash, keys->hash);
 
 	if (slot->pointer == NULL) {
-		struct trace_key *row = trace_store_alloc(keys->store, keys->row_bytes);
+		char length[TRACE_VARINT_MAX_BYTES];
+		size_t length_bytes =
+		    (size_t)(trace_varint_write(length, keys->cells.len) - length);
+		struct trace_key *row = trace_store_alloc(
+		    keys->store, keys->row_bytes + length_bytes + keys->cells.len);
+		char *cells = (char *)row + keys->row_bytes;
 
 		memset(row, 0, keys->row_bytes);
-		row->cells = trace_text_hashed(keys->store, trace_buf_span(&keys->cells), 0);
-		row->hash = keys->hash;
+		memcpy(mempcpy(cells, length, length_bytes), keys->cells.bytes, keys->cells.len);
+		row->cells = cells;
 		slot->pointer = *TRACE_PUSH(keys->rows) = row;
 	}
 	keys->cells.len = keys->hash = 0;
@@ -203,8 +208,10 @@ next_cell(struct trace_cursor *cells)
 static struct trace_cursor
 cells_from(const struct trace_key *key, size_t first)
 {
-	struct trace_cursor cells = trace_cursor_of(trace_text_span(key->cells));
+	struct trace_cursor cells = { .at = key->cells };
+	uint64_t len = trace_cursor_varint(&cells);
 
+	cells.end = cells.at + len;
 	while (first-- > 0)
 		next_cell(&cells);
 	return cells;
@@ -278,23 +285,23 @@ compare_rows(const void *a, const void *b, void *first_field)
 	return compare_keys(ours->key, theirs->key, *(size_t *)first_field);
 }
 
-static void
-sort_rows(struct trace_keys *keys, const int64_t *ranks, size_t first_field)
+/* With no ranker, the column is the field to start from. */
+void
+trace_keys_sort(struct trace_keys *keys, trace_ranker *rank, void *context, int column)
 {
-	struct ranked_row *rows = trace_alloc_zeroed(keys->rows.count + 1, sizeof(*rows));
+	trace_map_free(&keys->by_hash);
 
-	for (size_t i = 0; i < keys->rows.count; i++)
-		rows[i] = (struct ranked_row){ ranks != NULL ? ranks[i] : 0, keys->rows.items[i] };
+	struct ranked_row *rows = trace_alloc_zeroed(keys->rows.count + 1, sizeof(*rows));
+	size_t first_field = rank != NULL ? 0 : (size_t)column;
+
+	for (size_t i = 0; i < keys->rows.count; i++) {
+		rows[i].key = keys->rows.items[i];
+		rows[i].rank = rank != NULL ? rank(context, column, rows[i].key) : 0;
+	}
 	qsort_r(rows, keys->rows.count, sizeof(*rows), compare_rows, &first_field);
 	for (size_t i = 0; i < keys->rows.count; i++)
 		keys->rows.items[i] = rows[i].key;
 	free(rows);
-}
-
-void
-trace_keys_sort(struct trace_keys *keys, const int64_t *ranks)
-{
-	sort_rows(keys, ranks, 0);
 }
 
 bool
@@ -302,7 +309,7 @@ trace_keys_sort_by_field(struct trace_keys *keys, const char *heading)
 {
 	for (size_t i = 0; i < keys->fields.count; i++) {
 		if (trace_span_is(trace_key_heading(&keys->fields.items[i]), heading)) {
-			sort_rows(keys, NULL, i);
+			trace_keys_sort(keys, NULL, NULL, (int)i);
 			return true;
 		}
 	}

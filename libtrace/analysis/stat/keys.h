@@ -14,8 +14,8 @@ struct trace_key_opts {
 
 /* The first member of a row. */
 struct trace_key {
-	const struct trace_text *cells; /* for each field, a trace_cell_kind and a sized text */
-	uint64_t hash;                  /* of the texts alone, so that "52" and 52 agree */
+	const char
+	    *cells; /* their length, then for each field a trace_cell_kind and a sized text */
 };
 
 struct trace_keys {
@@ -31,7 +31,7 @@ struct trace_keys {
 	struct trace_map by_hash;
 	struct trace_recent_key *recent;
 	struct trace_buf cells, scratch, simple;
-	uint64_t hash; /* of those cells */
+	uint64_t hash; /* of the texts of those cells, so that "52" and 52 agree */
 };
 
 /* Borrows opts->naming. Even after -1, for an unknown field, keys must be freed. */
@@ -62,8 +62,10 @@ struct trace_cell trace_key_cell(const struct trace_key *key, size_t index);
 /* Writes the cells with spaces between them, for a message. */
 void trace_key_put(struct trace_buf *buf, const struct trace_key *key);
 
-/* Orders the rows by a rank for each, largest first, and equals by their keys. */
-void trace_keys_sort(struct trace_keys *keys, const int64_t *ranks);
+typedef int64_t trace_ranker(void *context, int column, const void *row);
+
+/* Orders the rows by their ranks, largest first, then by key. No row can be looked up after. */
+void trace_keys_sort(struct trace_keys *keys, trace_ranker *rank, void *context, int column);
 
 /* Orders them by the field with this heading, and numbers by their values. False if none has it. */
 bool trace_keys_sort_by_field(struct trace_keys *keys, const char *heading);

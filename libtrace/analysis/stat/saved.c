@@ -58,7 +58,7 @@ trace_saved_put_by(struct trace_buf *buf, const struct trace_stats *stats)
 static const char *
 input_of(const struct trace_event *event)
 {
-	return event->track->input_name != NULL ? event->track->input_name->bytes : "input";
+	return event->label->file != NULL ? event->label->file->bytes : "input";
 }
 
 /* Gives the saved fields as a list, which lies in the scratch buffer and ends in a NUL. */
@@ -237,7 +237,8 @@ trace_saved_merge(struct trace_saved_reader *reader, struct trace_stats *stats,
 		type++;
 	if (!is_valid || type == TRACE_TYPES) {
 		trace_damage(report, TRACE_COUNT_INVALID_EVENTS,
-		    "%s: a row is not as trace-stat --json writes it", input_of(event));
+		    "%s: row %u is not as trace-stat --json writes it", input_of(event),
+		    event->label->line);
 		return 0;
 	}
 	if (!trace_stats_admit(stats, type, saved.event))

@@ -1,6 +1,7 @@
 /*
  * Statistics as JSON that merges without loss. A row event has the row's members for its args,
- * and an object with the top-level member "by" for its extra.
+ * and an object with the top-level member "by" for its extra. Its label has the file, and the
+ * number of the row for a line.
  */
 #ifndef TRACE_ANALYSIS_STAT_SAVED_H
 #define TRACE_ANALYSIS_STAT_SAVED_H

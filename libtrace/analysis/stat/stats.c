@@ -260,6 +260,12 @@ trace_stats_whole(struct trace_stats *stats, enum trace_metric metric)
 	return is_count || roots == 0 ? sum : roots;
 }
 
+static int64_t
+rank_row(void *stats, int metric, const void *row)
+{
+	return trace_stats_value(stats, row, (enum trace_metric)metric);
+}
+
 int
 trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_report *report)
 {
@@ -271,12 +277,6 @@ trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_rep
 		return 0;
 	if (column != NULL && trace_metric_parse(trace_span_of(column), &metric, report) < 0)
 		return -1;
-
-	int64_t *ranks = trace_alloc_zeroed(keys->rows.count + 1, sizeof(*ranks));
-
-	for (size_t i = 0; i < keys->rows.count; i++)
-		ranks[i] = trace_stats_value(stats, trace_stats_row(stats, i), metric);
-	trace_keys_sort(keys, ranks);
-	free(ranks);
+	trace_keys_sort(keys, rank_row, stats, (int)metric);
 	return trace_stats_require(stats, metric, report);
 }
