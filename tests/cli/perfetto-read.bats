@@ -205,6 +205,21 @@ EOF
     expect_in "$(<told)" '6 samples were lost'
 }
 
+@test "a V8 profile in legacy events gives samples, once" {
+    assemble >trace <<EOF
+$TRACKS
+1{ 8:1000 10:1 11{ 11:2 23:"Profile" 6{ 2:80 6:1 } 4{ 10:"data" 11{ 10:"startTime" 4:1 } } } }
+1{ 8:9000 10:1 11{ 11:2 23:"ProfileChunk" 6{ 2:80 6:1 } 4{ 10:"data"
+  11{ 10:"timeDeltas" 9:"[2,3]" }
+  11{ 10:"cpuProfile" 11{ 10:"samples" 9:"[2,2]" } 11{ 10:"nodes"
+    12{ 11{ 10:"id" 4:1 } 11{ 10:"callFrame" 11{ 10:"functionName" 6:"(root)" } } }
+    12{ 11{ 10:"id" 4:2 } 11{ 10:"parent" 4:1 } 11{ 10:"callFrame" 11{ 10:"functionName" 6:"fib" } } }
+} } } } }
+EOF
+    show sample ts,tid,name <trace | expect_lines '3000 11 fib' '6000 11 fib'
+    trace-fmt --perfetto trace | show sample ts | expect_lines 3000 6000
+}
+
 @test "compressed packets are read in place" {
     assemble <<<"1{ 50z{ $TRACKS $(slice 1 2 zlib) } } 1{ 133Z{ $(slice 3 4 zstd) } }" |
         show slice name | expect_lines zlib zstd

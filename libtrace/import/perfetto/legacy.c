@@ -90,6 +90,7 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 
 	parsed->label.scope = legacy[LEGACY_ID_SCOPE].bytes;
 	trace_event_set_phase(event, phase);
+	reader->has_profiles |= phase == 'P';
 	event->tts = parsed->tts;
 	if (phase != 'E')
 		event->label = trace_builder_label(&reader->builder, &parsed->label);

@@ -6,6 +6,7 @@
 #include "base/codec.h"
 #include "base/limits.h"
 #include "import/perfetto/reader.h"
+#include "import/stack_faults.h"
 
 enum {
 	PACKET_KEY = TRACE_PACKET << 3 | TRACE_PROTO_BYTES,
@@ -104,6 +105,11 @@ trace_perfetto_recognise(struct trace_span head)
 static int
 push(struct reader *reader, bool flush)
 {
+	if (reader->has_profiles &&
+	    !trace_chrome_gather_events(&reader->profiles, &reader->builder))
+		return trace_fail_too_deep(
+		    reader->import, trace_source_offset(reader->import->source));
+
 	struct trace_batch *batch = trace_builder_take(&reader->builder);
 
 	trace_store_keep(batch->store, reader->store);
@@ -286,7 +292,10 @@ finish(struct reader *reader)
 		    trace_builder_batch(&reader->builder), TRACE_CONTROL_INPUT_END, TRACE_NONE)
 		    ->origin = trace_add_clamped(reader->origin, reader->shift);
 	}
-	return push(reader, false);
+	if (push(reader, false) < 0)
+		return -1;
+	return trace_chrome_expand(
+	    &reader->profiles, reader->import, trace_source_offset(reader->import->source));
 }
 
 static void
@@ -298,6 +307,7 @@ free_reader(struct reader *reader)
 	trace_builder_free(&reader->builder);
 	trace_store_release(reader->store);
 	trace_frames_free(&reader->frames);
+	trace_chrome_profiles_free(&reader->profiles);
 	trace_map_free(&reader->cpu_times);
 	trace_buf_free(&reader->args);
 	trace_buf_free(&reader->categories);

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/protobuf.h"
+#include "import/chrome/profiles.h"
 #include "stream/builder.h"
 #include "stream/import.h"
 #include "stream/perfetto_fields.h"
@@ -103,7 +104,9 @@ struct reader {
 	size_t waiting_count;
 
 	TRACE_ARRAY(struct flow_point) flows;
-	struct trace_frames frames; /* its shortcuts lead from interned call stacks */
+	struct trace_frames frames;      /* its shortcuts lead from interned call stacks */
+	struct chrome_profiles profiles; /* V8's, which come as legacy events */
+	bool has_profiles;
 	struct trace_map cpu_times; /* the latest seen on each CPU */
 
 	/* Of the event being read. */
