@@ -23,8 +23,8 @@ static const struct trace_format formats[] = {
 	{ "json", trace_chrome_recognise, trace_chrome_read, NULL },
 	{ "grpc", trace_grpc_recognise, trace_chrome_read, NULL },
 	{ "ninja", trace_ninja_recognise, trace_ninja_read, NULL },
-	{ "ftrace", trace_ftrace_recognise, trace_ftrace_read, NULL },
 	{ "perf-script", trace_perf_script_recognise, trace_perf_script_read, NULL },
+	{ "ftrace", trace_ftrace_recognise, trace_ftrace_read, NULL },
 	{ "folded", trace_folded_recognise, trace_folded_read, ".folded" },
 	{ NULL, trace_chrome_might_be, trace_chrome_read, "trace" },
 };

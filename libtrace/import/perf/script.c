@@ -52,17 +52,31 @@ parse_chain_line(struct trace_span line, struct trace_perf_frame *frame)
 	    (header.tid == TRACE_NO_TASK && header.ts == TRACE_NONE);
 }
 
+/* Whether the first word is padded as perf pads an address. */
+static bool
+is_padded(struct trace_span text)
+{
+	const char *start = text.bytes;
+
+	trace_scan_char(&text, '\t');
+	trace_scan_spaces(&text);
+	trace_scan_word(&text);
+	return text.bytes - start >= TRACE_PERF_ADDRESS_COLUMNS;
+}
+
 /* The one frame that ends the header of a sample with no chain, where a payload might be. */
 static bool
 parse_lone_frame(struct trace_span rest, struct trace_perf_frame *frame)
 {
-	struct trace_span after_address = rest;
+	return rest.len > 0 && trace_perf_parse_frame(rest, frame) &&
+	    (frame->library.bytes != NULL || is_padded(rest));
+}
 
-	trace_scan_spaces(&after_address);
-	trace_scan_word(&after_address);
-	return trace_perf_parse_frame(rest, frame) &&
-	    (frame->library.bytes != NULL ||
-		rest.len - after_address.len >= TRACE_PERF_ADDRESS_COLUMNS);
+/* Any indented text may start with "a" or "1", so this takes two of perf's three habits. */
+static bool
+is_sure_frame(struct trace_span line, const struct trace_perf_frame *frame)
+{
+	return (line.bytes[0] == '\t') + is_padded(line) + (frame->library.bytes != NULL) >= 2;
 }
 
 static bool
@@ -79,8 +93,9 @@ stands_alone(enum trace_perf_anchor anchor, const struct trace_perf_header *head
 
 	if (anchor == TRACE_PERF_NO_ANCHOR)
 		return false;
+	/* ftrace joins the tid to the comm, so its lines have a CPU and seem to have no tid. */
 	if (parse_lone_frame(header->rest, &frame))
-		return true;
+		return header->tid != TRACE_NO_TASK || (header->cpu < 0 && is_padded(header->rest));
 	return anchor == TRACE_PERF_BY_TIME && header->tid != TRACE_NO_TASK &&
 	    (header->event.len > 0 ||
 		trace_span_starts_with(trace_span_trim(header->rest), TRACE_SPAN("PERF_RECORD_")));
@@ -96,10 +111,7 @@ layout_of(struct trace_span head)
 
 	for (struct trace_span rest = head, line; trace_span_line(&rest, &line);) {
 		if (parse_chain_line(line, &frame)) {
-			/* Addresses without their padding could be any indented text. */
-			layout.is_perf = frame.library.bytes != NULL ||
-			    (line.bytes[0] == '\t' && line.len > TRACE_PERF_ADDRESS_COLUMNS &&
-				(line.bytes[1] == ' ' || line.bytes[1] == 'f'));
+			layout.is_perf = is_sure_frame(line, &frame);
 			/* A text that starts within a chain shows its layout by the next. */
 			follows_frame |= is_first;
 			if (layout.is_perf && !follows_frame)

@@ -61,7 +61,7 @@ parse_ids(struct trace_span word, struct trace_perf_header *header)
 		if (!trace_scan_int(&word, &tid))
 			return false;
 	}
-	if (word.len > 0)
+	if (word.len > 0 || tid < TRACE_NO_TASK)
 		return false;
 	header->pid = pid;
 	header->tid = tid;
@@ -143,21 +143,26 @@ parse_after_time(struct trace_span text, struct trace_perf_header *header)
 	header->rest = parse_event(word, &header->event) ? ahead : text;
 }
 
+/* A comm may hold what looks like a time, so prefer the first that follows a tid. */
 static bool
 parse_by_time(struct trace_span line, struct trace_perf_header *header)
 {
-	const char *limit = line.bytes + TRACE_MIN(line.len, MAX_PREFIX_BYTES);
+	const struct trace_perf_header blank = *header;
+	const char *limit = line.bytes + TRACE_MIN(line.len, MAX_PREFIX_BYTES), *at = line.bytes;
 
-	for (const char *at = line.bytes; (at = memchr(at, ':', (size_t)(limit - at))) != NULL;) {
+	while (
+	    header->tid == TRACE_NO_TASK && (at = memchr(at, ':', (size_t)(limit - at))) != NULL) {
 		struct trace_span before = trace_span_between(line.bytes, ++at);
+		struct trace_perf_header found = blank;
 
-		if (parse_time(take_last_word(&before), &header->ts)) {
-			parse_task(before, header);
-			parse_after_time(trace_span_between(at, line.bytes + line.len), header);
-			return true;
-		}
+		if (!parse_time(take_last_word(&before), &found.ts))
+			continue;
+		parse_task(before, &found);
+		parse_after_time(trace_span_between(at, line.bytes + line.len), &found);
+		if (header->ts == TRACE_NONE || found.tid != TRACE_NO_TASK)
+			*header = found;
 	}
-	return false;
+	return header->ts != TRACE_NONE;
 }
 
 /* A comm may hold a word with a colon too, so prefer the first that follows a number. */
