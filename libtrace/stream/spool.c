@@ -15,17 +15,15 @@ struct trace_spool {
 	struct trace_stage *writer; /* NULL until the first batch */
 };
 
-static int
+static void
 open_file(struct trace_spool *spool)
 {
 	spool->fd = trace_temp_file();
 	if (spool->fd < 0)
-		return trace_fail_errno(spool->report, "%s: cannot make a temporary file there",
-		    trace_temp_directory());
+		return;
 	spool->output = trace_output_of_fd(spool->fd, trace_temp_directory(), &spool->own_report);
 	spool->writer = trace_writer_new(spool->output, NULL);
 	spool->writer->report = &spool->own_report;
-	return 0;
 }
 
 static int
@@ -37,9 +35,12 @@ pass_failure_on(struct trace_spool *spool)
 int
 trace_spool_add(struct trace_spool *spool, struct trace_batch *batch)
 {
-	if (spool->writer == NULL && open_file(spool) < 0) {
+	if (spool->writer == NULL)
+		open_file(spool);
+	if (spool->writer == NULL) {
 		trace_batch_free(batch);
-		return -1;
+		return trace_fail_errno(spool->report, "%s: cannot make a temporary file there",
+		    trace_temp_directory());
 	}
 	batch->flush = false;
 	return trace_stage_push(spool->writer, batch) < 0 ? pass_failure_on(spool) : 0;
