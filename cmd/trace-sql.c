@@ -1,0 +1,109 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/source.h"
+#include "common/cli.h"
+#include "common/table_options.h"
+#include "export/sql/database.h"
+#include "sort/parents_first.h"
+
+struct config {
+	struct trace_sql_opts sql;
+	const char *query_path;
+	struct trace_buf query_text;
+};
+
+static const struct cli_option options[] = {
+	CLI_OPTION("db", 0, "FILE", cli_set_text, struct config, sql.db_path,
+	    "keep the database there; with no input, query that one"),
+	CLI_OPTION("query-file", 'f', "FILE", cli_set_text, struct config, query_path,
+	    "read QUERY from a file"),
+	CLI_GROUP(cli_table_options, struct config, sql.table),
+	{ 0 },
+};
+
+static const struct cli_tool tool = {
+	.name = "trace-sql",
+	.operands = "QUERY [FILE...]",
+	.summary =
+	    "Runs SQL on a trace, with Perfetto's tables: process, thread, track, thread_track,\n"
+	    "slice, thread_slice, sched, thread_state, counter, flow, args, sample, stats.\n",
+	.options = options,
+	.examples =
+	    "trace-sql 'select name, sum(dur) from slice group by 1 order by 2 desc' t.json\n"
+	    "trace-sql --db build.db '' build/\n"
+	    "trace-sql --db build.db --csv -f report.sql\n",
+};
+
+static int
+read_query(struct config *config, struct trace_report *report)
+{
+	int fd = open(config->query_path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return trace_fail_errno(report, "%s", config->query_path);
+
+	struct trace_source *source = trace_source_new(fd, config->query_path, report);
+	enum trace_fill fill = trace_source_fill(source, &config->query_text, 16 << 20, -1);
+
+	trace_source_free(source);
+	close(fd);
+	trace_buf_putc(&config->query_text, '\0');
+	config->sql.query = config->query_text.bytes;
+	if (fill != TRACE_FILL_ENDED || strlen(config->sql.query) + 1 != config->query_text.len)
+		return trace_fail(
+		    report, "%s: not a query in UTF-8 of at most 16M", config->query_path);
+	return 0;
+}
+
+static int
+take_query(struct cli *cli, struct config *config)
+{
+	if (config->query_path != NULL)
+		return read_query(config, &cli->report);
+	if (cli->inputs.path_count == 0 ||
+	    (cli->inputs.paths[0][0] == '\0' && config->sql.db_path == NULL))
+		cli_usage("give a QUERY first, such as 'select name, dur from slice'");
+	config->sql.query = *cli->inputs.paths++;
+	cli->inputs.path_count--;
+	return 0;
+}
+
+static int
+load(struct cli *cli, struct trace_sql *sql)
+{
+	struct trace_chain *chain = cli_chain(cli);
+
+	if (trace_sql_sink_needs_start_order(sql))
+		trace_chain_add(chain, trace_parents_first_new());
+	trace_chain_add(chain, trace_sql_sink(sql));
+
+	int result = trace_chain_run(chain);
+
+	trace_chain_free(chain);
+	return result;
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct config config = { 0 };
+	struct trace_sql *sql = NULL;
+	struct cli cli;
+	int result = -1;
+
+	cli_start(&cli, &tool, &config, argc, argv);
+	if (take_query(&cli, &config) == 0) {
+		config.sql.loads = config.sql.db_path == NULL || cli.inputs.path_count > 0;
+		sql = trace_sql_open(&config.sql, &cli.report);
+	}
+	if (sql != NULL) {
+		struct trace_output *output = cli_output(&cli);
+
+		if (!config.sql.loads || load(&cli, sql) == 0)
+			result = trace_sql_answer(sql, output);
+	}
+	trace_sql_close(sql);
+	trace_buf_free(&config.query_text);
+	return cli_finish(&cli, result);
+}

@@ -1,0 +1,164 @@
+#include "export/sql/args.h"
+
+#include <errno.h>
+
+#include "stream/value.h"
+
+enum { MAX_RECENT_SETS = 1 << 17, MAX_NUMBER_BYTES = 400 };
+
+static const char *
+terminated(struct trace_span text, char copy[MAX_NUMBER_BYTES])
+{
+	text.len = TRACE_MIN(text.len, MAX_NUMBER_BYTES - 1);
+	memcpy(copy, text.bytes, text.len);
+	copy[text.len] = '\0';
+	return copy;
+}
+
+/* No tool sets a locale, so strtod() reads a decimal point. */
+struct trace_sql_value
+trace_sql_number(struct trace_span value)
+{
+	struct trace_span text = trace_value_text(value);
+	struct trace_sql_value number = { .type = SQLITE_INTEGER };
+	char copy[MAX_NUMBER_BYTES];
+
+	if (trace_parse_integer(text, &number.integer))
+		return number;
+	if (!trace_is_json_number(text))
+		return TRACE_SQL_NULL;
+	return (
+	    struct trace_sql_value){ SQLITE_FLOAT, .real = strtod(terminated(text, copy), NULL) };
+}
+
+static void
+add_row(struct trace_sql_args *args, const char *type, struct trace_sql_value value)
+{
+	TRACE_SQL_ADD(args->rows, TRACE_SQL_ARGS, trace_sql_int(args->set_count),
+	    trace_sql_span(trace_buf_span(&args->flat_key)),
+	    trace_sql_span(trace_buf_span(&args->key)),
+	    value.type == SQLITE_INTEGER ? value : TRACE_SQL_NULL,
+	    value.type == SQLITE_TEXT ? value : TRACE_SQL_NULL,
+	    value.type == SQLITE_FLOAT ? value : TRACE_SQL_NULL,
+	    trace_sql_span(trace_span_of(type)));
+}
+
+/* One too large for 63 bits keeps all 64, as in Perfetto. */
+static void
+add_number(struct trace_sql_args *args, struct trace_span value)
+{
+	struct trace_sql_value number = trace_sql_number(value);
+	char copy[MAX_NUMBER_BYTES], *end;
+
+	if (number.type == SQLITE_FLOAT && number.real >= 0x1p63) {
+		errno = 0;
+
+		uint64_t bits = strtoull(terminated(trace_value_text(value), copy), &end, 10);
+
+		if (errno == 0 && *end == '\0') {
+			add_row(args, "uint",
+			    (struct trace_sql_value){ SQLITE_INTEGER, .integer = (int64_t)bits });
+			return;
+		}
+	}
+	add_row(args, number.type == SQLITE_FLOAT ? "real" : "int", number);
+}
+
+static void
+extend_keys(struct trace_sql_args *args, struct trace_span part)
+{
+	trace_buf_put_span(&args->key, part);
+	trace_buf_put_span(&args->flat_key, part);
+}
+
+static void
+flatten(struct trace_sql_args *args, struct trace_span value)
+{
+	enum trace_value_tag tag = trace_value_tag(value);
+	struct trace_cursor inside = trace_value_enter(value);
+	size_t key_len = args->key.len, flat_key_len = args->flat_key.len;
+	struct trace_span name;
+
+	if (tag == TRACE_VALUE_OBJECT) {
+		while (trace_value_next_member(&inside, &name, &value)) {
+			extend_keys(args, TRACE_SPAN("."));
+			extend_keys(args, name);
+			flatten(args, value);
+			args->key.len = key_len;
+			args->flat_key.len = flat_key_len;
+		}
+	} else if (tag == TRACE_VALUE_ARRAY) {
+		for (int64_t index = 0; trace_value_next_item(&inside, &value); index++) {
+			trace_buf_putc(&args->key, '[');
+			trace_buf_put_int(&args->key, index);
+			trace_buf_putc(&args->key, ']');
+			flatten(args, value);
+			args->key.len = key_len;
+		}
+	} else if (tag == TRACE_VALUE_STRING) {
+		add_row(args, "string", trace_sql_span(trace_value_text(value)));
+	} else if (tag == TRACE_VALUE_NUMBER) {
+		add_number(args, value);
+	} else if (tag == TRACE_VALUE_NULL) {
+		add_row(args, "null", TRACE_SQL_NULL);
+	} else {
+		add_row(args, "bool", trace_sql_int(tag == TRACE_VALUE_TRUE));
+	}
+}
+
+/* Gives whether the set is a new one, whose rows must follow. */
+static bool
+find_set(struct trace_sql_args *args, uint64_t hash, int64_t *id)
+{
+	if (args->recent.count == MAX_RECENT_SETS)
+		trace_map_clear(&args->recent);
+
+	struct trace_map_slot *slot = trace_map_put(&args->recent, hash);
+	bool is_new = slot->number == 0;
+
+	if (is_new)
+		slot->number = (uint64_t)++args->set_count;
+	*id = (int64_t)slot->number;
+	return is_new;
+}
+
+static void
+start_keys(struct trace_sql_args *args, const char *key)
+{
+	args->key.len = args->flat_key.len = 0;
+	extend_keys(args, trace_span_of(key));
+}
+
+int64_t
+trace_sql_args_add(struct trace_sql_args *args, const struct trace_text *value)
+{
+	int64_t id = 0;
+
+	if (value != NULL && find_set(args, value->hash, &id)) {
+		start_keys(args, "args");
+		flatten(args, trace_text_span(value));
+	}
+	return id;
+}
+
+int64_t
+trace_sql_args_add_label(struct trace_sql_args *args, const struct trace_label *label)
+{
+	int64_t id;
+
+	if (find_set(args, label->frame_hash, &id)) {
+		start_keys(args, "name");
+		add_row(args, "string", trace_sql_text(label->name));
+		start_keys(args, "cat");
+		add_row(args, "string", trace_sql_text(label->cat));
+	}
+	return id;
+}
+
+void
+trace_sql_args_free(struct trace_sql_args *args)
+{
+	trace_map_free(&args->recent);
+	trace_buf_free(&args->key);
+	trace_buf_free(&args->flat_key);
+}

@@ -1,0 +1,84 @@
+#include "export/sql/file.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/replace.h"
+#include "export/sql/schema.h"
+
+/* The start of every SQLite file, in big-endian. SQLite itself may write to what it opens. */
+struct header {
+	char magic[16];
+	uint32_t layout[11];
+	uint32_t user_version, vacuum_mode, application_id;
+};
+
+static int
+read_header(const char *path, struct header *header)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return -1;
+
+	int result = trace_read_at(fd, header, sizeof(*header), 0), cause = errno;
+
+	close(fd);
+	errno = cause;
+	return result;
+}
+
+int
+trace_sql_file_check(const char *path, struct trace_report *report)
+{
+	struct header header = { 0 };
+	struct stat file;
+
+	if (stat(path, &file) < 0)
+		return errno == ENOENT ? 0 : trace_fail_errno(report, "%s", path);
+	if (S_ISREG(file.st_mode) && file.st_size == 0)
+		return 0;
+	if (S_ISREG(file.st_mode) && file.st_size >= (off_t)sizeof(header) &&
+	    read_header(path, &header) < 0)
+		return trace_fail_errno(report, "%s", path);
+	if (memcmp(header.magic, "SQLite format 3", sizeof(header.magic)) != 0 ||
+	    ntohl(header.application_id) != TRACE_SQL_APPLICATION_ID)
+		return trace_fail(report,
+		    "%s: not a database that trace-sql made, so it is left alone; name another file",
+		    path);
+	if (ntohl(header.user_version) > TRACE_SQL_VERSION)
+		return trace_fail(report,
+		    "%s: made by a newer version of tracepipe (schema %u, not %d); upgrade to use it",
+		    path, ntohl(header.user_version), TRACE_SQL_VERSION);
+	return 1;
+}
+
+static int
+copy_all(int to, int from)
+{
+	off_t offset = 0;
+	ssize_t copied;
+
+	do
+		copied = sendfile(to, from, &offset, 1 << 30);
+	while (copied > 0 || (copied < 0 && errno == EINTR));
+	return (int)copied;
+}
+
+int
+trace_sql_file_save(const char *path, int fd, struct trace_report *report)
+{
+	struct trace_replacement file;
+	int result = 0;
+
+	if (trace_replacement_open(&file, path) < 0 || copy_all(file.fd, fd) < 0 ||
+	    trace_replacement_commit(&file) < 0)
+		result = trace_fail_errno(report, "%s: cannot write", path);
+	trace_replacement_free(&file);
+	return result;
+}

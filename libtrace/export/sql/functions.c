@@ -1,0 +1,125 @@
+#include "export/sql/functions.h"
+
+#include <strings.h>
+
+/* A function that is a query, with its arguments as the parameters. */
+struct lookup {
+	const char *name;
+	int argument_count;
+	const char *table, *query;
+};
+
+/* Every key here starts with "args.", where Perfetto has "debug." or nothing for some formats. */
+static const struct lookup lookups[] = {
+	{ "extract_arg", 2, "args",
+	    "SELECT coalesce(int_value, string_value, real_value) FROM main.args "
+	    "WHERE arg_set_id = ?1 AND (key = ?2 OR key = 'args.' || ?2 OR "
+	    "(?2 GLOB 'debug.*' AND key = 'args' || substr(?2, 6)))" },
+	{ "trace_start", 0, "trace_bounds", "SELECT start_ts FROM main.trace_bounds" },
+	{ "trace_end", 0, "trace_bounds", "SELECT end_ts FROM main.trace_bounds" },
+	{ "trace_dur", 0, "trace_bounds", "SELECT end_ts - start_ts FROM main.trace_bounds" },
+};
+
+struct prepared_lookup {
+	const char *query;
+	sqlite3_stmt *statement; /* NULL until the first call; it goes when the database closes */
+};
+
+static const struct unit {
+	const char *from, *to;
+	int64_t ns;
+} units[] = {
+	{ "time_from_ns", "time_to_ns", 1 },
+	{ "time_from_us", "time_to_us", 1000 },
+	{ "time_from_ms", "time_to_ms", 1000000 },
+	{ "time_from_s", "time_to_s", 1000000000 },
+	{ "time_from_min", "time_to_min", 60000000000 },
+};
+
+static void
+look_up(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	struct prepared_lookup *lookup = sqlite3_user_data(context);
+	int status = SQLITE_OK;
+
+	if (lookup->statement == NULL)
+		status = sqlite3_prepare_v2(sqlite3_context_db_handle(context), lookup->query, -1,
+		    &lookup->statement, NULL);
+	for (int i = 0; i < count && status == SQLITE_OK; i++)
+		status = sqlite3_bind_value(lookup->statement, i + 1, arguments[i]);
+	if (status == SQLITE_OK) {
+		if (sqlite3_step(lookup->statement) == SQLITE_ROW)
+			sqlite3_result_value(context, sqlite3_column_value(lookup->statement, 0));
+		status = sqlite3_reset(lookup->statement);
+	}
+	if (status != SQLITE_OK)
+		sqlite3_result_error_code(context, status);
+}
+
+static void
+time_from(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	const struct unit *unit = sqlite3_user_data(context);
+	int type = sqlite3_value_numeric_type(arguments[0]);
+	int64_t ns;
+
+	(void)count;
+	if (type == SQLITE_INTEGER &&
+	    !__builtin_mul_overflow(sqlite3_value_int64(arguments[0]), unit->ns, &ns))
+		sqlite3_result_int64(context, ns);
+	else if (type != SQLITE_NULL)
+		sqlite3_result_double(
+		    context, sqlite3_value_double(arguments[0]) * (double)unit->ns);
+}
+
+static void
+time_to(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+	const struct unit *unit = sqlite3_user_data(context);
+	int type = sqlite3_value_numeric_type(arguments[0]);
+
+	(void)count;
+	if (type == SQLITE_INTEGER)
+		sqlite3_result_int64(context, sqlite3_value_int64(arguments[0]) / unit->ns);
+	else if (type != SQLITE_NULL)
+		sqlite3_result_double(
+		    context, sqlite3_value_double(arguments[0]) / (double)unit->ns);
+}
+
+int
+trace_sql_add_functions(sqlite3 *db)
+{
+	const int traits = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+	int status = SQLITE_OK;
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(lookups) && status == SQLITE_OK; i++) {
+		struct prepared_lookup *lookup = TRACE_NEW(struct prepared_lookup);
+
+		lookup->query = lookups[i].query;
+		status = sqlite3_create_function_v2(db, lookups[i].name, lookups[i].argument_count,
+		    traits, lookup, look_up, NULL, NULL, free);
+	}
+	for (size_t i = 0; i < TRACE_COUNT_OF(units) && status == SQLITE_OK; i++) {
+		void *unit = (void *)&units[i];
+
+		status = sqlite3_create_function(
+		    db, units[i].from, 1, traits, unit, time_from, NULL, NULL);
+		if (status == SQLITE_OK)
+			status = sqlite3_create_function(
+			    db, units[i].to, 1, traits, unit, time_to, NULL, NULL);
+	}
+	return status;
+}
+
+void
+trace_sql_need_function(struct trace_sql_needs *needs, const char *name)
+{
+	static const char *const aggregates[] = { "count", "sum", "total", "avg", "min", "max" };
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(lookups); i++) {
+		if (strcasecmp(name, lookups[i].name) == 0)
+			trace_sql_need(needs, trace_span_of(lookups[i].table), TRACE_NO_SPAN);
+	}
+	for (size_t i = 0; i < TRACE_COUNT_OF(aggregates); i++)
+		needs->aggregates |= strcasecmp(name, aggregates[i]) == 0;
+}

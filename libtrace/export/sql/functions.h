@@ -1,0 +1,17 @@
+/* The functions that Perfetto adds to SQL. */
+#ifndef TRACE_EXPORT_SQL_FUNCTIONS_H
+#define TRACE_EXPORT_SQL_FUNCTIONS_H
+
+#include <sqlite3.h>
+
+#include "export/sql/schema.h"
+
+/* These give SQLite's status. */
+int trace_sql_add_functions(sqlite3 *db);
+int trace_sql_add_relatives(sqlite3 *db); /* ancestor_slice() and descendant_slice() */
+
+/* Adds the tables that a function or table of that name reads out of the query's sight. */
+void trace_sql_need_function(struct trace_sql_needs *needs, const char *name);
+void trace_sql_need_relatives(struct trace_sql_needs *needs, struct trace_span name);
+
+#endif
