@@ -3,47 +3,28 @@
 #include "stream/value.h"
 
 enum { MAX_STORE_BYTES = 8 << 20 };
-enum { KEY_TRACK = 1, KEY_LABEL, KEY_RUN_ARGS, KEY_WAIT_ARGS };
+enum { KEY_THREAD = 1, KEY_RUN, KEY_RUN_ARGS, KEY_WAIT_ARGS };
 
 static const char *const state_names[] = { [TRACE_THREAD_RUNNING] = "running",
 	[TRACE_THREAD_RUNNABLE] = "runnable",
 	[TRACE_THREAD_SLEEPING] = "sleeping",
 	[TRACE_THREAD_BLOCKED] = "blocked" };
 
-void
-trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity)
-{
-	if (slices->store == NULL || slices->store->bytes > MAX_STORE_BYTES) {
-		trace_store_release(slices->store);
-		slices->store = trace_store_new(4096);
-		trace_map_clear(&slices->made);
-	}
-	slices->blank = *trace_blank_event();
-	slices->batch = trace_batch_new(capacity);
-	trace_store_keep(slices->batch->store, slices->store);
-}
+struct thread_objects {
+	const struct trace_track *track;
+	const struct trace_label *run_label;
+};
+
+/* Of one thread on one CPU. */
+struct run_objects {
+	const struct trace_track *thread_track, *cpu_track;
+	const struct trace_label *label;
+};
 
 static struct trace_map_slot *
 slot_of(struct trace_sched_slices *slices, unsigned kind, uint64_t hash, uint64_t detail)
 {
 	return trace_map_put(&slices->made, trace_hash_mix(hash, detail << 8 | kind));
-}
-
-static const struct trace_track *
-track_of(struct trace_sched_slices *slices, const struct trace_track *thread, int32_t cpu,
-    uint8_t traits)
-{
-	struct trace_map_slot *slot =
-	    slot_of(slices, KEY_TRACK, thread->hash, (uint64_t)cpu << 8 | traits);
-
-	if (slot->object == NULL) {
-		struct trace_track members = *trace_track_copy(slices->store, thread);
-
-		members.cpu = cpu;
-		members.traits |= traits;
-		slot->object = trace_track_new(slices->store, &members);
-	}
-	return slot->object;
 }
 
 static const struct trace_label *
@@ -54,26 +35,62 @@ new_label(struct trace_store *store, const char *cat, struct trace_span name)
 		.name = trace_text_new(store, name) });
 }
 
-static const struct trace_label *
-state_label(struct trace_sched_slices *slices, enum trace_thread_state state)
+static void
+renew_store(struct trace_sched_slices *slices)
 {
-	struct trace_map_slot *slot = slot_of(slices, KEY_LABEL, 0, state);
+	trace_store_release(slices->store);
+	slices->store = trace_store_new(4096);
+	trace_map_clear(&slices->made);
+	for (int state = TRACE_THREAD_RUNNING; state < TRACE_THREAD_STATES; state++)
+		slices->state_labels[state] =
+		    new_label(slices->store, "state", trace_span_of(state_names[state]));
+}
 
-	if (slot->object == NULL)
-		slot->object = new_label(slices->store, "state", trace_span_of(state_names[state]));
+void
+trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity)
+{
+	if (slices->store == NULL || slices->store->bytes > MAX_STORE_BYTES)
+		renew_store(slices);
+	slices->blank = *trace_blank_event();
+	slices->batch = trace_batch_new(capacity);
+	trace_store_keep(slices->batch->store, slices->store);
+}
+
+static const struct thread_objects *
+objects_of(struct trace_sched_slices *slices, const struct trace_track *thread)
+{
+	struct trace_map_slot *slot = slot_of(slices, KEY_THREAD, thread->hash, 0);
+
+	if (slot->object == NULL) {
+		struct thread_objects *objects = trace_store_alloc(slices->store, sizeof(*objects));
+
+		objects->track = trace_track_copy(slices->store, thread);
+		objects->run_label = new_label(slices->store, "sched",
+		    trace_text_span(
+			thread->thread_name != NULL ? thread->thread_name : thread->tid));
+		slot->object = objects;
+	}
 	return slot->object;
 }
 
-static const struct trace_label *
-run_label(struct trace_sched_slices *slices, const struct trace_track *thread)
+static const struct run_objects *
+objects_on_cpu(struct trace_sched_slices *slices, const struct trace_track *thread, int32_t cpu)
 {
-	const struct trace_text *name =
-	    thread->thread_name != NULL ? thread->thread_name : thread->tid;
-	struct trace_map_slot *slot = slot_of(slices, KEY_LABEL, name->hash, 0);
+	const struct trace_map_slot *slot = slot_of(slices, KEY_RUN, thread->hash, (uint64_t)cpu);
 
-	if (slot->object == NULL)
-		slot->object = new_label(slices->store, "sched", trace_text_span(name));
-	return slot->object;
+	if (slot->object != NULL)
+		return slot->object;
+
+	const struct thread_objects *shared = objects_of(slices, thread);
+	struct run_objects *objects = trace_store_alloc(slices->store, sizeof(*objects));
+	struct trace_track members = *shared->track;
+
+	objects->label = shared->run_label;
+	members.cpu = cpu;
+	objects->thread_track = trace_track_new(slices->store, &members);
+	members.traits |= TRACE_TRACK_CPU;
+	objects->cpu_track = trace_track_new(slices->store, &members);
+	return slot_of(slices, KEY_RUN, thread->hash, (uint64_t)cpu)->object = objects;
 }
 
 static void
@@ -153,19 +170,27 @@ void
 trace_sched_slices_add(struct trace_sched_slices *slices, const struct trace_stretch *stretch,
     int64_t end, uint16_t flags)
 {
-	bool is_run = stretch->state == TRACE_THREAD_RUNNING;
 	struct trace_event *slice;
 
-	if (is_run && stretch->cpu >= 0) {
+	if (stretch->state != TRACE_THREAD_RUNNING) {
+		slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
+		slice->track = objects_of(slices, stretch->thread)->track;
+		slice->label = slices->state_labels[stretch->state];
+		slice->args = wait_args(slices, stretch);
+		return;
+	}
+
+	const struct run_objects *run = objects_on_cpu(slices, stretch->thread, stretch->cpu);
+
+	if (stretch->cpu >= 0) {
 		slice = add_slice(slices, TRACE_TYPE_SCHED, stretch->ts, end, flags);
-		slice->track = track_of(slices, stretch->thread, stretch->cpu, TRACE_TRACK_CPU);
-		slice->label = run_label(slices, stretch->thread);
+		slice->track = run->cpu_track;
+		slice->label = run->label;
 		slice->args = run_args(slices, stretch);
 	}
 	slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
-	slice->track = track_of(slices, stretch->thread, is_run ? stretch->cpu : -1, 0);
-	slice->label = state_label(slices, stretch->state);
-	slice->args = is_run ? NULL : wait_args(slices, stretch);
+	slice->track = run->thread_track;
+	slice->label = slices->state_labels[TRACE_THREAD_RUNNING];
 }
 
 struct trace_batch *

@@ -9,7 +9,8 @@ enum trace_thread_state {
 	TRACE_THREAD_RUNNING,
 	TRACE_THREAD_RUNNABLE,
 	TRACE_THREAD_SLEEPING,
-	TRACE_THREAD_BLOCKED
+	TRACE_THREAD_BLOCKED,
+	TRACE_THREAD_STATES
 };
 
 /* A stretch of one thread's time in one state. */
@@ -27,6 +28,7 @@ struct trace_sched_slices {
 	struct trace_batch *batch; /* being filled, from begin to take */
 	struct trace_event blank;
 	struct trace_store *store;
+	const struct trace_label *state_labels[TRACE_THREAD_STATES];
 	struct trace_map made;
 	struct trace_buf args;
 };
