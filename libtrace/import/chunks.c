@@ -58,6 +58,17 @@ trace_chunk_damage(
 	va_end(values);
 }
 
+bool
+trace_chunk_refuse_lone_return(struct trace_chunk *chunk, struct trace_span line)
+{
+	line = trace_span_trim(line);
+	if (memchr(line.bytes, '\r', line.len) == NULL)
+		return false;
+	trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
+	    "lines end in CR alone; pipe the input through tr '\\r' '\\n'");
+	return true;
+}
+
 void
 trace_chunk_reset(struct trace_chunk *chunk)
 {

@@ -56,6 +56,9 @@ TRACE_PRINTF(4)
 void trace_chunk_damage(
     struct trace_chunk *chunk, enum trace_count kind, uint64_t place, const char *format, ...);
 
+/* Counts the line as damage if it is several that end in a bare CR, and gives whether it is. */
+bool trace_chunk_refuse_lone_return(struct trace_chunk *chunk, struct trace_span line);
+
 /* Forgets all that was parsed from the chunk. */
 void trace_chunk_reset(struct trace_chunk *chunk);
 

@@ -58,7 +58,8 @@ parse_fields(struct trace_marker *marker, struct trace_span rest)
 struct trace_marker
 trace_marker_parse(struct trace_span text)
 {
-	while (text.len > 0 && (text.bytes[text.len - 1] == '\n' || text.bytes[text.len - 1] == 0))
+	while (text.len > 0 &&
+	    (trace_is_space(text.bytes[text.len - 1]) || text.bytes[text.len - 1] == 0))
 		text.len--;
 	if (text.len == 1 && text.bytes[0] == 'E')
 		return (struct trace_marker){ .kind = 'E', .pid = -1 };

@@ -12,7 +12,7 @@ struct trace_marker {
 	struct trace_span value; /* a counter's number, or an async cookie */
 };
 
-/* Text in no known form is a marker too, with all of it as its name. Drops a final newline. */
+/* Text in no known form is a marker too, with all of it as its name. Drops space at its end. */
 struct trace_marker trace_marker_parse(struct trace_span text);
 
 /*

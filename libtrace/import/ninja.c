@@ -93,6 +93,8 @@ read_lines(void *context, struct trace_chunk *chunk)
 	while (trace_span_line(&rest, &line)) {
 		chunk->lines++;
 		line = trace_span_trim(line);
+		if (trace_chunk_refuse_lone_return(chunk, line))
+			continue;
 		if (parse_entry(line, &entry, &output))
 			add_entry(build, entry, output);
 		else if (line.len == 0 || line.bytes[0] == '#')

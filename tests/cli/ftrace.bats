@@ -110,7 +110,7 @@ END
 
 @test "a file as people save it gives the clean result" {
     trace-fmt "$DATA/handoff.ftrace" >clean
-    { printf '\xef\xbb\xbfcapturing trace... done\r\nTRACE:\r\n\r\n'; sed 's/$/\r/' "$DATA/handoff.ftrace" | head -c -2; } >in
+    { printf '\xef\xbb\xbfcapturing trace... done\r\nTRACE:\r\n\r\n'; sed 's/$/  \r/' "$DATA/handoff.ftrace" | head -c -2; } >in
     trace-fmt in | cmp - clean
     grep -v '^#' "$DATA/handoff.ftrace" | trace-fmt | cmp - clean
 }
@@ -121,6 +121,12 @@ END
     expect_lines '1000 a' <<<"$output"
     expect_in "$stderr" 'in:2: not a line of ftrace'
     expect_in "$stderr" 'in:4: cut or unknown form of sched_switch'
+}
+
+@test "lines that end in CR alone are not taken for one comment" {
+    tr '\n' '\r' <"$DATA/handoff.ftrace" >in
+    run -3 trace-fmt in
+    expect_in "$output" 'in:1: lines end in CR alone'
 }
 
 @test "the frames of a stack trace are no damage" {
@@ -173,7 +179,7 @@ cpus=1
    cat-10  [000]   2.000000: funcgraph_exit:         9.000 us   |  }
    cat-10  [000]   2.000001: funcgraph_entry:                   |  outer() {
    cat-10  [000]   2.000002: funcgraph_entry:                   |    lost() {
-   cat-10  [000]   2.000003: funcgraph_entry:        1.000 us   |      leaf();
+   cat-10  [000]   2.000003: funcgraph_entry:        1.000 us   |      leaf(); (ret=0x0)
    cat-10  [000]   2.000021: funcgraph_exit:       + 20.000 us  |  }
 END
     run -0 --separate-stderr slices dur,depth,flags,name in

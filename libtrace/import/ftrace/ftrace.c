@@ -120,6 +120,8 @@ parse_line(struct trace_chunk *chunk, struct trace_span text)
 	struct trace_graph_line call;
 	bool is_comment = text.len > 0 && text.bytes[0] == '#';
 
+	if (is_comment && trace_chunk_refuse_lone_return(chunk, text))
+		return;
 	if (!is_comment && trace_ftrace_parse_line(text, &line)) {
 		note_event(state, line.cpu, line.ts);
 		if (!trace_ftrace_add_event(&state->events, &line, &chunk->builder))
@@ -295,7 +297,8 @@ trace_ftrace_recognise(struct trace_span head)
 
 	for (int above = 0; above < MAX_LINES_ABOVE && trace_span_line(&head, &text);) {
 		if (trace_span_starts_with(text, TRACE_SPAN("# tracer: ")) ||
-		    trace_ftrace_parse_line(text, &line) || trace_graph_parse_line(text, &call))
+		    trace_ftrace_parse_line(text, &line) ||
+		    (trace_find_near(text, '|') < text.len && trace_graph_parse_line(text, &call)))
 			return true;
 		above += !says_nothing(trace_span_trim(text));
 	}

@@ -64,25 +64,17 @@ parse_comment(struct trace_span body, struct trace_graph_line *line)
 	return true;
 }
 
-/* "name() {" or "name();". A module or the arguments may follow the name, and a comment the end. */
+/* "name() {" or "name();". A module or arguments may follow the name, and a result the end. */
 static bool
 parse_call(struct trace_span body, struct trace_graph_line *line)
 {
-	const char *comment = memmem(body.bytes, body.len, " /*", 3);
+	size_t open = trace_find_near(body, '(');
+	struct trace_span rest = trace_span_after(body, open);
+	size_t brace = trace_find_near(rest, '{'), semicolon = trace_find_near(rest, ';');
 
-	if (comment != NULL)
-		body = trace_span_trim(trace_span_between(body.bytes, comment));
-
-	const char *open = memchr(body.bytes, '(', body.len);
-
-	if (open == NULL || open == body.bytes)
-		return false;
-
-	char last = body.bytes[body.len - 1];
-
-	line->name = trace_span_trim(trace_span_between(body.bytes, open));
-	line->kind = last == '{' ? TRACE_GRAPH_ENTRY : TRACE_GRAPH_LEAF;
-	return last == '{' || last == ';';
+	line->name = trace_span_trim((struct trace_span){ body.bytes, open });
+	line->kind = brace < semicolon ? TRACE_GRAPH_ENTRY : TRACE_GRAPH_LEAF;
+	return open > 0 && brace != semicolon;
 }
 
 static bool

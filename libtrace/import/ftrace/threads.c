@@ -80,7 +80,8 @@ tell(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thr
 
 		if (!is_named(threads, track->key))
 			trace_builder_name(builder, track, "thread_name", name);
-		if (thread->pid == thread->tid && !is_named(threads, track->process_key))
+		if (thread->pid > 0 && thread->pid == thread->tid &&
+		    !is_named(threads, track->process_key))
 			trace_builder_name(builder, track, "process_name", name);
 	}
 	thread->is_untold = false;
