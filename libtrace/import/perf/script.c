@@ -1,4 +1,5 @@
 /* `perf script` text: a header line for each sample, and then its frames, the leaf first. */
+#include "base/workers.h"
 #include "import/perf/perf.h"
 #include "import/perf/script_line.h"
 #include "import/perf/switches.h"
@@ -17,15 +18,25 @@ struct layout {
 	uint64_t first_sample;         /* its offset: what precedes it is someone's log */
 };
 
+/*
+ * A chunk borrows these only while it is parsed. More chunks than threads are under way, and
+ * each further copy would have to be filled, and would crowd the processor's cache.
+ */
+struct shared_frames {
+	struct trace_frames frames; /* its shortcuts lead from lines to labels */
+	atomic_bool is_lent;
+};
+
 struct reader {
 	struct trace_import *import;
 	struct layout layout;
+	struct shared_frames *pool; /* TRACE_MAX_THREADS of them */
 };
 
 struct parser {
 	const struct layout *layout;
 	struct trace_chunk *chunk;
-	struct trace_frames frames; /* its shortcuts lead from whole lines to labels */
+	struct trace_frames *frames;
 	struct trace_buf scratch;
 	uint64_t too_deep_line;
 
@@ -167,7 +178,7 @@ label_of(struct parser *parser, struct trace_perf_frame frame)
 		    frame.library.len > 0 ? frame.library : TRACE_SPAN("unknown"));
 		spec.name = trace_buf_span(&parser->scratch);
 	}
-	return trace_builder_label(&parser->frames.builder, &spec);
+	return trace_builder_label(&parser->frames->builder, &spec);
 }
 
 static const struct trace_track *
@@ -211,8 +222,8 @@ close_sample(struct parser *parser)
 		payload.len = 0;
 	}
 
-	struct trace_event *sample = trace_builder_sample(&parser->chunk->builder, &parser->frames,
-	    trace_frames_chain(&parser->frames, parser->chain.items, parser->chain.count),
+	struct trace_event *sample = trace_builder_sample(&parser->chunk->builder, parser->frames,
+	    trace_frames_chain(parser->frames, parser->chain.items, parser->chain.count),
 	    header->event);
 
 	sample->ts = header->ts != TRACE_NONE ? header->ts : 0;
@@ -335,14 +346,14 @@ static bool
 add_frame(struct parser *parser, struct trace_span line)
 {
 	uint64_t key = key_of_frame(parser, line);
-	const struct trace_label *label = trace_map_get(&parser->frames.shortcuts, key);
+	const struct trace_label *label = trace_map_get(&parser->frames->shortcuts, key);
 	struct trace_perf_frame frame;
 
 	if (TRACE_UNLIKELY(label == NULL)) {
 		if (!parse_chain_line(line, &frame))
 			return false;
 		label = label_of(parser, frame);
-		trace_map_put(&parser->frames.shortcuts, key)->object = label;
+		trace_map_put(&parser->frames->shortcuts, key)->object = label;
 	}
 	*TRACE_PUSH(parser->chain) = label;
 	return true;
@@ -389,17 +400,30 @@ ends_within_frame(struct trace_span text)
 	    before.len > 0 && strchr("):", before.bytes[before.len - 1]) != NULL;
 }
 
+static struct shared_frames *
+borrow_frames(struct shared_frames *pool)
+{
+	size_t at = 0;
+
+	while (atomic_exchange(&pool[at].is_lent, true))
+		at = (at + 1) % TRACE_MAX_THREADS;
+	return &pool[at];
+}
+
 static void
 parse_chunk(const void *context, struct trace_chunk *chunk)
 {
+	const struct reader *reader = context;
+	struct shared_frames *borrowed = borrow_frames(reader->pool);
 	struct parser *parser = chunk->state;
 	struct trace_span rest = chunk->text, line;
 
-	parser->layout = &((const struct reader *)context)->layout;
+	parser->layout = &reader->layout;
+	parser->frames = &borrowed->frames;
 	parser->chunk = chunk;
 	parser->too_deep_line = 0;
 	trace_map_clear(&parser->named_threads);
-	trace_frames_trim(&parser->frames, MAX_FRAMES_BYTES);
+	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
 	while (trace_span_line(&rest, &line)) {
 		chunk->lines++;
 		if (!parser->is_open || line.len == 0 || !add_frame(parser, line))
@@ -411,6 +435,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 		    "the text ends within a call chain");
 	}
 	close_sample(parser);
+	atomic_store(&borrowed->is_lent, false);
 }
 
 static int
@@ -429,7 +454,6 @@ free_parser(void *state)
 {
 	struct parser *parser = state;
 
-	trace_frames_free(&parser->frames);
 	trace_buf_free(&parser->scratch);
 	trace_map_free(&parser->named_threads);
 	free((void *)parser->chain.items);
@@ -449,8 +473,14 @@ trace_perf_script_read(struct trace_import *import)
 	if (trace_source_peek(import->source, 1, &head) < 0)
 		return -1;
 
-	struct reader reader = { import, layout_of(head) };
+	struct shared_frames pool[TRACE_MAX_THREADS] = { 0 };
+	struct reader reader = { import, layout_of(head), pool };
 
 	reader.layout.first_sample += trace_source_offset(import->source);
-	return trace_chunks_read(import, &format, &reader);
+
+	int status = trace_chunks_read(import, &format, &reader);
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(pool); i++)
+		trace_frames_free(&pool[i].frames);
+	return status;
 }
