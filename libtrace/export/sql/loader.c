@@ -290,6 +290,7 @@ trace_sql_loader_new(sqlite3 *db, const struct trace_sql_needs *needs)
 	loader->needs = needs;
 	loader->links_slices = links_slices(needs);
 	loader->loads_args = needs->tables[TRACE_SQL_ARGS] ||
+	    trace_sql_needs_column(needs, TRACE_SQL_FLOW, "arg_set_id") ||
 	    trace_sql_needs_column(needs, TRACE_SQL_SLICE, "arg_set_id");
 	loader->loads_flags = trace_sql_needs_column(needs, TRACE_SQL_SLICE, "flags");
 	loader->first_ts = INT64_MAX;
