@@ -1,10 +1,16 @@
 #include "common/cli.h"
+#include "common/split.h"
 #include "export/export.h"
 
+struct config {
+	struct trace_export_opts export;
+	struct trace_split_opts split;
+};
+
 #define FORMAT(name, help) \
-	CLI_OPTION(name, 0, NULL, cli_set_choice, struct trace_export_opts, format, help)
+	CLI_OPTION(name, 0, NULL, cli_set_choice, struct config, export.format, help)
 #define OPTION(name, value, setter, member, help) \
-	CLI_OPTION(name, 0, value, setter, struct trace_export_opts, member, help)
+	CLI_OPTION(name, 0, value, setter, struct config, export.member, help)
 
 static const struct cli_option options[] = {
 	FORMAT("json", "Chrome trace JSON, for Perfetto and other viewers"),
@@ -26,6 +32,7 @@ static const struct cli_option options[] = {
 	OPTION("weight", "KIND", cli_set_text, weight,
 	    "weigh a call tree by count, or by cost (default)"),
 	OPTION("title", "TEXT", cli_set_text, title, "the heading of a flame graph"),
+	CLI_GROUP(cli_split_options, struct config, split),
 	{ 0 },
 };
 
@@ -45,13 +52,17 @@ static const struct cli_tool tool = {
 int
 main(int argc, char *argv[])
 {
-	struct trace_export_opts export = { 0 };
+	struct config config = { 0 };
 	struct cli cli;
 
-	cli_start(&cli, &tool, &export, argc, argv);
+	cli_start(&cli, &tool, &config, argc, argv);
 
 	struct trace_chain *chain = cli_chain(&cli);
 
-	trace_chain_add(chain, trace_export_new(&export, cli_output(&cli), &cli.report));
+	if (config.split.max_bytes > 0 || config.split.period_ns > 0)
+		cli_add_split(&cli, chain, &config.split, &config.export);
+	else
+		trace_chain_add(
+		    chain, trace_export_new(&config.export, cli_output(&cli), &cli.report));
 	return cli_run(&cli, chain);
 }

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "chain/rejoin.h"
 
 /* Linux's pids stay below this. */
 enum { FIRST_NEW_PID = 4194304 };
@@ -30,6 +31,7 @@ struct inputs {
 	const struct trace_file *file;
 	bool is_named;
 	struct source source;
+	struct trace_rejoiner rejoiner;
 	struct trace_map pid_owners; /* a pid's hash to the number of the source that has it */
 	int64_t next_pid;
 	struct trace_map stamped; /* a track's hash to what replaces it, for one batch */
@@ -234,6 +236,9 @@ static int
 inputs_push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct inputs *inputs = (struct inputs *)stage;
+
+	trace_rejoin(&inputs->rejoiner, batch);
+
 	int status = enter_source(inputs, batch);
 
 	shift_by_hand(batch, inputs->file->shift_ns);
@@ -262,6 +267,7 @@ inputs_free(struct trace_stage *stage)
 	struct inputs *inputs = (struct inputs *)stage;
 
 	free(inputs->source.inputs.items);
+	trace_rejoiner_free(&inputs->rejoiner);
 	trace_map_free(&inputs->source.new_pids);
 	trace_map_free(&inputs->pid_owners);
 	trace_map_free(&inputs->stamped);
@@ -287,6 +293,7 @@ trace_inputs_start_file(struct trace_stage *stage, const struct trace_file *file
 	struct inputs *inputs = (struct inputs *)stage;
 
 	inputs->file = file;
+	inputs->rejoiner.trace_id = 0;
 	inputs->is_named = is_named;
 	inputs->source.is_due_to_close = inputs->source.is_open;
 }

@@ -1,0 +1,89 @@
+#include "chain/rejoin.h"
+
+#include "stream/parts.h"
+#include "stream/value.h"
+
+static bool
+opens_part(const struct trace_event *event)
+{
+	return event->type == TRACE_TYPE_META && event->phase == TRACE_META_MEMBER &&
+	    trace_span_is(trace_text_span(event->label->name), TRACE_PART_KEY);
+}
+
+static void
+enter_part(struct trace_rejoiner *rejoiner, const struct trace_event *member)
+{
+	uint64_t part = trace_text_hash(member->args);
+
+	if (trace_map_find(&rejoiner->seen_parts, part) != NULL) {
+		trace_map_clear(&rejoiner->seen_parts);
+		trace_map_clear(&rejoiner->seen_events);
+		rejoiner->round++;
+	}
+	trace_map_put(&rejoiner->seen_parts, part);
+	rejoiner->trace_id = 1 |
+	    trace_hash_mix(rejoiner->round,
+		trace_hash(trace_value_member(trace_text_span(member->args), TRACE_SPAN("trace"))));
+}
+
+/* Removes the event's number among the shared ones, and gives it; absent if it has none. */
+static struct trace_span
+take_number(struct trace_buf *scratch, struct trace_store *store, struct trace_event *event)
+{
+	struct trace_cursor rest = trace_value_enter(trace_text_span(event->extra));
+	struct trace_span key, number;
+
+	if (!trace_value_next_member(&rest, &key, &number) || !trace_span_is(key, TRACE_SHARED_KEY))
+		return TRACE_NO_SPAN;
+	scratch->len = 0;
+	trace_value_put_tag(scratch, TRACE_VALUE_OBJECT);
+	trace_buf_put_span(scratch, trace_span_between(rest.at, rest.end));
+	event->extra =
+	    *rest.at != TRACE_VALUE_CLOSE ? trace_text_new(store, trace_buf_span(scratch)) : NULL;
+	return number;
+}
+
+static bool
+is_repeat(struct trace_rejoiner *rejoiner, struct trace_store *store, struct trace_event *event)
+{
+	bool follows_dropped_begin = rejoiner->drops_end;
+
+	rejoiner->drops_end = false;
+	if (event->type == TRACE_TYPE_END || event->extra == NULL)
+		return follows_dropped_begin && event->type == TRACE_TYPE_END;
+
+	struct trace_span number = take_number(&rejoiner->scratch, store, event);
+	uint64_t key = trace_hash_mix(rejoiner->trace_id, trace_hash(number));
+
+	if (number.bytes == NULL || trace_map_put(&rejoiner->seen_events, key)->number++ == 0)
+		return false;
+	rejoiner->drops_end = event->type == TRACE_TYPE_BEGIN;
+	return true;
+}
+
+void
+trace_rejoin(struct trace_rejoiner *rejoiner, struct trace_batch *batch)
+{
+	size_t kept = 0, next = batch->count > 0 && opens_part(batch->events);
+
+	if (next > 0)
+		enter_part(rejoiner, batch->events);
+	if (rejoiner->trace_id == 0)
+		return;
+	for (; next < batch->count; next++) {
+		if (!is_repeat(rejoiner, batch->store, &batch->events[next]))
+			batch->events[kept++] = batch->events[next];
+	}
+	batch->count = kept;
+	batch->recording_id = rejoiner->trace_id;
+	if (batch->ends_source)
+		rejoiner->trace_id = 0;
+}
+
+void
+trace_rejoiner_free(struct trace_rejoiner *rejoiner)
+{
+	trace_map_free(&rejoiner->seen_parts);
+	trace_map_free(&rejoiner->seen_events);
+	trace_buf_free(&rejoiner->scratch);
+}

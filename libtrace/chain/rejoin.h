@@ -1,0 +1,21 @@
+/* Makes one input of the parts of a split trace, with each event that they share once. */
+#ifndef TRACE_CHAIN_REJOIN_H
+#define TRACE_CHAIN_REJOIN_H
+
+#include "base/map.h"
+#include "stream/batch.h"
+
+/* All zeros is ready. */
+struct trace_rejoiner {
+	uint64_t trace_id; /* of the part being read, or 0 outside one */
+	uint64_t round;    /* a part that comes again starts another input */
+	struct trace_map seen_parts, seen_events;
+	bool drops_end; /* of an async slice whose begin was dropped */
+	struct trace_buf scratch;
+};
+
+/* Takes batches as importers give them, in any order of the parts, and sets recording_id. */
+void trace_rejoin(struct trace_rejoiner *rejoiner, struct trace_batch *batch);
+void trace_rejoiner_free(struct trace_rejoiner *rejoiner);
+
+#endif

@@ -1,0 +1,249 @@
+#include "export/json/parts.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/output.h"
+#include "export/json/event.h"
+#include "export/json/members.h"
+#include "stream/parts.h"
+
+enum { MAX_PARTS = 99999, SMALL_MEMBER_BYTES = 256, PIECE_BYTES = 256 << 10 };
+
+#define OPENING \
+	"{\"" TRACE_PART_KEY "\":{\"trace\":\"%016" PRIx64 "\",\"part\":%zu,\"of\":%zu},\n" \
+	"\"traceEvents\":["
+
+/* The opening with its numbers at their longest, and the closing brackets. */
+enum { FRAME_BYTES = sizeof(OPENING) + 16 + sizeof("\n]}\n") };
+
+/* Top-level members, and their text once it is asked for. */
+struct closing {
+	struct trace_json_members members;
+	struct trace_buf text;
+	bool is_stale;
+};
+
+struct trace_json_parts {
+	const char *path;
+	struct trace_report *report;
+	struct trace_buf names, piece, scratch;
+	struct closing first, later;
+	uint32_t shared_count;
+
+	int fd;
+	uint64_t hash;                /* of all that is in the file, which names the trace */
+	uint64_t spooled, part_start; /* offsets in it */
+	TRACE_ARRAY(uint64_t) part_ends;
+};
+
+static int
+fail_to_spool(struct trace_report *report)
+{
+	return trace_fail_errno(
+	    report, "%s: cannot use a temporary file there", trace_temp_directory());
+}
+
+static void
+put_event(struct trace_buf *out, struct trace_span event, uint32_t shared)
+{
+	if (shared != 0) {
+		trace_buf_puts(out, TRACE_JSON_SEPARATOR "{\"" TRACE_SHARED_KEY "\":");
+		trace_buf_put_int(out, shared);
+		trace_buf_putc(out, ',');
+		event = trace_span_after(event, strlen(TRACE_JSON_SEPARATOR "{"));
+	}
+	trace_buf_put_span(out, event);
+}
+
+uint32_t
+trace_json_parts_share(struct trace_json_parts *parts)
+{
+	return ++parts->shared_count;
+}
+
+static void
+add_member(struct closing *closing, const struct trace_event *member)
+{
+	trace_json_members_add(&closing->members, member);
+	closing->is_stale = true;
+}
+
+void
+trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trace_event *meta)
+{
+	if (meta->phase != TRACE_META_MEMBER) {
+		parts->scratch.len = 0;
+		trace_json_put_event(&parts->scratch, meta);
+		put_event(
+		    &parts->names, trace_buf_span(&parts->scratch), trace_json_parts_share(parts));
+		return;
+	}
+	add_member(&parts->first, meta);
+	if (trace_text_span(meta->args).len <= SMALL_MEMBER_BYTES)
+		add_member(&parts->later, meta);
+}
+
+static struct trace_span
+closing_of(struct trace_json_parts *parts, size_t index)
+{
+	struct closing *closing = index == 0 ? &parts->first : &parts->later;
+
+	if (closing->is_stale) {
+		closing->text.len = 0;
+		trace_json_members_put(&closing->members, &closing->text);
+		closing->is_stale = false;
+	}
+	return trace_buf_span(&closing->text);
+}
+
+uint64_t
+trace_json_parts_bytes(struct trace_json_parts *parts)
+{
+	return FRAME_BYTES + parts->names.len + closing_of(parts, parts->part_ends.count).len +
+	    (parts->spooled - parts->part_start) + parts->piece.len;
+}
+
+static int
+spool_piece(struct trace_json_parts *parts)
+{
+	struct trace_span piece = trace_buf_span(&parts->piece);
+
+	parts->hash = trace_hash_mix(parts->hash, trace_hash(piece));
+	parts->spooled += piece.len;
+	parts->piece.len = 0;
+	return trace_write_all(parts->fd, piece.bytes, piece.len) < 0 ? fail_to_spool(parts->report)
+								      : 0;
+}
+
+int
+trace_json_parts_add(struct trace_json_parts *parts, struct trace_span event, uint32_t shared)
+{
+	put_event(&parts->piece, event, shared);
+	return parts->piece.len >= PIECE_BYTES ? spool_piece(parts) : 0;
+}
+
+int
+trace_json_parts_cut(struct trace_json_parts *parts)
+{
+	if (parts->part_ends.count == MAX_PARTS)
+		return trace_fail(parts->report,
+		    "--split gives more than %d parts; ask for larger ones", MAX_PARTS);
+	if (spool_piece(parts) < 0)
+		return -1;
+	*TRACE_PUSH(parts->part_ends) = parts->part_start = parts->spooled;
+	return 0;
+}
+
+/* All numbers are equally wide, so that the names sort. The caller frees it. */
+static char *
+path_of(const struct trace_json_parts *parts, size_t index)
+{
+	const char *path = parts->path, *suffix = strchr(path, '\0');
+	size_t count = parts->part_ends.count;
+
+	if (trace_compression_of_path(path) != TRACE_PLAIN)
+		suffix = strrchr(path, '.');
+
+	size_t stem = (size_t)(suffix - path), ending = strlen(".json");
+
+	if (stem >= ending && memcmp(suffix - ending, ".json", ending) == 0)
+		stem -= ending;
+	return trace_format("%.*s.%0*zu.json%s", (int)stem, path,
+	    3 + (count > 999) + (count > 9999), index + 1, suffix);
+}
+
+static int
+copy_events(struct trace_json_parts *parts, size_t index, struct trace_output *output)
+{
+	uint64_t at = index > 0 ? parts->part_ends.items[index - 1] : 0;
+	uint64_t end = parts->part_ends.items[index];
+	char *piece = trace_buf_room(&parts->piece, PIECE_BYTES);
+
+	/* The first event of the list takes no comma. */
+	if (parts->names.len == 0)
+		at++;
+	else if (trace_output_write(output, trace_span_after(trace_buf_span(&parts->names), 1)) < 0)
+		return -1;
+	for (size_t len; at < end; at += len) {
+		len = (size_t)TRACE_MIN(end - at, PIECE_BYTES);
+		if (trace_read_at(parts->fd, piece, len, at) < 0)
+			return fail_to_spool(parts->report);
+		if (trace_output_write(output, (struct trace_span){ piece, len }) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
+write_part(struct trace_json_parts *parts, size_t index, struct trace_output *output)
+{
+	struct trace_buf *text = &parts->scratch;
+
+	text->len = 0;
+	trace_buf_printf(text, OPENING, parts->hash, index + 1, parts->part_ends.count);
+	if (trace_output_drain(output, text) < 0 || copy_events(parts, index, output) < 0)
+		return -1;
+	trace_buf_puts(text, "\n]");
+	trace_buf_put_span(text, closing_of(parts, index));
+	trace_buf_puts(text, "}\n");
+	return trace_output_drain(output, text) < 0 ? -1 : trace_output_commit(output);
+}
+
+int
+trace_json_parts_write(struct trace_json_parts *parts)
+{
+	int result = trace_json_parts_cut(parts);
+
+	for (size_t i = 0; result == 0 && i < parts->part_ends.count; i++) {
+		char *path = path_of(parts, i);
+		struct trace_output *output =
+		    trace_output_open(path, TRACE_OUTPUT_WHOLE, parts->report);
+
+		result = output != NULL ? write_part(parts, i, output) : -1;
+		trace_output_free(output);
+		free(path);
+	}
+
+	char *stale = path_of(parts, parts->part_ends.count);
+
+	if (result == 0 && access(stale, F_OK) == 0)
+		trace_note(
+		    parts->report, "%s and any after it are left from an earlier split", stale);
+	free(stale);
+	return result;
+}
+
+struct trace_json_parts *
+trace_json_parts_new(const char *path, struct trace_report *report)
+{
+	int fd = trace_temp_file();
+
+	if (fd < 0) {
+		fail_to_spool(report);
+		return NULL;
+	}
+
+	struct trace_json_parts *parts = TRACE_NEW(struct trace_json_parts);
+
+	parts->path = path;
+	parts->report = report;
+	parts->fd = fd;
+	return parts;
+}
+
+void
+trace_json_parts_free(struct trace_json_parts *parts)
+{
+	struct trace_buf *bufs[] = { &parts->names, &parts->piece, &parts->scratch,
+		&parts->first.text, &parts->later.text };
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(bufs); i++)
+		trace_buf_free(bufs[i]);
+	trace_json_members_free(&parts->first.members);
+	trace_json_members_free(&parts->later.members);
+	free(parts->part_ends.items);
+	close(parts->fd);
+	free(parts);
+}

@@ -1,0 +1,38 @@
+/*
+ * The files of a split trace. Their events gather in a temporary file, so that none is written
+ * before all are known to fit. Calls give 0, or -1 after trace_fail().
+ */
+#ifndef TRACE_EXPORT_JSON_PARTS_H
+#define TRACE_EXPORT_JSON_PARTS_H
+
+#include "base/report.h"
+#include "stream/event.h"
+
+/* What marking an event as shared adds to its text, at most. */
+enum { TRACE_PART_MARK_BYTES = 24 };
+
+struct trace_json_parts;
+
+/* Borrows both. NULL on failure. */
+struct trace_json_parts *trace_json_parts_new(const char *path, struct trace_report *report);
+void trace_json_parts_free(struct trace_json_parts *parts);
+
+/* Every part gets the names and the small top-level members; the first gets the large ones too. */
+void trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trace_event *meta);
+
+/* A number for an event that several parts will hold. */
+uint32_t trace_json_parts_share(struct trace_json_parts *parts);
+
+/* Adds what trace_json_put_event() wrote to the open part, marked as shared unless that is 0. */
+int trace_json_parts_add(struct trace_json_parts *parts, struct trace_span event, uint32_t shared);
+
+/* The most that the open part would take if it were closed now. */
+uint64_t trace_json_parts_bytes(struct trace_json_parts *parts);
+
+/* Closes the open part and opens the next. */
+int trace_json_parts_cut(struct trace_json_parts *parts);
+
+/* Closes the last part and writes all the files. */
+int trace_json_parts_write(struct trace_json_parts *parts);
+
+#endif
