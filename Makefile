@@ -57,10 +57,10 @@ clean:
 # Debian's packages: to build, to test and lint, and to benchmark.
 BUILD_PACKAGES = gcc g++ make pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
 	libelf-dev libdw-dev libiberty-dev libsqlite3-dev systemtap-sdt-dev
-TEST_PACKAGES = check bats jq zstd yajl-tools time bsdutils sqlite3 \
+TEST_PACKAGES = check linux-perf bats jq zstd yajl-tools time bsdutils sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc \
 	chromium nodejs eslint node-typescript golang-go
-BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace linux-perf
+BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \

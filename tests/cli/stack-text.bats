@@ -91,6 +91,7 @@ END
 @test "perf's other records are no samples, and its losses are told" {
     run -0 --separate-stderr stacks <<END
 app 7 0.9: PERF_RECORD_COMM exec: app:7/7
+app 7 0.9: PERF_RECORD_COMM: app:7/7
 PERF_RECORD_FINISHED_ROUND
 $(two_samples)
 app 7 1.1: PERF_RECORD_LOST lost 49
@@ -121,6 +122,11 @@ END
     expect_in "$stderr" ':2: skipped this line'
     expect_in "$stderr" ':3: skipped this line'
     expect_in "$stderr" 'rounded'
+}
+
+@test "lines that end in CR alone are refused, not read as one" {
+    run -2 stacks < <(printf 'a;b 1\ra;c 2\r')
+    expect_in "$output" 'CR alone'
 }
 
 @test "prose is not taken for stacks" {

@@ -108,8 +108,7 @@ stands_alone(enum trace_perf_anchor anchor, const struct trace_perf_header *head
 	if (parse_lone_frame(header->rest, &frame))
 		return header->tid != TRACE_NO_TASK || (header->cpu < 0 && is_padded(header->rest));
 	return anchor == TRACE_PERF_BY_TIME && header->tid != TRACE_NO_TASK &&
-	    (header->event.len > 0 ||
-		trace_span_starts_with(trace_span_trim(header->rest), TRACE_SPAN("PERF_RECORD_")));
+	    (header->event.len > 0 || trace_perf_is_record(header->rest));
 }
 
 static struct layout
@@ -283,15 +282,12 @@ read_switch_record(struct parser *parser, struct trace_span text)
 	name_thread(parser, header->pid, header->tid, header->comm);
 }
 
-/* What the --show-*-events options add. Whether the line was one of those. */
-static bool
+static void
 read_record(struct parser *parser, struct trace_span text)
 {
 	int64_t lost;
 
-	trace_scan_spaces(&text);
-	if (!trace_scan_text(&text, TRACE_SPAN("PERF_RECORD_")))
-		return false;
+	text = trace_span_after(trace_span_trim(text), strlen("PERF_RECORD_"));
 
 	struct trace_span type = trace_scan_word(&text);
 
@@ -301,7 +297,6 @@ read_record(struct parser *parser, struct trace_span text)
 		parser->chunk->counts[TRACE_COUNT_LOST_SAMPLES] += (uint64_t)lost;
 	if (trace_span_starts_with(type, TRACE_SPAN("SWITCH")) && parser->header.ts != TRACE_NONE)
 		read_switch_record(parser, text);
-	return true;
 }
 
 static void
@@ -309,8 +304,10 @@ open_sample(struct parser *parser, const struct trace_perf_header *header)
 {
 	close_sample(parser);
 	parser->header = *header;
-	if (read_record(parser, header->rest))
+	if (trace_perf_is_record(header->rest)) {
+		read_record(parser, header->rest);
 		return;
+	}
 	parser->is_open = true;
 	parser->chain.count = 0;
 	parser->event_hash = trace_hash(header->event);
@@ -370,7 +367,9 @@ read_other_line(struct parser *parser, struct trace_span line)
 		close_sample(parser);
 		return;
 	}
-	if (is_comment(line) || trace_span_starts_with(line, TRACE_SPAN("PERF_RECORD_")))
+	/* Two tabs go on with a record, such as that of a process's namespaces. */
+	if (is_comment(line) || trace_perf_is_record(line) ||
+	    trace_span_starts_with(line, TRACE_SPAN("\t\t")))
 		return;
 
 	enum trace_perf_anchor anchor = trace_perf_parse_header(line, &header);

@@ -114,10 +114,17 @@ parse_task_and_period(struct trace_span text, struct trace_perf_header *header)
 	parse_task(text, header);
 }
 
+bool
+trace_perf_is_record(struct trace_span text)
+{
+	trace_scan_spaces(&text);
+	return trace_span_starts_with(text, TRACE_SPAN("PERF_RECORD_"));
+}
+
 static bool
 parse_event(struct trace_span word, struct trace_span *event)
 {
-	if (word.len < 2 || word.bytes[word.len - 1] != ':')
+	if (word.len < 2 || word.bytes[word.len - 1] != ':' || trace_perf_is_record(word))
 		return false;
 	*event = (struct trace_span){ word.bytes, word.len - 1 };
 	return true;
@@ -174,6 +181,11 @@ parse_by_event(struct trace_span line, struct trace_perf_header *header)
 		struct trace_span before = trace_span_between(line.bytes, rest.bytes);
 		struct trace_perf_header found = *header;
 
+		if (trace_perf_is_record(rest)) {
+			parse_task(before, header);
+			header->rest = rest;
+			return true;
+		}
 		if (!parse_event(take_word(&rest), &found.event))
 			continue;
 		parse_task_and_period(before, &found);

@@ -21,6 +21,9 @@ enum trace_perf_anchor { TRACE_PERF_NO_ANCHOR, TRACE_PERF_BY_EVENT, TRACE_PERF_B
 /* Reads any line as a header, and says how sure that is. */
 enum trace_perf_anchor trace_perf_parse_header(struct trace_span line, struct trace_perf_header *);
 
+/* Whether a header's rest shows it to be no sample, but what a --show-*-events option adds. */
+bool trace_perf_is_record(struct trace_span text);
+
 /* ADDRESS SYMBOL+0xOFFSET (LIBRARY) */
 struct trace_perf_frame {
 	struct trace_span symbol;  /* without its offset; empty if unknown */
