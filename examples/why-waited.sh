@@ -1,5 +1,5 @@
 #!/bin/sh
-# Tells why a thread was not running while a slice was open: the time in each state, and who woke it.
+# Tells how a thread spent the time of a slice: in which states, and who ended its waits.
 # Usage: why-waited.sh TRACE THREAD SLICE    (TRACE must hold sched_switch and sched_waking events)
 set -eu
 [ $# -eq 3 ] || { echo 'usage: why-waited.sh TRACE THREAD SLICE' >&2; exit 2; }

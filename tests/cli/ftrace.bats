@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Reading ftrace text and the output of trace-cmd report.
 load common
+load types
 
 # Writes a marker line for each "TID MICROSECONDS TEXT".
 markers() {
@@ -13,10 +14,6 @@ markers() {
 
 show() {
     trace-fmt --fields "type,$1" "${@:2}" | sed -n '/^meta/!p'
-}
-
-slices() {
-    trace-fmt --fields "type,$1" "${@:2}" | sed -n 's/^slice\t//p'
 }
 
 @test "every form of the columns gives the same event" {
@@ -52,7 +49,7 @@ cpus=2
    app-5  [001]   1.000003: tracing_mark_write: E
    app-5  [001]   1.000005: tracing_mark_write: E|4|
 END
-    slices dur,pid,tid,depth,name --strict in | expect_lines '1000 4 5 1 c' '4000 4 5 0 a|b'
+    only slice dur,pid,tid,depth,name --strict in | expect_lines '1000 4 5 1 c' '4000 4 5 0 a|b'
 }
 
 @test "counters, instants and free text" {
@@ -63,7 +60,7 @@ END
 
 @test "async markers match by name or track and cookie, across threads" {
     markers '5 1 S|4|a|9' '5 2 S|4|b|9' '5 3 G|4|net|get|9' '6 4 F|4|a|9' '6 6 H|4|net|9' '6 9 F|4|b|9' >in
-    slices dur,depth,flags,id,name --strict in |
+    only slice dur,depth,flags,id,name --strict in |
         expect_lines '3000 0 async 9 a' '3000 0 async 9 get' '7000 0 async 9 b'
 }
 
@@ -73,7 +70,7 @@ END
         head -n 60000 <(yes "$(markers '6 2 I|4|tick')")
         markers '5 3 E'
     } >in
-    slices dur,pid,tid,name --strict in | expect_lines '2000 4 5 long'
+    only slice dur,pid,tid,name --strict in | expect_lines '2000 4 5 long'
 }
 
 @test "a tid that is used again may be in another process" {
@@ -82,7 +79,7 @@ END
         echo '  sh-1 [000] 0.000002: sched_process_fork: comm=sh pid=1 child_comm=sh child_pid=5'
         markers '5 3 B|5|new' '5 4 E'
     } >in
-    slices pid,tid,depth,flags,name in | sort | expect_lines '4 5 0 unfinished killed' '5 5 0 - new'
+    only slice pid,tid,depth,flags,name in | sort | expect_lines '4 5 0 unfinished killed' '5 5 0 - new'
 }
 
 @test "any other event is an instant, with its fields as arguments" {
@@ -103,7 +100,7 @@ END
             'CPU:1 [EVENTS DROPPED]'
         markers '5 9 E|4'
     } >in
-    run -1 --separate-stderr slices dur,flags,name --strict in
+    run -1 --separate-stderr only slice dur,flags,name --strict in
     expect_lines '8000 - a' <<<"$output"
     expect_in "${stderr//,/}" '1232 events were lost'
 }
@@ -117,7 +114,7 @@ END
 
 @test "a damaged line is told with its place, and the rest is read" {
     { markers '5 1 B|4|a'; echo 'garbage'; markers '5 2 E'; printf '  a-5 [000] 1.0: sched_switch: prev_comm=a pr'; } >in
-    run -3 --separate-stderr slices dur,name in
+    run -3 --separate-stderr only slice dur,name in
     expect_lines '1000 a' <<<"$output"
     expect_in "$stderr" 'in:2: not a line of ftrace'
     expect_in "$stderr" 'in:4: cut or unknown form of sched_switch'
@@ -155,7 +152,7 @@ END
  1) # 1061.77 us  |  } /* vfs_read */
  0)   0.100 us    |  tick();
 END
-    slices tid,thread,ts,dur,depth,name --strict in | LC_ALL=C sort | expect_lines \
+    only slice tid,thread,ts,dur,depth,name --strict in | LC_ALL=C sort | expect_lines \
         '10 cat 0 1061770 0 vfs_read' '10 cat 0 500 1 rw_verify_area' '10 cat 500 60000 1 schedule' \
         '17 sshd 0 2000 0 poll' 'cpu/0 - 0 100 0 tick'
 }
@@ -168,7 +165,7 @@ END
     2.000001 |   0)    cat-10     |               |    /* note */
     2.000001 |   0)    cat-10     |   0.900 us    |  }
 END
-    slices ts,dur,depth,flags,name --strict in |
+    only slice ts,dur,depth,flags,name --strict in |
         expect_lines '2000001000 300 1 - a' '2000001300 300 1 - b' '2000000700 900 0 - outer'
     show name in | grep -x $'instant\tnote'
 }
@@ -182,7 +179,7 @@ cpus=1
    cat-10  [000]   2.000003: funcgraph_entry:        1.000 us   |      leaf(); (ret=0x0)
    cat-10  [000]   2.000021: funcgraph_exit:       + 20.000 us  |  }
 END
-    run -0 --separate-stderr slices dur,depth,flags,name in
+    run -0 --separate-stderr only slice dur,depth,flags,name in
     expect_lines '1000 2 - leaf' '2000 1 unfinished lost' '20000 0 - outer' <<<"$output"
     expect_in "$stderr" '1 unmatched end'
 }

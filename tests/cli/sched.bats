@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The sched and state slices that scheduler events become.
 load common
+load types
 
 # Writes a line for each "MICROSECONDS CPU PREV STATE NEXT", in trace-cmd's form.
 switches() {
@@ -10,11 +11,6 @@ switches() {
         printf '  t%d-%d [%03d] 0.%06d: sched_switch:   t%d:%d [120] %s ==> t%d:%d [120]\n' \
             "$prev" "$prev" "$cpu" "$time" "$prev" "$prev" "$state" "$next" "$next"
     done
-}
-
-# Shows the fields of the events of one type.
-only() {
-    trace-fmt --fields "type,$2" "${@:3}" | sed -n "s/^$1\t//p"
 }
 
 everything() {
@@ -110,4 +106,14 @@ everything() {
     only sched dur,self,cpu,name,args --raw "$DATA/handoff.ftrace" | sed -n 1,2p | expect_lines \
         '- - 0 sched_switch {"prev_tid":0,"prev_state":"R","next_tid":10,"next_priority":110}' \
         '- - 0 sched_waking {"tid":11,"waker":10}'
+}
+
+@test "the example tells why a thread waited" {
+    "$ROOT/examples/why-waited.sh" "$DATA/handoff.ftrace" io:0 read | awk 'NR > 1 { print $3, $(NF - 1), $NF }' |
+        expect_lines '100us blocked <idle>' '40.0us running -' '5.00us runnable <idle>'
+}
+
+@test "trace-filter and trace-stat work on sched slices" {
+    trace-filter --type sched --tid 11 "$DATA/handoff.ftrace" | trace-stat --json |
+        jq -r '.rows[] | "\(.name) \(.count) \(.total)"' | expect_lines 'io:0 2 40000'
 }
