@@ -65,6 +65,13 @@ trace_span_is(struct trace_span span, const char *text)
 	return trace_span_equal(span, (struct trace_span){ text, strlen(text) });
 }
 
+/* Copies the bytes to out, and gives their end there. */
+static inline char *
+trace_copy(char *out, struct trace_span span)
+{
+	return span.len > 0 ? mempcpy(out, span.bytes, span.len) : out;
+}
+
 static inline bool
 trace_is_space(char c)
 {

@@ -30,6 +30,21 @@ character_length(const uint8_t *text, size_t len)
 	return needed;
 }
 
+bool
+trace_is_ascii(struct trace_span text)
+{
+	words2 seen = { 0 };
+	size_t at = 0;
+
+	for (words2 block; at + sizeof(block) <= text.len; at += sizeof(block)) {
+		memcpy(&block, text.bytes + at, sizeof(block));
+		seen |= block;
+	}
+	for (; at < text.len; at++)
+		seen[0] |= (uint8_t)text.bytes[at];
+	return ((seen[0] | seen[1]) & 0x8080808080808080) == 0;
+}
+
 static size_t
 valid_prefix(struct trace_span text)
 {

@@ -4,6 +4,7 @@
 
 #include "base/buf.h"
 
+bool trace_is_ascii(struct trace_span text);
 bool trace_is_utf8(struct trace_span text);
 
 /* Copies text, reading each byte that is no part of a UTF-8 character as Latin-1. */

@@ -22,12 +22,22 @@ enum trace_block_member {
 /* A reference is one of these, or TRACE_BLOCK_FIRST plus the number of an earlier definition. */
 enum { TRACE_BLOCK_ABSENT, TRACE_BLOCK_DEFINE, TRACE_BLOCK_FIRST };
 
+/*
+ * Texts and values are often unique, so only a fixed number of recent ones are remembered. One
+ * that was forgotten is defined again.
+ */
+struct trace_recent_texts {
+	struct trace_map_slot *slots; /* by the low bits of the hash */
+	size_t count;                 /* of definitions */
+};
+
 /* All zeros is ready for use. Each table maps a hash to its reference. */
 struct trace_encoder {
 	struct trace_buf *out;
 	size_t start, event_count;
 	int64_t last_ts, last_tts;
-	struct trace_map texts, values, labels, tracks, stacks, shapes;
+	struct trace_recent_texts texts, values;
+	struct trace_map labels, tracks, stacks, shapes;
 	TRACE_ARRAY(const struct trace_stack *) new_frames;
 };
 

@@ -2,7 +2,16 @@
 
 #include "base/varint.h"
 
-enum { LONGEST_RUN = 256 };
+enum { LONGEST_RUN = 256, RECENT_TEXTS = 2048 };
+
+static void
+forget(struct trace_recent_texts *recent)
+{
+	if (recent->slots == NULL)
+		recent->slots = trace_alloc(RECENT_TEXTS * sizeof(*recent->slots));
+	memset(recent->slots, 0, RECENT_TEXTS * sizeof(*recent->slots));
+	recent->count = 0;
+}
 
 void
 trace_encoder_begin(struct trace_encoder *encoder, struct trace_buf *out, enum trace_order order)
@@ -10,6 +19,8 @@ trace_encoder_begin(struct trace_encoder *encoder, struct trace_buf *out, enum t
 	encoder->out = out;
 	encoder->start = out->len;
 	encoder->event_count = 0;
+	forget(&encoder->texts);
+	forget(&encoder->values);
 	encoder->last_ts = encoder->last_tts = 0;
 	trace_buf_put(out, &(uint32_t){ 0 }, sizeof(uint32_t));
 	trace_buf_putc(out, (char)order);
@@ -28,19 +39,31 @@ put_reference(struct trace_encoder *encoder, struct trace_map *table, uint64_t h
 	return is_new;
 }
 
-static void
-put_bytes(struct trace_encoder *encoder, struct trace_map *table, const struct trace_text *text)
+static inline void
+put_bytes(
+    struct trace_encoder *encoder, struct trace_recent_texts *recent, const struct trace_text *text)
 {
-	if (text == NULL)
-		trace_buf_putc(encoder->out, TRACE_BLOCK_ABSENT);
-	else if (put_reference(encoder, table, text->hash))
-		trace_buf_put_sized(encoder->out, trace_text_span(text));
+	struct trace_map_slot *slot = &recent->slots[text->hash % RECENT_TEXTS];
+	char *out = trace_buf_room(encoder->out, TRACE_VARINT_MAX_BYTES + text->len);
+
+	if (slot->key == text->hash && slot->number != 0) {
+		out = trace_varint_write(out, slot->number);
+	} else {
+		slot->key = text->hash;
+		slot->number = TRACE_BLOCK_FIRST + recent->count++;
+		*out++ = TRACE_BLOCK_DEFINE;
+		out = mempcpy(trace_varint_write(out, text->len), text->bytes, text->len);
+	}
+	trace_buf_commit(encoder->out, out);
 }
 
 static void
 put_text(struct trace_encoder *encoder, const struct trace_text *text)
 {
-	put_bytes(encoder, &encoder->texts, text);
+	if (text != NULL)
+		put_bytes(encoder, &encoder->texts, text);
+	else
+		trace_buf_putc(encoder->out, TRACE_BLOCK_ABSENT);
 }
 
 static void
@@ -225,8 +248,8 @@ trace_encoder_add(
 	while (added < count && (added == 0 || encoder->out->len < max_len)) {
 		put_event(encoder, &events[added++]);
 		if (added < count && has_time_alone(&events[added]))
-			added += put_bare_events(
-			    encoder, events + added, TRACE_MIN(count - added, LONGEST_RUN), max_len);
+			added += put_bare_events(encoder, events + added,
+			    TRACE_MIN(count - added, LONGEST_RUN), max_len);
 	}
 	encoder->event_count += added;
 	return added;
@@ -235,8 +258,8 @@ trace_encoder_add(
 size_t
 trace_encoder_end(struct trace_encoder *encoder)
 {
-	struct trace_map *tables[] = { &encoder->texts, &encoder->values, &encoder->labels,
-		&encoder->tracks, &encoder->stacks, &encoder->shapes };
+	struct trace_map *tables[] = { &encoder->labels, &encoder->tracks, &encoder->stacks,
+		&encoder->shapes };
 	size_t decoded_bytes = encoder->event_count * sizeof(struct trace_event) +
 	    (encoder->out->len - encoder->start) +
 	    (encoder->texts.count + encoder->values.count) * 16 +
@@ -254,8 +277,8 @@ trace_encoder_end(struct trace_encoder *encoder)
 void
 trace_encoder_free(struct trace_encoder *encoder)
 {
-	trace_map_free(&encoder->texts);
-	trace_map_free(&encoder->values);
+	free(encoder->texts.slots);
+	free(encoder->values.slots);
 	trace_map_free(&encoder->labels);
 	trace_map_free(&encoder->tracks);
 	trace_map_free(&encoder->stacks);

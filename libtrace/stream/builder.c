@@ -4,7 +4,7 @@
 #include "stream/value.h"
 
 /* One table holds every kind of object, so each kind starts its keys differently. */
-enum { KEY_TEXT = 1, KEY_VALUE, KEY_LABEL, KEY_TRACK, KEY_THREAD, KEY_STACK };
+enum { KEY_TEXT = 1, KEY_LABEL, KEY_TRACK, KEY_THREAD, KEY_STACK };
 
 void
 trace_builder_start(struct trace_builder *builder)
@@ -20,6 +20,7 @@ trace_builder_take(struct trace_builder *builder)
 	builder->batch = NULL;
 	builder->last_count = batch->count;
 	trace_map_clear(&builder->objects);
+	memset(builder->values, 0, sizeof(builder->values));
 	return batch;
 }
 
@@ -65,11 +66,11 @@ trace_builder_value(struct trace_builder *builder, struct trace_span value)
 		return NULL;
 
 	uint64_t hash = trace_hash(value);
-	struct trace_map_slot *slot = trace_map_put(&builder->objects, hash + KEY_VALUE);
+	const struct trace_text **recent = &builder->values[hash % TRACE_COUNT_OF(builder->values)];
 
-	if (slot->object == NULL)
-		slot->object = trace_text_hashed(store_of(builder), value, hash);
-	return slot->object;
+	if (*recent == NULL || (*recent)->hash != hash)
+		*recent = trace_text_hashed(store_of(builder), value, hash);
+	return *recent;
 }
 
 static uint64_t

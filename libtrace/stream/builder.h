@@ -13,6 +13,7 @@ struct trace_builder {
 	struct trace_batch *batch; /* NULL until something is made */
 	size_t last_count;         /* of events, which sizes the next batch */
 	struct trace_map objects;
+	const struct trace_text *values[64]; /* recent ones alone, as many are unique */
 	struct trace_buf scratch;
 };
 

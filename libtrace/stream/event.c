@@ -1,7 +1,5 @@
 #include "stream/event.h"
 
-#include <pthread.h>
-
 #include "stream/value.h"
 
 const char *const trace_type_names[TRACE_TYPES] = { "begin", "end", "slice", "instant", "counter",
@@ -10,16 +8,17 @@ const char *const trace_type_names[TRACE_TYPES] = { "begin", "end", "slice", "in
 const char *const trace_flag_names[6] = { "async", "unfinished", "overlap", "important", "summary",
 	"late" };
 
-static struct trace_event blank_event;
+struct trace_event trace_the_blank_event;
 
-static void
+/* Its hashes cannot be worked out by the compiler. */
+static __attribute__((constructor)) void
 make_blank_event(void)
 {
 	static uint64_t space[32];
 	struct trace_store store = { .at = (char *)space, .end = (char *)space + sizeof(space) };
 	const struct trace_text *zero = trace_text_new(&store, TRACE_SPAN("0"));
 
-	blank_event = (struct trace_event){ .ts = TRACE_NONE,
+	trace_the_blank_event = (struct trace_event){ .ts = TRACE_NONE,
 		.dur = TRACE_NONE,
 		.self = TRACE_NONE,
 		.tts = TRACE_NONE,
@@ -28,15 +27,6 @@ make_blank_event(void)
 		    &store, &(struct trace_track){ .pid = zero, .tid = zero, .cpu = -1 }),
 		.label = trace_label_new(&store, &(struct trace_label){ 0 }),
 		.depth = -1 };
-}
-
-const struct trace_event *
-trace_blank_event(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, make_blank_event);
-	return &blank_event;
 }
 
 static size_t

@@ -13,7 +13,13 @@ extern const char *const trace_type_names[TRACE_TYPES];
 extern const char *const trace_flag_names[6];
 
 /* Every member absent, with a label that has no name and a track with pid and tid 0. */
-const struct trace_event *trace_blank_event(void);
+static inline const struct trace_event *
+trace_blank_event(void)
+{
+	extern struct trace_event trace_the_blank_event;
+
+	return &trace_the_blank_event;
+}
 
 static inline struct trace_span
 trace_text_span(const struct trace_text *text)

@@ -19,8 +19,7 @@ trace_value_put_string(struct trace_buf *buf, struct trace_span text)
 		trace_buf_put_utf8(&mended, text);
 		text = trace_buf_span(&mended);
 	}
-	trace_value_put_tag(buf, TRACE_VALUE_STRING);
-	trace_buf_put_sized(buf, text);
+	trace_value_put_valid(buf, TRACE_VALUE_STRING, text);
 	if (mended.bytes != NULL)
 		trace_buf_free(&mended);
 }

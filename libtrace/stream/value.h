@@ -26,12 +26,20 @@ trace_value_put_tag(struct trace_buf *buf, enum trace_value_tag tag)
 	trace_buf_putc(buf, (char)tag);
 }
 
-/* The text must be a JSON number. */
+/* For text that is known to be valid: UTF-8 for a string, and JSON for a number. */
+static inline void
+trace_value_put_valid(struct trace_buf *buf, enum trace_value_tag tag, struct trace_span text)
+{
+	char *out = trace_buf_room(buf, 1 + TRACE_VARINT_MAX_BYTES + text.len);
+
+	*out = (char)tag;
+	trace_buf_commit(buf, trace_copy(trace_varint_write(out + 1, text.len), text));
+}
+
 static inline void
 trace_value_put_number(struct trace_buf *buf, struct trace_span text)
 {
-	trace_value_put_tag(buf, TRACE_VALUE_NUMBER);
-	trace_buf_put_sized(buf, text);
+	trace_value_put_valid(buf, TRACE_VALUE_NUMBER, text);
 }
 
 /* For keys too. Stray bytes become valid UTF-8. */

@@ -1,6 +1,7 @@
 #include "import/chrome/list.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "import/chrome/boundary.h"
 
 /*
@@ -8,11 +9,27 @@
  * unusual between events stops yajl, which cannot resume; parse() then looks, and starts another.
  */
 
+static bool
+lies_in_text(const struct chrome_list *list, struct trace_span string)
+{
+	return (uintptr_t)string.bytes - (uintptr_t)list->text.bytes < list->text.len;
+}
+
+/* One look at the whole text spares one at each string. */
+static inline void
+put_string(struct chrome_list *list, struct trace_span string)
+{
+	if (list->is_ascii && lies_in_text(list, string))
+		trace_value_put_valid(list->value, TRACE_VALUE_STRING, string);
+	else
+		trace_value_put_string(list->value, string);
+}
+
 static void
 start_other_member(struct chrome_list *list, struct trace_span key)
 {
 	list->value = &list->members.bufs[CHROME_OTHER];
-	trace_value_put_string(list->value, key);
+	put_string(list, key);
 }
 
 static int
@@ -22,7 +39,7 @@ on_key(void *context, const unsigned char *bytes, size_t len)
 	struct trace_span text = { (const char *)bytes, len };
 
 	if (list->depth > 1) {
-		trace_value_put_string(list->value, text);
+		put_string(list, text);
 		return 1;
 	}
 	list->key = trace_chrome_key(text);
@@ -60,11 +77,11 @@ on_string(void *context, const unsigned char *bytes, size_t len)
 	struct trace_span text = { (const char *)bytes, len };
 
 	if (list->value != NULL) {
-		trace_value_put_string(list->value, text);
+		put_string(list, text);
 		return 1;
 	}
 	/* A string with escapes is decoded in a buffer that the next one overwrites. */
-	if (TRACE_UNLIKELY((uintptr_t)bytes - (uintptr_t)list->text.bytes >= list->text.len)) {
+	if (TRACE_UNLIKELY(!lies_in_text(list, text))) {
 		struct trace_buf *copy = &list->members.bufs[list->key];
 
 		copy->len = 0;
@@ -231,6 +248,7 @@ trace_chrome_list_parse(
 	list->chunk = chunk;
 	list->text = text;
 	list->offset = offset;
+	list->is_ascii = trace_is_ascii(text);
 	list->used = 0;
 	list->stop = CHROME_NEEDS_MORE;
 	list->members.last_track = NULL;

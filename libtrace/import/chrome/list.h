@@ -22,6 +22,7 @@ struct chrome_list {
 	struct trace_chunk *chunk;
 	struct trace_span text;
 	uint64_t offset;
+	bool is_ascii;
 	yajl_handle parser;
 	size_t parser_start, depth;
 	enum chrome_key key;
