@@ -246,6 +246,7 @@ trace_encoder_add(
 	size_t added = 0;
 
 	while (added < count && (added == 0 || encoder->out->len < max_len)) {
+		trace_event_prefetch(events, added, count);
 		put_event(encoder, &events[added++]);
 		if (added < count && has_time_alone(&events[added]))
 			added += put_bare_events(encoder, events + added,

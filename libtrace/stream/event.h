@@ -39,6 +39,20 @@ trace_event_end(const struct trace_event *event)
 	return event->dur > 0 ? trace_add_clamped(event->ts, event->dur) : event->ts;
 }
 
+/* For a loop over a batch that another core made: starts loading what a later event points to. */
+static inline void
+trace_event_prefetch(const struct trace_event *events, size_t index, size_t count)
+{
+	enum { AHEAD = 8 };
+
+	if (index + AHEAD >= count)
+		return;
+	__builtin_prefetch(events[index + AHEAD].label);
+	__builtin_prefetch(events[index + AHEAD].stack);
+	__builtin_prefetch(events[index + AHEAD].id);
+	__builtin_prefetch(events[index + AHEAD].args);
+}
+
 static inline void
 trace_shift_time(int64_t *time, int64_t shift_ns)
 {
