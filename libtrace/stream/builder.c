@@ -73,6 +73,13 @@ trace_builder_value(struct trace_builder *builder, struct trace_span value)
 	return *recent;
 }
 
+const struct trace_text *
+trace_builder_rare_text(struct trace_builder *builder, struct trace_span text)
+{
+	return text.len > 0 && trace_is_ascii(text) ? trace_builder_value(builder, text)
+						    : trace_builder_text(builder, text);
+}
+
 static uint64_t
 add_to_key(uint64_t key, struct trace_span text)
 {

@@ -46,6 +46,9 @@ void trace_builder_free(struct trace_builder *builder);
 /* NULL for an absent span. */
 const struct trace_text *trace_builder_text(struct trace_builder *, struct trace_span text);
 
+/* The same for a text that is seldom repeated, such as an async id. */
+const struct trace_text *trace_builder_rare_text(struct trace_builder *, struct trace_span text);
+
 /* A typed value (see value.h), for args or extra. NULL for an empty span. */
 const struct trace_text *trace_builder_value(struct trace_builder *, struct trace_span value);
 

@@ -84,6 +84,7 @@ take_events(struct slicer *slicer, struct trace_event *events, size_t count, boo
 	while (at < count && !slicer->nest.has_failed) {
 		struct trace_event *event = &events[at];
 
+		trace_event_prefetch(events, at, count);
 		if (!trace_event_nests(event)) {
 			if (is_barrier(event))
 				take_barrier(slicer, event);

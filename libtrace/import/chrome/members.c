@@ -45,34 +45,39 @@ is_quoted(const struct chrome_members *members, enum chrome_key key)
 
 /* Ids are a few bytes long, too short for a call to memcmp() to pay. */
 static bool
-is_same_id(const struct trace_text *id, struct trace_span text)
+is_same_id(const struct trace_text *id, const struct trace_span *text)
 {
-	size_t same = 0;
+	int differences = id->len != text->len;
 
-	while (id->len == text.len && same < text.len && id->bytes[same] == text.bytes[same])
-		same++;
-	return same == id->len && same == text.len;
+	for (size_t i = 0; i < TRACE_MIN(id->len, text->len); i++)
+		differences |= id->bytes[i] ^ text->bytes[i];
+	return differences == 0;
 }
 
 static const struct trace_track *
 take_track(struct chrome_members *members, struct trace_builder *builder, enum chrome_key tid_key)
 {
-	struct trace_track_spec spec = { .pid = TRACE_SPAN("0"), .cpu = -1 };
+	static const struct trace_span no_pid = { "0", 1 };
+	enum chrome_key thread_key = chrome_has(members, tid_key) ? tid_key : CHROME_PID;
+	const struct trace_span *pid = &no_pid, *tid = &no_pid;
 	const struct trace_track *last = members->last_track;
+	uint8_t traits = 0;
 
 	if (chrome_has(members, CHROME_PID)) {
-		spec.pid = take(members, CHROME_PID);
-		spec.traits = is_quoted(members, CHROME_PID) ? TRACE_TRACK_PID_QUOTED : 0;
+		pid = &members->texts[CHROME_PID];
+		traits |= is_quoted(members, CHROME_PID) ? TRACE_TRACK_PID_QUOTED : 0;
 	}
-
-	bool has_tid = chrome_has(members, tid_key);
-
-	spec.tid = has_tid ? take(members, tid_key) : spec.pid;
-	if (has_tid ? is_quoted(members, tid_key) : spec.traits != 0)
-		spec.traits |= TRACE_TRACK_TID_QUOTED;
-	if (last == NULL || last->traits != spec.traits || !is_same_id(last->tid, spec.tid) ||
-	    !is_same_id(last->pid, spec.pid))
-		members->last_track = trace_builder_track(builder, &spec);
+	if (chrome_has(members, thread_key)) {
+		tid = &members->texts[thread_key];
+		traits |= is_quoted(members, thread_key) ? TRACE_TRACK_TID_QUOTED : 0;
+	}
+	members->present &= ~(1U << CHROME_PID | 1U << tid_key);
+	if (last == NULL || last->traits != traits || !is_same_id(last->tid, tid) ||
+	    !is_same_id(last->pid, pid)) {
+		members->last_track = trace_builder_track(builder,
+		    &(struct trace_track_spec){
+			.pid = *pid, .tid = *tid, .cpu = -1, .traits = traits });
+	}
 	return members->last_track;
 }
 
@@ -94,7 +99,7 @@ take_id(struct chrome_members *members, struct trace_builder *builder, struct tr
 {
 	if (chrome_has(members, CHROME_ID)) {
 		event->flags |= is_quoted(members, CHROME_ID) ? TRACE_FLAG_ID_QUOTED : 0;
-		event->id = trace_builder_text(builder, take(members, CHROME_ID));
+		event->id = trace_builder_rare_text(builder, take(members, CHROME_ID));
 		return;
 	}
 
@@ -108,7 +113,7 @@ take_id(struct chrome_members *members, struct trace_builder *builder, struct tr
 	take(members, CHROME_ID2);
 	event->flags |= key.bytes[0] == 'l' ? TRACE_FLAG_ID_LOCAL : TRACE_FLAG_ID_GLOBAL;
 	event->flags |= trace_value_tag(id) == TRACE_VALUE_STRING ? TRACE_FLAG_ID_QUOTED : 0;
-	event->id = trace_builder_text(builder, trace_value_text(id));
+	event->id = trace_builder_rare_text(builder, trace_value_text(id));
 }
 
 static bool
