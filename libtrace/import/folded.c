@@ -122,6 +122,8 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 		enum line_kind kind = parse_line(line, &parsed);
 
 		chunk->lines++;
+		if (trace_chunk_refuse_lone_return(chunk, line))
+			continue;
 		if (kind == LINE_STACK)
 			add_sample(chunk, parsed);
 		else if (kind == LINE_INVALID)

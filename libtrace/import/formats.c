@@ -49,22 +49,10 @@ format_named(struct trace_import *import, const struct trace_format **format)
 	return *format != NULL ? 0 : -1;
 }
 
-/* Such text would pass for one long line. JSON does not mind, and binary formats hold a NUL. */
-static bool
-ends_lines_in_cr(struct trace_span head)
-{
-	return head.len > 0 && head.bytes[0] != '{' && head.bytes[0] != '[' &&
-	    memchr(head.bytes, '\n', head.len) == NULL &&
-	    memchr(head.bytes, '\0', head.len) == NULL &&
-	    memchr(head.bytes, '\r', head.len - 1) != NULL;
-}
-
 static const struct trace_format *
 recognise(struct trace_span head)
 {
 	head.len = TRACE_MIN(head.len, TRACE_HEAD_BYTES);
-	if (ends_lines_in_cr(head))
-		return NULL;
 	for (size_t i = 0; head.len > 0 && i < TRACE_COUNT_OF(formats); i++) {
 		if (formats[i].recognise(head))
 			return &formats[i];
@@ -144,8 +132,6 @@ trace_format_refuse(struct trace_import *import)
 		return trace_fail(import->report,
 		    "%s: the input is empty; check that its producer ran to the end", import->name);
 	}
-	if (ends_lines_in_cr(head))
-		advice = "its lines end in CR alone; pipe it through tr '\\r' '\\n'";
 	for (size_t i = 0; i < TRACE_COUNT_OF(others); i++) {
 		if (trace_span_starts_with(head, others[i].magic))
 			advice = others[i].advice;

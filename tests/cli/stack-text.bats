@@ -124,8 +124,10 @@ END
     expect_in "$stderr" 'rounded'
 }
 
-@test "lines that end in CR alone are refused, not read as one" {
-    run -2 stacks < <(printf 'a;b 1\ra;c 2\r')
+@test "lines that end in CR alone are told, not read as one" {
+    run -3 stacks < <(two_samples | tr '\n' '\r')
+    expect_in "$output" 'CR alone'
+    run -3 stacks < <(printf 'a;b 1\ra;c 2\r')
     expect_in "$output" 'CR alone'
 }
 

@@ -367,6 +367,8 @@ read_other_line(struct parser *parser, struct trace_span line)
 		close_sample(parser);
 		return;
 	}
+	if (trace_chunk_refuse_lone_return(parser->chunk, line))
+		return;
 	/* Two tabs go on with a record, such as that of a process's namespaces. */
 	if (is_comment(line) || trace_perf_is_record(line) ||
 	    trace_span_starts_with(line, TRACE_SPAN("\t\t")))
