@@ -2,6 +2,7 @@
 
 #include "analysis/clip.h"
 #include "analysis/match.h"
+#include "stream/detach.h"
 #include "stream/spool.h"
 
 struct select {
@@ -139,10 +140,14 @@ sift(struct trace_stage *stage, struct trace_batch *batch)
 		if (verdict > 0)
 			batch->events[kept++] = batch->events[i];
 	}
+
+	/* Later stages bound their memory by counting events, which a sparse batch would defeat. */
+	bool is_sparse = kept < batch->count / 4;
+
 	batch->count = kept;
 	if (select->opts->clips)
 		batch->watermark = TRACE_MIN(batch->watermark, select->window.end);
-	return trace_stage_pass(stage, batch);
+	return trace_stage_pass(stage, is_sparse ? trace_batch_detach(batch) : batch);
 }
 
 static int
