@@ -72,7 +72,10 @@ END
         'select count(*) from slice join "args" using (arg_set_id)' 'select count(*) from track' \
         'select display_value from args' 'select rowid, name from slice' 'select * from flow' \
         'create view v as select depth from slice; select sum(depth) from v' \
-        'select count(*) from descendant_slice(1)' 'select utid, name from thread'; do
+        'select count(*) from descendant_slice(1)' 'select utid, name from thread' \
+        "select extract_arg(max(arg_set_id, 0), 'file') from slice" \
+        "select extract_arg(arg_set_id, 'args.' || 'file') from slice" \
+        "select extract_arg(arg_set_id, 'cat') from flow"; do
         diff <(trace-sql --db all.db "$query") <(trace-sql "$query" "$DATA/jobs.json")
     done
 }

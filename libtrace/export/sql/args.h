@@ -5,9 +5,10 @@
 #include "base/map.h"
 #include "export/sql/rows.h"
 
-/* Set rows; the rest start as zeros. */
+/* Set the first two members; the rest start as zeros. */
 struct trace_sql_args {
 	struct trace_sql_rows *rows;
+	const struct trace_sql_needs *needs;
 	int64_t set_count;
 	struct trace_map recent; /* sets by their hash, since most repeat */
 	struct trace_buf key, flat_key;

@@ -10,8 +10,12 @@
 #include "export/sql/loader.h"
 #include "export/sql/script.h"
 
-/* The cache bounds SQLite's sorts too; what does not fit in it goes to temporary files. */
-#define SETTINGS "PRAGMA cache_size = -16384; PRAGMA threads = 2; PRAGMA trusted_schema = ON;"
+/*
+ * SQLite sorts in runs of the cache's size, and twice as fast if those fit the processor's cache.
+ * So the size that it is told is small, and the page cache is kept larger behind its back.
+ */
+enum { MIN_CACHE_PAGES = 2048, MIN_RUN_PAGES = 16 };
+#define SETTINGS "PRAGMA cache_size = -1024; PRAGMA threads = 2; PRAGMA trusted_schema = ON;"
 
 /* A load that fails is thrown away, so nothing is made durable. */
 #define LOAD_SETTINGS \
@@ -26,6 +30,31 @@ struct trace_sql {
 	struct trace_buf script;
 	struct trace_sql_needs needs;
 };
+
+static sqlite3_pcache_methods2 own_cache;
+
+static void
+set_cache_size(sqlite3_pcache *cache, int pages)
+{
+	own_cache.xCachesize(cache, TRACE_MAX(pages, MIN_CACHE_PAGES));
+}
+
+/* It does nothing once the library has been used. */
+static void
+configure_library(void)
+{
+	if (sqlite3_config(SQLITE_CONFIG_GETPCACHE2, &own_cache) != SQLITE_OK)
+		return;
+
+	sqlite3_pcache_methods2 cache = own_cache;
+
+	cache.xCachesize = set_cache_size;
+	sqlite3_config(SQLITE_CONFIG_PCACHE2, &cache);
+	sqlite3_config(SQLITE_CONFIG_PMASZ, MIN_RUN_PAGES);
+	/* Counting its memory would take a lock for each allocation. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	sqlite3_initialize();
+}
 
 static int
 check(struct trace_sql *sql, int status)
@@ -143,8 +172,7 @@ trace_sql_open(const struct trace_sql_opts *opts, struct trace_report *report)
 	struct trace_sql *sql = TRACE_NEW(struct trace_sql);
 
 	*sql = (struct trace_sql){ .opts = opts, .report = report, .fd = -1 };
-	/* Counting its memory would take a lock for each allocation. */
-	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	configure_library();
 	if (trace_sql_translate(opts->query, &sql->script, report) < 0 ||
 	    (opts->loads ? create(sql) : open_kept(sql)) < 0 || execute(sql, SETTINGS) < 0 ||
 	    trace_sql_try(sql->db, sql->script.bytes, &sql->needs, report) < 0 ||

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#define QUOTES "'\"`["
+
 /* What these define is always there. */
 static const char *const modules[] = { "slices.with_context", "slices.self_dur",
 	"sched.with_context", "time.conversion" };
@@ -50,10 +52,18 @@ trace_sql_token(const char **rest)
 	if (end == start && *start != '\0') {
 		char closer[] = { (char)(*start == '[' ? ']' : *start), '\0' };
 
-		end = strchr("'\"`[", *start) != NULL ? after(start + 1, closer) : start + 1;
+		end = strchr(QUOTES, *start) != NULL ? after(start + 1, closer) : start + 1;
 	}
 	*rest = end;
 	return trace_span_between(start, end);
+}
+
+struct trace_span
+trace_sql_unquote(struct trace_span token)
+{
+	if (token.len >= 2 && strchr(QUOTES, token.bytes[0]) != NULL)
+		return (struct trace_span){ token.bytes + 1, token.len - 2 };
+	return token;
 }
 
 bool

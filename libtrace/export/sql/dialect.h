@@ -9,6 +9,8 @@
  */
 struct trace_span trace_sql_token(const char **rest);
 
+struct trace_span trace_sql_unquote(struct trace_span token);
+
 /* Whatever the case. */
 bool trace_sql_token_is(struct trace_span token, const char *word);
 

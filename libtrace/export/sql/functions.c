@@ -1,17 +1,22 @@
 #include "export/sql/functions.h"
 
+#include <stdio.h>
 #include <strings.h>
+
+#include "base/hash.h"
+#include "export/sql/dialect.h"
 
 /* A function that is a query, with its arguments as the parameters. */
 struct lookup {
 	const char *name;
 	int argument_count;
-	const char *table, *query;
+	const char *table; /* that it needs whole, or NULL */
+	const char *query;
 };
 
 /* Every key here starts with "args.", where Perfetto has "debug." or nothing for some formats. */
 static const struct lookup lookups[] = {
-	{ "extract_arg", 2, "args",
+	{ "extract_arg", 2, NULL,
 	    "SELECT coalesce(int_value, string_value, real_value) FROM main.args "
 	    "WHERE arg_set_id = ?1 AND (key = ?2 OR key = 'args.' || ?2 OR "
 	    "(?2 GLOB 'debug.*' AND key = 'args' || substr(?2, 6)))" },
@@ -114,12 +119,67 @@ trace_sql_add_functions(sqlite3 *db)
 void
 trace_sql_need_function(struct trace_sql_needs *needs, const char *name)
 {
-	static const char *const aggregates[] = { "count", "sum", "total", "avg", "min", "max" };
+	static const char *const aggregates[] = { "count", "sum", "total", "avg" };
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(lookups); i++) {
-		if (strcasecmp(name, lookups[i].name) == 0)
+		if (lookups[i].table != NULL && strcasecmp(name, lookups[i].name) == 0)
 			trace_sql_need(needs, trace_span_of(lookups[i].table), TRACE_NO_SPAN);
 	}
 	for (size_t i = 0; i < TRACE_COUNT_OF(aggregates); i++)
 		needs->aggregates |= strcasecmp(name, aggregates[i]) == 0;
+	needs->extracts_args |= strcasecmp(name, "extract_arg") == 0;
+}
+
+/* The last argument of the call that starts at rest, if it is a plain string; else absent. */
+static struct trace_span
+literal_key(const char *rest)
+{
+	struct trace_span before = { 0 }, last = { 0 }, token;
+
+	for (int depth = 0; (token = trace_sql_token(&rest)).len > 0; before = last, last = token) {
+		depth += trace_span_is(token, "(") - trace_span_is(token, ")");
+		if (depth <= 0)
+			break;
+	}
+	if (!trace_span_is(before, ",") || last.bytes[0] != '\'')
+		return TRACE_NO_SPAN;
+	return trace_sql_unquote(last);
+}
+
+/* Adds the three keys that the lookup above would find. */
+static bool
+add_arg_key(struct trace_sql_needs *needs, struct trace_span key)
+{
+	if (key.bytes == NULL || needs->arg_key_count + 3 > TRACE_SQL_MAX_ARG_KEYS)
+		return false;
+
+	char *prefixed = trace_format("args.%.*s", (int)key.len, key.bytes);
+	struct trace_span debug = TRACE_SPAN("debug.");
+
+	needs->arg_keys[needs->arg_key_count++] = trace_hash(key);
+	needs->arg_keys[needs->arg_key_count++] = trace_hash(trace_span_of(prefixed));
+	if (trace_span_starts_with(key, debug)) {
+		(void)sprintf(
+		    prefixed, "args.%.*s", (int)(key.len - debug.len), key.bytes + debug.len);
+		needs->arg_keys[needs->arg_key_count++] = trace_hash(trace_span_of(prefixed));
+	}
+	free(prefixed);
+	return true;
+}
+
+void
+trace_sql_need_args(struct trace_sql_needs *needs, const char *script)
+{
+	bool knows_keys = !needs->tables[TRACE_SQL_ARGS];
+	struct trace_span token;
+
+	if (!needs->extracts_args)
+		return;
+	while (knows_keys && (token = trace_sql_token(&script)).len > 0) {
+		if (trace_sql_token_is(trace_sql_unquote(token), "extract_arg"))
+			knows_keys = add_arg_key(needs, literal_key(script));
+	}
+	if (!knows_keys)
+		needs->arg_key_count = 0;
+	trace_sql_need(needs, TRACE_SPAN("args"), TRACE_NO_SPAN);
 }

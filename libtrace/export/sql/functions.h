@@ -14,4 +14,8 @@ int trace_sql_add_relatives(sqlite3 *db); /* ancestor_slice() and descendant_sli
 void trace_sql_need_function(struct trace_sql_needs *needs, const char *name);
 void trace_sql_need_relatives(struct trace_sql_needs *needs, struct trace_span name);
 
+/* Last, adds what the script's calls of EXTRACT_ARG read: only their keys, if it spells them out.
+ */
+void trace_sql_need_args(struct trace_sql_needs *needs, const char *script);
+
 #endif

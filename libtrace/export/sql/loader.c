@@ -287,7 +287,7 @@ trace_sql_loader_new(sqlite3 *db, const struct trace_sql_needs *needs)
 
 	loader->stage = (struct trace_stage){ .push = push, .finish = finish, .free = free_loader };
 	loader->stage.needs = trace_sql_needs_start_order(needs) ? 0 : TRACE_NEED_SLICED;
-	loader->needs = needs;
+	loader->needs = loader->args.needs = needs;
 	loader->links_slices = links_slices(needs);
 	loader->loads_args = needs->tables[TRACE_SQL_ARGS] ||
 	    trace_sql_needs_column(needs, TRACE_SQL_FLOW, "arg_set_id") ||

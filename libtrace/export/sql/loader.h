@@ -9,7 +9,7 @@
 
 /*
  * Whether the loader must be given the slices in the order of their starts, parents first.
- * An aggregate over columns that hold no times or ids does without that second sort.
+ * A sum or count that reads no ids does without that second sort.
  */
 bool trace_sql_needs_start_order(const struct trace_sql_needs *needs);
 

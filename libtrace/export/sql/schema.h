@@ -26,7 +26,7 @@ enum trace_sql_table {
 	TRACE_SQL_TABLES
 };
 
-enum { TRACE_SQL_MAX_COLUMNS = 20 };
+enum { TRACE_SQL_MAX_COLUMNS = 20, TRACE_SQL_MAX_ARG_KEYS = 96 };
 
 struct trace_sql_definition {
 	const char *name;
@@ -47,6 +47,10 @@ struct trace_sql_needs {
 	uint32_t columns[TRACE_SQL_TABLES]; /* a bit for each */
 	bool aggregates;                    /* the query calls sum(), count() or the like */
 	bool finds_children;                /* it looks slices up by their parent */
+	bool extracts_args;
+	/* If there are any, only the arguments whose keys have these hashes are read. */
+	uint64_t arg_keys[TRACE_SQL_MAX_ARG_KEYS];
+	size_t arg_key_count;
 };
 
 /* An absent column stands for all of them, and an absent table too. Unknown names are ignored. */

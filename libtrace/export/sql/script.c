@@ -52,8 +52,7 @@ note_joins(const char *script, struct trace_sql_needs *needs)
 
 	for (bool joins = false; (token = trace_sql_token(&script)).len > 0;) {
 		joins |= trace_sql_token_is(token, "USING") || trace_sql_token_is(token, "NATURAL");
-		if (token.len > 2 && strchr("'\"`[", token.bytes[0]) != NULL)
-			token = (struct trace_span){ token.bytes + 1, token.len - 2 };
+		token = trace_sql_unquote(token);
 		trace_sql_need(&named, token, TRACE_NO_SPAN);
 		trace_sql_need_relatives(&named, token);
 		if (joins)
@@ -95,6 +94,7 @@ trace_sql_try(
 
 	sqlite3_set_authorizer(db, NULL, NULL);
 	note_joins(script, needs);
+	trace_sql_need_args(needs, script);
 	if (sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
 		return refuse(db, report);
 	return result;
