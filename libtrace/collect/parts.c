@@ -18,7 +18,6 @@ open_part(struct trace_parts *parts)
 	free(path);
 	if (parts->output == NULL)
 		return -1;
-	parts->is_pipe = trace_output_is_pipe(parts->output);
 	parts->writer = trace_writer_new(parts->output,
 	    &(struct trace_writer_opts){ .is_live = !trace_output_is_file(parts->output),
 		.recording_id = parts->recording_id,

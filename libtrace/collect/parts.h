@@ -1,11 +1,11 @@
-/* The sink of a recording: one binary stream, or a series of files of bounded size. */
+/* The sink of a recording to a named file, or to a series of files of bounded size. */
 #ifndef TRACE_COLLECT_PARTS_H
 #define TRACE_COLLECT_PARTS_H
 
 #include "stream/stage.h"
 
 struct trace_parts_opts {
-	const char *path;     /* NULL or "-": standard output */
+	const char *path;
 	int64_t rotate_bytes; /* 0: one file. Else NAME.EXT is written as NAME.001.EXT and so on */
 	int64_t keep;         /* how many of the newest files stay; 0: all */
 };
@@ -13,7 +13,6 @@ struct trace_parts_opts {
 struct trace_parts {
 	struct trace_stage stage;
 	uint64_t number; /* of the part being written, from 1 */
-	bool is_pipe;
 
 	struct trace_parts_opts opts;
 	uint64_t recording_id;

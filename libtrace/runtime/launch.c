@@ -31,6 +31,7 @@ exec_recorder(const char *path, int reply)
 {
 	setsid();
 	if (dup2(reply, STDOUT_FILENO) >= 0 && fcntl(STDOUT_FILENO, F_SETFD, 0) == 0) {
+		close(STDIN_FILENO);
 		close_range(STDERR_FILENO + 1, ~0U, 0);
 		execlp("trace-record", "trace-record", "--serve", "-o", path, NULL);
 	}

@@ -24,7 +24,7 @@ struct trace_rt_program trace_rt_program;
 
 /*
  * Libraries by address. After dlclose another may take the same place, so a word
- * holds, above the site, where the build id lies and a check of it and the address.
+ * holds, above the site, where the build id lies and a check of it, the name and the place.
  */
 static _Atomic uint64_t libraries[1 << CACHE_BITS];
 
@@ -120,13 +120,30 @@ mix(uint64_t value)
 }
 
 static uint64_t
+mix_text(uint64_t hash, const char *text)
+{
+	size_t len = strlen(text);
+	uint64_t word = 0;
+
+	if (len < sizeof(word)) {
+		memcpy(&word, text, len);
+		return mix(hash ^ word);
+	}
+	for (size_t at = 0; at < len; at += sizeof(word)) {
+		memcpy(&word, text + (at + sizeof(word) < len ? at : len - sizeof(word)),
+		    sizeof(word));
+		hash = mix(hash ^ word);
+	}
+	return hash;
+}
+
+static uint64_t
 cache_word(const struct dl_find_object *module, size_t stamp_offset, uint32_t site)
 {
+	uint64_t check = mix_text((uintptr_t)module->dlfo_map_end, module->dlfo_link_map->l_name);
 	uint32_t stamp;
 
 	memcpy(&stamp, first_page(module) + stamp_offset, sizeof(stamp));
-	uint64_t check =
-	    mix((uintptr_t)module->dlfo_eh_frame ^ (uintptr_t)module->dlfo_map_end << 8);
 	return ((check >> 32) ^ stamp) << 32 | stamp_offset << RING_SITE_BITS | site;
 }
 

@@ -110,7 +110,7 @@ struct ring_site {
 enum ring_tally {
 	RING_DROPPED, /* events for which there was no room */
 	RING_WAITS,
-	RING_CUT, /* strings longer than RING_MAX_TEXT */
+	RING_CUT, /* strings longer than RING_MAX_TEXT, and arguments dropped from a kept scope */
 	RING_TALLIES,
 };
 

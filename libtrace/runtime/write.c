@@ -98,6 +98,8 @@ static void
 drop(struct trace_rt_ring *ring, enum ring_kind kind)
 {
 	count_dropped(kind);
+	if (kind == RING_THREAD_NAME || (kind == RING_ARG && ring->dropped_open == 0))
+		trace_rt_tally(RING_CUT);
 	ring->limit = ring->head;
 	if (opens_scope(kind))
 		ring->dropped_open++;

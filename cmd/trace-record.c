@@ -1,0 +1,184 @@
+/* trace-record: runs a command, and writes the events of it and its descendants as they happen. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/workers.h"
+#include "collect/command.h"
+#include "collect/parts.h"
+#include "collect/record.h"
+#include "common/cli.h"
+#include "runtime/ring.h"
+
+enum { DEFAULT_SAMPLE_HZ = 997 }; /* a prime, so that it beats with no timer of the program */
+
+struct config {
+	struct trace_record_opts record;
+	struct trace_parts_opts parts;
+	bool serves, is_quiet;
+};
+
+static void
+set_sample_rate(const struct cli_option *option, const char *text, void *target)
+{
+	int64_t *hz = target;
+
+	*hz = DEFAULT_SAMPLE_HZ;
+	if (text != NULL)
+		cli_set_count(option, text, hz);
+	if (*hz == 0)
+		cli_usage("--sample: the rate must be at least 1");
+}
+
+static const struct cli_option options[] = {
+	CLI_OPTION("output", 'o', "FILE", cli_set_text, struct config, parts.path,
+	    "write FILE, as events come, and not standard output"),
+	CLI_OPTION("name", 0, "NAME", cli_set_text, struct config, record.name,
+	    "call the command's slice NAME"),
+	CLI_OPTION("sample", 0, "[=HZ]", set_sample_rate, struct config, record.sample_hz,
+	    "add CPU samples with call chains (997 a second)"),
+	CLI_OPTION("min-dur", 0, "TIME", cli_set_duration, struct config, record.min_dur_ns,
+	    "leave out shorter scopes, and the marks in them"),
+	CLI_OPTION("drop", 0, NULL, cli_set_flag, struct config, record.drop,
+	    "when a ring is full, drop whole scopes and do not wait"),
+	CLI_OPTION("rotate", 0, "SIZE", cli_set_size, struct config, parts.rotate_bytes,
+	    "write -o NAME.EXT as NAME.001.EXT and so on, of SIZE each"),
+	CLI_OPTION("keep", 0, "N", cli_set_count, struct config, parts.keep,
+	    "keep only the newest N of those files"),
+	CLI_OPTION("no-counter", 0, NULL, cli_set_flag, struct config, record.avoid_counter,
+	    "call clock_gettime, even where the processor's counter is good"),
+	CLI_OPTION("serve", 0, NULL, cli_set_flag, struct config, serves,
+	    "run no command: how TRACEPIPE_OUTPUT starts a recorder"),
+	CLI_OPTION("quiet", 'q', NULL, cli_set_flag, struct config, is_quiet,
+	    "do not tell what was dropped, cut or left unfinished"),
+	{ 0 },
+};
+
+static const struct cli_tool tool = {
+	.name = "trace-record",
+	.operands = "-- COMMAND [ARG...]",
+	.summary = "Runs a command and writes, live, the events of it and all its descendants.\n"
+		   "Inside another trace-record, it adds the command to that trace as a slice.\n",
+	.options = options,
+	.examples = "trace-record -- ./server | trace-fmt | awk -F'\\t' '$2 > 5e6'\n"
+		    "trace-record -o run.trace --rotate 64M --keep 4 -- ./server\n"
+		    "trace-record --sample -- make | trace-fmt --html -o flame.html\n",
+	.stops_at_operand = true,
+	.usage_status = TRACE_EXIT_OWN_FAILURE,
+};
+
+/* Else a file of ours would take a closed one's place, and our messages would land in it. */
+static void
+fill_standard_descriptors(void)
+{
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+		;
+	if (fd >= 0)
+		close(fd);
+}
+
+static bool
+is_standard_output(const char *path)
+{
+	struct stat named, standard;
+
+	return path == NULL || strcmp(path, "-") == 0 ||
+	    (stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+		named.st_dev == standard.st_dev && named.st_ino == standard.st_ino &&
+		!S_ISCHR(named.st_mode));
+}
+
+static void
+check_usage(const struct config *config)
+{
+	bool has_file = !is_standard_output(config->parts.path);
+
+	if (config->serves ? config->record.argv[0] != NULL || !has_file || config->record.sample_hz
+			   : config->record.argv[0] == NULL)
+		cli_usage(config->serves ? "--serve needs -o FILE, and takes no command or --sample"
+					 : "no command to run; name one after --");
+	if (config->parts.rotate_bytes > 0 && !has_file)
+		cli_usage("--rotate needs -o FILE");
+	if (config->parts.keep > 0 && config->parts.rotate_bytes == 0)
+		cli_usage("--keep needs --rotate SIZE");
+}
+
+/* Without -o, even a recording that has ended forbids a second one on standard output. */
+static bool
+is_nested(const struct config *config)
+{
+	if (config->serves || getenv(RING_SESSION_VARIABLE) == NULL)
+		return false;
+	if (!trace_record_join() && config->parts.path != NULL)
+		return false;
+	if (config->parts.path != NULL && !config->is_quiet)
+		cli_say("%s is not written: this joins the trace around it; "
+			"unset " RING_SESSION_VARIABLE " to record apart",
+		    config->parts.path);
+	return true;
+}
+
+static struct trace_stage *
+open_sink(struct cli *cli, struct config *config)
+{
+	static const uint64_t only_part = 1;
+
+	config->record.part = &only_part;
+	if (is_standard_output(config->parts.path)) {
+		struct trace_stage *sink = cli_stream_sink(cli);
+
+		sink->report = &cli->report;
+		config->record.output_to_stderr = true;
+		return sink;
+	}
+
+	struct trace_parts *parts = trace_parts_open(&config->parts, &cli->report);
+
+	if (parts == NULL)
+		return NULL;
+	config->record.part = &parts->number;
+	return &parts->stage;
+}
+
+static int
+record(struct cli *cli, struct config *config)
+{
+	int status = 0;
+
+	/* The CPUs are the command's. */
+	trace_workers_set_threads(1 + trace_workers_threads() / 8);
+	config->record.sink = open_sink(cli, config);
+	if (config->record.sink == NULL)
+		return TRACE_EXIT_OWN_FAILURE;
+	if (config->serves)
+		trace_record_serve(&config->record, STDOUT_FILENO, &cli->report);
+	else
+		status = trace_record_command(&config->record, &cli->report);
+	trace_stages_free(config->record.sink);
+	return status;
+}
+
+int
+main(int argc, char *argv[])
+{
+	struct config config = { 0 };
+	struct cli cli;
+
+	trace_command_catch_signals();
+	fill_standard_descriptors();
+	cli_init(&cli);
+	config.record.argv =
+	    argv + cli_parse(&tool, &(struct cli_table){ options, &config }, 1, argc, argv);
+	cli.is_quiet = config.is_quiet;
+	check_usage(&config);
+
+	int status = is_nested(&config) ? trace_record_step(&config.record, &cli.report)
+					: record(&cli, &config);
+
+	if (cli_finish(&cli, cli.report.error[0] != '\0' ? -1 : 0) == CLI_NO_RESULT &&
+	    !cli.report.output_closed)
+		return TRACE_EXIT_OWN_FAILURE;
+	return status;
+}
