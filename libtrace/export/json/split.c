@@ -96,12 +96,16 @@ make_room(struct split *split, size_t bytes)
 		return 0;
 	if (bytes_with(split, 0) <= max_bytes && cut(split) < 0)
 		return -1;
-	if (bytes_with(split, bytes) <= max_bytes)
+
+	/* Parts with hardly any room for new events would repeat the rest without end. */
+	uint64_t needed = bytes_with(split, TRACE_MAX(bytes, max_bytes / 16));
+
+	if (needed <= max_bytes)
 		return 0;
 	return trace_fail(split->stage.report,
 	    "--split: a part needs at least %" PRIu64 " bytes for the trace's names and metadata, "
-	    "%zu slices that are open at once and one event; give a larger size",
-	    bytes_with(split, bytes), split->open.count);
+	    "%zu slices that are open at once and new events; give a larger size",
+	    needed, split->open.count);
 }
 
 /* The slice takes the text, and leaves an old buffer in its place. */
