@@ -48,7 +48,7 @@ open_event(struct perf_event_attr *attr, int cpu)
 		if (fd < 0 && errno == EINVAL && attr->build_id)
 			attr->build_id = 0;
 		else if (fd < 0 && (errno == EACCES || errno == EPERM) && !attr->exclude_kernel)
-			attr->exclude_kernel = 1;
+			attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
 		else
 			return fd;
 	}

@@ -154,7 +154,9 @@ trace_burst_start(struct trace_scopes *scopes)
 	while (scopes->open.capacity < deepest)
 		scopes->open.items = trace_array_grow(
 		    scopes->open.items, &scopes->open.capacity, sizeof(*scopes->open.items));
-	emitter->pattern.track = scopes->lane.track;
+	/* A needless store would stall the wide loads that copy the pattern. */
+	if (emitter->pattern.track != scopes->lane.track)
+		emitter->pattern.track = scopes->lane.track;
 	return (struct trace_burst){ batch->events + batch->count, scopes->open.items,
 		scopes->open.items + scopes->open.count, &emitter->pattern, scopes->args.len,
 		TRACE_MIN(batch->capacity - batch->count, MAX_BURST) };

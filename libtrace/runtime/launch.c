@@ -11,10 +11,6 @@
 
 #include "runtime/runtime.h"
 
-/* Weak, so that a static program links without a warning. */
-#pragma weak dlopen
-#pragma weak dladdr
-
 enum { EXIT_POLL_NS = 1000000, EXIT_POLLS = 5000 };
 
 static bool launched;
@@ -75,11 +71,13 @@ launch(const char *path)
 static void
 stay_loaded(void)
 {
+	/* To name dlopen itself would draw a warning whenever a program is linked statically. */
+	void *(*open_library)(const char *, int) = dlsym(RTLD_DEFAULT, "dlopen");
 	Dl_info self;
 
-	if (dlopen != NULL && dladdr != NULL && dladdr(&launched, &self) != 0 &&
-	    dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == NULL)
-		dlopen(NULL, RTLD_LAZY); /* we are the program; this clears dlerror() */
+	if (open_library != NULL && dladdr(&launched, &self) != 0)
+		open_library(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+	dlerror(); /* either may fail in the program itself, which must not see it */
 }
 
 bool

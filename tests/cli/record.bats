@@ -212,6 +212,15 @@ count_of() {
         'host;run;first;plugin' 'host;run;other;plugin' 'host;run;first;plugin'
 }
 
+@test "a library can start the recorder of a program that knows nothing of it" {
+    build cc plugin.so -shared -fPIC "$PROGRAMS/plugin.c"
+    build cc host -DTRACEPIPE_DISABLE -D_GNU_SOURCE "$PROGRAMS/traced.c"
+    TRACEPIPE_OUTPUT=t ./host plugins 0 ./plugin.so ./plugin.so
+    trace-fmt --strict --fields name t | expect_lines plugin plugin
+    trace-record -- ./host plugins 0 ./plugin.so ./plugin.so | trace-fmt --strict --fields name |
+        expect_lines plugin plugin host
+}
+
 @test "instrumented functions are named, in programs and libraries" {
     build cc libplugin.so -shared -fPIC -finstrument-functions "$PROGRAMS/plugin.c"
     for kind in -pie -no-pie; do
