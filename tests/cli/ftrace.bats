@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reading ftrace text and the output of trace-cmd report.
+# shellcheck disable=SC2154 # bats sets stderr
 load common
 load types
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reading a .ninja_log.
+# shellcheck disable=SC2154 # bats sets stderr
 load common
 load types
 
