@@ -2,7 +2,7 @@
 
 #include "analysis/clip.h"
 #include "analysis/match.h"
-#include "stream/detach.h"
+#include "stream/gather.h"
 #include "stream/spool.h"
 
 struct select {
@@ -12,6 +12,7 @@ struct select {
 	bool has_window, has_matched;
 	struct trace_period window; /* since and until, on the trace's clock */
 	struct trace_clipper clipper;
+	struct trace_gatherer gatherer;
 
 	/*
 	 * A slice is known only at its end, after all that happened during it. So with opts->during
@@ -128,9 +129,9 @@ static int
 sift(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct select *select = (struct select *)stage;
-	size_t kept = 0;
+	size_t kept = 0, count = batch->count;
 
-	for (size_t i = 0; i < batch->count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		int verdict = keeps(select, &batch->events[i]);
 
 		if (verdict < 0) {
@@ -140,14 +141,10 @@ sift(struct trace_stage *stage, struct trace_batch *batch)
 		if (verdict > 0)
 			batch->events[kept++] = batch->events[i];
 	}
-
-	/* Later stages bound their memory by counting events, which a sparse batch would defeat. */
-	bool is_sparse = kept < batch->count / 4;
-
 	batch->count = kept;
 	if (select->opts->clips)
 		batch->watermark = TRACE_MIN(batch->watermark, select->window.end);
-	return trace_stage_pass(stage, is_sparse ? trace_batch_detach(batch) : batch);
+	return trace_gather(&select->gatherer, stage, batch, count);
 }
 
 static int
@@ -182,7 +179,7 @@ finish(struct trace_stage *stage)
 		return -1;
 	if (!select->has_matched)
 		trace_note(stage->report, "the selection matched nothing");
-	return 0;
+	return trace_gatherer_flush(&select->gatherer, stage);
 }
 
 static void
@@ -192,6 +189,7 @@ free_select(struct trace_stage *stage)
 
 	trace_matcher_free(select->matcher);
 	trace_clipper_free(&select->clipper);
+	trace_gatherer_free(&select->gatherer);
 	trace_periods_free(select->periods);
 	trace_spool_free(select->spool);
 	free(select);

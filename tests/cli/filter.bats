@@ -96,3 +96,10 @@ kept() {
     TMPDIR=missing run -2 trace-filter --during gc "$DATA/jobs.json"
     expect_in "$output" 'missing: cannot make a temporary file'
 }
+
+@test "the few survivors of many batches keep their order" {
+    awk 'BEGIN { for (i = 0; i < 60000; i++)
+        printf "{\"ph\":\"X\",\"name\":\"%s\",\"pid\":1,\"ts\":%d,\"dur\":1}\n",
+            (i % 6 == 0 || (i > 52000 && i < 57000)) ? "kept" : "other", i }' >many.json
+    diff <(trace-fmt many.json | grep kept) <(trace-filter --name kept many.json | trace-fmt)
+}
