@@ -13,6 +13,12 @@ struct measure {
 	struct trace_map roots; /* by track */
 };
 
+struct place {
+	uint64_t track_hash;
+	struct trace_tree *tree;
+	uint32_t root;
+};
+
 struct callgraph {
 	struct trace_stage stage;
 	struct trace_callgraph_opts opts;
@@ -23,6 +29,7 @@ struct callgraph {
 	TRACE_ARRAY(struct measure *) measures; /* in the order of their first events */
 	struct trace_map measures_by_name;
 	uint64_t slices_hash, samples_hash;
+	struct place last; /* of a slice */
 };
 
 struct shortcut {
@@ -69,9 +76,17 @@ root_of(struct callgraph *graph, struct measure *measure, const struct trace_eve
 static void
 fold_slice(struct callgraph *graph, const struct trace_event *slice)
 {
-	struct measure *measure = measure_of(graph, slice);
-	struct trace_tree *tree = measure->tree;
-	uint32_t root = root_of(graph, measure, slice);
+	/* Slices come in long runs on one track. */
+	if (graph->last.tree == NULL || slice->track->hash != graph->last.track_hash ||
+	    !graph->roots.follow_track) {
+		struct measure *measure = measure_of(graph, slice);
+
+		graph->last = (struct place){ slice->track->hash, measure->tree,
+			root_of(graph, measure, slice) };
+	}
+
+	struct trace_tree *tree = graph->last.tree;
+	uint32_t root = graph->last.root;
 
 	if (graph->renester != NULL) {
 		trace_renester_add(graph->renester, tree, root, slice,

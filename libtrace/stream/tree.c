@@ -240,7 +240,7 @@ trace_tree_cost_is_time(const struct trace_tree *tree)
 bool
 trace_measure_is_time(struct trace_span measure)
 {
-	return trace_span_is(measure, TRACE_TREE_OF_SLICES) ||
+	return trace_span_is(measure, TRACE_TREE_OF_SLICES) || trace_span_is(measure, "v8") ||
 	    trace_span_starts_with(measure, TRACE_SPAN("cpu-clock")) ||
 	    trace_span_starts_with(measure, TRACE_SPAN("task-clock"));
 }

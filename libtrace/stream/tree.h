@@ -92,7 +92,7 @@ bool trace_tree_is_of_slices(const struct trace_tree *tree);
 bool trace_tree_cost_is_time(const struct trace_tree *tree);
 bool trace_measure_is_time(struct trace_span measure);
 
-/* Passes the tree on from stage as node events. Equal trees give equal events. */
+/* Passes the tree on from stage as node events, equal for equal trees. Add nothing afterwards. */
 int trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage);
 
 void trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node);

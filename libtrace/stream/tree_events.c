@@ -61,6 +61,9 @@ trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage)
 	maker.blank.track = trace_track_new(
 	    tree->store, &(struct trace_track){ .pid = no_id, .tid = no_id, .cpu = -1 });
 	*TRACE_PUSH(maker.path) = NULL;
+	/* Make room for the tree that the next stage may build. */
+	trace_map_free(&tree->children);
+	trace_map_free(&tree->stack_ends);
 	trace_tree_arrange(tree, TRACE_COST);
 	for (uint32_t node = trace_tree_next(tree, TRACE_TREE_TOP); node != 0 && result == 0;) {
 		struct trace_batch *batch = trace_batch_new(TRACE_BATCH_EVENTS);

@@ -24,7 +24,8 @@ is_jit(const char *name)
 unsigned
 trace_flame_color(const struct trace_text *name)
 {
-	if (name->bytes[0] == '[' || strcmp(name->bytes, "all") == 0)
+	if ((name->bytes[0] == '[' && name->bytes[name->len - 1] == ']') ||
+	    strcmp(name->bytes, "all") == 0)
 		return GREY;
 	return (unsigned)(is_jit(name->bytes) ? FLAMES + name->hash % GREENS : name->hash % FLAMES);
 }

@@ -8,7 +8,8 @@
 enum {
 	WIDTH = 12000,
 	MARGIN = 120,
-	HEADING = 480,
+	GRAPH_WIDTH = WIDTH - 2 * MARGIN,
+	HEADING = 400,
 	ROW = 180,
 	GAP = 10,
 	LETTER = 72,
@@ -20,6 +21,7 @@ enum {
 struct box {
 	uint32_t node;
 	double x, width;
+	double rest_x, rest_width; /* of the children that are too narrow to tell apart */
 };
 
 struct picture {
@@ -28,29 +30,40 @@ struct picture {
 	long height;
 };
 
+static void
+lay_out_children(struct picture *picture, size_t parent)
+{
+	const struct trace_tree_view *view = picture->view;
+	const struct trace_node *nodes = view->tree->nodes.items;
+	struct box box = picture->boxes.items[parent];
+
+	box.rest_x = box.x;
+	for (uint32_t at = nodes[box.node].first_child; at != 0; at = nodes[at].next_sibling) {
+		double share = trace_view_share(view, nodes[at].total[view->weight]);
+		struct box child = { .node = at, .x = box.rest_x, .width = share * GRAPH_WIDTH };
+
+		if (child.width >= NARROWEST) {
+			*TRACE_PUSH(picture->boxes) = child;
+			box.rest_x += child.width;
+		} else {
+			box.rest_width += child.width;
+		}
+	}
+	picture->boxes.items[parent] = box;
+}
+
 /* Each box adds its children behind it, so the last is the deepest. */
 static void
 lay_out(struct picture *picture)
 {
-	const struct trace_tree_view *view = picture->view;
-	const struct trace_node *nodes = view->tree->nodes.items;
+	*TRACE_PUSH(picture->boxes) = (struct box){ .x = MARGIN, .width = GRAPH_WIDTH };
+	for (size_t i = 0; i < picture->boxes.count; i++)
+		lay_out_children(picture, i);
 
-	*TRACE_PUSH(picture->boxes) = (struct box){ TRACE_TREE_TOP, MARGIN, WIDTH - 2 * MARGIN };
-	for (size_t i = 0; i < picture->boxes.count; i++) {
-		const struct trace_node *parent = &nodes[picture->boxes.items[i].node];
-		double x = picture->boxes.items[i].x;
+	uint32_t deepest = picture->boxes.items[picture->boxes.count - 1].node;
+	long rows = picture->view->tree->nodes.items[deepest].depth + 2L;
 
-		for (uint32_t at = parent->first_child; at != 0; at = nodes[at].next_sibling) {
-			double share = trace_view_share(view, nodes[at].total[view->weight]);
-			double width = share * (WIDTH - 2 * MARGIN);
-
-			if (width < NARROWEST)
-				break;
-			*TRACE_PUSH(picture->boxes) = (struct box){ at, x, width };
-			x += width;
-		}
-		picture->height = HEADING + (parent->depth + 1L) * ROW + MARGIN;
-	}
+	picture->height = HEADING + rows * ROW + MARGIN;
 }
 
 static void
@@ -104,6 +117,11 @@ put_box(const struct picture *picture, const struct box *box)
 		trace_buf_puts(svg, "</text>");
 	}
 	trace_buf_puts(svg, "</g>\n");
+	if (box->rest_width >= NARROWEST) {
+		trace_buf_printf(svg,
+		    "<rect x=\"%ld\" y=\"%ld\" width=\"%ld\" height=\"%d\" fill=\"#ebe7e1\"/>\n",
+		    lround(box->rest_x), y - ROW, lround(box->rest_width), ROW - GAP);
+	}
 }
 
 static void
@@ -119,7 +137,7 @@ put_heading(const struct picture *picture)
 	    "<rect width=\"100%%\" height=\"100%%\" fill=\"#fffdfa\"/>\n"
 	    "<text x=\"%d\" y=\"%d\" font-family=\"sans-serif\">"
 	    "<tspan font-size=\"170\" font-weight=\"bold\">",
-	    WIDTH / 10, picture->height / 10, WIDTH, picture->height, MARGIN, HEADING * 6 / 10);
+	    WIDTH / 10, picture->height / 10, WIDTH, picture->height, MARGIN, HEADING * 7 / 10);
 	trace_buf_put_markup_text(svg, view->title);
 	trace_buf_puts(svg, "</tspan><tspan dx=\"120\" fill=\"#756c62\">");
 	put_amount(view, view->tree->nodes.items[TRACE_TREE_TOP].total[view->weight]);

@@ -24,7 +24,9 @@ function element(tag, className, ...children) {
  */
 function formatWeight(weight, series) {
 	if (series.unit !== "ns") {
-		return `${Math.round(weight).toLocaleString("en")} ${series.unit}`.trim();
+		const whole = Math.round(weight);
+		const noun = whole === 1 ? series.unit.replace(/^(call|sample)s$/, "$1") : series.unit;
+		return `${whole.toLocaleString("en")} ${noun}`;
 	}
 	const [size, unit] = TIME_UNITS.find(([least]) => weight >= least) || [1, "ns"];
 	return `${(weight / size).toLocaleString("en", { maximumSignificantDigits: 4 })} ${unit}`;

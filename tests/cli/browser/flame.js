@@ -20,8 +20,11 @@ async function tooltipAt(tab, row, share) {
 
 /** The red, green and blue that are drawn there, above the label. */
 function colorAt(tab, row, share) {
-	return tab.evaluate(`[...canvas.getContext("2d")
-		.getImageData(canvas.width * ${share}, ${row * ROW_HEIGHT + 2}, 1, 1).data.slice(0, 3)]`);
+	return tab.evaluate(`{
+		const pixel = new OffscreenCanvas(1, 1).getContext("2d");
+		pixel.drawImage(canvas, -Math.round(canvas.width * ${share}), -${row * ROW_HEIGHT + 2});
+		[...pixel.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+	}`);
 }
 
 async function search(tab, text) {
@@ -65,7 +68,7 @@ const scenarios = {
 
 	async weights(tab) {
 		assert.equal(await tab.text("#summary"), "10 ms · 4 calls");
-		assert.match(await tooltipAt(tab, 3, 0.1), /^slow Time Calls Share Total 6 ms 1 calls 60.0%/);
+		assert.match(await tooltipAt(tab, 3, 0.1), /^slow Time Calls Share Total 6 ms 1 call 60.0%/);
 		await tab.clickOn("#series :last-child");
 		assert.match(await tooltipAt(tab, 3, 0.1), /^quick Time Calls Share Total 2 ms 2 calls 50.0%/);
 	},
