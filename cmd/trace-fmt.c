@@ -25,7 +25,8 @@ static const struct cli_option options[] = {
 	OPTION("fields", "LIST", cli_set_text, fields,
 	    "columns: ts dur self pid tid depth type cat name args\n"
 	    "flags thread process cpu input id tdur stack\n"
-	    "stack_id parent_stack_id file line args.KEY"),
+	    "stack_id parent_stack_id file line\n"
+	    "count self_count args.KEY"),
 	OPTION("header", NULL, cli_set_flag, has_header, "start with the names of the columns"),
 	OPTION("relative", NULL, cli_set_flag, is_relative, "count times from the first event"),
 	OPTION("raw", NULL, cli_set_flag, is_raw, "print events as they come, without slicing"),

@@ -10,7 +10,7 @@
 /* JSON lines have these too, where they have a value. A whole stack is long, and must be asked for.
  */
 #define NAME_FIELDS "thread,process,"
-#define OPTIONAL_FIELDS "cpu,input,id,tdur,stack_id,parent_stack_id,file,line"
+#define OPTIONAL_FIELDS "cpu,input,id,tdur,stack_id,parent_stack_id,file,line,count,self_count"
 
 enum style { TEXT, CSV, JSONL };
 

@@ -8,7 +8,7 @@
 
 static const char *const field_names[TRACE_FIELD_ARG] = { "ts", "dur", "self", "pid", "tid",
 	"depth", "type", "cat", "name", "args", "flags", "thread", "process", "cpu", "input", "id",
-	"tdur", "stack", "stack_id", "parent_stack_id", "file", "line" };
+	"tdur", "stack", "stack_id", "parent_stack_id", "file", "line", "count", "self_count" };
 
 static int
 refuse_field(struct trace_span name, struct trace_report *report)
@@ -219,6 +219,10 @@ trace_field_get(
 		return text_cell(event->label->file);
 	case TRACE_FIELD_LINE:
 		return number_cell(event->label->line > 0, event->label->line, scratch);
+	case TRACE_FIELD_COUNT:
+		return number_cell(event->type == TRACE_TYPE_NODE, event->count, scratch);
+	case TRACE_FIELD_SELF_COUNT:
+		return number_cell(event->type == TRACE_TYPE_NODE, event->self_count, scratch);
 	case TRACE_FIELD_ARG:
 		return trace_cell_of_value(trace_value_find(trace_text_span(event->args),
 					       trace_span_after(field->name, ARG_PREFIX.len)),
