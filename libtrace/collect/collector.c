@@ -31,6 +31,7 @@ struct trace_collector {
 	struct thread *threads[RING_SLOTS];
 	uint32_t slots_used;
 	int64_t watermark_due_ns;
+	uint64_t tallied_ns;
 	uint64_t most_cells; /* that one thread had at the last visit */
 	long rest_ns;
 };
@@ -51,7 +52,8 @@ trace_collector_new(struct trace_session *session, const struct trace_collector_
 	trace_emitter_start(&decoder->emitter, opts->sink, opts->part);
 	trace_sites_start(&decoder->sites, session->arena, &decoder->emitter.lasting, report);
 	trace_clock_start(&decoder->clock, session->settings.use_counter);
-	decoder->emitter.watermark_ns = (int64_t)ring_monotonic_ns();
+	collector->tallied_ns = ring_monotonic_ns();
+	decoder->emitter.watermark_ns = (int64_t)collector->tallied_ns;
 	return collector;
 }
 
@@ -161,12 +163,21 @@ take_tallies(struct trace_collector *collector)
 		[RING_WAITS] = TRACE_COUNT_RING_WAITS,
 		[RING_CUT] = TRACE_COUNT_CUT_STRINGS,
 	};
+	bool is_overwritten = trace_session_mend(collector->session);
+	uint64_t since_ns = collector->tallied_ns;
 
-	if (trace_session_mend(collector->session))
+	collector->tallied_ns = ring_monotonic_ns();
+	for (int tally = 0; tally < RING_TALLIES; tally++) {
+		uint64_t count = atomic_exchange(&collector->session->arena->tallies[tally], 0);
+
+		/* No shared counter rises more than once a nanosecond. */
+		if (count > ring_monotonic_ns() - since_ns)
+			is_overwritten = true;
+		else
+			trace_report_add(collector->decoder.report, counts[tally], count);
+	}
+	if (is_overwritten)
 		tell_overwritten(collector);
-	for (int tally = 0; tally < RING_TALLIES; tally++)
-		trace_report_add(collector->decoder.report, counts[tally],
-		    atomic_exchange(&collector->session->arena->tallies[tally], 0));
 }
 
 /* Writes what does not come straight from a thread's ring. */

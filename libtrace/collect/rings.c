@@ -16,10 +16,10 @@ trace_rings_open(struct trace_rings *rings, struct trace_decoder *decoder, struc
 
 	*rings = (struct trace_rings){
 		.decoder = decoder,
-		.main = { &arena->slots[slot].main, cells, count - 1 },
-		.side = { &arena->slots[slot].side, cells + count, RING_SIDE_CELLS - 1 },
+		.main = { &arena->slots[slot].main, cells, .mask = count - 1 },
+		.side = { &arena->slots[slot].side, cells + count, .mask = RING_SIDE_CELLS - 1 },
 		.scopes = { &decoder->emitter, decoder->report, decoder->min_dur_ns,
-		    .lane = { ring_owner_pid(owner), ring_owner_tid(owner) } },
+		    .lane = { .pid = ring_owner_pid(owner), .tid = ring_owner_tid(owner) } },
 	};
 }
 
