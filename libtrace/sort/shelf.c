@@ -70,16 +70,15 @@ survey(struct packing *packing)
 static void
 encode(struct trace_piece *piece, const struct trace_event *events, size_t count)
 {
-	struct trace_encoder encoder = { 0 };
+	struct trace_encoder *encoder = trace_encoder_of_thread();
 	struct trace_buf out = { 0 };
 
 	trace_buf_room(&out, count * 16);
-	trace_encoder_begin(&encoder, &out, TRACE_SORTED);
-	trace_encoder_add(&encoder, events, count, SIZE_MAX);
-	piece->open_bytes = trace_encoder_end(&encoder);
+	trace_encoder_begin(encoder, &out, TRACE_SORTED);
+	trace_encoder_add(encoder, events, count, SIZE_MAX);
+	piece->open_bytes = trace_encoder_end(encoder);
 	piece->len = out.len;
 	piece->bytes = memcpy(trace_alloc(out.len), out.bytes, out.len);
-	trace_encoder_free(&encoder);
 	trace_buf_free(&out);
 }
 

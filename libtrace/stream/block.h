@@ -41,6 +41,9 @@ struct trace_encoder {
 	TRACE_ARRAY(const struct trace_stack *) new_frames;
 };
 
+/* The calling thread's own, never to be freed. It saves growing the tables anew for each block. */
+struct trace_encoder *trace_encoder_of_thread(void);
+
 /* Starts a block at the end of out. */
 void trace_encoder_begin(struct trace_encoder *, struct trace_buf *out, enum trace_order order);
 

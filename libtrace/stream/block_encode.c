@@ -13,6 +13,14 @@ forget(struct trace_recent_texts *recent)
 	recent->count = 0;
 }
 
+struct trace_encoder *
+trace_encoder_of_thread(void)
+{
+	static _Thread_local struct trace_encoder encoder;
+
+	return &encoder;
+}
+
 void
 trace_encoder_begin(struct trace_encoder *encoder, struct trace_buf *out, enum trace_order order)
 {

@@ -23,31 +23,30 @@ struct writer {
 static void
 encode_lot(const void *context, const struct trace_batch *batch, struct trace_buf *out)
 {
-	struct trace_encoder encoder = { 0 };
+	struct trace_encoder *encoder = trace_encoder_of_thread();
 	size_t at = 0;
 
 	(void)context;
 	while (batch != NULL) {
 		size_t start = trace_frame_open(out);
 
-		trace_encoder_begin(&encoder, out, batch->order);
-		at += trace_encoder_add(&encoder, batch->events + at, 1, 0);
+		trace_encoder_begin(encoder, out, batch->order);
+		at += trace_encoder_add(encoder, batch->events + at, 1, 0);
 
 		/* The first event brings its whole stack, which must not crowd out the rest. */
 		size_t max_len = out->len + TRACE_MAX(out->len - start, BLOCK_BYTES);
 
 		while (batch != NULL && (at == batch->count || out->len < max_len)) {
 			at += trace_encoder_add(
-			    &encoder, batch->events + at, batch->count - at, max_len);
+			    encoder, batch->events + at, batch->count - at, max_len);
 			if (at == batch->count) {
 				batch = batch->next;
 				at = 0;
 			}
 		}
-		trace_encoder_end(&encoder);
+		trace_encoder_end(encoder);
 		trace_frame_close(out, start, TRACE_FRAME_BLOCK);
 	}
-	trace_encoder_free(&encoder);
 }
 
 /* Writes a frame that trace_frame_open() began at the start of bytes, after all earlier blocks. */
