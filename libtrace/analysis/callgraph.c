@@ -4,8 +4,9 @@
 #include "analysis/renest.h"
 #include "analysis/roots.h"
 #include "analysis/simplify.h"
+#include "base/workers.h"
 
-enum { MAX_OTHERS_NAMED = 8 };
+enum { MAX_OTHERS_NAMED = 8, EVENTS_PER_JOB = 4 * TRACE_BATCH_EVENTS };
 
 /* The tree of one sampled event, or of the slices. */
 struct measure {
@@ -19,6 +20,13 @@ struct place {
 	uint32_t root;
 };
 
+/* Batches that are folded while the slicer makes the next. One job at a time owns the trees. */
+struct fold_job {
+	struct trace_job job;
+	struct callgraph *graph;
+	struct trace_batch *batches;
+};
+
 struct callgraph {
 	struct trace_stage stage;
 	struct trace_callgraph_opts opts;
@@ -30,6 +38,11 @@ struct callgraph {
 	struct trace_map measures_by_name;
 	uint64_t slices_hash, samples_hash;
 	struct place last; /* of a slice */
+
+	struct trace_queue jobs;
+	struct fold_job job;
+	struct trace_batch *waiting, **waiting_end;
+	size_t waiting_events;
 };
 
 struct shortcut {
@@ -125,12 +138,46 @@ fold(struct callgraph *graph, const struct trace_event *event)
 	}
 }
 
+static void
+run_job(struct trace_job *job)
+{
+	struct fold_job *own = (struct fold_job *)job;
+
+	for (const struct trace_batch *batch = own->batches; batch != NULL; batch = batch->next) {
+		for (size_t i = 0; i < batch->count; i++)
+			fold(own->graph, &batch->events[i]);
+	}
+}
+
+static void
+await_job(struct callgraph *graph)
+{
+	trace_queue_take(&graph->jobs);
+	trace_batch_free(graph->job.batches);
+	graph->job.batches = NULL;
+}
+
+static void
+start_job(struct callgraph *graph)
+{
+	await_job(graph);
+	graph->job = (struct fold_job){ { .run = run_job }, graph, graph->waiting };
+	graph->waiting = NULL;
+	graph->waiting_events = 0;
+	trace_queue_submit(&graph->jobs, &graph->job.job);
+}
+
 static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
-	for (size_t i = 0; i < batch->count; i++)
-		fold((struct callgraph *)stage, &batch->events[i]);
-	trace_batch_free(batch);
+	struct callgraph *graph = (struct callgraph *)stage;
+
+	*(graph->waiting != NULL ? graph->waiting_end : &graph->waiting) = batch;
+	graph->waiting_end = &batch->next;
+	/* Even an empty batch holds memory. */
+	graph->waiting_events += TRACE_MAX(batch->count, TRACE_BATCH_EVENTS / 2);
+	if (graph->waiting_events >= EVENTS_PER_JOB)
+		start_job(graph);
 	return 0;
 }
 
@@ -210,6 +257,10 @@ static int
 finish(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
+
+	start_job(graph);
+	await_job(graph);
+
 	struct measure *measure = choose(graph);
 
 	if (measure == NULL)
@@ -228,6 +279,8 @@ free_callgraph(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
+	await_job(graph);
+	trace_batch_free(graph->waiting);
 	for (size_t i = 0; i < graph->measures.count; i++) {
 		trace_tree_free(graph->measures.items[i]->tree);
 		trace_map_free(&graph->measures.items[i]->roots);
@@ -279,10 +332,13 @@ shortcut_push(struct trace_stage *stage, struct trace_batch *batch)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < batch->count; i++) {
-		if (takes_shortcut(graph, &batch->events[i]))
+		if (takes_shortcut(graph, &batch->events[i])) {
+			if (graph->jobs.count > 0)
+				await_job(graph);
 			fold(graph, &batch->events[i]);
-		else if (kept++ != i)
+		} else if (kept++ != i) {
 			batch->events[kept - 1] = batch->events[i];
+		}
 	}
 	if (kept < batch->count / 2) {
 		/* What is held further on must not keep the room of what was taken. */
