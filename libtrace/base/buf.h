@@ -59,6 +59,13 @@ trace_buf_putc(struct trace_buf *buf, char byte)
 	buf->len++;
 }
 
+static inline void
+trace_buf_put_spaces(struct trace_buf *buf, size_t count)
+{
+	memset(trace_buf_room(buf, count), ' ', count);
+	buf->len += count;
+}
+
 /* Valid until the buffer next grows. Never absent. */
 static inline struct trace_span
 trace_buf_span(const struct trace_buf *buf)

@@ -86,13 +86,6 @@ fit(struct trace_aligner *aligner)
 	}
 }
 
-static void
-put_spaces(struct trace_buf *out, size_t count)
-{
-	memset(trace_buf_room(out, count), ' ', count);
-	out->len += count;
-}
-
 /* Spaces are owed until text follows them, so that no line ends in any. */
 static void
 put_row(const struct trace_aligner *aligner, struct trace_cursor *cells, struct trace_buf *out)
@@ -111,7 +104,7 @@ put_row(const struct trace_aligner *aligner, struct trace_cursor *cells, struct 
 			owed += slack + GAP;
 			continue;
 		}
-		put_spaces(out, owed + (column->has_text ? 0 : slack));
+		trace_buf_put_spaces(out, owed + (column->has_text ? 0 : slack));
 		trace_buf_put_span(out, is_cut ? shown : whole);
 		if (is_cut)
 			trace_buf_puts(out, "…");

@@ -11,18 +11,18 @@ static const struct format {
 	const char *name;
 	trace_sink_maker *make;
 	trace_tree_writer *write_tree;
-	bool has_fields, has_header;
+	bool has_fields, has_header, has_title, is_binary;
 } formats[] = {
-	{ "text", trace_text_sink_new, NULL, true, true },
-	{ "csv", trace_csv_sink_new, NULL, true, true },
-	{ "jsonl", trace_jsonl_sink_new, NULL, true, false },
-	{ "json", trace_json_sink_new, NULL, false, false },
-	{ "perfetto", trace_perfetto_sink_new, NULL, false, false },
-	{ "folded", NULL, trace_write_folded, false, false },
-	{ "tree", NULL, trace_write_outline, false, false },
-	{ "svg", NULL, trace_write_svg, false, false },
-	{ "html", NULL, trace_write_html, false, false },
-	{ "pprof", NULL, trace_write_pprof, false, false },
+	{ "text", .make = trace_text_sink_new, .has_fields = true, .has_header = true },
+	{ "csv", .make = trace_csv_sink_new, .has_fields = true, .has_header = true },
+	{ "jsonl", .make = trace_jsonl_sink_new, .has_fields = true },
+	{ "json", .make = trace_json_sink_new },
+	{ "perfetto", .make = trace_perfetto_sink_new, .is_binary = true },
+	{ "folded", .write_tree = trace_write_folded },
+	{ "tree", .write_tree = trace_write_outline },
+	{ "svg", .write_tree = trace_write_svg, .has_title = true },
+	{ "html", .write_tree = trace_write_html, .has_title = true },
+	{ "pprof", .write_tree = trace_write_pprof, .is_binary = true },
 };
 
 /* The option that the format would have to ignore, or NULL. */
@@ -35,8 +35,10 @@ unsuited_option(const struct format *format, const struct trace_export_opts *opt
 		return "--header";
 	if (opts->is_raw && format->make == trace_perfetto_sink_new)
 		return "--raw";
+	if (opts->title != NULL && !format->has_title)
+		return "--title";
 	if (format->write_tree == NULL)
-		return opts->weight != NULL ? "--weight" : opts->title != NULL ? "--title" : NULL;
+		return opts->weight != NULL ? "--weight" : NULL;
 	return opts->is_raw ? "--raw" : opts->is_relative ? "--relative" : NULL;
 }
 
@@ -55,6 +57,10 @@ trace_export_new(
 	if (unsuited_option(format, opts) != NULL) {
 		trace_fail(report, "%s does not apply to %s output", unsuited_option(format, opts),
 		    format->name);
+		return NULL;
+	}
+	if (format->is_binary && trace_output_terminal_columns(output) > 0) {
+		trace_fail(report, "%s output is not for a terminal; give -o FILE", format->name);
 		return NULL;
 	}
 	if (format->write_tree != NULL)

@@ -9,22 +9,15 @@ struct outline {
 	struct trace_buf cell;
 };
 
-static void
-put_spaces(struct trace_buf *buf, size_t count)
-{
-	memset(trace_buf_room(buf, count), ' ', count);
-	buf->len += count;
-}
-
 /* Moves the cell to the line, aligned to the right. */
 static void
 put_cell(struct outline *outline, size_t columns)
 {
 	struct trace_buf *line = &outline->view->text;
 
-	put_spaces(line, columns - TRACE_MIN(outline->cell.len, columns));
+	trace_buf_put_spaces(line, columns - TRACE_MIN(outline->cell.len, columns));
 	trace_buf_put_span(line, trace_buf_span(&outline->cell));
-	put_spaces(line, 2);
+	trace_buf_put_spaces(line, 2);
 	outline->cell.len = 0;
 }
 
@@ -49,7 +42,7 @@ put_node(struct outline *outline, uint32_t index)
 		trace_buf_put_int(&outline->cell, node->self[TRACE_COUNT]);
 		put_cell(outline, outline->calls_columns);
 	}
-	put_spaces(&view->text, INDENT * (node->depth - 1));
+	trace_buf_put_spaces(&view->text, INDENT * (node->depth - 1));
 	trace_buf_put_frame_name(&view->text, trace_tree_name(view->tree, index));
 	trace_buf_putc(&view->text, '\n');
 }

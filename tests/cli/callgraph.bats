@@ -171,6 +171,12 @@ folded() {
     expect_in "$output" '--weight cost or --weight count'
 }
 
+@test "a profile is not written to a terminal" {
+    echo 'a;b 1' >a.folded
+    run -2 script -qec 'trace-fmt --pprof a.folded' /dev/null
+    expect_in "$output" 'give -o FILE'
+}
+
 @test "pprof reports the same totals" {
     write_slices
     trace-fmt --pprof slices.json -o cost.pb.gz

@@ -15,6 +15,14 @@ function byId(id) {
 }
 
 /**
+ * @param {HTMLElement} button
+ * @param {boolean} pressed
+ */
+function setPressed(button, pressed) {
+	button.setAttribute("aria-pressed", `${pressed}`);
+}
+
+/**
  * Text is looked for in any case, "text" must be the whole name, and /text/ is a pattern.
  * @param {string} search
  * @returns {(name: string) => boolean}
@@ -53,8 +61,9 @@ class Page {
 		const [first, second] = totals.map((total, i) => formatWeight(total, series[i]));
 		document.body.classList.toggle("differential", differential);
 		byId("title").textContent = document.title;
+		const change = normalized ? "scaled to the same whole" : formatChange(totals);
 		byId("summary").textContent = differential
-			? `${second} → ${first} (${normalized ? "scaled to the same whole" : formatChange(totals)})`
+			? `${second} → ${first} (${change})`
 			: [...new Set([first, second])].join(" · ");
 		byId("series").hidden = series[0].label === series[1].label;
 		byId("series").append(...this.seriesButtons);
@@ -185,8 +194,8 @@ class Page {
 		const { series, inverted, zoom } = this.choices;
 		const layout = this.layout();
 		const focus = layout.follow(zoom);
-		this.seriesButtons.forEach((button, i) => button.setAttribute("aria-pressed", `${i === series}`));
-		byId("invert").setAttribute("aria-pressed", `${inverted}`);
+		this.seriesButtons.forEach((button, i) => setPressed(button, i === series));
+		setPressed(byId("invert"), inverted);
 		byId("empty").hidden = layout.root.width > 0;
 		this.hover(undefined);
 		this.renderSearch();
@@ -243,7 +252,7 @@ class Page {
 			this.choose({ search: choices.search === `"${name}"` ? "" : `"${name}"` }),
 		);
 		for (const button of buttons) {
-			button.setAttribute("aria-pressed", `${choices.search === `"${button.title}"`}`);
+			setPressed(button, choices.search === `"${button.title}"`);
 		}
 		byId("functions").replaceChildren(...buttons);
 	}
