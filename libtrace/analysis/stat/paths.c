@@ -38,6 +38,7 @@ struct trace_path_finder {
 
 	struct trace_map trees_by_lane; /* the newest of each */
 	struct trace_heap open_trees;   /* by their negated starts */
+	TRACE_ARRAY(struct tree *) spare_trees;
 	TRACE_ARRAY(const struct node *) preorder;
 };
 
@@ -70,6 +71,9 @@ free_finder(struct trace_path_finder *finder)
 {
 	for (size_t i = 0; i < finder->open_trees.count; i++)
 		free_tree(finder->open_trees.items[i].pointer);
+	for (size_t i = 0; i < finder->spare_trees.count; i++)
+		free_tree(finder->spare_trees.items[i]);
+	free((void *)finder->spare_trees.items);
 	trace_naming_free(finder->naming);
 	trace_store_release(finder->store);
 	trace_map_free(&finder->labels);
@@ -212,7 +216,8 @@ close_trees(struct trace_paths *paths, int64_t now)
 		if (trace_map_get(&finder->trees_by_lane, lane) == tree)
 			trace_map_remove(&finder->trees_by_lane, lane);
 		count_tree(paths, tree);
-		free_tree(tree);
+		*tree = (struct tree){ .nodes = { tree->nodes.items, 0, tree->nodes.capacity } };
+		*TRACE_PUSH(finder->spare_trees) = tree;
 	}
 }
 
@@ -266,8 +271,10 @@ place_call(void *context, const void *record)
 	if (tree == NULL || !holds(&tree->nodes.items[0].call, call)) {
 		if (call->is_instant)
 			return;
-		tree = trace_map_put(&finder->trees_by_lane, call->lane)->pointer =
-		    TRACE_NEW(struct tree);
+		tree = finder->spare_trees.count > 0
+		    ? finder->spare_trees.items[--finder->spare_trees.count]
+		    : TRACE_NEW(struct tree);
+		trace_map_put(&finder->trees_by_lane, call->lane)->pointer = tree;
 		trace_heap_push(
 		    &finder->open_trees, (struct trace_heap_item){ -call->start, 0, tree });
 	}
