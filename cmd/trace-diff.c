@@ -1,7 +1,7 @@
 #include <dirent.h>
 #include <errno.h>
 
-#include "analysis/callgraph.h"
+#include "analysis/callgraph/callgraph.h"
 #include "analysis/stat/tally.h"
 #include "common/diff_table.h"
 #include "common/stat_options.h"

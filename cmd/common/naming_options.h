@@ -2,7 +2,7 @@
 #ifndef CLI_NAMING_OPTIONS_H
 #define CLI_NAMING_OPTIONS_H
 
-#include "analysis/naming.h"
+#include "analysis/naming/naming.h"
 #include "common/options.h"
 
 /* A group for a struct trace_naming_opts: --name-by and --simplify. */

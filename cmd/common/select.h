@@ -2,7 +2,7 @@
 #ifndef CLI_SELECT_H
 #define CLI_SELECT_H
 
-#include "analysis/select.h"
+#include "analysis/select/select.h"
 #include "common/options.h"
 
 extern const struct cli_option cli_scope_options[];  /* --pid, --tid, --since and --until */

@@ -5,7 +5,7 @@
 #include "analysis/stat/busy.h"
 #include "analysis/stat/census.h"
 #include "analysis/stat/paths.h"
-#include "export/table.h"
+#include "export/table/table.h"
 
 /* As JSON, it holds all that is needed to merge it again. */
 int cli_write_stats(struct trace_table *table, struct trace_stats *stats);

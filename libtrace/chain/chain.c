@@ -1,6 +1,6 @@
 #include "chain/chain.h"
 
-#include "analysis/scheduler.h"
+#include "analysis/sched/scheduler.h"
 #include "chain/ahead.h"
 #include "chain/inputs.h"
 #include "sort/settle.h"

@@ -2,8 +2,8 @@
 #ifndef TRACE_CHAIN_CHAIN_H
 #define TRACE_CHAIN_CHAIN_H
 
-#include "analysis/callgraph.h"
-#include "analysis/slicer.h"
+#include "analysis/callgraph/callgraph.h"
+#include "analysis/slice/slicer.h"
 #include "sort/sorter.h"
 #include "stream/import.h"
 

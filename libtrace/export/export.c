@@ -4,7 +4,7 @@
 #include "export/json/json.h"
 #include "export/perfetto/perfetto.h"
 #include "export/relative.h"
-#include "export/tree_formats.h"
+#include "export/tree/tree_formats.h"
 
 /* A format has a maker, or if it shows a call tree, a writer. */
 static const struct format {

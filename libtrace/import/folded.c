@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "import/stack_faults.h"
+#include "import/common/stack_faults.h"
 #include "stream/samples.h"
 
 enum { MAX_FRAMES_BYTES = 8 << 20 };

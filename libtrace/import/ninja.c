@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/heap.h"
-#include "import/chunks.h"
-#include "import/scan.h"
+#include "import/common/chunks.h"
+#include "import/common/scan.h"
 #include "stream/value.h"
 
 enum { NS_PER_MS = 1000000, MAX_LINES_ABOVE = 5 };

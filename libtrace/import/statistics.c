@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "import/json_value.h"
+#include "import/common/json_value.h"
 #include "stream/builder.h"
 #include "stream/value.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/periods.h"
+#include "analysis/select/periods.h"
 #include "unit.h"
 
 enum { SPAN = 200000 };

@@ -1,4 +1,4 @@
-#include "analysis/slicer.h"
+#include "analysis/slice/slicer.h"
 #include "base/limits.h"
 #include "model.h"
 #include "sort/settle.h"

@@ -1,7 +1,7 @@
 /* Statistics against plain, slow ways to the same figures, on random input. */
 #include <math.h>
 
-#include "analysis/simplify.h"
+#include "analysis/naming/simplify.h"
 #include "analysis/stat/busy.h"
 #include "analysis/stat/tally.h"
 #include "stream/builder.h"

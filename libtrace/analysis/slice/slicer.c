@@ -1,5 +1,5 @@
 /* Deals the input into moments, which may span batches, and keeps the time. */
-#include "analysis/slicer.h"
+#include "analysis/slice/slicer.h"
 
 #include "analysis/slice/moment.h"
 #include "base/limits.h"

@@ -2,7 +2,7 @@
 #ifndef TRACE_ANALYSIS_STAT_KEYS_H
 #define TRACE_ANALYSIS_STAT_KEYS_H
 
-#include "analysis/naming.h"
+#include "analysis/naming/naming.h"
 #include "base/map.h"
 #include "base/varint.h"
 

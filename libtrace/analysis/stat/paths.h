@@ -2,7 +2,7 @@
 #ifndef TRACE_ANALYSIS_STAT_PATHS_H
 #define TRACE_ANALYSIS_STAT_PATHS_H
 
-#include "analysis/naming.h"
+#include "analysis/naming/naming.h"
 #include "analysis/stat/distribution.h"
 #include "stream/stage.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "export/flame/style.h"
-#include "export/tree_formats.h"
+#include "export/tree/tree_formats.h"
 
 #define FILE_TEXT(name) ".incbin \"libtrace/export/flame/" name "\"\n"
 #define EMBED(symbol, files) \

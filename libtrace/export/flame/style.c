@@ -1,6 +1,6 @@
 #include "export/flame/style.h"
 
-#include "export/tree_formats.h"
+#include "export/tree/tree_formats.h"
 
 enum { FLAMES = 8, GREENS = 4, GREY = FLAMES + GREENS };
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "export/flame/style.h"
-#include "export/tree_formats.h"
+#include "export/tree/tree_formats.h"
 
 /* Lengths are in tenths of a pixel, so that they are whole numbers. */
 enum {

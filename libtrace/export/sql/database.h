@@ -2,7 +2,7 @@
 #ifndef TRACE_EXPORT_SQL_DATABASE_H
 #define TRACE_EXPORT_SQL_DATABASE_H
 
-#include "export/table.h"
+#include "export/table/table.h"
 #include "stream/stage.h"
 
 struct trace_sql_opts {

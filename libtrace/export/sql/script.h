@@ -5,7 +5,7 @@
 #include <sqlite3.h>
 
 #include "export/sql/schema.h"
-#include "export/table.h"
+#include "export/table/table.h"
 
 /* These give 0, or -1 after trace_fail() with SQLite's message. */
 

@@ -1,7 +1,7 @@
 #include "import/chrome/boundary.h"
 
 #include "import/chrome/members.h"
-#include "import/json_value.h"
+#include "import/common/json_value.h"
 
 enum {
 	CONTEXT_BYTES = 256,          /* enough on each side of a brace to judge it */

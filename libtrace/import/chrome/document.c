@@ -10,8 +10,8 @@
 #include "base/limits.h"
 #include "import/chrome/boundary.h"
 #include "import/chrome/chrome.h"
-#include "import/json_value.h"
-#include "import/stack_faults.h"
+#include "import/common/json_value.h"
+#include "import/common/stack_faults.h"
 
 enum { MAX_LOG_LINE_BYTES = 4096 };
 

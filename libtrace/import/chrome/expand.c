@@ -1,7 +1,7 @@
 /* Makes samples of what profiles.c has gathered. */
 #include "import/chrome/frame_table.h"
 #include "import/chrome/profiles.h"
-#include "import/stack_faults.h"
+#include "import/common/stack_faults.h"
 #include "stream/value.h"
 
 #define V8_EVENT TRACE_SPAN("v8")

@@ -4,8 +4,8 @@
 
 #include "import/chrome/boundary.h"
 #include "import/chrome/members.h"
-#include "import/chunks.h"
-#include "import/json_parser.h"
+#include "import/common/chunks.h"
+#include "import/common/json_parser.h"
 
 enum chrome_stop {
 	CHROME_NEEDS_MORE, /* what is left, if anything, is the start of an event */

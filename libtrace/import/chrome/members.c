@@ -1,7 +1,7 @@
 #include "import/chrome/members.h"
 
 #include "base/limits.h"
-#include "import/phases.h"
+#include "import/common/phases.h"
 #include "stream/sched_plain.h"
 
 enum { MICROSECONDS = 3, SECONDS = 9 };

@@ -1,8 +1,8 @@
 #include "import/chrome/boundary.h"
 #include "import/chrome/chrome.h"
 #include "import/chrome/document.h"
+#include "import/common/json_value.h"
 #include "import/formats.h"
-#include "import/json_value.h"
 
 enum { MAX_LINES_ABOVE = 20 };
 

@@ -1,8 +1,8 @@
 #include "import/ftrace/events.h"
 
-#include "import/marker.h"
-#include "import/scan.h"
-#include "import/sched_text.h"
+#include "import/common/marker.h"
+#include "import/common/scan.h"
+#include "import/common/sched_text.h"
 #include "stream/value.h"
 
 /* The thread of a line, once it is known to be in the process pid (0 if that is not shown). */

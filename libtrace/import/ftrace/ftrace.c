@@ -1,8 +1,8 @@
 #include "import/ftrace/ftrace.h"
 
-#include "import/chunks.h"
+#include "import/common/chunks.h"
+#include "import/common/scan.h"
 #include "import/ftrace/events.h"
-#include "import/scan.h"
 #include "stream/sched.h"
 
 enum { MAX_LINES_ABOVE = 100 };

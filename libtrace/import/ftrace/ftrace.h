@@ -2,7 +2,7 @@
 #ifndef TRACE_IMPORT_FTRACE_FTRACE_H
 #define TRACE_IMPORT_FTRACE_FTRACE_H
 
-#include "import/chunks.h"
+#include "import/common/chunks.h"
 
 bool trace_ftrace_recognise(struct trace_span head);
 int trace_ftrace_read(struct trace_import *import);

@@ -6,7 +6,7 @@
 #ifndef TRACE_IMPORT_FTRACE_GRAPH_H
 #define TRACE_IMPORT_FTRACE_GRAPH_H
 
-#include "import/chunks.h"
+#include "import/common/chunks.h"
 #include "import/ftrace/graph_line.h"
 #include "import/ftrace/threads.h"
 

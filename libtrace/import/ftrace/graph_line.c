@@ -2,7 +2,7 @@
 
 #include <tracepipe/event.h>
 
-#include "import/scan.h"
+#include "import/common/scan.h"
 
 enum { MAX_COLUMN_BYTES = 48, MAX_FLAG_BYTES = 8 };
 

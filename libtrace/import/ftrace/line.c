@@ -1,7 +1,7 @@
 #include "import/ftrace/line.h"
 
 #include "base/number.h"
-#include "import/scan.h"
+#include "import/common/scan.h"
 
 /* The kernel pads a comm to this width. The name of an instance or a file may precede it. */
 enum { COMM_COLUMN = 16, MAX_PREFIX_BYTES = 256 };

@@ -1,11 +1,11 @@
 /* `perf script` text: a header line for each sample, and then its frames, the leaf first. */
 #include "base/workers.h"
+#include "import/common/scan.h"
+#include "import/common/sched_text.h"
+#include "import/common/stack_faults.h"
 #include "import/perf/perf.h"
 #include "import/perf/script_line.h"
 #include "import/perf/switches.h"
-#include "import/scan.h"
-#include "import/sched_text.h"
-#include "import/stack_faults.h"
 #include "stream/value.h"
 #include "symbols/symbols.h"
 

@@ -1,6 +1,6 @@
 #include "import/perf/script_line.h"
 
-#include "import/scan.h"
+#include "import/common/scan.h"
 #include "symbols/lists.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "import/scan.h"
+#include "import/common/scan.h"
 
 /* Moves *text past the first mark. */
 static bool

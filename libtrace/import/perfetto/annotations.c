@@ -1,5 +1,5 @@
 /* Debug annotations, which become an event's arguments. */
-#include "import/json_value.h"
+#include "import/common/json_value.h"
 #include "import/perfetto/reader.h"
 #include "stream/value.h"
 

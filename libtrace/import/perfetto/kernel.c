@@ -1,5 +1,5 @@
 /* What the kernel tells: bundles of one CPU's ftrace events, and trees of processes. */
-#include "import/marker.h"
+#include "import/common/marker.h"
 #include "import/perfetto/reader.h"
 #include "stream/sched.h"
 

@@ -1,6 +1,6 @@
 /* Track events that carry a phase of Chrome's JSON. They become what that JSON would. */
+#include "import/common/phases.h"
 #include "import/perfetto/reader.h"
-#include "import/phases.h"
 
 enum { FLOW_IN = 1, FLOW_OUT = 2 };
 

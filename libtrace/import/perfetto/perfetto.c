@@ -5,8 +5,8 @@
 
 #include "base/codec.h"
 #include "base/limits.h"
+#include "import/common/stack_faults.h"
 #include "import/perfetto/reader.h"
-#include "import/stack_faults.h"
 
 enum {
 	PACKET_KEY = TRACE_PACKET << 3 | TRACE_PROTO_BYTES,

@@ -1,0 +1,366 @@
+#include "analysis/callgraph/callgraph.h"
+
+#include "analysis/callgraph/invert.h"
+#include "analysis/callgraph/renest.h"
+#include "analysis/callgraph/roots.h"
+#include "analysis/naming/simplify.h"
+#include "base/workers.h"
+
+enum { MAX_OTHERS_NAMED = 8, EVENTS_PER_JOB = 4 * TRACE_BATCH_EVENTS };
+
+/* The tree of one sampled event, or of the slices. */
+struct measure {
+	struct trace_tree *tree;
+	struct trace_map roots; /* by track */
+};
+
+struct place {
+	uint64_t track_hash;
+	struct trace_tree *tree;
+	uint32_t root;
+};
+
+/* Batches that are folded while the slicer makes the next. One job at a time owns the trees. */
+struct fold_job {
+	struct trace_job job;
+	struct callgraph *graph;
+	struct trace_batch *batches;
+};
+
+struct callgraph {
+	struct trace_stage stage;
+	struct trace_callgraph_opts opts;
+	struct trace_roots roots;
+	struct trace_naming *namer;
+	struct trace_renester *renester; /* only with --name-by */
+
+	TRACE_ARRAY(struct measure *) measures; /* in the order of their first events */
+	struct trace_map measures_by_name;
+	uint64_t slices_hash, samples_hash;
+	struct place last; /* of a slice */
+
+	struct trace_queue jobs;
+	struct fold_job job;
+	struct trace_batch *waiting, **waiting_end;
+	size_t waiting_events;
+};
+
+struct shortcut {
+	struct trace_stage stage;
+	struct callgraph *graph;
+};
+
+static struct measure *
+measure_of(struct callgraph *graph, const struct trace_event *event)
+{
+	bool is_slice = event->type == TRACE_TYPE_SLICE;
+	const struct trace_text *name = is_slice ? NULL : event->label->cat;
+	uint64_t usual_hash = is_slice ? graph->slices_hash : graph->samples_hash;
+	struct trace_map_slot *slot =
+	    trace_map_put(&graph->measures_by_name, name != NULL ? name->hash : usual_hash);
+
+	if (TRACE_UNLIKELY(slot->pointer == NULL)) {
+		struct trace_span usual =
+		    is_slice ? TRACE_SPAN(TRACE_TREE_OF_SLICES) : TRACE_SPAN(TRACE_TREE_OF_SAMPLES);
+		struct measure *measure = TRACE_NEW(struct measure);
+
+		measure->tree = trace_tree_new();
+		measure->tree->measure = trace_text_new(
+		    measure->tree->store, name != NULL ? trace_text_span(name) : usual);
+		slot->pointer = *TRACE_PUSH(graph->measures) = measure;
+	}
+	return slot->pointer;
+}
+
+static uint32_t
+root_of(struct callgraph *graph, struct measure *measure, const struct trace_event *event)
+{
+	if (!graph->roots.follow_track)
+		return trace_roots_find(&graph->roots, measure->tree, event);
+
+	/* One more than the node, since a new slot holds 0. */
+	struct trace_map_slot *slot = trace_map_put(&measure->roots, event->track->hash);
+
+	if (TRACE_UNLIKELY(slot->number == 0))
+		slot->number = trace_roots_find(&graph->roots, measure->tree, event) + 1ULL;
+	return (uint32_t)(slot->number - 1);
+}
+
+static void
+fold_slice(struct callgraph *graph, const struct trace_event *slice)
+{
+	/* Slices come in long runs on one track. */
+	if (graph->last.tree == NULL || slice->track->hash != graph->last.track_hash ||
+	    !graph->roots.follow_track) {
+		struct measure *measure = measure_of(graph, slice);
+
+		graph->last = (struct place){ slice->track->hash, measure->tree,
+			root_of(graph, measure, slice) };
+	}
+
+	struct trace_tree *tree = graph->last.tree;
+	uint32_t root = graph->last.root;
+
+	if (graph->renester != NULL) {
+		trace_renester_add(graph->renester, tree, root, slice,
+		    trace_text_span(trace_naming_label(graph->namer, slice)->name));
+	} else {
+		trace_tree_weigh(
+		    tree, trace_tree_descend(tree, root, slice->stack), slice->self, 1);
+	}
+}
+
+static void
+fold_sample(struct callgraph *graph, const struct trace_event *sample)
+{
+	struct measure *measure = measure_of(graph, sample);
+	struct trace_tree *tree = measure->tree;
+	uint32_t node = trace_tree_descend(tree, root_of(graph, measure, sample), sample->stack);
+	int64_t count = sample->count != TRACE_NONE ? sample->count : 1;
+
+	if (node == TRACE_TREE_TOP)
+		node =
+		    trace_tree_child(tree, node, trace_tree_intern(tree, TRACE_SPAN("[unknown]")));
+	trace_tree_weigh(tree, node, sample->self != TRACE_NONE ? sample->self : count, count);
+}
+
+static void
+fold(struct callgraph *graph, const struct trace_event *event)
+{
+	if (event->type == TRACE_TYPE_SLICE) {
+		if ((event->flags & (TRACE_FLAG_ASYNC | TRACE_FLAG_SUMMARY)) == 0 &&
+		    event->stack != NULL)
+			fold_slice(graph, event);
+	} else if (event->type == TRACE_TYPE_SAMPLE) {
+		fold_sample(graph, event);
+	} else if (event->type == TRACE_TYPE_NODE) {
+		trace_tree_add_node(measure_of(graph, event)->tree, event);
+	}
+}
+
+static void
+run_job(struct trace_job *job)
+{
+	struct fold_job *own = (struct fold_job *)job;
+
+	for (const struct trace_batch *batch = own->batches; batch != NULL; batch = batch->next) {
+		for (size_t i = 0; i < batch->count; i++)
+			fold(own->graph, &batch->events[i]);
+	}
+}
+
+static void
+await_job(struct callgraph *graph)
+{
+	trace_queue_take(&graph->jobs);
+	trace_batch_free(graph->job.batches);
+	graph->job.batches = NULL;
+}
+
+static void
+start_job(struct callgraph *graph)
+{
+	await_job(graph);
+	graph->job = (struct fold_job){ { .run = run_job }, graph, graph->waiting };
+	graph->waiting = NULL;
+	graph->waiting_events = 0;
+	trace_queue_submit(&graph->jobs, &graph->job.job);
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct callgraph *graph = (struct callgraph *)stage;
+
+	*(graph->waiting != NULL ? graph->waiting_end : &graph->waiting) = batch;
+	graph->waiting_end = &batch->next;
+	/* Even an empty batch holds memory. */
+	graph->waiting_events += TRACE_MAX(batch->count, TRACE_BATCH_EVENTS / 2);
+	if (graph->waiting_events >= EVENTS_PER_JOB)
+		start_job(graph);
+	return 0;
+}
+
+/* How well a tree suits --event: 0 is not at all. Slices are shown where there are no samples. */
+static int
+suitability(const struct trace_tree *tree, const char *event)
+{
+	struct trace_span name = trace_text_span(tree->measure), prefix = trace_span_of(event);
+
+	if (!trace_span_starts_with(name, prefix))
+		return 0;
+	return name.len == prefix.len ? 3 : trace_tree_is_of_slices(tree) ? 1 : 2;
+}
+
+static void
+tell_others(const struct callgraph *graph, const struct trace_tree *chosen)
+{
+	struct trace_report *report = graph->stage.report;
+	struct trace_buf others = { 0 };
+
+	for (size_t i = 0; i < TRACE_MIN(graph->measures.count, MAX_OTHERS_NAMED); i++) {
+		const struct trace_tree *tree = graph->measures.items[i]->tree;
+
+		if (tree != chosen)
+			trace_buf_printf(
+			    &others, "%s%s", others.len > 0 ? ", " : "", tree->measure->bytes);
+	}
+	if (graph->measures.count > MAX_OTHERS_NAMED)
+		trace_buf_printf(&others, " and more");
+	if (graph->measures.count == 0) {
+		trace_note(
+		    report, "the tree is empty: there are no samples, and no slices of a thread");
+	} else if (chosen == NULL) {
+		trace_note(report, "--event %s matched nothing; the input holds %s",
+		    graph->opts.event, others.bytes);
+	} else if (others.len > 0) {
+		trace_note(report,
+		    "the tree is of %s and leaves out %s; trace-callgraph --event picks",
+		    chosen->measure->bytes, others.bytes);
+	}
+	trace_buf_free(&others);
+}
+
+static struct measure *
+choose(const struct callgraph *graph)
+{
+	struct measure *chosen = NULL;
+	int best = 0;
+
+	for (size_t i = 0; i < graph->measures.count; i++) {
+		int score = suitability(graph->measures.items[i]->tree, graph->opts.event);
+
+		if (score > best) {
+			best = score;
+			chosen = graph->measures.items[i];
+		}
+	}
+	tell_others(graph, chosen != NULL ? chosen->tree : NULL);
+	return chosen;
+}
+
+static void
+simplify(void *context, struct trace_span name, struct trace_buf *out)
+{
+	(void)context;
+	trace_simplify(out, name);
+}
+
+static void
+replace_tree(struct measure *measure, struct trace_tree *tree)
+{
+	trace_tree_free(measure->tree);
+	measure->tree = tree;
+}
+
+static int
+finish(struct trace_stage *stage)
+{
+	struct callgraph *graph = (struct callgraph *)stage;
+
+	start_job(graph);
+	await_job(graph);
+
+	struct measure *measure = choose(graph);
+
+	if (measure == NULL)
+		return 0;
+	if (graph->renester != NULL && trace_tree_is_of_slices(measure->tree))
+		trace_renester_finish(graph->renester, measure->tree);
+	if (graph->opts.naming.simplifies)
+		replace_tree(measure, trace_tree_renamed(measure->tree, simplify, NULL));
+	if (graph->opts.inverts)
+		replace_tree(measure, trace_tree_inverted(measure->tree, stage->report));
+	return measure->tree != NULL ? trace_tree_pass(measure->tree, stage) : -1;
+}
+
+static void
+free_callgraph(struct trace_stage *stage)
+{
+	struct callgraph *graph = (struct callgraph *)stage;
+
+	await_job(graph);
+	trace_batch_free(graph->waiting);
+	for (size_t i = 0; i < graph->measures.count; i++) {
+		trace_tree_free(graph->measures.items[i]->tree);
+		trace_map_free(&graph->measures.items[i]->roots);
+		free(graph->measures.items[i]);
+	}
+	free(graph->measures.items);
+	trace_map_free(&graph->measures_by_name);
+	trace_roots_free(&graph->roots);
+	trace_naming_free(graph->namer);
+	trace_renester_free(graph->renester);
+	free(graph);
+}
+
+struct trace_stage *
+trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_report *report)
+{
+	struct callgraph *graph = TRACE_NEW(struct callgraph);
+
+	graph->stage = (struct trace_stage){
+		.push = push, .finish = finish, .free = free_callgraph, .gives = TRACE_NEED_TREE
+	};
+	graph->opts = *opts;
+	graph->slices_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SLICES));
+	graph->samples_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SAMPLES));
+	graph->namer = trace_naming_new(&opts->naming, report);
+	if (graph->namer == NULL || trace_roots_init(&graph->roots, opts->root, report) < 0) {
+		free_callgraph(&graph->stage);
+		return NULL;
+	}
+	if (opts->naming.name_by != NULL)
+		graph->renester = trace_renester_new();
+	graph->stage.needs =
+	    TRACE_NEED_SLICED | graph->roots.needs | trace_naming_needs(graph->namer);
+	return &graph->stage;
+}
+
+static bool
+takes_shortcut(const struct callgraph *graph, const struct trace_event *event)
+{
+	return event->type == TRACE_TYPE_NODE ||
+	    (event->type == TRACE_TYPE_SAMPLE &&
+		trace_roots_are_known(&graph->roots, event->track));
+}
+
+static int
+shortcut_push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct callgraph *graph = ((struct shortcut *)stage)->graph;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		if (takes_shortcut(graph, &batch->events[i])) {
+			if (graph->jobs.count > 0)
+				await_job(graph);
+			fold(graph, &batch->events[i]);
+		} else if (kept++ != i) {
+			batch->events[kept - 1] = batch->events[i];
+		}
+	}
+	if (kept < batch->count / 2) {
+		/* What is held further on must not keep the room of what was taken. */
+		batch->capacity = kept;
+		batch->events = trace_realloc(batch->events, kept, sizeof(*batch->events));
+	}
+	batch->count = kept;
+	return trace_stage_pass(stage, batch);
+}
+
+static void
+free_shortcut(struct trace_stage *stage)
+{
+	free(stage);
+}
+
+struct trace_stage *
+trace_callgraph_shortcut_new(struct trace_stage *callgraph)
+{
+	struct shortcut *shortcut = TRACE_NEW(struct shortcut);
+
+	shortcut->stage = (struct trace_stage){ .push = shortcut_push, .free = free_shortcut };
+	shortcut->graph = (struct callgraph *)callgraph;
+	return &shortcut->stage;
+}

@@ -1,0 +1,143 @@
+#include "analysis/naming/naming.h"
+
+#include "analysis/naming/simplify.h"
+#include "base/map.h"
+
+/* What was worked out is remembered, and forgotten all at once when it takes this much. */
+enum { MAX_REMEMBERED_BYTES = 8 << 20 };
+
+struct trace_naming {
+	struct trace_fields fields;
+	bool simplifies;
+
+	struct trace_store *store;
+	struct trace_map labels; /* by the old label and the new name */
+	struct trace_map texts;  /* simplified, by the original */
+	struct trace_buf joined, field_text, simple;
+};
+
+struct trace_naming *
+trace_naming_new(const struct trace_naming_opts *opts, struct trace_report *report)
+{
+	struct trace_naming *naming = TRACE_NEW(struct trace_naming);
+
+	naming->simplifies = opts->simplifies;
+	naming->store = trace_store_new(0);
+	if (opts->name_by != NULL &&
+	    trace_fields_parse(&naming->fields, opts->name_by, report) < 0) {
+		trace_naming_free(naming);
+		return NULL;
+	}
+	return naming;
+}
+
+void
+trace_naming_free(struct trace_naming *naming)
+{
+	if (naming == NULL)
+		return;
+	free(naming->fields.items);
+	trace_store_release(naming->store);
+	trace_map_free(&naming->labels);
+	trace_map_free(&naming->texts);
+	trace_buf_free(&naming->joined);
+	trace_buf_free(&naming->field_text);
+	trace_buf_free(&naming->simple);
+	free(naming);
+}
+
+unsigned
+trace_naming_needs(const struct trace_naming *naming)
+{
+	return trace_fields_needs(&naming->fields);
+}
+
+static void
+forget_if_full(struct trace_naming *naming)
+{
+	if (naming->store->bytes < MAX_REMEMBERED_BYTES)
+		return;
+	trace_store_release(naming->store);
+	naming->store = trace_store_new(0);
+	trace_map_clear(&naming->labels);
+	trace_map_clear(&naming->texts);
+}
+
+static const struct trace_text *
+new_name(struct trace_naming *naming, struct trace_span text)
+{
+	if (!naming->simplifies)
+		return trace_text_new(naming->store, text);
+	naming->simple.len = 0;
+	trace_simplify(&naming->simple, text);
+	return trace_text_new(naming->store, trace_buf_span(&naming->simple));
+}
+
+static const struct trace_label *
+relabel(struct trace_naming *naming, const struct trace_label *label, struct trace_span name,
+    uint64_t name_hash)
+{
+	uint64_t key = trace_hash_mix(label->hash, name_hash);
+	const struct trace_label *known = trace_map_get(&naming->labels, key);
+
+	if (known != NULL)
+		return known;
+	forget_if_full(naming);
+
+	struct trace_label members = { .name = new_name(naming, name),
+		.cat = trace_text_copy(naming->store, label->cat),
+		.file = trace_text_copy(naming->store, label->file),
+		.scope = trace_text_copy(naming->store, label->scope),
+		.line = label->line };
+
+	known = trace_label_new(naming->store, &members);
+	trace_map_put(&naming->labels, key)->object = known;
+	return known;
+}
+
+const struct trace_label *
+trace_naming_frame(struct trace_naming *naming, const struct trace_label *label)
+{
+	if (!naming->simplifies || label->name == NULL)
+		return label;
+	return relabel(naming, label, trace_text_span(label->name), label->name->hash);
+}
+
+const struct trace_label *
+trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
+{
+	struct trace_buf *joined = &naming->joined;
+
+	joined->len = 0;
+	for (size_t i = 0; i < naming->fields.count; i++) {
+		struct trace_cell cell =
+		    trace_field_get(&naming->fields.items[i], event, &naming->field_text);
+
+		if (cell.text.len > 0 && joined->len > 0)
+			trace_buf_putc(joined, ' ');
+		trace_buf_put_span(joined, cell.text);
+	}
+	if (joined->len == 0)
+		return trace_naming_frame(naming, event->label);
+
+	struct trace_span name = trace_buf_span(joined);
+
+	return relabel(naming, event->label, name, trace_hash(name));
+}
+
+struct trace_span
+trace_naming_text(struct trace_naming *naming, struct trace_span text)
+{
+	if (!naming->simplifies || text.len == 0)
+		return text;
+
+	uint64_t key = trace_hash(text);
+	const struct trace_text *known = trace_map_get(&naming->texts, key);
+
+	if (known == NULL) {
+		forget_if_full(naming);
+		known = new_name(naming, text);
+		trace_map_put(&naming->texts, key)->object = known;
+	}
+	return trace_text_span(known);
+}

@@ -1,0 +1,211 @@
+#include "analysis/sched/sched_slices.h"
+
+#include "stream/value.h"
+
+enum { MAX_STORE_BYTES = 8 << 20 };
+enum { KEY_THREAD = 1, KEY_RUN, KEY_RUN_ARGS, KEY_WAIT_ARGS };
+
+static const char *const state_names[] = { [TRACE_THREAD_RUNNING] = "running",
+	[TRACE_THREAD_RUNNABLE] = "runnable",
+	[TRACE_THREAD_SLEEPING] = "sleeping",
+	[TRACE_THREAD_BLOCKED] = "blocked" };
+
+struct thread_objects {
+	const struct trace_track *track;
+	const struct trace_label *run_label;
+};
+
+/* Of one thread on one CPU. */
+struct run_objects {
+	const struct trace_track *thread_track, *cpu_track;
+	const struct trace_label *label;
+};
+
+static struct trace_map_slot *
+slot_of(struct trace_sched_slices *slices, unsigned kind, uint64_t hash, uint64_t detail)
+{
+	return trace_map_put(&slices->made, trace_hash_mix(hash, detail << 8 | kind));
+}
+
+static const struct trace_label *
+new_label(struct trace_store *store, const char *cat, struct trace_span name)
+{
+	return trace_label_new(store,
+	    &(struct trace_label){ .cat = trace_text_new(store, trace_span_of(cat)),
+		.name = trace_text_new(store, name) });
+}
+
+static void
+renew_store(struct trace_sched_slices *slices)
+{
+	trace_store_release(slices->store);
+	slices->store = trace_store_new(4096);
+	trace_map_clear(&slices->made);
+	for (int state = TRACE_THREAD_RUNNING; state < TRACE_THREAD_STATES; state++)
+		slices->state_labels[state] =
+		    new_label(slices->store, "state", trace_span_of(state_names[state]));
+}
+
+void
+trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity)
+{
+	if (slices->store == NULL || slices->store->bytes > MAX_STORE_BYTES)
+		renew_store(slices);
+	slices->blank = *trace_blank_event();
+	slices->batch = trace_batch_new(capacity);
+	trace_store_keep(slices->batch->store, slices->store);
+}
+
+static const struct thread_objects *
+objects_of(struct trace_sched_slices *slices, const struct trace_track *thread)
+{
+	struct trace_map_slot *slot = slot_of(slices, KEY_THREAD, thread->hash, 0);
+
+	if (slot->object == NULL) {
+		struct thread_objects *objects = trace_store_alloc(slices->store, sizeof(*objects));
+
+		objects->track = trace_track_copy(slices->store, thread);
+		objects->run_label = new_label(slices->store, "sched",
+		    trace_text_span(
+			thread->thread_name != NULL ? thread->thread_name : thread->tid));
+		slot->object = objects;
+	}
+	return slot->object;
+}
+
+static const struct run_objects *
+objects_on_cpu(struct trace_sched_slices *slices, const struct trace_track *thread, int32_t cpu)
+{
+	const struct trace_map_slot *slot = slot_of(slices, KEY_RUN, thread->hash, (uint64_t)cpu);
+
+	if (slot->object != NULL)
+		return slot->object;
+
+	const struct thread_objects *shared = objects_of(slices, thread);
+	struct run_objects *objects = trace_store_alloc(slices->store, sizeof(*objects));
+	struct trace_track members = *shared->track;
+
+	objects->label = shared->run_label;
+	members.cpu = cpu;
+	objects->thread_track = trace_track_new(slices->store, &members);
+	members.traits |= TRACE_TRACK_CPU;
+	objects->cpu_track = trace_track_new(slices->store, &members);
+	return slot_of(slices, KEY_RUN, thread->hash, (uint64_t)cpu)->object = objects;
+}
+
+static void
+open_args(struct trace_buf *args, const char *letters_key, trace_task_state letters)
+{
+	char text[4];
+
+	args->len = 0;
+	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
+	if (letters != 0) {
+		trace_value_put_string(args, trace_span_of(letters_key));
+		trace_value_put_string(args, trace_task_state_text(letters, text));
+	}
+}
+
+static const struct trace_text *
+close_args(struct trace_sched_slices *slices)
+{
+	trace_value_put_tag(&slices->args, TRACE_VALUE_CLOSE);
+	return trace_text_new(slices->store, trace_buf_span(&slices->args));
+}
+
+static const struct trace_text *
+run_args(struct trace_sched_slices *slices, const struct trace_stretch *run)
+{
+	if (run->letters == 0 && run->priority == TRACE_PRIORITY_UNKNOWN)
+		return NULL;
+
+	struct trace_map_slot *slot =
+	    slot_of(slices, KEY_RUN_ARGS, (uint64_t)run->priority, run->letters);
+
+	if (slot->object != NULL)
+		return slot->object;
+	open_args(&slices->args, "end_state", run->letters);
+	if (run->priority != TRACE_PRIORITY_UNKNOWN) {
+		trace_value_put_string(&slices->args, TRACE_SPAN("priority"));
+		trace_value_put_int(&slices->args, run->priority);
+	}
+	return slot->object = close_args(slices);
+}
+
+static const struct trace_text *
+wait_args(struct trace_sched_slices *slices, const struct trace_stretch *wait)
+{
+	const struct trace_track *waker = wait->waker;
+	struct trace_map_slot *slot =
+	    slot_of(slices, KEY_WAIT_ARGS, waker != NULL ? waker->hash : 0, wait->letters);
+
+	if (slot->object != NULL)
+		return slot->object;
+	open_args(&slices->args, "state", wait->letters);
+	if (waker != NULL) {
+		trace_value_put_string(&slices->args, TRACE_SPAN("waker"));
+		trace_value_put_number(&slices->args, trace_text_span(waker->tid));
+	}
+	if (waker != NULL && waker->thread_name != NULL) {
+		trace_value_put_string(&slices->args, TRACE_SPAN("waker_name"));
+		trace_value_put_string(&slices->args, trace_text_span(waker->thread_name));
+	}
+	return slot->object = close_args(slices);
+}
+
+static struct trace_event *
+add_slice(struct trace_sched_slices *slices, enum trace_type type, int64_t ts, int64_t end,
+    uint16_t flags)
+{
+	struct trace_event *slice = trace_batch_add(slices->batch, &slices->blank);
+
+	slice->type = (uint8_t)type;
+	slice->ts = ts;
+	slice->dur = slice->self = trace_subtract_clamped(end, ts);
+	slice->flags = flags;
+	return slice;
+}
+
+void
+trace_sched_slices_add(struct trace_sched_slices *slices, const struct trace_stretch *stretch,
+    int64_t end, uint16_t flags)
+{
+	struct trace_event *slice;
+
+	if (stretch->state != TRACE_THREAD_RUNNING) {
+		slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
+		slice->track = objects_of(slices, stretch->thread)->track;
+		slice->label = slices->state_labels[stretch->state];
+		slice->args = wait_args(slices, stretch);
+		return;
+	}
+
+	const struct run_objects *run = objects_on_cpu(slices, stretch->thread, stretch->cpu);
+
+	if (stretch->cpu >= 0) {
+		slice = add_slice(slices, TRACE_TYPE_SCHED, stretch->ts, end, flags);
+		slice->track = run->cpu_track;
+		slice->label = run->label;
+		slice->args = run_args(slices, stretch);
+	}
+	slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
+	slice->track = run->thread_track;
+	slice->label = slices->state_labels[TRACE_THREAD_RUNNING];
+}
+
+struct trace_batch *
+trace_sched_slices_take(struct trace_sched_slices *slices)
+{
+	struct trace_batch *batch = slices->batch;
+
+	slices->batch = NULL;
+	return batch;
+}
+
+void
+trace_sched_slices_free(struct trace_sched_slices *slices)
+{
+	trace_store_release(slices->store);
+	trace_map_free(&slices->made);
+	trace_buf_free(&slices->args);
+}

@@ -1,0 +1,219 @@
+#include "analysis/select/match.h"
+
+#include "base/text.h"
+#include "stream/fields.h"
+
+enum { MEMO_SLOTS = 1 << 14 };
+
+/* Recent answers by hash, so that a glob runs once for a name. The low bit is the answer. */
+struct memo {
+	uint64_t slots[MEMO_SLOTS];
+};
+
+struct arg_test {
+	char *path; /* "args.KEY" */
+	struct trace_field field;
+	const char *glob;
+};
+
+struct trace_matcher {
+	const struct trace_select_opts *opts;
+	bool tests_labels, tests_tracks;
+	TRACE_ARRAY(struct arg_test) args;
+	struct trace_buf scratch;
+	struct memo labels, tracks, stacks, periods;
+};
+
+static bool
+recall(const struct memo *memo, uint64_t hash, bool *answer)
+{
+	uint64_t slot = memo->slots[hash % MEMO_SLOTS];
+
+	*answer = (slot & 1) != 0;
+	return (slot | 1) == (hash | 3);
+}
+
+static bool
+remember(struct memo *memo, uint64_t hash, bool answer)
+{
+	memo->slots[hash % MEMO_SLOTS] = ((hash | 3) - 1) | answer;
+	return answer;
+}
+
+static bool
+any_glob_matches(const struct trace_patterns *globs, struct trace_span text)
+{
+	for (size_t i = 0; i < globs->count; i++) {
+		if (trace_glob_match(globs->items[i], text))
+			return true;
+	}
+	return false;
+}
+
+static bool
+text_passes(const struct trace_patterns *globs, const struct trace_text *text)
+{
+	return globs->count == 0 || any_glob_matches(globs, trace_text_span(text));
+}
+
+static bool
+cat_passes(const struct trace_patterns *globs, const struct trace_text *cat)
+{
+	struct trace_span rest = trace_text_span(cat), member;
+
+	if (text_passes(globs, cat))
+		return true;
+	while (trace_span_split(&rest, ',', &member)) {
+		if (any_glob_matches(globs, trace_span_trim(member)))
+			return true;
+	}
+	return false;
+}
+
+static bool
+id_passes(const struct trace_patterns *lists, const struct trace_text *id)
+{
+	for (size_t i = 0; i < lists->count; i++) {
+		struct trace_span rest = trace_span_of(lists->items[i]), member;
+
+		if (trace_span_equal(rest, trace_text_span(id)))
+			return true;
+		while (trace_span_split(&rest, ',', &member)) {
+			if (trace_span_equal(member, trace_text_span(id)))
+				return true;
+		}
+	}
+	return lists->count == 0;
+}
+
+static bool
+label_passes(struct trace_matcher *matcher, const struct trace_label *label)
+{
+	bool answer;
+
+	if (recall(&matcher->labels, label->frame_hash, &answer))
+		return answer;
+	return remember(&matcher->labels, label->frame_hash,
+	    text_passes(&matcher->opts->names, label->name) &&
+		cat_passes(&matcher->opts->cats, label->cat));
+}
+
+static bool
+track_passes(struct trace_matcher *matcher, const struct trace_track *track)
+{
+	const struct trace_select_opts *opts = matcher->opts;
+	bool answer;
+
+	if (recall(&matcher->tracks, track->hash, &answer))
+		return answer;
+	return remember(&matcher->tracks, track->hash,
+	    id_passes(&opts->pids, track->pid) && id_passes(&opts->tids, track->tid) &&
+		text_passes(&opts->threads, track->thread_name));
+}
+
+/* Remembers each frame on the way, so that deep stacks are not walked again and again. */
+static bool
+is_in_subtree(struct trace_matcher *matcher, const struct trace_stack *leaf)
+{
+	const struct trace_stack *frame = leaf;
+	bool answer = false;
+
+	for (; frame != NULL; frame = frame->parent) {
+		if (recall(&matcher->stacks, frame->hash, &answer))
+			break;
+		answer = text_passes(&matcher->opts->subtrees, frame->label->name);
+		if (answer) {
+			remember(&matcher->stacks, frame->hash, true);
+			break;
+		}
+	}
+	for (; leaf != frame; leaf = leaf->parent)
+		remember(&matcher->stacks, leaf->hash, answer);
+	return answer;
+}
+
+static bool
+any_arg_matches(struct trace_matcher *matcher, const struct trace_event *event)
+{
+	for (size_t i = 0; i < matcher->args.count; i++) {
+		const struct arg_test *test = &matcher->args.items[i];
+		struct trace_cell cell = trace_field_get(&test->field, event, &matcher->scratch);
+
+		if (cell.kind != TRACE_CELL_ABSENT && trace_glob_match(test->glob, cell.text))
+			return true;
+	}
+	return false;
+}
+
+bool
+trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *event)
+{
+	const struct trace_select_opts *opts = matcher->opts;
+
+	if (opts->has_min_dur && event->dur < opts->min_dur_ns)
+		return false;
+	if (opts->has_max_depth && (event->depth < 0 || event->depth > opts->max_depth))
+		return false;
+	return (opts->types == 0 || (opts->types & 1U << event->type) != 0) &&
+	    (!matcher->tests_labels || label_passes(matcher, event->label)) &&
+	    (!matcher->tests_tracks || track_passes(matcher, event->track)) &&
+	    (opts->subtrees.count == 0 || is_in_subtree(matcher, event->stack)) &&
+	    (matcher->args.count == 0 || any_arg_matches(matcher, event));
+}
+
+bool
+trace_matcher_needs_meta(const struct trace_matcher *matcher, const struct trace_event *meta)
+{
+	const struct trace_select_opts *opts = matcher->opts;
+
+	if (opts->inverts)
+		return (opts->types & 1U << TRACE_TYPE_META) == 0;
+	if (meta->phase == TRACE_META_MEMBER)
+		return true;
+	if (trace_span_starts_with(trace_text_span(meta->label->name), TRACE_SPAN("thread_")) &&
+	    !id_passes(&opts->tids, meta->track->tid))
+		return false;
+	return id_passes(&opts->pids, meta->track->pid);
+}
+
+bool
+trace_matcher_opens_period(struct trace_matcher *matcher, const struct trace_event *event)
+{
+	const struct trace_label *label = event->label;
+	bool answer;
+
+	if (!trace_event_is_sliced(event) || !trace_event_is_timed(event))
+		return false;
+	if (recall(&matcher->periods, label->frame_hash, &answer))
+		return answer;
+	return remember(
+	    &matcher->periods, label->frame_hash, text_passes(&matcher->opts->during, label->name));
+}
+
+struct trace_matcher *
+trace_matcher_new(const struct trace_select_opts *opts)
+{
+	struct trace_matcher *matcher = TRACE_NEW(struct trace_matcher);
+
+	matcher->opts = opts;
+	matcher->tests_labels = opts->names.count + opts->cats.count > 0;
+	matcher->tests_tracks = opts->pids.count + opts->tids.count + opts->threads.count > 0;
+	for (size_t i = 0; i < opts->args.count; i++) {
+		const char *test = opts->args.items[i], *equals = strchrnul(test, '=');
+		char *path = trace_format("args.%.*s", (int)(equals - test), test);
+
+		*TRACE_PUSH(matcher->args) = (struct arg_test){ path,
+			{ TRACE_FIELD_ARG, trace_span_of(path) }, equals + (*equals == '=') };
+	}
+	return matcher;
+}
+
+void
+trace_matcher_free(struct trace_matcher *matcher)
+{
+	for (size_t i = 0; i < matcher->args.count; i++)
+		free(matcher->args.items[i].path);
+	free(matcher->args.items);
+	trace_buf_free(&matcher->scratch);
+	free(matcher);
+}

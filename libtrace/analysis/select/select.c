@@ -1,0 +1,251 @@
+#include "analysis/select/select.h"
+
+#include "analysis/select/clip.h"
+#include "analysis/select/match.h"
+#include "stream/gather.h"
+#include "stream/spool.h"
+
+struct select {
+	struct trace_stage stage;
+	const struct trace_select_opts *opts;
+	struct trace_matcher *matcher;
+	bool has_window, has_matched;
+	struct trace_period window; /* since and until, on the trace's clock */
+	struct trace_clipper clipper;
+	struct trace_gatherer gatherer;
+
+	/*
+	 * A slice is known only at its end, after all that happened during it. So with opts->during
+	 * the events wait in a spool while the periods are gathered.
+	 */
+	struct trace_periods *periods;
+	struct trace_spool *spool;
+};
+
+bool
+trace_parse_moment(struct trace_span text, struct trace_moment *moment)
+{
+	bool on_clock = trace_span_starts_with(text, TRACE_SPAN("@"));
+
+	text = trace_span_after(text, on_clock);
+
+	bool is_negative = trace_span_starts_with(text, TRACE_SPAN("-"));
+
+	if (!trace_parse_duration(trace_span_after(text, is_negative), &moment->ns) ||
+	    moment->ns < 0)
+		return false;
+	moment->base = is_negative ? TRACE_BEFORE_LAST : TRACE_FROM_FIRST;
+	if (on_clock) {
+		moment->base = TRACE_ON_CLOCK;
+		moment->ns = is_negative ? -moment->ns : moment->ns;
+	}
+	return true;
+}
+
+/* The earliest and the latest of the moments, or all time if there are none. */
+static struct trace_period
+range_of(const struct trace_moments *moments, int64_t first, int64_t last)
+{
+	struct trace_period range = { INT64_MAX, -INT64_MAX };
+
+	if (moments->count == 0)
+		return (struct trace_period){ -INT64_MAX, INT64_MAX };
+	for (size_t i = 0; i < moments->count; i++) {
+		int64_t time = moments->items[i].ns;
+
+		if (moments->items[i].base == TRACE_FROM_FIRST)
+			time = trace_add_clamped(first, time);
+		else if (moments->items[i].base == TRACE_BEFORE_LAST)
+			time = trace_subtract_clamped(last, time);
+		range.start = TRACE_MIN(range.start, time);
+		range.end = TRACE_MAX(range.end, time);
+	}
+	return range;
+}
+
+static void
+place_window(struct select *select, int64_t first, int64_t last)
+{
+	select->window.start = range_of(&select->opts->since, first, last).start;
+	select->window.end = range_of(&select->opts->until, first, last).end;
+}
+
+static bool
+touches_window(struct select *select, struct trace_event *event)
+{
+	struct trace_period window = select->window;
+
+	if (event->ts > window.end || trace_event_end(event) < window.start ||
+	    window.start > window.end)
+		return false;
+	if (!select->opts->clips)
+		return true;
+	if (trace_event_is_sliced(event) && trace_event_is_timed(event))
+		trace_clip(&select->clipper, window, event);
+	/* A producer's total cannot be cut. */
+	return event->ts >= window.start && trace_event_end(event) <= window.end;
+}
+
+/* 1 if it passes every test, 0 if not, -1 on failure. */
+static int
+passes(struct select *select, struct trace_event *event)
+{
+	if (TRACE_UNLIKELY(event->type > TRACE_TYPE_META) &&
+	    (select->has_window || select->periods != NULL))
+		return trace_fail(select->stage.report,
+		    "call trees and statistics hold no times; select from the trace itself");
+	if ((select->has_window && !touches_window(select, event)) ||
+	    !trace_matcher_passes(select->matcher, event))
+		return 0;
+	if (select->periods == NULL)
+		return 1;
+	return trace_periods_meet(
+	    select->periods, (struct trace_period){ event->ts, trace_event_end(event) });
+}
+
+static int
+keeps(struct select *select, struct trace_event *event)
+{
+	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_CONTROL)) {
+		if (event->phase == TRACE_CONTROL_START)
+			place_window(select, event->ts, event->self);
+		return 1;
+	}
+	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_META)) {
+		select->has_matched |= (select->opts->types & 1U << TRACE_TYPE_META) != 0;
+		return trace_matcher_needs_meta(select->matcher, event);
+	}
+
+	int verdict = passes(select, event);
+
+	if (verdict < 0)
+		return -1;
+	verdict ^= select->opts->inverts;
+	select->has_matched |= verdict != 0;
+	return verdict;
+}
+
+static int
+sift(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct select *select = (struct select *)stage;
+	size_t kept = 0, count = batch->count;
+
+	for (size_t i = 0; i < count; i++) {
+		int verdict = keeps(select, &batch->events[i]);
+
+		if (verdict < 0) {
+			trace_batch_free(batch);
+			return -1;
+		}
+		if (verdict > 0)
+			batch->events[kept++] = batch->events[i];
+	}
+	batch->count = kept;
+	if (select->opts->clips)
+		batch->watermark = TRACE_MIN(batch->watermark, select->window.end);
+	return trace_gather(&select->gatherer, stage, batch, count);
+}
+
+static int
+gather_periods(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct select *select = (struct select *)stage;
+
+	if (select->spool == NULL) {
+		select->spool = trace_spool_new(stage->report);
+		select->periods = trace_periods_new(stage->report);
+	}
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct trace_event *event = &batch->events[i];
+		struct trace_period period = { event->ts, trace_event_end(event) };
+
+		if (trace_matcher_opens_period(select->matcher, event) &&
+		    trace_periods_add(select->periods, period) < 0) {
+			trace_batch_free(batch);
+			return -1;
+		}
+	}
+	return trace_spool_add(select->spool, batch);
+}
+
+static int
+finish(struct trace_stage *stage)
+{
+	struct select *select = (struct select *)stage;
+
+	stage->push = sift;
+	if (select->spool != NULL && trace_spool_replay(select->spool, stage) < 0)
+		return -1;
+	if (!select->has_matched)
+		trace_note(stage->report, "the selection matched nothing");
+	return trace_gatherer_flush(&select->gatherer, stage);
+}
+
+static void
+free_select(struct trace_stage *stage)
+{
+	struct select *select = (struct select *)stage;
+
+	trace_matcher_free(select->matcher);
+	trace_clipper_free(&select->clipper);
+	trace_gatherer_free(&select->gatherer);
+	trace_periods_free(select->periods);
+	trace_spool_free(select->spool);
+	free(select);
+}
+
+static unsigned
+needs_of(const struct trace_moments *moments)
+{
+	unsigned needs = moments->count > 0 ? TRACE_NEED_FIRST_TIME : 0;
+
+	for (size_t i = 0; i < moments->count; i++)
+		needs |= moments->items[i].base == TRACE_BEFORE_LAST ? TRACE_NEED_LAST_TIME : 0;
+	return needs;
+}
+
+struct trace_stage *
+trace_select_new(const struct trace_select_opts *opts)
+{
+	struct select *select = TRACE_NEW(struct select);
+
+	select->stage = (struct trace_stage){ .push = sift,
+		.finish = finish,
+		.free = free_select,
+		.needs = TRACE_NEED_SLICED | needs_of(&opts->since) | needs_of(&opts->until) };
+	if (opts->threads.count > 0)
+		select->stage.needs |= TRACE_NEED_NAMES;
+	if (opts->during.count > 0) {
+		/* Asking for the last time merges streams that come one after another. */
+		select->stage.needs |= TRACE_NEED_LAST_TIME;
+		select->stage.push = gather_periods;
+	}
+	select->opts = opts;
+	select->matcher = trace_matcher_new(opts);
+	select->has_window = opts->since.count + opts->until.count > 0;
+	place_window(select, 0, 0);
+	return &select->stage;
+}
+
+bool
+trace_select_has_tests(const struct trace_select_opts *opts)
+{
+	size_t listed = opts->names.count + opts->cats.count + opts->threads.count +
+	    opts->subtrees.count + opts->during.count + opts->pids.count + opts->tids.count +
+	    opts->args.count + opts->since.count + opts->until.count;
+
+	return listed > 0 || opts->types != 0 || opts->has_min_dur || opts->has_max_depth;
+}
+
+void
+trace_select_opts_free(struct trace_select_opts *opts)
+{
+	const struct trace_patterns lists[] = { opts->names, opts->cats, opts->threads,
+		opts->subtrees, opts->during, opts->pids, opts->tids, opts->args };
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(lists); i++)
+		free((void *)lists[i].items);
+	free(opts->since.items);
+	free(opts->until.items);
+}
