@@ -54,7 +54,8 @@ lint: lint-files lint-warnings
 lint-files: lint-c lint-other
 
 lint-c:
-	$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
+	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
+	@tests/layers.sh $(filter libtrace/%,$(C_FILES))
 	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P $(JOBS) -I{} \
 	    clang-tidy --quiet {} -- $(PROJECT_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics
 

@@ -1,6 +1,6 @@
 /*
  * Scheduler events. Importers add raw ones, switches and wakings, and the stage of
- * analysis/scheduler.h replaces them with slices.
+ * analysis/sched/scheduler.h replaces them with slices.
  *
  * A raw event has TRACE_TYPE_SCHED and no dur. It lies on a bare CPU track and names threads by
  * tid alone, in its number fields, so it costs no lookup. The process and name of a thread come

@@ -1,4 +1,5 @@
-/* The differential flame graph. The plain one is trace_write_html() in export/tree_formats.h. */
+/* The differential flame graph. The plain one is trace_write_html() in export/tree/tree_formats.h.
+ */
 #ifndef TRACE_EXPORT_FLAME_HTML_H
 #define TRACE_EXPORT_FLAME_HTML_H
 

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Checks the given files against the layering: includes run one way, and only cmd/ prints or exits.
+set -euo pipefail
+
+# The folders of libtrace that each may include, besides itself.
+declare -A may_include=(
+    [include]=''
+    [runtime]=''
+    [base]=''
+    [stream]='base'
+    [symbols]='base stream'
+    [import]='base stream symbols'
+    [sort]='base stream symbols'
+    [analysis]='base stream symbols'
+    [export]='base stream symbols'
+    [collect]='base stream symbols import sort analysis export runtime'
+    [chain]='base stream symbols import sort analysis export collect'
+)
+
+calls='v?printf|puts|putchar|perror|error|v?(err|warn)x?|exit|quick_exit|_[eE]xit'
+prints_or_exits="(^|[^[:alnum:]_.>(])($calls)\(|[(,] *std(out|err) *[,)]|(printf|write)\(STD(OUT|ERR)_FILENO"
+
+# Code that runs where no tool's main() is there to return to.
+declare -A runs_outside_a_tool=(
+    [libtrace/collect/command.c]='a forked child ends if its exec fails'
+    [libtrace/runtime/launch.c]='a traced program starts its own recorder, or says why it cannot'
+)
+
+check_includes() {
+    local file=$1 layer=$2 line header
+    while IFS=: read -r line header; do
+        [[ " $layer ${may_include[$layer]} " == *" ${header%%/*} "* ]] ||
+            echo "$file:$line: $layer/ may not include $header"
+    done < <(grep -n '^# *include *".*/' "$file" | sed 's/#.*"\(.*\)".*/\1/')
+}
+
+# Strings and comments are blanked first: SQL has a printf() too.
+check_calls() {
+    local file=$1
+    [[ -v runs_outside_a_tool[$file] ]] && return
+    sed -E 's/"([^"\\]|\\.)*"/""/g; s|/\*.*||; s|^\s*\* .*||' "$file" |
+        awk -v file="$file" -v pattern="${prints_or_exits//\\/\\\\}" \
+            '$0 ~ pattern { print file ":" NR ": only cmd/ prints or exits" }'
+}
+
+check_file() {
+    local file=$1 layer
+    IFS=/ read -r _ layer _ <<<"$file"
+    if [[ -v may_include[$layer] ]]; then
+        check_includes "$file" "$layer"
+        check_calls "$file"
+    else
+        echo "$file: $0 does not know the layer $layer/"
+    fi
+}
+
+faults=$(for file; do check_file "$file"; done)
+[[ -z $faults ]] || {
+    echo "$faults" >&2
+    exit 1
+}
