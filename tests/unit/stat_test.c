@@ -248,6 +248,10 @@ static const struct {
 } names[] = {
 	{ "std::map<int, std::pair<a, b>>::insert<c &>", "std::map<$>::insert<$>" },
 	{ "_ZNSt6vectorIiSaIiEE9push_backEOi", "std::vector<$>::push_back" },
+	{ "(_ZNSt6vectorIiSaIiEE9push_backEOi, main, _Z1fv)",
+	    "(std::vector<$>::push_back, main, f)" },
+	{ "_Z1fv@plt", "f@plt" },
+	{ "std::_Rb_tree<_RAIter>::_Zone", "std::_Rb_tree<$>::_Zone" },
 	{ "std::basic_ostream<char>::operator<<", "std::basic_ostream<$>::operator<<" },
 	{ "std::operator<<<char>", "std::operator<<<$>" },
 	{ "std::operator<< <char>", "std::operator<<<$>" },

@@ -108,12 +108,27 @@ put_masked(struct trace_buf *out, struct trace_span rest)
 	}
 }
 
+/* A symbol may stand anywhere: clang names a group of functions "(_Z1fv, _Z1gv)". */
+static void
+put_demangled(struct trace_buf *out, struct trace_span rest)
+{
+	while (rest.len > 0) {
+		size_t len = 0;
+
+		while (len < rest.len && (is_word_byte(rest.bytes[len]) || rest.bytes[len] == '.'))
+			len++;
+		len = TRACE_MAX(len, 1);
+		trace_buf_put_demangled(out, (struct trace_span){ rest.bytes, len });
+		rest = trace_span_after(rest, len);
+	}
+}
+
 void
 trace_simplify(struct trace_buf *out, struct trace_span name)
 {
 	struct trace_buf demangled = { 0 };
 
-	trace_buf_put_demangled(&demangled, name);
+	put_demangled(&demangled, name);
 	put_masked(out, trace_buf_span(&demangled));
 	trace_buf_free(&demangled);
 }
