@@ -193,3 +193,8 @@ latency_lines() {
     [[ $(tail -n 1 shown | jq -R length) == 100 ]]
     grep -q 'é…$' shown
 }
+
+@test "an argument that no event has is told" {
+    run -0 --separate-stderr trace-stat --by args.file,args.fiel "$DATA/jobs.json"
+    [ "$stderr" = 'trace-stat: no event has args.fiel; trace-fmt --fields name,args shows what they have' ]
+}

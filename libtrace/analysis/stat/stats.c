@@ -146,9 +146,29 @@ trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_
 	return type != TRACE_TYPE_SAMPLE || admit_event(stats, event);
 }
 
+/* Any word may be the key of an argument, so a typo in one shows only in the rows. */
+static void
+tell_absent_arguments(const struct trace_keys *keys, struct trace_report *report)
+{
+	for (size_t i = 0; i < keys->fields.count && keys->rows.count > 0; i++) {
+		const struct trace_field *field = &keys->fields.items[i];
+		bool is_absent = field->kind == TRACE_FIELD_ARG;
+
+		for (size_t row = 0; row < keys->rows.count && is_absent; row++)
+			is_absent =
+			    trace_key_cell(keys->rows.items[row], i).kind == TRACE_CELL_ABSENT;
+		if (is_absent) {
+			trace_note(report,
+			    "no event has %.*s; trace-fmt --fields name,args shows what they have",
+			    TRACE_SPAN_PRINT(field->name));
+		}
+	}
+}
+
 void
 trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_report *report)
 {
+	tell_absent_arguments(&stats->keys, report);
 	/* Nearly every trace has instants, and nobody looks for them in a table of times. */
 	for (size_t i = 0; counted_types[i] != TRACE_TYPE_INSTANT; i++) {
 		const char *name = trace_type_names[counted_types[i]];

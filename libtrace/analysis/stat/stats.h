@@ -84,7 +84,7 @@ int trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_
  */
 bool trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_span event);
 
-/* Tells what was not admitted. */
+/* Tells what was not admitted, and of arguments in the key that nothing had. */
 void trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_report *report);
 
 static inline struct trace_stat_row *
