@@ -2,6 +2,12 @@
 VERSION = 0.1.0
 BUILD = build
 CFLAGS ?= -O2 -g
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+
+# Every core, unless -j says otherwise.
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith
@@ -12,7 +18,9 @@ COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 # yajl's static build parses a tenth faster than its shared one.
-LIBS = -lyajl_s -lzstd -lz -ldw -lelf -liberty -lsqlite3 -lm
+YAJL = -lyajl_s
+READER_LIBS = $(YAJL) -ldw -lelf -liberty -lzstd -lz -lm
+LIBS = -lsqlite3 $(READER_LIBS)
 
 LIB_SOURCES := $(sort $(shell find libtrace -name '*.c'))
 COMMON_SOURCES := $(wildcard cmd/common/*.c)
@@ -20,7 +28,10 @@ TOOL_SOURCES := $(wildcard cmd/*.c)
 SOURCES = $(LIB_SOURCES) $(COMMON_SOURCES) $(TOOL_SOURCES)
 
 objects = $(1:%.c=$(BUILD)/obj/%.o)
-LIBRARY = $(BUILD)/libtracepipe.a
+RUNTIME_OBJECTS = $(call objects,$(filter libtrace/runtime/%,$(LIB_SOURCES)))
+LIBRARY = $(BUILD)/obj/libtrace.a
+PUBLIC_LIBRARY = $(BUILD)/libtracepipe.a
+SEALED = $(BUILD)/obj/sealed
 COMMON = $(BUILD)/obj/cmd/common.a
 TOOLS = $(TOOL_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 
@@ -28,18 +39,41 @@ TOOLS = $(TOOL_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(TOOLS) $(LIBRARY)
+# Several goals, as in `make deps test`, are made in turn; a make of its own compiles in parallel.
+ifeq ($(word 2,$(filter-out $(BUILD)/%,$(MAKECMDGOALS))),)
+all: $(TOOLS) $(PUBLIC_LIBRARY)
+else
+.NOTPARALLEL:
+all:
+	@$(MAKE) --no-print-directory all
+test: all
+endif
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
 # The runtime is linked into other people's programs and shared libraries, by any compiler.
-$(BUILD)/obj/libtrace/runtime/%.o: COMPILE += -fPIC -fno-lto -fno-plt
+RUNTIME_CFLAGS = -fPIC -fno-lto -fno-plt
+$(RUNTIME_OBJECTS): COMPILE += $(RUNTIME_CFLAGS)
+
+# $(call seal,OUTPUT,INPUTS) joins objects into one that shows only the public names, so that no
+# inner name can clash with a user's. gcc must be told to finish any link-time optimisation.
+seal = $(CC) $(filter-out --coverage -fsanitize=% -fprofile%,$(CFLAGS)) -r -nostdlib -o $(1) $(2) \
+	$(if $(filter -flto%,$(CFLAGS)),$(if $(findstring clang,$(CC)),,-flinker-output=nolto-rel)) && \
+	$(OBJCOPY) --wildcard --keep-global-symbol='tracepipe_*' --keep-global-symbol='__cyg_profile_*' \
+	--weaken-symbol='__cyg_profile_*' $(1)
+
+$(SEALED)/runtime.o: $(RUNTIME_OBJECTS)
+$(SEALED)/pipeline.o: $(call objects,libtrace/chain/pipeline.c) $(LIBRARY)
+$(SEALED)/runtime.o $(SEALED)/pipeline.o:
+	@mkdir -p $(@D)
+	$(call seal,$@,$^)
 
 $(LIBRARY): $(call objects,$(LIB_SOURCES))
 $(COMMON): $(call objects,$(COMMON_SOURCES))
-$(LIBRARY) $(COMMON):
+$(PUBLIC_LIBRARY): $(SEALED)/runtime.o $(SEALED)/pipeline.o
+$(LIBRARY) $(COMMON) $(PUBLIC_LIBRARY):
 	@mkdir -p $(@D)
 	@rm -f $@
 	$(AR) qcs $@ $^
@@ -75,11 +109,8 @@ deps-bench: deps
 demo: all
 	@PATH="$(abspath $(BUILD))/bin:$$PATH" examples/demo.sh
 
-# `make -j deps test` must install before it compiles.
-ifneq ($(filter deps%,$(MAKECMDGOALS)),)
-.NOTPARALLEL:
-endif
-
+include cmd/packaging/packaging.mk
 include tests/tests.mk
+include tests/package/package.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

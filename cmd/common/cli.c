@@ -1,7 +1,6 @@
 #include "common/cli.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
@@ -10,7 +9,6 @@
 #include "base/workers.h"
 #include "common/progress.h"
 #include "export/export.h"
-#include "stream/writer.h"
 
 static void
 set_offset(const struct cli_option *option, const char *text, void *target)
@@ -159,25 +157,10 @@ cli_chain(struct cli *cli)
 struct trace_stage *
 cli_stream_sink(struct cli *cli)
 {
-	static const struct trace_export_opts readable = { .is_raw = true, .has_header = true };
 	struct trace_output *output = cli_output(cli);
 
-	if (trace_output_terminal_columns(output) > 0)
-		return trace_export_new(&readable, output, &cli->report);
 	cli->passes_counts_on = trace_output_is_pipe(output);
-	return trace_writer_new(output, NULL);
-}
-
-static void
-tell_counts(const struct cli *cli)
-{
-	for (int i = 0; i < TRACE_COUNT_KINDS; i++) {
-		const struct trace_count_kind *kind = &trace_count_kinds[i];
-		uint64_t count = cli->report.counts[i];
-
-		if (count > 0 && (kind->is_damage || !cli->is_quiet))
-			cli_say("%" PRIu64 " %s", count, count == 1 ? kind->one : kind->many);
-	}
+	return trace_stream_sink_new(output, &cli->report);
 }
 
 int
@@ -199,7 +182,7 @@ cli_finish(struct cli *cli, int result)
 	bool breaks_strict = cli->is_strict && trace_report_is_repaired(&cli->report);
 
 	if (!cli->passes_counts_on)
-		tell_counts(cli);
+		trace_report_tell_counts(&cli->report);
 	if (trace_report_is_damaged(&cli->report))
 		return CLI_DAMAGED;
 	return cli->check_failed || breaks_strict ? CLI_CHECK_FAILED : CLI_OK;

@@ -28,24 +28,16 @@ static const struct cli_tool *current_tool;
 static __attribute__((format(printf, 1, 0))) void
 say(const char *format, va_list values)
 {
-	struct trace_buf line = { 0 }, valid = { 0 };
+	struct trace_buf line = { 0 };
 	char message[4096];
 
 	(void)vsnprintf(message, sizeof(message), format, values);
-	trace_buf_put_utf8(&valid, trace_span_of(message));
 	trace_buf_printf(&line,
 	    "%s: ", current_tool != NULL ? current_tool->name : program_invocation_short_name);
-	/* A backslash is left as it is, since advice may hold one. */
-	for (struct trace_span rest = trace_buf_span(&valid), piece;
-	     trace_span_split(&rest, '\\', &piece);) {
-		trace_buf_put_escaped(&line, piece);
-		if (rest.bytes != piece.bytes + piece.len)
-			trace_buf_putc(&line, '\\');
-	}
+	trace_buf_put_message(&line, message);
 	trace_buf_putc(&line, '\n');
 	trace_write_all(STDERR_FILENO, line.bytes, line.len);
 	trace_buf_free(&line);
-	trace_buf_free(&valid);
 }
 
 void

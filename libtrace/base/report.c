@@ -1,6 +1,7 @@
 #include "base/report.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -114,6 +115,22 @@ trace_progress(struct trace_report *report, const char *verb, uint64_t done, uin
 {
 	if (report->progress != NULL)
 		report->progress(report->context, verb, done, total);
+}
+
+void
+trace_report_tell_counts(const struct trace_report *report)
+{
+	for (int i = 0; report->tell != NULL && i < TRACE_COUNT_KINDS; i++) {
+		const struct trace_count_kind *kind = &trace_count_kinds[i];
+		uint64_t count = report->counts[i];
+		char message[TRACE_MESSAGE_BYTES];
+
+		if (count == 0)
+			continue;
+		(void)snprintf(message, sizeof(message), "%" PRIu64 " %s", count,
+		    count == 1 ? kind->one : kind->many);
+		report->tell(report->context, kind->is_damage, message);
+	}
 }
 
 static bool

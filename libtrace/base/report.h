@@ -75,6 +75,9 @@ void trace_report_add(struct trace_report *report, enum trace_count kind, uint64
 /* Where the total is not known it is 0, and done counts bytes. */
 void trace_progress(struct trace_report *report, const char *verb, uint64_t done, uint64_t total);
 
+/* Tells each count that is not 0, in a message of its own. */
+void trace_report_tell_counts(const struct trace_report *report);
+
 bool trace_report_is_damaged(const struct trace_report *report);
 bool trace_report_is_repaired(const struct trace_report *report);
 

@@ -171,6 +171,21 @@ trace_buf_put_escaped(struct trace_buf *buf, struct trace_span text)
 }
 
 void
+trace_buf_put_message(struct trace_buf *buf, const char *message)
+{
+	struct trace_buf valid = { 0 };
+
+	trace_buf_put_utf8(&valid, trace_span_of(message));
+	for (struct trace_span rest = trace_buf_span(&valid), piece;
+	     trace_span_split(&rest, '\\', &piece);) {
+		trace_buf_put_escaped(buf, piece);
+		if (rest.bytes != piece.bytes + piece.len)
+			trace_buf_putc(buf, '\\');
+	}
+	trace_buf_free(&valid);
+}
+
+void
 trace_buf_put_json_string(struct trace_buf *buf, struct trace_span text)
 {
 	trace_buf_putc(buf, '"');

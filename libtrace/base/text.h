@@ -13,6 +13,9 @@ void trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text);
 /* For a line or a terminal: \t, \n, \r, \\, and \xHH for each byte of another control character. */
 void trace_buf_put_escaped(struct trace_buf *buf, struct trace_span text);
 
+/* Any bytes as one line for a terminal. A backslash is left as it is, since advice may hold one. */
+void trace_buf_put_message(struct trace_buf *buf, const char *message);
+
 /* A JSON string with its quotes. DEL and the C1 controls are escaped too, for terminals. */
 void trace_buf_put_json_string(struct trace_buf *buf, struct trace_span text);
 

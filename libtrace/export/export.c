@@ -5,6 +5,7 @@
 #include "export/perfetto/perfetto.h"
 #include "export/relative.h"
 #include "export/tree/tree_formats.h"
+#include "stream/writer.h"
 
 /* A format has a maker, or if it shows a call tree, a writer. */
 static const struct format {
@@ -69,4 +70,14 @@ trace_export_new(
 	struct trace_stage *sink = format->make(opts, output, report);
 
 	return sink != NULL && opts->is_relative ? trace_relative_new(sink) : sink;
+}
+
+struct trace_stage *
+trace_stream_sink_new(struct trace_output *output, struct trace_report *report)
+{
+	static const struct trace_export_opts readable = { .is_raw = true, .has_header = true };
+
+	if (trace_output_terminal_columns(output) > 0)
+		return trace_export_new(&readable, output, report);
+	return trace_writer_new(output, NULL);
 }

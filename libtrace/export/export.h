@@ -23,4 +23,7 @@ typedef struct trace_stage *trace_sink_maker(
 /* The sink for opts->format, perhaps with stages linked in front of it. */
 trace_sink_maker trace_export_new;
 
+/* The sink of the binary stream, or of readable text if the output is a terminal. */
+struct trace_stage *trace_stream_sink_new(struct trace_output *output, struct trace_report *report);
+
 #endif

@@ -25,11 +25,16 @@ quiet_fork(int exit_signal)
 static void
 exec_recorder(const char *path, int reply)
 {
+	const char *const argv[] = { "trace-record", "--serve", "-o", path, NULL };
+
 	setsid();
 	if (dup2(reply, STDOUT_FILENO) >= 0 && fcntl(STDOUT_FILENO, F_SETFD, 0) == 0) {
 		close(STDIN_FILENO);
 		close_range(STDERR_FILENO + 1, ~0U, 0);
-		execlp("trace-record", "trace-record", "--serve", "-o", path, NULL);
+#ifdef TRACEPIPE_BINDIR /* in the installed library, whose own recorder need not be in PATH */
+		execv(TRACEPIPE_BINDIR "/trace-record", (char *const *)argv);
+#endif
+		execvp(argv[0], (char *const *)argv);
 	}
 	_exit(127);
 }
