@@ -29,6 +29,31 @@ __attribute__((returns_nonnull, malloc)) TRACE_PRINTF(1) char *trace_format(cons
 
 #define TRACE_NEW(type) ((type *)trace_alloc_zeroed(1, sizeof(type)))
 
+/*
+ * Memory that another core used last can take 100 ns a line to fetch, even to overwrite. A loop
+ * that moves on by up to two lines a step hides that by asking for them this far ahead.
+ */
+enum { TRACE_PREFETCH_BYTES = 3072 };
+
+static inline void
+trace_prefetch_to_read(const void *at)
+{
+	__builtin_prefetch((const char *)at + TRACE_PREFETCH_BYTES);
+	__builtin_prefetch((const char *)at + TRACE_PREFETCH_BYTES + 64);
+}
+
+static inline void
+trace_prefetch_to_write(const void *at)
+{
+#ifdef __x86_64__
+	/* The compiler keeps to the first x86-64, on which this instruction does nothing. */
+	__asm__("prefetchw %c1(%0); prefetchw %c1+64(%0)" : : "r"(at), "i"(TRACE_PREFETCH_BYTES));
+#else
+	__builtin_prefetch((const char *)at + TRACE_PREFETCH_BYTES, 1);
+	__builtin_prefetch((const char *)at + TRACE_PREFETCH_BYTES + 64, 1);
+#endif
+}
+
 /* A growing array. All zeros is empty; release it with free(array.items). */
 #define TRACE_ARRAY(type) \
 	struct { \

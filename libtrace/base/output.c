@@ -143,7 +143,7 @@ send_gathered(struct trace_output *output)
 		.plain = output->gathered };
 	output->gathered = (struct trace_buf){ 0 };
 	trace_queue_submit(&output->pieces, &piece->job);
-	return trace_queue_is_full(&output->pieces) ? retire_piece(output, true) : 0;
+	return trace_queue_is_due(&output->pieces) ? retire_piece(output, true) : 0;
 }
 
 int

@@ -111,6 +111,14 @@ trace_report_add(struct trace_report *report, enum trace_count kind, uint64_t co
 }
 
 void
+trace_report_take_counts(struct trace_report *report, struct trace_report *from)
+{
+	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
+		trace_report_add(report, kind, from->counts[kind]);
+	memset(from->counts, 0, sizeof(from->counts));
+}
+
+void
 trace_progress(struct trace_report *report, const char *verb, uint64_t done, uint64_t total)
 {
 	if (report->progress != NULL)

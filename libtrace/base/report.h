@@ -72,6 +72,9 @@ void trace_damage(struct trace_report *report, enum trace_count kind, const char
 
 void trace_report_add(struct trace_report *report, enum trace_count kind, uint64_t count);
 
+/* Moves the counts of a report that a worker filled in. */
+void trace_report_take_counts(struct trace_report *report, struct trace_report *from);
+
 /* Where the total is not known it is 0, and done counts bytes. */
 void trace_progress(struct trace_report *report, const char *verb, uint64_t done, uint64_t total);
 

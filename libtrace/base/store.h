@@ -44,6 +44,7 @@ trace_store_alloc(struct trace_store *store, size_t bytes)
 	bytes = trace_store_rounded(bytes);
 	if (TRACE_UNLIKELY((size_t)(store->end - store->at) < bytes))
 		trace_store_grow(store, bytes);
+	trace_prefetch_to_write(store->at);
 	store->at += bytes;
 	return store->at - bytes;
 }

@@ -86,17 +86,31 @@ runs_at_once(void)
 	return inside_job || trace_workers_threads() == 1;
 }
 
+static void
+enqueue(struct trace_queue *queue, struct trace_job *job)
+{
+	job->next_waiting = job->next_in_queue = NULL;
+	job->done = false;
+	*(queue->count++ > 0 ? &queue->newest->next_in_queue : &queue->oldest) = job;
+	queue->newest = job;
+}
+
+void
+trace_queue_run_here(struct trace_queue *queue, struct trace_job *job)
+{
+	enqueue(queue, job);
+	job->run(job);
+	job->done = true;
+}
+
 void
 trace_queue_submit(struct trace_queue *queue, struct trace_job *job)
 {
-	job->next_waiting = job->next_in_queue = NULL;
-	*(queue->count++ > 0 ? &queue->newest->next_in_queue : &queue->oldest) = job;
-	queue->newest = job;
-	job->done = runs_at_once();
-	if (job->done) {
-		job->run(job);
+	if (runs_at_once()) {
+		trace_queue_run_here(queue, job);
 		return;
 	}
+	enqueue(queue, job);
 	pthread_mutex_lock(&pool.lock);
 	if (pool.first_waiting != NULL && pool.started + 1 < pool.threads)
 		start_worker();
@@ -115,14 +129,14 @@ trace_queue_take(struct trace_queue *queue)
 
 	struct trace_job *job = queue->oldest;
 
-	pthread_mutex_lock(&pool.lock);
 	while (!job->done) {
-		if (pool.first_waiting != NULL)
+		pthread_mutex_lock(&pool.lock);
+		if (pool.first_waiting != NULL && !job->done)
 			run_waiting_job();
-		else
+		else if (!job->done)
 			pthread_cond_wait(&pool.finished, &pool.lock);
+		pthread_mutex_unlock(&pool.lock);
 	}
-	pthread_mutex_unlock(&pool.lock);
 	queue->oldest = job->next_in_queue;
 	queue->count--;
 	return job;
@@ -132,4 +146,10 @@ bool
 trace_queue_is_full(const struct trace_queue *queue)
 {
 	return queue->count >= (runs_at_once() ? 1 : trace_workers_threads() + 2);
+}
+
+bool
+trace_queue_is_due(const struct trace_queue *queue)
+{
+	return queue->count > 0 && (queue->oldest->done || trace_queue_is_full(queue));
 }

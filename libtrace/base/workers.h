@@ -15,7 +15,7 @@ enum { TRACE_MAX_THREADS = 16 };
 struct trace_job {
 	void (*run)(struct trace_job *job);
 	struct trace_job *next_waiting, *next_in_queue;
-	bool done;
+	_Atomic bool done;
 };
 
 /* All zeros is empty. It must be emptied with trace_queue_take() before its jobs are freed. */
@@ -31,10 +31,16 @@ unsigned trace_workers_threads(void);
 /* A job that is submitted from inside another runs at once. */
 void trace_queue_submit(struct trace_queue *queue, struct trace_job *job);
 
+/* For a job so small that handing it to another thread would cost more. */
+void trace_queue_run_here(struct trace_queue *queue, struct trace_job *job);
+
 /* Waits for the oldest job and gives it back. NULL if there is none. */
 struct trace_job *trace_queue_take(struct trace_queue *queue);
 
 /* Whether enough is in flight to keep every thread busy: take a job before submitting another. */
 bool trace_queue_is_full(const struct trace_queue *queue);
+
+/* That, or the oldest is done: taking it now frees its memory and lets the next stage start. */
+bool trace_queue_is_due(const struct trace_queue *queue);
 
 #endif

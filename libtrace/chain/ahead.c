@@ -65,8 +65,7 @@ free_read(struct early_read *read)
 static int
 hand_over(struct early_read *read, struct trace_stage *next, struct trace_report *report)
 {
-	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
-		trace_report_add(report, kind, read->report.counts[kind]);
+	trace_report_take_counts(report, &read->report);
 	while (read->batches != NULL) {
 		struct trace_batch *batch = read->batches;
 

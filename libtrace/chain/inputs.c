@@ -130,37 +130,57 @@ take_untimed(struct inputs *inputs, struct trace_store *store, struct trace_even
 	return event->ts != TRACE_NONE;
 }
 
+/* What is known of a track that was met lately. Threads take turns too unpredictably for one. */
+struct recent_track {
+	const struct trace_track *track, *stamped; /* stamped is NULL if nothing changes */
+	int64_t last;
+};
+
+static void
+note_last_time(struct inputs *inputs, const struct recent_track *recent)
+{
+	if (recent->track != NULL) {
+		struct input *input = &inputs->source.inputs.items[recent->track->input];
+
+		input->last = TRACE_MAX(input->last, recent->last);
+	}
+}
+
 static void
 take_events(struct inputs *inputs, struct trace_batch *batch)
 {
-	const struct trace_track *track = NULL, *stamped = NULL;
-	struct input *input = NULL;
-	size_t kept = 0;
+	struct recent_track recents[16] = { 0 };
+	struct trace_event *kept = batch->events, *end = batch->events + batch->count;
 
-	for (size_t i = 0; i < batch->count; i++) {
-		struct trace_event *event = &batch->events[i];
+	for (struct trace_event *event = batch->events; event < end; event++) {
+		struct recent_track *recent =
+		    &recents[event->track->hash % TRACE_COUNT_OF(recents)];
 
+		trace_prefetch_to_read(event);
 		if (TRACE_UNLIKELY(!trace_event_is_timed(event))) {
-			track = NULL;
 			if (!take_untimed(inputs, batch->store, event))
 				continue;
 		} else {
-			if (event->track != track) {
-				track = event->track;
-				stamped = stamped_track(inputs, batch->store, event);
-				input = &inputs->source.inputs.items[track->input];
-				/* Mostly nothing changes, and then the events need no writing. */
-				stamped = stamped->hash != track->hash ? stamped : NULL;
+			if (TRACE_UNLIKELY(recent->track != event->track)) {
+				const struct trace_track *stamped =
+				    stamped_track(inputs, batch->store, event);
+
+				note_last_time(inputs, recent);
+				*recent = (struct recent_track){ event->track,
+					stamped->hash != event->track->hash ? stamped : NULL,
+					TRACE_NONE };
 			}
-			if (stamped != NULL)
-				event->track = stamped;
-			input->last = TRACE_MAX(input->last, trace_event_end(event));
+			if (recent->stamped != NULL)
+				event->track = recent->stamped;
+			recent->last = TRACE_MAX(recent->last, trace_event_end(event));
 		}
-		if (TRACE_UNLIKELY(kept != i))
-			batch->events[kept] = *event;
+		if (TRACE_UNLIKELY(kept != event))
+			*kept = *event;
 		kept++;
 	}
-	batch->count = kept;
+	for (size_t i = 0; i < TRACE_COUNT_OF(recents); i++)
+		note_last_time(inputs, &recents[i]);
+	batch->count = (size_t)(kept - batch->events);
 	trace_map_clear(&inputs->stamped);
 }
 

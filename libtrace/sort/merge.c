@@ -71,7 +71,8 @@ copy_burst(struct trace_merge *merge, struct trace_heap_item limit)
 	struct trace_batch *out = merge->out;
 
 	do {
-		out->events[out->count++] = from->events[cursor->at++];
+		trace_prefetch_to_read(&from->events[cursor->at]);
+		trace_batch_add(out, &from->events[cursor->at++]);
 		if (cursor->at == from->count) {
 			close_cursor(merge, trace_heap_pop(&merge->cursors));
 			return;
@@ -168,8 +169,9 @@ trace_merge_run(struct trace_merge *merge, struct trace_piece_list *pieces, int6
 		*cursor = (struct cursor){
 			.job.run = open_piece, .shelf = merge->shelf, .piece = pieces->items[i]
 		};
-		trace_queue_submit(&opening, &cursor->job);
-		if (trace_queue_is_full(&opening))
+		(cursor->piece->batch != NULL ? trace_queue_run_here : trace_queue_submit)(
+		    &opening, &cursor->job);
+		if (trace_queue_is_due(&opening))
 			status = admit(merge, (struct cursor *)trace_queue_take(&opening), status);
 		if (pieces->count > 64)
 			trace_progress(merge->shelf->report, "merging", i, pieces->count);

@@ -46,6 +46,7 @@ survey(struct packing *packing)
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
 
+		trace_prefetch_to_read(event);
 		if (trace_event_is_timed(event)) {
 			first = TRACE_MIN(first, event->ts);
 			last = TRACE_MAX(last, trace_event_end(event));
@@ -200,8 +201,9 @@ trace_shelf_add(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t s
 		.run = run };
 	packing->plain_bytes = packing->encodes ? 0 : bytes;
 	shelf->plain_bytes += packing->plain_bytes;
-	trace_queue_submit(&shelf->packing, &packing->job);
-	return trace_queue_is_full(&shelf->packing) ? shelve_oldest(shelf, true) : 0;
+	(batch->count < TRACE_FEW_EVENTS ? trace_queue_run_here : trace_queue_submit)(
+	    &shelf->packing, &packing->job);
+	return trace_queue_is_due(&shelf->packing) ? shelve_oldest(shelf, true) : 0;
 }
 
 int

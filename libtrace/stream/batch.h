@@ -7,6 +7,9 @@
 /* A good size: small enough to stay in a core's cache. Larger batches are allowed. */
 enum { TRACE_BATCH_EVENTS = 2048 };
 
+/* Work on fewer events than this is not worth waking another thread for. */
+enum { TRACE_FEW_EVENTS = 1024 };
+
 /* What is known of the order. It holds until an input ends, and not for events flagged late. */
 enum trace_order {
 	TRACE_UNORDERED,
@@ -44,6 +47,7 @@ trace_batch_add(struct trace_batch *batch, const struct trace_event *event)
 {
 	if (TRACE_UNLIKELY(batch->count == batch->capacity))
 		trace_batch_grow(batch);
+	trace_prefetch_to_write(&batch->events[batch->count]);
 	batch->events[batch->count] = *event;
 	return &batch->events[batch->count++];
 }

@@ -246,6 +246,7 @@ take_events(struct decoder *decoder, struct trace_event *events, size_t count)
 		unsigned members = shape->members;
 		bool is_sound = true;
 
+		trace_prefetch_to_write(event);
 		*event = shape->event;
 		if ((members & TRACE_BLOCK_TS) != 0)
 			is_sound = (event->ts = take_delta(&in, &last_ts)) != TRACE_NONE;

@@ -240,6 +240,7 @@ put_bare_events(
 
 		if (shape == NULL)
 			break;
+		trace_prefetch_to_read(event);
 		out = write_delta(trace_varint_write(out, shape->number), event->ts, &last_ts);
 	}
 	trace_buf_commit(buf, out);

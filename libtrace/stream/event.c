@@ -155,12 +155,10 @@ trace_event_move(struct trace_store *store, struct trace_event *event)
 	event->extra = trace_text_copy(store, event->extra);
 }
 
-static const struct trace_text *
-merge_values(struct trace_store *store, struct trace_buf *scratch, const struct trace_text *earlier,
-    const struct trace_text *later)
+const struct trace_text *
+trace_text_merge(struct trace_store *store, struct trace_buf *scratch,
+    const struct trace_text *earlier, const struct trace_text *later)
 {
-	if (later == NULL)
-		return earlier;
 	if (earlier == NULL || earlier->hash == later->hash)
 		return later;
 	if (earlier->bytes[0] != TRACE_VALUE_OBJECT)
@@ -170,20 +168,6 @@ merge_values(struct trace_store *store, struct trace_buf *scratch, const struct 
 	scratch->len = 0;
 	trace_value_merge(scratch, trace_text_span(earlier), trace_text_span(later));
 	return trace_text_new(store, trace_buf_span(scratch));
-}
-
-void
-trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct trace_event *begin,
-    const struct trace_event *end)
-{
-	begin->type = TRACE_TYPE_SLICE;
-	begin->dur = TRACE_MAX(trace_subtract_clamped(end->ts, begin->ts), 0);
-	if (begin->tts != TRACE_NONE && end->tts != TRACE_NONE)
-		begin->tdur = trace_subtract_clamped(end->tts, begin->tts);
-	begin->flags |=
-	    end->flags & (TRACE_FLAG_IMPORTANT | TRACE_FLAG_LATE | TRACE_FLAG_UNFINISHED);
-	begin->args = merge_values(store, scratch, begin->args, end->args);
-	begin->extra = merge_values(store, scratch, begin->extra, end->extra);
 }
 
 size_t

@@ -45,6 +45,7 @@ trace_event_prefetch(const struct trace_event *events, size_t index, size_t coun
 {
 	enum { AHEAD = 8 };
 
+	trace_prefetch_to_read(&events[index]);
 	if (index + AHEAD >= count)
 		return;
 	__builtin_prefetch(events[index + AHEAD].label);
@@ -142,9 +143,26 @@ const struct trace_stack *trace_stack_copy(struct trace_store *, const struct tr
 /* Repoints event at copies of all that it points to, but for its stack. */
 void trace_event_move(struct trace_store *store, struct trace_event *event);
 
+/* The members of two typed objects, of which the later wins. Only the earlier may be NULL. */
+const struct trace_text *trace_text_merge(struct trace_store *store, struct trace_buf *scratch,
+    const struct trace_text *earlier, const struct trace_text *later);
+
 /* Makes begin a slice that runs to end, with what both say. New objects go into store. */
-void trace_event_join(struct trace_store *store, struct trace_buf *scratch,
-    struct trace_event *begin, const struct trace_event *end);
+static inline void
+trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct trace_event *begin,
+    const struct trace_event *end)
+{
+	begin->type = TRACE_TYPE_SLICE;
+	begin->dur = TRACE_MAX(trace_subtract_clamped(end->ts, begin->ts), 0);
+	if (begin->tts != TRACE_NONE && end->tts != TRACE_NONE)
+		begin->tdur = trace_subtract_clamped(end->tts, begin->tts);
+	begin->flags |=
+	    end->flags & (TRACE_FLAG_IMPORTANT | TRACE_FLAG_LATE | TRACE_FLAG_UNFINISHED);
+	if (end->args != NULL)
+		begin->args = trace_text_merge(store, scratch, begin->args, end->args);
+	if (end->extra != NULL)
+		begin->extra = trace_text_merge(store, scratch, begin->extra, end->extra);
+}
 
 /* How much of a store trace_event_move() takes. */
 size_t trace_event_bytes(const struct trace_event *event);

@@ -186,7 +186,7 @@ submit_block(struct reader *reader, struct trace_span payload, uint64_t offset)
 	    (struct block_job){ .job.run = decode_block, .offset = offset, .len = payload.len };
 	memcpy(block->bytes, payload.bytes, payload.len);
 	trace_queue_submit(&reader->blocks, &block->job);
-	return trace_queue_is_full(&reader->blocks) ? commit_oldest(reader) : 0;
+	return trace_queue_is_due(&reader->blocks) ? commit_oldest(reader) : 0;
 }
 
 static int

@@ -43,7 +43,7 @@ trace_renderer_push(struct trace_renderer *renderer, struct trace_batch *batches
 	*rendering = (struct rendering){ { .run = render }, renderer, batches, renderer->spare };
 	renderer->spare = (struct trace_buf){ 0 };
 	trace_queue_submit(&renderer->jobs, &rendering->job);
-	return trace_queue_is_full(&renderer->jobs) ? write_oldest(renderer) : 0;
+	return trace_queue_is_due(&renderer->jobs) ? write_oldest(renderer) : 0;
 }
 
 int

@@ -9,7 +9,7 @@
  * Events are dealt into lots by their number and weight, never by how they were batched, so the
  * same events always give the same bytes. A worker encodes each lot as one block or more.
  */
-enum { LOT_EVENTS = 32768, LOT_WEIGHT = 4 << 20, BLOCK_BYTES = 1 << 20 };
+enum { LOT_EVENTS = 16384, LOT_WEIGHT = 4 << 20, BLOCK_BYTES = 1 << 20 };
 
 struct writer {
 	struct trace_stage stage;

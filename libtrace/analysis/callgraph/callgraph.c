@@ -4,9 +4,9 @@
 #include "analysis/callgraph/renest.h"
 #include "analysis/callgraph/roots.h"
 #include "analysis/naming/simplify.h"
-#include "base/workers.h"
+#include "stream/sideline.h"
 
-enum { MAX_OTHERS_NAMED = 8, EVENTS_PER_JOB = 4 * TRACE_BATCH_EVENTS };
+enum { MAX_OTHERS_NAMED = 8 };
 
 /* The tree of one sampled event, or of the slices. */
 struct measure {
@@ -18,13 +18,6 @@ struct place {
 	uint64_t track_hash;
 	struct trace_tree *tree;
 	uint32_t root;
-};
-
-/* Batches that are folded while the slicer makes the next. One job at a time owns the trees. */
-struct fold_job {
-	struct trace_job job;
-	struct callgraph *graph;
-	struct trace_batch *batches;
 };
 
 struct callgraph {
@@ -39,10 +32,7 @@ struct callgraph {
 	uint64_t slices_hash, samples_hash;
 	struct place last; /* of a slice */
 
-	struct trace_queue jobs;
-	struct fold_job job;
-	struct trace_batch *waiting, **waiting_end;
-	size_t waiting_events;
+	struct trace_sideline folding;
 };
 
 struct shortcut {
@@ -138,47 +128,20 @@ fold(struct callgraph *graph, const struct trace_event *event)
 	}
 }
 
-static void
-run_job(struct trace_job *job)
+static int
+fold_batch(void *graph, const struct trace_batch *batch)
 {
-	struct fold_job *own = (struct fold_job *)job;
-
-	for (const struct trace_batch *batch = own->batches; batch != NULL; batch = batch->next) {
-		for (size_t i = 0; i < batch->count; i++)
-			fold(own->graph, &batch->events[i]);
+	for (size_t i = 0; i < batch->count; i++) {
+		trace_event_prefetch(batch->events, i, batch->count);
+		fold(graph, &batch->events[i]);
 	}
-}
-
-static void
-await_job(struct callgraph *graph)
-{
-	trace_queue_take(&graph->jobs);
-	trace_batch_free(graph->job.batches);
-	graph->job.batches = NULL;
-}
-
-static void
-start_job(struct callgraph *graph)
-{
-	await_job(graph);
-	graph->job = (struct fold_job){ { .run = run_job }, graph, graph->waiting };
-	graph->waiting = NULL;
-	graph->waiting_events = 0;
-	trace_queue_submit(&graph->jobs, &graph->job.job);
+	return 0;
 }
 
 static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
-	struct callgraph *graph = (struct callgraph *)stage;
-
-	*(graph->waiting != NULL ? graph->waiting_end : &graph->waiting) = batch;
-	graph->waiting_end = &batch->next;
-	/* Even an empty batch holds memory. */
-	graph->waiting_events += TRACE_MAX(batch->count, TRACE_BATCH_EVENTS / 2);
-	if (graph->waiting_events >= EVENTS_PER_JOB)
-		start_job(graph);
-	return 0;
+	return trace_sideline_push(&((struct callgraph *)stage)->folding, batch, stage->report);
 }
 
 /* How well a tree suits --event: 0 is not at all. Slices are shown where there are no samples. */
@@ -258,8 +221,7 @@ finish(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
-	start_job(graph);
-	await_job(graph);
+	trace_sideline_wait(&graph->folding, stage->report);
 
 	struct measure *measure = choose(graph);
 
@@ -279,8 +241,7 @@ free_callgraph(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
-	await_job(graph);
-	trace_batch_free(graph->waiting);
+	trace_sideline_free(&graph->folding);
 	for (size_t i = 0; i < graph->measures.count; i++) {
 		trace_tree_free(graph->measures.items[i]->tree);
 		trace_map_free(&graph->measures.items[i]->roots);
@@ -303,6 +264,8 @@ trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_report
 		.push = push, .finish = finish, .free = free_callgraph, .gives = TRACE_NEED_TREE
 	};
 	graph->opts = *opts;
+	graph->folding.take = fold_batch;
+	graph->folding.context = graph;
 	graph->slices_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SLICES));
 	graph->samples_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SAMPLES));
 	graph->namer = trace_naming_new(&opts->naming, report);
@@ -333,8 +296,8 @@ shortcut_push(struct trace_stage *stage, struct trace_batch *batch)
 
 	for (size_t i = 0; i < batch->count; i++) {
 		if (takes_shortcut(graph, &batch->events[i])) {
-			if (graph->jobs.count > 0)
-				await_job(graph);
+			if (kept == i)
+				trace_sideline_wait(&graph->folding, stage->report);
 			fold(graph, &batch->events[i]);
 		} else if (kept++ != i) {
 			batch->events[kept - 1] = batch->events[i];

@@ -8,43 +8,6 @@ trace_nest_init(struct nest *nest)
 	nest->slices_store = trace_store_new(0);
 }
 
-struct open_slice *
-trace_nest_new_slice(struct nest *nest)
-{
-	struct open_slice *slice = nest->unused;
-
-	if (TRACE_UNLIKELY(slice == NULL)) {
-		slice = trace_store_alloc(nest->slices_store, sizeof(*slice));
-		*slice = (struct open_slice){ 0 };
-	}
-	nest->unused = slice->parent;
-	slice->serial = nest->next_serial++;
-	slice->crossed_at = INT64_MAX;
-	slice->covered_ns = 0;
-	slice->open_children = 0;
-	slice->waiting = NULL;
-	slice->holds = 1;
-	slice->is_open = true;
-	if (TRACE_UNLIKELY(!slice->is_fresh)) {
-		slice->is_fresh = true;
-		*TRACE_PUSH(nest->fresh) = slice;
-	}
-	return slice;
-}
-
-void
-trace_nest_let_go(struct nest *nest, struct open_slice *slice)
-{
-	if (--slice->holds > 0)
-		return;
-	if (TRACE_UNLIKELY(slice->store != NULL)) {
-		trace_store_release(slice->store);
-		slice->store = NULL;
-	}
-	slice->parent = nest->unused;
-	nest->unused = slice;
-}
-
 static struct link *
 lanes_of_input(struct nest *nest, const struct trace_track *track)
 {
@@ -76,10 +39,8 @@ trace_nest_find_lane(struct nest *nest, const struct trace_event *event)
 		if (is_async)
 			trace_nest_note_idle(nest, lane);
 	}
-	if (!is_async) {
-		nest->last_track = event->track;
-		nest->last_lane = lane;
-	}
+	if (!is_async)
+		nest->recent_lanes[key % TRACE_COUNT_OF(nest->recent_lanes)] = lane;
 	return lane;
 }
 
@@ -101,6 +62,7 @@ free_idle_lanes(struct nest *nest)
 		if (lane->open_count > 0)
 			continue;
 		link_remove(&lane->in_input);
+		nest->recent_lanes[lane->key % TRACE_COUNT_OF(nest->recent_lanes)] = NULL;
 		trace_map_remove(&nest->lanes, lane->key);
 		free(lane);
 	}
@@ -167,7 +129,6 @@ trace_nest_take_batch(struct nest *nest)
 	nest->fresh.count = 0;
 	free_idle_lanes(nest);
 	trace_map_clear(&nest->just_closed);
-	nest->last_track = NULL;
 	nest->out = NULL;
 	return out;
 }

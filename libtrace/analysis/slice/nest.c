@@ -338,6 +338,31 @@ trace_nest_end(struct nest *nest, struct lane *lane, const struct trace_event *e
 	close_slice(nest, slice);
 }
 
+__attribute__((flatten)) size_t
+trace_nest_lone_pairs(
+    struct nest *nest, const struct trace_event *events, size_t count, int64_t *now)
+{
+	int64_t time = *now;
+	size_t at = 0;
+
+	for (; at + 1 < count && nest->ends.count == 0 && !nest->has_failed; at++) {
+		const struct trace_event *event = &events[at], *next = event + 1;
+
+		if (event->type > TRACE_TYPE_END || next->type > TRACE_TYPE_END ||
+		    ((event->flags | next->flags) & (TRACE_FLAG_ASYNC | TRACE_FLAG_SUMMARY)) != 0 ||
+		    event->stack != NULL || event->ts <= time || next->ts <= event->ts)
+			break;
+		time = event->ts;
+		trace_event_prefetch(events, at, count);
+		if (event->type == TRACE_TYPE_BEGIN)
+			trace_nest_begin(nest, trace_nest_lane(nest, event), event);
+		else
+			trace_nest_end(nest, trace_nest_lane(nest, event), event);
+	}
+	*now = time;
+	return at;
+}
+
 static void
 add_instant(struct nest *nest, const struct trace_event *event, struct open_slice *parent)
 {

@@ -64,8 +64,8 @@ struct nest {
 	bool has_failed; /* the report has the error */
 
 	struct trace_map lanes, inputs; /* inputs: each one's list of lanes */
-	const struct trace_track *last_track;
-	struct lane *last_lane;
+	struct lane
+	    *recent_lanes[64];  /* by their keys' low bits, as threads take turns unpredictably */
 	struct trace_heap ends; /* complete events, the latest started first on a tie */
 	struct link async_begins;
 	size_t async_bytes;
@@ -96,13 +96,24 @@ struct lane *trace_nest_find_lane(struct nest *nest, const struct trace_event *e
 static inline struct lane *
 trace_nest_lane(struct nest *nest, const struct trace_event *event)
 {
-	if (event->track == nest->last_track && (event->flags & TRACE_FLAG_ASYNC) == 0)
-		return nest->last_lane;
+	struct lane *lane =
+	    nest->recent_lanes[event->track->key % TRACE_COUNT_OF(nest->recent_lanes)];
+
+	if (lane != NULL && lane->key == event->track->key &&
+	    (event->flags & TRACE_FLAG_ASYNC) == 0)
+		return lane;
 	return trace_nest_find_lane(nest, event);
 }
 
 void trace_nest_begin(struct nest *, struct lane *, const struct trace_event *begin);
 void trace_nest_end(struct nest *, struct lane *, const struct trace_event *end);
+
+/*
+ * Takes the begins and ends at the front that each have a time of their own, later than *now, and
+ * gives how many. That is most of many traces, so it has a loop of its own.
+ */
+size_t trace_nest_lone_pairs(struct nest *, const struct trace_event *, size_t count, int64_t *now);
+
 void trace_nest_complete(struct nest *, struct lane *, const struct trace_event *slice);
 
 /* An instant, or a complete event that is of length zero or late: neither is ever a parent. */
@@ -129,9 +140,44 @@ trace_nest_close_until(struct nest *nest, int64_t time)
 void trace_nest_cut(struct nest *nest, const struct trace_track *track, int64_t time);
 
 /* Bookkeeping that the files of this folder share. */
-struct open_slice *trace_nest_new_slice(struct nest *nest);
-void trace_nest_let_go(struct nest *nest, struct open_slice *slice);
 void trace_nest_note_idle(struct nest *nest, struct lane *lane);
+
+static inline struct open_slice *
+trace_nest_new_slice(struct nest *nest)
+{
+	struct open_slice *slice = nest->unused;
+
+	if (TRACE_UNLIKELY(slice == NULL)) {
+		slice = trace_store_alloc(nest->slices_store, sizeof(*slice));
+		*slice = (struct open_slice){ 0 };
+	}
+	nest->unused = slice->parent;
+	slice->serial = nest->next_serial++;
+	slice->crossed_at = INT64_MAX;
+	slice->covered_ns = 0;
+	slice->open_children = 0;
+	slice->waiting = NULL;
+	slice->holds = 1;
+	slice->is_open = true;
+	if (TRACE_UNLIKELY(!slice->is_fresh)) {
+		slice->is_fresh = true;
+		*TRACE_PUSH(nest->fresh) = slice;
+	}
+	return slice;
+}
+
+static inline void
+trace_nest_let_go(struct nest *nest, struct open_slice *slice)
+{
+	if (--slice->holds > 0)
+		return;
+	if (TRACE_UNLIKELY(slice->store != NULL)) {
+		trace_store_release(slice->store);
+		slice->store = NULL;
+	}
+	slice->parent = nest->unused;
+	nest->unused = slice;
+}
 
 #define NEST_OWNER(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))

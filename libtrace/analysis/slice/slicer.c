@@ -82,6 +82,12 @@ take_events(struct slicer *slicer, struct trace_event *events, size_t count, boo
 	size_t at = 0;
 
 	while (at < count && !slicer->nest.has_failed) {
+		if (events[at].type <= TRACE_TYPE_END && slicer->nest.ends.count == 0) {
+			at += trace_nest_lone_pairs(
+			    &slicer->nest, events + at, count - at, &slicer->now);
+			slicer->last_time = TRACE_MAX(slicer->last_time, slicer->now);
+		}
+
 		struct trace_event *event = &events[at];
 
 		trace_event_prefetch(events, at, count);

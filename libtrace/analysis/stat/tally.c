@@ -1,10 +1,12 @@
 #include "analysis/stat/tally.h"
 
 #include "analysis/stat/saved.h"
+#include "stream/sideline.h"
 #include "stream/tree.h"
 
 struct tally {
 	struct trace_stage stage;
+	struct trace_sideline counting;
 	struct trace_stats *stats;
 	struct trace_outermost *outermost;
 	struct trace_saved_reader saved;
@@ -38,7 +40,7 @@ count_slice(struct tally *tally, const struct trace_event *slice)
 			tally->outermost =
 			    trace_outermost_new(trace_keys_hold_names(&tally->stats->keys));
 		return trace_outermost_add(
-		    tally->outermost, slice, &row->outer, tally->stage.report);
+		    tally->outermost, slice, &row->outer, &tally->counting.report);
 	}
 	add(&row->outer.count, 1);
 	add(&row->outer.total, dur);
@@ -157,25 +159,36 @@ count_event(struct tally *tally, const struct trace_event *event)
 	}
 	case TRACE_TYPE_ROW:
 		leave_frames(tally, 0);
-		return trace_saved_merge(&tally->saved, tally->stats, event, tally->stage.report);
+		return trace_saved_merge(
+		    &tally->saved, tally->stats, event, &tally->counting.report);
 	default:
 		return 0;
 	}
 }
 
 static int
+count_batch(void *tally, const struct trace_batch *batch)
+{
+	for (size_t i = 0; i < batch->count; i++) {
+		trace_event_prefetch(batch->events, i, batch->count);
+		if ((batch->events[i].flags & TRACE_FLAG_SUMMARY) == 0 &&
+		    count_event(tally, &batch->events[i]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
-	int result = 0;
+	struct trace_batch *copy =
+	    stage->next != NULL ? trace_batch_copy(batch, 0, batch->count) : batch;
 
-	for (size_t i = 0; i < batch->count && result == 0; i++) {
-		if ((batch->events[i].flags & TRACE_FLAG_SUMMARY) == 0)
-			result = count_event((struct tally *)stage, &batch->events[i]);
+	if (copy != batch && trace_stage_pass(stage, batch) < 0) {
+		trace_batch_free(copy);
+		return -1;
 	}
-	if (result == 0 && stage->next != NULL)
-		return trace_stage_pass(stage, batch);
-	trace_batch_free(batch);
-	return result;
+	return trace_sideline_push(&((struct tally *)stage)->counting, copy, stage->report);
 }
 
 static int
@@ -183,6 +196,8 @@ finish(struct trace_stage *stage)
 {
 	struct tally *tally = (struct tally *)stage;
 
+	if (trace_sideline_wait(&tally->counting, stage->report) < 0)
+		return -1;
 	leave_frames(tally, 0);
 	return tally->outermost != NULL ? trace_outermost_finish(tally->outermost, stage->report)
 					: 0;
@@ -193,6 +208,7 @@ free_tally(struct trace_stage *stage)
 {
 	struct tally *tally = (struct tally *)stage;
 
+	trace_sideline_free(&tally->counting);
 	trace_outermost_free(tally->outermost);
 	trace_saved_reader_free(&tally->saved);
 	free((void *)tally->path.items);
@@ -209,5 +225,7 @@ trace_tally_new(struct trace_stats *stats)
 		.free = free_tally,
 		.needs = TRACE_NEED_SLICED | trace_keys_needs(&stats->keys) };
 	tally->stats = stats;
+	tally->counting.take = count_batch;
+	tally->counting.context = tally;
 	return &tally->stage;
 }

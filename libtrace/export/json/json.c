@@ -25,6 +25,7 @@ render_events(const void *context, const struct trace_batch *batch, struct trace
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
 
+		trace_event_prefetch(batch->events, i, batch->count);
 		if (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) {
 			struct trace_event plain = *event;
 

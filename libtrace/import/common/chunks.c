@@ -199,7 +199,7 @@ read_chunk(struct chunk_reader *reader)
 	reader->spare = NULL;
 	trace_queue_submit(&reader->jobs, &work->job);
 	while (reader->jobs.count > 0 &&
-	    (is_last || reader->is_idle || trace_queue_is_full(&reader->jobs))) {
+	    (is_last || reader->is_idle || trace_queue_is_due(&reader->jobs))) {
 		if (commit_oldest(reader) < 0)
 			return -1;
 	}
