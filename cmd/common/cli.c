@@ -1,12 +1,12 @@
 #include "common/cli.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/workers.h"
+#include "common/heap.h"
 #include "common/progress.h"
 #include "export/export.h"
 
@@ -96,10 +96,7 @@ cli_init(struct cli *cli)
 {
 	*cli = (struct cli){ .report = { .tell = tell, .context = cli } };
 	trace_on_out_of_memory(exit_out_of_memory);
-	/* Batches come and go all the time; handing their pages back each time costs more than
-	 * parsing. */
-	mallopt(M_MMAP_THRESHOLD, 16 << 20);
-	mallopt(M_TRIM_THRESHOLD, 64 << 20);
+	cli_tune_heap();
 }
 
 static bool

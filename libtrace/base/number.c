@@ -204,7 +204,7 @@ trace_parse_size(struct trace_span text, int64_t *bytes)
 }
 
 /* Eight digits with leading zeros, the first in the lowest byte: halves, quarters, then digits. */
-static uint64_t
+static inline uint64_t
 eight_digits(uint64_t value)
 {
 	uint64_t halves = value / 10000 | value % 10000 << 32;
@@ -215,7 +215,7 @@ eight_digits(uint64_t value)
 	return tens | (quarters - tens * 10) << 8;
 }
 
-static char *
+static inline char *
 write_digits(char *out, uint64_t digits, unsigned count)
 {
 	_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "digits are stored as one word");
@@ -224,7 +224,7 @@ write_digits(char *out, uint64_t digits, unsigned count)
 	return out + count;
 }
 
-static char *
+static inline char *
 write_small(char *out, uint64_t value)
 {
 	uint64_t digits = eight_digits(value);

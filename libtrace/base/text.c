@@ -87,27 +87,54 @@ trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text)
 	trace_buf_put_span(buf, text);
 }
 
-/* How many bytes are printable ASCII other than a quote or a backslash. */
-static size_t
+/* Plain bytes are printable ASCII other than a quote or a backslash. */
+static inline bool
+is_plain_block(bytes16 block)
+{
+	words2 special =
+	    (words2)((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\\'));
+
+	return (special[0] | special[1]) == 0;
+}
+
+static inline uint64_t
+load(const char *bytes, size_t len)
+{
+	uint64_t word = 0;
+
+	memcpy(&word, bytes, len);
+	return word;
+}
+
+/* The last sixteen bytes of a text of four or more; of a shorter one, all, some of them twice. */
+static inline bytes16
+last_block(struct trace_span text)
+{
+	const char *end = text.bytes + text.len;
+
+	if (text.len >= 8)
+		return (
+		    bytes16)(words2){ load(end - TRACE_MIN(text.len, 16), 8), load(end - 8, 8) };
+
+	uint64_t word = load(text.bytes, 4) | load(end - 4, 4) << 32;
+
+	return (bytes16)(words2){ word, word };
+}
+
+static inline size_t
 plain_prefix(struct trace_span text)
 {
 	size_t at = 0;
 
-	for (bytes16 block; at + sizeof(block) <= text.len; at += sizeof(block)) {
+	for (bytes16 block; at + sizeof(block) < text.len; at += sizeof(block)) {
 		memcpy(&block, text.bytes + at, sizeof(block));
-
-		words2 special =
-		    (words2)((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\\'));
-
-		if ((special[0] | special[1]) != 0)
+		if (!is_plain_block(block))
 			break;
 	}
-	for (; at < text.len; at++) {
-		int8_t byte = (int8_t)text.bytes[at];
-
-		if (byte < ' ' || byte == 0x7f || byte == '"' || byte == '\\')
-			break;
-	}
+	if (text.len >= 4 && at + sizeof(bytes16) >= text.len && is_plain_block(last_block(text)))
+		return text.len;
+	while (at < text.len && is_plain_block((bytes16){ 0 } + (int8_t)text.bytes[at]))
+		at++;
 	return at;
 }
 
@@ -188,8 +215,13 @@ trace_buf_put_message(struct trace_buf *buf, const char *message)
 void
 trace_buf_put_json_string(struct trace_buf *buf, struct trace_span text)
 {
-	trace_buf_putc(buf, '"');
-	put_escaped(buf, text, true);
+	size_t plain = plain_prefix(text);
+	char *out = trace_buf_room(buf, plain + 1);
+
+	*out = '"';
+	trace_buf_commit(buf, trace_copy(out + 1, (struct trace_span){ text.bytes, plain }));
+	if (TRACE_UNLIKELY(plain < text.len))
+		put_escaped(buf, trace_span_after(text, plain), true);
 	trace_buf_putc(buf, '"');
 }
 
