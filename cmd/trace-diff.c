@@ -91,7 +91,7 @@ static const struct cli_tool tool = {
 	.name = "trace-diff",
 	.operands = "OLD NEW",
 	.summary =
-	    "Tell what got slower: compare two traces, saved statistics or call trees by name,\n"
+	    "Tells what got slower: compares two traces, saved statistics or call trees by name,\n"
 	    "largest change first.",
 	.options = options,
 	.examples = "trace-diff --metric self -n 20 before.json after.json\n"

@@ -53,7 +53,7 @@ static const struct cli_tool tool = {
 	.name = "trace-stat",
 	.operands = "[FILE...]",
 	.summary =
-	    "Tell where the time went: a row of counts, totals and percentiles for each name.\n"
+	    "Tells where the time went: a row of counts, totals and percentiles for each name.\n"
 	    "What --json writes can be read and merged again.",
 	.options = options,
 	.examples =

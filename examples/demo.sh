@@ -1,19 +1,42 @@
 #!/bin/sh
-# What `make demo` runs: builds the client and server, records them, and pipes the trace on.
+# What `make demo` runs: records two small programs, and asks the usual questions of their traces.
 set -eu
-examples=$(dirname "$0")
-build=$(dirname "$(command -v trace-record)")/..
-${CC:-cc} -O2 -I"$examples/../libtrace/include" -o "$build/client-server" \
-    "$examples/client-server.c" -L"$build" -ltracepipe
-cd "$build"
+examples=$(cd "$(dirname "$0")" && pwd)
+build=$(cd "$(dirname "$(command -v trace-record)")/.." && pwd)
+mkdir -p "$build/demo"
+cd "$build/demo"
 
+${CC:-cc} -O2 -I"$examples/../libtrace/include" -o client-server "$examples/client-server.c" \
+    -L"$build" -ltracepipe
+${CC:-cc} -O2 -finstrument-functions -o word-count "$examples/word-count.c" -L"$build" -ltracepipe
+
+# show HEADING COMMAND...
 show() {
-    printf '\n$ %s\n' "$1"
-    sh -ec "$1"
+    printf '\n# %s\n' "$1"
+    shift
+    for command; do
+        printf '$ %s\n' "$command"
+        sh -ec "$command"
+    done
 }
 
-show 'trace-record -- ./client-server 200 | trace-sort | trace-slice | trace-fmt --json -o demo.json'
-show 'trace-fmt --header --relative --fields ts,dur,thread,depth,name,args demo.json | head'
-show 'trace-stat demo.json'
-show 'trace-fmt --tree demo.json'
-printf '\nOpen %s/demo.json in a trace viewer to see the timeline.\n' "$PWD"
+show 'Record a client and two server threads, and nest their events for a timeline viewer.' \
+    'trace-record -- ./client-server 200 | trace-sort | trace-slice | trace-fmt --json -o server.json'
+show 'Where did the time go?' \
+    'trace-stat server.json'
+show 'How long does a request take?' \
+    'trace-filter --name request server.json | trace-stat --histogram'
+show 'Which were the slowest? Text output has a line for each event, in nanoseconds.' \
+    'trace-filter --name handle server.json | trace-fmt --fields dur,thread,args | sort -nr | head -3'
+show 'Record every call of a program without macros, built with -finstrument-functions.' \
+    'trace-record -o words.trace -- ./word-count' \
+    'trace-stat --sort self -n 5 words.trace' \
+    'trace-fmt --html -o flame.html words.trace'
+show 'Give it three times the work. What changed?' \
+    'trace-record -- ./word-count 3 | trace-diff --metric self -n 4 words.trace -'
+
+cat <<END
+
+Open $PWD/flame.html in a browser, and server.json beside it in a trace viewer.
+To go on: export PATH="$build/bin:\$PATH"; man -l man/tracepipe.7
+END
