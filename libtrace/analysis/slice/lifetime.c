@@ -31,7 +31,9 @@ trace_nest_find_lane(struct nest *nest, const struct trace_event *event)
 	bool is_async = (event->flags & TRACE_FLAG_ASYNC) != 0;
 
 	if (lane == NULL) {
-		lane = slot->pointer = trace_alloc(sizeof(*lane));
+		lane = slot->pointer = nest->spare_lanes.count > 0
+		    ? nest->spare_lanes.items[--nest->spare_lanes.count]
+		    : trace_store_alloc(nest->slices_store, sizeof(*lane));
 		*lane = (struct lane){ .key = key };
 		link_init(&lane->candidates);
 		link_init(&lane->uncrossed);
@@ -64,7 +66,7 @@ free_idle_lanes(struct nest *nest)
 		link_remove(&lane->in_input);
 		nest->recent_lanes[lane->key % TRACE_COUNT_OF(nest->recent_lanes)] = NULL;
 		trace_map_remove(&nest->lanes, lane->key);
-		free(lane);
+		*TRACE_PUSH(nest->spare_lanes) = lane;
 	}
 }
 
@@ -152,6 +154,7 @@ trace_nest_free(struct nest *nest)
 	free(nest->ends.items);
 	free(nest->fresh.items);
 	free(nest->idle.items);
+	free(nest->spare_lanes.items);
 	trace_store_release(nest->slices_store);
 	trace_buf_free(&nest->scratch);
 }

@@ -77,7 +77,7 @@ struct nest {
 
 	struct open_slice *unused;
 	TRACE_ARRAY(struct open_slice *) fresh;
-	TRACE_ARRAY(struct lane *) idle;
+	TRACE_ARRAY(struct lane *) idle, spare_lanes;
 	struct trace_store *slices_store;
 	struct trace_buf scratch;
 };
