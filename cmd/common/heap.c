@@ -15,7 +15,6 @@ cli_tune_heap(void)
 {
 	/* What one thread frees the next can use, and none of it goes back and forth to the kernel.
 	 */
-	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, 16 << 20);
 	mallopt(M_TRIM_THRESHOLD, 2 * WORKING_BYTES);
 

@@ -7,7 +7,7 @@ trace_map_grow(struct trace_map *map)
 {
 	struct trace_map old = *map;
 
-	map->capacity = TRACE_MAX(old.capacity * 2, 16);
+	map->capacity = old.capacity < 1024 ? TRACE_MAX(old.capacity * 4, 16) : old.capacity * 2;
 	map->slots = trace_alloc_zeroed(map->capacity, sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++) {
 		if (old.slots[i].key != 0)

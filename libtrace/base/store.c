@@ -23,7 +23,7 @@ trace_store_new(size_t first_bytes)
 void
 trace_store_grow(struct trace_store *store, size_t bytes)
 {
-	size_t usual = TRACE_MIN(TRACE_MAX(store->bytes, MIN_PAGE_BYTES), MAX_PAGE_BYTES);
+	size_t usual = TRACE_MIN(TRACE_MAX(4 * store->bytes, MIN_PAGE_BYTES), MAX_PAGE_BYTES);
 	size_t size = TRACE_MAX(bytes, usual);
 	struct trace_store_link *page = trace_alloc(sizeof(*page) + size);
 

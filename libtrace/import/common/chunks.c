@@ -9,6 +9,7 @@
 
 enum {
 	CHUNK_BYTES = 512 << 10,
+	USUAL_EVENT_BYTES = 128,
 	PATIENCE_MS = 100, /* a live producer's text waits this long for the chunk to fill */
 };
 
@@ -84,6 +85,8 @@ parse_chunk(struct trace_job *job)
 {
 	struct chunk_job *work = (struct chunk_job *)job;
 
+	if (work->chunk.builder.last_count == 0)
+		work->chunk.builder.last_count = work->chunk.text.len / USUAL_EVENT_BYTES;
 	work->reader->format->parse(work->reader->context, &work->chunk);
 }
 
