@@ -82,7 +82,8 @@ slices() {
     line() {
         echo "{\"t\": 1444250000.00000000$1, \"thd\": \"0x7f\", \"type\": \"$2\", \"tag\": \"$3\", \"file\": \"a.c\", \"line\": $1, \"imp\": $4}"
     }
-    { line 1 { call 0 && line 2 . mark 1 && line 5 } call 1; } | slices ts,dur,tid,stack,flags,file,line |
+    { line 1 '{' call 0 && line 2 . mark 1 && line 5 '}' call 1; } |
+        slices ts,dur,tid,stack,flags,file,line |
         expect_lines "1444250000000000002 - 0x7f call;mark important a.c 2" \
             "1444250000000000001 4 0x7f call important a.c 1"
 }
