@@ -68,12 +68,8 @@ extend_held(struct trace_batch *held, struct trace_batch *batch)
 	size_t count = 0;
 
 	while (count < batch->count && batch->events[count].ts == held->events[0].ts)
-		trace_batch_add(held, &batch->events[count++]);
-	if (count == 0)
-		return;
-	trace_store_keep(held->store, batch->store);
-	batch->count -= count;
-	memmove(batch->events, batch->events + count, batch->count * sizeof(*batch->events));
+		count++;
+	trace_batch_move_front(held, batch, count);
 }
 
 static int

@@ -55,6 +55,18 @@ trace_batch_copy(const struct trace_batch *batch, size_t start, size_t count)
 }
 
 void
+trace_batch_move_front(struct trace_batch *to, struct trace_batch *from, size_t count)
+{
+	if (count == 0)
+		return;
+	trace_store_keep(to->store, from->store);
+	for (size_t i = 0; i < count; i++)
+		trace_batch_add(to, &from->events[i]);
+	from->count -= count;
+	memmove(from->events, from->events + count, from->count * sizeof(*from->events));
+}
+
+void
 trace_batch_copy_marks(struct trace_batch *to, const struct trace_batch *from)
 {
 	to->order = from->order;

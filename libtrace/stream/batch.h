@@ -58,6 +58,9 @@ struct trace_event *trace_batch_add_control(struct trace_batch *, enum trace_con
 /* A new batch with copies of count events from start on, and the same order. */
 struct trace_batch *trace_batch_copy(const struct trace_batch *batch, size_t start, size_t count);
 
+/* Moves the first count events of from to the end of to, which keeps their objects alive. */
+void trace_batch_move_front(struct trace_batch *to, struct trace_batch *from, size_t count);
+
 /* Gives to the order, watermark, flush and ends_source of from. */
 void trace_batch_copy_marks(struct trace_batch *to, const struct trace_batch *from);
 

@@ -103,28 +103,14 @@ pass_held(struct ties *ties)
 	return trace_stage_pass(&ties->stage, held);
 }
 
-/* Moves the batch's first events to the held run. */
-static void
-extend_held(struct ties *ties, struct trace_batch *batch)
-{
-	size_t size = run_size(batch->events, batch->count, trace_event_end(ties->held->events));
-
-	if (size == 0)
-		return;
-	trace_store_keep(ties->held->store, batch->store);
-	for (size_t i = 0; i < size; i++)
-		trace_batch_add(ties->held, &batch->events[i]);
-	batch->count -= size;
-	memmove(batch->events, batch->events + size, batch->count * sizeof(*batch->events));
-}
-
 static int
 ties_push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct ties *ties = (struct ties *)stage;
 
 	if (ties->held != NULL)
-		extend_held(ties, batch);
+		trace_batch_move_front(ties->held, batch,
+		    run_size(batch->events, batch->count, trace_event_end(ties->held->events)));
 	if ((batch->count > 0 || batch->flush) && pass_held(ties) < 0) {
 		trace_batch_free(batch);
 		return -1;
