@@ -78,3 +78,9 @@ write_random() {
     expect_in "$output" '-o NAME.json'
     run -2 trace-fmt --split 1s --csv -o part.json "$DATA/jobs.json"
 }
+
+@test "scheduler slices are split onto rows of their own, and count once" {
+    trace-fmt --split 50us -o part.json "$DATA/handoff.ftrace"
+    diff <(events "$DATA/handoff.ftrace") <(events part.*.json)
+    jq -r '.traceEvents[] | select(.cat == "sched").pid' part.*.json | sort -u | expect_lines CPUs
+}

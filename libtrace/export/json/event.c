@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "stream/fields.h"
+#include "stream/sched_plain.h"
 #include "stream/value.h"
 
 /* Enough for all of an event's numbers and keys, which are then written without a check. */
@@ -251,8 +252,16 @@ put_async_end(struct trace_buf *out, const struct trace_event *event)
 }
 
 void
-trace_json_put_event(struct trace_buf *out, const struct trace_event *event)
+trace_json_put_event(
+    struct trace_buf *out, const struct trace_event *event, struct trace_builder *builder)
 {
+	struct trace_event plain;
+
+	if (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) {
+		plain = *event;
+		trace_sched_to_plain(&plain, builder);
+		event = &plain;
+	}
 	put_identity(out, event, phase_of(event));
 	put_numbers(out, event);
 	put_text(out, ",\"file\":", event->label->file);

@@ -2,7 +2,7 @@
 #ifndef TRACE_EXPORT_JSON_EVENT_H
 #define TRACE_EXPORT_JSON_EVENT_H
 
-#include "stream/event.h"
+#include "stream/builder.h"
 
 /* What comes before every event of a list but the first. */
 #define TRACE_JSON_SEPARATOR ",\n"
@@ -15,7 +15,11 @@ trace_json_shows(const struct trace_event *event)
 	    (event->type == TRACE_TYPE_META && event->phase != TRACE_META_MEMBER);
 }
 
-/* Writes the separator and the event; for an async slice, its begin and then its end. */
-void trace_json_put_event(struct trace_buf *out, const struct trace_event *event);
+/*
+ * Writes the separator and the event; for an async slice, its begin and then its end. The builder
+ * keeps the rows made for scheduler events (see stream/sched_plain.h); a meta event needs none.
+ */
+void trace_json_put_event(
+    struct trace_buf *out, const struct trace_event *, struct trace_builder *);
 
 #endif

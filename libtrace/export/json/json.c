@@ -4,7 +4,6 @@
 #include "export/json/members.h"
 #include "export/json/ties.h"
 #include "stream/renderer.h"
-#include "stream/sched_plain.h"
 
 #define OPENING "{\"traceEvents\":["
 
@@ -23,17 +22,9 @@ render_events(const void *context, const struct trace_batch *batch, struct trace
 
 	(void)context;
 	for (size_t i = 0; i < batch->count; i++) {
-		const struct trace_event *event = &batch->events[i];
-
 		trace_event_prefetch(batch->events, i, batch->count);
-		if (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) {
-			struct trace_event plain = *event;
-
-			trace_sched_to_plain(&plain, &builder);
-			trace_json_put_event(out, &plain);
-		} else if (trace_json_shows(event)) {
-			trace_json_put_event(out, event);
-		}
+		if (trace_json_shows(&batch->events[i]))
+			trace_json_put_event(out, &batch->events[i], &builder);
 	}
 	trace_builder_free(&builder);
 }

@@ -22,6 +22,7 @@ struct split {
 	uint64_t open_bytes, slice_count;
 	TRACE_ARRAY(struct open_slice *) spare;
 	struct trace_buf text;
+	struct trace_builder builder; /* for one batch */
 };
 
 static int
@@ -130,7 +131,7 @@ add_event(struct split *split, const struct trace_event *event)
 	if (is_timed && split->opts.period_ns > 0 && cut_by_time(split, event->ts) < 0)
 		return -1;
 	split->text.len = 0;
-	trace_json_put_event(&split->text, event);
+	trace_json_put_event(&split->text, event, &split->builder);
 	if (close_until(split, event->ts) < 0 ||
 	    make_room(split, split->text.len + (lasts ? TRACE_PART_MARK_BYTES : 0)) < 0)
 		return -1;
@@ -157,6 +158,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 			result = trace_fail(
 			    stage->report, "a call tree or statistics have no times to split by");
 	}
+	trace_builder_free(&split->builder);
 	trace_batch_free(batch);
 	return result;
 }
