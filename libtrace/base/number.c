@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <locale.h>
 
 enum { MAX_EXPONENT = 100000 };
@@ -113,6 +115,19 @@ trace_parse_integer(struct trace_span text, int64_t *value)
 	    skip_digits(text.bytes + (text.bytes[0] == '-'), text.bytes + text.len) ==
 	    text.bytes + text.len &&
 	    trace_parse_decimal(text, 0, value);
+}
+
+bool
+trace_parse_unsigned(struct trace_span text, int base, uint64_t *value)
+{
+	char digits[TRACE_NUMBER_MAX_BYTES] = "", *end;
+
+	if (text.len == 0 || text.len >= sizeof(digits) || !isxdigit((unsigned char)text.bytes[0]))
+		return false;
+	trace_copy(digits, text);
+	errno = 0;
+	*value = strtoull(digits, &end, base);
+	return errno == 0 && end == digits + text.len;
 }
 
 double

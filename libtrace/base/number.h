@@ -17,6 +17,9 @@ bool trace_parse_decimal(struct trace_span text, int scale, int64_t *value);
 /* Reads all of text as digits with an optional minus sign. */
 bool trace_parse_integer(struct trace_span text, int64_t *value);
 
+/* Reads all of text as digits that fit 64 bits. In base 16 it may start with 0x. */
+bool trace_parse_unsigned(struct trace_span text, int base, uint64_t *value);
+
 /* The double nearest to a JSON number. */
 double trace_parse_double(struct trace_span text);
 

@@ -122,6 +122,8 @@ END
         left join thread w on w.utid = waker_utid where t.tid = 10 and dur > 0 order by ts" \
         switches.txt | expect_lines 'Running 20000 -' 'D 30000 -' 'R 5000 disk' 'Running 25000 -'
     rows 'select name from counter_track' switches.txt | expect_lines frames
+    rows 'select distinct dur < 0, ts_end - ts - dur from sched order by 1' "$DATA/handoff.ftrace" |
+        expect_lines '0 0' '1 -'
 }
 
 @test "samples and their frames" {

@@ -1,34 +1,20 @@
 #include "export/sql/args.h"
 
-#include <errno.h>
-
 #include "stream/value.h"
 
-enum { MAX_RECENT_SETS = 1 << 17, MAX_NUMBER_BYTES = 400 };
+enum { MAX_RECENT_SETS = 1 << 17 };
 
-static const char *
-terminated(struct trace_span text, char copy[MAX_NUMBER_BYTES])
-{
-	text.len = TRACE_MIN(text.len, MAX_NUMBER_BYTES - 1);
-	memcpy(copy, text.bytes, text.len);
-	copy[text.len] = '\0';
-	return copy;
-}
-
-/* No tool sets a locale, so strtod() reads a decimal point. */
 struct trace_sql_value
 trace_sql_number(struct trace_span value)
 {
 	struct trace_span text = trace_value_text(value);
-	struct trace_sql_value number = { .type = SQLITE_INTEGER };
-	char copy[MAX_NUMBER_BYTES];
+	int64_t integer;
 
-	if (trace_parse_integer(text, &number.integer))
-		return number;
+	if (trace_parse_integer(text, &integer))
+		return (struct trace_sql_value){ SQLITE_INTEGER, .integer = integer };
 	if (!trace_is_json_number(text))
 		return TRACE_SQL_NULL;
-	return (
-	    struct trace_sql_value){ SQLITE_FLOAT, .real = strtod(terminated(text, copy), NULL) };
+	return (struct trace_sql_value){ SQLITE_FLOAT, .real = trace_parse_double(text) };
 }
 
 static bool
@@ -61,20 +47,13 @@ static void
 add_number(struct trace_sql_args *args, struct trace_span value)
 {
 	struct trace_sql_value number = trace_sql_number(value);
-	char copy[MAX_NUMBER_BYTES], *end;
+	uint64_t bits;
 
-	if (number.type == SQLITE_FLOAT && number.real >= 0x1p63) {
-		errno = 0;
-
-		uint64_t bits = strtoull(terminated(trace_value_text(value), copy), &end, 10);
-
-		if (errno == 0 && *end == '\0') {
-			add_row(args, "uint",
-			    (struct trace_sql_value){ SQLITE_INTEGER, .integer = (int64_t)bits });
-			return;
-		}
-	}
-	add_row(args, number.type == SQLITE_FLOAT ? "real" : "int", number);
+	if (number.type == SQLITE_FLOAT && trace_parse_unsigned(trace_value_text(value), 10, &bits))
+		add_row(args, "uint",
+		    (struct trace_sql_value){ SQLITE_INTEGER, .integer = (int64_t)bits });
+	else
+		add_row(args, number.type == SQLITE_FLOAT ? "real" : "int", number);
 }
 
 static void

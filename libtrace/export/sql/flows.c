@@ -15,15 +15,10 @@ struct arrows {
 static int64_t
 trace_id_of(struct trace_span id, bool is_quoted)
 {
-	char digits[TRACE_NUMBER_MAX_BYTES] = "", *end;
+	uint64_t number;
 
-	if (id.len == 0 || id.len >= sizeof(digits))
-		return TRACE_NONE;
-	memcpy(digits, id.bytes, id.len);
-
-	uint64_t number = strtoull(digits, &end, is_quoted ? 16 : 10);
-
-	return *end == '\0' ? (int64_t)number : TRACE_NONE;
+	return trace_parse_unsigned(id, is_quoted ? 16 : 10, &number) ? (int64_t)number
+								      : TRACE_NONE;
 }
 
 static void

@@ -22,7 +22,7 @@ const struct trace_sql_definition trace_sql_tables[TRACE_SQL_TABLES] = {
 		"cat TEXT AS (category)", "slice_id INT AS (id)" } },
 	[TRACE_SQL_SCHED] = { "sched",
 	    { "ts INT", "dur INT", "cpu INT", "utid INT", "end_state TEXT", "priority INT", ID,
-		"ucpu INT AS (cpu)", "ts_end INT AS (ts + dur)" } },
+		"ucpu INT AS (cpu)", "ts_end INT AS (iif(dur < 0, NULL, ts + dur))" } },
 	[TRACE_SQL_THREAD_STATE] = { "thread_state",
 	    { "ts INT", "dur INT", "cpu INT", "utid INT", "state TEXT", "waker_utid INT", ID,
 		"io_wait INT", "blocked_function TEXT", "ucpu INT AS (cpu)" } },
