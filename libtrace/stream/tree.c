@@ -234,13 +234,17 @@ trace_tree_is_of_slices(const struct trace_tree *tree)
 bool
 trace_tree_cost_is_time(const struct trace_tree *tree)
 {
-	return trace_measure_is_time(trace_text_span(tree->measure));
+	const int64_t *leaf = tree->nodes.items[tree->nodes.count - 1].self;
+
+	return trace_tree_is_of_slices(tree) ||
+	    trace_sampled_cost_is_time(
+		trace_text_span(tree->measure), leaf[TRACE_COST], leaf[TRACE_COUNT]);
 }
 
 bool
-trace_measure_is_time(struct trace_span measure)
+trace_sampled_cost_is_time(struct trace_span event, int64_t cost, int64_t count)
 {
-	return trace_span_is(measure, TRACE_TREE_OF_SLICES) || trace_span_is(measure, "v8") ||
-	    trace_span_starts_with(measure, TRACE_SPAN("cpu-clock")) ||
-	    trace_span_starts_with(measure, TRACE_SPAN("task-clock"));
+	return cost != count &&
+	    (trace_span_is(event, "v8") || trace_span_starts_with(event, TRACE_SPAN("cpu-clock")) ||
+		trace_span_starts_with(event, TRACE_SPAN("task-clock")));
 }

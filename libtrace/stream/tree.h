@@ -90,7 +90,9 @@ uint32_t trace_tree_skip(const struct trace_tree *tree, uint32_t node);
 
 bool trace_tree_is_of_slices(const struct trace_tree *tree);
 bool trace_tree_cost_is_time(const struct trace_tree *tree);
-bool trace_measure_is_time(struct trace_span measure);
+
+/* A clock's period is in nanoseconds, but samples that state none cost 1 each. */
+bool trace_sampled_cost_is_time(struct trace_span event, int64_t cost, int64_t count);
 
 /* Passes the tree on from stage as node events, equal for equal trees. Add nothing afterwards. */
 int trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage);

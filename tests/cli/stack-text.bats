@@ -142,3 +142,13 @@ END
     run -2 stacks < <(echo 'app 7 1.5: cycles: ' && seq -f $'\t%g f (/a)' 70000)
     expect_in "$output" 'deeper than the limit'
 }
+
+@test "a clock's samples are times only if they state their period" {
+    sample() {
+        echo "app 7 1.000001: $1 cpu-clock: " && chain 'work (/bin/app)'
+    }
+    sample 250000 | trace-fmt --tree | grep -q '250us.*work'
+    sample 250000 | trace-stat | grep -q '250us.*work'
+    sample '' | trace-fmt --tree | grep -q '% *1 *work'
+    sample '' | trace-stat | grep -Eq '^ *1 +1 +1 .*work'
+}

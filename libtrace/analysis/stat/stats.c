@@ -208,9 +208,14 @@ trace_stats_require(
 bool
 trace_stats_is_time(const struct trace_stats *stats, enum trace_metric metric)
 {
-	return !trace_metric_is_count(metric) &&
-	    (stats->type != TRACE_TYPE_SAMPLE ||
-		trace_measure_is_time(trace_span_of(stats->event)));
+	if (trace_metric_is_count(metric) || stats->type != TRACE_TYPE_SAMPLE ||
+	    stats->keys.rows.count == 0)
+		return !trace_metric_is_count(metric);
+
+	const struct trace_stat_row *row = trace_stats_row(stats, 0);
+
+	return trace_sampled_cost_is_time(
+	    trace_span_of(stats->event), row->outer.total, row->count);
 }
 
 /* Percentiles come from stats->bins. */

@@ -158,7 +158,7 @@ trace_write_html_diff(const struct trace_flame_diff *diff, struct trace_output *
 	add_side(both, diff->before, diff->weight, 1);
 	trace_tree_arrange(both, 0);
 
-	struct trace_span unit = trace_tree_unit(both, diff->weight);
+	struct trace_span unit = trace_tree_unit(diff->after, diff->weight);
 	struct trace_tree_view view = { both, 0, trace_span_of(diff->title), output, { 0 } };
 	struct page page = { &view, true, diff->is_normalized,
 		{ { "After", unit }, { "Before", unit } } };
