@@ -231,7 +231,7 @@ EOF
     for ((size = $(wc -c <first) + 1; size < $(wc -c <trace); size++)); do
         head -c $size trace >part
         run -3 trace-fmt --fields type,name -o got part
-        expect_in "$output" "part:byte $(wc -c <first): the input ends inside a packet"
+        expect_in "$output" "part:$(wc -c <first): the input ends inside a packet"
         grep -v ^meta got | expect_lines 'slice whole'
     done
     show slice name <first | expect_lines whole

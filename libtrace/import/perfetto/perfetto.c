@@ -157,14 +157,14 @@ make_room(struct reader *reader)
 static void
 tell_damage(struct reader *reader, enum trace_count kind, const char *what)
 {
-	trace_damage(reader->import->report, kind, "%s:byte %" PRIu64 ": %s", reader->import->name,
+	trace_damage(reader->import->report, kind, "%s:%" PRIu64 ": %s", reader->import->name,
 	    trace_source_offset(reader->import->source), what);
 }
 
 static int
 refuse(struct reader *reader, const char *what)
 {
-	return trace_fail(reader->import->report, "%s:byte %" PRIu64 ": %s", reader->import->name,
+	return trace_fail(reader->import->report, "%s:%" PRIu64 ": %s", reader->import->name,
 	    trace_source_offset(reader->import->source), what);
 }
 
