@@ -130,3 +130,10 @@ trace() {
     (trap '' PIPE && trace-fmt "$BIG" 2>errors || true) | head -n 1 >/dev/null
     [ ! -s errors ]
 }
+
+@test "a binary stream joined to JSON is damage, not a log line" {
+    echo '[{"ph":"X","name":"a","ts":1,"dur":1}]' >first.json
+    trace-sort first.json | cat first.json - >joined
+    run -3 trace-fmt joined
+    expect_in "$output" 'cat joins only inputs of one format'
+}

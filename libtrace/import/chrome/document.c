@@ -116,6 +116,8 @@ skip_log_line(struct reading *reading)
 	struct trace_span rest = reading->text, line;
 
 	trace_span_split(&rest, '\n', &line);
+	if (memchr(line.bytes, '\0', line.len) != NULL)
+		return lose_track(reading, "it is binary; cat joins only inputs of one format");
 	if (line.len > MAX_LOG_LINE_BYTES || memmem(line.bytes, line.len, "\"ph\"", 4) != NULL)
 		return lose_track(reading, "it lies outside the trace's brackets");
 	if (line.len == reading->text.len && !reading->chunk->is_last)
