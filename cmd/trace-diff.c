@@ -280,6 +280,9 @@ main(int argc, char *argv[])
 		cli_usage("only one side can be standard input");
 	if (config.min_delta.unit != DEFAULT && !config.gate.is_set)
 		cli_usage("--min-delta goes with --fail-over");
+	if (cli.inputs.offsets.count > 0)
+		cli_usage(
+		    "--offset does not apply, since no time of one side is set against the other");
 	cli.inputs.keeps_pids = cli.inputs.inputs_apart = true;
 
 	int result = compare(&comparison, paths);

@@ -210,6 +210,9 @@ report_paths(struct cli *cli, const struct config *config, struct trace_table *t
 	int result = paths != NULL ? run(cli, 0, trace_paths_sink(paths)) : -1;
 
 	if (result == 0) {
+		if (paths->trees == 0)
+			trace_note(report,
+			    "there are no whole trees of slices; --info tells what the input holds");
 		if (paths->unfinished_trees > 0)
 			trace_note(report, "unfinished call trees are left out: %" PRId64,
 			    paths->unfinished_trees);
