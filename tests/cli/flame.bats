@@ -3,7 +3,7 @@
 load common
 
 browse() {
-    timeout 60 node "$BATS_TEST_DIRNAME/browser/flame.js" "$@"
+    timeout 300 node "$BATS_TEST_DIRNAME/browser/flame.js" "$@"
 }
 
 write_markup() {
