@@ -4,6 +4,7 @@
 #include "import/chrome/chrome.h"
 #include "import/folded.h"
 #include "import/ftrace/ftrace.h"
+#include "import/ftrace/systrace.h"
 #include "import/ninja.h"
 #include "import/perf/perf.h"
 #include "import/perfetto/perfetto.h"
@@ -20,6 +21,7 @@ static const struct trace_format formats[] = {
 	{ "statistics", trace_statistics_recognise, trace_statistics_read, NULL },
 	{ "perf-data", trace_perf_data_recognise, trace_perf_data_read, NULL },
 	{ "perfetto", trace_perfetto_recognise, trace_perfetto_read, NULL },
+	{ "systrace", trace_systrace_recognise, trace_systrace_read, NULL },
 	{ "json", trace_chrome_recognise, trace_chrome_read, NULL },
 	{ "grpc", trace_grpc_recognise, trace_chrome_read, NULL },
 	{ "ninja", trace_ninja_recognise, trace_ninja_read, NULL },

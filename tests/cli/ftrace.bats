@@ -197,3 +197,20 @@ END
     show tid,thread in.json | sort -u | expect_lines 'sched 10 Browser' 'sched 11 io:0' \
         'slice 10 Browser' 'slice 11 io:0' 'state 10 Browser' 'state 11 io:0'
 }
+
+@test "a systrace page gives its ftrace text" {
+    section='  <script class="trace-data" type="application/text">'
+    {
+        printf '<!DOCTYPE html>\n<html>\n<title>Android System Trace</title>\n<script>\n'
+        seq -f 'viewer(%g);' 200000
+        printf '</script>\n%s\nPROCESS DUMP\n  </script>\n%s\n' "$section" "$section"
+        cat "$DATA/handoff.ftrace"
+    } >cut.html
+    printf '  </script>\n</html>\n' | cat cut.html - >page.html
+    diff <(trace-fmt -q page.html) <(trace-fmt -q "$DATA/handoff.ftrace")
+    run -3 trace-fmt cut.html
+    expect_in "$output" 'never closed'
+    head cut.html >viewer.html
+    run -2 trace-fmt viewer.html
+    expect_in "$output" 'holds no ftrace text'
+}
