@@ -47,17 +47,23 @@ C_FILES = $(filter %.c %.h %.cpp,$(FILES))
 SHELL_FILES = $(filter %.sh %.bash %.bats %.bench .ci/run,$(FILES))
 MAN_FILES = $(filter %.1 %.3 %.5 %.7,$(FILES))
 SCRIPT_FILES = $(filter %.js,$(FILES))
-JOBS = $(shell nproc)
 
 lint: lint-files lint-warnings
 
 lint-files: lint-c lint-other
 
-lint-c:
+lint-c: $(patsubst %.c,$(BUILD)/tidy/%.passed,$(filter %.c,$(FILES)))
 	@$(if $(C_FILES),clang-format --dry-run --Werror $(C_FILES))
 	@tests/layers.sh $(filter libtrace/%,$(C_FILES))
-	@printf '%s\n' $(filter %.c,$(FILES)) | xargs -r -P $(JOBS) -I{} \
-	    clang-tidy --quiet {} -- $(PROJECT_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics
+
+# clang-tidy takes seconds a file, so one that passed is checked again only after a change.
+$(BUILD)/tidy/%.passed: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(PROJECT_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics
+	@$(CC) $(PROJECT_CPPFLAGS) -MM -MP -MT $@ -MF $@.d $<
+	@touch $@
+
+-include $(shell find $(BUILD)/tidy -name '*.d' 2>/dev/null)
 
 lint-other:
 	$(if $(SHELL_FILES),shellcheck -x -P SCRIPTDIR $(SHELL_FILES))

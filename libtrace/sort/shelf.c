@@ -101,8 +101,6 @@ make_piece(struct packing *packing, size_t start, size_t count)
 	} else {
 		piece->open_bytes = trace_batch_bytes(batch);
 		piece->batch = count < batch->count ? trace_batch_copy(batch, start, count) : batch;
-		if (piece->batch == batch)
-			packing->batch = NULL;
 	}
 	return piece;
 }
@@ -125,7 +123,9 @@ pack(struct trace_job *job)
 		timeless++;
 	packing->pieces[0] = make_piece(packing, 0, timeless);
 	packing->pieces[1] = make_piece(packing, timeless, count - timeless);
-	trace_batch_free(packing->batch);
+	/* A plain piece that holds all the events has taken the batch over. */
+	if (packing->encodes || count == 0 || (timeless > 0 && timeless < count))
+		trace_batch_free(batch);
 }
 
 static int
@@ -261,8 +261,8 @@ trace_shelf_free(struct trace_shelf *shelf)
 {
 	while (shelf->packing.count > 0)
 		shelve_oldest(shelf, false);
-	while (shelf->pieces.count > 0)
-		trace_shelf_discard(shelf, trace_heap_pop(&shelf->pieces));
+	for (size_t i = 0; i < shelf->pieces.count; i++)
+		trace_shelf_discard(shelf, shelf->pieces.items[i].pointer);
 	free(shelf->pieces.items);
 	free(shelf->sources.items);
 	if (shelf->has_spill)
