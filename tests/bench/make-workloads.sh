@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Records large traces from real programs, for benchmarks and for checks on real input.
-# Usage: make-workloads.sh DIR [NAME...]    NAME: clang chrome node uftrace perf perf_build torch (default: all but torch)
-# Debian packages: clang-19 g++ chromium nodejs uftrace linux-perf. torch needs $PYTHON with PyTorch
-# (conda-forge's pytorch-cpu). A workload that DIR already holds is kept. All of them take about 2 GB.
+# Usage: make-workloads.sh DIR [NAME...]    Each make_NAME below is a workload; the default is all but torch.
+# `make deps-bench` installs the programs. torch needs $PYTHON with PyTorch (conda-forge's pytorch-cpu).
+# A workload that DIR already holds is kept. All of them take about 3 GB.
 set -euo pipefail
+project=$(cd "$(dirname "$0")/../.." && pwd)
 mkdir -p "${1:?usage: make-workloads DIR [NAME...]}" && cd "$1" && shift
 
 write_cxx() {
@@ -53,6 +54,58 @@ END
 make_clang() {
     write_cxx
     clang++-19 -std=c++20 -O2 -ftime-trace -ftime-trace-granularity=0 -c words.cpp -o clang.o
+}
+
+# A whole build, of this project's library: a trace for each of some hundred files.
+make_clang_build() {
+    local source
+    mkdir -p clang_build
+    for source in "$project"/libtrace/*/*.c; do
+        clang-19 -D_GNU_SOURCE -I"$project"/libtrace{,/include} -ftime-trace -ftime-trace-granularity=0 \
+            -w -c "$source" -o "clang_build/$(basename "$(dirname "$source")")-$(basename "$source" .c).o"
+    done
+    rm clang_build/*.o
+}
+
+# 5,000 copies of what clang writes when it keeps only the longest steps.
+make_small() {
+    write_cxx
+    mkdir -p small
+    clang++-19 -std=c++20 -ftime-trace -ftime-trace-granularity=20000 -c words.cpp -o small.o
+    for first in {0..49}; do
+        tee "small/$first"-{1..99}.json <small.json >"small/$first-0.json"
+    done
+    rm small.o small.json
+}
+
+# Pretty-printed begins and ends on one thread, a pair for each command of a script.
+make_cmake() {
+    mkdir -p cmake
+    cat >cmake/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.18)
+project(words C)
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+foreach(n RANGE 2500)
+  GNUInstallDirs_get_absolute_install_dir(place CMAKE_INSTALL_LIBDIR LIBDIR)
+  configure_package_config_file(CMakeLists.txt part.cmake INSTALL_DESTINATION lib/part${n} PATH_VARS place)
+endforeach()
+END
+    cmake -S cmake -B cmake/build --profiling-format=google-trace --profiling-output=cmake.json >/dev/null
+    rm -r cmake
+}
+
+# Begins and ends with fractional times and a path each, among complete events.
+make_tsc() {
+    mkdir -p tsc
+    echo 'export const v0 = 0;' >tsc/0.ts
+    for i in $(seq 8000); do
+        echo "import {v$((i / 2))} from './$((i / 2))'; export const v$i = [v$((i / 2))].map(n => n + $i)[0];" >"tsc/$i.ts"
+    done
+    echo '{"compilerOptions": {"strict": true, "types": [], "lib": ["es5"]}}' >tsc/tsconfig.json
+    tsc --project tsc --generateTrace tsc/trace
+    mv tsc/trace/trace.json tsc.json
+    rm -r tsc
 }
 
 # Many processes and threads, most phases; also as Perfetto protobuf (chrome.pftrace).
@@ -133,7 +186,36 @@ run.export_chrome_trace("torch.json")
 END
 }
 
-(($#)) || set -- clang chrome node uftrace perf perf_build
+# The rest are generated, since few machines can record them at this size.
+
+# A simulated machine of 8 CPUs and 200 threads.
+make_ftrace() {
+    "${TRACEPIPE_BUILD:-$project/build}/tests/generate-ftrace" 3000000 >ftrace.txt
+}
+
+# Calls of two nested scopes and a mark, on 8 threads that write in blocks.
+make_grpc() {
+    awk 'BEGIN {
+        split("{ { . } }", types); split("call write sent write call", tags)
+        for (i = 0; i < 750000; i++)
+            printf "{\"t\": 1444250000.%09d, \"thd\": \"0x7f3a5c1f%d700\", \"type\": \"%s\", \"tag\": \"%s%d\", " \
+                "\"file\": \"src/core/surface/call.c\", \"line\": %d, \"imp\": 0}\n",
+                (int(i / 8000) * 1000 + i % 1000) * 900 + i * 7919 % 800, int(i / 1000) % 8,
+                types[i % 5 + 1], tags[i % 5 + 1], int(i / 5) % 40, 100 + i % 5
+    }' >grpc.txt
+}
+
+# A build of 300,000 steps, some 60 at a time.
+make_ninja() {
+    awk 'BEGIN {
+        print "# ninja log v5"
+        for (i = 0; i < 300000; i++)
+            printf "%d\t%d\t1700000000%09d\tobj/part%d/file%d.o\t%x\n",
+                10000 + i * 10 - i * 7919 % 1201, 10000 + i * 10, i, i % 997, i, i * 6151
+    }' >ninja.log
+}
+
+(($#)) || set -- clang clang_build small cmake tsc chrome node uftrace perf perf_build ftrace grpc ninja
 for name; do
     [[ -e $name.done ]] && continue
     "make_$name"
