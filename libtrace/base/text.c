@@ -232,15 +232,19 @@ is_formula(struct trace_span text)
 
 	if (text.len > 0 && (text.bytes[0] == '\t' || text.bytes[0] == '\r'))
 		return true;
-	return visible.len > 0 && memchr("=+-@", visible.bytes[0], 4) != NULL &&
+
+	int first = visible.len > 0 ? (uint8_t)visible.bytes[0] : ' ';
+
+	return (first == '=' || first == '+' || first == '-' || first == '@') &&
 	    !trace_is_json_number(text);
 }
 
 void
 trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text)
 {
+	size_t plain = plain_prefix(text);
 	/* Some spreadsheets split at semicolons and tabs too, which would start a new cell. */
-	bool quoted = plain_prefix(text) < text.len ||
+	bool quoted = plain < text.len ||
 	    (text.len > 0 &&
 		(memchr(text.bytes, ',', text.len) != NULL ||
 		    memchr(text.bytes, ';', text.len) != NULL));
@@ -249,7 +253,7 @@ trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text)
 		trace_buf_putc(buf, '"');
 	if (is_formula(text))
 		trace_buf_putc(buf, '\'');
-	for (size_t plain; (plain = plain_prefix(text)) < text.len;) {
+	for (; plain < text.len; plain = plain_prefix(text)) {
 		trace_buf_put(buf, text.bytes, plain);
 		text = trace_span_after(text, plain);
 
@@ -258,7 +262,9 @@ trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text)
 		if (control_length(text) > 0 && !trace_is_space(byte)) {
 			text = trace_span_after(text, put_special(buf, text, false));
 		} else {
-			trace_buf_put(buf, byte == '"' ? "\"\"" : &byte, byte == '"' ? 2 : 1);
+			trace_buf_putc(buf, byte);
+			if (byte == '"')
+				trace_buf_putc(buf, byte);
 			text = trace_span_after(text, 1);
 		}
 	}

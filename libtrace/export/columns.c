@@ -14,78 +14,82 @@
 
 enum style { TEXT, CSV, JSONL };
 
+struct column {
+	struct trace_buf lead; /* what comes before the value: a separator, and in JSON the key */
+	bool is_integer;
+};
+
 struct columns {
 	struct trace_stage stage;
 	struct trace_renderer renderer;
 	enum style style;
 	struct trace_fields fields;
+	struct column *items;  /* one for each field */
 	size_t required_count; /* of fields; the others are left out where absent */
 	bool shows_meta, needs_header;
 };
 
-static void
-put_text_cell(struct trace_buf *out, struct trace_cell cell)
+/* It goes by its address, since a copy of a cell that was just written stalls the processor. */
+static inline void
+put_cell(enum style style, struct trace_buf *out, const struct trace_cell *cell)
 {
-	if (cell.kind == TRACE_CELL_ABSENT)
-		trace_buf_putc(out, '-');
-	else if (cell.kind == TRACE_CELL_TEXT)
-		trace_buf_put_escaped(out, cell.text);
-	else
-		trace_buf_put_span(out, cell.text);
-}
-
-static void
-put_csv_cell(struct trace_buf *out, struct trace_cell cell)
-{
-	if (cell.kind == TRACE_CELL_NUMBER)
-		trace_buf_put_span(out, cell.text);
-	else if (cell.kind != TRACE_CELL_ABSENT)
-		trace_buf_put_csv_text(out, cell.text);
-}
-
-static void
-put_json_cell(struct trace_buf *out, struct trace_cell cell)
-{
-	if (cell.kind == TRACE_CELL_ABSENT)
+	if (cell->kind == TRACE_CELL_ABSENT && style == JSONL)
 		trace_buf_puts(out, "null");
-	else if (cell.kind == TRACE_CELL_TEXT)
-		trace_buf_put_json_string(out, cell.text);
+	else if (cell->kind == TRACE_CELL_ABSENT && style == TEXT)
+		trace_buf_putc(out, '-');
+	else if (style == CSV && (cell->kind == TRACE_CELL_TEXT || cell->kind == TRACE_CELL_JSON))
+		trace_buf_put_csv_text(out, cell->text);
+	else if (cell->kind != TRACE_CELL_TEXT)
+		trace_buf_put_span(out, cell->text);
+	else if (style == JSONL)
+		trace_buf_put_json_string(out, cell->text);
 	else
-		trace_buf_put_span(out, cell.text);
+		trace_buf_put_escaped(out, cell->text);
 }
 
-static void
-put_cell(const struct columns *columns, struct trace_buf *out, size_t index, struct trace_cell cell)
+static inline void
+put_lead(struct trace_buf *out, const struct column *column)
 {
-	if (index > 0)
-		trace_buf_putc(out, columns->style == CSV ? ',' : '\t');
-	if (columns->style == CSV)
-		put_csv_cell(out, cell);
+	if (column->lead.len == 1)
+		trace_buf_putc(out, column->lead.bytes[0]);
 	else
-		put_text_cell(out, cell);
-	if (index + 1 == columns->fields.count)
-		trace_buf_puts(out, columns->style == CSV ? "\r\n" : "\n");
+		trace_buf_put(out, column->lead.bytes, column->lead.len);
 }
 
 static void
-put_object(const struct columns *columns, const struct trace_event *event, struct trace_buf *out,
+end_line(enum style style, struct trace_buf *out)
+{
+	if (style != TEXT)
+		trace_buf_putc(out, style == CSV ? '\r' : '}');
+	trace_buf_putc(out, '\n');
+}
+
+static void
+put_line(const struct columns *columns, const struct trace_event *event, struct trace_buf *out,
     struct trace_buf *scratch)
 {
 	for (size_t i = 0; i < columns->fields.count; i++) {
 		const struct trace_field *field = &columns->fields.items[i];
-		struct trace_cell cell = trace_field_get(field, event, scratch);
+		const struct column *column = &columns->items[i];
+		struct trace_cell cell = { TRACE_CELL_ABSENT, TRACE_NO_SPAN };
+		int64_t integer = TRACE_NONE;
 
-		if (cell.kind == TRACE_CELL_ABSENT && i >= columns->required_count)
+		if (column->is_integer)
+			integer = trace_field_integer(field, event);
+		else
+			cell = trace_field_get(field, event, scratch);
+		if (i >= columns->required_count && cell.kind == TRACE_CELL_ABSENT &&
+		    integer == TRACE_NONE)
 			continue;
-		trace_buf_putc(out, i == 0 ? '{' : ',');
-		trace_buf_put_json_string(out, field->name);
-		trace_buf_putc(out, ':');
-		if (field->kind == TRACE_FIELD_FLAGS)
+		put_lead(out, column);
+		if (integer != TRACE_NONE)
+			trace_buf_put_int(out, integer);
+		else if (field->kind == TRACE_FIELD_FLAGS && columns->style == JSONL)
 			trace_flags_put_json(out, event->flags);
 		else
-			put_json_cell(out, cell);
+			put_cell(columns->style, out, &cell);
 	}
-	trace_buf_puts(out, "}\n");
+	end_line(columns->style, out);
 }
 
 static bool
@@ -107,6 +111,7 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 	for (size_t at = 0; at < batch->count; at++) {
 		const struct trace_event *event = &batch->events[at];
 
+		trace_event_prefetch(batch->events, at, batch->count);
 		if (!is_shown(columns, event))
 			continue;
 		if (trace_event_is_raw_sched(event)) {
@@ -114,13 +119,7 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 			trace_sched_spell_out(&spelled, &builder);
 			event = &spelled;
 		}
-		if (columns->style == JSONL) {
-			put_object(columns, event, out, &scratch);
-			continue;
-		}
-		for (size_t i = 0; i < columns->fields.count; i++)
-			put_cell(columns, out, i,
-			    trace_field_get(&columns->fields.items[i], event, &scratch));
+		put_line(columns, event, out, &scratch);
 	}
 	trace_buf_free(&scratch);
 	trace_builder_free(&builder);
@@ -131,9 +130,14 @@ write_header(struct columns *columns)
 {
 	struct trace_buf line = { 0 };
 
-	for (size_t i = 0; columns->needs_header && i < columns->fields.count; i++)
-		put_cell(columns, &line, i,
-		    (struct trace_cell){ TRACE_CELL_TEXT, columns->fields.items[i].name });
+	if (!columns->needs_header)
+		return 0;
+	for (size_t i = 0; i < columns->fields.count; i++) {
+		put_lead(&line, &columns->items[i]);
+		put_cell(columns->style, &line,
+		    &(struct trace_cell){ TRACE_CELL_TEXT, columns->fields.items[i].name });
+	}
+	end_line(columns->style, &line);
 	columns->needs_header = false;
 
 	int status = trace_output_drain(columns->renderer.output, &line);
@@ -171,8 +175,26 @@ columns_free(struct trace_stage *stage)
 	struct columns *columns = (struct columns *)stage;
 
 	trace_renderer_free(&columns->renderer);
+	for (size_t i = 0; columns->items != NULL && i < columns->fields.count; i++)
+		trace_buf_free(&columns->items[i].lead);
+	free(columns->items);
 	free(columns->fields.items);
 	free(columns);
+}
+
+static struct column
+column_of(enum style style, const struct trace_field *field, bool is_first)
+{
+	struct column column = { .is_integer = trace_field_is_integer(field) };
+
+	if (style == JSONL) {
+		trace_buf_putc(&column.lead, is_first ? '{' : ',');
+		trace_buf_put_json_string(&column.lead, field->name);
+		trace_buf_putc(&column.lead, ':');
+	} else if (!is_first) {
+		trace_buf_putc(&column.lead, style == CSV ? ',' : '\t');
+	}
+	return column;
 }
 
 static struct trace_stage *
@@ -192,9 +214,12 @@ columns_new(enum style style, const struct trace_export_opts *opts, struct trace
 	if (style == JSONL && opts->fields == NULL)
 		trace_fields_parse(&columns->fields,
 		    opts->is_raw ? OPTIONAL_FIELDS : NAME_FIELDS OPTIONAL_FIELDS, report);
-	/* Without its type, a thread's name would pass for an event. */
-	for (size_t i = 0; i < columns->fields.count; i++)
+	columns->items = trace_alloc_zeroed(columns->fields.count, sizeof(*columns->items));
+	for (size_t i = 0; i < columns->fields.count; i++) {
+		columns->items[i] = column_of(style, &columns->fields.items[i], i == 0);
+		/* Without its type, a thread's name would pass for an event. */
 		columns->shows_meta |= columns->fields.items[i].kind == TRACE_FIELD_TYPE;
+	}
 	columns->stage = (struct trace_stage){ .push = columns_push,
 		.finish = columns_finish,
 		.free = columns_free,

@@ -71,9 +71,9 @@ trace_fields_needs(const struct trace_fields *fields)
 static const struct trace_cell absent = { TRACE_CELL_ABSENT, { NULL, 0 } };
 
 static struct trace_cell
-number_cell(bool is_present, int64_t number, struct trace_buf *scratch)
+number_cell(int64_t number, struct trace_buf *scratch)
 {
-	if (!is_present || number == TRACE_NONE)
+	if (number == TRACE_NONE)
 		return absent;
 	trace_buf_put_int(scratch, number);
 	return (struct trace_cell){ TRACE_CELL_NUMBER, trace_buf_span(scratch) };
@@ -161,29 +161,77 @@ stack_cell(const struct trace_stack *leaf, struct trace_buf *scratch)
 	return (struct trace_cell){ TRACE_CELL_TEXT, { at, len - 1 } };
 }
 
+bool
+trace_field_is_integer(const struct trace_field *field)
+{
+	static const bool is_integer[TRACE_FIELD_ARG + 1] = { [TRACE_FIELD_TS] = true,
+		[TRACE_FIELD_DUR] = true,
+		[TRACE_FIELD_SELF] = true,
+		[TRACE_FIELD_DEPTH] = true,
+		[TRACE_FIELD_CPU] = true,
+		[TRACE_FIELD_TDUR] = true,
+		[TRACE_FIELD_STACK_ID] = true,
+		[TRACE_FIELD_PARENT_STACK_ID] = true,
+		[TRACE_FIELD_LINE] = true,
+		[TRACE_FIELD_COUNT] = true,
+		[TRACE_FIELD_SELF_COUNT] = true };
+
+	return is_integer[field->kind];
+}
+
+static int64_t
+only_if(bool is_present, int64_t number)
+{
+	return is_present ? number : TRACE_NONE;
+}
+
+int64_t
+trace_field_integer(const struct trace_field *field, const struct trace_event *event)
+{
+	const struct trace_stack *stack = event->stack;
+
+	switch (field->kind) {
+	case TRACE_FIELD_TS:
+		return event->ts;
+	case TRACE_FIELD_DUR:
+		return event->dur;
+	case TRACE_FIELD_SELF:
+		return only_if(
+		    stack != NULL || event->depth < 0 || event->type > TRACE_TYPE_INSTANT,
+		    event->self);
+	case TRACE_FIELD_DEPTH:
+		return only_if(event->depth >= 0, event->depth);
+	case TRACE_FIELD_CPU:
+		return only_if(event->track->cpu >= 0, event->track->cpu);
+	case TRACE_FIELD_TDUR:
+		return only_if(event->type == TRACE_TYPE_SLICE, event->tdur);
+	case TRACE_FIELD_STACK_ID:
+		return only_if(stack != NULL, trace_stack_id(stack));
+	case TRACE_FIELD_PARENT_STACK_ID:
+		return stack != NULL ? trace_stack_id(stack->parent) : TRACE_NONE;
+	case TRACE_FIELD_LINE:
+		return only_if(event->label->line > 0, event->label->line);
+	case TRACE_FIELD_COUNT:
+		return only_if(event->type == TRACE_TYPE_NODE, event->count);
+	case TRACE_FIELD_SELF_COUNT:
+		return only_if(event->type == TRACE_TYPE_NODE, event->self_count);
+	default:
+		return TRACE_NONE;
+	}
+}
+
 struct trace_cell
 trace_field_get(
     const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch)
 {
 	const struct trace_track *track = event->track;
-	const struct trace_stack *stack = event->stack;
 
 	scratch->len = 0;
 	switch (field->kind) {
-	case TRACE_FIELD_TS:
-		return number_cell(true, event->ts, scratch);
-	case TRACE_FIELD_DUR:
-		return number_cell(true, event->dur, scratch);
-	case TRACE_FIELD_SELF:
-		return number_cell(
-		    stack != NULL || event->depth < 0 || event->type > TRACE_TYPE_INSTANT,
-		    event->self, scratch);
 	case TRACE_FIELD_PID:
 		return id_cell(track->pid, track->traits & TRACE_TRACK_PID_QUOTED);
 	case TRACE_FIELD_TID:
 		return id_cell(track->tid, track->traits & TRACE_TRACK_TID_QUOTED);
-	case TRACE_FIELD_DEPTH:
-		return number_cell(event->depth >= 0, event->depth, scratch);
 	case TRACE_FIELD_TYPE:
 		return (struct trace_cell){ TRACE_CELL_TEXT,
 			trace_span_of(trace_type_names[event->type]) };
@@ -199,34 +247,20 @@ trace_field_get(
 		return text_cell(track->thread_name);
 	case TRACE_FIELD_PROCESS:
 		return text_cell(track->process_name);
-	case TRACE_FIELD_CPU:
-		return number_cell(track->cpu >= 0, track->cpu, scratch);
 	case TRACE_FIELD_INPUT:
 		return track->input_name != NULL ? text_cell(track->input_name)
-						 : number_cell(true, track->input + 1LL, scratch);
+						 : number_cell(track->input + 1LL, scratch);
 	case TRACE_FIELD_ID:
 		return id_cell(event->id, event->flags & TRACE_FLAG_ID_QUOTED);
-	case TRACE_FIELD_TDUR:
-		return number_cell(event->type == TRACE_TYPE_SLICE, event->tdur, scratch);
 	case TRACE_FIELD_STACK:
-		return stack_cell(stack, scratch);
-	case TRACE_FIELD_STACK_ID:
-		return number_cell(stack != NULL, trace_stack_id(stack), scratch);
-	case TRACE_FIELD_PARENT_STACK_ID:
-		return stack != NULL ? number_cell(true, trace_stack_id(stack->parent), scratch)
-				     : absent;
+		return stack_cell(event->stack, scratch);
 	case TRACE_FIELD_FILE:
 		return text_cell(event->label->file);
-	case TRACE_FIELD_LINE:
-		return number_cell(event->label->line > 0, event->label->line, scratch);
-	case TRACE_FIELD_COUNT:
-		return number_cell(event->type == TRACE_TYPE_NODE, event->count, scratch);
-	case TRACE_FIELD_SELF_COUNT:
-		return number_cell(event->type == TRACE_TYPE_NODE, event->self_count, scratch);
 	case TRACE_FIELD_ARG:
 		return trace_cell_of_value(trace_value_find(trace_text_span(event->args),
 					       trace_span_after(field->name, ARG_PREFIX.len)),
 		    scratch);
+	default:
+		return number_cell(trace_field_integer(field, event), scratch);
 	}
-	return absent;
 }

@@ -68,6 +68,12 @@ struct trace_cell {
 struct trace_cell trace_field_get(
     const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch);
 
+/* Whether the field is always a whole number, which can then be had without its text. */
+bool trace_field_is_integer(const struct trace_field *field);
+
+/* TRACE_NONE if the event has no value for it. */
+int64_t trace_field_integer(const struct trace_field *field, const struct trace_event *event);
+
 /* A typed value (see value.h) as a cell. Scratch must be empty. */
 struct trace_cell trace_cell_of_value(struct trace_span value, struct trace_buf *scratch);
 
