@@ -3,12 +3,14 @@
 #include "base/file.h"
 #include "export/sql/flows.h"
 #include "stream/fields.h"
+#include "stream/sideline.h"
 #include "stream/value.h"
 
 enum { MAX_RECENT_CALLSITES = 1 << 18 };
 
 struct loader {
 	struct trace_stage stage;
+	struct trace_sideline loading;
 	const struct trace_sql_needs *needs;
 	bool links_slices, loads_args, loads_flags;
 	int64_t first_ts, last_ts;
@@ -191,25 +193,26 @@ static void (*const load_type[TRACE_TYPES])(struct loader *, const struct trace_
 };
 
 static int
-check_rows(struct loader *loader)
+check_rows(const struct loader *loader, struct trace_report *report)
 {
 	int status = trace_sql_rows_status(loader->rows);
 
 	if (status == SQLITE_OK)
 		return 0;
-	return trace_fail(loader->stage.report, "%s: cannot build the database there: %s",
-	    trace_temp_directory(), sqlite3_errstr(status));
+	return trace_fail(report, "%s: cannot build the database there: %s", trace_temp_directory(),
+	    sqlite3_errstr(status));
 }
 
 static int
-push(struct trace_stage *stage, struct trace_batch *batch)
+load_batch(void *context, const struct trace_batch *batch)
 {
-	struct loader *loader = (struct loader *)stage;
+	struct loader *loader = context;
 	bool has_aggregates = false;
 
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
 
+		trace_event_prefetch(batch->events, i, batch->count);
 		if (trace_event_is_timed(event)) {
 			loader->first_ts = TRACE_MIN(loader->first_ts, event->ts);
 			loader->last_ts = TRACE_MAX(loader->last_ts, trace_event_end(event));
@@ -218,17 +221,26 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 			load_type[event->type](loader, event);
 		has_aggregates |= event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW;
 	}
-	trace_batch_free(batch);
 	if (has_aggregates)
-		return trace_fail(stage->report,
+		return trace_fail(&loader->loading.report,
 		    "call trees and statistics hold no events to query; give the trace itself");
-	return check_rows(loader);
+	return check_rows(loader, &loader->loading.report);
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	return trace_sideline_push(&((struct loader *)stage)->loading, batch, stage->report);
 }
 
 static int
 finish(struct trace_stage *stage)
 {
 	struct loader *loader = (struct loader *)stage;
+
+	if (trace_sideline_wait(&loader->loading, stage->report) < 0)
+		return -1;
+
 	bool has_times = loader->first_ts <= loader->last_ts;
 
 	for (size_t i = 0; i < TRACE_COUNT_KINDS; i++) {
@@ -246,7 +258,7 @@ finish(struct trace_stage *stage)
 	    trace_sql_int(has_times ? loader->last_ts : 0));
 	trace_sql_tracks_finish(loader->tracks);
 	trace_sql_rows_finish(loader->rows);
-	return check_rows(loader);
+	return check_rows(loader, stage->report);
 }
 
 static void
@@ -254,6 +266,7 @@ free_loader(struct trace_stage *stage)
 {
 	struct loader *loader = (struct loader *)stage;
 
+	trace_sideline_free(&loader->loading);
 	trace_sql_flows_free(&loader->flows);
 	trace_sql_nesting_free(&loader->nesting);
 	trace_sql_args_free(&loader->args);
@@ -287,6 +300,7 @@ trace_sql_loader_new(sqlite3 *db, const struct trace_sql_needs *needs)
 
 	loader->stage = (struct trace_stage){ .push = push, .finish = finish, .free = free_loader };
 	loader->stage.needs = trace_sql_needs_start_order(needs) ? 0 : TRACE_NEED_SLICED;
+	loader->loading = (struct trace_sideline){ .take = load_batch, .context = loader };
 	loader->needs = loader->args.needs = needs;
 	loader->links_slices = links_slices(needs);
 	loader->loads_args = needs->tables[TRACE_SQL_ARGS] ||
