@@ -39,6 +39,14 @@ trace_map_probe(const struct trace_map *map, uint64_t key)
 	return &map->slots[index];
 }
 
+/* Starts loading the place of a key that will soon be looked up. */
+static inline void
+trace_map_prefetch(const struct trace_map *map, uint64_t key)
+{
+	if (map->capacity > 0)
+		__builtin_prefetch(&map->slots[key & (map->capacity - 1)]);
+}
+
 /* The key's slot, or NULL. Slots move when the map changes. */
 static inline struct trace_map_slot *
 trace_map_find(const struct trace_map *map, uint64_t key)

@@ -103,7 +103,7 @@ trace_sampler_advance(struct trace_sampler *sampler, struct trace_emitter *emitt
 		record->ts = TRACE_MAX(record->ts, emitter->watermark_ns);
 		trace_perf_replay_record(&sampler->replay, record);
 	}
-	trace_emitter_pass(emitter, trace_builder_take(&sampler->replay.builder));
+	trace_emitter_pass(emitter, trace_perf_replay_take(&sampler->replay));
 	sampler->polled.len = 0;
 	trace_buf_put_span(&sampler->polled, trace_buf_span(&sampler->later));
 

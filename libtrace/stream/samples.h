@@ -11,6 +11,18 @@
 /* The pid or tid of a sample that has none. */
 enum { TRACE_NO_TASK = -1 };
 
+/* A sample whose stack is still to be looked up. */
+struct trace_unlinked {
+	struct trace_batch *batch;
+	size_t event;      /* in the batch */
+	size_t start, end; /* of its steps */
+};
+
+struct trace_chain_step {
+	const struct trace_label *label;
+	uint64_t hash; /* of the stack that ends here */
+};
+
 /*
  * Labels and stacks that outlive a batch, since a profile repeats them without end. The batches
  * of the samples keep them alive. All zeros is ready for use.
@@ -19,16 +31,13 @@ struct trace_frames {
 	struct trace_builder builder; /* never taken */
 	struct trace_map shortcuts;   /* for the owner: to what the builder made, by any key */
 	struct trace_map chains;      /* stacks, by their hashes */
-	TRACE_ARRAY(uint64_t) hashes;
+	TRACE_ARRAY(struct trace_unlinked) unlinked;
+	TRACE_ARRAY(struct trace_chain_step) steps;
 };
 
 /* The frame called name below parent, which may be NULL. So may event be absent. */
 const struct trace_stack *trace_frames_call(struct trace_frames *frames,
     const struct trace_stack *parent, struct trace_span name, struct trace_span event);
-
-/* The stack of a whole call chain, the leaf first, whose labels are the builder's. */
-const struct trace_stack *trace_frames_chain(
-    struct trace_frames *frames, const struct trace_label *const *labels, size_t count);
 
 /* Forgets them all if they take more than max_bytes, and says whether it did. */
 bool trace_frames_trim(struct trace_frames *frames, size_t max_bytes);
@@ -42,5 +51,13 @@ const struct trace_track *trace_builder_named_thread(
 /* Adds a sample whose stack, if it has one, is of frames. The caller sets its time and track. */
 struct trace_event *trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_stack *stack, struct trace_span event);
+
+/*
+ * The same for a call chain, the leaf first, of labels that are the frames'. Stacks are looked up
+ * many at a time, so call trace_frames_link() before the builder's batch is taken.
+ */
+struct trace_event *trace_builder_chain_sample(struct trace_builder *, struct trace_frames *,
+    const struct trace_label *const *labels, size_t count, struct trace_span event);
+void trace_frames_link(struct trace_frames *frames);
 
 #endif

@@ -72,6 +72,12 @@ trace_tree_child(struct trace_tree *tree, uint32_t parent, uint32_t name)
 	return (uint32_t)slot->number;
 }
 
+static uint64_t
+key_of_end(uint32_t from, const struct trace_stack *stack)
+{
+	return trace_hash_mix(from, stack != NULL ? stack->hash : 0);
+}
+
 /* A stack that was seen before costs one look-up, however deep it is. */
 uint32_t
 trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_stack *stack)
@@ -80,7 +86,7 @@ trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_st
 
 	for (; stack != NULL; stack = stack->parent) {
 		const struct trace_map_slot *known =
-		    trace_map_find(&tree->stack_ends, trace_hash_mix(from, stack->hash));
+		    trace_map_find(&tree->stack_ends, key_of_end(from, stack));
 
 		if (known != NULL) {
 			node = (uint32_t)known->number;
@@ -91,9 +97,30 @@ trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_st
 	while (tree->new_frames.count > 0) {
 		stack = tree->new_frames.items[--tree->new_frames.count];
 		node = trace_tree_child(tree, node, intern_text(tree, stack->label->name));
-		trace_map_put(&tree->stack_ends, trace_hash_mix(from, stack->hash))->number = node;
+		trace_map_put(&tree->stack_ends, key_of_end(from, stack))->number = node;
 	}
 	return node;
+}
+
+void
+trace_tree_prefetch(
+    const struct trace_tree *tree, uint32_t from, const struct trace_batch *batch, size_t index)
+{
+	enum { NODE_AHEAD = 8, SLOT_AHEAD = 16, STACK_AHEAD = 24 };
+	const struct trace_event *event = &batch->events[index];
+
+	if (index + STACK_AHEAD >= batch->count)
+		return;
+	trace_prefetch_to_read(event);
+	__builtin_prefetch(event[STACK_AHEAD].stack);
+	__builtin_prefetch(event[STACK_AHEAD].label);
+	trace_map_prefetch(&tree->stack_ends, key_of_end(from, event[SLOT_AHEAD].stack));
+
+	const struct trace_map_slot *end =
+	    trace_map_find(&tree->stack_ends, key_of_end(from, event[NODE_AHEAD].stack));
+
+	if (end != NULL)
+		__builtin_prefetch(&tree->nodes.items[end->number]);
 }
 
 uint32_t *

@@ -58,6 +58,13 @@ uint32_t trace_tree_intern(struct trace_tree *tree, struct trace_span name);
 uint32_t trace_tree_child(struct trace_tree *tree, uint32_t parent, uint32_t name);
 uint32_t trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_stack *);
 
+/*
+ * For a loop that descends by the stack of each event: starts loading, in three steps, what later
+ * ones will need if they start from the same node.
+ */
+void trace_tree_prefetch(
+    const struct trace_tree *tree, uint32_t from, const struct trace_batch *batch, size_t index);
+
 /* Adds to a node's own weights; what is negative or absent counts as 0. */
 static inline void
 trace_tree_weigh(struct trace_tree *tree, uint32_t node, int64_t cost, int64_t count)

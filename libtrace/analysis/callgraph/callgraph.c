@@ -31,6 +31,7 @@ struct callgraph {
 	struct trace_map measures_by_name;
 	uint64_t slices_hash, samples_hash;
 	struct place last; /* of a slice */
+	struct place last_sample;
 
 	struct trace_sideline folding;
 };
@@ -105,13 +106,15 @@ fold_sample(struct callgraph *graph, const struct trace_event *sample)
 {
 	struct measure *measure = measure_of(graph, sample);
 	struct trace_tree *tree = measure->tree;
-	uint32_t node = trace_tree_descend(tree, root_of(graph, measure, sample), sample->stack);
+	uint32_t root = root_of(graph, measure, sample);
+	uint32_t node = trace_tree_descend(tree, root, sample->stack);
 	int64_t count = sample->count != TRACE_NONE ? sample->count : 1;
 
 	if (node == TRACE_TREE_TOP)
 		node =
 		    trace_tree_child(tree, node, trace_tree_intern(tree, TRACE_SPAN("[unknown]")));
 	trace_tree_weigh(tree, node, sample->self != TRACE_NONE ? sample->self : count, count);
+	graph->last_sample = (struct place){ .tree = tree, .root = root };
 }
 
 static void
@@ -299,6 +302,9 @@ shortcut_push(struct trace_stage *stage, struct trace_batch *batch)
 			if (kept == i)
 				trace_sideline_wait(&graph->folding, stage->report);
 			fold(graph, &batch->events[i]);
+			if (graph->last_sample.tree != NULL)
+				trace_tree_prefetch(
+				    graph->last_sample.tree, graph->last_sample.root, batch, i);
 		} else if (kept++ != i) {
 			batch->events[kept - 1] = batch->events[i];
 		}

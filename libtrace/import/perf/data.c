@@ -68,7 +68,7 @@ tell(struct reader *reader, enum trace_count kind, const char *what)
 static int
 push_batch(struct reader *reader, int64_t watermark, bool flush)
 {
-	struct trace_batch *batch = trace_builder_take(&reader->replay.builder);
+	struct trace_batch *batch = trace_perf_replay_take(&reader->replay);
 
 	batch->watermark = watermark;
 	batch->flush = flush;

@@ -60,8 +60,8 @@ label_of(struct trace_frames *frames, const struct trace_text *name,
 }
 
 /* Names only the frames in which the chain differs from the thread's last. */
-static const struct trace_stack *
-stack_of_chain(struct trace_perf_replay *replay, struct trace_perf_thread *thread,
+static void
+label_chain(struct trace_perf_replay *replay, struct trace_perf_thread *thread,
     const struct trace_perf_event *event)
 {
 	const struct trace_perf_step *chain = replay->chain.items, *path = thread->path.items;
@@ -85,7 +85,6 @@ stack_of_chain(struct trace_perf_replay *replay, struct trace_perf_thread *threa
 	replay->labels.count = 0;
 	for (size_t i = count; i-- > 0;)
 		*TRACE_PUSH(replay->labels) = thread->path.items[i].label;
-	return trace_frames_chain(&replay->frames, replay->labels.items, count);
 }
 
 static void
@@ -98,9 +97,10 @@ add_sample(struct trace_perf_replay *replay, const struct trace_perf_record *rec
 	if (mode_of(record) == PERF_RECORD_MISC_USER)
 		trace_perf_settle(&replay->tasks, thread->process);
 	replay->frames_generation += trace_frames_trim(&replay->frames, MAX_FRAMES_BYTES);
+	label_chain(replay, thread, event);
 
-	struct trace_event *sample = trace_builder_sample(&replay->builder, &replay->frames,
-	    stack_of_chain(replay, thread, event), trace_span_of(event->name));
+	struct trace_event *sample = trace_builder_chain_sample(&replay->builder, &replay->frames,
+	    replay->labels.items, replay->labels.count, trace_span_of(event->name));
 
 	sample->ts = record->ts;
 	sample->self = period;
@@ -345,6 +345,13 @@ trace_perf_replay_record(struct trace_perf_replay *replay, const struct trace_pe
 		break;
 	}
 	return !body.failed;
+}
+
+struct trace_batch *
+trace_perf_replay_take(struct trace_perf_replay *replay)
+{
+	trace_frames_link(&replay->frames);
+	return trace_builder_take(&replay->builder);
 }
 
 uint64_t

@@ -28,6 +28,9 @@ struct trace_perf_replay {
 bool trace_perf_replay_record(struct trace_perf_replay *, const struct trace_perf_record *record);
 
 uint64_t trace_perf_replay_lost(const struct trace_perf_replay *replay);
+/* The events so far, as a batch for the caller to own. */
+struct trace_batch *trace_perf_replay_take(struct trace_perf_replay *replay);
+
 void trace_perf_replay_free(struct trace_perf_replay *replay);
 
 #endif

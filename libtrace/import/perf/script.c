@@ -9,7 +9,7 @@
 #include "stream/value.h"
 #include "symbols/symbols.h"
 
-enum { MAX_FRAMES_BYTES = 16 << 20 };
+enum { MAX_FRAMES_BYTES = 16 << 20, LINES_AT_ONCE = 64 };
 
 /* What the start of the input shows of its fields. */
 struct layout {
@@ -221,9 +221,8 @@ close_sample(struct parser *parser)
 		payload.len = 0;
 	}
 
-	struct trace_event *sample = trace_builder_sample(&parser->chunk->builder, parser->frames,
-	    trace_frames_chain(parser->frames, parser->chain.items, parser->chain.count),
-	    header->event);
+	struct trace_event *sample = trace_builder_chain_sample(&parser->chunk->builder,
+	    parser->frames, parser->chain.items, parser->chain.count, header->event);
 
 	sample->ts = header->ts != TRACE_NONE ? header->ts : 0;
 	sample->self = header->period;
@@ -328,21 +327,21 @@ is_one_word(const char *columns)
 
 /* Leaves out an address in its usual columns: stripped code has few names, but many of those. */
 static uint64_t
-key_of_frame(const struct parser *parser, struct trace_span line)
+hash_of_frame(struct trace_span line)
 {
 	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
 
 	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && line.bytes[ADDRESS_END] == ' ' &&
 	    is_one_word(line.bytes + 1))
 		line = trace_span_after(line, ADDRESS_END);
-	return trace_hash(line) ^ parser->event_hash;
+	return trace_hash(line);
 }
 
 /* Looks the line up, and parses only one that is new. */
 static bool
-add_frame(struct parser *parser, struct trace_span line)
+add_frame(struct parser *parser, struct trace_span line, uint64_t hash)
 {
-	uint64_t key = key_of_frame(parser, line);
+	uint64_t key = hash ^ parser->event_hash;
 	const struct trace_label *label = trace_map_get(&parser->frames->shortcuts, key);
 	struct trace_perf_frame frame;
 
@@ -379,13 +378,35 @@ read_other_line(struct parser *parser, struct trace_span line)
 	if (needed == TRACE_PERF_NO_ANCHOR && parse_chain_line(line, &frame)) {
 		trace_perf_parse_header(TRACE_SPAN(""), &header);
 		open_sample(parser, &header);
-		add_frame(parser, line);
+		add_frame(parser, line, hash_of_frame(line));
 	} else if (anchor >= needed && (anchor != TRACE_PERF_NO_ANCHOR || line.bytes[0] != ' ')) {
 		open_sample(parser, &header);
 	} else if (line.bytes[0] != ' ' ||
 	    !parser->is_open) { /* else a source line, or registers */
 		trace_chunk_reject_line(
 		    parser->chunk, line, parser->layout->first_sample, "it is no part of a sample");
+	}
+}
+
+/* Takes some lines from *rest. All are hashed first, so that their misses of the cache overlap. */
+static void
+read_lines(struct parser *parser, struct trace_span *rest)
+{
+	struct trace_span lines[LINES_AT_ONCE];
+	uint64_t hashes[LINES_AT_ONCE];
+	size_t count = 0;
+
+	for (struct trace_span line; count < LINES_AT_ONCE && trace_span_line(rest, &line);
+	     count++) {
+		lines[count] = line;
+		hashes[count] =
+		    line.len > 0 && trace_is_space(line.bytes[0]) ? hash_of_frame(line) : 0;
+		trace_map_prefetch(&parser->frames->shortcuts, hashes[count] ^ parser->event_hash);
+	}
+	for (size_t i = 0; i < count; i++) {
+		parser->chunk->lines++;
+		if (!parser->is_open || hashes[i] == 0 || !add_frame(parser, lines[i], hashes[i]))
+			read_other_line(parser, lines[i]);
 	}
 }
 
@@ -417,7 +438,6 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	const struct reader *reader = context;
 	struct shared_frames *borrowed = borrow_frames(reader->pool);
 	struct parser *parser = chunk->state;
-	struct trace_span rest = chunk->text, line;
 
 	parser->layout = &reader->layout;
 	parser->frames = &borrowed->frames;
@@ -425,17 +445,15 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	parser->too_deep_line = 0;
 	trace_map_clear(&parser->named_threads);
 	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
-	while (trace_span_line(&rest, &line)) {
-		chunk->lines++;
-		if (!parser->is_open || line.len == 0 || !add_frame(parser, line))
-			read_other_line(parser, line);
-	}
+	for (struct trace_span rest = chunk->text; rest.len > 0;)
+		read_lines(parser, &rest);
 	if (parser->is_open && ends_within_frame(chunk->text)) {
 		parser->is_open = false;
 		trace_chunk_damage(chunk, TRACE_COUNT_INVALID_EVENTS, chunk->lines,
 		    "the text ends within a call chain");
 	}
 	close_sample(parser);
+	trace_frames_link(parser->frames);
 	atomic_store(&borrowed->is_lent, false);
 }
 
