@@ -94,7 +94,7 @@ BUILD_PACKAGES = gcc g++ make pkg-config libyajl-dev zlib1g-dev libzstd-dev libx
 TEST_PACKAGES = check linux-perf bats jq zstd yajl-tools time bsdutils sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc \
 	chromium nodejs eslint node-typescript golang-go
-BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace
+BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace cmake
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
