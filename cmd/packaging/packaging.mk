@@ -61,7 +61,8 @@ install: all
 	    $(call complete,$(tool),zsh,$(ZSH_COMPLETIONS)/_$(tool)) \
 	    $(call complete,$(tool),fish,$(FISH_COMPLETIONS)/$(tool).fish))
 	@$(call put,README.md,$(DOCDIR)/README.md)
-	@cp -R examples "$(DESTDIR)$(DOCDIR)" && chmod -R u=rwX,go=rX "$(DESTDIR)$(DOCDIR)"
+	@tar -c --exclude=demo.sh --mode=u=rwX,go=rX examples | \
+	    tar -xp --no-same-owner -C "$(DESTDIR)$(DOCDIR)"
 
 uninstall:
 	@echo "Removing from $(DESTDIR)$(PREFIX)"
@@ -79,12 +80,14 @@ uninstall:
 SOURCE_DATE_EPOCH ?= $(shell [ -e .git ] && git log -1 --format=%ct || date -r Makefile +%s)
 DIST_FILES = $(wildcard Makefile *.md LICENSE .ci .clang-* .eslintrc.json .gitignore) \
 	cmd examples libtrace man tests
+TARBALL = $(BUILD)/tracepipe-$(VERSION).tar.gz
+DEB = $(BUILD)/tracepipe_$(VERSION)_$(shell dpkg --print-architecture).deb
 
 dist:
 	@mkdir -p $(BUILD)
 	tar --sort=name --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX \
 	    --mtime=@$(SOURCE_DATE_EPOCH) --transform 's|^|tracepipe-$(VERSION)/|S' \
-	    -czf $(BUILD)/tracepipe-$(VERSION).tar.gz $(DIST_FILES)
+	    -czf $(TARBALL) $(DIST_FILES)
 
 # Built apart, with Debian's hardening and its shared yajl, which gets security updates.
 deb:
@@ -93,8 +96,7 @@ deb:
 	$(MAKE) install BUILD=$(BUILD)/deb DESTDIR="$(abspath $(BUILD))/deb/tree" YAJL=-lyajl \
 	    PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) \
 	    ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
-	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $(PACKAGING)/deb.sh $(BUILD)/deb/tree $(VERSION) \
-	    $(BUILD)/tracepipe_$(VERSION)_$$(dpkg --print-architecture).deb
+	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $(PACKAGING)/deb.sh $(BUILD)/deb/tree $(VERSION) $(DEB)
 
 # The same objects, linked so that they need no library where they run.
 STATIC_TOOLS = $(TOOL_NAMES:%=$(BUILD)/static/bin/%)

@@ -2,7 +2,7 @@
 .PHONY: deps-package test-package test-fresh-root arm64 test-arm64
 
 PACKAGE_PACKAGES = git dpkg-dev lintian cmake bash-completion zsh fish debootstrap \
-	gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
 deps-package: deps
 	@$(call install_packages,$(PACKAGE_PACKAGES))
@@ -10,8 +10,8 @@ deps-package: deps
 test-package: all
 	$(TEST_ENV) bats --print-output-on-failure tests/package
 
-test-fresh-root: dist
-	$(SUDO) tests/package/fresh-root.sh $(BUILD)/tracepipe-$(VERSION).tar.gz
+test-fresh-root: dist deb
+	$(SUDO) tests/package/fresh-root.sh $(TARBALL) $(DEB)
 
 # Debian's arm64 libraries are unpacked into the build folder, which needs no privilege.
 ARM64 = $(abspath $(BUILD))/arm64

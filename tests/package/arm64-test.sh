@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Runs the tests on an arm64 build under qemu-user, with no help from the kernel: each program
+# stands behind a script that starts the emulator. Tests tagged "native" cannot run that way.
+# Usage: arm64-test.sh BUILD BATS-FILE...
+set -euo pipefail
+build=$1
+shift
+export QEMU_LD_PREFIX=$build/root
+shims=$build/emulated
+
+# shim PROGRAM SCRIPT
+shim() {
+    printf '#!/bin/sh\nexec %q %q "$@"\n' "$(command -v qemu-aarch64)" "$1" >"$2"
+    chmod +x "$2"
+}
+
+# Stands in for cc and c++: what it links is moved aside, and leaves a script in its place.
+cross_compile() {
+    local compiler=$1 output='' previous='' argument
+    shift
+    "$compiler" "$@" || return
+    for argument; do
+        [[ $argument == -[cES] || $argument == -shared ]] && return
+        [[ $previous == -o ]] && output=$argument
+        previous=$argument
+    done
+    [[ -n $output ]] || return 0
+    output=$(realpath "$output")
+    mkdir -p "$output.arm64"
+    mv "$output" "$output.arm64"
+    shim "$output.arm64/${output##*/}" "$output"
+}
+
+rm -rf "$shims"
+mkdir -p "$shims"/{bin,tests}
+ln -s ../libtracepipe.a "$shims"
+for program in "$build"/{bin,tests}/*; do
+    shim "$program" "$shims/${program#"$build"/}"
+done
+for pair in cc:gcc c++:g++; do
+    printf '#!/usr/bin/env bash\n%s\ncross_compile aarch64-linux-gnu-%s "$@"\n' \
+        "$(declare -f shim cross_compile)" "${pair#*:}" >"$shims/bin/${pair%:*}"
+    chmod +x "$shims/bin/${pair%:*}"
+done
+
+status=0
+for test in "$shims"/tests/*_test; do
+    "$test" || status=1
+done
+PATH=$shims/bin:$PATH TRACEPIPE_BUILD=$shims SANITIZE='' \
+    bats --print-output-on-failure --filter-tags '!native' "$@" || status=1
+exit $status
