@@ -90,7 +90,7 @@ clean:
 
 # Debian's packages: to build, to test and lint, and to benchmark.
 BUILD_PACKAGES = gcc g++ make pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
-	libelf-dev libdw-dev libiberty-dev libsqlite3-dev systemtap-sdt-dev
+	libelf-dev libdw-dev libiberty-dev libsqlite3-dev libbz2-dev liblzma-dev systemtap-sdt-dev
 TEST_PACKAGES = check linux-perf bats jq zstd yajl-tools time bsdutils sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc \
 	chromium nodejs eslint node-typescript golang-go

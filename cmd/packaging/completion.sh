@@ -89,7 +89,7 @@ write_zsh() {
         help=${helps[i]//\\/\\\\}
         spec="[${help//]/\\]}]"
         [[ $kind == optional ]] && spec+=:
-        [[ $kind == nothing ]] || spec+=":${values[i]//[][]}:${action[$kind]}"
+        [[ $kind == nothing ]] || spec+=":${values[i]//[^A-Z|]/}:${action[$kind]}"
         spec=${spec//\'/\'\\\'\'}
         printf "    '%s' \\\\\n" "*--${names[i]}${long[$kind]}$spec"
         [[ -z ${letters[i]} ]] || printf "    '%s' \\\\\n" "*-${letters[i]}${short[$kind]}$spec"

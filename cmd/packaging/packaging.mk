@@ -98,11 +98,11 @@ deb:
 	    ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
 	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $(PACKAGING)/deb.sh $(BUILD)/deb/tree $(VERSION) $(DEB)
 
-# The same objects, linked so that they need no library where they run.
+# The same objects, linked so that they need no library where they run. libdw brings two more.
 STATIC_TOOLS = $(TOOL_NAMES:%=$(BUILD)/static/bin/%)
 
 static: $(STATIC_TOOLS)
 
 $(BUILD)/static/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) -static -s -o $@ $^ $(LIBS) $(LDLIBS)
+	$(LINK) -static -s -o $@ $^ $(LIBS) -lbz2 -llzma $(LDLIBS)

@@ -64,7 +64,7 @@ setup_file() {
     touch 'a stage/opt/t/bin/other'
     make_built install DESTDIR="$PWD/a stage" PREFIX=/opt/t TOOL_NAMES=trace-sort
     grep -qx prefix=/opt/t 'a stage/opt/t/lib/pkgconfig/tracepipe.pc'
-    run -1 grep -rl 'a stage' 'a stage'
+    run -1 grep -rlF "$PWD" 'a stage'
     make_built uninstall DESTDIR="$PWD/a stage" PREFIX=/opt/t
     find 'a stage' ! -type d -o -name '*tracepipe*' | expect_lines 'a stage/opt/t/bin/other'
     run -2 make_built install PREFIX=relative

@@ -15,6 +15,7 @@ shim() {
 }
 
 # Stands in for cc and c++: what it links is moved aside, and leaves a script in its place.
+# shellcheck disable=SC2317 # the scripts written below call it
 cross_compile() {
     local compiler=$1 output='' previous='' argument
     shift

@@ -188,6 +188,6 @@ END_TEST
 void
 add_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, runs_stages, 0, sizeof(cases) / sizeof(cases[0]));
+	ADD_TABLE_TEST(tests, runs_stages, cases);
 	tcase_add_test(tests, writes_whole_files);
 }
