@@ -50,10 +50,196 @@ write_async(uint64_t i, uint64_t count)
 	    i % 5 < 3 ? 'b' : 'e', i, i / 5 * 3 + i % 5 % 3 + 1);
 }
 
+/* Leaves the object open for more members. */
+static void
+open_event(char phase, uint64_t name, uint64_t tid, uint64_t ts)
+{
+	printf("{\"name\":\"n%" PRIu64 "\",\"ph\":\"%c\",\"pid\":1,\"tid\":%" PRIu64
+	       ",\"ts\":%" PRIu64,
+	    name, phase, tid, ts);
+}
+
+static void
+write_point(char phase, uint64_t name, uint64_t tid, uint64_t ts)
+{
+	open_event(phase, name, tid, ts);
+	putchar('}');
+}
+
+static void
+write_complete(uint64_t name, uint64_t tid, uint64_t ts, uint64_t dur)
+{
+	open_event('X', name, tid, ts);
+	printf(",\"dur\":%" PRIu64 "}", dur);
+}
+
+static void
+write_with_id(char phase, uint64_t name, uint64_t ts, uint64_t id)
+{
+	open_event(phase, name, 1, ts);
+	printf(",\"cat\":\"c\",\"id\":%" PRIu64 "}", id);
+}
+
+/* One tower, count deep. */
+static void
+write_deep(uint64_t i, uint64_t count)
+{
+	write_complete(i, 1, i, 2 * (count - i));
+}
+
+static void
+write_recursive(uint64_t i, uint64_t count)
+{
+	write_point(i < count / 2 ? 'B' : 'E', 0, 1, i);
+}
+
+/* A tower of a tenth of the events, with all the rest on its top floor. */
+static void
+write_top_heavy(uint64_t i, uint64_t count)
+{
+	if (i < count / 10)
+		write_point('B', i, 1, i);
+	else
+		write_complete(i % 7, 1, i, i % 2);
+}
+
+/* A tower, then ends that name none of its floors. */
+static void
+write_stray_ends(uint64_t i, uint64_t count)
+{
+	write_point(i < count / 10 ? 'B' : 'E', i, 1, i);
+}
+
+static void
+write_overlapping(uint64_t i, uint64_t count)
+{
+	write_complete(i % 7, 1, i, count);
+}
+
+static void
+write_simultaneous(uint64_t i, uint64_t count)
+{
+	(void)count;
+	if (i % 4 == 3)
+		write_complete(i % 7, 1, 5, 0);
+	else
+		write_point("BiE"[i % 4], i / 4 % 7, 1, 5);
+}
+
+/* A tower whose floors all start at the time of the events on its top. */
+static void
+write_flat_tower(uint64_t i, uint64_t count)
+{
+	if (i < count / 10)
+		write_point('B', i % 7, 1, 5);
+	else if (i % 2 == 0)
+		write_complete(i % 7, 1, 5, 0);
+	else
+		write_point('i', i % 7, 1, 5);
+}
+
+static void
+write_reversed(uint64_t i, uint64_t count)
+{
+	write_complete(i % 7, i % 4, 2 * (count - i), 1);
+}
+
+/* Ten events a thread, the first of which names it. */
+static void
+write_threads(uint64_t i, uint64_t count)
+{
+	uint64_t threads = count / 10 + 1;
+
+	if (i >= threads)
+		write_complete(i % 7, i % threads, i, 3);
+	else
+		printf("{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":1,\"tid\":%" PRIu64
+		       ",\"args\":{\"name\":\"worker %" PRIu64 "\"}}",
+		    i, i);
+}
+
+static void
+write_unique(uint64_t i, uint64_t count)
+{
+	(void)count;
+	write_complete(i, i % 4, i, 3);
+}
+
+static void
+write_unended(uint64_t i, uint64_t count)
+{
+	(void)count;
+	write_point('B', i % 7, i % 1000, i);
+}
+
+/* All share one id, and end in the order in which they began. */
+static void
+write_async_queue(uint64_t i, uint64_t count)
+{
+	write_with_id(i < count / 2 ? 'b' : 'e', i % (count / 2 + count % 2), i, 1);
+}
+
+static void
+write_flows(uint64_t i, uint64_t count)
+{
+	(void)count;
+	if (i % 2 == 0)
+		write_complete(0, 1, i, 2);
+	else
+		write_with_id(i % 4 == 1 ? 's' : 'f', 0, i, i / 4);
+}
+
+static void
+write_counters(uint64_t i, uint64_t count)
+{
+	open_event('C', i % (count / 10 + 1), 1, i);
+	printf(",\"args\":{\"value\":%" PRIu64 "}}", i);
+}
+
+/* The first begin and end have count arguments each, half of them in common. */
+static void
+write_wide(uint64_t i, uint64_t count)
+{
+	open_event("BE"[i % 2], 0, 1, i);
+	printf(",\"args\":{\"i\":0");
+	for (uint64_t key = 0; i < 2 && key < count; key++)
+		printf(",\"k%" PRIu64 "\":1", key + i * count / 2);
+	printf("}}");
+}
+
+/* One slice in a thousand is long. */
+static void
+write_sparse(uint64_t i, uint64_t count)
+{
+	(void)count;
+	open_event('X', i % 7, 1, i * 100);
+	printf(",\"dur\":%d,\"args\":{\"key\":\"%064" PRIx64 "\"}}", i % 1000 == 0 ? 90 : 1, i);
+}
+
 static const struct {
 	const char *name;
 	void (*write)(uint64_t index, uint64_t count);
-} shapes[] = { { "mixed", write_mixed }, { "shuffled", write_shuffled }, { "async", write_async } };
+} shapes[] = {
+	{ "mixed", write_mixed },
+	{ "shuffled", write_shuffled },
+	{ "async", write_async },
+	{ "deep", write_deep },
+	{ "recursive", write_recursive },
+	{ "top-heavy", write_top_heavy },
+	{ "stray-ends", write_stray_ends },
+	{ "overlapping", write_overlapping },
+	{ "simultaneous", write_simultaneous },
+	{ "flat-tower", write_flat_tower },
+	{ "reversed", write_reversed },
+	{ "threads", write_threads },
+	{ "unique", write_unique },
+	{ "unended", write_unended },
+	{ "async-queue", write_async_queue },
+	{ "flows", write_flows },
+	{ "counters", write_counters },
+	{ "wide", write_wide },
+	{ "sparse", write_sparse },
+};
 
 int
 main(int argc, char *argv[])
