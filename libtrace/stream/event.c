@@ -35,6 +35,12 @@ text_bytes(size_t len)
 	return trace_store_rounded(offsetof(struct trace_text, bytes) + len + 1);
 }
 
+size_t
+trace_text_bytes(const struct trace_text *text)
+{
+	return text != NULL ? text_bytes(text->len) : 0;
+}
+
 const struct trace_text *
 trace_text_hashed(struct trace_store *store, struct trace_span bytes, uint64_t hash)
 {
@@ -181,7 +187,7 @@ trace_event_bytes(const struct trace_event *event)
 	size_t bytes = sizeof(*track) + sizeof(*label);
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(texts); i++)
-		bytes += texts[i] != NULL ? text_bytes(texts[i]->len) : 0;
+		bytes += trace_text_bytes(texts[i]);
 	return bytes;
 }
 

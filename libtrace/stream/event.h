@@ -164,7 +164,8 @@ trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct tr
 		begin->extra = trace_text_merge(store, scratch, begin->extra, end->extra);
 }
 
-/* How much of a store trace_event_move() takes. */
+/* How much of a store trace_text_copy() and trace_event_move() take. */
+size_t trace_text_bytes(const struct trace_text *text);
 size_t trace_event_bytes(const struct trace_event *event);
 
 /* The wall clock at time 0, if that is what a top-level JSON member states; else TRACE_NONE. */

@@ -1,6 +1,15 @@
 /* The memory of open slices and lanes. */
 #include "analysis/slice/nest.h"
 
+enum { MAX_OUT_EVENTS = 8 * TRACE_BATCH_EVENTS };
+
+/* What the open slices of one track, label and parent share. It lies in its own store. */
+struct site {
+	struct trace_store *store;
+	const struct trace_track *track;
+	const struct trace_stack *stack;
+};
+
 void
 trace_nest_init(struct nest *nest)
 {
@@ -37,6 +46,7 @@ trace_nest_find_lane(struct nest *nest, const struct trace_event *event)
 		*lane = (struct lane){ .key = key };
 		link_init(&lane->candidates);
 		link_init(&lane->uncrossed);
+		link_init(&lane->begins);
 		link_append(lanes_of_input(nest, event->track), &lane->in_input);
 		if (is_async)
 			trace_nest_note_idle(nest, lane);
@@ -73,32 +83,86 @@ free_idle_lanes(struct nest *nest)
 void
 trace_nest_start_batch(struct nest *nest, struct trace_store *input, size_t capacity)
 {
-	nest->out = trace_batch_new(capacity);
+	nest->out = trace_batch_new(TRACE_MIN(capacity, MAX_OUT_EVENTS));
 	nest->out->order = TRACE_SLICED;
 	nest->out_serial++;
 	if (input != NULL)
 		trace_store_keep(nest->out->store, input);
 }
 
-/* A store for each, so that one which stays open for long keeps nothing else alive. */
+/* Any number of slices may end at once, and the stages that follow count on modest batches. */
+void
+trace_nest_make_room(struct nest *nest)
+{
+	struct trace_batch *out = nest->out;
+
+	if (out->count < MAX_OUT_EVENTS)
+		return;
+	if (nest->stage != NULL && !nest->has_failed)
+		nest->has_failed = trace_gather(&nest->gatherer, nest->stage,
+				       trace_batch_copy(out, 0, out->count), 0) < 0;
+	out->count = 0;
+}
+
+static struct site *
+new_site(
+    const struct trace_event *event, const struct trace_stack *above, struct trace_store *its_store)
+{
+	struct trace_event bare = { .track = event->track, .label = event->label };
+	struct trace_store *store = trace_store_new(sizeof(struct site) + trace_event_bytes(&bare) +
+	    sizeof(struct trace_stack) + TRACE_STORE_KEEP_BYTES);
+	struct site *site = trace_store_alloc(store, sizeof(*site));
+
+	trace_event_move(store, &bare);
+	if (its_store != NULL)
+		trace_store_keep(store, its_store);
+	else
+		above = trace_stack_copy(store, above);
+	*site = (struct site){ store, bare.track, trace_stack_new(store, above, bare.label) };
+	return site;
+}
+
+/* The caller gets a reference to the site's store. */
+static const struct site *
+site_of(struct nest *nest, const struct open_slice *slice)
+{
+	const struct trace_event *event = &slice->event;
+	struct trace_store *parent_store = slice->parent != NULL ? slice->parent->store : NULL;
+	const struct trace_stack *above =
+	    parent_store != NULL ? slice->parent->event.stack : event->stack->parent;
+	struct trace_map_slot *slot = trace_map_put(&nest->sites,
+	    trace_hash_mix(
+		trace_hash_mix(event->track->hash, event->label->hash), (uintptr_t)above));
+
+	if (slot->pointer == NULL)
+		slot->pointer = new_site(event, above, parent_store);
+	else
+		trace_store_retain(((struct site *)slot->pointer)->store);
+	return slot->pointer;
+}
+
+/* A slice that stays open for long must keep nothing alive that it does not need. */
 static void
-give_store(struct open_slice *slice)
+give_store(struct nest *nest, struct open_slice *slice)
 {
 	struct trace_event *event = &slice->event;
-	const struct open_slice *parent = slice->parent;
-	const struct trace_stack *above = event->stack->parent;
+	const struct site *site = site_of(nest, slice);
+	size_t own_bytes = trace_text_bytes(event->id) + trace_text_bytes(event->args) +
+	    trace_text_bytes(event->extra);
 
-	slice->store = trace_store_new(
-	    trace_event_bytes(event) + sizeof(struct trace_stack) + TRACE_STORE_KEEP_BYTES);
 	slice->kept_by = 0;
-	trace_event_move(slice->store, event);
-	if (parent != NULL && parent->store != NULL) {
-		trace_store_keep(slice->store, parent->store);
-		above = parent->event.stack;
-	} else {
-		above = trace_stack_copy(slice->store, above);
-	}
-	event->stack = trace_stack_new(slice->store, above, event->label);
+	slice->store = site->store;
+	event->track = site->track;
+	event->stack = site->stack;
+	event->label = site->stack->label;
+	if (own_bytes == 0)
+		return;
+	slice->store = trace_store_new(own_bytes + TRACE_STORE_KEEP_BYTES);
+	trace_store_keep(slice->store, site->store);
+	trace_store_release(site->store);
+	event->id = trace_text_copy(slice->store, event->id);
+	event->args = trace_text_copy(slice->store, event->args);
+	event->extra = trace_text_copy(slice->store, event->extra);
 }
 
 static int
@@ -127,7 +191,8 @@ trace_nest_take_batch(struct nest *nest)
 	if (open > 1)
 		qsort(nest->fresh.items, open, sizeof(*nest->fresh.items), compare_serials);
 	for (size_t i = 0; i < open; i++)
-		give_store(nest->fresh.items[i]);
+		give_store(nest, nest->fresh.items[i]);
+	trace_map_clear(&nest->sites);
 	nest->fresh.count = 0;
 	free_idle_lanes(nest);
 	trace_map_clear(&nest->just_closed);
@@ -143,6 +208,7 @@ trace_nest_free(struct nest *nest)
 
 	nest->report = &unheard;
 	nest->totals = NULL;
+	nest->stage = NULL;
 	trace_nest_start_batch(nest, NULL, 0);
 	trace_nest_cut(nest, NULL, INT64_MAX);
 	trace_nest_close_until(nest, INT64_MAX);
@@ -151,6 +217,9 @@ trace_nest_free(struct nest *nest)
 	trace_map_free(&nest->lanes);
 	trace_map_free(&nest->just_closed);
 	trace_map_free(&nest->inputs);
+	trace_map_free(&nest->named_begins);
+	trace_map_free(&nest->sites);
+	trace_gatherer_free(&nest->gatherer);
 	free(nest->ends.items);
 	free(nest->fresh.items);
 	free(nest->idle.items);

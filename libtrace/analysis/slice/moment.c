@@ -42,7 +42,7 @@ trace_moment_pass(struct moment *moment, struct nest *nest, const struct trace_e
 		return;
 	}
 
-	struct trace_event *copy = trace_batch_add(nest->out, event);
+	struct trace_event *copy = trace_nest_emit(nest, event);
 
 	if (copy->type == TRACE_TYPE_SLICE && copy->stack == NULL) {
 		copy->stack = trace_stack_new(nest->out->store, NULL, copy->label);

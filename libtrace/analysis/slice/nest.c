@@ -3,7 +3,7 @@
 #include "base/limits.h"
 
 /* What an open async begin costs besides its texts: its struct, lane, store and table slots. */
-enum { ASYNC_OVERHEAD_BYTES = sizeof(struct open_slice) + sizeof(struct lane) + 224 };
+enum { ASYNC_OVERHEAD_BYTES = sizeof(struct open_slice) + sizeof(struct lane) + 320 };
 
 /* The candidate below a link of the lane's list, or NULL. */
 static struct open_slice *
@@ -59,7 +59,7 @@ release_waiting(struct nest *nest, struct open_slice *slice, bool are_kept)
 		first = instant->waiting;
 		if (are_kept) {
 			keep_objects(nest, instant);
-			trace_batch_add(nest->out, &instant->event);
+			trace_nest_emit(nest, &instant->event);
 		}
 		instant->is_open = false;
 		trace_nest_let_go(nest, slice);
@@ -131,7 +131,7 @@ close_slice(struct nest *nest, struct open_slice *slice)
 	if (TRACE_UNLIKELY(slice->waiting != NULL))
 		release_waiting(nest, slice, is_kept);
 	if (is_kept)
-		trace_batch_add(nest->out, event);
+		trace_nest_emit(nest, event);
 	if (nest->totals != NULL)
 		trace_totals_add(nest->totals, event);
 	if (lane->uncrossed.before != &slice->uncrossed)
@@ -255,42 +255,28 @@ async_bytes(const struct open_slice *slice)
 	return ASYNC_OVERHEAD_BYTES + trace_event_bytes(&slice->event);
 }
 
-/* Takes a begin out of its lane's stack, where *link points to it. */
-static struct open_slice *
-unlink_begin(struct nest *nest, struct open_slice **link)
+static void
+unlink_begin(struct nest *nest, struct open_slice *slice)
 {
-	struct open_slice *slice = *link;
-
-	*link = slice->outer_begin;
+	link_remove(&slice->begun);
+	if (TRACE_UNLIKELY(slice->is_indexed))
+		trace_nest_unindex_begin(nest, slice);
 	if ((slice->event.flags & TRACE_FLAG_ASYNC) != 0) {
 		link_remove(&slice->aging);
 		nest->async_bytes -= async_bytes(slice);
 	}
-	return slice;
 }
 
 static void
-cut_begin(struct nest *nest, struct open_slice **link, int64_t time)
+cut_begin(struct nest *nest, struct open_slice *slice, int64_t time)
 {
-	struct open_slice *slice = unlink_begin(nest, link);
-
+	unlink_begin(nest, slice);
 	close_expired(nest, slice->lane, time, 0);
 	slice->event.type = TRACE_TYPE_SLICE;
 	slice->event.dur = TRACE_MAX(trace_subtract_clamped(time, slice->event.ts), 0);
 	slice->event.flags |= TRACE_FLAG_UNFINISHED;
 	trace_report_add(nest->report, TRACE_COUNT_UNFINISHED_SLICES, 1);
 	close_slice(nest, slice);
-}
-
-static void
-evict_oldest(struct nest *nest, int64_t time)
-{
-	struct open_slice *oldest = NEST_OWNER(nest->async_begins.after, struct open_slice, aging);
-	struct open_slice **link = &oldest->lane->top_begin;
-
-	while (*link != oldest)
-		link = &(*link)->outer_begin;
-	cut_begin(nest, link, time);
 }
 
 void
@@ -301,38 +287,33 @@ trace_nest_begin(struct nest *nest, struct lane *lane, const struct trace_event 
 	struct open_slice *slice = open_slice(nest, lane, event,
 	    event->depth >= 0 ? stated_parent(lane, event) : top_of(lane), INT64_MAX);
 
-	slice->outer_begin = lane->top_begin;
-	lane->top_begin = slice;
+	link_append(&lane->begins, &slice->begun);
 	if ((event->flags & TRACE_FLAG_ASYNC) == 0)
 		return;
 	link_append(&nest->async_begins, &slice->aging);
 	nest->async_bytes += async_bytes(slice);
 	while (
 	    nest->async_bytes > nest->max_async_bytes && nest->async_begins.after != &slice->aging)
-		evict_oldest(nest, event->ts);
+		cut_begin(nest, NEST_OWNER(nest->async_begins.after, struct open_slice, aging),
+		    event->ts);
 }
 
 void
 trace_nest_end(struct nest *nest, struct lane *lane, const struct trace_event *end)
 {
 	const struct trace_text *name = end->label->name;
-	struct open_slice **link = &lane->top_begin;
+	struct open_slice *slice = top_begin(lane);
 
-	while (*link != NULL && name != NULL && name->len > 0 &&
-	    trace_text_hash((*link)->event.label->name) != name->hash)
-		link = &(*link)->outer_begin;
-	if (TRACE_UNLIKELY(*link == NULL)) {
+	if (TRACE_UNLIKELY(slice != NULL && name != NULL && name->len > 0 &&
+		trace_text_hash(slice->event.label->name) != name->hash))
+		slice = trace_nest_find_begin(nest, lane, name->hash);
+	if (TRACE_UNLIKELY(slice == NULL)) {
 		trace_report_add(nest->report, TRACE_COUNT_UNMATCHED_ENDS, 1);
 		return;
 	}
-	if ((end->flags & TRACE_FLAG_ASYNC) == 0) {
-		for (const struct open_slice *match = *link; lane->top_begin != match;)
-			cut_begin(nest, &lane->top_begin, end->ts);
-		link = &lane->top_begin;
-	}
-
-	struct open_slice *slice = unlink_begin(nest, link);
-
+	while ((end->flags & TRACE_FLAG_ASYNC) == 0 && top_begin(lane) != slice)
+		cut_begin(nest, top_begin(lane), end->ts);
+	unlink_begin(nest, slice);
 	close_expired(nest, lane, end->ts, 0);
 	trace_event_join(nest->out->store, &nest->scratch, &slice->event, end);
 	close_slice(nest, slice);
@@ -383,7 +364,7 @@ add_instant(struct nest *nest, const struct trace_event *event, struct open_slic
 	} else {
 		if (parent != NULL && parent->waiting != NULL)
 			release_waiting(nest, parent, true);
-		instant = trace_batch_add(nest->out, event);
+		instant = trace_nest_emit(nest, event);
 	}
 	instant->flags &= (uint16_t)~TRACE_FLAG_STATED;
 	place_under(nest, instant, parent);
@@ -408,7 +389,7 @@ trace_nest_leaf(struct nest *nest, struct lane *lane, const struct trace_event *
 	slice.self = slice.dur;
 	slice.flags &= (uint16_t)~TRACE_FLAG_STATED;
 	if (slice.dur >= nest->min_dur_ns)
-		trace_batch_add(nest->out, &slice);
+		trace_nest_emit(nest, &slice);
 	if (nest->totals != NULL)
 		trace_totals_add(nest->totals, &slice);
 }
@@ -433,8 +414,8 @@ trace_nest_stated_point(
 static int
 compare_latest_begin_first(const void *left, const void *right)
 {
-	uint64_t a = (*(struct lane *const *)left)->top_begin->serial;
-	uint64_t b = (*(struct lane *const *)right)->top_begin->serial;
+	uint64_t a = top_begin(*(struct lane *const *)left)->serial;
+	uint64_t b = top_begin(*(struct lane *const *)right)->serial;
 
 	return (a < b) - (a > b);
 }
@@ -454,15 +435,15 @@ trace_nest_cut(struct nest *nest, const struct trace_track *track, int64_t time)
 			struct lane *lane = NEST_OWNER(link, struct lane, in_input);
 
 			trace_nest_note_idle(nest, lane);
-			if (lane->top_begin != NULL)
+			if (top_begin(lane) != NULL)
 				*TRACE_PUSH(lanes) = lane;
 		}
 	}
 	if (lanes.count > 1)
 		qsort(lanes.items, lanes.count, sizeof(*lanes.items), compare_latest_begin_first);
 	for (size_t i = 0; i < lanes.count; i++) {
-		while (lanes.items[i]->top_begin != NULL)
-			cut_begin(nest, &lanes.items[i]->top_begin, time);
+		while (top_begin(lanes.items[i]) != NULL)
+			cut_begin(nest, top_begin(lanes.items[i]), time);
 	}
 	free(lanes.items);
 }

@@ -8,7 +8,7 @@
 #include "analysis/slice/totals.h"
 #include "base/heap.h"
 #include "base/map.h"
-#include "base/report.h"
+#include "stream/gather.h"
 
 /* A place in a circular list. A list is a link of its own, so that no end is a special case. */
 struct link {
@@ -25,7 +25,8 @@ struct open_slice {
 	struct link candidate; /* among those that may yet be a parent */
 	struct link uncrossed; /* among those inside which no earlier slice has ended */
 	struct link aging;     /* among the async begins */
-	struct open_slice *outer_begin;
+	struct link begun;     /* among the lane's begins */
+	struct link namesakes; /* a ring of the lane's begins of this name, if is_indexed */
 	int64_t crossed_at;
 
 	int64_t covered_ns, covered_since; /* by its children */
@@ -36,14 +37,13 @@ struct open_slice {
 	struct trace_store *store;
 	uint64_t kept_by;
 	uint32_t holds; /* on this struct: while it is open, by the heap, and by each child */
-	bool is_open, is_dropped, is_fresh;
+	bool is_open, is_dropped, is_fresh, is_indexed;
 };
 
 /* A thread, or an async id. */
 struct lane {
 	uint64_t key;
-	struct link candidates, uncrossed; /* in order of their starts */
-	struct open_slice *top_begin;
+	struct link candidates, uncrossed, begins; /* in order of their starts */
 	size_t open_count;
 	struct link in_input;
 	bool is_listed_idle;
@@ -61,12 +61,15 @@ struct nest {
 
 	struct trace_batch *out;
 	uint64_t out_serial;
+	struct trace_stage *stage; /* passes on the output, through the gatherer; may be NULL */
+	struct trace_gatherer gatherer;
 	bool has_failed; /* the report has the error */
 
 	struct trace_map lanes, inputs; /* inputs: each one's list of lanes */
 	struct lane
 	    *recent_lanes[64];  /* by their keys' low bits, as threads take turns unpredictably */
 	struct trace_heap ends; /* complete events, the latest started first on a tie */
+	struct trace_map named_begins; /* a lane and name to its innermost indexed begin */
 	struct link async_begins;
 	size_t async_bytes;
 	uint64_t next_serial;
@@ -78,6 +81,7 @@ struct nest {
 	struct open_slice *unused;
 	TRACE_ARRAY(struct open_slice *) fresh;
 	TRACE_ARRAY(struct lane *) idle, spare_lanes;
+	struct trace_map sites; /* of the slices that are getting stores */
 	struct trace_store *slices_store;
 	struct trace_buf scratch;
 };
@@ -90,6 +94,17 @@ void trace_nest_start_batch(struct nest *nest, struct trace_store *input, size_t
 
 /* Gives the output, after copying out of it what the open slices need. */
 struct trace_batch *trace_nest_take_batch(struct nest *nest);
+
+void trace_nest_make_room(struct nest *nest);
+
+/* Adds to the output. The copy may be changed until the next call. */
+static inline struct trace_event *
+trace_nest_emit(struct nest *nest, const struct trace_event *event)
+{
+	if (TRACE_UNLIKELY(nest->out->count == nest->out->capacity))
+		trace_nest_make_room(nest);
+	return trace_batch_add(nest->out, event);
+}
 
 struct lane *trace_nest_find_lane(struct nest *nest, const struct trace_event *event);
 
@@ -179,6 +194,10 @@ trace_nest_let_go(struct nest *nest, struct open_slice *slice)
 	nest->unused = slice;
 }
 
+/* The lane's innermost begin of this name, or NULL. It takes no longer for a deep lane. */
+struct open_slice *trace_nest_find_begin(struct nest *, struct lane *, uint64_t name_hash);
+void trace_nest_unindex_begin(struct nest *nest, struct open_slice *begin);
+
 #define NEST_OWNER(pointer, type, member) \
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
@@ -204,6 +223,20 @@ link_remove(struct link *link)
 	link->before->after = link->after;
 	link->after->before = link->before;
 	link_init(link);
+}
+
+/* The begin outside a link of the lane's list, or NULL. */
+static inline struct open_slice *
+outer_begin(const struct lane *lane, const struct link *link)
+{
+	return link->before != &lane->begins ? NEST_OWNER(link->before, struct open_slice, begun)
+					     : NULL;
+}
+
+static inline struct open_slice *
+top_begin(const struct lane *lane)
+{
+	return outer_begin(lane, &lane->begins);
 }
 
 #endif

@@ -154,12 +154,12 @@ take_held(struct slicer *slicer)
 }
 
 static int
-pass_output(struct slicer *slicer)
+pass_output(struct slicer *slicer, size_t taken_count)
 {
 	struct trace_batch *out = trace_nest_take_batch(&slicer->nest);
 
 	if (!slicer->nest.has_failed)
-		return trace_stage_pass(&slicer->stage, out);
+		return trace_gather(&slicer->nest.gatherer, &slicer->stage, out, taken_count);
 	trace_batch_free(out);
 	return -1;
 }
@@ -187,7 +187,7 @@ take_part(struct slicer *slicer, struct trace_batch *batch, size_t start, size_t
 		trace_batch_copy_marks(slicer->nest.out, batch);
 		slicer->nest.out->order = TRACE_SLICED;
 	}
-	return pass_output(slicer);
+	return pass_output(slicer, count);
 }
 
 /* A large batch is taken in parts, cut between moments, so that each output stays in the cache. */
@@ -210,7 +210,7 @@ slicer_push(struct trace_stage *stage, struct trace_batch *batch)
 	int status;
 
 	if (batch->order == TRACE_SLICED)
-		return trace_stage_pass(stage, batch);
+		return trace_gather(&slicer->nest.gatherer, stage, batch, 0);
 	if (batch->order == TRACE_SORTED_SLICES)
 		unnest(batch);
 	slicer->nest.report = stage->report;
@@ -243,7 +243,9 @@ slicer_finish(struct trace_stage *stage)
 	trace_nest_close_until(nest, INT64_MAX);
 	if (nest->totals != NULL)
 		trace_totals_write(nest->totals, nest->out);
-	return pass_output(slicer);
+	if (pass_output(slicer, 0) < 0)
+		return -1;
+	return trace_gatherer_flush(&nest->gatherer, stage);
 }
 
 static void
@@ -274,6 +276,7 @@ trace_slicer_new(const struct trace_slice_opts *opts)
 	slicer->nest.max_async_bytes =
 	    (size_t)(opts->max_bytes > 0 ? opts->max_bytes : TRACE_DEFAULT_MAX_BYTES) / 2;
 	slicer->nest.totals = opts->adds_totals ? trace_totals_new() : NULL;
+	slicer->nest.stage = &slicer->stage;
 	trace_nest_init(&slicer->nest);
 	return &slicer->stage;
 }

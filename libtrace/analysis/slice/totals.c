@@ -5,6 +5,18 @@
 
 enum { MAX_REMEMBERED_STACKS = 1 << 18, OUTERMOST = 1, INNER };
 
+/* Deeper stacks are not searched: each is reached from the last one on its thread. */
+enum { MAX_FRAMES_SEARCHED = 256, MAX_PATH_FRAMES = 1 << 20 };
+
+struct frame {
+	uint64_t stack_hash, name_hash;
+};
+
+struct path {
+	TRACE_ARRAY(struct frame) frames;
+	struct trace_map names; /* how many of the frames have each */
+};
+
 struct total {
 	const struct trace_text *name;
 	const struct trace_track *track; /* of its first call */
@@ -13,8 +25,9 @@ struct total {
 
 struct trace_totals {
 	struct trace_store *store;
-	struct trace_map by_name, tracks, stacks;
+	struct trace_map by_name, tracks, stacks, paths;
 	TRACE_ARRAY(struct total) totals;
+	size_t path_frames;
 	int64_t first_ts;
 };
 
@@ -28,6 +41,19 @@ trace_totals_new(void)
 	return totals;
 }
 
+static void
+free_paths(struct trace_map *paths)
+{
+	for (struct trace_map_slot *slot = NULL; (slot = trace_map_next(paths, slot)) != NULL;) {
+		struct path *path = slot->pointer;
+
+		free(path->frames.items);
+		trace_map_free(&path->names);
+		free(path);
+	}
+	trace_map_free(paths);
+}
+
 void
 trace_totals_free(struct trace_totals *totals)
 {
@@ -37,13 +63,64 @@ trace_totals_free(struct trace_totals *totals)
 	trace_map_free(&totals->by_name);
 	trace_map_free(&totals->tracks);
 	trace_map_free(&totals->stacks);
+	free_paths(&totals->paths);
 	free(totals->totals.items);
 	free(totals);
 }
 
-static bool
-is_outermost(struct trace_totals *totals, const struct trace_stack *stack)
+/* Costs only as much as the stack differs from the last one. */
+static void
+move_path(struct path *path, const struct trace_stack *stack)
 {
+	const struct trace_stack *shared = stack;
+
+	while (shared != NULL &&
+	    (shared->depth >= path->frames.count ||
+		path->frames.items[shared->depth].stack_hash != shared->hash))
+		shared = shared->parent;
+	while (path->frames.count > (shared != NULL ? shared->depth + 1 : 0)) {
+		uint64_t name = path->frames.items[--path->frames.count].name_hash;
+
+		if (--trace_map_put(&path->names, name)->number == 0)
+			trace_map_remove(&path->names, name);
+	}
+	while (path->frames.count <= stack->depth)
+		*TRACE_PUSH(path->frames) = (struct frame){ 0 };
+	for (; stack != shared; stack = stack->parent) {
+		uint64_t name = trace_text_hash(stack->label->name);
+
+		path->frames.items[stack->depth] = (struct frame){ stack->hash, name };
+		trace_map_put(&path->names, name)->number++;
+	}
+}
+
+static bool
+is_outermost_deep(struct trace_totals *totals, const struct trace_event *slice)
+{
+	struct trace_map_slot *slot = trace_map_put(&totals->paths, trace_event_lane(slice));
+
+	if (slot->pointer == NULL)
+		slot->pointer = TRACE_NEW(struct path);
+
+	struct path *path = slot->pointer;
+	size_t before = path->frames.count;
+
+	move_path(path, slice->stack);
+	totals->path_frames += path->frames.count - before;
+	return trace_map_put(&path->names, slice->label->name->hash)->number == 1;
+}
+
+static bool
+is_outermost(struct trace_totals *totals, const struct trace_event *slice)
+{
+	const struct trace_stack *stack = slice->stack;
+
+	if (totals->path_frames > MAX_PATH_FRAMES) {
+		free_paths(&totals->paths);
+		totals->path_frames = 0;
+	}
+	if (stack->depth > MAX_FRAMES_SEARCHED)
+		return is_outermost_deep(totals, slice);
 	if (totals->stacks.count == MAX_REMEMBERED_STACKS)
 		trace_map_clear(&totals->stacks);
 
@@ -66,7 +143,7 @@ trace_totals_add(struct trace_totals *totals, const struct trace_event *slice)
 	const struct trace_text *name = slice->label->name;
 
 	totals->first_ts = TRACE_MIN(totals->first_ts, slice->ts);
-	if (name == NULL || !is_outermost(totals, slice->stack))
+	if (name == NULL || !is_outermost(totals, slice))
 		return;
 
 	struct trace_map_slot *slot = trace_map_put(&totals->by_name, name->hash);
