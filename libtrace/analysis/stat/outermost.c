@@ -5,7 +5,6 @@
 
 enum {
 	RUN_SLICES = 8192,
-	MAX_TIES = 256, /* slices ending at one time that are told apart by their order */
 	KNOWN_STACKS = 1 << 14,
 	MAX_FRAMES_SEARCHED = 128, /* deeper stacks are left to the backlog, which is linear */
 	MIN_SWEPT_HOLDERS = 4096,
@@ -20,13 +19,24 @@ struct call {
 	uint16_t is_nested;
 };
 
+/* A slice that ends at the time of an earlier call of no length, or is that call. */
+struct tie {
+	uint64_t lane;
+	const struct trace_outer_sum *sum;
+	size_t call_number; /* in the run, from 1; 0 unless it is such a call */
+	int32_t depth, root_depth;
+	struct tie *parent;
+	bool is_left; /* going backwards, all that lies in it has been seen */
+};
+
 struct trace_outermost {
 	bool keys_hold_names;
 	uint64_t known_stacks[KNOWN_STACKS]; /* hashes, with is_clear for their lowest bit */
 
-	struct call run[RUN_SLICES + MAX_TIES];
-	size_t run_count;
-	int64_t tie_time; /* of the last call that has no length */
+	TRACE_ARRAY(struct call) run;
+	TRACE_ARRAY(struct tie) ties;
+	int64_t tie_time;
+	struct trace_map tie_lanes, tie_places; /* to the innermost and the outermost tie */
 	struct trace_backlog backlog;
 	int64_t backlog_end; /* the latest end in it */
 
@@ -43,7 +53,7 @@ trace_outermost_new(bool keys_hold_names)
 
 	outermost->keys_hold_names = keys_hold_names;
 	outermost->backlog.record_bytes = sizeof(struct call);
-	outermost->backlog_end = outermost->tie_time = TRACE_NONE;
+	outermost->backlog_end = TRACE_NONE;
 	return outermost;
 }
 
@@ -53,6 +63,10 @@ trace_outermost_free(struct trace_outermost *outermost)
 	if (outermost == NULL)
 		return;
 	trace_backlog_free(&outermost->backlog);
+	free(outermost->run.items);
+	free(outermost->ties.items);
+	trace_map_free(&outermost->tie_lanes);
+	trace_map_free(&outermost->tie_places);
 	free(outermost->holders.items);
 	trace_map_free(&outermost->holder_numbers);
 	free(outermost);
@@ -138,11 +152,11 @@ sweep(struct trace_outermost *outermost, int64_t now)
 static int
 sift_run(struct trace_outermost *outermost, struct trace_report *report)
 {
-	struct call *end = outermost->run + outermost->run_count, *kept = end;
+	struct call *end = outermost->run.items + outermost->run.count, *kept = end;
 	int64_t backlog_end = outermost->backlog_end;
 
-	for (size_t i = outermost->run_count; i-- > 0;) {
-		const struct call *call = &outermost->run[i];
+	for (size_t i = outermost->run.count; i-- > 0;) {
+		const struct call *call = &outermost->run.items[i];
 
 		if (call->is_nested || is_held(outermost, call))
 			continue;
@@ -154,7 +168,7 @@ sift_run(struct trace_outermost *outermost, struct trace_report *report)
 		    TRACE_MAX(outermost->backlog_end, trace_add_clamped(call->start, call->dur));
 		*--kept = *call;
 	}
-	outermost->run_count = 0;
+	outermost->run.count = 0;
 	sweep(outermost, TRACE_NONE);
 	return trace_backlog_add(&outermost->backlog, kept, (size_t)(end - kept), report);
 }
@@ -165,45 +179,66 @@ sift_run(struct trace_outermost *outermost, struct trace_report *report)
  * hold.
  */
 static void
-lift_ties(struct trace_outermost *outermost, const struct trace_event *slice,
-    const struct trace_outer_sum *sum)
+lift_ties(struct trace_outermost *outermost)
 {
-	uint64_t lane = trace_event_lane(slice);
+	for (size_t i = outermost->ties.count; i-- > 0;) {
+		struct tie *tie = &outermost->ties.items[i];
+		struct trace_map_slot *top = trace_map_put(&outermost->tie_lanes, tie->lane);
+		struct trace_map_slot *outer = trace_map_put(
+		    &outermost->tie_places, trace_hash_mix(tie->lane, (uintptr_t)tie->sum));
+		struct tie *parent = top->pointer;
 
-	for (size_t back = 1; back <= TRACE_MIN(outermost->run_count, MAX_TIES); back++) {
-		struct call *call = &outermost->run[outermost->run_count - back];
+		for (; parent != NULL && parent->depth >= tie->depth; parent = parent->parent)
+			parent->is_left = true;
+		tie->parent = parent;
+		tie->root_depth = parent != NULL ? parent->root_depth : tie->depth;
+		top->pointer = tie;
+		if (outer->pointer == NULL || ((struct tie *)outer->pointer)->is_left)
+			outer->pointer = tie;
+		if (tie->call_number > 0) {
+			struct call *call = &outermost->run.items[tie->call_number - 1];
 
-		if (trace_add_clamped(call->start, call->dur) != outermost->tie_time)
-			return;
-		if (call->dur == 0 && call->depth > slice->depth &&
-		    call->place == trace_hash_mix(lane, (uintptr_t)call->sum)) {
-			call->is_nested |= call->sum == sum && !call->is_clear;
-			call->depth = slice->depth;
+			call->depth = tie->root_depth;
+			call->is_nested = outer->pointer != tie && !call->is_clear;
 		}
 	}
+	trace_map_clear(&outermost->tie_lanes);
+	trace_map_clear(&outermost->tie_places);
+}
+
+static void
+end_ties(struct trace_outermost *outermost)
+{
+	if (outermost->ties.count > 1)
+		lift_ties(outermost);
+	outermost->ties.count = 0;
 }
 
 int
 trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
     struct trace_outer_sum *sum, struct trace_report *report)
 {
-	bool clear = is_clear(outermost, slice->stack);
-	bool is_tie = trace_event_end(slice) == outermost->tie_time;
+	bool clear = is_clear(outermost, slice->stack), is_counted = clear && !sum->may_nest;
 	int64_t dur = TRACE_MAX(slice->dur, 0);
 
-	if (is_tie)
-		lift_ties(outermost, slice, sum);
-	if (clear && !sum->may_nest) {
+	if (outermost->ties.count > 0 && trace_event_end(slice) != outermost->tie_time)
+		end_ties(outermost);
+	if (outermost->run.count >= RUN_SLICES && outermost->ties.count == 0 &&
+	    sift_run(outermost, report) < 0)
+		return -1;
+	if (outermost->ties.count > 0 || (dur == 0 && !clear)) {
+		outermost->tie_time = trace_event_end(slice);
+		*TRACE_PUSH(outermost->ties) = (struct tie){ .lane = trace_event_lane(slice),
+			.sum = sum,
+			.call_number = dur == 0 && !is_counted ? outermost->run.count + 1 : 0,
+			.depth = slice->depth };
+	}
+	if (is_counted) {
 		count(sum, dur);
 		return 0;
 	}
-	if (outermost->run_count >= RUN_SLICES + (is_tie ? MAX_TIES : 0) &&
-	    sift_run(outermost, report) < 0)
-		return -1;
-	if (dur == 0 && !clear)
-		outermost->tie_time = slice->ts;
 	sum->may_nest = true;
-	outermost->run[outermost->run_count++] =
+	*TRACE_PUSH(outermost->run) =
 	    (struct call){ trace_hash_mix(trace_event_lane(slice), (uintptr_t)sum), slice->ts, dur,
 		    sum, slice->depth, clear, false };
 	return 0;
@@ -224,7 +259,8 @@ settle(void *context, const void *record)
 int
 trace_outermost_finish(struct trace_outermost *outermost, struct trace_report *report)
 {
-	if (sift_run(outermost, report) < 0)
+	end_ties(outermost);
+	if (outermost->run.count > 0 && sift_run(outermost, report) < 0)
 		return -1;
 	return trace_backlog_replay(&outermost->backlog, settle, outermost, report);
 }
