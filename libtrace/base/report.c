@@ -49,6 +49,9 @@ const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS] = {
 	[TRACE_COUNT_MISSING_NAMES] = { "missing_names", false,
 	    "name was left out: the trace refers to it but never defines it",
 	    "names were left out: the trace refers to them but never defines them" },
+	[TRACE_COUNT_UNKNOWN_ARGS] = { "unknown_args", false,
+	    "typed argument that this version cannot decode was left out",
+	    "typed arguments that this version cannot decode were left out" },
 	[TRACE_COUNT_OTHER_REPAIRS] = { "other_repairs", false, "other repair was made upstream",
 	    "other repairs were made upstream" },
 };

@@ -98,10 +98,11 @@ EOF
     assemble >trace <<EOF
 $TRACKS
 1{ 8:1 10:1 13:1 12{ 4{ 1:1 2:"a.cc" 3:"Post" 4:7 } }
-  11{ 9:3 11:2 5{ 1:1 } 1040{ 1:5 2:999 } 33{ 2:"b.cc" 4:9 } 1999{ 1:1 } } }
+  11{ 9:3 11:2 5{ 1:1 } 1040{ 1:5 2:999 9:1 } 33{ 2:"b.cc" 4:9 } 1999{ 1:1 } } }
 EOF
-    show instant file,line,args.task.posted_from.function_name,args.sequence_manager_task <trace |
+    show instant file,line,args.task.posted_from.function_name,args.sequence_manager_task <trace 2>told |
         expect_lines 'b.cc 9 Post {"priority":"NORMAL_PRIORITY","queue_name":999}'
+    expect_in "$(<told)" '2 typed arguments that this version cannot decode were left out'
 }
 
 @test "counters are summed and scaled, and thread time goes to the slice" {

@@ -177,6 +177,8 @@ put_message(struct reader *reader, const struct sequence *sequence, const struct
 			member++;
 		if (member->number != 0)
 			put_member(reader, sequence, member, field);
+		else if (members != location_members)
+			count_one(reader, TRACE_COUNT_UNKNOWN_ARGS);
 	}
 	trace_value_put_tag(&reader->args, TRACE_VALUE_CLOSE);
 }
@@ -200,4 +202,7 @@ trace_perfetto_typed_arg(
 			return;
 		}
 	}
+	/* The numbers that come here are times, which are read elsewhere. */
+	if (field.bytes.bytes != NULL)
+		count_one(reader, TRACE_COUNT_UNKNOWN_ARGS);
 }
