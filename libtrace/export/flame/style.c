@@ -1,5 +1,6 @@
 #include "export/flame/style.h"
 
+#include "base/text.h"
 #include "export/tree/tree_formats.h"
 
 enum { FLAMES = 8, GREENS = 4, GREY = FLAMES + GREENS };
@@ -40,9 +41,12 @@ is_noncharacter(const char *at)
 void
 trace_buf_put_markup_text(struct trace_buf *buf, struct trace_span text)
 {
-	struct trace_buf visible = { 0 };
+	struct trace_buf valid = { 0 }, visible = { 0 };
 
-	trace_buf_put_frame_name(&visible, text);
+	/* A title comes from the command line, in whatever encoding. */
+	trace_buf_put_utf8(&valid, text);
+	trace_buf_put_frame_name(&visible, trace_buf_span(&valid));
+	trace_buf_free(&valid);
 	trace_buf_putc(&visible, '\0');
 	for (const char *at = visible.bytes; *at != '\0'; at++) {
 		if (is_noncharacter(at)) {
