@@ -3,11 +3,12 @@
 #include <inttypes.h>
 
 #include "import/common/stack_faults.h"
+#include "import/formats.h"
 #include "stream/samples.h"
 
 enum { MAX_FRAMES_BYTES = 8 << 20 };
 
-enum line_kind { LINE_STACK, LINE_COMMENT, LINE_INVALID };
+enum line_kind { LINE_STACK, LINE_COMMENT, LINE_WITH_COMMA, LINE_INVALID };
 
 struct folded_line {
 	struct trace_span stack;
@@ -42,6 +43,23 @@ parse_count(struct trace_span text, struct folded_line *parsed)
 	return trace_parse_decimal(text, 0, &parsed->count);
 }
 
+/* 1,500 may be one and a half or fifteen hundred. */
+static bool
+is_number_with_comma(struct trace_span text)
+{
+	for (size_t i = 0; i < text.len; i++) {
+		if (memchr("0123456789.,", text.bytes[i], 12) == NULL)
+			return false;
+	}
+	return text.len > 2 && memchr(text.bytes + 1, ',', text.len - 2) != NULL;
+}
+
+static bool
+has_calls(struct trace_span line)
+{
+	return memchr(line.bytes, ';', line.len) != NULL;
+}
+
 static enum line_kind
 parse_line(struct trace_span line, struct folded_line *parsed)
 {
@@ -56,18 +74,21 @@ parse_line(struct trace_span line, struct folded_line *parsed)
 	    trace_span_starts_with(text, TRACE_SPAN("//"));
 
 	/* A thread or a function may be called "#1". */
-	if (text.len == 0 ||
-	    (has_comment_mark && !(has_count && memchr(text.bytes, ';', text.len) != NULL)))
+	if (text.len == 0 || (has_comment_mark && !(has_count && has_calls(text))))
 		return LINE_COMMENT;
 	parsed->stack = trace_span_trim(trace_span_between(line.bytes, count));
-	return has_count ? LINE_STACK : LINE_INVALID;
+	if (has_count)
+		return LINE_STACK;
+	return has_calls(text) && is_number_with_comma(trace_span_between(count, end))
+	    ? LINE_WITH_COMMA
+	    : LINE_INVALID;
 }
 
 bool
 trace_folded_recognise(struct trace_span head)
 {
 	size_t counts[LINE_INVALID + 1] = { 0 };
-	bool has_calls = false;
+	bool is_cut = head.len >= TRACE_HEAD_BYTES, shows_calls = false;
 	struct folded_line parsed;
 	struct trace_span line;
 
@@ -75,14 +96,18 @@ trace_folded_recognise(struct trace_span head)
 		return false;
 	while (trace_span_line(&head, &line)) {
 		enum line_kind kind = parse_line(line, &parsed);
+		/* The head may end within a line, even the first. JSON has such lines too. */
+		bool is_long_stack = is_cut && head.len == 0 && line.len > TRACE_HEAD_BYTES / 2 &&
+		    has_calls(line) && trace_span_trim(line).bytes[0] != '{';
 
-		/* The head may end within a line. */
+		if (kind == LINE_WITH_COMMA || is_long_stack)
+			kind = LINE_STACK;
 		counts[kind] += kind != LINE_INVALID || head.len > 0;
-		has_calls |= kind == LINE_STACK && memchr(line.bytes, ';', line.len) != NULL;
+		shows_calls |= kind == LINE_STACK && has_calls(line);
 	}
 	/* Any text may end a line in a number, so without a semicolon every line has to. */
 	return counts[LINE_STACK] > 0 &&
-	    counts[LINE_INVALID] <= (has_calls ? counts[LINE_STACK] + 2 : 0);
+	    counts[LINE_INVALID] <= (shows_calls ? counts[LINE_STACK] + 2 : 0);
 }
 
 static void
@@ -126,6 +151,9 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 			continue;
 		if (kind == LINE_STACK)
 			add_sample(chunk, parsed);
+		else if (kind == LINE_WITH_COMMA)
+			trace_chunk_reject_line(chunk, line, 0,
+			    "its count has a comma; write it in the C locale, with LC_ALL=C");
 		else if (kind == LINE_INVALID)
 			trace_chunk_reject_line(
 			    chunk, line, reader->first_stack, "no count ends it");
@@ -150,14 +178,30 @@ free_parser(void *state)
 	trace_frames_free(&((struct parser *)state)->frames);
 }
 
+/* A log line may end in a number too. It gives itself away only by having no kin. */
+static void
+note_stray_root(struct trace_import *import, struct trace_span root, struct trace_span rest)
+{
+	if (has_calls(root) || memchr(root.bytes, ' ', root.len) == NULL || !has_calls(rest) ||
+	    memmem(rest.bytes, rest.len, root.bytes, root.len) != NULL)
+		return;
+	trace_note(import->report,
+	    "%s: \"%.*s\" is read as a stack; if it is a log line, put # before it", import->name,
+	    TRACE_SPAN_PRINT(root));
+}
+
+/* One that is too long for the head starts where the head's last line does. */
 static size_t
-find_first_stack(struct trace_span head)
+find_first_stack(struct trace_import *import, struct trace_span head)
 {
 	struct folded_line parsed;
 
 	for (struct trace_span rest = head, line; trace_span_line(&rest, &line);) {
 		if (parse_line(line, &parsed) == LINE_STACK)
-			return (size_t)(line.bytes - head.bytes);
+			note_stray_root(import, parsed.stack, rest);
+		else if (rest.len > 0 || line.len <= TRACE_HEAD_BYTES / 2)
+			continue;
+		return (size_t)(line.bytes - head.bytes);
 	}
 	return 0;
 }
@@ -176,7 +220,7 @@ trace_folded_read(struct trace_import *import)
 
 	if (trace_source_peek(import->source, 1, &head) < 0)
 		return -1;
-	reader.first_stack = trace_source_offset(import->source) + find_first_stack(head);
+	reader.first_stack = trace_source_offset(import->source) + find_first_stack(import, head);
 	if (trace_chunks_read(import, &format, &reader) < 0)
 		return -1;
 	if (reader.rounded_counts > 0)

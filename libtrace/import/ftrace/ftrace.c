@@ -27,6 +27,7 @@ struct chunk_state {
 	size_t losses_resumed;
 	/* Unknown lines before the chunk's first event; what they are depends on earlier chunks. */
 	TRACE_ARRAY(uint64_t) lines_above;
+	uint64_t header_line; /* 0 if the chunk has none */
 	bool has_events;
 };
 
@@ -122,6 +123,8 @@ parse_line(struct trace_chunk *chunk, struct trace_span text)
 
 	if (is_comment && trace_chunk_refuse_lone_return(chunk, text))
 		return;
+	if (is_comment && trace_span_starts_with(text, TRACE_SPAN("# tracer:")))
+		state->header_line = chunk->lines;
 	if (!is_comment && trace_ftrace_parse_line(text, &line)) {
 		note_event(state, line.cpu, line.ts);
 		if (!trace_ftrace_add_event(&state->events, &line, &chunk->builder))
@@ -152,6 +155,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 
 	(void)context;
 	state->has_events = false;
+	state->header_line = 0;
 	state->last_times.count = state->lines_above.count = 0;
 	state->losses.count = state->losses_resumed = 0;
 	while (trace_span_line(&rest, &text)) {
@@ -186,9 +190,14 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 	struct trace_ftrace *reader = context;
 	struct chunk_state *state = chunk->state;
 
-	for (size_t i = 0; i < state->lines_above.count; i++)
-		skip_line(chunk, state->lines_above.items[i],
-		    !reader->has_events || reader->ends_in_text);
+	for (size_t i = 0; i < state->lines_above.count; i++) {
+		uint64_t place = state->lines_above.items[i];
+		/* If nothing below a header can be read, that is no log: it was the trace. */
+		bool is_body =
+		    !state->has_events && state->header_line > 0 && place > state->header_line;
+
+		skip_line(chunk, place, reader->has_events ? reader->ends_in_text : !is_body);
+	}
 	if (state->has_events) {
 		if (!reader->has_events)
 			reader->first_ts = state->first_ts;
