@@ -157,6 +157,8 @@ report_stats(struct cli *cli, const struct config *config, struct trace_table *t
 		if (stats->keys.rows.count == 0)
 			trace_note(
 			    report, "there is nothing to count; --info tells what the input holds");
+		if (trace_report_is_damaged(report))
+			trace_table_add_member(table, "damaged", TRACE_SPAN("true"));
 		result = draws ? cli_write_histograms(table, stats, config->limit)
 			       : cli_write_stats(table, stats);
 	}

@@ -201,6 +201,9 @@ take_member(struct reader *reader)
 		trace_buf_put_span(&reader->head, trace_buf_span(&reader->value));
 		trace_value_put_tag(&reader->head, TRACE_VALUE_CLOSE);
 	}
+	if (trace_span_is(key, "damaged") && reader->value.bytes[0] == TRACE_VALUE_TRUE)
+		trace_damage(reader->import->report, TRACE_COUNT_OTHER_DAMAGE,
+		    "%s: these statistics were made from damaged input", reader->import->name);
 	return trace_span_is(key, "version") ? check_version(reader) : DONE;
 }
 

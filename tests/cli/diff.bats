@@ -96,3 +96,10 @@ expect_changes() {
     run -2 trace-diff --html "$DATA/statistics-v1.json" new.json
     expect_in "$output" 'no stacks to draw'
 }
+
+@test "statistics of a damaged trace do not pass the gate" {
+    head -c -40 "$DATA/jobs.json" >cut.json
+    run -3 trace-stat --json cut.json -o saved.json
+    run -3 trace-diff --fail-over 10% "$DATA/jobs.json" saved.json
+    expect_in "$output" 'saved.json: these statistics were made from damaged input'
+}
