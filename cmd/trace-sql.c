@@ -64,6 +64,9 @@ take_query(struct cli *cli, struct config *config)
 	if (cli->inputs.path_count == 0 ||
 	    (cli->inputs.paths[0][0] == '\0' && config->sql.db_path == NULL))
 		cli_usage("give a QUERY first, such as 'select name, dur from slice'");
+	if (cli->inputs.path_count == 1 && access(cli->inputs.paths[0], F_OK) == 0)
+		cli_usage("%s is a file; give a QUERY before it, or -f to read the query from it",
+		    cli->inputs.paths[0]);
 	config->sql.query = *cli->inputs.paths++;
 	cli->inputs.path_count--;
 	return 0;

@@ -219,3 +219,8 @@ END
     rows -f "$queries/slice-states.sql" switches.txt |
         expect_lines 'draw D 30000' 'draw Running 25000' 'draw R 5000'
 }
+
+@test "a file in the place of the query is pointed out" {
+    run -2 trace-sql "$DATA/jobs.json"
+    expect_in "$output" 'is a file; give a QUERY before it'
+}
