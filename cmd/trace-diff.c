@@ -3,6 +3,7 @@
 
 #include "analysis/callgraph/callgraph.h"
 #include "analysis/stat/tally.h"
+#include "base/file.h"
 #include "common/diff_table.h"
 #include "common/stat_options.h"
 #include "common/table_options.h"
@@ -182,10 +183,9 @@ add_side(struct comparison *comparison, enum trace_side side, char *path)
 					: trace_fail_errno(report, "%s", path);
 
 	int result = count > 0 ? 0 : trace_fail(report, "%s: the directory holds no runs", path);
-	const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
 
 	for (int i = 0; i < count; i++) {
-		char *run = trace_format("%s%s%s", path, slash, entries[i]->d_name);
+		char *run = trace_join_path(path, entries[i]->d_name);
 
 		if (result == 0)
 			result = add_run(comparison, side, run);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -79,6 +80,23 @@ trace_temp_file(void)
 		unlink(path);
 	free(path);
 	return fd;
+}
+
+int
+trace_fail_temp_file(struct trace_report *report)
+{
+	return trace_fail_errno(report,
+	    "%s: cannot use a temporary file there (set TMPDIR to move it)",
+	    trace_temp_directory());
+}
+
+char *
+trace_join_path(const char *directory, const char *name)
+{
+	size_t len = strlen(directory);
+
+	return trace_format(
+	    "%s%s%s", directory, len > 0 && directory[len - 1] == '/' ? "" : "/", name);
 }
 
 void

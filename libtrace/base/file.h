@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/report.h"
+
 /* Reads once, past interruptions. */
 ssize_t trace_read_some(int fd, void *bytes, size_t max);
 
@@ -19,6 +21,12 @@ const char *trace_temp_directory(void);
 
 /* Opens a file there that has no name, so that nothing stays behind. Gives its descriptor. */
 int trace_temp_file(void);
+
+/* Reports errno as the failure of such a file. Gives -1. */
+int trace_fail_temp_file(struct trace_report *report);
+
+/* The path of a name in a directory. The caller frees it. */
+char *trace_join_path(const char *directory, const char *name);
 
 /* Lets a pipe hold a whole block, so that neither end waits for the other. Others are ignored. */
 void trace_widen_pipe(int fd);

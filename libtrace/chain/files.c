@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "import/formats.h"
 
 static bool
@@ -32,8 +33,7 @@ static int
 list_entry(
     struct trace_files *files, const char *directory, const char *name, struct trace_report *report)
 {
-	const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
-	char *path = trace_format("%s%s%s", directory, slash, name);
+	char *path = trace_join_path(directory, name);
 	struct stat status;
 	int result = 0;
 

@@ -140,8 +140,7 @@ admit(struct trace_merge *merge, struct cursor *cursor, int status)
 	trace_shelf_discard(merge->shelf, cursor->piece);
 	if (status == 0 && cursor->batch == NULL) {
 		errno = cursor->error;
-		status = trace_fail_errno(
-		    merge->shelf->report, "%s: cannot read the spill back", trace_temp_directory());
+		status = trace_fail_temp_file(merge->shelf->report);
 	}
 	if (status == 0)
 		status = emit_before(merge, start);

@@ -39,8 +39,7 @@ trace_spool_add(struct trace_spool *spool, struct trace_batch *batch)
 		open_file(spool);
 	if (spool->writer == NULL) {
 		trace_batch_free(batch);
-		return trace_fail_errno(spool->report, "%s: cannot make a temporary file there",
-		    trace_temp_directory());
+		return trace_fail_temp_file(spool->report);
 	}
 	batch->flush = false;
 	return trace_stage_push(spool->writer, batch) < 0 ? pass_failure_on(spool) : 0;
@@ -56,7 +55,7 @@ trace_spool_replay(struct trace_spool *spool, struct trace_stage *stage)
 	if (trace_stages_finish(spool->writer) < 0 || trace_output_flush(spool->output) < 0)
 		return pass_failure_on(spool);
 	if (lseek(spool->fd, 0, SEEK_SET) < 0)
-		return trace_fail_errno(spool->report, "%s: cannot read a temporary file", name);
+		return trace_fail_temp_file(spool->report);
 
 	struct trace_import import = { .source =
 					   trace_source_new(spool->fd, name, &spool->own_report),

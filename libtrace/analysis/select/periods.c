@@ -39,8 +39,7 @@ turn_to_page(struct trace_periods *periods, size_t number)
 	if ((periods->is_dirty && save_page(periods) < 0) ||
 	    (number * PAGE_PERIODS < periods->count &&
 		trace_read_at(periods->fd, periods->page, bytes, number * bytes) < 0))
-		return trace_fail_errno(periods->report, "%s: cannot use a temporary file there",
-		    trace_temp_directory());
+		return trace_fail_temp_file(periods->report);
 	periods->page_number = number;
 	return 0;
 }

@@ -30,8 +30,8 @@ trace_event_nests(const struct trace_event *event)
 	if (event->type > TRACE_TYPE_INSTANT || event->stack != NULL ||
 	    (event->flags & TRACE_FLAG_SUMMARY) != 0)
 		return false;
-	return event->type != TRACE_TYPE_INSTANT || event->phase == 0 ||
-	    memchr("iIRnTp", event->phase, 6) != NULL;
+	/* The phase 0, of inputs that have none, is found too. */
+	return event->type != TRACE_TYPE_INSTANT || strchr("iIRnTp", event->phase) != NULL;
 }
 
 /* Nests events of one time, once all that ended earlier is closed. Others among them pass. */

@@ -6,13 +6,6 @@
 
 enum { MAX_HELD_BYTES = 16 << 20, RECORDS_PER_READ = 8192 };
 
-static int
-fail(struct trace_report *report)
-{
-	return trace_fail_errno(report, "cannot use a temporary file in %s (set TMPDIR to move it)",
-	    trace_temp_directory());
-}
-
 int
 trace_backlog_add(
     struct trace_backlog *backlog, const void *records, size_t count, struct trace_report *report)
@@ -23,10 +16,10 @@ trace_backlog_add(
 	if (newest->len < MAX_HELD_BYTES)
 		return 0;
 	if (backlog->file_bytes == 0 && (backlog->fd = trace_temp_file()) < 0)
-		return fail(report);
+		return trace_fail_temp_file(report);
 	backlog->file_bytes += newest->len;
 	if (trace_write_all(backlog->fd, newest->bytes, newest->len) < 0)
-		return fail(report);
+		return trace_fail_temp_file(report);
 	newest->len = 0;
 	return 0;
 }
@@ -47,7 +40,7 @@ trace_backlog_replay(struct trace_backlog *backlog,
 
 		unread -= len;
 		if (trace_read_at(backlog->fd, trace_buf_room(newest, len), len, unread) < 0)
-			return fail(report);
+			return trace_fail_temp_file(report);
 		newest->len = len;
 	}
 	trace_backlog_free(backlog);

@@ -38,13 +38,6 @@ struct trace_json_parts {
 	TRACE_ARRAY(uint64_t) part_ends;
 };
 
-static int
-fail_to_spool(struct trace_report *report)
-{
-	return trace_fail_errno(
-	    report, "%s: cannot use a temporary file there", trace_temp_directory());
-}
-
 static void
 put_event(struct trace_buf *out, struct trace_span event, uint32_t shared)
 {
@@ -113,8 +106,9 @@ spool_piece(struct trace_json_parts *parts)
 	parts->hash = trace_hash_mix(parts->hash, trace_hash(piece));
 	parts->spooled += piece.len;
 	parts->piece.len = 0;
-	return trace_write_all(parts->fd, piece.bytes, piece.len) < 0 ? fail_to_spool(parts->report)
-								      : 0;
+	return trace_write_all(parts->fd, piece.bytes, piece.len) < 0
+	    ? trace_fail_temp_file(parts->report)
+	    : 0;
 }
 
 int
@@ -169,7 +163,7 @@ copy_events(struct trace_json_parts *parts, size_t index, struct trace_output *o
 	for (size_t len; at < end; at += len) {
 		len = (size_t)TRACE_MIN(end - at, PIECE_BYTES);
 		if (trace_read_at(parts->fd, piece, len, at) < 0)
-			return fail_to_spool(parts->report);
+			return trace_fail_temp_file(parts->report);
 		if (trace_output_write(output, (struct trace_span){ piece, len }) < 0)
 			return -1;
 	}
@@ -221,7 +215,7 @@ trace_json_parts_new(const char *path, struct trace_report *report)
 	int fd = trace_temp_file();
 
 	if (fd < 0) {
-		fail_to_spool(report);
+		trace_fail_temp_file(report);
 		return NULL;
 	}
 

@@ -99,8 +99,7 @@ connect_to_file(struct trace_sql *sql)
 
 	sql->fd = mkostemp(path, O_CLOEXEC);
 	if (sql->fd < 0) {
-		result = trace_fail_errno(
-		    sql->report, "%s: cannot make a temporary file there", trace_temp_directory());
+		result = trace_fail_temp_file(sql->report);
 	} else {
 		result = connect_to(sql, path, SQLITE_OPEN_READWRITE);
 		if (result == 0)
