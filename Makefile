@@ -92,7 +92,7 @@ clean:
 BUILD_PACKAGES = gcc g++ make pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
 	libelf-dev libdw-dev libiberty-dev libsqlite3-dev libbz2-dev liblzma-dev systemtap-sdt-dev
 TEST_PACKAGES = check linux-perf bats jq zstd yajl-tools time bsdutils sqlite3 \
-	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc \
+	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
 	chromium nodejs eslint node-typescript golang-go
 BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace cmake
 
@@ -111,6 +111,7 @@ demo: all
 
 include cmd/packaging/packaging.mk
 include tests/tests.mk
+include tests/fleet/fleet.mk
 include tests/package/package.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -47,6 +47,7 @@ C_FILES = $(filter %.c %.h %.cpp,$(FILES))
 SHELL_FILES = $(filter %.sh %.bash %.bats %.bench .ci/run,$(FILES))
 MAN_FILES = $(filter %.1 %.3 %.5 %.7,$(FILES))
 SCRIPT_FILES = $(filter %.js,$(FILES))
+PYTHON_FILES = $(filter %.py,$(FILES))
 
 lint: lint-files lint-warnings
 
@@ -70,6 +71,8 @@ lint-other:
 	$(if $(MAN_FILES),mandoc -T lint -W warning $(MAN_FILES))
 	$(if $(SCRIPT_FILES),NODE_PATH=/usr/share/nodejs eslint --format unix $(SCRIPT_FILES))
 	$(if $(filter libtrace/%,$(SCRIPT_FILES)),tsc --project libtrace/export/flame)
+	$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(PYTHON_FILES))
 
 lint-warnings:
 	$(MAKE) -s all CC=gcc CFLAGS='-O2 -Werror' BUILD=$(BUILD)/lint-gcc
