@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "import/common/scan.h"
 #include "import/common/stack_faults.h"
 #include "import/formats.h"
 #include "stream/samples.h"
@@ -48,7 +49,7 @@ static bool
 is_number_with_comma(struct trace_span text)
 {
 	for (size_t i = 0; i < text.len; i++) {
-		if (memchr("0123456789.,", text.bytes[i], 12) == NULL)
+		if (!trace_is_one_of(text.bytes[i], "0123456789.,"))
 			return false;
 	}
 	return text.len > 2 && memchr(text.bytes + 1, ',', text.len - 2) != NULL;

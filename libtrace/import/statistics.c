@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "import/common/json_value.h"
+#include "import/common/scan.h"
 #include "stream/builder.h"
 #include "stream/value.h"
 
@@ -85,7 +86,7 @@ take_one_of(struct reader *reader, const char *bytes, int *byte)
 {
 	if (peek_byte(reader, byte) == FAILED)
 		return FAILED;
-	if (*byte <= 0 || strchr(bytes, *byte) == NULL)
+	if (*byte < 0 || !trace_is_one_of((char)*byte, bytes))
 		return damage(reader, *byte < 0, "invalid JSON");
 	trace_source_skip(reader->import->source, 1);
 	return DONE;

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "import/common/phases.h"
+#include "import/common/scan.h"
 #include "stream/sched_plain.h"
 
 enum { MICROSECONDS = 3, SECONDS = 9 };
@@ -263,7 +264,7 @@ build_grpc(struct chrome_members *members, struct trace_builder *builder, struct
 {
 	struct trace_span type = take(members, CHROME_GRPC_TYPE);
 
-	if (type.len != 1 || memchr("{}.!", type.bytes[0], 4) == NULL)
+	if (type.len != 1 || !trace_is_one_of(type.bytes[0], "{}.!"))
 		return "its \"type\" is none of { } . and !";
 	event->ts = take_number(members, CHROME_GRPC_T, SECONDS, -INT64_MAX, INT64_MAX);
 	if (event->ts == TRACE_NONE)

@@ -2,6 +2,7 @@
 #include "import/chrome/chrome.h"
 #include "import/chrome/document.h"
 #include "import/common/json_value.h"
+#include "import/common/scan.h"
 #include "import/formats.h"
 
 enum { MAX_LINES_ABOVE = 20 };
@@ -14,7 +15,7 @@ trace_chrome_starts_json(struct trace_span text)
 	if (text.len == 0 || (text.bytes[0] != '[' && text.bytes[0] != '{'))
 		return false;
 	return next == text.len ||
-	    memchr(text.bytes[0] == '[' ? "{]" : "\"}", text.bytes[next], 2) != NULL;
+	    trace_is_one_of(text.bytes[next], text.bytes[0] == '[' ? "{]" : "\"}");
 }
 
 /* What follows any log lines above the JSON; empty if there is no JSON. */
@@ -74,7 +75,7 @@ trace_chrome_recognise(struct trace_span head)
 	if (first.len > 0 && trace_chrome_looks_like_event(first))
 		return memchr(first.bytes, '}', first.len) == NULL;
 	for (size_t i = 0; i < first.len; i++) {
-		if (!trace_is_space(first.bytes[i]) && memchr("{},]", first.bytes[i], 4) == NULL)
+		if (!trace_is_space(first.bytes[i]) && !trace_is_one_of(first.bytes[i], "{},]"))
 			return false;
 	}
 	return text.bytes == trace_span_trim(head).bytes;

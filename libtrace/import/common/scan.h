@@ -8,6 +8,12 @@
 #include "base/span.h"
 
 static inline bool
+trace_is_one_of(char c, const char *set)
+{
+	return c != '\0' && strchr(set, c) != NULL;
+}
+
+static inline bool
 trace_scan_text(struct trace_span *rest, struct trace_span text)
 {
 	if (!trace_span_starts_with(*rest, text))
