@@ -112,6 +112,7 @@ demo: all
 include cmd/packaging/packaging.mk
 include tests/tests.mk
 include tests/fleet/fleet.mk
+include tests/fuzz/fuzz.mk
 include tests/package/package.mk
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -5,10 +5,14 @@
 #include "stream/event.h"
 
 /* A good size: small enough to stay in a core's cache. Larger batches are allowed. */
+#ifndef TRACE_SMALL_PIECES
 enum { TRACE_BATCH_EVENTS = 2048 };
+#else
+enum { TRACE_BATCH_EVENTS = 4 }; /* so that a fuzzer's short input spans batches and chunks */
+#endif
 
 /* Work on fewer events than this is not worth waking another thread for. */
-enum { TRACE_FEW_EVENTS = 1024 };
+enum { TRACE_FEW_EVENTS = TRACE_BATCH_EVENTS / 2 };
 
 /* What is known of the order. It holds until an input ends, and not for events flagged late. */
 enum trace_order {

@@ -8,8 +8,8 @@
 #include "base/workers.h"
 
 enum {
-	CHUNK_BYTES = 512 << 10,
 	USUAL_EVENT_BYTES = 128,
+	CHUNK_BYTES = 256 * TRACE_BATCH_EVENTS,
 	PATIENCE_MS = 100, /* a live producer's text waits this long for the chunk to fill */
 };
 

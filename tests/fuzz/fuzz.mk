@@ -1,0 +1,31 @@
+# `make fuzz` runs each target for FUZZ_SECONDS; `make fuzz FUZZ_TARGETS=json` runs one.
+# `make test-threads` runs the threaded paths under ThreadSanitizer.
+.PHONY: fuzz fuzzer test-threads
+
+FUZZ_BUILD = $(BUILD)/fuzz
+FUZZ_SECONDS = 600
+FUZZ_TARGETS = stream statistics perf-data perfetto json grpc ninja perf-script ftrace folded \
+	forced events rings symbols options
+
+fuzz: fuzzer $(FUZZ_BUILD)/seeds
+	tests/fuzz/run.sh $(FUZZ_BUILD) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+fuzzer:
+	$(MAKE) $(FUZZ_BUILD)/fuzzer BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -gline-tables-only' \
+	    CPPFLAGS=-DTRACE_SMALL_PIECES SANITIZE=-fsanitize=address,undefined,fuzzer-no-link
+
+$(FUZZ_BUILD)/seeds: | all $(GENERATORS)
+	$(TEST_ENV) tests/fuzz/make-seeds.sh $@
+
+# The fuzzer calls the tools as functions: trace-fmt's main becomes trace_fmt_main.
+$(BUILD)/obj/callable/%.o: $(BUILD)/obj/cmd/%.o
+	@mkdir -p $(@D)
+	objcopy --redefine-sym main=$(subst -,_,$*)_main $< $@
+
+$(BUILD)/fuzzer: $(call objects,$(wildcard tests/fuzz/*.c)) \
+    $(TOOL_SOURCES:cmd/%.c=$(BUILD)/obj/callable/%.o) $(COMMON) $(LIBRARY)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
+
+test-threads:
+	$(MAKE) test-cli BUILD=$(BUILD)/threads CLI_TESTS=tests/fuzz/threads.bats CC=clang \
+	    CFLAGS='-O1 -gline-tables-only' CPPFLAGS=-DTRACE_SMALL_PIECES SANITIZE=-fsanitize=thread

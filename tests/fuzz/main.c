@@ -1,0 +1,161 @@
+/* libFuzzer's entry points. A target that is not named here is the name of an input format. */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <yajl/yajl_parse.h>
+
+#include "base/file.h"
+#include "fuzz.h"
+#include "import/formats.h"
+#include "stream/frame.h"
+#include "stream/writer.h"
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+
+static const char *target;
+static int log_fd; /* libFuzzer closes standard error, to silence the tools */
+
+void
+fuzz_fail(const char *file, int line, const char *test)
+{
+	dprintf(log_fd, "%s:%d: broken promise: %s\n", file, line, test);
+	abort();
+}
+
+bool
+fuzz_is_json(struct trace_span text, bool is_many)
+{
+	yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
+
+	yajl_config(parser, yajl_allow_multiple_values, is_many);
+
+	bool is_json =
+	    yajl_parse(parser, (const uint8_t *)text.bytes, text.len) == yajl_status_ok &&
+	    yajl_complete_parse(parser) == yajl_status_ok;
+
+	yajl_free(parser);
+	return is_json || (is_many && text.len == 0);
+}
+
+int
+fuzz_file_of(struct trace_span bytes)
+{
+	int fd = memfd_create("fuzz", 0);
+
+	FUZZ_REQUIRE(fd >= 0 && trace_write_all(fd, bytes.bytes, bytes.len) == 0);
+	FUZZ_REQUIRE(lseek(fd, 0, SEEK_SET) == 0);
+	return fd;
+}
+
+void
+fuzz_read_file(int fd, struct trace_buf *buf)
+{
+	size_t len = (size_t)lseek(fd, 0, SEEK_END);
+
+	FUZZ_REQUIRE(trace_read_at(fd, trace_buf_room(buf, len + 1), len, 0) == 0);
+	buf->len += len;
+}
+
+void
+fuzz_take(struct trace_span *rest, void *out, size_t size)
+{
+	size_t len = TRACE_MIN(size, rest->len);
+
+	memset(out, 0, size);
+	memcpy(out, rest->bytes, len);
+	*rest = trace_span_after(*rest, len);
+}
+
+void
+fuzz_produce(struct trace_span input, void (*produce)(struct trace_span, struct trace_stage *))
+{
+	struct trace_report report = { 0 };
+	struct trace_buf stream = { 0 };
+	int fd = fuzz_file_of(TRACE_SPAN(""));
+	struct trace_output *output = trace_output_of_fd(fd, "stream", &report);
+	struct trace_stage *writer = trace_writer_new(output, NULL);
+
+	writer->report = &report;
+	produce(input, writer);
+	FUZZ_REQUIRE(trace_stages_finish(writer) == 0 && trace_output_commit(output) == 0);
+	trace_stages_free(writer);
+	trace_output_free(output);
+	fuzz_read_file(fd, &stream);
+	close(fd);
+	fuzz_pipeline(trace_buf_span(&stream), NULL);
+	trace_buf_free(&stream);
+}
+
+int
+LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc, (void)argv;
+	log_fd = dup(STDERR_FILENO);
+	target = getenv("FUZZ_TARGET");
+	FUZZ_REQUIRE(target != NULL);
+	return 0;
+}
+
+/* Other inputs go no further, so that a target's corpus and time stay with its format. */
+static bool
+is_of_format(struct trace_span input, const char *name)
+{
+	struct trace_report report = { 0 };
+	struct trace_import import = { trace_source_of_bytes(input, "input", &report), "input",
+		&(struct trace_import_opts){ 0 }, &report, NULL };
+	const struct trace_format *format;
+
+	trace_format_of(&import, &format);
+	trace_source_free(import.source);
+	return format != NULL && format->name != NULL && strcmp(format->name, name) == 0;
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const formats[] = { "stream", "statistics", "perf-data", "perfetto",
+		"json", "ninja", "perf-script", "ftrace", "folded" };
+	struct trace_span input = { (const char *)data, size };
+
+	if (strcmp(target, "events") == 0)
+		fuzz_produce(input, fuzz_craft_events);
+	else if (strcmp(target, "rings") == 0)
+		fuzz_produce(input, fuzz_collect_rings);
+	else if (strcmp(target, "symbols") == 0)
+		fuzz_symbols(input);
+	else if (strcmp(target, "options") == 0)
+		fuzz_options(input);
+	else if (strcmp(target, "forced") == 0)
+		fuzz_pipeline(input, formats[size % TRACE_COUNT_OF(formats)]);
+	else if (is_of_format(input, target))
+		fuzz_pipeline(input, NULL);
+	return 0;
+}
+
+/* Gives each frame the length that reaches to the next, and the checksums that go with it. */
+static void
+mend_frames(char *bytes, size_t len)
+{
+	const struct trace_span sync = TRACE_FRAME_SYNC;
+	char *end = bytes + len, *frame = memmem(bytes, len, sync.bytes, sync.len);
+
+	while (frame != NULL && end - frame >= TRACE_FRAME_HEADER_BYTES) {
+		char *payload = frame + TRACE_FRAME_HEADER_BYTES;
+		char *next = memmem(payload, (size_t)(end - payload), sync.bytes, sync.len);
+		struct trace_buf view = { .bytes = frame,
+			.len = (size_t)((next != NULL ? next : end) - frame) };
+
+		trace_frame_close(&view, 0, (enum trace_frame_kind)frame[sync.len]);
+		frame = next;
+	}
+}
+
+/* Mending here, and not in the target, makes each find a stream that the tools read as it is. */
+size_t
+LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+	size = LLVMFuzzerMutate(data, size, max_size);
+	if (strcmp(target, "stream") == 0 && seed % 32 != 0)
+		mend_frames((char *)data, size);
+	return size;
+}

@@ -1,0 +1,33 @@
+#!/bin/bash
+# Fills a directory with the small inputs that the tests of the readers give to the tools, and
+# with some of them in the formats that the tools write. Usage: make-seeds.sh DIRECTORY
+set -eu
+tests=$(cd "$(dirname "$0")/../cli" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+mkdir "$work/bin" "$work/piped" "$work/seeds"
+
+# Stand-ins keep what is piped in; bats keeps the files.
+for tool in trace-fmt trace-callgraph; do
+    cat >"$work/bin/$tool" <<END
+#!/bin/sh
+tee "\$(mktemp -p '$work/piped')" | '$(command -v $tool)' "\$@"
+END
+    chmod +x "$work/bin/$tool"
+done
+PATH=$work/bin:$PATH TMPDIR=$work bats --no-tempdir-cleanup \
+    "$tests"/{json,json-samples,ftrace,ninja,perf-data,perfetto-read,stack-text,sched}.bats \
+    </dev/null >/dev/null 2>&1 || true
+rm -r "${work:?}/bin"
+
+"$TRACEPIPE_BUILD/tests/generate-json" mixed 40 >"$work/piped/mixed"
+find "$work" "$tests/data" -type f -size +8c -size -8k -exec sha1sum {} + | sort -uk1,1 |
+    while read -r sum path; do cp "$path" "$work/seeds/$sum"; done
+
+count=0
+converters=(trace-sort trace-slice trace-callgraph 'trace-fmt --perfetto' 'trace-stat --json'
+    'trace-fmt --json' 'gzip -c' 'zstd -c')
+for seed in "$work"/seeds/*; do
+    ${converters[count++ % ${#converters[@]}]} "$seed" >"$seed.out" 2>/dev/null || rm "$seed.out"
+done
+mv "$work/seeds" "$1"

@@ -1,0 +1,136 @@
+/* Calls the tools on an input, as a shell would, and checks what they promise of their output. */
+#include <getopt.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "common/cli.h"
+#include "fuzz.h"
+#include "stream/reader.h"
+
+typedef int tool_main(int argc, char *argv[]);
+
+tool_main trace_callgraph_main, trace_diff_main, trace_filter_main, trace_fmt_main,
+    trace_slice_main, trace_sort_main, trace_sql_main, trace_stat_main;
+
+static const struct {
+	const char *name;
+	tool_main *main;
+} tools[] = {
+	{ "trace-callgraph", trace_callgraph_main },
+	{ "trace-diff", trace_diff_main },
+	{ "trace-filter", trace_filter_main },
+	{ "trace-fmt", trace_fmt_main },
+	{ "trace-slice", trace_slice_main },
+	{ "trace-sort", trace_sort_main },
+	{ "trace-sql", trace_sql_main },
+	{ "trace-stat", trace_stat_main },
+};
+
+enum { MAX_COMMANDS = 3, MAX_WORDS = 32 };
+
+enum output { BYTES, TEXT, JSON, JSON_LINES };
+
+/* Words are split at spaces. Only the first command reads anything but what a tool wrote. */
+static const struct command {
+	const char *line;
+	enum output output;
+} pipelines[][MAX_COMMANDS] = {
+	{ { "trace-fmt", TEXT } },
+	{ { "trace-fmt --json", JSON }, { "trace-fmt --csv", TEXT } },
+	{ { "trace-fmt --raw --json", JSON }, { "trace-stat --info", TEXT } },
+	{ { "trace-fmt --relative --jsonl --fields ts,name,args,flags,thread,process,cpu,input,id,"
+	    "tdur,stack,stack_id,parent_stack_id,file,line,count,args.a.b",
+	    JSON_LINES } },
+	{ { "trace-fmt --raw --jsonl", JSON_LINES } },
+	{ { "trace-fmt --perfetto", BYTES }, { "trace-fmt --json", JSON } },
+	{ { "trace-fmt --html", TEXT } },
+	{ { "trace-fmt --svg", TEXT } },
+	{ { "trace-fmt --pprof", BYTES } },
+	{ { "trace-sort", BYTES }, { "trace-slice", BYTES }, { "trace-fmt --json", JSON } },
+	{ { "trace-sort --window 2us", BYTES }, { "trace-fmt --folded", TEXT } },
+	{ { "trace-slice --memory 1K /dev/stdin /dev/stdin", BYTES }, { "trace-fmt", TEXT } },
+	{ { "trace-slice --min-dur 2us --totals", BYTES }, { "trace-fmt --json", JSON } },
+	{ { "trace-callgraph --invert --simplify", BYTES }, { "trace-fmt --tree", TEXT } },
+	{ { "trace-filter --since 1us --until -1us --clip", BYTES }, { "trace-stat", TEXT } },
+	{ { "trace-filter --subtree a* --during *b* -v", BYTES }, { "trace-fmt --json", JSON } },
+	{ { "trace-stat --json", JSON }, { "trace-stat --markdown", TEXT } },
+	{ { "trace-stat --histogram --by thread,name", TEXT } },
+	{ { "trace-stat --busy --overlap a* --json", JSON } },
+	{ { "trace-stat --paths --json", JSON } },
+	{ { "trace-diff --normalize --json /dev/stdin /dev/stdin", JSON } },
+	{ { "trace-sql --json select*from\tslice,thread_state,flow,counter,sample,args\tlimit\t9",
+	    JSON } },
+};
+
+static int
+call(const char *line, const char *format)
+{
+	/* No path in an input leads to a file of this machine. */
+	char *words = trace_format("%s -j1 --symfs /dev/null --kallsyms /dev/null %s %s", line,
+	    format != NULL ? "--input-format" : "", format != NULL ? format : "");
+	char *argv[MAX_WORDS] = { 0 }, *rest = words;
+	int argc = 0, status = -1;
+
+	while ((argv[argc] = strtok_r(rest, " ", &rest)) != NULL)
+		argc++;
+	(void)fprintf(stderr, "+ %s\n", line);
+	optind = 0;
+	for (size_t i = 0; argc > 0 && i < TRACE_COUNT_OF(tools); i++) {
+		if (strcmp(argv[0], tools[i].name) == 0)
+			status = tools[i].main(argc, argv);
+	}
+	free(words);
+	return status;
+}
+
+static void
+redirect(int fd, struct trace_span bytes)
+{
+	int file = fuzz_file_of(bytes);
+
+	FUZZ_REQUIRE(dup2(file, fd) == fd && close(file) == 0);
+}
+
+/* Replaces the input in data with the output, and gives the exit status. */
+static int
+run(const struct command *command, struct trace_buf *data, const char *format)
+{
+	redirect(STDIN_FILENO, trace_buf_span(data));
+	redirect(STDOUT_FILENO, TRACE_SPAN(""));
+
+	int status = call(command->line, format);
+
+	data->len = 0;
+	fuzz_read_file(STDOUT_FILENO, data);
+	FUZZ_REQUIRE(status == CLI_OK || status == CLI_NO_RESULT || status == CLI_DAMAGED);
+	if (status == CLI_NO_RESULT)
+		return status;
+	if (command->output != BYTES)
+		FUZZ_REQUIRE(trace_is_utf8(trace_buf_span(data)));
+	if (command->output == JSON || command->output == JSON_LINES)
+		FUZZ_REQUIRE(fuzz_is_json(trace_buf_span(data), command->output == JSON_LINES));
+	return status;
+}
+
+void
+fuzz_pipeline(struct trace_span input, const char *format)
+{
+	const struct command *commands = pipelines[input.len % TRACE_COUNT_OF(pipelines)];
+	struct trace_buf data = { 0 };
+
+	trace_buf_put_span(&data, input);
+
+	int status = run(&commands[0], &data, format);
+	/* A stream can be crafted to hold events that no other format can state. */
+	bool is_crafted = trace_stream_recognise(input);
+
+	for (int i = 1; i < MAX_COMMANDS && commands[i].line != NULL && status != CLI_NO_RESULT;
+	     i++) {
+		bool was_sound = status == CLI_OK && !is_crafted;
+
+		status = run(&commands[i], &data, NULL);
+		FUZZ_REQUIRE(!(was_sound && status == CLI_DAMAGED));
+	}
+	trace_buf_free(&data);
+}

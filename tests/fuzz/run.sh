@@ -1,0 +1,38 @@
+#!/bin/bash
+# Runs the targets side by side, each on a corpus that lasts from run to run, and prints a line
+# for each. Usage: run.sh DIRECTORY SECONDS TARGET...
+set -eu
+build=$1 seconds=$2
+shift 2
+export UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1:print_stacktrace=1}
+export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4:quarantine_size_mb=32}
+
+fuzz() {
+    local target=$1 log=$build/logs/$1 corpus=$build/corpus/$1 result=clean status=0
+
+    mkdir -p "$corpus"
+    FUZZ_TARGET=$target command time -f 'cpu: %U %S' "$build/fuzzer" "$corpus" "$build/seeds" \
+        -dict="$(dirname "$0")/words.dict" -max_total_time="$seconds" -max_len=8192 \
+        -timeout=120 -rss_limit_mb=1500 -malloc_limit_mb=512 -close_fd_mask=2 \
+        -print_final_stats=1 -artifact_prefix="$build/finds/$target-" >"$log" 2>&1 || status=1
+    ((status == 0)) || result="FAILED, see $log"
+    awk -v target="$target" -v result="$result" '
+        $3 == "cov:" { edges = $4 }
+        $1 == "stat::number_of_executed_units:" { runs = $2 }
+        $1 == "cpu:" { cpu = $2 + $3 }
+        END { printf "%-12s %9d runs %6d CPU s %6d edges  %s\n", target, runs, cpu, edges, result }
+    ' "$log"
+    return "$status"
+}
+
+mkdir -p "$build/logs" "$build/finds"
+pids=()
+for target; do
+    fuzz "$target" &
+    pids+=($!)
+done
+status=0
+for pid in "${pids[@]}"; do
+    wait "$pid" || status=1
+done
+exit "$status"

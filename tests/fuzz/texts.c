@@ -1,0 +1,85 @@
+/* The small parsers: sources of symbols, and the values of options. */
+#include <unistd.h>
+
+#include "analysis/naming.h"
+#include "analysis/select.h"
+#include "analysis/stat/budget.h"
+#include "base/text.h"
+#include "export/sql/dialect.h"
+#include "fuzz.h"
+#include "symbols/elf_file.h"
+#include "symbols/lists.h"
+
+static void
+look_up_and_free(struct trace_symbol_table *table)
+{
+	struct trace_buf name = { 0 };
+
+	for (uint64_t address = 0x1000; address != 0; address <<= 4) {
+		name.len = 0;
+		FUZZ_REQUIRE(trace_symbol_table_find(table, address + 16, &name) || name.len == 0);
+	}
+	trace_buf_free(&name);
+	trace_symbol_table_free(table);
+}
+
+void
+fuzz_symbols(struct trace_span input)
+{
+	struct trace_symbol_table kernel = { 0 }, jit = { .last_wins = true }, elf = { 0 };
+	struct trace_file_id id = { 0 };
+	int fd = fuzz_file_of(input);
+	char *path = trace_format("/%d", fd);
+
+	trace_kallsyms_parse(&kernel, input);
+	FUZZ_REQUIRE(trace_jit_map_parse(&jit, input) <= input.len);
+	trace_elf_load(&elf, "/proc/self/fd", path, &id);
+	trace_file_id_read_notes(&id, input);
+	FUZZ_REQUIRE(id.build_id_len <= TRACE_BUILD_ID_BYTES);
+	look_up_and_free(&kernel);
+	look_up_and_free(&jit);
+	look_up_and_free(&elf);
+	free(path);
+	close(fd);
+}
+
+static void
+parse_numbers(struct trace_span text)
+{
+	char digits[TRACE_NUMBER_MAX_BYTES];
+	int64_t value, again;
+
+	trace_parse_size(text, &value);
+	trace_parse_moment(text, &(struct trace_moment){ 0 });
+	if (trace_is_json_number(text))
+		FUZZ_REQUIRE(fuzz_is_json(text, false));
+	if (!trace_parse_decimal(text, 3, &value))
+		return;
+	text = trace_span_between(digits, trace_write_microseconds(digits, value));
+	FUZZ_REQUIRE(trace_parse_decimal(text, 3, &again) && again == value);
+}
+
+/* The first line is taken for each kind of value, and the rest for a name. */
+void
+fuzz_options(struct trace_span input)
+{
+	struct trace_report report = { 0 };
+	struct trace_buf script = { 0 };
+	struct trace_span line = input;
+
+	trace_span_split(&input, '\n', &line);
+
+	char *text = strndup(line.bytes, line.len);
+	struct trace_naming *naming =
+	    trace_naming_new(&(struct trace_naming_opts){ .simplifies = true }, &report);
+
+	parse_numbers(line);
+	trace_budget_parse(&(struct trace_budget){ 0 }, text, &report);
+	trace_sql_translate(text, &script, &report);
+	trace_glob_match(text, input);
+	trace_naming_text(naming, input);
+	trace_naming_free(naming);
+	trace_naming_free(trace_naming_new(&(struct trace_naming_opts){ text, false }, &report));
+	trace_buf_free(&script);
+	free(text);
+}
