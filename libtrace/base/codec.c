@@ -18,7 +18,7 @@ struct trace_decompressor {
 	ZSTD_DStream *zstd; /* NULL for gzip */
 	z_stream gzip;
 	const char *fault;
-	bool whole;
+	bool whole, needs_long_window;
 };
 
 enum trace_compression
@@ -26,9 +26,14 @@ trace_compression_of_bytes(struct trace_span head)
 {
 	if (trace_span_starts_with(head, TRACE_SPAN("\x1f\x8b")))
 		return TRACE_GZIP;
-	/* pzstd starts with a skippable frame. */
-	if (trace_span_starts_with(head, TRACE_SPAN("\x28\xb5\x2f\xfd")) ||
-	    trace_span_starts_with(head, TRACE_SPAN("\x50\x2a\x4d\x18")))
+
+	uint32_t magic = 0;
+
+	if (head.len >= sizeof(magic))
+		memcpy(&magic, head.bytes, sizeof(magic));
+	/* A file may start with a skippable frame, as pzstd's do. */
+	if (magic == ZSTD_MAGICNUMBER ||
+	    (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
 		return TRACE_ZSTD;
 	return TRACE_PLAIN;
 }
@@ -148,6 +153,8 @@ step_zstd(struct trace_decompressor *codec, struct trace_span *in, void *out, si
 		trace_out_of_memory();
 	if (ZSTD_isError(status))
 		codec->fault = ZSTD_getErrorName(status);
+	codec->needs_long_window =
+	    ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge;
 	codec->whole = status == 0;
 	*in = trace_span_after(*in, from.pos);
 	return to.pos;
@@ -176,4 +183,10 @@ bool
 trace_decompressor_is_whole(const struct trace_decompressor *codec)
 {
 	return codec->whole;
+}
+
+bool
+trace_decompressor_needs_long_window(const struct trace_decompressor *codec)
+{
+	return codec->needs_long_window;
 }

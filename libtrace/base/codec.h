@@ -32,4 +32,7 @@ const char *trace_decompressor_fault(const struct trace_decompressor *);
 /* Whether the input so far ends where a member or frame does. */
 bool trace_decompressor_is_whole(const struct trace_decompressor *);
 
+/* Whether the fault is a frame of zstd --long with a window above that library's 128 MiB. */
+bool trace_decompressor_needs_long_window(const struct trace_decompressor *codec);
+
 #endif

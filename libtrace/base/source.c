@@ -140,6 +140,12 @@ produce_decompressed(struct trace_source *source, char *out, size_t max)
 
 	size_t len = trace_decompress(source->codec, &source->unread, out, max);
 
+	if (source->offset == 0 && trace_decompressor_needs_long_window(source->codec)) {
+		return trace_fail(source->report,
+		    "%s: its zstd window is larger than the limit of 128 MiB; pipe it through "
+		    "zstd -dc --long=31",
+		    source->name);
+	}
 	source->codec_is_dry = len == 0;
 	if (len == 0 && (source->file_ended || trace_decompressor_fault(source->codec) != NULL))
 		end_compressed(source);

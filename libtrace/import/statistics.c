@@ -109,6 +109,11 @@ take_value(struct reader *reader, struct trace_buf *value)
 			trace_source_skip(import->source, result.len);
 			return DONE;
 		}
+		if (result.status == TRACE_JSON_TOO_DEEP) {
+			return trace_fail(import->report,
+			    "%s:%" PRIu64 ": values nest deeper than the limit of %d", import->name,
+			    trace_source_offset(import->source), TRACE_MAX_ARG_NESTING);
+		}
 		if (result.status != TRACE_JSON_CUT || ahead.len < want)
 			return damage(reader, result.status == TRACE_JSON_CUT, "invalid JSON");
 		if (ahead.len > TRACE_MAX_EVENT_BYTES) {

@@ -16,6 +16,7 @@ struct writer {
 	struct trace_writer_opts opts;
 	struct trace_renderer renderer;
 	bool has_header;
+	atomic_bool has_oversized_block; /* which no reader would take */
 	struct trace_batch *lot, *lot_last;
 	size_t lot_events, lot_weight;
 };
@@ -26,7 +27,6 @@ encode_lot(const void *context, const struct trace_batch *batch, struct trace_bu
 	struct trace_encoder *encoder = trace_encoder_of_thread();
 	size_t at = 0;
 
-	(void)context;
 	while (batch != NULL) {
 		size_t start = trace_frame_open(out);
 
@@ -46,6 +46,8 @@ encode_lot(const void *context, const struct trace_batch *batch, struct trace_bu
 		}
 		trace_encoder_end(encoder);
 		trace_frame_close(out, start, TRACE_FRAME_BLOCK);
+		if (out->len - start - TRACE_FRAME_HEADER_BYTES > TRACE_FRAME_MAX_BYTES)
+			((struct writer *)context)->has_oversized_block = true;
 	}
 }
 
@@ -168,8 +170,13 @@ writer_finish(struct trace_stage *stage)
 	struct writer *writer = (struct writer *)stage;
 	struct trace_buf bytes = { 0 };
 
-	if (send_lot(writer) < 0)
+	if (send_lot(writer) < 0 || trace_renderer_drain(&writer->renderer) < 0)
 		return -1;
+	if (writer->has_oversized_block) {
+		return trace_fail(stage->report,
+		    "an event with its stack is larger than the stream's limit of %d MiB",
+		    TRACE_FRAME_MAX_BYTES >> 20);
+	}
 	trace_frame_open(&bytes);
 	for (int kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
 		if (stage->report->counts[kind] == 0)
@@ -200,6 +207,7 @@ trace_writer_new(struct trace_output *output, const struct trace_writer_opts *op
 		.push = writer_push, .finish = writer_finish, .free = writer_free
 	};
 	writer->opts = opts != NULL ? *opts : (struct trace_writer_opts){ .is_live = true };
-	writer->renderer = (struct trace_renderer){ .output = output, .render = encode_lot };
+	writer->renderer =
+	    (struct trace_renderer){ .output = output, .render = encode_lot, .context = writer };
 	return &writer->stage;
 }

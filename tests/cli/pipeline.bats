@@ -137,3 +137,8 @@ trace() {
     run -3 trace-fmt joined
     expect_in "$output" 'cat joins only inputs of one format'
 }
+
+@test "a zstd file may start with any skippable frame" {
+    { printf '\x5e\x2a\x4d\x18\1\0\0\0x' && echo 'main;work 3' | zstd; } |
+        trace-fmt --folded | expect_lines 'main;work 3'
+}

@@ -84,6 +84,8 @@ trace_chrome_recognise(struct trace_span head)
 bool
 trace_chrome_might_be(struct trace_span head)
 {
-	return head.len >= TRACE_HEAD_BYTES &&
-	    trace_span_starts_with(trace_span_trim(head), TRACE_SPAN("{"));
+	struct trace_span text = trace_span_trim(head);
+
+	return head.len >= TRACE_HEAD_BYTES && trace_chrome_starts_json(text) &&
+	    text.bytes[0] == '{';
 }

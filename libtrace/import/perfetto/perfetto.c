@@ -233,14 +233,17 @@ find_next_packet(struct reader *reader)
 {
 	struct trace_source *source = reader->import->source;
 	struct trace_span ahead;
+	size_t step = 1;
 
 	tell_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS,
 	    "no packet starts here; reading resumes at the next, and later times may be off");
 	do {
-		trace_source_skip(source, 1);
+		trace_source_skip(source, step);
 		if (trace_source_peek(source, SEARCH_BYTES, &ahead) < 0)
 			return -1;
 		ahead.len = TRACE_MIN(ahead.len, SEARCH_BYTES);
+		for (step = 1; step < ahead.len && ahead.bytes[step] != PACKET_KEY;)
+			step++;
 	} while (ahead.len > 0 && !starts_with_packets(ahead, 4));
 	return 0;
 }
