@@ -214,3 +214,8 @@ END
     run -2 trace-fmt viewer.html
     expect_in "$output" 'holds no ftrace text'
 }
+
+@test "a rename without a pid is of the thread that wrote it" {
+    echo '  sh-1 [000] 1.000001: task_rename: oldcomm=sh newcomm=web oom_score_adj=0' >in
+    show thread,name in | expect_lines 'instant web task_rename'
+}

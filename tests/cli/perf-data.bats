@@ -221,3 +221,9 @@ real_record() {
     grep -q sleeping perf.data.lines
     diff perf.data.lines perf.txt.lines
 }
+
+@test "call chains whose user part is deferred are refused, with advice" {
+    printf 'PERFILE2\x10\0\0\0\0\0\0\0\x16\0\0\0\0\0\x08\0' >deferred
+    run -2 trace-fmt deferred
+    expect_in "$output" 'deferred, which only perf can read'
+}

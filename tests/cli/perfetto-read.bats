@@ -286,3 +286,8 @@ EOF
     run -2 trace-fmt trace
     expect_in "$output" 'more than the limit of 1048576 events'
 }
+
+@test "a rename without a pid is of the thread that wrote it" {
+    assemble <<<'1{ 1{ 1:0 2{ 1:1 2:7 236{ 2:"sh" 3:"web" } } 2{ 1:2 2:7 3{ 2:"I|7|mark" } } } }' |
+        show instant tid,thread,name | expect_lines '7 web mark'
+}

@@ -224,3 +224,9 @@ END
     run -2 trace-sql "$DATA/jobs.json"
     expect_in "$output" 'is a file; give a QUERY before it'
 }
+
+@test "NULL is no slice, and has no relatives" {
+    echo '[{"ph":"X","ts":1,"dur":5},{"ph":"X","ts":2,"dur":1}]' >in
+    trace-sql --tsv 'select count(*) as n from (select * from descendant_slice(null)
+        union all select * from ancestor_slice(null))' in | expect_lines n 0
+}

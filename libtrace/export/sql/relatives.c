@@ -140,7 +140,8 @@ first_row(
 	(void)index, (void)name, (void)count;
 	cursor->argument = sqlite3_value_int64(arguments[0]);
 	sqlite3_reset(cursor->statement);
-	sqlite3_bind_int64(cursor->statement, 1, cursor->argument);
+	/* As an integer, NULL would be slice 0. */
+	sqlite3_bind_value(cursor->statement, 1, arguments[0]);
 	return next_row(base);
 }
 

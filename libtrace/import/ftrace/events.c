@@ -138,13 +138,13 @@ args_of(struct trace_span payload, struct trace_builder *builder)
 	return trace_builder_value(builder, trace_buf_span(args));
 }
 
-/* Notes the thread that two fields of a payload name. */
+/* Notes the thread that two fields name. Linux 6.14 leaves out a renamed thread's own tid. */
 static void
-sight_fields(struct trace_sightings *sightings, struct trace_span payload, const char *tid_key,
-    const char *name_key, bool is_born)
+sight_fields(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
+    const char *tid_key, const char *name_key, bool is_born)
 {
-	struct trace_span key, name = TRACE_NO_SPAN;
-	int32_t tid = 0;
+	struct trace_span payload = line->payload, key, name = TRACE_NO_SPAN;
+	int32_t tid = is_born ? 0 : line->tid;
 
 	while (take_key(&payload, &key)) {
 		struct trace_span value = take_value(&payload);
@@ -173,9 +173,9 @@ add_instant(struct trace_sightings *sightings, const struct trace_ftrace_line *l
 	    builder, &(struct trace_label_spec){ .name = line->name, .cat = TRACE_SPAN("ftrace") });
 	event->args = args_of(line->payload, builder);
 	if (trace_span_is(line->name, "sched_process_fork"))
-		sight_fields(sightings, line->payload, "child_pid", "child_comm", true);
+		sight_fields(sightings, line, "child_pid", "child_comm", true);
 	else if (trace_span_is(line->name, "task_rename"))
-		sight_fields(sightings, line->payload, "pid", "newcomm", false);
+		sight_fields(sightings, line, "pid", "newcomm", false);
 }
 
 static bool

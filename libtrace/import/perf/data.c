@@ -148,7 +148,8 @@ take_plain_record(struct reader *reader, struct trace_span bytes)
 		return take_kernel_record(reader, bytes);
 	if (type == TRACE_PERF_FINISHED_ROUND)
 		return end_round(reader, true);
-	if (type >= TRACE_PERF_ATTR && type < TRACE_PERF_TYPES)
+	if (type == TRACE_PERF_DEFERRED_CHAIN ||
+	    (type >= TRACE_PERF_ATTR && type < TRACE_PERF_TYPES))
 		return trace_perf_read_header_record(&reader->header, bytes);
 	trace_report_add(reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
 	return 0;

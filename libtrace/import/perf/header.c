@@ -133,6 +133,8 @@ trace_perf_read_header_record(
 	struct trace_cursor body = trace_cursor_of(record);
 	uint32_t type = (uint32_t)trace_perf_u64(&body);
 
+	if (type == TRACE_PERF_DEFERRED_CHAIN)
+		return refuse(reader, "the user part of its call chains is deferred");
 	if (type == TRACE_PERF_ATTR) {
 		struct trace_cursor ahead = body;
 		struct trace_span attr = trace_cursor_bytes(&body, trace_perf_u64(&ahead) >> 32);

@@ -8,6 +8,7 @@
 
 /* The types of perf's own records. The kernel's are all lower. */
 enum trace_perf_type {
+	TRACE_PERF_DEFERRED_CHAIN = 22, /* the kernel's, and newer than its headers here */
 	TRACE_PERF_ATTR = 64,
 	TRACE_PERF_TRACING_DATA = 66,
 	TRACE_PERF_BUILD_ID = 67,

@@ -152,7 +152,10 @@ add_event(struct bundle *bundle, int64_t ts, int32_t tid, struct trace_proto_fie
 		add_new_task(reader, tid, fields);
 		break;
 	case FTRACE_RENAME:
-		name_task(reader, fields[TASK_TID].value, fields[RENAME_NEW_NAME].bytes);
+		/* Linux 6.14 leaves out the tid, which is the event's own. */
+		name_task(reader,
+		    fields[TASK_TID].number != 0 ? fields[TASK_TID].value : (uint64_t)tid,
+		    fields[RENAME_NEW_NAME].bytes);
 		break;
 	default:
 		count_one(reader, TRACE_COUNT_UNKNOWN_RECORDS);
