@@ -93,7 +93,9 @@ trace_folded_recognise(struct trace_span head)
 	struct folded_line parsed;
 	struct trace_span line;
 
-	if (memchr(head.bytes, '\0', head.len) != NULL)
+	/* JSON that is cut after a number would pass for a stack and its count. */
+	if (memchr(head.bytes, '\0', head.len) != NULL ||
+	    trace_span_starts_with(head, TRACE_SPAN("{\"")))
 		return false;
 	while (trace_span_line(&head, &line)) {
 		enum line_kind kind = parse_line(line, &parsed);

@@ -28,7 +28,7 @@ struct chunk_state {
 	/* Unknown lines before the chunk's first event; what they are depends on earlier chunks. */
 	TRACE_ARRAY(uint64_t) lines_above;
 	uint64_t header_line; /* 0 if the chunk has none */
-	bool has_events;
+	bool has_events, had_bare_name;
 };
 
 struct trace_ftrace {
@@ -113,6 +113,19 @@ skip_line(struct trace_chunk *chunk, uint64_t place, bool may_be_text)
 		    chunk, TRACE_COUNT_INVALID_LINES, place, "not a line of ftrace; skipped");
 }
 
+/* Only the function tracer may end a line with a name, and then it ends every line so. */
+static bool
+is_cut_in_name(const struct trace_chunk *chunk, const struct trace_ftrace_line *line)
+{
+	struct chunk_state *state = chunk->state;
+	const char *end = line->name.bytes + line->name.len;
+
+	if (end == chunk->text.bytes + chunk->text.len)
+		return !state->had_bare_name;
+	state->had_bare_name = *end == '\n' || *end == '\r';
+	return false;
+}
+
 static void
 parse_line(struct trace_chunk *chunk, struct trace_span text)
 {
@@ -127,7 +140,8 @@ parse_line(struct trace_chunk *chunk, struct trace_span text)
 		state->header_line = chunk->lines;
 	if (!is_comment && trace_ftrace_parse_line(text, &line)) {
 		note_event(state, line.cpu, line.ts);
-		if (!trace_ftrace_add_event(&state->events, &line, &chunk->builder))
+		if (is_cut_in_name(chunk, &line) ||
+		    !trace_ftrace_add_event(&state->events, &line, &chunk->builder))
 			trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
 			    "cut or unknown form of %.*s; skipped", TRACE_SPAN_PRINT(line.name));
 	} else if (trace_graph_parse_line(text, &call)) {
@@ -137,13 +151,13 @@ parse_line(struct trace_chunk *chunk, struct trace_span text)
 		state->events.ends_in_text = call.kind == TRACE_GRAPH_COMMENT;
 	} else if (parse_remark(chunk, trace_span_trim(text))) {
 		return;
+	} else if (text.bytes + text.len == chunk->text.bytes + chunk->text.len) {
+		/* A last line with no newline was cut, whatever came before it. */
+		skip_line(chunk, chunk->lines, false);
 	} else if (!state->has_events) {
 		*TRACE_PUSH(state->lines_above) = chunk->lines;
 	} else {
-		/* A last line with no newline was cut, whatever came before it. */
-		bool is_whole = text.bytes + text.len < chunk->text.bytes + chunk->text.len;
-
-		skip_line(chunk, chunk->lines, state->events.ends_in_text && is_whole);
+		skip_line(chunk, chunk->lines, state->events.ends_in_text);
 	}
 }
 
@@ -154,7 +168,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	struct trace_span rest = chunk->text, text;
 
 	(void)context;
-	state->has_events = false;
+	state->has_events = state->had_bare_name = false;
 	state->header_line = 0;
 	state->last_times.count = state->lines_above.count = 0;
 	state->losses.count = state->losses_resumed = 0;

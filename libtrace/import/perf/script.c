@@ -46,6 +46,8 @@ struct parser {
 	uint64_t event_hash;
 	TRACE_ARRAY(const struct trace_label *) chain;
 
+	bool had_chain; /* the sample before, in this chunk */
+
 	struct trace_map named_threads; /* in this chunk, for scheduler events */
 };
 
@@ -212,6 +214,7 @@ close_sample(struct parser *parser)
 	if (!parser->is_open)
 		return;
 	parser->is_open = false;
+	parser->had_chain = parser->chain.count > 0;
 	if (parser->chain.count > TRACE_MAX_DEPTH) {
 		parser->too_deep_line = parser->chunk->lines;
 		return;
@@ -422,6 +425,15 @@ ends_within_frame(struct trace_span text)
 	    before.len > 0 && strchr("):", before.bytes[before.len - 1]) != NULL;
 }
 
+/* Where samples have chains, a last header without even a newline has lost its own. */
+static bool
+ends_within_header(const struct parser *parser, struct trace_span text)
+{
+	size_t start = trace_chunk_cut_at_line(NULL, text);
+
+	return parser->had_chain && parser->chain.count == 0 && start < text.len;
+}
+
 static struct shared_frames *
 borrow_frames(struct shared_frames *pool)
 {
@@ -443,11 +455,13 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	parser->frames = &borrowed->frames;
 	parser->chunk = chunk;
 	parser->too_deep_line = 0;
+	parser->had_chain = false;
 	trace_map_clear(&parser->named_threads);
 	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
 	for (struct trace_span rest = chunk->text; rest.len > 0;)
 		read_lines(parser, &rest);
-	if (parser->is_open && ends_within_frame(chunk->text)) {
+	if (parser->is_open &&
+	    (ends_within_frame(chunk->text) || ends_within_header(parser, chunk->text))) {
 		parser->is_open = false;
 		trace_chunk_damage(chunk, TRACE_COUNT_INVALID_EVENTS, chunk->lines,
 		    "the text ends within a call chain");
