@@ -29,6 +29,7 @@ struct comparison {
 	struct config *config;
 	struct trace_diff diff;
 	bool is_html;
+	bool is_lost_to_damage;                /* which left a run with nothing to compare */
 	struct trace_tree *trees[TRACE_SIDES]; /* of the runs with the least whole */
 };
 
@@ -145,8 +146,10 @@ add_run(struct comparison *comparison, enum trace_side side, char *path)
 
 	if (result == 0 && diff->runs[TRACE_SIDE_OLD] == 0)
 		trace_stats_tell_left_out(stats, report);
-	if (result == 0)
+	if (result == 0) {
 		result = trace_diff_add_run(diff, side, stats, path, report);
+		comparison->is_lost_to_damage = result < 0 && trace_report_is_damaged(report);
+	}
 	if (result == 0 && tree != NULL && tree->nodes.count <= 1)
 		result = trace_fail(
 		    report, "%s: has no stacks to draw; --html needs traces or call trees", path);
@@ -290,5 +293,8 @@ main(int argc, char *argv[])
 	trace_diff_free(&comparison.diff);
 	trace_tree_free(comparison.trees[TRACE_SIDE_OLD]);
 	trace_tree_free(comparison.trees[TRACE_SIDE_NEW]);
-	return cli_finish(&cli, result);
+
+	int status = cli_finish(&cli, result);
+
+	return comparison.is_lost_to_damage ? CLI_DAMAGED : status;
 }
