@@ -1,5 +1,4 @@
 /* trace-record: runs a command, and writes the events of it and its descendants as they happen. */
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,18 +65,6 @@ static const struct cli_tool tool = {
 	.stops_at_operand = true,
 	.usage_status = TRACE_EXIT_OWN_FAILURE,
 };
-
-/* Else a file of ours would take a closed one's place, and our messages would land in it. */
-static void
-fill_standard_descriptors(void)
-{
-	int fd;
-
-	while ((fd = open("/dev/null", O_RDONLY | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
-		;
-	if (fd >= 0)
-		close(fd);
-}
 
 static bool
 is_standard_output(const char *path)
@@ -167,8 +154,7 @@ main(int argc, char *argv[])
 	struct cli cli;
 
 	trace_command_catch_signals();
-	fill_standard_descriptors();
-	cli_init(&cli);
+	cli_init(&cli, TRACE_EXIT_OWN_FAILURE);
 	config.record.argv =
 	    argv + cli_parse(&tool, &(struct cli_table){ options, &config }, 1, argc, argv);
 	cli.is_quiet = config.is_quiet;

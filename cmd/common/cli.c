@@ -1,12 +1,11 @@
 #include "common/cli.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/workers.h"
 #include "common/heap.h"
+#include "common/process.h"
 #include "common/progress.h"
 #include "export/export.h"
 
@@ -79,23 +78,11 @@ tell(void *context, bool is_damage, const char *message)
 		cli_say("%s", message);
 }
 
-/* An unfinished -o file has no name yet, so leaving at once leaves nothing behind. */
-static void
-exit_out_of_memory(void)
-{
-	static const char cause[] = ": out of memory\n";
-
-	trace_write_all(
-	    STDERR_FILENO, program_invocation_short_name, strlen(program_invocation_short_name));
-	trace_write_all(STDERR_FILENO, cause, sizeof(cause) - 1);
-	_exit(CLI_NO_RESULT);
-}
-
 void
-cli_init(struct cli *cli)
+cli_init(struct cli *cli, int failure_status)
 {
 	*cli = (struct cli){ .report = { .tell = tell, .context = cli } };
-	trace_on_out_of_memory(exit_out_of_memory);
+	cli_prepare_process(failure_status);
 	cli_tune_heap();
 }
 
@@ -109,7 +96,8 @@ reads_terminal(const struct trace_chain_opts *inputs)
 void
 cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, char *argv[])
 {
-	cli_init(cli);
+	cli_init(cli, CLI_NO_RESULT);
+	cli_clean_up_on_signals();
 
 	struct cli_table tables[] = { { shared_options, cli }, { shared_options, cli } };
 
@@ -128,8 +116,6 @@ cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, 
 	cli->inputs.path_count = (size_t)(argc - first);
 	if (!cli->is_quiet && isatty(STDERR_FILENO))
 		cli->report.progress = cli_show_progress;
-	/* A file that outgrows its limit is then a failed write, with a message. */
-	(void)signal(SIGXFSZ, SIG_IGN);
 }
 
 struct trace_output *

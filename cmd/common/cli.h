@@ -26,7 +26,7 @@ struct cli {
 void cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, char *argv[]);
 
 /* The same set-up without options, for a tool that reads no traces and calls cli_parse(). */
-void cli_init(struct cli *cli);
+void cli_init(struct cli *cli, int failure_status);
 
 /* Opens -o or standard output, once. If that fails, it ends the tool. */
 struct trace_output *cli_output(struct cli *cli);

@@ -10,7 +10,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-enum { HELP_COLUMN = 26, FIRST_LONG_ONLY = 256 };
+enum { HELP_COLUMN = 26, FIRST_LONG_ONLY = 256, MESSAGE_ROOM = 512 };
 
 /* An option with its target found. */
 struct bound_option {
@@ -25,19 +25,21 @@ struct bound_options {
 
 static const struct cli_tool *current_tool;
 
+/* Given room early, since counts are told after the commit, when nothing may fail any more. */
+static struct trace_buf said;
+
 static __attribute__((format(printf, 1, 0))) void
 say(const char *format, va_list values)
 {
-	struct trace_buf line = { 0 };
 	char message[4096];
 
 	(void)vsnprintf(message, sizeof(message), format, values);
-	trace_buf_printf(&line,
+	trace_buf_printf(&said,
 	    "%s: ", current_tool != NULL ? current_tool->name : program_invocation_short_name);
-	trace_buf_put_message(&line, message);
-	trace_buf_putc(&line, '\n');
-	trace_write_all(STDERR_FILENO, line.bytes, line.len);
-	trace_buf_free(&line);
+	trace_buf_put_message(&said, message);
+	trace_buf_putc(&said, '\n');
+	trace_write_all(STDERR_FILENO, said.bytes, said.len);
+	said.len = 0;
 }
 
 void
@@ -260,6 +262,7 @@ cli_parse(const struct cli_tool *tool, const struct cli_table *tables, size_t ta
 	struct trace_buf letters = { 0 };
 
 	current_tool = tool;
+	trace_buf_room(&said, MESSAGE_ROOM);
 	for (size_t i = 0; i < table_count; i++)
 		bind_table(&all, tables[i].options, tables[i].base);
 	bind_table(&all, own, (char *)&all);

@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/temp_name.h"
 
 /* Whether a failed call may be repeated. An inherited descriptor may be non-blocking. */
 static int
@@ -73,12 +74,10 @@ trace_temp_file(void)
 	if (fd >= 0 || errno != EOPNOTSUPP)
 		return fd;
 
-	char *path = trace_format("%s/tracepipe-XXXXXX", trace_temp_directory());
+	char *path = trace_temp_name_new(trace_temp_directory());
 
-	fd = mkostemp(path, O_CLOEXEC);
-	if (fd >= 0)
-		unlink(path);
-	free(path);
+	fd = open(path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+	trace_temp_name_free(path);
 	return fd;
 }
 

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,36 +20,43 @@ trace_out_of_memory(void)
 	abort();
 }
 
-static void *
-checked(void *memory)
+void *
+trace_allocated(void *memory)
 {
 	if (memory == NULL)
 		trace_out_of_memory();
 	return memory;
 }
 
+void
+trace_check_library_memory(void)
+{
+	if (errno == ENOMEM)
+		trace_out_of_memory();
+}
+
 void *
 trace_alloc(size_t bytes)
 {
-	return checked(malloc(TRACE_MAX(bytes, 1)));
+	return trace_allocated(malloc(TRACE_MAX(bytes, 1)));
 }
 
 void *
 trace_alloc_zeroed(size_t count, size_t size)
 {
-	return checked(calloc(TRACE_MAX(count, 1), TRACE_MAX(size, 1)));
+	return trace_allocated(calloc(TRACE_MAX(count, 1), TRACE_MAX(size, 1)));
 }
 
 void *
 trace_realloc(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, TRACE_MAX(count, 1), size));
+	return trace_allocated(reallocarray(old, TRACE_MAX(count, 1), size));
 }
 
 char *
 trace_strdup(const char *text)
 {
-	return checked(strdup(text));
+	return trace_allocated(strdup(text));
 }
 
 char *
@@ -60,7 +68,7 @@ trace_format(const char *format, ...)
 	va_start(values, format);
 	int len = vasprintf(&text, format, values);
 	va_end(values);
-	return checked(len < 0 ? NULL : text);
+	return trace_allocated(len < 0 ? NULL : text);
 }
 
 void *

@@ -19,6 +19,10 @@ void trace_on_out_of_memory(void (*handler)(void));
 
 /* For allocations that another library makes and reports as failed. */
 _Noreturn void trace_out_of_memory(void);
+__attribute__((returns_nonnull)) void *trace_allocated(void *memory_or_null);
+
+/* For a library that passes such a failure off as bad input. Clear errno before calling that. */
+void trace_check_library_memory(void);
 
 /* Release all of these with free(). */
 __attribute__((returns_nonnull, malloc)) void *trace_alloc(size_t bytes);

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/temp_name.h"
 
 enum { MAX_LINKS = 40 };
 
@@ -48,38 +48,43 @@ follow_links(const char *start)
 	return path;
 }
 
-static char *
-temporary_name(const char *target)
-{
-	char *directory = directory_of(target);
-	char *name = trace_format("%s.tracepipe-%ld-%lx", directory, (long)getpid(), random());
-
-	free(directory);
-	return name;
-}
-
 /* A file with no name leaves nothing behind even after SIGKILL, but not every system has them. */
 static int
 open_beside(struct trace_replacement *file)
 {
 	char *directory = directory_of(file->target);
 
+	file->temporary = trace_temp_name_new(directory);
 	if (access("/proc/self/fd", X_OK) == 0)
 		file->fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 	else
 		errno = EOPNOTSUPP;
-	if (file->fd < 0 && errno == EOPNOTSUPP) {
-		file->temporary = temporary_name(file->target);
+	file->is_unnamed = file->fd >= 0;
+	if (file->fd < 0 && errno == EOPNOTSUPP)
 		file->fd = open(file->temporary, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-	}
 	free(directory);
 	return file->fd < 0 ? -1 : 0;
+}
+
+/* Sharing the descriptor keeps a shell's place in a redirected /dev/stdout, and reaches a socket.
+ */
+static int
+open_in_place(const char *path, const struct stat *named)
+{
+	struct stat own;
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !S_ISCHR(named->st_mode); fd++) {
+		if (fstat(fd, &own) == 0 && own.st_dev == named->st_dev &&
+		    own.st_ino == named->st_ino)
+			return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	}
+	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
 }
 
 int
 trace_replacement_open(struct trace_replacement *file, const char *path)
 {
-	struct stat old;
+	struct stat old = { 0 };
 	bool exists = stat(path, &old) == 0;
 
 	*file = (struct trace_replacement){ .fd = -1 };
@@ -88,8 +93,7 @@ trace_replacement_open(struct trace_replacement *file, const char *path)
 	if (!exists || S_ISREG(old.st_mode))
 		file->target = follow_links(path);
 	if (file->target == NULL) {
-		/* Appending keeps what a shell has already written to a redirected /dev/stdout. */
-		file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+		file->fd = open_in_place(path, &old);
 		return file->fd < 0 ? -1 : 0;
 	}
 	if ((exists && access(file->target, W_OK) < 0) || open_beside(file) < 0)
@@ -104,30 +108,22 @@ trace_replacement_open(struct trace_replacement *file, const char *path)
 static int
 give_name(struct trace_replacement *file)
 {
-	char *descriptor = trace_format("/proc/self/fd/%d", file->fd);
+	char descriptor[32];
 
-	file->temporary = temporary_name(file->target);
-
-	int status = linkat(AT_FDCWD, descriptor, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW);
-
-	free(descriptor);
-	return status;
+	(void)snprintf(descriptor, sizeof(descriptor), "/proc/self/fd/%d", file->fd);
+	return linkat(AT_FDCWD, descriptor, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW);
 }
 
 int
 trace_replacement_commit(struct trace_replacement *file)
 {
-	if (file->target != NULL && file->temporary == NULL && give_name(file) < 0)
+	if (file->is_unnamed && give_name(file) < 0)
 		return -1;
 
 	int status = close(file->fd);
 
 	file->fd = -1;
-	if (status < 0 || (file->target != NULL && rename(file->temporary, file->target) < 0))
-		return -1;
-	free(file->temporary);
-	file->temporary = NULL;
-	return 0;
+	return status < 0 || file->target == NULL ? status : rename(file->temporary, file->target);
 }
 
 void
@@ -135,9 +131,18 @@ trace_replacement_free(struct trace_replacement *file)
 {
 	if (file->fd >= 0)
 		close(file->fd);
-	if (file->temporary != NULL)
-		unlink(file->temporary);
-	free(file->temporary);
+	trace_temp_name_free(file->temporary);
 	free(file->target);
 	*file = (struct trace_replacement){ .fd = -1 };
+}
+
+int
+trace_replacement_try(const char *path)
+{
+	struct trace_replacement file;
+	int status = trace_replacement_open(&file, path), cause = errno;
+
+	trace_replacement_free(&file);
+	errno = cause;
+	return status;
 }

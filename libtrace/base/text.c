@@ -201,10 +201,13 @@ void
 trace_buf_put_message(struct trace_buf *buf, const char *message)
 {
 	struct trace_buf valid = { 0 };
+	struct trace_span rest = trace_span_of(message);
 
-	trace_buf_put_utf8(&valid, trace_span_of(message));
-	for (struct trace_span rest = trace_buf_span(&valid), piece;
-	     trace_span_split(&rest, '\\', &piece);) {
+	if (valid_prefix(rest) < rest.len) {
+		trace_buf_put_utf8(&valid, rest);
+		rest = trace_buf_span(&valid);
+	}
+	for (struct trace_span piece; trace_span_split(&rest, '\\', &piece);) {
 		trace_buf_put_escaped(buf, piece);
 		if (rest.bytes != piece.bytes + piece.len)
 			trace_buf_putc(buf, '\\');

@@ -1,5 +1,6 @@
 #include "symbols/demangle.h"
 
+#include <errno.h>
 #include <libiberty/demangle.h>
 
 static bool
@@ -25,9 +26,11 @@ trace_buf_put_demangled(struct trace_buf *buf, struct trace_span name)
 
 	memcpy(terminated, name.bytes, len);
 	terminated[len] = '\0';
+	errno = 0;
 
 	char *plain = cplus_demangle(terminated, DMGL_AUTO);
 
+	trace_check_library_memory();
 	if (plain != NULL) {
 		trace_buf_puts(buf, plain);
 		name = trace_span_after(name, len);

@@ -1,6 +1,7 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <gelf.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -38,6 +39,7 @@ adopt(struct image *image, Elf *elf, int fd, const struct trace_file_id *wanted)
 	bool is_elf = elf != NULL && elf_kind(elf) == ELF_K_ELF;
 	ssize_t len = is_elf ? dwelf_elf_gnu_build_id(elf, &build_id) : 0;
 
+	trace_check_library_memory();
 	*image = (struct image){ .elf = elf, .fd = fd };
 	if (len > 0)
 		trace_file_id_set_build(&image->id, (struct trace_span){ build_id, (size_t)len });
@@ -107,6 +109,7 @@ open_linked(struct image *debug, const struct image *mapped, const char *root, c
 	const char *link = dwelf_elf_gnu_debuglink(mapped->elf, &checksum);
 	const char *slash = strrchr(path, '/');
 
+	trace_check_library_memory();
 	for (size_t i = 0; link != NULL && slash != NULL && i < TRACE_COUNT_OF(places); i++) {
 		int fd = trace_open_regular("%s%s%.*s/%s%s", root, places[i].before,
 		    (int)(slash - path), path, places[i].after, link);
@@ -124,6 +127,7 @@ open_debug(struct image *debug, const struct image *mapped, const char *root, co
 {
 	const struct trace_file_id *id = &mapped->id;
 
+	trace_check_library_memory();
 	return open_image(debug, trace_open_debug_file(root, id), id) ||
 	    open_image(debug, trace_open_cached(root, id, "debug"), id) ||
 	    open_linked(debug, mapped, root, path);
@@ -267,6 +271,7 @@ trace_elf_load(struct trace_symbol_table *table, const char *root, const char *p
 	struct image mapped = { .fd = -1 }, debug = { .fd = -1 };
 
 	elf_version(EV_CURRENT);
+	errno = 0;
 
 	enum trace_load result = open_mapped(&mapped, root, path, id);
 
@@ -279,6 +284,7 @@ trace_elf_load(struct trace_symbol_table *table, const char *root, const char *p
 		read_symbols(&loader, mapped.elf, SHT_DYNSYM);
 	}
 	name_stubs(&loader, mapped.elf);
+	trace_check_library_memory();
 	close_image(&debug);
 	close_image(&mapped);
 	free(loader.segments.items);

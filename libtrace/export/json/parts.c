@@ -1,15 +1,17 @@
 #include "export/json/parts.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/output.h"
+#include "base/replace.h"
 #include "export/json/event.h"
 #include "export/json/members.h"
 #include "stream/parts.h"
 
-enum { MAX_PARTS = 99999, SMALL_MEMBER_BYTES = 256, PIECE_BYTES = 256 << 10 };
+enum { MAX_PARTS = 99999, MAX_OPEN_PARTS = 256, SMALL_MEMBER_BYTES = 256, PIECE_BYTES = 256 << 10 };
 
 #define OPENING \
 	"{\"" TRACE_PART_KEY "\":{\"trace\":\"%016" PRIx64 "\",\"part\":%zu,\"of\":%zu},\n" \
@@ -182,26 +184,42 @@ write_part(struct trace_json_parts *parts, size_t index, struct trace_output *ou
 	trace_buf_puts(text, "\n]");
 	trace_buf_put_span(text, closing_of(parts, index));
 	trace_buf_puts(text, "}\n");
-	return trace_output_drain(output, text) < 0 ? -1 : trace_output_commit(output);
+	return trace_output_drain(output, text) < 0 ? -1 : trace_output_flush(output);
+}
+
+/* None of these parts appears until all are written, so a full disk leaves an earlier split whole.
+ */
+static int
+write_together(struct trace_json_parts *parts, size_t first, size_t count)
+{
+	struct trace_output *outputs[MAX_OPEN_PARTS] = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < count; i++) {
+		char *path = path_of(parts, first + i);
+
+		outputs[i] = trace_output_open(path, TRACE_OUTPUT_WHOLE, parts->report);
+		result = outputs[i] != NULL ? write_part(parts, first + i, outputs[i]) : -1;
+		free(path);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (result == 0)
+			result = trace_output_commit(outputs[i]);
+		trace_output_free(outputs[i]);
+	}
+	return result;
 }
 
 int
 trace_json_parts_write(struct trace_json_parts *parts)
 {
 	int result = trace_json_parts_cut(parts);
+	size_t count = parts->part_ends.count;
+	size_t at_once = TRACE_MIN((size_t)sysconf(_SC_OPEN_MAX) / 4, MAX_OPEN_PARTS);
+	char *stale = path_of(parts, count);
 
-	for (size_t i = 0; result == 0 && i < parts->part_ends.count; i++) {
-		char *path = path_of(parts, i);
-		struct trace_output *output =
-		    trace_output_open(path, TRACE_OUTPUT_WHOLE, parts->report);
-
-		result = output != NULL ? write_part(parts, i, output) : -1;
-		trace_output_free(output);
-		free(path);
-	}
-
-	char *stale = path_of(parts, parts->part_ends.count);
-
+	for (size_t i = 0; result == 0 && i < count; i += at_once)
+		result = write_together(parts, i, TRACE_MIN(count - i, at_once));
 	if (result == 0 && access(stale, F_OK) == 0)
 		trace_note(
 		    parts->report, "%s and any after it are left from an earlier split", stale);
@@ -209,9 +227,30 @@ trace_json_parts_write(struct trace_json_parts *parts)
 	return result;
 }
 
+static int
+check_path(const char *path, struct trace_report *report)
+{
+	char *first = path_of(&(struct trace_json_parts){ .path = path }, 0);
+	struct stat named;
+	int result = 0;
+
+	/* The link /dev/stdout may lead to a regular file, but its parts would lie in /dev. */
+	if ((stat(path, &named) == 0 && !S_ISREG(named.st_mode)) ||
+	    strcmp(path, "/dev/stdout") == 0)
+		result = trace_fail(
+		    report, "%s: not a regular file, so it cannot name the parts of a split", path);
+	else if (trace_replacement_try(first) < 0)
+		result = trace_fail_errno(report, "%s: cannot write", first);
+	free(first);
+	return result;
+}
+
 struct trace_json_parts *
 trace_json_parts_new(const char *path, struct trace_report *report)
 {
+	if (check_path(path, report) < 0)
+		return NULL;
+
 	int fd = trace_temp_file();
 
 	if (fd < 0) {

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/replace.h"
+#include "base/temp_name.h"
 #include "export/sql/dialect.h"
 #include "export/sql/file.h"
 #include "export/sql/functions.h"
@@ -32,6 +34,7 @@ struct trace_sql {
 };
 
 static sqlite3_pcache_methods2 own_cache;
+static sqlite3_mem_methods own_memory;
 
 static void
 set_cache_size(sqlite3_pcache *cache, int pages)
@@ -39,15 +42,33 @@ set_cache_size(sqlite3_pcache *cache, int pages)
 	own_cache.xCachesize(cache, TRACE_MAX(pages, MIN_CACHE_PAGES));
 }
 
+static void *
+allocate(int bytes)
+{
+	return trace_allocated(own_memory.xMalloc(bytes));
+}
+
+static void *
+reallocate(void *old, int bytes)
+{
+	return trace_allocated(own_memory.xRealloc(old, bytes));
+}
+
 /* It does nothing once the library has been used. */
 static void
 configure_library(void)
 {
-	if (sqlite3_config(SQLITE_CONFIG_GETPCACHE2, &own_cache) != SQLITE_OK)
+	if (sqlite3_config(SQLITE_CONFIG_GETPCACHE2, &own_cache) != SQLITE_OK ||
+	    sqlite3_config(SQLITE_CONFIG_GETMALLOC, &own_memory) != SQLITE_OK)
 		return;
 
 	sqlite3_pcache_methods2 cache = own_cache;
+	sqlite3_mem_methods memory = own_memory;
 
+	/* Where SQLite cannot allocate a value's text, it gives the NULL that a NULL gives too. */
+	memory.xMalloc = allocate;
+	memory.xRealloc = reallocate;
+	sqlite3_config(SQLITE_CONFIG_MALLOC, &memory);
 	cache.xCachesize = set_cache_size;
 	sqlite3_config(SQLITE_CONFIG_PCACHE2, &cache);
 	sqlite3_config(SQLITE_CONFIG_PMASZ, MIN_RUN_PAGES);
@@ -61,11 +82,8 @@ check(struct trace_sql *sql, int status)
 {
 	if (status == SQLITE_OK)
 		return 0;
-	if (!sql->opts->loads)
-		return trace_fail(
-		    sql->report, "%s: %s", sql->opts->db_path, sqlite3_errmsg(sql->db));
-	return trace_fail(sql->report, "%s: cannot build the database there: %s",
-	    trace_temp_directory(), sqlite3_errmsg(sql->db));
+	return trace_sql_fail(sql->db,
+	    sql->opts->loads ? "cannot build the database" : sql->opts->db_path, sql->report);
 }
 
 static int
@@ -94,19 +112,18 @@ connect_to(struct trace_sql *sql, const char *path, int mode)
 static int
 connect_to_file(struct trace_sql *sql)
 {
-	char *path = trace_format("%s/tracepipe-XXXXXX", trace_temp_directory());
+	char *path = trace_temp_name_new(trace_temp_directory());
 	int result;
 
-	sql->fd = mkostemp(path, O_CLOEXEC);
+	sql->fd = open(path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
 	if (sql->fd < 0) {
 		result = trace_fail_temp_file(sql->report);
 	} else {
 		result = connect_to(sql, path, SQLITE_OPEN_READWRITE);
 		if (result == 0)
 			result = execute(sql, LOAD_SETTINGS);
-		unlink(path);
 	}
-	free(path);
+	trace_temp_name_free(path);
 	return result;
 }
 
@@ -121,7 +138,11 @@ create(struct trace_sql *sql)
 		    execute(sql, LOAD_SETTINGS) < 0)
 			return -1;
 	} else {
-		if (trace_sql_file_check(path, sql->report) < 0 || connect_to_file(sql) < 0)
+		if (trace_sql_file_check(path, sql->report) < 0)
+			return -1;
+		if (trace_replacement_try(path) < 0)
+			return trace_fail_errno(sql->report, "%s: cannot write", path);
+		if (connect_to_file(sql) < 0)
 			return -1;
 		trace_sql_need(&sql->needs, TRACE_NO_SPAN, TRACE_NO_SPAN);
 		sql->needs.finds_children = true;

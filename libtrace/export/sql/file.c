@@ -82,3 +82,20 @@ trace_sql_file_save(const char *path, int fd, struct trace_report *report)
 	trace_replacement_free(&file);
 	return result;
 }
+
+int
+trace_sql_fail(sqlite3 *db, const char *what, struct trace_report *report)
+{
+	int code = sqlite3_errcode(db), cause = 0;
+
+	if (code == SQLITE_FULL)
+		return trace_fail(report,
+		    "%s: the disk is full under %s; set TMPDIR to a place with room", what,
+		    trace_temp_directory());
+	/* SQLite tells a failed read as a malformed database. */
+	if (code == SQLITE_IOERR || code == SQLITE_CORRUPT)
+		sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+	errno = cause;
+	return cause != 0 ? trace_fail_errno(report, "%s", what)
+			  : trace_fail(report, "%s: %s", what, sqlite3_errmsg(db));
+}

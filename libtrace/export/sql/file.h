@@ -2,6 +2,8 @@
 #ifndef TRACE_EXPORT_SQL_FILE_H
 #define TRACE_EXPORT_SQL_FILE_H
 
+#include <sqlite3.h>
+
 #include "base/report.h"
 
 /* 1 for a database of ours, 0 for no file or an empty one; -1 after trace_fail() for all else. */
@@ -9,5 +11,8 @@ int trace_sql_file_check(const char *path, struct trace_report *report);
 
 /* Replaces path with all that fd holds, or leaves it as it was. 0, or -1 after trace_fail(). */
 int trace_sql_file_save(const char *path, int fd, struct trace_report *report);
+
+/* Records SQLite's last error, after what, with the system's cause if it has one. Gives -1. */
+int trace_sql_fail(sqlite3 *db, const char *what, struct trace_report *report);
 
 #endif

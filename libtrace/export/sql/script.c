@@ -4,13 +4,14 @@
 
 #include "base/text.h"
 #include "export/sql/dialect.h"
+#include "export/sql/file.h"
 #include "export/sql/functions.h"
 #include "stream/value.h"
 
 static int
 refuse(sqlite3 *db, struct trace_report *report)
 {
-	return trace_fail(report, "query: %s", sqlite3_errmsg(db));
+	return trace_sql_fail(db, "query", report);
 }
 
 static bool
