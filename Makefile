@@ -91,7 +91,7 @@ clean:
 # Debian's packages: to build, to test and lint, and to benchmark.
 BUILD_PACKAGES = gcc g++ make pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
 	libelf-dev libdw-dev libiberty-dev libsqlite3-dev libbz2-dev liblzma-dev systemtap-sdt-dev
-TEST_PACKAGES = check linux-perf bats jq zstd yajl-tools time bsdutils sqlite3 \
+TEST_PACKAGES = check gcovr linux-perf bats jq zstd yajl-tools time bsdutils sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
 	chromium nodejs eslint node-typescript golang-go
 BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace cmake

@@ -80,3 +80,5 @@ lint-warnings:
 
 format:
 	clang-format -i $(C_FILES)
+
+include tests/faults/faults.mk

@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# Calls of the system that fail, one after the other. `make test` tries a sample of the
+# allocations and calls; `make test-slow` tries all, and on more inputs and outputs.
+load common
+load ../faults/sweeps
+
+EVERY='alloc read write file signal'
+
+@test "the tools that write the stream leave no end marker after a fault" {
+    faults "$EVERY" trace-slice "$IN/array.json"
+    faults 'read write file thread' trace-sort -j 4 --memory 16K "$MANY"
+    ((!SAMPLED)) || return 0
+    faults "$EVERY" trace-sort -j 1 --memory 16K "$MANY" -o out/sorted.zst
+    faults "$EVERY" trace-slice --totals "$IN/sliced.trace" "$IN/kernel.ftrace"
+    faults "$EVERY" trace-filter --during '*read*' "$IN/array.json"
+    INPUT=$IN/kernel.ftrace faults "$EVERY" trace-filter --since -100us --clip
+}
+
+@test "a fault inside libelf or the demangler changes no name untold" {
+    faults 'alloc file' trace-callgraph "$IN/compressed.data"
+    ((!SAMPLED)) || return 0
+    faults "$EVERY" trace-callgraph --simplify --invert "$IN/array.json"
+}
+
+@test "every reader survives its faults" {
+    ((!SAMPLED)) || skip "in make test-slow"
+    for file in "$IN"/*.*; do
+        faults 'alloc read' trace-fmt --raw "$file"
+    done
+    gzip <"$IN/file.data" >data.gz
+    zstd <"$IN/array.json" >json.zst
+    faults "$EVERY" trace-fmt data.gz json.zst
+    faults 'alloc read thread' trace-stat -j 4 data.gz json.zst "$MANY"
+    mkdir folder
+    cp "$IN"/*.json folder
+    faults "$EVERY" trace-fmt -j 1 folder
+}
+
+@test "every output appears whole or not at all, also without O_TMPFILE" {
+    FAULT_QUIRKS=named faults "$EVERY" trace-fmt --json "$IN/array.json" -o out/trace.json.gz
+    ((!SAMPLED)) || return 0
+    for format in json jsonl csv folded tree html svg pprof perfetto; do
+        faults "$EVERY" trace-fmt --$format "$IN/array.json" -o out/trace
+    done
+}
+
+@test "the parts of a split appear together" {
+    faults 'write signal' trace-fmt --split 200K "$MANY" -o out/part.json
+    ((!SAMPLED)) || return 0
+    faults "$EVERY" trace-fmt --split 2us "$IN/array.json" -o out/part.json
+    FAULT_QUIRKS=named faults "$EVERY" trace-fmt --split 2us "$IN/array.json" -o out/part.json.gz
+}
+
+@test "tables and gates fail cleanly" {
+    ((!SAMPLED)) || skip "in make test-slow"
+    for option in --tsv --json --info --busy --paths --histogram --fail-if=count\>0; do
+        faults "$EVERY" trace-stat "$option" "$IN/array.json"
+    done
+    faults "$EVERY" trace-diff --fail-over 1% "$IN/saved.statistics" "$IN/kernel.ftrace"
+    faults "$EVERY" trace-diff --html "$IN/array.json" "$IN/kernel.ftrace" -o out/diff.html
+}
+
+@test "a fault inside SQLite gives no wrong answer, and no half of a database" {
+    local query="select name, dur, extract_arg(arg_set_id, 'args.l[1]') from slice order by 1"
+    faults 'read write file signal' trace-sql --db out/kept.db "$query" "$IN/array.json"
+    trace-sql --db kept.db '' "$IN/array.json"
+    faults alloc trace-sql --db kept.db "$query"
+    ((!SAMPLED)) || return 0
+    faults read trace-sql --db kept.db "$query"
+    faults "$EVERY" trace-sql "$query" "$IN/array.json"
+}
+
+@test "short and interrupted reads and writes change nothing" {
+    gzip <"$IN/file.data" >data.gz
+    local commands=("trace-sort --memory 16K $MANY" "trace-fmt data.gz $IN/sliced.trace $IN/packets.pftrace"
+        "trace-stat $IN/kernel.ftrace $IN/samples.perf" "trace-sql --db kept.db select(count(*))from(slice) $MANY")
+    set -f
+    for command in "${commands[@]}"; do
+        $command >want
+        FAULT_QUIRKS=short injected $command | cmp - want
+    done
+}
+
+@test "trace-record exits 125 after a fault of its own, and the command runs on unharmed" {
+    for kind in alloc write; do
+        for ((at = 1; ; at += 1 + SAMPLED * at)); do
+            rm -f fired run.trace
+            FAULT=$kind FAULT_AT=$at FAULT_FIRED=fired run injected trace-record -o run.trace -- sh -c 'exit 7'
+            [ -e fired ] || break
+            if ((status == 7)); then
+                trace-fmt --strict --fields args.exit run.trace | grep -qx 7
+            else
+                ((status == 125))
+                [[ $output =~ out\ of\ memory|Cannot\ allocate|No\ space ]]
+                run ! trace-fmt run.trace
+            fi
+        done
+        tally $((at - 1)) "faults ($kind) in trace-record"
+        ((at > 1))
+    done
+}
