@@ -28,7 +28,7 @@ amount_figure(const struct trace_diff *diff, int64_t amount, enum trace_side sid
 }
 
 static const char *
-status_of(const struct trace_diff_row *row, int64_t delta)
+status_of(const struct trace_diff_row *row, long double delta)
 {
 	if (row->sides[TRACE_SIDE_OLD].runs == 0)
 		return "new";
@@ -43,13 +43,15 @@ static void
 put_figures(
     const struct trace_diff *diff, const struct trace_diff_row *row, struct trace_figure *figures)
 {
-	int64_t before = trace_diff_value(diff, row, TRACE_SIDE_OLD),
-		delta = trace_diff_delta(diff, row);
+	int64_t before = trace_diff_value(diff, row, TRACE_SIDE_OLD);
+	long double delta = trace_diff_delta(diff, row);
 
 	figures[OLD] = amount_figure(diff, before, TRACE_SIDE_OLD);
 	figures[NEW] =
 	    amount_figure(diff, trace_diff_value(diff, row, TRACE_SIDE_NEW), TRACE_SIDE_NEW);
-	figures[DELTA] = amount_figure(diff, delta, TRACE_SIDE_OLD);
+	figures[DELTA] = diff->is_normalized
+	    ? trace_figure_share((double)delta, (double)diff->wholes[TRACE_SIDE_OLD])
+	    : trace_figure_amount((int64_t)delta, diff->is_time);
 	figures[CHANGE] = trace_figure_share((double)delta, (double)TRACE_MAX(before, 0));
 	figures[DELTA].is_change = figures[CHANGE].is_change = true;
 	figures[STATUS] = trace_figure_text(trace_span_of(status_of(row, delta)));

@@ -103,3 +103,11 @@ expect_changes() {
     run -3 trace-diff --fail-over 10% "$DATA/jobs.json" saved.json
     expect_in "$output" 'saved.json: these statistics were made from damaged input'
 }
+
+@test "shares of a small whole are not rounded to its samples" {
+    printf 'a 2\nb 2\n' >old.folded
+    printf 'a 60\nb 40\n' >new.folded
+    trace-diff --normalize --tsv --sort delta old.folded new.folded | tail -n +2 |
+        expect_lines 'a 50.00 60.00 10.00 20.00 grew' 'b 50.00 40.00 -10.00 -20.00 shrank'
+    run -1 trace-diff --normalize --fail-over 10% old.folded new.folded
+}

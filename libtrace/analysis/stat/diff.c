@@ -136,29 +136,29 @@ amount_of(const struct trace_diff *diff, const struct trace_diff_row *row, enum 
 	return TRACE_MAX(trace_diff_value(diff, row, side), 0);
 }
 
-int64_t
+long double
 trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row)
 {
-	int64_t after = amount_of(diff, row, TRACE_SIDE_NEW);
+	int64_t before = amount_of(diff, row, TRACE_SIDE_OLD),
+		after = amount_of(diff, row, TRACE_SIDE_NEW);
+	const int64_t *wholes = diff->wholes;
 
-	if (diff->is_normalized) {
-		long double scaled = (long double)after * diff->wholes[TRACE_SIDE_OLD] /
-		    diff->wholes[TRACE_SIDE_NEW];
-
-		after = llroundl(TRACE_MIN(scaled, INT64_MAX));
-	}
-	return after - amount_of(diff, row, TRACE_SIDE_OLD);
+	if (!diff->is_normalized)
+		return after - before;
+	/* Dividing last keeps equal shares exactly equal. */
+	return (long double)((__int128)after * wholes[TRACE_SIDE_OLD] -
+		   (__int128)before * wholes[TRACE_SIDE_NEW]) /
+	    wholes[TRACE_SIDE_NEW];
 }
 
 bool
 trace_diff_exceeds(const struct trace_diff *diff, const struct trace_diff_row *row,
     int64_t millipercent, int64_t min_delta)
 {
-	int64_t delta = trace_diff_delta(diff, row);
+	long double delta = trace_diff_delta(diff, row);
 
 	return delta > min_delta &&
-	    (long double)delta * 100000 >
-	    (long double)amount_of(diff, row, TRACE_SIDE_OLD) * millipercent;
+	    delta * 100000 > (long double)amount_of(diff, row, TRACE_SIDE_OLD) * millipercent;
 }
 
 bool
@@ -174,15 +174,21 @@ trace_diff_is_stuck(const struct trace_diff_row *row)
 enum order { BY_CHANGE, BY_DELTA, BY_OLD, BY_NEW, ORDERS };
 
 static int64_t
-rank_row(void *diff, int order, const void *row)
+rank_row(void *context, int order, const void *row)
 {
+	const struct trace_diff *diff = context;
+
 	if (order >= BY_OLD)
 		return trace_diff_value(
 		    diff, row, order == BY_OLD ? TRACE_SIDE_OLD : TRACE_SIDE_NEW);
 
-	int64_t delta = trace_diff_delta(diff, row);
+	long double delta = trace_diff_delta(diff, row);
 
-	return order == BY_DELTA ? delta : llabs(delta);
+	/* A share is ranked in parts of 2^50, since a small whole has few whole numbers. */
+	if (diff->is_normalized)
+		delta = TRACE_MIN(delta / diff->wholes[TRACE_SIDE_OLD] * 0x1p50L, INT64_MAX);
+	return llroundl(
+	    order == BY_DELTA ? TRACE_MAX(delta, -INT64_MAX) : TRACE_MIN(fabsl(delta), INT64_MAX));
 }
 
 int

@@ -38,7 +38,7 @@ void trace_diff_free(struct trace_diff *diff);
 int64_t trace_diff_value(const struct trace_diff *, const struct trace_diff_row *, enum trace_side);
 
 /* New less old, with what is absent as 0. If normalized, new is first scaled to the old whole. */
-int64_t trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row);
+long double trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row);
 
 /* Whether it grew by more than both, the percentage being in thousandths. */
 bool trace_diff_exceeds(const struct trace_diff *diff, const struct trace_diff_row *row,
