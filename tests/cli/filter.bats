@@ -103,3 +103,12 @@ kept() {
             (i % 6 == 0 || (i > 52000 && i < 57000)) ? "kept" : "other", i }' >many.json
     diff <(trace-fmt many.json | grep kept) <(trace-filter --name kept many.json | trace-fmt)
 }
+
+@test "a moment counts from the start of joined streams, not of each" {
+    echo '{"ph":"i","name":"early","pid":1,"ts":10}' | trace-filter -o early.trace
+    echo '{"ph":"i","name":"later","pid":2,"ts":90}' | trace-filter -o later.trace
+    cat early.trace later.trace | trace-filter --until 5us | trace-fmt --fields name | expect_lines early
+    cat later.trace early.trace >joined.trace
+    run -0 trace-filter --until 5us joined.trace -o out.trace
+    expect_in "$output" 'a joined stream starts before the first'
+}

@@ -9,7 +9,8 @@ struct select {
 	struct trace_stage stage;
 	const struct trace_select_opts *opts;
 	struct trace_matcher *matcher;
-	bool has_window, has_matched;
+	bool has_window, has_matched, has_told_of_start;
+	int64_t first_ts;
 	struct trace_period window; /* since and until, on the trace's clock */
 	struct trace_clipper clipper;
 	struct trace_gatherer gatherer;
@@ -70,6 +71,22 @@ place_window(struct select *select, int64_t first, int64_t last)
 	select->window.end = range_of(&select->opts->until, first, last).end;
 }
 
+/* Sorted streams that were joined each have a start, and the first has set the window by then. */
+static void
+take_start(struct select *select, const struct trace_event *start)
+{
+	if (select->first_ts == TRACE_NONE) {
+		select->first_ts = start->ts;
+		place_window(select, start->ts, start->self);
+	} else if (start->ts < select->first_ts && select->has_window &&
+	    !select->has_told_of_start) {
+		select->has_told_of_start = true;
+		trace_note(select->stage.report,
+		    "a joined stream starts before the first, from which moments count; "
+		    "pipe them through trace-sort to count from the earliest");
+	}
+}
+
 static bool
 touches_window(struct select *select, struct trace_event *event)
 {
@@ -108,7 +125,7 @@ keeps(struct select *select, struct trace_event *event)
 {
 	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_CONTROL)) {
 		if (event->phase == TRACE_CONTROL_START)
-			place_window(select, event->ts, event->self);
+			take_start(select, event);
 		return 1;
 	}
 	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_META)) {
@@ -224,6 +241,7 @@ trace_select_new(const struct trace_select_opts *opts)
 	select->opts = opts;
 	select->matcher = trace_matcher_new(opts);
 	select->has_window = opts->since.count + opts->until.count > 0;
+	select->first_ts = TRACE_NONE;
 	place_window(select, 0, 0);
 	return &select->stage;
 }
