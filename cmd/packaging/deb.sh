@@ -29,8 +29,8 @@ shared_libraries() (
 
 write_control() {
     local depends
-    depends=$(shared_libraries)
     mkdir "$tree/DEBIAN"
+    depends=$(shared_libraries)
     (cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
     cat >"$tree/DEBIAN/control" <<EOF
 Package: tracepipe
