@@ -1,5 +1,6 @@
 #include "collect/session.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -35,14 +36,20 @@ map_arena(struct trace_session *session)
 
 /* A robust mutex would do the same, but libc would follow pointers in memory that others write. */
 static int
-announce_life(struct trace_session *session)
+announce_life(struct trace_session *session, struct trace_report *report)
 {
 	session->robust_head.list.next = &session->robust_entry;
 	session->robust_entry.next = &session->robust_head.list;
 	session->robust_head.futex_offset =
 	    (long)((uintptr_t)&session->arena->recorder - (uintptr_t)&session->robust_entry);
-	return (int)syscall(
-	    SYS_set_robust_list, &session->robust_head, sizeof(session->robust_head));
+	if (syscall(SYS_set_robust_list, &session->robust_head, sizeof(session->robust_head)) == 0)
+		return 0;
+	if (errno != ENOSYS)
+		return -1;
+	trace_note(report,
+	    "this looks like an emulator: a program may hang if the recorder is killed, "
+	    "and mix its events with those of a child that it forks");
+	return 0;
 }
 
 struct trace_session *
@@ -54,7 +61,7 @@ trace_session_new(bool use_counter, bool drop, struct trace_report *report)
 	session->fd = -1;
 	if (stat("/proc/self/ns/pid", &namespace) < 0) {
 		trace_fail_errno(report, "/proc must be mounted");
-	} else if (map_arena(session) < 0 || announce_life(session) < 0) {
+	} else if (map_arena(session) < 0 || announce_life(session, report) < 0) {
 		trace_fail_errno(report,
 		    "cannot make the rings, a sparse file of %zu MiB in memory (see ulimit -f and -v)",
 		    ring_offset(RING_SLOTS) >> 20);
