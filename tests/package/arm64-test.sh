@@ -14,7 +14,7 @@ shim() {
     chmod +x "$2"
 }
 
-# Stands in for cc and c++: what it links is moved aside, and leaves a script in its place.
+# Stands in for a compiler: what it links is moved aside, and leaves a script in its place.
 # shellcheck disable=SC2317 # the scripts written below call it
 cross_compile() {
     local compiler=$1 output='' previous='' argument
@@ -38,10 +38,20 @@ ln -s ../libtracepipe.a "$shims"
 for program in "$build"/{bin,tests}/*; do
     shim "$program" "$shims/${program#"$build"/}"
 done
-for pair in cc:gcc c++:g++; do
-    printf '#!/usr/bin/env bash\n%s\ncross_compile aarch64-linux-gnu-%s "$@"\n' \
-        "$(declare -f shim cross_compile)" "${pair#*:}" >"$shims/bin/${pair%:*}"
-    chmod +x "$shims/bin/${pair%:*}"
+while read -r name compiler option; do
+    printf '#!/usr/bin/env bash\n%s\ncross_compile %q %s "$@"\n' \
+        "$(declare -f shim cross_compile)" "$(command -v "$compiler")" "$option" >"$shims/bin/$name"
+    chmod +x "$shims/bin/$name"
+done <<EOF
+cc aarch64-linux-gnu-gcc
+gcc aarch64-linux-gnu-gcc
+c++ aarch64-linux-gnu-g++
+g++ aarch64-linux-gnu-g++
+clang clang --target=aarch64-linux-gnu
+clang++ clang++ --target=aarch64-linux-gnu
+EOF
+for name in objcopy strip; do
+    ln -s "$(command -v aarch64-linux-gnu-$name)" "$shims/bin/$name"
 done
 
 status=0
