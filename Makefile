@@ -35,7 +35,7 @@ SEALED = $(BUILD)/obj/sealed
 COMMON = $(BUILD)/obj/cmd/common.a
 TOOLS = $(TOOL_SOURCES:cmd/%.c=$(BUILD)/bin/%)
 
-.PHONY: all clean deps deps-bench demo
+.PHONY: all clean deps-build deps deps-bench demo
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -89,7 +89,7 @@ clean:
 	rm -rf $(BUILD)
 
 # Debian's packages: to build, to test and lint, and to benchmark.
-BUILD_PACKAGES = gcc g++ make pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
+BUILD_PACKAGES = gcc g++ make dpkg-dev pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
 	libelf-dev libdw-dev libiberty-dev libsqlite3-dev libbz2-dev liblzma-dev systemtap-sdt-dev
 TEST_PACKAGES = check gcovr linux-perf bats jq zstd yajl-tools time bsdutils sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
@@ -99,6 +99,9 @@ BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace cmake
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
 	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(1); }
+
+deps-build:
+	@$(call install_packages,$(BUILD_PACKAGES))
 
 deps:
 	@$(call install_packages,$(BUILD_PACKAGES) $(TEST_PACKAGES))

@@ -99,6 +99,7 @@ deb:
 	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $(PACKAGING)/deb.sh $(BUILD)/deb/tree $(VERSION) $(DEB)
 
 # The same objects, linked so that they need no library where they run. libdw brings two more.
+# The linker warns of SQLite's dlopen(), which only extensions would use, and none is ever loaded.
 STATIC_TOOLS = $(TOOL_NAMES:%=$(BUILD)/static/bin/%)
 
 static: $(STATIC_TOOLS)

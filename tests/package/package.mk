@@ -1,7 +1,7 @@
 # Checks of the ways to ship. Each builds the project anew, so none is part of `make test`.
 .PHONY: deps-package test-package test-fresh-root arm64 test-arm64
 
-PACKAGE_PACKAGES = git dpkg-dev lintian cmake bash-completion zsh fish debootstrap \
+PACKAGE_PACKAGES = git lintian cmake bash-completion zsh fish debootstrap \
 	gcc-aarch64-linux-gnu g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 
 deps-package: deps
