@@ -152,3 +152,11 @@ END
     sample '' | trace-fmt --tree | grep -q '% *1 *work'
     sample '' | trace-stat | grep -Eq '^ *1 +1 +1 .*work'
 }
+
+@test "--event prefers the event of just that name, in trees and statistics alike" {
+    for event in cycles:k cycles cycles:k; do
+        echo "app 7 1.000001: 5 $event: " && chain "in_$event (/bin/app)"
+    done >events.txt
+    trace-callgraph -q --event cycles events.txt | trace-fmt --folded | expect_lines 'app;in_cycles 5'
+    trace-stat -q --tsv --event cycles events.txt | tail -n +2 | expect_lines 'in_cycles 1 5 5'
+}

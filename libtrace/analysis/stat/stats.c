@@ -95,19 +95,37 @@ trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_repo
 	return result;
 }
 
+static void
+drop_rows(struct trace_stats *stats)
+{
+	/* These fields were parsed before, so there is nothing to report. */
+	if (stats->keys.rows.count > 0)
+		trace_stats_restart(stats, stats->keys.by, &(struct trace_report){ 0 });
+}
+
+/* The first event that starts with the prefix serves, unless one of just that name turns up. */
 static bool
 admit_event(struct trace_stats *stats, struct trace_span event)
 {
+	struct trace_span prefix = trace_span_of(stats->opts.event);
+
 	if (event.len == 0)
 		event = TRACE_SPAN(TRACE_TREE_OF_SAMPLES);
-
-	if (stats->event == NULL && trace_span_starts_with(event, trace_span_of(stats->opts.event)))
-		stats->event = trace_format("%.*s", (int)event.len, event.bytes);
 	if (stats->event != NULL && trace_span_is(event, stats->event))
 		return true;
-	if (stats->event_left_out == NULL)
-		stats->event_left_out = trace_format("%.*s", (int)event.len, event.bytes);
-	return false;
+	if (stats->event != NULL && trace_span_equal(event, prefix)) {
+		free(stats->event_left_out);
+		stats->event_left_out = stats->event;
+		stats->event = NULL;
+		drop_rows(stats);
+	}
+
+	bool is_chosen = stats->event == NULL && trace_span_starts_with(event, prefix);
+	char **name = is_chosen ? &stats->event : &stats->event_left_out;
+
+	if (*name == NULL)
+		*name = trace_format("%.*s", (int)event.len, event.bytes);
+	return is_chosen;
 }
 
 static bool
@@ -132,9 +150,7 @@ admit_other_type(struct trace_stats *stats, enum trace_type type)
 	if (!is_better)
 		return false;
 	stats->type = type;
-	/* These fields were parsed before, so there is nothing to report. */
-	if (stats->keys.rows.count > 0)
-		trace_stats_restart(stats, stats->keys.by, &(struct trace_report){ 0 });
+	drop_rows(stats);
 	return true;
 }
 
