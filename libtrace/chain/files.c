@@ -14,8 +14,9 @@ is_standard_input(const char *path)
 	return strcmp(path, "-") == 0;
 }
 
-const char *
-trace_file_name(const struct trace_file *file)
+/* What messages call it. */
+static const char *
+name_of(const struct trace_file *file)
 {
 	return is_standard_input(file->path) ? "standard input" : file->path;
 }
@@ -191,9 +192,8 @@ trace_file_read(const struct trace_file *file, const struct trace_import_opts *o
 	if (fd < 0)
 		return trace_fail_errno(report, "%s: cannot open", file->path);
 
-	struct trace_import import = { .source =
-					   trace_source_new(fd, trace_file_name(file), report),
-		.name = trace_file_name(file),
+	struct trace_import import = { .source = trace_source_new(fd, name_of(file), report),
+		.name = name_of(file),
 		.opts = opts,
 		.report = report,
 		.next = next };

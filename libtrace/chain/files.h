@@ -22,9 +22,6 @@ struct trace_files {
 int trace_files_list(struct trace_files *, const struct trace_chain_opts *, struct trace_report *);
 void trace_files_free(struct trace_files *files);
 
-/* What messages call it. */
-const char *trace_file_name(const struct trace_file *file);
-
 /* Pushes its batches to next. 1, or 0 for a found file that is no trace, or -1 on failure. */
 int trace_file_read(const struct trace_file *file, const struct trace_import_opts *opts,
     struct trace_stage *next, struct trace_report *report);

@@ -113,12 +113,6 @@ trace_symbols_free(struct trace_symbols *symbols)
 	free(symbols);
 }
 
-struct trace_store *
-trace_symbols_store(const struct trace_symbols *symbols)
-{
-	return symbols->store;
-}
-
 void
 trace_symbols_expect(
     struct trace_symbols *symbols, struct trace_span path, struct trace_span build_id)

@@ -57,11 +57,9 @@ void trace_symbols_forget(struct trace_symbols *symbols, int64_t pid);
 
 /*
  * The demangled name of the function at address; else "[library]"; else "[unknown]". Equal names
- * are one text. It lies in trace_symbols_store(), which a batch may keep in place of a copy.
+ * are one text. It lasts until the symbols are freed.
  */
 const struct trace_text *trace_symbols_name(struct trace_symbols *, int64_t pid, uint64_t address);
-
-struct trace_store *trace_symbols_store(const struct trace_symbols *symbols);
 
 /* Adds the name of an unknown function in the file at path to buf: "[libc.so.6]". */
 void trace_buf_put_library(struct trace_buf *buf, struct trace_span path);

@@ -95,8 +95,8 @@ relabel(struct trace_naming *naming, const struct trace_label *label, struct tra
 	return known;
 }
 
-const struct trace_label *
-trace_naming_frame(struct trace_naming *naming, const struct trace_label *label)
+static const struct trace_label *
+own_label(struct trace_naming *naming, const struct trace_label *label)
 {
 	if (!naming->simplifies || label->name == NULL)
 		return label;
@@ -118,7 +118,7 @@ trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
 		trace_buf_put_span(joined, cell.text);
 	}
 	if (joined->len == 0)
-		return trace_naming_frame(naming, event->label);
+		return own_label(naming, event->label);
 
 	struct trace_span name = trace_buf_span(joined);
 

@@ -28,10 +28,6 @@ unsigned trace_naming_needs(const struct trace_naming *naming);
 const struct trace_label *trace_naming_label(
     struct trace_naming *, const struct trace_event *event);
 
-/* The same for a frame of a sample or a tree, which has no fields and is only simplified. */
-const struct trace_label *trace_naming_frame(
-    struct trace_naming *, const struct trace_label *label);
-
 /* Any text, simplified if that was asked for. It lasts until the next call. */
 struct trace_span trace_naming_text(struct trace_naming *naming, struct trace_span text);
 
