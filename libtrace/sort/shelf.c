@@ -9,6 +9,9 @@
 /* Small traces and live ones are never encoded. Past this, fresh pages cost more than encoding. */
 enum { MAX_PLAIN_BYTES = 4 << 20 };
 
+/* What an open piece takes however few its events: a cursor, a batch and a store's first pages. */
+enum { PIECE_OVERHEAD_BYTES = 2 << 10 };
+
 struct packing {
 	struct trace_job job;
 	struct trace_batch *batch;
@@ -77,7 +80,7 @@ encode(struct trace_piece *piece, const struct trace_event *events, size_t count
 	trace_buf_room(&out, count * 16);
 	trace_encoder_begin(encoder, &out, TRACE_SORTED);
 	trace_encoder_add(encoder, events, count, SIZE_MAX);
-	piece->open_bytes = trace_encoder_end(encoder);
+	piece->open_bytes = trace_encoder_end(encoder) + PIECE_OVERHEAD_BYTES;
 	piece->len = out.len;
 	piece->bytes = memcpy(trace_alloc(out.len), out.bytes, out.len);
 	trace_buf_free(&out);

@@ -2,6 +2,9 @@
 
 #include "stream/value.h"
 
+/* Thousands of inputs may each name one thread, so this much is all that a roster starts with. */
+enum { FIRST_BYTES = 320 };
+
 static struct trace_track *
 find_or_add(struct trace_roster *roster, struct trace_span tid, const struct trace_track *like)
 {
@@ -10,19 +13,18 @@ find_or_add(struct trace_roster *roster, struct trace_span tid, const struct tra
 	if (slot->pointer != NULL)
 		return slot->pointer;
 	if (roster->store == NULL)
-		roster->store = trace_store_new(1024);
+		roster->store = trace_store_new(FIRST_BYTES);
 
 	const struct trace_text *id = trace_text_new(roster->store, tid);
-	struct trace_track *track = trace_store_alloc(roster->store, sizeof(*track));
 
-	*track = *trace_track_new(roster->store,
+	slot->object = trace_track_new(roster->store,
 	    &(struct trace_track){ .pid = id,
 		.tid = id,
 		.input_name = trace_text_copy(roster->store, like->input_name),
 		.input = like->input,
 		.cpu = -1,
 		.traits = like->traits & TRACE_TRACK_SAME_HOST });
-	return slot->pointer = track;
+	return slot->pointer;
 }
 
 void
