@@ -81,6 +81,7 @@ gather(struct moment *moment, struct nest *nest, const struct trace_event *event
 		if (lane->moment != moment->serial) {
 			lane->moment = moment->serial;
 			lane->ends_until = 0;
+			lane->knows_around = false;
 			lane->first_complete = SIZE_MAX;
 		}
 		if (events[i].type == TRACE_TYPE_END)
@@ -123,6 +124,16 @@ sort_starts(struct moment_start *starts, size_t count)
 	}
 }
 
+/* Any number of begins of this moment may lie above the parent, so it is looked for once. */
+static void
+nest_empty(struct nest *nest, struct lane *lane, const struct trace_event *event)
+{
+	if (!lane->knows_around)
+		lane->around = trace_nest_around(lane, event);
+	lane->knows_around = true;
+	trace_nest_leaf_in(nest, lane->around, event);
+}
+
 static void
 nest_what_ends(struct moment *moment, struct nest *nest)
 {
@@ -148,7 +159,7 @@ nest_what_ends(struct moment *moment, struct nest *nest)
 
 		if (entries[i].lane != NULL && event->type == TRACE_TYPE_SLICE && event->dur == 0 &&
 		    event->depth < 0)
-			trace_nest_leaf(nest, entries[i].lane, event);
+			nest_empty(nest, entries[i].lane, event);
 	}
 }
 

@@ -370,21 +370,22 @@ add_instant(struct nest *nest, const struct trace_event *event, struct open_slic
 	place_under(nest, instant, parent);
 }
 
-void
-trace_nest_leaf(struct nest *nest, struct lane *lane, const struct trace_event *event)
+struct open_slice *
+trace_nest_around(const struct lane *lane, const struct trace_event *event)
 {
-	close_expired(nest, lane, event->ts, 0);
-
 	struct open_slice *parent = top_of(lane);
-	struct trace_event slice = *event;
 
-	if (event->type == TRACE_TYPE_INSTANT) {
-		add_instant(nest, event, parent);
-		return;
-	}
 	while (parent != NULL &&
 	    (parent->event.ts >= event->ts || parent->end < trace_event_end(event)))
 		parent = below(lane, &parent->candidate);
+	return parent;
+}
+
+void
+trace_nest_leaf_in(struct nest *nest, struct open_slice *parent, const struct trace_event *event)
+{
+	struct trace_event slice = *event;
+
 	place_under(nest, &slice, parent);
 	slice.self = slice.dur;
 	slice.flags &= (uint16_t)~TRACE_FLAG_STATED;
@@ -392,6 +393,16 @@ trace_nest_leaf(struct nest *nest, struct lane *lane, const struct trace_event *
 		trace_nest_emit(nest, &slice);
 	if (nest->totals != NULL)
 		trace_totals_add(nest->totals, &slice);
+}
+
+void
+trace_nest_leaf(struct nest *nest, struct lane *lane, const struct trace_event *event)
+{
+	close_expired(nest, lane, event->ts, 0);
+	if (event->type == TRACE_TYPE_INSTANT)
+		add_instant(nest, event, top_of(lane));
+	else
+		trace_nest_leaf_in(nest, trace_nest_around(lane, event), event);
 }
 
 bool

@@ -49,8 +49,10 @@ struct lane {
 	bool is_listed_idle;
 
 	/* For moment.c. */
+	bool knows_around;
 	uint64_t moment;
 	size_t ends_until, first_complete;
+	struct open_slice *around;
 };
 
 struct nest {
@@ -133,6 +135,10 @@ void trace_nest_complete(struct nest *, struct lane *, const struct trace_event 
 
 /* An instant, or a complete event that is of length zero or late: neither is ever a parent. */
 void trace_nest_leaf(struct nest *, struct lane *, const struct trace_event *event);
+
+/* The same in two steps, for complete events that share the slice strictly around them, or NULL. */
+struct open_slice *trace_nest_around(const struct lane *, const struct trace_event *slice);
+void trace_nest_leaf_in(struct nest *, struct open_slice *around, const struct trace_event *slice);
 
 /*
  * An event of no length that states its depth, as our own JSON does. Until the moment's slices
