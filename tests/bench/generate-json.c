@@ -132,6 +132,8 @@ write_flat_tower(uint64_t i, uint64_t count)
 {
 	if (i < count / 10)
 		write_point('B', i % 7, 1, 5);
+	else if (i == count - 1)
+		write_point('E', (count / 10 - 1) % 7, 1, 5);
 	else if (i % 2 == 0)
 		write_complete(i % 7, 1, 5, 0);
 	else
