@@ -39,12 +39,12 @@ make_sample_traces() {
     echo 'select count(*) from slice' >report.sql
 }
 
-# Prints each command that holds a tool on one line, without the loop that it may stand in.
+# Prints each command that holds a tool on one line.
 join_commands() {
     awk '{ sub(/^ +/, ""); command = command $0 " " }
         sub(/\\ $/, "", command) || /\|$/ { next }
         gsub(/"/, "&", command) % 2 || gsub(/\047/, "&", command) % 2 { next }
-        command ~ /^(for .* do |cat .*\| )?trace-[a-z]+ / && command !~ /^trace-cmd/ { print command }
+        command ~ /^(cat .*\| )?(trace-[a-z]+|examples\/[-a-z]+\.sh) / && command !~ /^trace-cmd/ { print command }
         { command = "" }'
 }
 
@@ -61,9 +61,9 @@ run_commands() {
         [[ $command != *--sample* ]] || continue
         status=0
         run=1 bash -e -o pipefail -c "$command" </dev/null >out 2>told || status=$?
-        [[ $command != *--fail-* || $status -ne 1 ]] || status=0
+        [[ ! $command =~ --fail-|ci-gate || $status -ne 1 ]] || status=0
         if [ $status -ne 0 ] || grep -Ei 'nothing|no (event|slice)|match' told ||
-            [[ ! -s out && ! $command =~ \ (-o|--db|\>)\ |awk ]]; then
+            [[ ! -s out && ! $command =~ \ (-o|--db|\>)\ |awk|ci-gate ]]; then
             printf 'status %s: %s\n%s\n' $status "$command" "$(<told)"
             return 1
         fi
@@ -79,7 +79,9 @@ make_traces() {
 
 @test "the commands of the README run" {
     make_traces
-    sed -n 's/^    \$ //p' "$ROOT/README.md" | join_commands | run_commands 5
+    ln -s "$ROOT/examples" .
+    sed -n 's/^    \$ //p' "$ROOT/README.md" | join_commands | run_commands 4
+    grep -q '^| whole run |' summary.md
     # Its table has the columns that the tool prints.
     trace-filter --name 'Instantiate*' build/ | trace-stat --by args.detail | head -1 | xargs >heading
     sed 's/^ *//' "$ROOT/README.md" | tr -s ' ' | grep -qFxf heading
