@@ -4,22 +4,21 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <string.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/file.h"
 
 /* More than any tool has at once. One that finds no room is only not removed in an emergency. */
-static char *_Atomic names[512];
+static const char *_Atomic names[512];
 static atomic_bool are_abandoned;
 
 static void
-replace_name(char *old, char *new)
+replace_name(const char *old, const char *new)
 {
 	for (size_t i = 0; i < TRACE_COUNT_OF(names); i++) {
-		if (atomic_compare_exchange_strong(&names[i], &(char *){ old }, new))
+		if (atomic_compare_exchange_strong(&names[i], &(const char *){ old }, new))
 			return;
 	}
 }
@@ -39,9 +38,10 @@ random_number(void)
 char *
 trace_temp_name_new(const char *directory)
 {
-	const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
-	char *path = trace_format("%s%s.tracepipe-%016" PRIx64, directory, slash, random_number());
+	char *name = trace_format(".tracepipe-%016" PRIx64, random_number());
+	char *path = trace_join_path(directory, name);
 
+	free(name);
 	replace_name(NULL, path);
 	return path;
 }

@@ -230,8 +230,8 @@ trace_merge_suspend(struct trace_merge *merge, struct trace_piece_list *pieces)
 void
 trace_merge_free(struct trace_merge *merge)
 {
-	while (merge->cursors.count > 0)
-		close_cursor(merge, trace_heap_pop(&merge->cursors));
+	for (size_t i = 0; i < merge->cursors.count; i++)
+		close_cursor(merge, merge->cursors.items[i].pointer);
 	free(merge->cursors.items);
 	trace_batch_free(merge->out);
 }

@@ -110,11 +110,12 @@ model_run(const struct trace_batch *events, uint64_t seed, int64_t max_batch,
     struct trace_report *report, struct trace_stage *const *stages)
 {
 	int status = 0;
+	struct trace_stage *const *stage = stages;
 
-	for (size_t i = 0; stages[i] != NULL; i++) {
-		stages[i]->next = stages[i + 1];
-		stages[i]->report = report;
-	}
+	do {
+		(*stage)->next = stage[1];
+		(*stage)->report = report;
+	} while (*++stage != NULL);
 	for (size_t at = 0; status == 0 && at < events->count;) {
 		size_t count = (size_t)model_random(&seed, max_batch + 1);
 
