@@ -25,13 +25,15 @@ heading() {
 }
 
 # Prints a shell command's least wall time (noise only adds time) and mean CPU time, in seconds,
-# and the peak memory of its largest process, in MB. A script measures each command once.
+# and the peak memory of its largest process, in MB. A script measures each command once,
+# over RUNS runs, or as few as three of a slow one.
 measure() {
     local memo
     memo=$scratch/$(md5sum <<<"$1" | cut -c1-32)
     [[ -e $memo.json ]] ||
-        /usr/bin/time -f %M -o "$memo.kb" hyperfine --shell 'bash -o pipefail' --runs "$RUNS" \
-            --style none --export-json "$memo.json" "$1" 2>/dev/null || {
+        /usr/bin/time -f %M -o "$memo.kb" hyperfine --shell 'bash -o pipefail' --style none \
+            --min-runs $((RUNS < 3 ? RUNS : 3)) --max-runs "$RUNS" \
+            --export-json "$memo.json" "$1" 2>/dev/null || {
         echo "failed: $1" >&2
         return 1
     }
@@ -45,6 +47,10 @@ least_seconds() {
 
 # at_most LABEL VALUE TARGET [DETAIL]: prints a figure beside its target, or beside "-" for none.
 at_most() {
+    [[ -n $2 ]] || {
+        echo "no figure for: $1" >&2
+        return 1
+    }
     awk -v label="$1" -v value="$2" -v target="$3" -v detail="${4:-}" 'BEGIN {
         verdict = target == "-" ? "" : value + 0 <= target + 0 ? "met" : "MISSED"
         printf "  %-52s %8.2f  target %-5s %-6s  %s\n", label, value, target, verdict, detail
