@@ -276,13 +276,31 @@ struct ranked_row {
 };
 
 static int
-compare_rows(const void *a, const void *b, void *first_field)
+compare_ranks(const void *a, const void *b)
 {
 	const struct ranked_row *ours = a, *theirs = b;
 
-	if (ours->rank != theirs->rank)
-		return ours->rank > theirs->rank ? -1 : 1;
+	return (ours->rank < theirs->rank) - (ours->rank > theirs->rank);
+}
+
+static int
+compare_ties(const void *a, const void *b, void *first_field)
+{
+	const struct ranked_row *ours = a, *theirs = b;
+
 	return compare_keys(ours->key, theirs->key, *(size_t *)first_field);
+}
+
+/* Ties are settled afterwards, a run at a time, so that their keys stay in the cache. */
+static void
+sort_rows(struct ranked_row *rows, size_t count, size_t first_field)
+{
+	qsort(rows, count, sizeof(*rows), compare_ranks);
+	for (size_t start = 0, end = 0; start < count; start = end) {
+		for (; end < count && rows[end].rank == rows[start].rank; end++)
+			__builtin_prefetch(rows[end].key);
+		qsort_r(rows + start, end - start, sizeof(*rows), compare_ties, &first_field);
+	}
 }
 
 /* With no ranker, the column is the field to start from. */
@@ -298,7 +316,7 @@ trace_keys_sort(struct trace_keys *keys, trace_ranker *rank, void *context, int 
 		rows[i].key = keys->rows.items[i];
 		rows[i].rank = rank != NULL ? rank(context, column, rows[i].key) : 0;
 	}
-	qsort_r(rows, keys->rows.count, sizeof(*rows), compare_rows, &first_field);
+	sort_rows(rows, keys->rows.count, first_field);
 	for (size_t i = 0; i < keys->rows.count; i++)
 		keys->rows.items[i] = rows[i].key;
 	free(rows);
