@@ -210,8 +210,8 @@ void
 trace_merge_suspend(struct trace_merge *merge, struct trace_piece_list *pieces)
 {
 	while (merge->cursors.count > 0) {
-		struct trace_heap_item place = merge->cursors.items[0];
-		struct cursor *cursor = trace_heap_pop(&merge->cursors);
+		struct trace_heap_item place = merge->cursors.items[--merge->cursors.count];
+		struct cursor *cursor = place.pointer;
 		const struct trace_batch *batch = cursor->batch;
 		struct trace_piece *piece = TRACE_NEW(struct trace_piece);
 

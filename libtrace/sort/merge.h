@@ -33,7 +33,7 @@ int trace_merge_run(struct trace_merge *merge, struct trace_piece_list *pieces, 
 /* The most memory that such a run would have open at once. */
 size_t trace_merge_peak_bytes(const struct trace_merge *, const struct trace_piece_list *pieces);
 
-/* Makes pieces again of the events that wait, and adds them to the list. */
+/* Makes pieces again of the events that wait, and adds them to the list in any order. */
 void trace_merge_suspend(struct trace_merge *merge, struct trace_piece_list *pieces);
 
 void trace_merge_free(struct trace_merge *merge);

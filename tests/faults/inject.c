@@ -38,7 +38,7 @@ static bool cuts_short, lacks_unnamed_files;
 		static __typeof__(name) *_Atomic real; \
 		if (real == NULL) \
 			real = (__typeof__(name) *)dlsym(RTLD_NEXT, #name); \
-		real; \
+		(__typeof__(name) *)real; \
 	})
 
 static bool

@@ -87,9 +87,8 @@ fuzz_produce(struct trace_span input, void (*produce)(struct trace_span, struct 
 }
 
 int
-LLVMFuzzerInitialize(int *argc, char ***argv)
+LLVMFuzzerInitialize(__attribute__((unused)) int *argc, __attribute__((unused)) char ***argv)
 {
-	(void)argc, (void)argv;
 	log_fd = dup(STDERR_FILENO);
 	target = getenv("FUZZ_TARGET");
 	FUZZ_REQUIRE(target != NULL);
