@@ -74,6 +74,7 @@ trace_format(const char *format, ...)
 void *
 trace_array_grow(void *items, size_t *capacity, size_t size)
 {
-	*capacity = TRACE_MAX(*capacity * 2, 8);
+	/* There may be a million arrays of one large item each. */
+	*capacity = TRACE_MAX(*capacity * 2, size < 32 ? 8 : 2);
 	return trace_realloc(items, *capacity, size);
 }

@@ -189,8 +189,8 @@ shelve_oldest(struct trace_shelf *shelf, bool may_spill)
 	return status;
 }
 
-int
-trace_shelf_add(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, uint64_t run)
+static int
+submit(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, uint64_t run)
 {
 	struct packing *packing = TRACE_NEW(struct packing);
 	size_t bytes = trace_batch_bytes(batch);
@@ -209,9 +209,54 @@ trace_shelf_add(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t s
 	return trace_queue_is_due(&shelf->packing) ? shelve_oldest(shelf, true) : 0;
 }
 
+static int
+submit_short(struct trace_shelf *shelf)
+{
+	struct trace_batch *batch = shelf->short_batch;
+
+	shelf->short_batch = NULL;
+	return batch != NULL ? submit(shelf, batch, shelf->short_source, shelf->short_run) : 0;
+}
+
+/* Each piece holds its stacks whole, so it needs more events than they have frames. */
+static bool
+is_short(const struct trace_batch *batch)
+{
+	enum { PROBES = 4, MIN_DEPTH = TRACE_BATCH_EVENTS / 4 };
+
+	for (size_t i = 0; i < batch->count; i += batch->count / PROBES + 1) {
+		const struct trace_stack *stack = batch->events[i].stack;
+
+		if (stack != NULL && stack->depth > TRACE_MAX(batch->count, MIN_DEPTH))
+			return true;
+	}
+	return false;
+}
+
+int
+trace_shelf_add(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, uint64_t run)
+{
+	if ((source != shelf->short_source || run != shelf->short_run) && submit_short(shelf) < 0) {
+		trace_batch_free(batch);
+		return -1;
+	}
+	if (shelf->short_batch == NULL) {
+		if (!is_short(batch))
+			return submit(shelf, batch, source, run);
+		shelf->short_batch = trace_batch_new(batch->count);
+		shelf->short_source = source;
+		shelf->short_run = run;
+	}
+	trace_batch_move_front(shelf->short_batch, batch, batch->count);
+	trace_batch_free(batch);
+	return is_short(shelf->short_batch) ? 0 : submit_short(shelf);
+}
+
 int
 trace_shelf_settle(struct trace_shelf *shelf)
 {
+	if (submit_short(shelf) < 0)
+		return -1;
 	while (shelf->packing.count > 0) {
 		if (shelve_oldest(shelf, true) < 0)
 			return -1;
@@ -262,6 +307,7 @@ trace_shelf_discard(struct trace_shelf *shelf, struct trace_piece *piece)
 void
 trace_shelf_free(struct trace_shelf *shelf)
 {
+	trace_batch_free(shelf->short_batch);
 	while (shelf->packing.count > 0)
 		shelve_oldest(shelf, false);
 	for (size_t i = 0; i < shelf->pieces.count; i++)

@@ -42,6 +42,10 @@ struct trace_shelf {
 	TRACE_ARRAY(struct trace_bounds) sources;
 	bool has_nested_slices;
 
+	struct trace_batch *short_batch; /* waits for more events of its source and run */
+	uint32_t short_source;
+	uint64_t short_run;
+
 	struct trace_queue packing;
 	uint64_t next_rank;
 	size_t plain_bytes, encoded_bytes;

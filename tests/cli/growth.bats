@@ -70,3 +70,10 @@ filler() {
     run -2 trace-fmt deeper.json
     expect_in "$output" 'deeper than the limit of 65536'
 }
+
+@test "slices on top of a deep stack sort alike in memory and spilled" {
+    generate top-heavy 50000 | trace-slice >sliced
+    trace-sort sliced | trace-fmt -q --raw --fields ts,depth,stack_id >want
+    trace-fmt -q --raw --fields ts,depth,stack_id sliced | sort -n | cmp - want
+    trace-sort --memory 64K sliced | trace-fmt -q --raw --fields ts,depth,stack_id | cmp - want
+}
