@@ -22,7 +22,7 @@ ARM64_MAKE = $(MAKE) BUILD=$(BUILD)/arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-li
 	LDFLAGS='-L$(ARM64_LIBRARIES) -Wl,-rpath-link,$(ARM64_LIBRARIES)'
 
 $(ARM64)/root:
-	tests/package/arm64-root.sh $@ $(filter lib%-dev zlib%,$(BUILD_PACKAGES)) check
+	tests/package/arm64-root.sh $@ $(filter lib%-dev zlib%,$(BUILD_PACKAGES)) check libstdc++6
 
 arm64: | $(ARM64)/root
 	+$(ARM64_MAKE) all
