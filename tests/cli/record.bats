@@ -35,12 +35,14 @@ count_of() {
     [ -e ran ]
 }
 
+# bats test_tags=native
 @test "the command's output goes to standard error only while the trace takes its place" {
     echo text | trace-record -- cat >t 2>errors
     expect_lines text <errors
     echo text | trace-record -o t -- cat | expect_lines text
 }
 
+# bats test_tags=native
 @test "the command inherits descriptors and signal dispositions unchanged" {
     trap '' USR1
     local show='ls /proc/self/fd; grep -E "^Sig(Ign|Blk)" /proc/self/status'
@@ -90,6 +92,7 @@ count_of() {
     done
 }
 
+# bats test_tags=native
 @test "many threads, short threads and short processes lose nothing" {
     trace-record -o t -- "$TRACED" crowd 5000
     [ "$(count_of inner t)" = 320000 ]
@@ -99,6 +102,7 @@ count_of() {
     trace-fmt --strict --fields name,pid t | grep child | sort -u | wc -l | expect_lines 300
 }
 
+# bats test_tags=native
 @test "an exec ends the scopes of the former program" {
     trace-record -q -o t -- "$TRACED" replace 0
     trace-fmt -q --fields name,depth,flags t |
@@ -127,6 +131,7 @@ count_of() {
     [ $((BASH_REMATCH[1] + 2 * $(grep -cE $'^(inner\t1|outer\t0)\t-' <<<"$output"))) = 2000000 ]
 }
 
+# bats test_tags=native
 @test "a full ring waits, and that is counted" {
     trace-record -- "$TRACED" scopes 500000 | { sleep 0.2 && cat; } >t
     [ "$(count_of inner t)" = 500000 ]
@@ -156,6 +161,7 @@ count_of() {
     trace-fmt -q --fields args.detail t | grep -qxE '0{4096}'
 }
 
+# bats test_tags=native
 @test "rotated parts are read as one input, and --keep bounds them" {
     mkdir all some
     trace-record -o all/t.trace --rotate 100K -- "$TRACED" scopes 100000
@@ -173,6 +179,7 @@ count_of() {
         trace-sort | trace-slice | trace-fmt >lines
 }
 
+# bats test_tags=native
 @test "the program runs on when the output closes or the recorder dies" {
     trace-record -- "$TRACED" pause 1000000 </dev/null 2>said | true
     expect_lines 'done' <said
@@ -197,6 +204,7 @@ count_of() {
     trace-record -o t -- sh -c 'stat -L -c "%a %h" "${TRACEPIPE_SESSION%:*}"' | expect_lines '600 0'
 }
 
+# bats test_tags=native
 @test "TRACEPIPE_OUTPUT records a program, whose file is whole when it exits" {
     ASAN_OPTIONS=detect_leaks=0 TRACEPIPE_OUTPUT=t "$TRACED" forks 3
     trace-fmt --strict --fields name t | expect_lines child child child parent
@@ -212,6 +220,7 @@ count_of() {
         'host;run;first;plugin' 'host;run;other;plugin' 'host;run;first;plugin'
 }
 
+# bats test_tags=native
 @test "a library can start the recorder of a program that knows nothing of it" {
     build cc plugin.so -shared -fPIC "$PROGRAMS/plugin.c"
     build cc host -DTRACEPIPE_DISABLE -D_GNU_SOURCE "$PROGRAMS/traced.c"
