@@ -135,7 +135,7 @@ take_track(struct decoder *decoder)
 	track.process_name = take_text(decoder);
 	track.input_name = take_text(decoder);
 	track.input = take_at_most(decoder, TRACE_MAX_INPUTS - 1);
-	track.cpu = (int32_t)take_at_most(decoder, INT32_MAX) - 1;
+	track.cpu = (int32_t)(take_at_most(decoder, INT32_MAX + 1U) - 1);
 	track.traits = (uint8_t)take_at_most(decoder, UINT8_MAX);
 	if (!require(decoder,
 		is_id(track.pid, track.traits & TRACE_TRACK_PID_QUOTED) &&

@@ -3,7 +3,7 @@
  * times at the edges. Mutating a stream's bytes seldom gets so many of them past the reader.
  */
 #include "fuzz.h"
-#include "import/json_value.h"
+#include "import/common/json_value.h"
 #include "stream/builder.h"
 
 #define PICK(array, byte) ((array)[(byte) % TRACE_COUNT_OF(array)])
@@ -67,7 +67,7 @@ track_of(struct trace_builder *builder, uint8_t byte)
 	struct trace_track track = *trace_builder_track(builder,
 	    &(struct trace_track_spec){ .pid = trace_span_of(PICK(ids, byte / 16)),
 		.tid = trace_span_of(PICK(ids, byte / 8)),
-		.cpu = byte % 3 - 1,
+		.cpu = byte == UINT8_MAX ? INT32_MAX : byte % 3 - 1,
 		.traits = byte >= 160 ? byte % 16 : 0 });
 
 	track.input = byte % 7 == 0;

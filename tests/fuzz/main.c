@@ -149,10 +149,33 @@ mend_frames(char *bytes, size_t len)
 	}
 }
 
+/* Puts a number from the edge of a type in place of the one at or after a random place. */
+static size_t
+replace_number(char *text, size_t len, size_t max_len, uint64_t bits)
+{
+	static const char *const edges[] = { "0", "-1", "65536", "2147483647", "-2147483648",
+		"4294967295", "9223372036", "9223372036854", "9223372036854775",
+		"-9223372036854775", "9223372036854775807", "-9223372036854775807", "1e400" };
+	struct trace_span edge = trace_span_of(edges[bits % TRACE_COUNT_OF(edges)]);
+	size_t start = (bits >> 32) % (len + 1), end;
+
+	while (start < len && !trace_is_digit(text[start]))
+		start++;
+	for (end = start; end < len && trace_is_digit(text[end]);)
+		end++;
+	if (len - (end - start) + edge.len > max_len)
+		return len;
+	memmove(text + start + edge.len, text + end, len - end);
+	memcpy(text + start, edge.bytes, edge.len);
+	return len - (end - start) + edge.len;
+}
+
 /* Mending here, and not in the target, makes each find a stream that the tools read as it is. */
 size_t
 LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
+	if (seed % 2 == 0 && memchr(data, 0, size) == NULL)
+		return replace_number((char *)data, size, max_size, trace_hash_mix(0, seed));
 	size = LLVMFuzzerMutate(data, size, max_size);
 	if (strcmp(target, "stream") == 0 && seed % 32 != 0)
 		mend_frames((char *)data, size);

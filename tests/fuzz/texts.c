@@ -1,8 +1,8 @@
 /* The small parsers: sources of symbols, and the values of options. */
 #include <unistd.h>
 
-#include "analysis/naming.h"
-#include "analysis/select.h"
+#include "analysis/naming/naming.h"
+#include "analysis/select/select.h"
 #include "analysis/stat/budget.h"
 #include "base/text.h"
 #include "export/sql/dialect.h"

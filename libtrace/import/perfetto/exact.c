@@ -25,7 +25,7 @@ is_sound(const struct trace_proto_field *exact, int64_t ts)
 
 	if (type > TRACE_TYPE_META || (ts == TRACE_NONE && type != TRACE_TYPE_META))
 		return false;
-	if ((lasts && number_or_none(exact[EXACT_DUR]) < 0) ||
+	if (((lasts || exact[EXACT_DUR].number != 0) && number_or_none(exact[EXACT_DUR]) < 0) ||
 	    exact[EXACT_DEPTH].value >= TRACE_MAX_DEPTH || exact[EXACT_PHASE].value > '~' ||
 	    exact[EXACT_CPU].value > INT32_MAX)
 		return false;
