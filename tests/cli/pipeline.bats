@@ -132,7 +132,8 @@ trace() {
 }
 
 @test "a binary stream joined to JSON is damage, not a log line" {
-    echo '[{"ph":"X","name":"a","ts":1,"dur":1}]' >first.json
+    # Within its first bytes, a stream would be taken for one with a damaged header.
+    printf '[{"ph":"X","name":"%0100d","ts":1,"dur":1}]\n' 0 >first.json
     trace-sort first.json | cat first.json - >joined
     run -3 trace-fmt joined
     expect_in "$output" 'cat joins only inputs of one format'
