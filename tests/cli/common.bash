@@ -20,3 +20,8 @@ expect_in() {
         return 1
     }
 }
+
+# Like grep -q, but reads to the end, so that pipefail never sees its producer die of SIGPIPE.
+matches() {
+    grep --count "$@" >/dev/null
+}

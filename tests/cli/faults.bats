@@ -88,7 +88,7 @@ EVERY='alloc read write file signal'
             FAULT=$kind FAULT_AT=$at FAULT_FIRED=fired run injected trace-record -o run.trace -- sh -c 'exit 7'
             [ -e fired ] || break
             if ((status == 7)); then
-                trace-fmt --strict --fields args.exit run.trace | grep -qx 7
+                trace-fmt --strict --fields args.exit run.trace | matches -x 7
             else
                 ((status == 125))
                 [[ $output =~ out\ of\ memory|Cannot\ allocate|No\ space ]]

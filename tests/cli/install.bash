@@ -29,7 +29,7 @@ build_example() {
 check_main_job() {
     build_example client-server
     trace-record -- ./client-server 20 | trace-sort | trace-slice | trace-fmt --json -o job.json
-    trace-stat --strict --tsv job.json | cut -f1,2 | grep -qx $'client-server\t1'
+    trace-stat --strict --tsv job.json | cut -f1,2 | matches -x $'client-server\t1'
     (($(jq '[.traceEvents[] | select(.depth > 0)] | length' job.json) >= 20))
 }
 

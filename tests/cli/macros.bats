@@ -46,7 +46,7 @@ records_low_levels() {
     run -1 grep verbose macros.o
     build c++ macros macros.o
     trace-record -- ./macros 2>/dev/null | trace-fmt --strict --fields depth,name,args |
-        head -n 2 | expect_lines '1 send -' "0 main $MAIN_ARGS"
+        sed -n 1,2p | expect_lines '1 send -' "0 main $MAIN_ARGS"
 }
 
 @test "TRACEPIPE_MAX_LEVEL takes out a scope with its end and its arguments" {

@@ -83,8 +83,8 @@ make_traces() {
     sed -n 's/^    \$ //p' "$ROOT/README.md" | join_commands | run_commands 4
     grep -q '^| whole run |' summary.md
     # Its table has the columns that the tool prints.
-    trace-filter --name 'Instantiate*' build/ | trace-stat --by args.detail | head -1 | xargs >heading
-    sed 's/^ *//' "$ROOT/README.md" | tr -s ' ' | grep -qFxf heading
+    trace-filter --name 'Instantiate*' build/ | trace-stat --by args.detail | sed -n 1p | xargs >heading
+    sed 's/^ *//' "$ROOT/README.md" | tr -s ' ' | matches -Fxf heading
 }
 
 @test "the commands of the cookbook run" {

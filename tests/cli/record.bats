@@ -69,7 +69,7 @@ count_of() {
 }
 
 @test "the steps of a script nest, and keep their standard output" {
-    trace-record -o t -- "$ROOT/examples/steps.sh" | grep -q 'check failed'
+    trace-record -o t -- "$ROOT/examples/steps.sh" | matches 'check failed'
     trace-fmt --strict --fields depth,name,args.exit t | expect_lines \
         '1 prepare 0' '2 compile 0' '2 link 0' '1 build 0' '1 check 1' '0 steps.sh 0'
     trace-record -o t -- trace-record -- echo text | expect_lines text
@@ -135,7 +135,7 @@ count_of() {
 @test "a full ring waits, and that is counted" {
     trace-record -- "$TRACED" scopes 500000 | { sleep 0.2 && cat; } >t
     [ "$(count_of inner t)" = 500000 ]
-    trace-filter t 2>&1 >/dev/null | grep -q 'waited for a full ring'
+    trace-filter t 2>&1 >/dev/null | matches 'waited for a full ring'
 }
 
 @test "sites in a signal handler are recorded too" {
@@ -158,7 +158,7 @@ count_of() {
 @test "a string past the limit is cut, and that is told" {
     run -0 trace-record -o t -- "$TRACED" detail 5000
     expect_in "$output" 'was cut'
-    trace-fmt -q --fields args.detail t | grep -qxE '0{4096}'
+    trace-fmt -q --fields args.detail t | matches -xE '0{4096}'
 }
 
 # bats test_tags=native

@@ -147,10 +147,10 @@ END
     sample() {
         echo "app 7 1.000001: $1 cpu-clock: " && chain 'work (/bin/app)'
     }
-    sample 250000 | trace-fmt --tree | grep -q '250us.*work'
-    sample 250000 | trace-stat | grep -q '250us.*work'
-    sample '' | trace-fmt --tree | grep -q '% *1 *work'
-    sample '' | trace-stat | grep -Eq '^ *1 +1 +1 .*work'
+    sample 250000 | trace-fmt --tree | matches '250us.*work'
+    sample 250000 | trace-stat | matches '250us.*work'
+    sample '' | trace-fmt --tree | matches '% *1 *work'
+    sample '' | trace-stat | matches -E '^ *1 +1 +1 .*work'
 }
 
 @test "--event prefers the event of just that name, in trees and statistics alike" {
