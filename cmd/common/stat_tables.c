@@ -105,7 +105,7 @@ write_histogram(struct trace_table *table, const struct trace_bins *bins, struct
 		int64_t len = (counts[octave] * (int64_t)strlen(bar) + most - 1) / most;
 
 		figures[0] = trace_figure_duration((int64_t)((1ULL << octave) / 2));
-		figures[1] = trace_figure_duration(octave < 63 ? 1LL << octave : INT64_MAX);
+		figures[1] = trace_figure_duration(octave < 63 ? INT64_C(1) << octave : INT64_MAX);
 		figures[2] = trace_figure_integer(counts[octave]);
 		figures[3] = trace_figure_text((struct trace_span){ bar, (size_t)len });
 		if (trace_table_add_row(table, row) < 0)
