@@ -20,14 +20,14 @@ load ../faults/sweeps
     for name in cut flipped; do
         run -3 sh -c "trace-sort $name.trace | trace-slice | trace-fmt --json >$name.json"
         json_verify -q <$name.json
-        run -3 trace-fmt --raw $name.trace -o $name
-        [ "$(grep -c '"ph":"X"' $name.json)" = "$(wc -l <$name)" ]
+        run -3 trace-fmt --raw $name.trace -o $name.txt
+        [ "$(grep -c '"ph":"X"' $name.json)" = "$(wc -l <$name.txt)" ]
     done
     local before after
-    before=$(wc -l <cut) after=$(($(wc -l <flipped) - before))
+    before=$(wc -l <cut.txt) after=$(($(wc -l <flipped.txt) - before))
     ((before > 15000 && after > 15000 && before + after >= 100000 - 32768))
-    cat <(head -n "$before" whole) <(tail -n $after whole) | cmp - flipped
-    head -n "$before" whole | cmp - cut
+    cat <(head -n "$before" whole) <(tail -n $after whole) | cmp - flipped.txt
+    head -n "$before" whole | cmp - cut.txt
 }
 
 @test "every cut of gzip and zstd is told, whatever is inside, and no flip changes the result untold" {
@@ -47,8 +47,10 @@ load ../faults/sweeps
     for name in sliced.trace object.json v8.cpuprofile saved.statistics file.data compressed.data; do
         damage cut "$IN/$name"
         # Without its final newline a file is whole.
-        none_where "at < $(tr -d '\n' <"$IN/$name" | wc -c) && (status == 0 || !is_told)"
-        none_where 'events < before || (at > 40 && status != 3)'
+        local whole
+        whole=$(sed -z '$s/\n$//' "$IN/$name" | wc -c)
+        none_where "at < $whole && (status == 0 || !is_told || (at > 40 && status != 3))"
+        none_where 'events < before'
     done
 }
 

@@ -47,8 +47,8 @@ EVERY='alloc read write file signal'
 @test "the parts of a split appear together" {
     faults 'write signal' trace-fmt --split 200K "$MANY" -o out/part.json
     ((!SAMPLED)) || return 0
-    faults "$EVERY" trace-fmt --split 2us "$IN/array.json" -o out/part.json
-    FAULT_QUIRKS=named faults "$EVERY" trace-fmt --split 2us "$IN/array.json" -o out/part.json.gz
+    faults "$EVERY" trace-fmt --split 1us "$IN/array.json" -o out/part.json
+    FAULT_QUIRKS=named faults "$EVERY" trace-fmt --split 1us "$IN/array.json" -o out/part.json.gz
 }
 
 @test "tables and gates fail cleanly" {
@@ -70,6 +70,20 @@ EVERY='alloc read write file signal'
     faults "$EVERY" trace-sql "$query" "$IN/array.json"
 }
 
+@test "SQLite's own temporary files fail cleanly" {
+    ((!SAMPLED)) || skip "in make test-slow"
+    "$TRACEPIPE_BUILD/tests/generate-json" shuffled 200000 | trace-sort -o large.trace
+    SAMPLED=1 faults 'read write thread' trace-sql \
+        'select count(distinct name || id || hex(zeroblob(90))) from (select * from slice order by dur, name limit 1e6)' large.trace
+}
+
+@test "a real cap on memory is told too" {
+    [[ $SANITIZE != *sanitize* ]] || skip "a sanitizer needs all of the address space"
+    run -2 bash -c 'ulimit -v 60000; yes "{\"ph\":\"i\",\"ts\":1}" | trace-sort --memory 1G -o sorted.trace'
+    expect_in "$output" 'trace-sort: out of memory'
+    [ ! -e sorted.trace ]
+}
+
 @test "short and interrupted reads and writes change nothing" {
     gzip <"$IN/file.data" >data.gz
     local commands=("trace-sort --memory 16K $MANY" "trace-fmt data.gz $IN/sliced.trace $IN/packets.pftrace"
@@ -77,11 +91,12 @@ EVERY='alloc read write file signal'
     set -f
     for command in "${commands[@]}"; do
         $command >want
+        # shellcheck disable=SC2086
         FAULT_QUIRKS=short injected $command | cmp - want
     done
 }
 
-@test "trace-record exits 125 after a fault of its own, and the command runs on unharmed" {
+@test "trace-record exits 125 after a fault of its own, and its trace does not pass for whole" {
     for kind in alloc write; do
         for ((at = 1; ; at += 1 + SAMPLED * at)); do
             rm -f fired run.trace
@@ -92,7 +107,7 @@ EVERY='alloc read write file signal'
             else
                 ((status == 125))
                 [[ $output =~ out\ of\ memory|Cannot\ allocate|No\ space ]]
-                run ! trace-fmt run.trace
+                run ! trace-fmt --strict run.trace
             fi
         done
         tally $((at - 1)) "faults ($kind) in trace-record"

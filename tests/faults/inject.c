@@ -182,11 +182,19 @@ setting(const char *name)
 	return value != NULL ? value : "";
 }
 
+static void
+disarm(void)
+{
+	armed = NONE;
+	cuts_short = false;
+}
+
 /* What runs before and after main(), such as a sanitizer, is spared; so are the tool's children. */
 static int
 run_with_faults(int argc, char *argv[], char *environment[])
 {
 	unsetenv("LD_PRELOAD");
+	pthread_atfork(NULL, NULL, disarm);
 	failing_call = strtoul(setting("FAULT_AT"), NULL, 10);
 	fired_path = setting("FAULT_FIRED");
 	cuts_short = strstr(setting("FAULT_QUIRKS"), "short") != NULL;
@@ -198,8 +206,7 @@ run_with_faults(int argc, char *argv[], char *environment[])
 
 	int status = tool_main(argc, argv, environment);
 
-	armed = NONE;
-	cuts_short = false;
+	disarm();
 	return status;
 }
 

@@ -43,7 +43,7 @@ check_failure() {
     case $kind in
     alloc) cause='out of memory|Cannot allocate memory' ;;
     write) cause='No space left on device|disk is full' ;;
-    read | file) cause='Input/output error|disk I/O error' ;;
+    read | file) cause='Input/output error|disk I/O error|cannot be read' ;;
     *) fail 'the tool should have gone on' ;;
     esac
     mapfile -t lines <errors
@@ -52,8 +52,9 @@ check_failure() {
         fail 'the output looks complete'
     fi
     check_files_are_whole
-    # A database is kept even if its query fails, and no system renames several files at once.
-    [[ ${#written[@]} -eq 0 || ${written[*]} == *.db || ($kind == file && $sound_count -gt 1) ]] ||
+    [[ ${#written[@]} -eq 0 || ${written[*]} == *.db ]] && return # it outlives a failed query
+    # The parts of a split take a rename each, and are in place before the tool tidies up.
+    [[ $sound_count -gt 1 && ($kind == file || ${#written[@]} -eq $sound_count) ]] ||
         fail 'a file appeared'
 }
 

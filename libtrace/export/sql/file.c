@@ -95,6 +95,9 @@ trace_sql_fail(sqlite3 *db, const char *what, struct trace_report *report)
 	/* SQLite tells a failed read as a malformed database. */
 	if (code == SQLITE_IOERR || code == SQLITE_CORRUPT)
 		sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+	if (code == SQLITE_CORRUPT && cause == 0 && sqlite3_db_readonly(db, "main") == 0)
+		return trace_fail(report, "%s: %s, or a temporary file under %s cannot be read",
+		    what, sqlite3_errmsg(db), trace_temp_directory());
 	errno = cause;
 	return cause != 0 ? trace_fail_errno(report, "%s", what)
 			  : trace_fail(report, "%s: %s", what, sqlite3_errmsg(db));

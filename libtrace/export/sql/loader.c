@@ -199,6 +199,9 @@ check_rows(const struct loader *loader, struct trace_report *report)
 
 	if (status == SQLITE_OK)
 		return 0;
+	/* SQLite tells a failed read as a malformed database. */
+	if (status == SQLITE_CORRUPT)
+		status = SQLITE_IOERR;
 	return trace_fail(report, "%s: cannot build the database there: %s", trace_temp_directory(),
 	    sqlite3_errstr(status));
 }
