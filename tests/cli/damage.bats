@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Input that is cut or has a flipped bit. `make test` tries a sample, `make test-slow` every byte.
+# bats file_tags=native
 load common
 load ../faults/sweeps
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Calls of the system that fail, one after the other. `make test` tries a sample of the
 # allocations and calls; `make test-slow` tries all, and on more inputs and outputs.
+# bats file_tags=native
 load common
 load ../faults/sweeps
 

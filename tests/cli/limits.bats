@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Input past a limit of tracepipe(7) is refused at once, however much more of it there is.
+# bats file_tags=native
 load common
 
 endless() {

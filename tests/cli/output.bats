@@ -95,6 +95,7 @@ expect_files() {
     done
 }
 
+# bats test_tags=native
 @test "a TMPDIR that is full or cannot be written is named" {
     "$TRACEPIPE_BUILD/tests/generate-perf-data" <<<'sample 10 7 7 0x5010' | gzip >data.gz
     for command in "trace-sort --memory 16K $MANY" 'trace-fmt data.gz' "trace-sql --db a.db ; $JOBS" \
