@@ -39,6 +39,17 @@ trace_event_end(const struct trace_event *event)
 	return event->dur > 0 ? trace_add_clamped(event->ts, event->dur) : event->ts;
 }
 
+/* Sets dur. Slices are ordered by their ends, so one too long for 64 bits gives up its start. */
+static inline void
+trace_event_end_at(struct trace_event *event, int64_t end)
+{
+	int64_t dur = trace_subtract_clamped(end, event->ts);
+
+	if (TRACE_UNLIKELY(dur == INT64_MAX))
+		event->ts = end - dur;
+	event->dur = TRACE_MAX(dur, 0);
+}
+
 /* For a loop over a batch that another core made: starts loading what a later event points to. */
 static inline void
 trace_event_prefetch(const struct trace_event *events, size_t index, size_t count)
@@ -153,7 +164,7 @@ trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct tr
     const struct trace_event *end)
 {
 	begin->type = TRACE_TYPE_SLICE;
-	begin->dur = TRACE_MAX(trace_subtract_clamped(end->ts, begin->ts), 0);
+	trace_event_end_at(begin, end->ts);
 	if (begin->tts != TRACE_NONE && end->tts != TRACE_NONE)
 		begin->tdur = trace_subtract_clamped(end->tts, begin->tts);
 	begin->flags |=

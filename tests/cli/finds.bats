@@ -18,3 +18,14 @@ assemble() {
     run -3 --separate-stderr trace-fmt --fields name sorted
     [ "$output" = a ]
 }
+
+@test "a slice too long for 64 bits is no damage down the pipe" {
+    echo '[{"ph":"B","name":"long","ts":-5e15},{"ph":"X","name":"a","ts":4.9e15,"dur":1},
+        {"ph":"E","ts":5e15}]' | trace-slice | trace-fmt --fields dur,name |
+        expect_lines '1000 a' '9223372036854775807 long'
+}
+
+@test "a Perfetto slice that would end past 64 bits still reads back from JSON" {
+    assemble <<<'1{ 8:7 11{ 23:"a" 6{ 2:88 3:9223372036854775807 } } }' | trace-fmt --json |
+        trace-fmt --fields ts,dur,name | expect_lines '7 9223372036854775800 a'
+}

@@ -161,7 +161,8 @@ add_slice(struct trace_sched_slices *slices, enum trace_type type, int64_t ts, i
 
 	slice->type = (uint8_t)type;
 	slice->ts = ts;
-	slice->dur = slice->self = trace_subtract_clamped(end, ts);
+	trace_event_end_at(slice, end);
+	slice->self = slice->dur;
 	slice->flags = flags;
 	return slice;
 }

@@ -273,7 +273,7 @@ cut_begin(struct nest *nest, struct open_slice *slice, int64_t time)
 	unlink_begin(nest, slice);
 	close_expired(nest, slice->lane, time, 0);
 	slice->event.type = TRACE_TYPE_SLICE;
-	slice->event.dur = TRACE_MAX(trace_subtract_clamped(time, slice->event.ts), 0);
+	trace_event_end_at(&slice->event, time);
 	slice->event.flags |= TRACE_FLAG_UNFINISHED;
 	trace_report_add(nest->report, TRACE_COUNT_UNFINISHED_SLICES, 1);
 	close_slice(nest, slice);

@@ -123,6 +123,8 @@ trace_perfetto_exact(struct reader *reader, const struct packet *packet,
 	    ? trace_perfetto_take_args(reader)
 	    : trace_builder_value(builder, exact[EXACT_ARGS].bytes);
 	set_numbers(event, exact);
+	if (event->dur != TRACE_NONE && event->ts != TRACE_NONE)
+		trace_event_end_at(event, trace_event_end(event)); /* within 64 bits */
 	return true;
 }
 

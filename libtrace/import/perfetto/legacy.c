@@ -97,9 +97,11 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 	event->args = trace_perfetto_take_args(reader);
 	event->extra = extra_of(reader, legacy);
 	set_id(reader, event, legacy);
-	if (phase == 'X')
+	if (phase == 'X') {
 		event->dur =
 		    multiply_clamped(TRACE_MAX((int64_t)legacy[LEGACY_DURATION_US].value, 0), 1000);
+		trace_event_end_at(event, trace_event_end(event)); /* within 64 bits */
+	}
 	if (phase == 'X' && legacy[LEGACY_THREAD_DURATION_US].number != 0)
 		event->tdur =
 		    multiply_clamped((int64_t)legacy[LEGACY_THREAD_DURATION_US].value, 1000);
