@@ -106,8 +106,11 @@ run(const struct command *command, struct trace_buf *data, const char *format)
 	data->len = 0;
 	fuzz_read_file(STDOUT_FILENO, data);
 	FUZZ_REQUIRE(status == CLI_OK || status == CLI_NO_RESULT || status == CLI_DAMAGED);
-	if (status == CLI_NO_RESULT)
-		return status;
+	/* Damage may leave nothing to compare. */
+	if (status == CLI_NO_RESULT ||
+	    (status == CLI_DAMAGED && data->len == 0 &&
+		strstr(command->line, "trace-diff") != NULL))
+		return CLI_NO_RESULT;
 	if (command->output != BYTES)
 		FUZZ_REQUIRE(trace_is_utf8(trace_buf_span(data)));
 	if (command->output == JSON || command->output == JSON_LINES)
