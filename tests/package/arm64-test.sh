@@ -35,15 +35,15 @@ cross_compile() {
 }
 
 rm -rf "$shims"
-mkdir -p "$shims"/{bin,tests}
+mkdir -p "$shims"/{bin,tests,toolchain}
 ln -s ../libtracepipe.a "$shims"
 for program in "$build"/{bin,tests}/*; do
     shim "$program" "$shims/${program#"$build"/}"
 done
 while read -r name compiler option; do
     printf '#!/usr/bin/env bash\n%s\ncross_compile %q %s "$@"\n' \
-        "$(declare -f shim cross_compile)" "$(command -v "$compiler")" "$option" >"$shims/bin/$name"
-    chmod +x "$shims/bin/$name"
+        "$(declare -f shim cross_compile)" "$(command -v "$compiler")" "$option" >"$shims/toolchain/$name"
+    chmod +x "$shims/toolchain/$name"
 done <<EOF
 cc aarch64-linux-gnu-gcc
 gcc aarch64-linux-gnu-gcc
@@ -53,13 +53,13 @@ clang clang --target=aarch64-linux-gnu
 clang++ clang++ --target=aarch64-linux-gnu
 EOF
 for name in objcopy strip; do
-    ln -s "$(command -v aarch64-linux-gnu-$name)" "$shims/bin/$name"
+    ln -s "$(command -v aarch64-linux-gnu-$name)" "$shims/toolchain/$name"
 done
 
 status=0
 for test in "$shims"/tests/*_test; do
     "$test" || status=1
 done
-PATH=$shims/bin:$PATH TRACEPIPE_BUILD=$shims SANITIZE='' \
+PATH=$shims/bin:$shims/toolchain:$PATH TRACEPIPE_BUILD=$shims SANITIZE='' \
     bats --print-output-on-failure --filter-tags '!native' "$@" || status=1
 exit $status
