@@ -72,6 +72,7 @@ has_probes() {
         '1 counter' '1 detail' '2 mark' '1 thread_name'
 }
 
+# bats test_tags=native
 @test "TRACEPIPE_USDT makes each site a probe, and needs no library" {
     for_each_compiler has_probes -DTRACEPIPE_USDT
 }
