@@ -146,6 +146,7 @@ settler_push(struct trace_stage *stage, struct trace_batch *batch)
 	if (held != NULL) {
 		settler->held = NULL;
 		trace_event_move(batch->store, held->events);
+		held->events->stack = trace_stack_copy(batch->store, held->events->stack);
 		insert(batch, 0, held->events[0]);
 		trace_batch_free(held);
 	}

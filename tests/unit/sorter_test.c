@@ -1,5 +1,6 @@
 #include "base/workers.h"
 #include "model.h"
+#include "sort/settle.h"
 #include "sort/sorter.h"
 #include "unit.h"
 
@@ -121,6 +122,41 @@ START_TEST(a_failed_spill_is_told)
 }
 END_TEST
 
+static int
+keep_last_batch(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct trace_batch **last = (struct trace_batch **)(stage + 1);
+
+	trace_batch_free(*last);
+	*last = batch;
+	return 0;
+}
+
+/* Only a crafted stream gives a begin a stack. */
+START_TEST(a_held_begin_outlives_its_batch)
+{
+	struct {
+		struct trace_stage stage;
+		struct trace_batch *last;
+	} sink = { .stage.push = keep_last_batch };
+	struct trace_stage *settler = trace_settler_new();
+	struct trace_batch *batch = model_parse("B 1 a");
+	const struct trace_stack *stack = trace_stack_new(batch->store, NULL, batch->events->label);
+	uintptr_t old_place = (uintptr_t)stack;
+
+	batch->events->stack = stack;
+	batch->events->flags = TRACE_FLAG_ASYNC;
+	batch->events->depth = 0;
+	settler->next = &sink.stage;
+	ck_assert_int_eq(trace_stage_push(settler, batch), 0);
+	ck_assert_int_eq(trace_stage_push(settler, trace_batch_new(0)), 0);
+	ck_assert_uint_ne((uintptr_t)sink.last->events->stack, old_place);
+	ck_assert_str_eq(sink.last->events->stack->label->name->bytes, "a");
+	trace_batch_free(sink.last);
+	settler->free(settler);
+}
+END_TEST
+
 void
 add_tests(TCase *tests)
 {
@@ -129,4 +165,5 @@ add_tests(TCase *tests)
 	tcase_add_loop_test(tests, sorts_within_a_window, 0, SEEDS);
 	tcase_add_loop_test(tests, spills_within_a_window, 0, SEEDS);
 	tcase_add_test(tests, a_failed_spill_is_told);
+	tcase_add_test(tests, a_held_begin_outlives_its_batch);
 }
