@@ -28,14 +28,27 @@ struct trace_rt_thread {
 	struct trace_rt_ring side;
 };
 
-/* Private memory just below the arena. A fork clears all but the first page. */
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
+/*
+ * Private memory just below the arena. A fork clears all but the first page. The unions pad both
+ * parts to whole pages; _Alignas would promise more than mmap() gives where pages are smaller.
+ */
 struct trace_rt_process {
-	struct ring_settings settings; /* a copy, safe from other processes */
-	void *presence;                /* a mapping that keeps the recorder waiting for us */
-	_Alignas(RING_PAGE) bool unforked;
-	_Atomic uint64_t owner; /* without a tid; 0 until it is needed */
-	struct trace_rt_thread threads[RING_SLOTS];
+	union {
+		struct {
+			struct ring_settings settings; /* a copy, safe from other processes */
+			void *presence; /* a mapping that keeps the recorder waiting for us */
+		};
+		char first_page[RING_PAGE];
+	};
+	union {
+		struct {
+			bool unforked;
+			_Atomic uint64_t owner; /* without a tid; 0 until it is needed */
+			struct trace_rt_thread threads[RING_SLOTS];
+		};
+		char other_pages[(sizeof(struct trace_rt_thread) * RING_SLOTS / RING_PAGE + 2) *
+		    RING_PAGE];
+	};
 };
 
 /* NULL until trace_rt_attach succeeds. */
