@@ -15,6 +15,7 @@ fuzzer:
 	    CPPFLAGS=-DTRACE_SMALL_PIECES SANITIZE=-fsanitize=address,undefined,fuzzer-no-link
 
 $(FUZZ_BUILD)/seeds: | all $(GENERATORS)
+	@mkdir -p $(@D)
 	$(TEST_ENV) tests/fuzz/make-seeds.sh $@
 
 # The fuzzer calls the tools as functions: trace-fmt's main becomes trace_fmt_main.
