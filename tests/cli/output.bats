@@ -123,8 +123,8 @@ expect_files() {
     mkfifo feed
     echo old >out
     for case in INT: TERM: KILL: HUP:named INT:named TERM:named; do
-        # A shell starts background jobs with SIGINT ignored.
-        TMPDIR=$PWD FAULT_QUIRKS=${case#*:} env --default-signal=INT "${INJECTING[@]}" \
+        # Background jobs start with SIGINT ignored, and under nohup with SIGHUP too.
+        TMPDIR=$PWD FAULT_QUIRKS=${case#*:} env --default-signal "${INJECTING[@]}" \
             trace-sort --memory 16K feed -o out &
         local pid=$! status=0
         exec {feed}>feed
