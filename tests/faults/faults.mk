@@ -19,9 +19,11 @@ test-slow: all $(GENERATORS) $(FAULT_PROGRAMS)
 	$(TEST_ENV) SAMPLED=0 bats --print-output-on-failure $(SLOW_TESTS)
 
 # The share of libtrace's lines that `make test` runs; the report lists those that it misses.
+# A tool that ends in mid-function can leave a negative branch count, which gcovr cannot parse.
 COVERAGE = $(BUILD)/coverage
 
 coverage:
 	@mkdir -p $(COVERAGE) && find $(COVERAGE) -name '*.gcda' -delete
 	$(MAKE) test BUILD=$(COVERAGE) CC=gcc CFLAGS=-Og SANITIZE='--coverage -fprofile-update=atomic'
-	gcovr --filter libtrace/ --sort-uncovered --fail-under-line 90 $(COVERAGE)/obj
+	gcovr --filter libtrace/ --gcov-ignore-parse-errors --sort-uncovered --fail-under-line 90 \
+	    $(COVERAGE)/obj
