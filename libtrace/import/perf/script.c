@@ -208,11 +208,14 @@ static void
 close_sample(struct parser *parser)
 {
 	const struct trace_perf_header *header = &parser->header;
-	struct trace_span payload = trace_span_trim(header->rest);
 	struct trace_perf_frame frame;
 
+	/* Otherwise the header may point into the text of an earlier chunk. */
 	if (!parser->is_open)
 		return;
+
+	struct trace_span payload = trace_span_trim(header->rest);
+
 	parser->is_open = false;
 	parser->had_chain = parser->chain.count > 0;
 	if (parser->chain.count > TRACE_MAX_DEPTH) {
