@@ -143,7 +143,8 @@ start(struct sink *sink, int64_t first_ts, int64_t origin)
 static void
 write_aggregate(struct sink *sink, struct trace_event event)
 {
-	size_t depth = (size_t)TRACE_MAX(event.depth, 0);
+	/* A stream may state any depth, but a stack is within the limit. */
+	size_t depth = event.stack != NULL ? event.stack->depth : 0;
 
 	event.tts = event.tdur = TRACE_NONE;
 	event.stack = NULL;
