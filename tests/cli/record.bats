@@ -77,7 +77,7 @@ count_of() {
 
 @test "steps that run side by side keep their own lengths" {
     trace-record -o t -- sh -c 'trace-record --name slow -- sh -c "touch up; sleep 0.2" &
-        until test -e up; do sleep 0.01; done; trace-record --name quick -- true; wait'
+        timeout 20 sh -c "until test -e up; do sleep 0.01; done"; trace-record --name quick -- true; wait'
     trace-fmt --strict --fields name,flags t | expect_lines 'quick -' 'slow -' 'sh -'
 }
 
@@ -111,7 +111,7 @@ count_of() {
 
 @test "a traced program that outlives the command is waited for" {
     trace-record -o t -- sh -c 'sleep 0.3 | "$TRACED" pause 5 >/dev/null &
-        until trace-fmt --raw t 2>&1 | grep -q early; do sleep 0.01; done'
+        timeout 20 sh -c "until trace-fmt --raw t 2>&1 | grep -q early; do sleep 0.01; done"'
     [ "$(count_of inner t)" = 5 ]
 }
 

@@ -160,3 +160,13 @@ END
     trace-callgraph -q --event cycles events.txt | trace-fmt --folded | expect_lines 'app;in_cycles 5'
     trace-stat -q --tsv --event cycles events.txt | tail -n +2 | expect_lines 'in_cycles 1 5 5'
 }
+
+@test "a sample's header is not read again once its chunk is gone" {
+    {
+        printf 'app 7 1.000001: 1 cpu-clock: 51a0 first+0x1 (/bin/app)\n'
+        printf 'app 7 1.000002: 1 cpu-clock: \n\t51a0 second+0x1 (/bin/app)\n\n'
+        printf 'app 7 1.000003: 1 cpu-clock: \n\t51a0 %s+0x1 (/bin/app)\n\n' "$(head -c 3000000 /dev/zero | tr '\0' x)"
+    } >perf.txt
+    trace-callgraph -j 1 perf.txt | trace-fmt --folded | sed 's/xx*/x/' |
+        expect_lines 'app;first 1' 'app;second 1' 'app;x 1'
+}

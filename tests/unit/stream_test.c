@@ -1,8 +1,10 @@
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/workers.h"
+#include "export/export.h"
 #include "model.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
@@ -217,6 +219,31 @@ START_TEST(a_newer_version_is_refused)
 }
 END_TEST
 
+/* A stream may state any depth, so none may size an array. */
+START_TEST(a_stated_depth_takes_no_memory)
+{
+	struct trace_report report = { 0 };
+	struct trace_batch *events = model_parse("X 0+5 node");
+	int fd = memfd_create("protobuf", 0);
+	struct trace_output *output = trace_output_of_fd(fd, "protobuf", &report);
+	struct trace_stage *sink =
+	    trace_export_new(&(struct trace_export_opts){ .format = "perfetto" }, output, &report);
+	struct rusage before, after;
+
+	events->events[0].type = TRACE_TYPE_NODE;
+	events->events[0].depth = 100000000;
+	getrusage(RUSAGE_SELF, &before);
+	ck_assert_int_eq(
+	    model_run(events, 1, 1, &report, (struct trace_stage *[]){ sink, NULL }), 0);
+	getrusage(RUSAGE_SELF, &after);
+	ck_assert_int_lt(after.ru_maxrss - before.ru_maxrss, 100 << 10);
+	ck_assert_uint_gt(trace_output_offset(output), 0);
+	trace_output_free(output);
+	close(fd);
+	trace_batch_free(events);
+}
+END_TEST
+
 void
 add_tests(TCase *tests)
 {
@@ -226,4 +253,5 @@ add_tests(TCase *tests)
 	tcase_add_test(tests, a_false_claim_of_order_is_damage);
 	tcase_add_test(tests, unknown_types_are_skipped_and_counted);
 	tcase_add_test(tests, a_newer_version_is_refused);
+	tcase_add_test(tests, a_stated_depth_takes_no_memory);
 }
