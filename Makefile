@@ -1,7 +1,7 @@
 # Builds the tools into build/bin and the library into build/libtracepipe.a.
 VERSION = 0.1.0
 BUILD = build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O3 -g
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 # Every core, unless -j says otherwise.

@@ -7,7 +7,7 @@
 #include "stream/block.h"
 
 /* Small traces and live ones are never encoded. Past this, fresh pages cost more than encoding. */
-enum { MAX_PLAIN_BYTES = 4 << 20 };
+enum { MAX_PLAIN_BYTES = 16 << 20 };
 
 /* What an open piece takes however few its events: a cursor, a batch and a store's first pages. */
 enum { PIECE_OVERHEAD_BYTES = 2 << 10 };
