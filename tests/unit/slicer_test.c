@@ -254,12 +254,28 @@ START_TEST(depth_has_a_limit)
 }
 END_TEST
 
+START_TEST(a_stated_depth_cannot_overflow)
+{
+	struct trace_batch *events = model_parse("X 0+9 a, X 1+7 b, X 2+5 c");
+
+	events->events[0].depth = INT32_MAX - 1;
+
+	struct trace_batch *slices =
+	    slice(events, (struct trace_slice_opts){ 0 }, 1, &(struct trace_report){ 0 });
+
+	ck_assert_int_eq(slices->events[0].depth, INT32_MAX - 1);
+	trace_batch_free(slices);
+	trace_batch_free(events);
+}
+END_TEST
+
 void
 add_tests(TCase *tests)
 {
 	ADD_TABLE_TEST(tests, slices_by_the_rules, cases);
 	tcase_add_loop_test(tests, complete_events_match_the_model, 0, 60);
 	tcase_add_loop_test(tests, pairs_nest_as_written, 0, 30);
+	tcase_add_test(tests, a_stated_depth_cannot_overflow);
 	tcase_add_test(tests, the_oldest_async_slice_makes_room);
 	tcase_add_loop_test(tests, depth_has_a_limit, 0, 2);
 }

@@ -36,8 +36,10 @@ place_under(struct nest *nest, struct trace_event *event, struct open_slice *par
 		keep_objects(nest, parent);
 	event->stack = trace_stack_new(
 	    nest->out->store, parent != NULL ? parent->event.stack : NULL, event->label);
+	/* A stream may state any depth for the parent, up to the greatest that it can hold. */
 	if (event->depth < 0)
-		event->depth = parent != NULL ? parent->event.depth + 1 : 0;
+		event->depth =
+		    parent != NULL ? TRACE_MIN(parent->event.depth, INT32_MAX - 2) + 1 : 0;
 	event->self = TRACE_NONE;
 }
 
