@@ -120,10 +120,10 @@ main(int argc, char *argv[])
 	for (int i = 0; i < THREADS; i++) {
 		threads[i].tid = FIRST_TID + i;
 		threads[i].pid = FIRST_TID + i - i % THREADS_PER_PROCESS;
-		(void)snprintf(threads[i].name, sizeof(threads[i].name), "worker-%d", i);
+		(void)snprintf(threads[i].name, sizeof(threads[i].name), "worker-%d", (uint16_t)i);
 	}
 	for (int cpu = 0; cpu < CPUS; cpu++) {
-		(void)snprintf(idle[cpu].name, sizeof(idle[cpu].name), "swapper/%d", cpu);
+		(void)snprintf(idle[cpu].name, sizeof(idle[cpu].name), "swapper/%d", (uint16_t)cpu);
 		running[cpu] = &idle[cpu];
 	}
 	puts("# tracer: nop\n#");

@@ -97,7 +97,8 @@ leave_parent(struct nest *nest, struct open_slice *slice, int64_t end, bool coun
 		return;
 	if (!slice->is_dropped && --parent->open_children == 0 && counts &&
 	    end > parent->covered_since)
-		parent->covered_ns += trace_subtract_clamped(end, parent->covered_since);
+		parent->covered_ns = trace_add_clamped(
+		    parent->covered_ns, trace_subtract_clamped(end, parent->covered_since));
 	slice->parent = NULL;
 	trace_nest_let_go(nest, parent);
 }
