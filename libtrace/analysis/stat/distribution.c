@@ -33,17 +33,18 @@ middle_of(int bucket)
 	return bucket < ZERO_BUCKET ? -size : size;
 }
 
+/* Near buckets lie side by side, and share cache lines. A long, odd step leaves such a cluster. */
 static int64_t *
 find_slot(const struct trace_distribution *set, int bucket)
 {
-	uint32_t mask = set->capacity - 1, index = ((uint32_t)bucket * 0x9e3779b1 >> 16) & mask;
+	uint32_t mask = set->capacity - 1, index = (uint32_t)bucket & mask;
 
 	while ((set->slots[index] & BUCKET_MASK) != bucket && set->slots[index] != 0)
-		index = (index + 1) & mask;
+		index = (index + (set->capacity * 5 / 13 | 1)) & mask;
 	return &set->slots[index];
 }
 
-static void
+static __attribute__((noinline)) void
 grow_table(struct trace_distribution *set)
 {
 	struct trace_distribution old = *set;

@@ -94,11 +94,15 @@ is_clear(struct trace_outermost *outermost, const struct trace_stack *stack)
 	if (!outermost->keys_hold_names)
 		return false;
 
-	uint64_t *known = &outermost->known_stacks[stack->hash % KNOWN_STACKS];
+	/* In pairs, so that two stacks of one loop do not keep turning each other out. */
+	uint64_t *known = &outermost->known_stacks[stack->hash % KNOWN_STACKS & ~(uint64_t)1];
+	uint64_t answer = known[(known[0] ^ stack->hash) > 1];
 
-	if ((*known ^ stack->hash) > 1)
-		*known = (stack->hash & ~(uint64_t)1) | search_ancestors(stack);
-	return (*known & 1) != 0;
+	if ((answer ^ stack->hash) > 1) {
+		known[1] = known[0];
+		known[0] = answer = (stack->hash & ~(uint64_t)1) | search_ancestors(stack);
+	}
+	return (answer & 1) != 0;
 }
 
 static void
@@ -214,11 +218,11 @@ end_ties(struct trace_outermost *outermost)
 	outermost->ties.count = 0;
 }
 
-int
-trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *sum, struct trace_report *report)
+static __attribute__((noinline)) int
+add_to_run(struct trace_outermost *outermost, const struct trace_event *slice,
+    struct trace_outer_sum *sum, bool clear, struct trace_report *report)
 {
-	bool clear = is_clear(outermost, slice->stack), is_counted = clear && !sum->may_nest;
+	bool is_counted = clear && !sum->may_nest;
 	int64_t dur = TRACE_MAX(slice->dur, 0);
 
 	if (outermost->ties.count > 0 && trace_event_end(slice) != outermost->tie_time)
@@ -241,6 +245,18 @@ trace_outermost_add(struct trace_outermost *outermost, const struct trace_event 
 	*TRACE_PUSH(outermost->run) =
 	    (struct call){ trace_hash_mix(trace_event_lane(slice), (uintptr_t)sum), slice->ts, dur,
 		    sum, slice->depth, clear, false };
+	return 0;
+}
+
+int
+trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
+    struct trace_outer_sum *sum, struct trace_report *report)
+{
+	bool clear = is_clear(outermost, slice->stack);
+
+	if (!clear || sum->may_nest || outermost->ties.count > 0)
+		return add_to_run(outermost, slice, sum, clear, report);
+	count(sum, TRACE_MAX(slice->dur, 0));
 	return 0;
 }
 
