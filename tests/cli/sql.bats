@@ -40,6 +40,42 @@ END
         <(trace-fmt --fields ts,dur,depth,stack_id,parent_stack_id random.json | sort)
 }
 
+@test "a query that scans one table in memory gives what a kept database gives" {
+    write_switches
+    awk 'BEGIN { srand(1); for (i = 0; i < 2000; i++)
+        printf "{\"ph\":\"X\",\"name\":\"%s\",%s\"pid\":1,\"tid\":%d,\"ts\":%d,\"dur\":%d}\n",
+            substr("abAb", 1 + rand() * 3, rand() * 4), rand() < 0.3 ? "" : "\"cat\":\"c" i % 3 "\",",
+            1 + rand() * 3, rand() * 4000 - 2000, rand() * 20 }' >random.json
+    trace-sql -q --db kept.db '' random.json switches.txt
+    while read -r query; do
+        diff <(rows "$query" random.json switches.txt) <(rows "$query" --db kept.db)
+    done <<'END'
+select name, sum(dur), count(*) from slice group by 1
+select category, depth, name, max(ts) from slice group by 1, 2, 3
+select category, count(*) / 1000 from slice group by 1 order by 2 desc
+select ts, thread_dur, count(*) from slices where dur > 5000 or name = 'a' group by 2, 1
+select name, group_concat(ts), min(track_id) from slice group by name
+select distinct name from slice
+select count(*) from slice
+select cat, count(*) from slice group by 1
+select rowid, ts from slice where dur > '18000' order by name desc limit 20
+select end_state, priority, sum(dur) from sched group by 1, 2
+select state, count(*) from thread_state group by 1
+END
+}
+
+@test "a scan of more text, or more groups, than memory may hold is still whole" {
+    awk 'BEGIN { for (name = "x"; length(name) < 1000000;) name = name name
+        for (i = 0; i < 110; i++)
+            printf "{\"ph\":\"X\",\"name\":\"%s%d\",\"pid\":1,\"ts\":%d,\"dur\":1}\n", name, 100 + i, i }' |
+        rows 'select count(*), sum(length(name)), sum(substr(name, -3)), sum(ts) from slice' - |
+        expect_lines "110 $((110 * 1048579)) 16995 5995000"
+    awk 'BEGIN { for (i = 600000; i > 0; i--)
+        printf "{\"ph\":\"X\",\"pid\":1,\"ts\":%d,\"dur\":1}\n", i * 2 }' |
+        rows 'select ts, count(*) from slice group by 1 limit 2 offset 599998' - |
+        expect_lines '1199998000 1' '1200000000 1'
+}
+
 @test "a slice whose parent was filtered out has none, and an unfinished one lasts -1" {
     trace-filter --name serve --name lex "$DATA/jobs.json" |
         rows 'select name, depth, parent_id from slice' - | expect_lines 'serve 0 -' 'lex 2 -'

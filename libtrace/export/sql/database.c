@@ -10,6 +10,7 @@
 #include "export/sql/file.h"
 #include "export/sql/functions.h"
 #include "export/sql/loader.h"
+#include "export/sql/scan.h"
 #include "export/sql/script.h"
 
 /*
@@ -200,6 +201,8 @@ trace_sql_open(const struct trace_sql_opts *opts, struct trace_report *report)
 		trace_sql_close(sql);
 		return NULL;
 	}
+	if (opts->db_path == NULL)
+		trace_sql_need_scan(sql->db, sql->script.bytes, &sql->needs);
 	return sql;
 }
 

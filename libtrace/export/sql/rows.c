@@ -1,11 +1,16 @@
 #include "export/sql/rows.h"
 
+#include "export/sql/scan.h"
+
 /* Starting a statement costs more than a row does, so one statement inserts many. */
 enum { GROUP_ROWS = 128, GROUP_TEXT_BYTES = 1 << 20 };
 
 struct group {
+	size_t count;                /* of the values in a row; 0 before the first */
+	struct trace_sql_held *held; /* all the rows so far, unless they go to SQLite */
+
 	size_t columns[TRACE_SQL_MAX_COLUMNS], width; /* those that are loaded */
-	struct trace_sql_value *values;               /* NULL before the first row */
+	struct trace_sql_value *values;
 	size_t row_count;
 	struct trace_buf text; /* of all the values, end to end */
 	sqlite3_stmt *insert_all, *insert_one;
@@ -82,10 +87,25 @@ flush(struct trace_sql_rows *rows, enum trace_sql_table table)
 	group->row_count = group->text.len = 0;
 }
 
-/* The first is always loaded: it may be the id, and a row needs some column. */
-static void
-choose_columns(struct group *group, uint32_t needed, size_t count)
+/* Only the tables of events are large, and have no key among their values. */
+static bool
+may_hold(const struct trace_sql_needs *needs, enum trace_sql_table table, size_t count)
 {
+	return needs->scans_once && needs->columns[table] >> count == 0 &&
+	    (table == TRACE_SQL_SLICE || table == TRACE_SQL_SCHED ||
+		table == TRACE_SQL_THREAD_STATE || table == TRACE_SQL_SAMPLE);
+}
+
+static void
+start_table(struct trace_sql_rows *rows, enum trace_sql_table table, size_t count)
+{
+	struct group *group = &rows->groups[table];
+	uint32_t needed = rows->needs->columns[table];
+
+	group->count = count;
+	if (may_hold(rows->needs, table, count))
+		group->held = trace_sql_held_new(table, needed, count);
+	/* The first is always loaded: it may be the id, and a row needs some column. */
 	for (size_t i = 0; i < count; i++) {
 		if (i == 0 || (needed & 1U << i) != 0)
 			group->columns[group->width++] = i;
@@ -93,17 +113,11 @@ choose_columns(struct group *group, uint32_t needed, size_t count)
 	group->values = trace_alloc(GROUP_ROWS * group->width * sizeof(*group->values));
 }
 
-void
-trace_sql_rows_add(struct trace_sql_rows *rows, enum trace_sql_table table,
-    const struct trace_sql_value *values, size_t count)
+static void
+insert_row(
+    struct trace_sql_rows *rows, enum trace_sql_table table, const struct trace_sql_value *values)
 {
 	struct group *group = &rows->groups[table];
-
-	if (!rows->needs->tables[table])
-		return;
-	if (group->values == NULL)
-		choose_columns(group, rows->needs->columns[table], count);
-
 	struct trace_sql_value *row = group->values + group->row_count++ * group->width;
 
 	for (size_t i = 0; i < group->width; i++) {
@@ -115,11 +129,51 @@ trace_sql_rows_add(struct trace_sql_rows *rows, enum trace_sql_table table,
 		flush(rows, table);
 }
 
+static void
+stop_holding(struct trace_sql_rows *rows, enum trace_sql_table table)
+{
+	struct group *group = &rows->groups[table];
+	struct trace_sql_value values[TRACE_SQL_MAX_COLUMNS];
+
+	for (size_t row = 0; row < trace_sql_held_count(group->held); row++) {
+		for (size_t i = 0; i < group->width; i++)
+			values[group->columns[i]] =
+			    trace_sql_held_get(group->held, row, group->columns[i]);
+		insert_row(rows, table, values);
+	}
+	trace_sql_held_free(group->held);
+	group->held = NULL;
+}
+
+void
+trace_sql_rows_add(struct trace_sql_rows *rows, enum trace_sql_table table,
+    const struct trace_sql_value *values, size_t count)
+{
+	struct group *group = &rows->groups[table];
+
+	if (!rows->needs->tables[table])
+		return;
+	if (group->count == 0)
+		start_table(rows, table, count);
+	if (group->held != NULL && !trace_sql_held_add(group->held, values))
+		stop_holding(rows, table);
+	if (group->held == NULL)
+		insert_row(rows, table, values);
+}
+
 void
 trace_sql_rows_finish(struct trace_sql_rows *rows)
 {
-	for (enum trace_sql_table table = 0; table < TRACE_SQL_TABLES; table++)
+	for (enum trace_sql_table table = 0; table < TRACE_SQL_TABLES; table++) {
+		struct group *group = &rows->groups[table];
+
 		flush(rows, table);
+		if (group->held != NULL && rows->status == SQLITE_OK) {
+			rows->status = trace_sql_serve(rows->db, table, group->count, group->held,
+			    rows->needs->scans_in_groups);
+			group->held = NULL;
+		}
+	}
 }
 
 int
@@ -144,6 +198,7 @@ trace_sql_rows_free(struct trace_sql_rows *rows)
 	for (size_t i = 0; i < TRACE_SQL_TABLES; i++) {
 		sqlite3_finalize(rows->groups[i].insert_all);
 		sqlite3_finalize(rows->groups[i].insert_one);
+		trace_sql_held_free(rows->groups[i].held);
 		free(rows->groups[i].values);
 		trace_buf_free(&rows->groups[i].text);
 	}

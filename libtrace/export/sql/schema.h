@@ -48,6 +48,7 @@ struct trace_sql_needs {
 	bool aggregates;                    /* the query calls sum(), count() or the like */
 	bool finds_children;                /* it looks slices up by their parent */
 	bool extracts_args;
+	bool scans_once, scans_in_groups; /* see scan.h */
 	/* If there are any, only the arguments whose keys have these hashes are read. */
 	uint64_t arg_keys[TRACE_SQL_MAX_ARG_KEYS];
 	size_t arg_key_count;
