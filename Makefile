@@ -78,9 +78,14 @@ $(LIBRARY) $(COMMON) $(PUBLIC_LIBRARY):
 	@rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY)
+# Where its loops fall in the cache lines moves a tool's time on JSON by up to 7 %, so pin that.
+$(BUILD)/obj/libyajl_s.a:
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ $(LIBS) $(LDLIBS)
+	$(OBJCOPY) --set-section-alignment .text=64 "$$($(LINK) -print-file-name=$(@F))" $@
+
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY) | $(BUILD)/obj/libyajl_s.a
+	@mkdir -p $(@D)
+	$(LINK) -L$(BUILD)/obj -o $@ $^ $(LIBS) $(LDLIBS)
 
 # The compiler does not list what .incbin reads.
 $(BUILD)/obj/libtrace/export/flame/html.o: $(wildcard $(addprefix libtrace/export/flame/*.,js css html))

@@ -83,14 +83,22 @@ trace_fail_errno(struct trace_report *report, const char *format, ...)
 	    report, "%s: %s", what, strerror_r(cause, cause_text, sizeof(cause_text)));
 }
 
+static void
+tell(struct trace_report *report, bool is_damage, const char *message)
+{
+	if (report->tell == NULL || (is_damage && report->damages_told == MAX_DAMAGES_TOLD))
+		return;
+	report->damages_told += is_damage;
+	report->tell(report->context, is_damage, message);
+}
+
 void
 trace_note(struct trace_report *report, const char *format, ...)
 {
 	char message[TRACE_MESSAGE_BYTES];
 
 	FORMAT_INTO(message, format);
-	if (report->tell != NULL)
-		report->tell(report->context, false, message);
+	tell(report, false, message);
 }
 
 void
@@ -99,11 +107,10 @@ trace_damage(struct trace_report *report, enum trace_count kind, const char *for
 	char message[TRACE_MESSAGE_BYTES];
 
 	trace_report_add(report, kind, 1);
-	if (report->tell == NULL || report->damages_told == MAX_DAMAGES_TOLD)
+	if (report->damages_told == MAX_DAMAGES_TOLD)
 		return;
-	report->damages_told++;
 	FORMAT_INTO(message, format);
-	report->tell(report->context, true, message);
+	tell(report, true, message);
 }
 
 void
@@ -114,11 +121,52 @@ trace_report_add(struct trace_report *report, enum trace_count kind, uint64_t co
 }
 
 void
-trace_report_take_counts(struct trace_report *report, struct trace_report *from)
+trace_report_take_counts(struct trace_report *report, uint64_t counts[TRACE_COUNT_KINDS])
 {
-	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
-		trace_report_add(report, kind, from->counts[kind]);
-	memset(from->counts, 0, sizeof(from->counts));
+	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
+		trace_report_add(report, kind, counts[kind]);
+		counts[kind] = 0;
+	}
+}
+
+static void
+hold_message(void *context, bool is_damage, const char *message)
+{
+	struct trace_report *held = context;
+
+	trace_buf_putc(&held->held, (char)is_damage);
+	trace_buf_put(&held->held, message, strlen(message) + 1);
+}
+
+static void
+hold_progress(void *context, const char *verb, uint64_t done, uint64_t total)
+{
+	struct trace_report *held = context;
+
+	held->verb = verb;
+	held->done = done;
+	held->total = total;
+}
+
+void
+trace_report_hold(struct trace_report *held)
+{
+	held->tell = hold_message;
+	held->progress = hold_progress;
+	held->context = held;
+}
+
+int
+trace_report_deliver(struct trace_report *report, struct trace_report *held)
+{
+	for (size_t at = 0; at < held->held.len; at += strlen(held->held.bytes + at + 1) + 2)
+		tell(report, held->held.bytes[at] != 0, held->held.bytes + at + 1);
+	trace_buf_free(&held->held);
+	if (held->verb != NULL)
+		trace_progress(report, held->verb, held->done, held->total);
+	held->verb = NULL;
+	trace_report_take_counts(report, held->counts);
+	return held->error[0] != '\0' ? trace_fail(report, "%s", held->error) : 0;
 }
 
 void

@@ -1,6 +1,6 @@
 /*
  * What a run has to say: why it failed, what it lost or repaired, and how far it has come.
- * The library only fills it in; the program prints. Use it from the chain's thread alone.
+ * The library only fills it in; the program prints. One thread at a time may use it.
  */
 #ifndef TRACE_BASE_REPORT_H
 #define TRACE_BASE_REPORT_H
@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/memory.h"
+#include "base/buf.h"
 
 /* Each has a row in report.c. The binary stream carries them by name, so any order will do. */
 enum trace_count {
@@ -56,6 +56,11 @@ struct trace_report {
 	void (*tell)(void *context, bool is_damage, const char *message);
 	void (*progress)(void *context, const char *verb, uint64_t done, uint64_t total);
 	void *context;
+
+	/* Of a report that holds back: its messages, and its last progress. */
+	struct trace_buf held;
+	const char *verb;
+	uint64_t done, total;
 };
 
 /* Records why there is no result, unless an earlier failure has. Gives -1. */
@@ -73,8 +78,14 @@ void trace_damage(struct trace_report *report, enum trace_count kind, const char
 
 void trace_report_add(struct trace_report *report, enum trace_count kind, uint64_t count);
 
-/* Moves the counts of a report that a worker filled in. */
-void trace_report_take_counts(struct trace_report *report, struct trace_report *from);
+/* Adds one of each kind, and leaves them 0. */
+void trace_report_take_counts(struct trace_report *report, uint64_t counts[TRACE_COUNT_KINDS]);
+
+/* Makes a report hold back all that it hears, for work that runs ahead of its turn. */
+void trace_report_hold(struct trace_report *held);
+
+/* Moves all of that to the report. 0, or -1 if it had heard of a failure. */
+int trace_report_deliver(struct trace_report *report, struct trace_report *held);
 
 /* Where the total is not known it is 0, and done counts bytes. */
 void trace_progress(struct trace_report *report, const char *verb, uint64_t done, uint64_t total);

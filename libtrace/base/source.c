@@ -60,6 +60,12 @@ trace_source_new(int fd, const char *name, struct trace_report *report)
 }
 
 void
+trace_source_report_to(struct trace_source *source, struct trace_report *report)
+{
+	source->report = report;
+}
+
+void
 trace_source_free(struct trace_source *source)
 {
 	if (source == NULL)

@@ -16,6 +16,9 @@ struct trace_source *trace_source_new(int fd, const char *name, struct trace_rep
 /* The same over borrowed memory. */
 struct trace_source *trace_source_of_bytes(struct trace_span, const char *, struct trace_report *);
 
+/* Makes it use another report from now on. */
+void trace_source_report_to(struct trace_source *source, struct trace_report *report);
+
 void trace_source_free(struct trace_source *source); /* accepts NULL */
 
 /*

@@ -1,124 +1,154 @@
 #include "base/workers.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
+#include "base/pool.h"
 
-#include "base/memory.h"
+enum { MAX_KEPT_JOBS = 24 };
 
-static struct {
-	pthread_mutex_t lock;
-	pthread_cond_t submitted, finished;
-	struct trace_job *first_waiting, *last_waiting;
-	unsigned started;
-	_Atomic unsigned threads;
-} pool = { .lock = PTHREAD_MUTEX_INITIALIZER,
-	.submitted = PTHREAD_COND_INITIALIZER,
-	.finished = PTHREAD_COND_INITIALIZER };
+struct job_list {
+	struct trace_job *first, *last;
+	size_t count;
+};
 
-static _Thread_local bool inside_job;
+static struct job_list waiting; /* under the pool's lock */
+static _Thread_local struct job_list kept;
+static _Thread_local bool is_keeping, is_inside_job;
+
+static void
+append(struct job_list *list, struct trace_job *job)
+{
+	*(list->count++ > 0 ? &list->last->next_waiting : &list->first) = job;
+	list->last = job;
+}
+
+static struct trace_job *
+pop(struct job_list *list)
+{
+	struct trace_job *job = list->first;
+
+	list->first = job->next_waiting;
+	list->count--;
+	return job;
+}
+
+/* The lock is held before and after. */
+static void
+call(void (*step)(struct trace_job *), struct trace_job *job)
+{
+	bool was_inside = is_inside_job;
+
+	trace_pool_unlock();
+	is_inside_job = true;
+	step(job);
+	is_inside_job = was_inside;
+	trace_pool_lock();
+}
+
+/* A job that cannot finish yet is left to the thread that finishes the one before. */
+static void
+finish_in_order(struct trace_queue *queue)
+{
+	for (struct trace_job *job;
+	     !queue->is_finishing && (job = queue->unfinished) != NULL && job->has_run;) {
+		queue->is_finishing = true;
+		if (job->finish != NULL)
+			call(job->finish, job);
+		queue->is_finishing = false;
+		queue->unfinished = job->next_in_queue;
+		job->done = true;
+		trace_pool_wake();
+	}
+}
+
+static void
+run(struct trace_job *job)
+{
+	if (job->run != NULL)
+		call(job->run, job);
+	job->has_run = true;
+	finish_in_order(job->queue);
+}
+
+bool
+trace_workers_run_job(void)
+{
+	if (waiting.count == 0)
+		return false;
+	run(pop(&waiting));
+	return true;
+}
+
+/* A lone job may be all that a small input has, so it starts no thread. */
+static void
+share(struct trace_job *job)
+{
+	append(&waiting, job);
+	if (waiting.count > 1)
+		trace_pool_offer(TRACE_CHORE_JOB, trace_workers_run_job);
+	else
+		trace_pool_wake();
+}
 
 void
-trace_workers_set_threads(unsigned threads)
+trace_workers_keep_jobs(void)
 {
-	cpu_set_t usable;
-
-	if (threads == 0 && sched_getaffinity(0, sizeof(usable), &usable) == 0)
-		threads = (unsigned)CPU_COUNT(&usable);
-	pool.threads = TRACE_MIN(TRACE_MAX(threads, 1), TRACE_MAX_THREADS);
+	is_keeping = true;
 }
 
-unsigned
-trace_workers_threads(void)
+void
+trace_workers_run_kept_jobs(void)
 {
-	if (pool.threads == 0)
-		trace_workers_set_threads(0);
-	return pool.threads;
+	for (is_keeping = false; kept.count > 0;)
+		run(pop(&kept));
 }
 
-/* Runs the job that has waited longest. The lock is held before and after. */
-static void
-run_waiting_job(void)
+void
+trace_workers_share_kept_jobs(void)
 {
-	struct trace_job *job = pool.first_waiting;
-
-	pool.first_waiting = job->next_waiting;
-	pthread_mutex_unlock(&pool.lock);
-	inside_job = true;
-	job->run(job);
-	inside_job = false;
-	pthread_mutex_lock(&pool.lock);
-	job->done = true;
-	pthread_cond_broadcast(&pool.finished);
+	for (is_keeping = false; kept.count > 0;)
+		share(pop(&kept));
 }
 
-static void *
-work(void *unused)
+bool
+trace_workers_are_out_of_reach(void)
 {
-	pthread_mutex_lock(&pool.lock);
-	for (;;) {
-		while (pool.first_waiting == NULL)
-			pthread_cond_wait(&pool.submitted, &pool.lock);
-		run_waiting_job();
-	}
-	return unused;
-}
-
-/* A thread that cannot start only costs speed, since submitters run jobs too. */
-static void
-start_worker(void)
-{
-	sigset_t all, before;
-	pthread_t thread;
-
-	/* Signals stay with the program's own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	if (pthread_create(&thread, NULL, work, NULL) == 0)
-		pthread_detach(thread);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	pool.started++;
-}
-
-static bool
-runs_at_once(void)
-{
-	return inside_job || trace_workers_threads() == 1;
+	return is_inside_job || trace_workers_threads() == 1;
 }
 
 static void
 enqueue(struct trace_queue *queue, struct trace_job *job)
 {
+	job->queue = queue;
 	job->next_waiting = job->next_in_queue = NULL;
-	job->done = false;
+	job->has_run = job->done = false;
 	*(queue->count++ > 0 ? &queue->newest->next_in_queue : &queue->oldest) = job;
 	queue->newest = job;
+	if (queue->unfinished == NULL)
+		queue->unfinished = job;
 }
 
 void
 trace_queue_run_here(struct trace_queue *queue, struct trace_job *job)
 {
+	trace_pool_lock();
 	enqueue(queue, job);
-	job->run(job);
-	job->done = true;
+	run(job);
+	trace_pool_unlock();
 }
 
 void
 trace_queue_submit(struct trace_queue *queue, struct trace_job *job)
 {
-	if (runs_at_once()) {
-		trace_queue_run_here(queue, job);
-		return;
-	}
+	trace_pool_lock();
 	enqueue(queue, job);
-	pthread_mutex_lock(&pool.lock);
-	if (pool.first_waiting != NULL && pool.started + 1 < pool.threads)
-		start_worker();
-	*(pool.first_waiting != NULL ? &pool.last_waiting->next_waiting : &pool.first_waiting) =
-	    job;
-	pool.last_waiting = job;
-	pthread_mutex_unlock(&pool.lock);
-	pthread_cond_signal(&pool.submitted);
+	if (kept.count == MAX_KEPT_JOBS && !is_inside_job)
+		trace_workers_share_kept_jobs();
+	if (trace_workers_are_out_of_reach())
+		run(job);
+	else if (is_keeping)
+		append(&kept, job);
+	else
+		share(job);
+	trace_pool_unlock();
 }
 
 struct trace_job *
@@ -129,23 +159,26 @@ trace_queue_take(struct trace_queue *queue)
 
 	struct trace_job *job = queue->oldest;
 
+	trace_pool_lock();
 	while (!job->done) {
-		pthread_mutex_lock(&pool.lock);
-		if (pool.first_waiting != NULL && !job->done)
-			run_waiting_job();
-		else if (!job->done)
-			pthread_cond_wait(&pool.finished, &pool.lock);
-		pthread_mutex_unlock(&pool.lock);
+		trace_workers_share_kept_jobs();
+		if (!trace_workers_run_job())
+			trace_pool_sleep();
 	}
 	queue->oldest = job->next_in_queue;
 	queue->count--;
+	trace_pool_unlock();
 	return job;
 }
 
 bool
 trace_queue_is_full(const struct trace_queue *queue)
 {
-	return queue->count >= (runs_at_once() ? 1 : trace_workers_threads() + 2);
+	if (trace_workers_are_out_of_reach())
+		return queue->count > 0;
+	/* Kept jobs are no backlog: each thread runs its own before it makes more. */
+	return queue->count >=
+	    trace_workers_threads() * (is_keeping ? MAX_KEPT_JOBS : 1) + 2 + queue->slack;
 }
 
 bool

@@ -1,7 +1,6 @@
 /*
  * Ordered workers: jobs run on any thread, and come back to their submitter in the order given.
- * All queues share one pool, which starts only when two jobs wait at once, so small inputs
- * never pay for it. A submitter that has to wait runs jobs itself.
+ * A submitter that has to wait runs jobs itself.
  */
 #ifndef TRACE_BASE_WORKERS_H
 #define TRACE_BASE_WORKERS_H
@@ -11,17 +10,25 @@
 
 enum { TRACE_MAX_THREADS = 16 };
 
-/* The first member of a job's own struct. Only run is the submitter's to set. */
+/* The first member of a job's own struct. The submitter sets the first two; each may be NULL. */
 struct trace_job {
 	void (*run)(struct trace_job *job);
+	/* Follows run, on any thread, but for one job of the queue at a time and in their order. */
+	void (*finish)(struct trace_job *job);
+
+	struct trace_queue *queue;
 	struct trace_job *next_waiting, *next_in_queue;
+	bool has_run;
 	_Atomic bool done;
 };
 
 /* All zeros is empty. It must be emptied with trace_queue_take() before its jobs are freed. */
 struct trace_queue {
-	struct trace_job *oldest, *newest;
+	size_t slack; /* how many more jobs than usual it holds, if they are short */
+
+	struct trace_job *oldest, *newest, *unfinished;
 	size_t count;
+	bool is_finishing;
 };
 
 /* Threads in all, the caller's among them; 0, the default, is one for each usable CPU. */
@@ -42,5 +49,19 @@ bool trace_queue_is_full(const struct trace_queue *queue);
 
 /* That, or the oldest is done: taking it now frees its memory and lets the next stage start. */
 bool trace_queue_is_due(const struct trace_queue *queue);
+
+/* For relay.c, with the pool locked. Whether the caller is inside a job, or the only thread. */
+bool trace_workers_are_out_of_reach(void);
+
+/* Runs the job that has waited longest. False if there is none. */
+bool trace_workers_run_job(void);
+
+/*
+ * From the first call to either of the others, the caller keeps the jobs that it submits, since
+ * its cache holds their data. A wait for a job, or a glut of them, shares them out.
+ */
+void trace_workers_keep_jobs(void);
+void trace_workers_run_kept_jobs(void);
+void trace_workers_share_kept_jobs(void);
 
 #endif

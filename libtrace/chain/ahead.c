@@ -65,7 +65,7 @@ free_read(struct early_read *read)
 static int
 hand_over(struct early_read *read, struct trace_stage *next, struct trace_report *report)
 {
-	trace_report_take_counts(report, &read->report);
+	trace_report_take_counts(report, read->report.counts);
 	while (read->batches != NULL) {
 		struct trace_batch *batch = read->batches;
 

@@ -3,26 +3,29 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/relay.h"
 
-/* A piece while a worker opens it, and then while its events are taken. */
+/* A piece while its events are taken. */
 struct cursor {
-	struct trace_job job;
-	const struct trace_shelf *shelf;
-	struct trace_piece *piece;
-	int error;
 	struct trace_batch *batch;
 	size_t at, open_bytes;
 	uint64_t kept_by; /* the serial number of the last output batch to keep its store */
 };
 
-static void
-open_piece(struct trace_job *job)
-{
-	struct cursor *cursor = (struct cursor *)job;
+struct merge_run {
+	struct trace_merge *merge;
+	const struct trace_piece_list *pieces;
+	size_t fetched;
+	struct trace_heap_item end;
+};
 
-	cursor->batch = trace_shelf_open(cursor->shelf, cursor->piece);
-	cursor->error = errno;
-}
+/* A piece while it is opened. */
+struct opening {
+	struct trace_piece *piece;
+	struct trace_heap_item bound; /* where the next piece starts, or the run ends */
+	struct trace_batch *batch;
+	int error;
+};
 
 static void
 close_cursor(struct trace_merge *merge, struct cursor *cursor)
@@ -130,58 +133,90 @@ emit_before(struct trace_merge *merge, struct trace_heap_item bound)
 	return status;
 }
 
-static int
-admit(struct trace_merge *merge, struct cursor *cursor, int status)
+static struct trace_heap_item
+start_of(const struct merge_run *run, size_t index)
 {
-	struct trace_heap_item start = { cursor->piece->first, cursor->piece->rank, cursor };
+	if (index == run->pieces->count)
+		return run->end;
+	return (struct trace_heap_item){ run->pieces->items[index]->first,
+		run->pieces->items[index]->rank, NULL };
+}
 
-	cursor->open_bytes = cursor->piece->open_bytes;
-	merge->open_bytes += cursor->open_bytes;
-	trace_shelf_discard(merge->shelf, cursor->piece);
-	if (status == 0 && cursor->batch == NULL) {
-		errno = cursor->error;
-		status = trace_fail_temp_file(merge->shelf->report);
+static enum trace_fetch
+fetch_piece(void *context, void *item, struct trace_report *report)
+{
+	enum { FEW_PIECES = 4, MANY_PIECES = 64 };
+	struct merge_run *run = context;
+	struct opening *opening = item;
+	size_t count = run->pieces->count;
+
+	if (count > MANY_PIECES)
+		trace_progress(report, "merging", run->fetched, count);
+	opening->piece = run->pieces->items[run->fetched++];
+	opening->bound = start_of(run, run->fetched);
+	if (run->fetched == count)
+		return TRACE_FETCH_LAST;
+	return count > FEW_PIECES ? TRACE_FETCH_MORE : TRACE_FETCH_PAUSE;
+}
+
+static void
+open_piece(const void *context, void *item)
+{
+	struct opening *opening = item;
+
+	opening->batch =
+	    trace_shelf_open(((const struct merge_run *)context)->merge->shelf, opening->piece);
+	opening->error = errno;
+}
+
+static void
+close_opening(void *context, void *item)
+{
+	struct opening *opening = item;
+
+	if (opening->piece != NULL)
+		trace_shelf_discard(((struct merge_run *)context)->merge->shelf, opening->piece);
+	trace_batch_free(opening->batch);
+	*opening = (struct opening){ 0 };
+}
+
+static int
+admit(void *context, void *item)
+{
+	struct trace_merge *merge = ((struct merge_run *)context)->merge;
+	struct opening *opening = item;
+	const struct trace_piece *piece = opening->piece;
+	struct trace_heap_item bound = opening->bound;
+
+	if (opening->batch == NULL) {
+		errno = opening->error;
+		return trace_fail_temp_file(merge->shelf->report);
 	}
-	if (status == 0)
-		status = emit_before(merge, start);
-	if (status == 0)
-		trace_heap_push(&merge->cursors, start);
-	else
-		close_cursor(merge, cursor);
-	return status;
+
+	struct cursor *cursor = TRACE_NEW(struct cursor);
+
+	*cursor = (struct cursor){ .batch = opening->batch, .open_bytes = piece->open_bytes };
+	opening->batch = NULL;
+	merge->open_bytes += cursor->open_bytes;
+	trace_heap_push(
+	    &merge->cursors, (struct trace_heap_item){ piece->first, piece->rank, cursor });
+	close_opening(context, opening);
+	return emit_before(merge, bound);
 }
 
 int
 trace_merge_run(struct trace_merge *merge, struct trace_piece_list *pieces, int64_t until)
 {
-	struct trace_queue opening = { 0 };
-	int status = 0;
+	static const struct trace_relay relay = { sizeof(struct opening), fetch_piece, open_piece,
+		admit, close_opening };
+	struct merge_run run = { merge, pieces, 0, { until, UINT64_MAX, NULL } };
+	int status = pieces->count > 0 ? trace_relay_run(&relay, &run, merge->shelf->report)
+				       : emit_before(merge, run.end);
 
-	for (size_t i = 0; i < pieces->count; i++) {
-		if (status < 0) {
-			trace_shelf_discard(merge->shelf, pieces->items[i]);
-			continue;
-		}
-
-		struct cursor *cursor = TRACE_NEW(struct cursor);
-
-		*cursor = (struct cursor){
-			.job.run = open_piece, .shelf = merge->shelf, .piece = pieces->items[i]
-		};
-		(cursor->piece->batch != NULL ? trace_queue_run_here : trace_queue_submit)(
-		    &opening, &cursor->job);
-		if (trace_queue_is_due(&opening))
-			status = admit(merge, (struct cursor *)trace_queue_take(&opening), status);
-		if (pieces->count > 64)
-			trace_progress(merge->shelf->report, "merging", i, pieces->count);
-	}
+	while (run.fetched < pieces->count)
+		trace_shelf_discard(merge->shelf, pieces->items[run.fetched++]);
 	pieces->count = 0;
-	while (opening.count > 0)
-		status = admit(merge, (struct cursor *)trace_queue_take(&opening), status);
-	if (status < 0 ||
-	    emit_before(merge, (struct trace_heap_item){ until, UINT64_MAX, NULL }) < 0)
-		return -1;
-	return emit_out(merge);
+	return status < 0 ? -1 : emit_out(merge);
 }
 
 size_t

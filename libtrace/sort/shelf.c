@@ -206,7 +206,11 @@ submit(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, ui
 	shelf->plain_bytes += packing->plain_bytes;
 	(batch->count < TRACE_FEW_EVENTS ? trace_queue_run_here : trace_queue_submit)(
 	    &shelf->packing, &packing->job);
-	return trace_queue_is_due(&shelf->packing) ? shelve_oldest(shelf, true) : 0;
+	while (trace_queue_is_due(&shelf->packing)) {
+		if (shelve_oldest(shelf, true) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/relay.h"
 #include "base/varint.h"
-#include "base/workers.h"
 #include "stream/block.h"
 #include "stream/frame.h"
 
@@ -13,6 +13,9 @@
  */
 enum { STALL_MS = 250 };
 
+/* A stream shorter than this is not worth another thread. */
+enum { SMALL_BYTES = 32 << 10 };
+
 /* The times that a stream's claim to be ordered has reached. */
 struct order_check {
 	int64_t first, last;
@@ -20,24 +23,35 @@ struct order_check {
 	size_t violations;
 };
 
-struct block_job {
-	struct trace_job job;
+enum finding { FOUND_NOTHING, FOUND_FRAME, FOUND_DAMAGE, FOUND_CUT };
+
+/* What comes next in the input. */
+struct item {
+	enum finding finding;
 	uint64_t offset;
-	struct trace_decoded decoded;
+	char kind;
+	struct trace_buf payload;
+	struct trace_decoded decoded; /* of a block */
 	struct order_check check;
-	size_t len;
-	char bytes[];
+	int64_t watermark; /* of such a frame, if it is heeded */
+	bool is_heeded;
 };
 
+/* The fetches use the import alone. */
 struct reader {
 	struct trace_import *import;
-	struct trace_queue blocks;
-	bool in_stream, in_damage;
-	uint64_t recording_id;
-	enum trace_order order;
-	int64_t ordered_until, latest_ts;
-	uint32_t last_input;
+	bool in_damage;
+
+	struct stream {
+		bool is_open;
+		uint64_t recording_id;
+		enum trace_order order;
+		int64_t ordered_until, latest_ts;
+		uint32_t last_input;
+	} stream;
 };
+
+static const struct stream no_stream = { .ordered_until = TRACE_NONE, .latest_ts = TRACE_NONE };
 
 bool
 trace_stream_recognise(struct trace_span head)
@@ -86,13 +100,16 @@ check_order(struct trace_batch *batch, int64_t last)
 }
 
 static void
-decode_block(struct trace_job *job)
+decode_block(const void *context, void *pointer)
 {
-	struct block_job *block = (struct block_job *)job;
+	struct item *item = pointer;
 
-	block->decoded = trace_block_decode((struct trace_span){ block->bytes, block->len }, false);
-	if (block->decoded.batch != NULL)
-		block->check = check_order(block->decoded.batch, TRACE_NONE);
+	(void)context;
+	if (item->finding != FOUND_FRAME || item->kind != TRACE_FRAME_BLOCK)
+		return;
+	item->decoded = trace_block_decode(trace_buf_span(&item->payload), false);
+	if (item->decoded.batch != NULL)
+		item->check = check_order(item->decoded.batch, TRACE_NONE);
 }
 
 static struct trace_batch *
@@ -100,8 +117,8 @@ empty_batch(const struct reader *reader)
 {
 	struct trace_batch *batch = trace_batch_new(0);
 
-	batch->order = reader->order;
-	batch->recording_id = reader->recording_id;
+	batch->order = reader->stream.order;
+	batch->recording_id = reader->stream.recording_id;
 	return batch;
 }
 
@@ -119,74 +136,44 @@ push_gap(struct reader *reader)
 	struct trace_batch *batch = empty_batch(reader);
 	struct trace_track track = *trace_blank_event()->track;
 
-	for (; reader->latest_ts != TRACE_NONE && track.input <= reader->last_input;
+	for (; reader->stream.latest_ts != TRACE_NONE && track.input <= reader->stream.last_input;
 	     track.input++) {
-		trace_batch_add_control(batch, TRACE_CONTROL_GAP, reader->latest_ts)->track =
+		trace_batch_add_control(batch, TRACE_CONTROL_GAP, reader->stream.latest_ts)->track =
 		    trace_track_new(batch->store, &track);
 	}
 	return trace_import_push(reader->import, batch);
 }
 
 static int
-commit_block(struct reader *reader, struct block_job *block)
+commit_block(struct reader *reader, struct item *block)
 {
 	struct trace_batch *batch = block->decoded.batch;
 	struct order_check check = block->check;
+	struct stream *stream = &reader->stream;
 
+	block->decoded.batch = NULL;
 	if (batch == NULL) {
 		tell_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS, block->offset,
 		    "a block is malformed, though its checksum is right; skipped");
 		return push_gap(reader);
 	}
-	if (batch->order == reader->order && check.first < reader->ordered_until)
-		check.violations += check_order(batch, reader->ordered_until).violations;
+	if (batch->order == stream->order && check.first < stream->ordered_until)
+		check.violations += check_order(batch, stream->ordered_until).violations;
 	if (check.violations > 0) {
 		tell_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS, block->offset,
 		    "the stream claims an order that it breaks; those events are flagged late");
 	}
-	if (check.has_restarted || batch->order != reader->order)
-		reader->ordered_until = TRACE_NONE;
-	reader->ordered_until = TRACE_MAX(reader->ordered_until, check.last);
-	if (reader->ordered_until != TRACE_NONE)
-		reader->latest_ts = reader->ordered_until;
-	reader->order = batch->order;
-	reader->last_input = TRACE_MAX(reader->last_input, block->decoded.last_input);
+	if (check.has_restarted || batch->order != stream->order)
+		stream->ordered_until = TRACE_NONE;
+	stream->ordered_until = TRACE_MAX(stream->ordered_until, check.last);
+	if (stream->ordered_until != TRACE_NONE)
+		stream->latest_ts = stream->ordered_until;
+	stream->order = batch->order;
+	stream->last_input = TRACE_MAX(stream->last_input, block->decoded.last_input);
 	trace_report_add(
 	    reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, block->decoded.unknown_events);
-	batch->recording_id = reader->recording_id;
+	batch->recording_id = stream->recording_id;
 	return trace_import_push(reader->import, batch);
-}
-
-static int
-commit_oldest(struct reader *reader)
-{
-	struct block_job *block = (struct block_job *)trace_queue_take(&reader->blocks);
-	int status = commit_block(reader, block);
-
-	free(block);
-	return status;
-}
-
-static int
-commit_all(struct reader *reader)
-{
-	while (reader->blocks.count > 0) {
-		if (commit_oldest(reader) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static int
-submit_block(struct reader *reader, struct trace_span payload, uint64_t offset)
-{
-	struct block_job *block = trace_alloc(sizeof(*block) + payload.len);
-
-	*block =
-	    (struct block_job){ .job.run = decode_block, .offset = offset, .len = payload.len };
-	memcpy(block->bytes, payload.bytes, payload.len);
-	trace_queue_submit(&reader->blocks, &block->job);
-	return trace_queue_is_due(&reader->blocks) ? commit_oldest(reader) : 0;
 }
 
 static int
@@ -195,9 +182,8 @@ end_stream(struct reader *reader)
 	struct trace_batch *batch = empty_batch(reader);
 
 	batch->ends_source = true;
-	*reader = (struct reader){
-		.import = reader->import, .ordered_until = TRACE_NONE, .latest_ts = TRACE_NONE
-	};
+	reader->stream = no_stream;
+	reader->in_damage = false;
 	return trace_import_push(reader->import, batch);
 }
 
@@ -222,24 +208,16 @@ read_header(struct reader *reader, struct trace_cursor *in, uint64_t offset)
 		    ", newer than this tracepipe reads (%d); upgrade it",
 		    reader->import->name, offset, version, TRACE_STREAM_VERSION);
 	}
-	if (reader->in_stream && end_unmarked_stream(reader, offset) < 0)
+	if (reader->stream.is_open && end_unmarked_stream(reader, offset) < 0)
 		return -1;
-	reader->in_stream = true;
-	reader->recording_id = trace_cursor_varint(in);
+	reader->stream.is_open = true;
+	reader->stream.recording_id = trace_cursor_varint(in);
 	return 0;
 }
 
 static int
-read_watermark(struct reader *reader, struct trace_cursor *in)
+push_watermark(struct reader *reader, int64_t watermark)
 {
-	int64_t watermark = trace_unzigzag(trace_cursor_varint(in));
-	bool is_live = trace_cursor_varint(in) != 0;
-
-	if (in->failed || (!is_live && trace_source_wait(reader->import->source, 0, STALL_MS)))
-		return 0;
-	if (commit_all(reader) < 0)
-		return -1;
-
 	struct trace_batch *batch = empty_batch(reader);
 
 	batch->watermark = watermark;
@@ -265,66 +243,90 @@ read_end(struct reader *reader, struct trace_cursor *in)
 }
 
 static int
-read_frame(struct reader *reader, char kind, struct trace_span payload, uint64_t offset)
+commit_frame(struct reader *reader, struct item *frame)
 {
-	struct trace_cursor in = trace_cursor_of(payload);
+	struct trace_cursor in = trace_cursor_of(trace_buf_span(&frame->payload));
 
-	if (kind == TRACE_FRAME_HEADER)
-		return commit_all(reader) < 0 ? -1 : read_header(reader, &in, offset);
-	if (!reader->in_stream && !reader->in_damage)
+	if (frame->kind == TRACE_FRAME_HEADER)
+		return read_header(reader, &in, frame->offset);
+	if (!reader->stream.is_open && !reader->in_damage)
 		tell_damage(
-		    reader, TRACE_COUNT_CUT_INPUTS, offset, "the stream's start is missing");
-	reader->in_stream = true;
-	switch (kind) {
+		    reader, TRACE_COUNT_CUT_INPUTS, frame->offset, "the stream's start is missing");
+	reader->stream.is_open = true;
+	switch (frame->kind) {
 	case TRACE_FRAME_BLOCK:
-		return submit_block(reader, payload, offset);
+		return commit_block(reader, frame);
 	case TRACE_FRAME_WATERMARK:
-		return read_watermark(reader, &in);
+		return frame->is_heeded ? push_watermark(reader, frame->watermark) : 0;
 	case TRACE_FRAME_END:
-		return commit_all(reader) < 0 ? -1 : read_end(reader, &in);
+		return read_end(reader, &in);
 	default:
 		trace_report_add(reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
 		return 0;
 	}
 }
 
-/* Moves to the next sound header, or as far as can be ruled out. */
 static int
-skip_damage(struct reader *reader, struct trace_span ahead, bool is_cut)
+commit_item(void *context, void *pointer)
 {
-	struct trace_source *source = reader->import->source;
-	size_t next = 1 + trace_frame_find(trace_span_after(ahead, 1));
+	struct reader *reader = context;
+	struct item *item = pointer;
 
-	if (!reader->in_damage) {
-		if (commit_all(reader) < 0)
-			return -1;
-		is_cut &= next == ahead.len;
-		tell_damage(reader, is_cut ? TRACE_COUNT_CUT_INPUTS : TRACE_COUNT_DAMAGED_BLOCKS,
-		    trace_source_offset(source),
-		    is_cut ? "the stream is cut short inside a block"
-			   : "bad checksum; skipping to the next sound block");
-		reader->in_damage = true;
-		if (!is_cut && push_gap(reader) < 0)
-			return -1;
+	if (item->finding == FOUND_NOTHING)
+		return reader->stream.is_open ? end_unmarked_stream(reader, item->offset) : 0;
+	if (item->finding == FOUND_FRAME) {
+		int status = commit_frame(reader, item);
+
+		reader->in_damage = false;
+		return status;
 	}
+	if (reader->in_damage)
+		return 0;
+	reader->in_damage = true;
+	if (item->finding == FOUND_CUT) {
+		tell_damage(reader, TRACE_COUNT_CUT_INPUTS, item->offset,
+		    "the stream is cut short inside a block");
+		return 0;
+	}
+	tell_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS, item->offset,
+	    "bad checksum; skipping to the next sound block");
+	return push_gap(reader);
+}
+
+/* Moves to the next sound header, or as far as can be ruled out. */
+static enum finding
+skip_damage(struct trace_source *source, struct trace_span ahead, bool is_short)
+{
+	size_t next = 1 + trace_frame_find(trace_span_after(ahead, 1));
+	bool is_cut = is_short && next == ahead.len;
+
 	/* A header may start in the last few bytes. */
 	if (next == ahead.len && ahead.len >= TRACE_FRAME_HEADER_BYTES)
 		next -= TRACE_FRAME_HEADER_BYTES - 1;
 	trace_source_skip(source, next);
-	return 0;
+	return is_cut ? FOUND_CUT : FOUND_DAMAGE;
 }
 
-/* 1 after a frame or some damage, 0 at the end, -1 on failure. */
-static int
-read_next(struct reader *reader)
+static void
+weigh_watermark(struct trace_source *source, struct item *frame)
 {
-	struct trace_source *source = reader->import->source;
+	struct trace_cursor in = trace_cursor_of(trace_buf_span(&frame->payload));
+
+	frame->watermark = trace_unzigzag(trace_cursor_varint(&in));
+
+	bool is_live = trace_cursor_varint(&in) != 0;
+
+	frame->is_heeded = !in.failed && (is_live || !trace_source_wait(source, 0, STALL_MS));
+}
+
+/* 0, or -1 if reading failed. */
+static int
+find_frame(struct trace_source *source, struct item *item)
+{
 	struct trace_frame frame = { 0 };
 	struct trace_span ahead;
 
-	/* What is decoded must not wait for a producer that pauses. */
-	if ((!trace_source_wait(source, 0, 0) && commit_all(reader) < 0) ||
-	    trace_source_peek(source, TRACE_FRAME_HEADER_BYTES, &ahead) < 0)
+	if (trace_source_peek(source, TRACE_FRAME_HEADER_BYTES, &ahead) < 0)
 		return -1;
 	if (ahead.len == 0)
 		return 0;
@@ -338,35 +340,56 @@ read_next(struct reader *reader)
 	struct trace_span payload = { ahead.bytes + TRACE_MIN(ahead.len, TRACE_FRAME_HEADER_BYTES),
 		frame.len };
 
-	if (!has_header || ahead.len < len || trace_hash(payload) != frame.checksum)
-		return skip_damage(reader, ahead, ahead.len < len) < 0 ? -1 : 1;
+	if (!has_header || ahead.len < len || trace_hash(payload) != frame.checksum) {
+		item->finding = skip_damage(source, ahead, ahead.len < len);
+		return 0;
+	}
+	item->finding = FOUND_FRAME;
+	item->kind = frame.kind;
+	item->payload.len = 0;
+	trace_buf_put_span(&item->payload, payload);
 	trace_source_skip(source, len);
+	if (frame.kind == TRACE_FRAME_WATERMARK)
+		weigh_watermark(source, item);
+	return 0;
+}
 
-	int status = read_frame(reader, frame.kind, payload, trace_source_offset(source) - len);
+static enum trace_fetch
+fetch_item(void *context, void *pointer, struct trace_report *report)
+{
+	struct trace_source *source = ((struct reader *)context)->import->source;
+	struct item *item = pointer;
 
-	reader->in_damage = false;
-	return status < 0 ? -1 : 1;
+	trace_source_report_to(source, report);
+	item->finding = FOUND_NOTHING;
+	item->offset = trace_source_offset(source);
+	if (find_frame(source, item) < 0)
+		return TRACE_FETCH_FAILED;
+	if (item->finding == FOUND_NOTHING)
+		return TRACE_FETCH_LAST;
+	return trace_source_offset(source) > SMALL_BYTES && trace_source_wait(source, 0, 0)
+	    ? TRACE_FETCH_MORE
+	    : TRACE_FETCH_PAUSE;
+}
+
+static void
+free_item(void *context, void *pointer)
+{
+	struct item *item = pointer;
+
+	(void)context;
+	trace_buf_free(&item->payload);
+	trace_batch_free(item->decoded.batch);
 }
 
 int
 trace_stream_read(struct trace_import *import)
 {
-	struct reader reader = {
-		.import = import, .ordered_until = TRACE_NONE, .latest_ts = TRACE_NONE
-	};
-	int status;
+	static const struct trace_relay relay = { sizeof(struct item), fetch_item, decode_block,
+		commit_item, free_item };
+	struct reader reader = { .import = import, .stream = no_stream };
+	int status = trace_relay_run(&relay, &reader, import->report);
 
-	while ((status = read_next(&reader)) > 0)
-		continue;
-	if (status == 0)
-		status = commit_all(&reader);
-	if (status == 0 && reader.in_stream)
-		status = end_unmarked_stream(&reader, trace_source_offset(import->source));
-	while (reader.blocks.count > 0) {
-		struct block_job *block = (struct block_job *)trace_queue_take(&reader.blocks);
-
-		trace_batch_free(block->decoded.batch);
-		free(block);
-	}
+	trace_source_report_to(import->source, import->report);
 	return status;
 }

@@ -43,7 +43,11 @@ trace_renderer_push(struct trace_renderer *renderer, struct trace_batch *batches
 	*rendering = (struct rendering){ { .run = render }, renderer, batches, renderer->spare };
 	renderer->spare = (struct trace_buf){ 0 };
 	trace_queue_submit(&renderer->jobs, &rendering->job);
-	return trace_queue_is_due(&renderer->jobs) ? write_oldest(renderer) : 0;
+	while (trace_queue_is_due(&renderer->jobs)) {
+		if (write_oldest(renderer) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int

@@ -6,24 +6,15 @@
 #include "base/workers.h"
 #include "stream/batch.h"
 
-struct trace_sideline_message {
-	bool is_damage;
-	char *text;
-};
-
 /* Set take and context; the rest start as zeros. Until a wait, only take may touch the context. */
 struct trace_sideline {
-	struct trace_job job;
 	/* Borrows the batch. 0, or -1 after trace_fail() on the report below. */
 	int (*take)(void *context, const struct trace_batch *batch);
 	void *context;
 
+	struct trace_report report; /* for take; it reaches the chain's report at the next wait */
 	struct trace_queue jobs;
-	struct trace_batch *taking, *waiting, *last_waiting;
-	size_t waiting_events;
-	struct trace_report
-	    report; /* for take; it reaches the chain's report at the next push or wait */
-	TRACE_ARRAY(struct trace_sideline_message) messages;
+	atomic_bool has_failed;
 };
 
 /* Takes over the batch. These give 0, or -1 with take's failure in report. */

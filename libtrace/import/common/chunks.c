@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "base/workers.h"
+#include "base/relay.h"
 
 enum {
 	USUAL_EVENT_BYTES = 128,
@@ -13,10 +13,8 @@ enum {
 	PATIENCE_MS = 100, /* a live producer's text waits this long for the chunk to fill */
 };
 
-struct chunk_job {
-	struct trace_job job;
+struct chunk_item {
 	struct trace_chunk chunk;
-	const struct chunk_reader *reader;
 	struct trace_buf bytes;
 };
 
@@ -24,11 +22,12 @@ struct chunk_reader {
 	struct trace_import *import;
 	const struct trace_chunk_format *format;
 	void *context;
-	struct trace_queue jobs;
-	struct chunk_job *spare;
+
+	/* The fetches' own. */
 	struct trace_buf rest; /* read, but after the last cut */
-	uint64_t lines;
-	bool is_idle; /* nothing has come since the producer paused */
+	bool is_idle;          /* nothing has come since the producer paused */
+
+	uint64_t lines; /* that are committed */
 };
 
 size_t
@@ -80,31 +79,65 @@ trace_chunk_reset(struct trace_chunk *chunk)
 	chunk->lines = 0;
 }
 
-static void
-parse_chunk(struct trace_job *job)
+/* Reads until some text can be cut off, and makes that the chunk. */
+static enum trace_fetch
+fetch_chunk(void *context, void *pointer, struct trace_report *report)
 {
-	struct chunk_job *work = (struct chunk_job *)job;
+	struct chunk_reader *reader = context;
+	struct chunk_item *item = pointer;
+	struct trace_source *source = reader->import->source;
+	struct trace_buf *bytes = &item->bytes;
+	enum trace_fill fill = TRACE_FILL_FULL;
+	size_t cut = 0;
 
-	if (work->chunk.builder.last_count == 0)
-		work->chunk.builder.last_count = work->chunk.text.len / USUAL_EVENT_BYTES;
-	work->reader->format->parse(work->reader->context, &work->chunk);
+	trace_source_report_to(source, report);
+	bytes->len = 0;
+	trace_buf_put_span(bytes, trace_buf_span(&reader->rest));
+	item->chunk.offset = trace_source_offset(source) - bytes->len;
+	if (reader->is_idle && trace_source_fill(source, bytes, bytes->len + 1, -1) < 0)
+		return TRACE_FETCH_FAILED;
+	while (cut == 0 && fill == TRACE_FILL_FULL) {
+		size_t want =
+		    TRACE_MIN(TRACE_MAX(bytes->len * 2, CHUNK_BYTES), TRACE_MAX_EVENT_BYTES + 1);
+
+		if (bytes->len > TRACE_MAX_EVENT_BYTES) {
+			return trace_fail(report,
+			    "%s:%" PRIu64
+			    ": the line or record at this byte is longer than the limit of %d MiB",
+			    reader->import->name, item->chunk.offset, TRACE_MAX_EVENT_BYTES >> 20);
+		}
+		fill = trace_source_fill(source, bytes, want, PATIENCE_MS);
+		if (fill == TRACE_FILL_FAILED)
+			return TRACE_FETCH_FAILED;
+		cut = fill == TRACE_FILL_ENDED || bytes->len == 0
+		    ? bytes->len
+		    : reader->format->cut(reader->context, trace_buf_span(bytes));
+	}
+	item->chunk.text = (struct trace_span){ trace_buf_span(bytes).bytes, cut };
+	item->chunk.is_last = fill == TRACE_FILL_ENDED;
+	item->chunk.is_stalled = reader->is_idle = fill == TRACE_FILL_STALLED;
+	reader->rest.len = 0;
+	trace_buf_put_span(&reader->rest, trace_span_after(trace_buf_span(bytes), cut));
+	return item->chunk.is_last ? TRACE_FETCH_LAST
+	    : reader->is_idle      ? TRACE_FETCH_PAUSE
+				   : TRACE_FETCH_MORE;
 }
 
 static void
-free_job(const struct chunk_reader *reader, struct chunk_job *work)
+parse_chunk(const void *context, void *item)
 {
-	if (work == NULL)
-		return;
-	if (reader->format->free_state != NULL)
-		reader->format->free_state(work->chunk.state);
-	free(work->chunk.state);
-	trace_builder_free(&work->chunk.builder);
-	trace_buf_free(&work->bytes);
-	free(work);
+	const struct chunk_reader *reader = context;
+	struct trace_chunk *chunk = item;
+
+	if (chunk->state == NULL)
+		chunk->state = trace_alloc_zeroed(1, reader->format->state_bytes);
+	if (chunk->builder.last_count == 0)
+		chunk->builder.last_count = chunk->text.len / USUAL_EVENT_BYTES;
+	reader->format->parse(reader->context, chunk);
 }
 
 static void
-tell_faults(const struct chunk_reader *reader, const struct trace_chunk *chunk)
+tell_faults(const struct chunk_reader *reader, struct trace_chunk *chunk)
 {
 	struct trace_import *import = reader->import;
 	uint64_t base = reader->format->counts_lines ? chunk->lines_before : 0;
@@ -113,18 +146,15 @@ tell_faults(const struct chunk_reader *reader, const struct trace_chunk *chunk)
 		trace_damage(import->report, chunk->faults[i].kind, "%s:%" PRIu64 ": %s",
 		    import->name, base + chunk->faults[i].place, chunk->faults[i].what);
 	}
-	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
-		trace_report_add(import->report, kind, chunk->counts[kind]);
+	trace_report_take_counts(import->report, chunk->counts);
 }
 
 static int
-commit_oldest(struct chunk_reader *reader)
+commit_chunk(void *context, void *item)
 {
-	struct chunk_job *work = (struct chunk_job *)trace_queue_take(&reader->jobs);
-	struct trace_chunk *chunk = &work->chunk;
+	struct chunk_reader *reader = context;
+	struct trace_chunk *chunk = item;
 
-	free_job(reader, reader->spare);
-	reader->spare = work;
 	chunk->lines_before = reader->lines;
 
 	int status =
@@ -142,85 +172,29 @@ commit_oldest(struct chunk_reader *reader)
 	return status;
 }
 
-/* Reads until some text can be cut off, and makes that the chunk. */
-static int
-fill_chunk(struct chunk_reader *reader, struct chunk_job *work)
+static void
+free_chunk(void *context, void *pointer)
 {
-	struct trace_import *import = reader->import;
-	struct trace_buf *bytes = &work->bytes;
-	enum trace_fill fill = TRACE_FILL_FULL;
-	size_t cut = 0;
+	const struct chunk_reader *reader = context;
+	struct chunk_item *item = pointer;
 
-	bytes->len = 0;
-	trace_buf_put_span(bytes, trace_buf_span(&reader->rest));
-	work->chunk.offset = trace_source_offset(import->source) - bytes->len;
-	if (reader->is_idle && trace_source_fill(import->source, bytes, bytes->len + 1, -1) < 0)
-		return -1;
-	while (cut == 0 && fill == TRACE_FILL_FULL) {
-		size_t want =
-		    TRACE_MIN(TRACE_MAX(bytes->len * 2, CHUNK_BYTES), TRACE_MAX_EVENT_BYTES + 1);
-
-		if (bytes->len > TRACE_MAX_EVENT_BYTES) {
-			return trace_fail(import->report,
-			    "%s:%" PRIu64
-			    ": the line or record at this byte is longer than the limit of %d MiB",
-			    import->name, work->chunk.offset, TRACE_MAX_EVENT_BYTES >> 20);
-		}
-		fill = trace_source_fill(import->source, bytes, want, PATIENCE_MS);
-		if (fill == TRACE_FILL_FAILED)
-			return -1;
-		cut = fill == TRACE_FILL_ENDED || bytes->len == 0
-		    ? bytes->len
-		    : reader->format->cut(reader->context, trace_buf_span(bytes));
-	}
-	work->chunk.text = (struct trace_span){ trace_buf_span(bytes).bytes, cut };
-	work->chunk.is_last = fill == TRACE_FILL_ENDED;
-	work->chunk.is_stalled = reader->is_idle = fill == TRACE_FILL_STALLED;
-	reader->rest.len = 0;
-	trace_buf_put_span(&reader->rest, trace_span_after(trace_buf_span(bytes), cut));
-	return 0;
-}
-
-/* 1 if more follows, 0 at the end, -1 on failure. */
-static int
-read_chunk(struct chunk_reader *reader)
-{
-	if (reader->spare == NULL) {
-		reader->spare = TRACE_NEW(struct chunk_job);
-		reader->spare->job.run = parse_chunk;
-		reader->spare->reader = reader;
-		reader->spare->chunk.state = trace_alloc_zeroed(1, reader->format->state_bytes);
-	}
-
-	struct chunk_job *work = reader->spare;
-
-	if (fill_chunk(reader, work) < 0)
-		return -1;
-
-	bool is_last = work->chunk.is_last;
-
-	reader->spare = NULL;
-	trace_queue_submit(&reader->jobs, &work->job);
-	while (reader->jobs.count > 0 &&
-	    (is_last || reader->is_idle || trace_queue_is_due(&reader->jobs))) {
-		if (commit_oldest(reader) < 0)
-			return -1;
-	}
-	return !is_last;
+	if (reader->format->free_state != NULL && item->chunk.state != NULL)
+		reader->format->free_state(item->chunk.state);
+	free(item->chunk.state);
+	trace_builder_free(&item->chunk.builder);
+	trace_buf_free(&item->bytes);
 }
 
 int
 trace_chunks_read(
     struct trace_import *import, const struct trace_chunk_format *format, void *context)
 {
+	static const struct trace_relay relay = { sizeof(struct chunk_item), fetch_chunk,
+		parse_chunk, commit_chunk, free_chunk };
 	struct chunk_reader reader = { .import = import, .format = format, .context = context };
-	int status;
+	int status = trace_relay_run(&relay, &reader, import->report);
 
-	while ((status = read_chunk(&reader)) > 0)
-		continue;
-	while (reader.jobs.count > 0)
-		free_job(&reader, (struct chunk_job *)trace_queue_take(&reader.jobs));
-	free_job(&reader, reader.spare);
+	trace_source_report_to(import->source, import->report);
 	trace_buf_free(&reader.rest);
 	return status;
 }
