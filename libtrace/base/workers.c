@@ -119,7 +119,8 @@ enqueue(struct trace_queue *queue, struct trace_job *job)
 {
 	job->queue = queue;
 	job->next_waiting = job->next_in_queue = NULL;
-	job->has_run = job->done = false;
+	job->has_run = false;
+	job->done = false;
 	*(queue->count++ > 0 ? &queue->newest->next_in_queue : &queue->oldest) = job;
 	queue->newest = job;
 	if (queue->unfinished == NULL)
