@@ -96,27 +96,30 @@ trace_proto_double(uint64_t bits)
 	return value;
 }
 
-static inline void
-trace_proto_put_key(struct trace_buf *buf, uint32_t number, enum trace_proto_wire wire)
+/* Writes a field's key, with room for that many bytes after it; trace_buf_commit() keeps them. */
+static inline char *
+trace_proto_start(struct trace_buf *buf, uint32_t number, enum trace_proto_wire wire, size_t room)
 {
-	trace_buf_put_varint(buf, (uint64_t)number << 3 | wire);
+	return trace_varint_write(
+	    trace_buf_room(buf, TRACE_VARINT_MAX_BYTES + room), (uint64_t)number << 3 | wire);
 }
 
 /* Cast a signed number to uint64_t: int32 and int64 fields are not zigzag. */
 static inline void
 trace_proto_put_varint(struct trace_buf *buf, uint32_t number, uint64_t value)
 {
-	trace_proto_put_key(buf, number, TRACE_PROTO_VARINT);
-	trace_buf_put_varint(buf, value);
+	char *out = trace_proto_start(buf, number, TRACE_PROTO_VARINT, TRACE_VARINT_MAX_BYTES);
+
+	trace_buf_commit(buf, trace_varint_write(out, value));
 }
 
 static inline void
 trace_proto_put_fixed64(struct trace_buf *buf, uint32_t number, uint64_t value)
 {
 	uint64_t bytes = htole64(value);
+	char *out = trace_proto_start(buf, number, TRACE_PROTO_FIXED64, sizeof(bytes));
 
-	trace_proto_put_key(buf, number, TRACE_PROTO_FIXED64);
-	trace_buf_put(buf, &bytes, sizeof(bytes));
+	trace_buf_commit(buf, mempcpy(out, &bytes, sizeof(bytes)));
 }
 
 static inline void
@@ -131,16 +134,17 @@ trace_proto_put_double(struct trace_buf *buf, uint32_t number, double value)
 static inline void
 trace_proto_put_bytes(struct trace_buf *buf, uint32_t number, struct trace_span bytes)
 {
-	trace_proto_put_key(buf, number, TRACE_PROTO_BYTES);
-	trace_buf_put_sized(buf, bytes);
+	char *out =
+	    trace_proto_start(buf, number, TRACE_PROTO_BYTES, TRACE_VARINT_MAX_BYTES + bytes.len);
+
+	trace_buf_commit(buf, trace_copy(trace_varint_write(out, bytes.len), bytes));
 }
 
 /* Opens a nested message, or packed numbers. Gives the mark that trace_proto_close() takes. */
 static inline size_t
 trace_proto_open(struct trace_buf *buf, uint32_t number)
 {
-	trace_proto_put_key(buf, number, TRACE_PROTO_BYTES);
-	trace_buf_putc(buf, 0);
+	trace_buf_commit(buf, trace_proto_start(buf, number, TRACE_PROTO_BYTES, 1) + 1);
 	return buf->len;
 }
 

@@ -147,6 +147,17 @@ counter_uuid(struct writer *writer, const struct trace_event *event, struct trac
 }
 
 static void
+put_counter_value(struct trace_buf *out, struct trace_span number)
+{
+	int64_t integer;
+
+	if (trace_parse_integer(number, &integer))
+		trace_proto_put_varint(out, EVENT_COUNTER_VALUE, (uint64_t)integer);
+	else
+		trace_proto_put_double(out, EVENT_DOUBLE_COUNTER_VALUE, trace_parse_double(number));
+}
+
+static void
 write_counter(struct writer *writer, const struct task *thread, const struct trace_event *event)
 {
 	struct trace_cursor members = trace_value_enter(trace_text_span(event->args));
@@ -160,8 +171,7 @@ write_counter(struct writer *writer, const struct task *thread, const struct tra
 		size_t mark = open_event(writer, event->ts, counter_uuid(writer, event, series));
 
 		trace_proto_put_varint(&writer->out, EVENT_TYPE, EVENT_IS_COUNTER);
-		trace_perfetto_put_number(writer, trace_value_text(value), EVENT_COUNTER_VALUE,
-		    EVENT_DOUBLE_COUNTER_VALUE);
+		put_counter_value(&writer->out, trace_value_text(value));
 		trace_proto_close(&writer->out, mark);
 		trace_perfetto_close_packet(writer);
 	}

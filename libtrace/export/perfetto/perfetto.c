@@ -199,8 +199,10 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	struct sink *sink = (struct sink *)stage;
 	struct trace_buf *out = &sink->writer.out;
 
-	for (size_t i = 0; i < batch->count; i++)
+	for (size_t i = 0; i < batch->count; i++) {
+		trace_event_prefetch(batch->events, i, batch->count);
 		take(sink, &batch->events[i]);
+	}
 	if (sink->ties.count <= batch->count &&
 	    (sink->ties.count == 0 ||
 		(uintptr_t)sink->ties.items[0].event - (uintptr_t)batch->events <

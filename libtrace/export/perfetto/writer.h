@@ -102,10 +102,6 @@ void trace_perfetto_end_until(struct writer *, int64_t ts);
 /* annotations.c. False if the arguments have no such form, and were not written. */
 bool trace_perfetto_put_annotations(struct writer *, struct trace_span args);
 
-/* Writes a JSON number as field integer_field or double_field. */
-void trace_perfetto_put_number(
-    struct writer *, struct trace_span text, uint32_t integer_field, uint32_t double_field);
-
 /* events.c and system.c */
 void trace_perfetto_write(struct writer *, const struct trace_event *);
 void trace_perfetto_write_sample(
