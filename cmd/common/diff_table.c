@@ -5,12 +5,6 @@
 
 enum diff_column { OLD, NEW, DELTA, CHANGE, STATUS, GATE, DIFF_COLUMNS };
 
-static const struct trace_diff_row *
-row_at(const struct trace_diff *diff, size_t index)
-{
-	return (const struct trace_diff_row *)diff->keys.rows.items[index];
-}
-
 static bool
 fails(const struct trace_diff *diff, const struct trace_diff_row *row,
     const struct cli_diff_gate *gate)
@@ -69,11 +63,13 @@ cli_write_diff(
 		cli_add_columns(table, "gate");
 	for (size_t i = 0; i < diff->keys.rows.count && result == 0 && !trace_table_is_full(table);
 	     i++) {
-		const struct trace_diff_row *row = row_at(diff, i);
+		const struct trace_diff_row *row = trace_keys_visit(&diff->keys, i);
 		struct trace_figure *at = cli_put_key(figures, &diff->keys, &row->key);
 
 		put_figures(diff, row, at);
-		at[GATE] = trace_figure_text(trace_span_of(fails(diff, row, gate) ? "FAIL" : "ok"));
+		if (gate->is_set)
+			at[GATE] = trace_figure_text(
+			    trace_span_of(fails(diff, row, gate) ? "FAIL" : "ok"));
 		result = trace_table_add_row(table, figures);
 	}
 	free(figures);
@@ -110,7 +106,7 @@ cli_check_diff(struct cli *cli, const struct trace_diff *diff, const struct cli_
 	struct cli_gate failures = { .cli = cli };
 
 	for (size_t i = 0; i < diff->keys.rows.count && gate->is_set; i++) {
-		const struct trace_diff_row *row = row_at(diff, i);
+		const struct trace_diff_row *row = trace_keys_visit(&diff->keys, i);
 
 		if (fails(diff, row, gate)) {
 			put_reason(&failures.reason, diff, row);

@@ -178,7 +178,7 @@ cli_write_busy(struct trace_table *table, struct trace_busy *busy, const char *s
 	if (busy->glob != NULL)
 		cli_add_columns(table, "overlap overlap%");
 	for (size_t i = 0; i < busy->keys.rows.count && result == 0; i++) {
-		const struct trace_key *row = busy->keys.rows.items[i];
+		const struct trace_key *row = trace_keys_visit(&busy->keys, i);
 		struct trace_figure *at = cli_put_key(figures, &busy->keys, row);
 		int64_t time = busy_time(busy, BUSY, row), idle = busy_time(busy, IDLE, row);
 		int64_t overlap = busy_time(busy, OVERLAP, row);

@@ -77,7 +77,6 @@ int
 trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_stats *run,
     const char *name, struct trace_report *report)
 {
-	struct trace_keys *keys = &diff->keys;
 	bool has_value = false;
 
 	if (check_run(diff, run, name, report) < 0)
@@ -85,12 +84,9 @@ trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_s
 	for (size_t i = 0; i < run->keys.rows.count; i++) {
 		const struct trace_stat_row *row = trace_stats_row(run, i);
 		int64_t value = trace_stats_value(run, row, diff->metric);
+		struct trace_diff_row *joint = trace_keys_row_like(&diff->keys, &run->keys, i);
 
-		for (size_t field = 0; field < keys->fields.count; field++)
-			trace_keys_put_cell(
-			    keys, &keys->fields.items[field], trace_key_cell(&row->key, field));
-		add_value(&((struct trace_diff_row *)trace_keys_row_of_cells(keys))->sides[side],
-		    row, value);
+		add_value(&joint->sides[side], row, value);
 		has_value |= value != TRACE_NONE &&
 		    (row->count > 0 || diff->metric == TRACE_METRIC_UNFINISHED);
 	}

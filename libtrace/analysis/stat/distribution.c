@@ -189,6 +189,8 @@ trace_bins_percentile(const struct trace_bins *bins, int percent)
 {
 	if (bins->total == 0)
 		return TRACE_NONE;
+	if (bins->min == bins->max)
+		return bins->min;
 
 	int64_t hundredths = (bins->total - 1) * percent;
 	int64_t below = value_at(bins, hundredths / 100);

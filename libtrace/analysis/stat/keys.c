@@ -1,5 +1,7 @@
 #include "analysis/stat/keys.h"
 
+#include "base/radix.h"
+
 enum { RECENT_KEYS = 1 << 13 };
 
 /* Where the parts of an event that make its key are the same, so is its row. */
@@ -128,26 +130,46 @@ trace_keys_put_cell(
 	append_cell(keys, cell);
 }
 
+static void *
+row_of(struct trace_keys *keys, uint64_t hash, struct trace_span cells)
+{
+	struct trace_map_slot *slot = trace_map_put(&keys->by_hash, hash);
+
+	if (slot->pointer == NULL) {
+		struct trace_key *row = trace_store_alloc(keys->store, keys->row_bytes + cells.len);
+
+		memset(row, 0, keys->row_bytes);
+		*row = (struct trace_key){ hash, (uint32_t)keys->row_bytes, (uint32_t)cells.len };
+		trace_copy((char *)row + row->cells_at, cells);
+		slot->pointer = *TRACE_PUSH(keys->rows) = row;
+	}
+	return slot->pointer;
+}
+
 void *
 trace_keys_row_of_cells(struct trace_keys *keys)
 {
-	struct trace_map_slot *slot = trace_map_put(&keys->by_hash, keys->hash);
+	void *row = row_of(keys, keys->hash, trace_buf_span(&keys->cells));
 
-	if (slot->pointer == NULL) {
-		char length[TRACE_VARINT_MAX_BYTES];
-		size_t length_bytes =
-		    (size_t)(trace_varint_write(length, keys->cells.len) - length);
-		struct trace_key *row = trace_store_alloc(
-		    keys->store, keys->row_bytes + length_bytes + keys->cells.len);
-		char *cells = (char *)row + keys->row_bytes;
-
-		memset(row, 0, keys->row_bytes);
-		memcpy(mempcpy(cells, length, length_bytes), keys->cells.bytes, keys->cells.len);
-		row->cells = cells;
-		slot->pointer = *TRACE_PUSH(keys->rows) = row;
-	}
 	keys->cells.len = keys->hash = 0;
-	return slot->pointer;
+	return row;
+}
+
+static struct trace_span
+cells_of(const struct trace_key *key)
+{
+	return (struct trace_span){ (const char *)key + key->cells_at, key->cells_len };
+}
+
+void *
+trace_keys_row_like(struct trace_keys *keys, const struct trace_keys *others, size_t index)
+{
+	const struct trace_key *key = trace_keys_visit(others, index);
+	size_t soon = index + TRACE_ROWS_AHEAD / 2;
+
+	if (soon < others->rows.count)
+		trace_map_prefetch(&keys->by_hash, others->rows.items[soon]->hash);
+	return row_of(keys, key->hash, cells_of(key));
 }
 
 static __attribute__((noinline)) void *
@@ -167,6 +189,20 @@ look_up(struct trace_keys *keys, const struct trace_event *event)
 			    keys, field, trace_field_get(field, event, &keys->scratch));
 	}
 	return trace_keys_row_of_cells(keys);
+}
+
+void
+trace_keys_prefetch(const struct trace_keys *keys, const struct trace_batch *batch, size_t index)
+{
+	enum { SLOT_AHEAD = 8, NAME_AHEAD = 16, LABEL_AHEAD = 24 };
+	const struct trace_event *event = &batch->events[index];
+
+	if (index + LABEL_AHEAD >= batch->count)
+		return;
+	__builtin_prefetch(&event[LABEL_AHEAD].label->name);
+	__builtin_prefetch(event[NAME_AHEAD].label->name);
+	trace_map_prefetch(
+	    &keys->by_hash, trace_hash_mix(0, trace_text_hash(event[SLOT_AHEAD].label->name)));
 }
 
 void *
@@ -196,39 +232,29 @@ trace_key_heading(const struct trace_field *field)
 	return field->kind == TRACE_FIELD_SELF ? TRACE_SPAN("own") : field->name;
 }
 
-static struct trace_cell
+static inline struct trace_cell
 next_cell(struct trace_cursor *cells)
 {
-	enum trace_cell_kind kind = (enum trace_cell_kind)trace_cursor_varint(cells);
+	enum trace_cell_kind kind = (enum trace_cell_kind)(*cells->at++);
 	struct trace_span text = trace_cursor_sized(cells);
 
 	return (struct trace_cell){ kind, kind != TRACE_CELL_ABSENT ? text : TRACE_NO_SPAN };
 }
 
-static struct trace_cursor
-cells_from(const struct trace_key *key, size_t first)
-{
-	struct trace_cursor cells = { .at = key->cells };
-	uint64_t len = trace_cursor_varint(&cells);
-
-	cells.end = cells.at + len;
-	while (first-- > 0)
-		next_cell(&cells);
-	return cells;
-}
-
 struct trace_cell
 trace_key_cell(const struct trace_key *key, size_t index)
 {
-	struct trace_cursor cells = cells_from(key, index);
+	struct trace_cursor cells = trace_cursor_of(cells_of(key));
 
+	while (index-- > 0)
+		next_cell(&cells);
 	return next_cell(&cells);
 }
 
 void
 trace_key_put(struct trace_buf *buf, const struct trace_key *key)
 {
-	for (struct trace_cursor cells = cells_from(key, 0); cells.at != cells.end;) {
+	for (struct trace_cursor cells = trace_cursor_of(cells_of(key)); cells.at != cells.end;) {
 		struct trace_cell cell = next_cell(&cells);
 
 		trace_buf_put_span(
@@ -238,68 +264,61 @@ trace_key_put(struct trace_buf *buf, const struct trace_key *key)
 	}
 }
 
-static int
-compare_cells(struct trace_cell a, struct trace_cell b)
-{
-	int64_t first = 0, second = 0;
-
-	if (a.kind != b.kind)
-		return (int)a.kind - (int)b.kind;
-	if (a.kind == TRACE_CELL_ABSENT)
-		return 0;
-	if (a.kind == TRACE_CELL_NUMBER) {
-		trace_parse_decimal(a.text, 0, &first);
-		trace_parse_decimal(b.text, 0, &second);
-	}
-	if (first != second)
-		return first < second ? -1 : 1;
-
-	int order = memcmp(a.text.bytes, b.text.bytes, TRACE_MIN(a.text.len, b.text.len));
-
-	return order != 0 ? order : (a.text.len > b.text.len) - (a.text.len < b.text.len);
-}
-
-static int
-compare_keys(const struct trace_key *a, const struct trace_key *b, size_t first)
-{
-	struct trace_cursor ours = cells_from(a, first), theirs = cells_from(b, first);
-	int order = 0;
-
-	while (order == 0 && ours.at != ours.end)
-		order = compare_cells(next_cell(&ours), next_cell(&theirs));
-	return order != 0 || first == 0 ? order : compare_keys(a, b, 0);
-}
-
-struct ranked_row {
-	int64_t rank;
-	struct trace_key *key;
+/* What tells apart the rows that tie so far: the field's kind, then its number, then its text. */
+struct tie_breaker {
+	size_t field, fields_left;
+	enum { BY_KIND, BY_NUMBER, BY_TEXT } step;
 };
 
-static int
-compare_ranks(const void *a, const void *b)
+static struct trace_span
+text_of_field(const void *field, const struct trace_ranked *row)
 {
-	const struct ranked_row *ours = a, *theirs = b;
-
-	return (ours->rank < theirs->rank) - (ours->rank > theirs->rank);
+	return trace_key_cell(row->pointer, *(const size_t *)field).text;
 }
 
-static int
-compare_ties(const void *a, const void *b, void *first_field)
+static uint64_t
+rank_of_cell(struct trace_cell cell, bool by_number)
 {
-	const struct ranked_row *ours = a, *theirs = b;
+	int64_t number = 0;
 
-	return compare_keys(ours->key, theirs->key, *(size_t *)first_field);
+	if (!by_number)
+		return cell.kind;
+	trace_parse_decimal(cell.text, 0, &number);
+	return trace_rank_rising(number);
 }
 
-/* Ties are settled afterwards, a run at a time, so that their keys stay in the cache. */
+/* From the first field on, and around to those before it. */
+static struct tie_breaker
+next_breaker(const struct trace_keys *keys, struct tie_breaker by, uint64_t rank)
+{
+	size_t later = by.field + 1 < keys->fields.count ? by.field + 1 : 0;
+
+	if (by.step == BY_TEXT)
+		return (struct tie_breaker){ later, by.fields_left - 1, BY_KIND };
+	by.step = by.step == BY_KIND && rank == TRACE_CELL_NUMBER ? BY_NUMBER : BY_TEXT;
+	return by;
+}
+
 static void
-sort_rows(struct ranked_row *rows, size_t count, size_t first_field)
+break_ties(
+    const struct trace_keys *keys, struct trace_ranked *rows, size_t count, struct tie_breaker by)
 {
-	qsort(rows, count, sizeof(*rows), compare_ranks);
-	for (size_t start = 0, end = 0; start < count; start = end) {
-		for (; end < count && rows[end].rank == rows[start].rank; end++)
-			__builtin_prefetch(rows[end].key);
-		qsort_r(rows + start, end - start, sizeof(*rows), compare_ties, &first_field);
+	if (count < 2 || by.fields_left == 0)
+		return;
+	if (by.step == BY_TEXT) {
+		trace_radix_sort_texts(rows, count, text_of_field, &by.field);
+	} else {
+		for (size_t i = 0; i < count; i++) {
+			if (i + TRACE_ROWS_AHEAD < count)
+				trace_key_prefetch(keys, rows[i + TRACE_ROWS_AHEAD].pointer);
+			rows[i].rank = rank_of_cell(
+			    trace_key_cell(rows[i].pointer, by.field), by.step == BY_NUMBER);
+		}
+		trace_radix_sort(rows, count);
+	}
+	for (size_t at = 0, ties; at < count; at += ties) {
+		ties = trace_count_ties(rows + at, count - at);
+		break_ties(keys, rows + at, ties, next_breaker(keys, by, rows[at].rank));
 	}
 }
 
@@ -309,16 +328,24 @@ trace_keys_sort(struct trace_keys *keys, trace_ranker *rank, void *context, int 
 {
 	trace_map_free(&keys->by_hash);
 
-	struct ranked_row *rows = trace_alloc_zeroed(keys->rows.count + 1, sizeof(*rows));
-	size_t first_field = rank != NULL ? 0 : (size_t)column;
+	size_t count = keys->rows.count;
+	struct trace_ranked *rows = trace_realloc(NULL, count, sizeof(*rows));
+	struct tie_breaker by = { rank != NULL ? 0 : (size_t)column, keys->fields.count, BY_KIND };
 
-	for (size_t i = 0; i < keys->rows.count; i++) {
-		rows[i].key = keys->rows.items[i];
-		rows[i].rank = rank != NULL ? rank(context, column, rows[i].key) : 0;
+	for (size_t i = 0; i < count; i++) {
+		struct trace_key *row = trace_keys_visit(keys, i);
+
+		rows[i] = (struct trace_ranked){
+			rank != NULL ? trace_rank_falling(rank(context, column, row)) : 0, { row }
+		};
 	}
-	sort_rows(rows, keys->rows.count, first_field);
-	for (size_t i = 0; i < keys->rows.count; i++)
-		keys->rows.items[i] = rows[i].key;
+	trace_radix_sort(rows, count);
+	for (size_t at = 0, ties; at < count; at += ties) {
+		ties = trace_count_ties(rows + at, count - at);
+		break_ties(keys, rows + at, ties, by);
+	}
+	for (size_t i = 0; i < count; i++)
+		keys->rows.items[i] = rows[i].pointer;
 	free(rows);
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/naming/naming.h"
 #include "base/map.h"
 #include "base/varint.h"
+#include "stream/batch.h"
 
 /* All zeros groups by name. */
 struct trace_key_opts {
@@ -14,8 +15,9 @@ struct trace_key_opts {
 
 /* The first member of a row. */
 struct trace_key {
-	const char
-	    *cells; /* their length, then for each field a trace_cell_kind and a sized text */
+	uint64_t hash;
+	/* The cells follow the row: for each field a trace_cell_kind and a sized text. */
+	uint32_t cells_at, cells_len;
 };
 
 struct trace_keys {
@@ -53,6 +55,31 @@ void *trace_keys_row(struct trace_keys *keys, const struct trace_event *event);
 /* The same for a key that is given cell by cell, in the order of the fields. */
 void trace_keys_put_cell(struct trace_keys *, const struct trace_field *, struct trace_cell cell);
 void *trace_keys_row_of_cells(struct trace_keys *keys);
+
+/* The same for the key of a row of others, which have the same fields. For a loop over those. */
+void *trace_keys_row_like(struct trace_keys *keys, const struct trace_keys *others, size_t index);
+
+/* For a loop over a batch: starts loading, in steps, the places of later events' names. */
+void trace_keys_prefetch(const struct trace_keys *, const struct trace_batch *batch, size_t index);
+
+enum { TRACE_ROWS_AHEAD = 16 };
+
+/* Starts loading a row and the start of its cells. */
+static inline void
+trace_key_prefetch(const struct trace_keys *keys, const struct trace_key *key)
+{
+	for (size_t at = 0; at < keys->row_bytes + 128; at += 64)
+		__builtin_prefetch((const char *)key + at);
+}
+
+/* A row, for a loop over all of them. Once sorted they lie far apart, so it loads a later one. */
+static inline void *
+trace_keys_visit(const struct trace_keys *keys, size_t index)
+{
+	if (index + TRACE_ROWS_AHEAD < keys->rows.count)
+		trace_key_prefetch(keys, keys->rows.items[index + TRACE_ROWS_AHEAD]);
+	return keys->rows.items[index];
+}
 
 /* What a table calls the field: its name, unless that is the name of a figure too. */
 struct trace_span trace_key_heading(const struct trace_field *field);

@@ -90,7 +90,7 @@ void trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_rep
 static inline struct trace_stat_row *
 trace_stats_row(const struct trace_stats *stats, size_t index)
 {
-	return (struct trace_stat_row *)stats->keys.rows.items[index];
+	return trace_keys_visit(&stats->keys, index);
 }
 
 /* Whether the metric applies to the type of the rows; the second fails if it does not. */

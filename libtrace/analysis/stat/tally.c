@@ -4,6 +4,8 @@
 #include "stream/sideline.h"
 #include "stream/tree.h"
 
+enum { CACHED_KEYS = 1 << 14 };
+
 struct tally {
 	struct trace_stage stage;
 	struct trace_sideline counting;
@@ -167,10 +169,16 @@ count_event(struct tally *tally, const struct trace_event *event)
 }
 
 static int
-count_batch(void *tally, const struct trace_batch *batch)
+count_batch(void *context, const struct trace_batch *batch)
 {
+	struct tally *tally = context;
+	const struct trace_keys *keys = &tally->stats->keys;
+	bool has_many_keys = keys->rows.count > CACHED_KEYS;
+
 	for (size_t i = 0; i < batch->count; i++) {
 		trace_event_prefetch(batch->events, i, batch->count);
+		if (has_many_keys)
+			trace_keys_prefetch(keys, batch, i);
 		if ((batch->events[i].flags & TRACE_FLAG_SUMMARY) == 0 &&
 		    count_event(tally, &batch->events[i]) < 0)
 			return -1;
