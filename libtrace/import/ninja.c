@@ -3,17 +3,31 @@
 #include <stdio.h>
 
 #include "base/heap.h"
+#include "base/radix.h"
 #include "import/common/chunks.h"
 #include "import/common/scan.h"
 #include "stream/value.h"
 
-enum { NS_PER_MS = 1000000, MAX_LINES_ABOVE = 5 };
+enum { NS_PER_MS = 1000000, MAX_LINES_ABOVE = 5, LINES_AHEAD = 16 };
 
 /* A line of the log. A step that has several outputs has a line for each. */
 struct entry {
 	int64_t start_ns, end_ns;
 	uint64_t command;         /* a hash */
 	size_t name_at, name_len; /* in the build's names */
+};
+
+/* What a worker made of a line. */
+struct line {
+	struct trace_span text; /* the output's name; all of the line, if it is no entry */
+	uint64_t output_hash;
+	struct entry entry;
+	bool is_entry;
+};
+
+struct lines {
+	struct line *items;
+	size_t count, capacity;
 };
 
 /* The latest build so far. */
@@ -55,67 +69,83 @@ parse_entry(struct trace_span line, struct entry *entry, struct trace_span *outp
 	return line.len > 0 && entry->start_ns <= entry->end_ns;
 }
 
+static void
+parse_lines(const void *context, struct trace_chunk *chunk)
+{
+	struct lines *lines = chunk->state;
+	struct trace_span rest = chunk->text, text, output;
+
+	(void)context;
+	for (lines->count = 0; trace_span_line(&rest, &text);) {
+		struct line *line = TRACE_PUSH(*lines);
+
+		text = trace_span_trim(text);
+		line->is_entry = parse_entry(text, &line->entry, &output) &&
+		    memchr(text.bytes, '\r', text.len) == NULL;
+		line->text = line->is_entry ? output : text;
+		line->output_hash = trace_hash(line->text);
+	}
+}
+
+static void
+free_lines(void *lines)
+{
+	free(((struct lines *)lines)->items);
+}
+
 /* Each build counts its time from zero, logs its steps as they end, and makes an output once. */
 static void
-add_entry(struct build *build, struct entry entry, struct trace_span output)
+add_entry(struct build *build, const struct line *line)
 {
-	uint64_t key = trace_hash(output);
+	struct entry entry = line->entry;
 	size_t count = build->entries.count;
 
 	if (count > 0 &&
 	    (entry.end_ns < build->entries.items[count - 1].end_ns ||
-		trace_map_find(&build->outputs, key) != NULL)) {
+		trace_map_find(&build->outputs, line->output_hash) != NULL)) {
 		build->entries.count = build->names.len = 0;
-		trace_map_free(&build->outputs);
+		trace_map_clear(&build->outputs);
 	}
-	trace_map_put(&build->outputs, key);
+	trace_map_put(&build->outputs, line->output_hash);
 	entry.name_at = build->names.len;
-	entry.name_len = output.len;
-	trace_buf_put_span(&build->names, output);
+	entry.name_len = line->text.len;
+	trace_buf_put_span(&build->names, line->text);
 	*TRACE_PUSH(build->entries) = entry;
 }
 
-/* Where a build starts depends on all the lines before, so the work is done at the commit. */
 static void
-parse_nothing(const void *context, struct trace_chunk *chunk)
+skip_line(struct build *build, struct trace_chunk *chunk, struct trace_span line)
 {
-	(void)context;
-	(void)chunk;
+	if (trace_chunk_refuse_lone_return(chunk, line))
+		return;
+	if (line.len == 0 || line.bytes[0] == '#')
+		build->has_begun |= is_heading(line);
+	else if (!build->has_begun && build->entries.count == 0)
+		chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;
+	else
+		trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
+		    "not a step of a ninja log; skipped");
 }
 
+/* Where a build starts depends on all the lines before, so that is left to the commit. */
 static int
-read_lines(void *context, struct trace_chunk *chunk)
+commit_lines(void *context, struct trace_chunk *chunk)
 {
 	struct build *build = context;
-	struct trace_span rest = chunk->text, line, output;
-	struct entry entry;
+	const struct lines *lines = chunk->state;
 
-	while (trace_span_line(&rest, &line)) {
+	for (size_t i = 0; i < lines->count; i++) {
+		const struct line *line = &lines->items[i];
+
+		if (i + LINES_AHEAD < lines->count)
+			trace_map_prefetch(&build->outputs, line[LINES_AHEAD].output_hash);
 		chunk->lines++;
-		line = trace_span_trim(line);
-		if (trace_chunk_refuse_lone_return(chunk, line))
-			continue;
-		if (parse_entry(line, &entry, &output))
-			add_entry(build, entry, output);
-		else if (line.len == 0 || line.bytes[0] == '#')
-			build->has_begun |= is_heading(line);
-		else if (!build->has_begun && build->entries.count == 0)
-			chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;
+		if (line->is_entry)
+			add_entry(build, line);
 		else
-			trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
-			    "not a step of a ninja log; skipped");
+			skip_line(build, chunk, line->text);
 	}
 	return 0;
-}
-
-static int
-compare_entries(const void *left, const void *right)
-{
-	const struct entry *a = left, *b = right;
-
-	if (a->start_ns != b->start_ns)
-		return a->start_ns < b->start_ns ? -1 : 1;
-	return (a->name_at > b->name_at) - (a->name_at < b->name_at);
 }
 
 static bool
@@ -159,16 +189,19 @@ name_of(const struct build *build, const struct entry *entry)
 
 /* Adds the step that count entries describe. It is named for its first output. */
 static void
-add_step(const struct build *build, const struct entry *step, size_t count,
-    const struct trace_track *track, struct trace_builder *builder)
+add_step(const struct build *build, const struct trace_ranked *entries, size_t count,
+    struct lanes *lanes, struct trace_builder *builder)
 {
+	const struct entry *step = entries[0].pointer;
+	const struct trace_track *track = take_lane(lanes, step, builder);
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_SLICE, step->start_ns);
 	struct trace_buf *args = &builder->scratch;
 
 	event->dur = step->end_ns - step->start_ns;
 	event->track = track;
-	event->label = trace_builder_label(builder,
-	    &(struct trace_label_spec){ .name = name_of(build, step), .cat = TRACE_SPAN("ninja") });
+	event->label = trace_label_new(builder->batch->store,
+	    &(struct trace_label){ .name = trace_builder_rare_text(builder, name_of(build, step)),
+		.cat = trace_builder_text(builder, TRACE_SPAN("ninja")) });
 	if (count == 1)
 		return;
 	args->len = 0;
@@ -176,7 +209,7 @@ add_step(const struct build *build, const struct entry *step, size_t count,
 	trace_value_put_string(args, TRACE_SPAN("outputs"));
 	trace_value_put_tag(args, TRACE_VALUE_ARRAY);
 	for (size_t i = 0; i < count; i++)
-		trace_value_put_string(args, name_of(build, &step[i]));
+		trace_value_put_string(args, name_of(build, entries[i].pointer));
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 	event->args = trace_builder_value(builder, trace_buf_span(args));
@@ -185,25 +218,31 @@ add_step(const struct build *build, const struct entry *step, size_t count,
 static int
 push_steps(struct trace_import *import, struct build *build)
 {
-	struct entry *entries = build->entries.items;
 	size_t total = build->entries.count;
+	struct trace_ranked *entries = trace_realloc(NULL, total, sizeof(*entries));
 	struct trace_builder builder = { 0 };
 	struct lanes lanes = { 0 };
 	int status = 0;
 
-	qsort(entries, total, sizeof(*entries), compare_entries);
+	for (size_t i = 0; i < total; i++) {
+		struct entry *entry = &build->entries.items[i];
+
+		entries[i] =
+		    (struct trace_ranked){ (uint64_t)entry->start_ns / NS_PER_MS, { entry } };
+	}
+	trace_radix_sort(entries, total);
 	trace_builder_name(&builder, trace_builder_thread(&builder, 1, 1, -1), "process_name",
 	    TRACE_SPAN("ninja"));
 	for (size_t at = 0, count; at < total && status == 0; at += count) {
-		for (count = 1;
-		     at + count < total && is_same_step(&entries[at], &entries[at + count]);)
+		for (count = 1; at + count < total &&
+		     is_same_step(entries[at].pointer, entries[at + count].pointer);)
 			count++;
-		add_step(build, &entries[at], count, take_lane(&lanes, &entries[at], &builder),
-		    &builder);
+		add_step(build, &entries[at], count, &lanes, &builder);
 		if (builder.batch->count >= TRACE_BATCH_EVENTS || at + count == total)
 			status = trace_import_push(import, trace_builder_take(&builder));
 	}
 	trace_builder_free(&builder);
+	free(entries);
 	free(lanes.busy.items);
 	free(lanes.free.items);
 	return status;
@@ -213,17 +252,19 @@ int
 trace_ninja_read(struct trace_import *import)
 {
 	static const struct trace_chunk_format format = { .cut = trace_chunk_cut_at_line,
-		.parse = parse_nothing,
-		.commit = read_lines,
+		.parse = parse_lines,
+		.commit = commit_lines,
+		.free_state = free_lines,
+		.state_bytes = sizeof(struct lines),
 		.counts_lines = true };
 	struct build build = { 0 };
 	int status = trace_chunks_read(import, &format, &build);
 
+	trace_map_free(&build.outputs);
 	if (status == 0 && build.entries.count > 0)
 		status = push_steps(import, &build);
 	free(build.entries.items);
 	trace_buf_free(&build.names);
-	trace_map_free(&build.outputs);
 	return status;
 }
 
