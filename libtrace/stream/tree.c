@@ -78,49 +78,71 @@ key_of_end(uint32_t from, const struct trace_stack *stack)
 	return trace_hash_mix(from, stack != NULL ? stack->hash : 0);
 }
 
-/* A stack that was seen before costs one look-up, however deep it is. */
-uint32_t
-trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_stack *stack)
+static inline const struct trace_map_slot *
+find_end(const struct trace_tree *tree, uint32_t from, const struct trace_stack *stack)
 {
-	uint32_t node = from;
+	return stack != NULL ? trace_map_find(&tree->stack_ends, key_of_end(from, stack)) : NULL;
+}
 
-	for (; stack != NULL; stack = stack->parent) {
-		const struct trace_map_slot *known =
-		    trace_map_find(&tree->stack_ends, key_of_end(from, stack));
+static __attribute__((noinline)) uint32_t
+add_frames(struct trace_tree *tree, uint32_t from, const struct trace_stack *stack)
+{
+	const struct trace_map_slot *known = NULL;
+	size_t former_nodes = tree->nodes.count;
 
-		if (known != NULL) {
-			node = (uint32_t)known->number;
-			break;
-		}
+	while (stack != NULL && known == NULL) {
 		*TRACE_PUSH(tree->new_frames) = stack;
+		stack = stack->parent;
+		known = find_end(tree, from, stack);
 	}
+
+	uint32_t node = known != NULL ? (uint32_t)known->number : from;
+
 	while (tree->new_frames.count > 0) {
 		stack = tree->new_frames.items[--tree->new_frames.count];
 		node = trace_tree_child(tree, node, intern_text(tree, stack->label->name));
-		trace_map_put(&tree->stack_ends, key_of_end(from, stack))->number = node;
+		if (tree->new_frames.count > 0 || node < former_nodes)
+			trace_map_put(&tree->stack_ends, key_of_end(from, stack))->number = node;
 	}
 	return node;
+}
+
+/* A stack that was seen twice costs one look-up, however deep it is. Many are seen only once. */
+uint32_t
+trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_stack *stack)
+{
+	const struct trace_map_slot *known = find_end(tree, from, stack);
+
+	return known != NULL ? (uint32_t)known->number : add_frames(tree, from, stack);
 }
 
 void
 trace_tree_prefetch(
     const struct trace_tree *tree, uint32_t from, const struct trace_batch *batch, size_t index)
 {
-	enum { NODE_AHEAD = 8, SLOT_AHEAD = 16, STACK_AHEAD = 24 };
+	enum { SLOT_AHEAD = 2 * TRACE_TREE_AHEAD, STACK_AHEAD = 3 * TRACE_TREE_AHEAD };
 	const struct trace_event *event = &batch->events[index];
 
 	if (index + STACK_AHEAD >= batch->count)
 		return;
 	trace_prefetch_to_read(event);
 	__builtin_prefetch(event[STACK_AHEAD].stack);
-	__builtin_prefetch(event[STACK_AHEAD].label);
+	__builtin_prefetch(&event[STACK_AHEAD].label->name);
+	__builtin_prefetch(event[SLOT_AHEAD].label->name);
 	trace_map_prefetch(&tree->stack_ends, key_of_end(from, event[SLOT_AHEAD].stack));
+	event += TRACE_TREE_AHEAD;
 
-	const struct trace_map_slot *end =
-	    trace_map_find(&tree->stack_ends, key_of_end(from, event[NODE_AHEAD].stack));
+	const struct trace_map_slot *end = find_end(tree, from, event->stack);
 
-	if (end != NULL)
+	if (end != NULL) {
 		__builtin_prefetch(&tree->nodes.items[end->number]);
+		return;
+	}
+
+	uint64_t name_hash = trace_text_hash(event->label->name);
+
+	trace_map_prefetch(&tree->name_indexes, name_hash);
+	trace_map_prefetch(&tree->children, trace_hash_mix(from, name_hash));
 }
 
 uint32_t *
@@ -166,90 +188,6 @@ trace_tree_renamed(const struct trace_tree *tree, trace_renamer *rename, void *c
 	}
 	free(copies);
 	return copy;
-}
-
-static void
-sum_totals(struct trace_tree *tree)
-{
-	struct trace_node *nodes = tree->nodes.items;
-
-	for (size_t i = 0; i < tree->nodes.count; i++)
-		memcpy(nodes[i].total, nodes[i].self, sizeof(nodes[i].total));
-	for (size_t i = tree->nodes.count - 1; i > 0; i--) {
-		int64_t *above = nodes[nodes[i].parent].total;
-
-		for (int weight = 0; weight < TRACE_WEIGHTS; weight++)
-			above[weight] = trace_add_clamped(above[weight], nodes[i].total[weight]);
-	}
-}
-
-struct sibling {
-	int64_t total;
-	const struct trace_text *name;
-	uint32_t node;
-};
-
-static int
-compare_siblings(const void *left, const void *right)
-{
-	const struct sibling *a = left, *b = right;
-
-	if (a->total != b->total)
-		return a->total > b->total ? -1 : 1;
-	return trace_span_compare(trace_text_span(a->name), trace_text_span(b->name));
-}
-
-static void
-link_child(struct trace_node *nodes, uint32_t child)
-{
-	nodes[child].next_sibling = nodes[nodes[child].parent].first_child;
-	nodes[nodes[child].parent].first_child = child;
-}
-
-void
-trace_tree_arrange(struct trace_tree *tree, enum trace_weight weight)
-{
-	struct trace_node *nodes = tree->nodes.items;
-	TRACE_ARRAY(struct sibling) siblings = { 0 };
-
-	sum_totals(tree);
-	for (uint32_t i = 0; i < tree->nodes.count; i++) {
-		nodes[i].first_child = TRACE_TREE_TOP;
-		if (i != TRACE_TREE_TOP &&
-		    (nodes[i].total[TRACE_COST] | nodes[i].total[TRACE_COUNT]) != 0)
-			link_child(nodes, i);
-	}
-	for (uint32_t i = 0; i < tree->nodes.count; i++) {
-		for (uint32_t at = nodes[i].first_child; at != 0; at = nodes[at].next_sibling) {
-			*TRACE_PUSH(siblings) = (struct sibling){ nodes[at].total[weight],
-				tree->names.items[nodes[at].name], at };
-		}
-		if (siblings.count > 1)
-			qsort(siblings.items, siblings.count, sizeof(struct sibling),
-			    compare_siblings);
-		nodes[i].first_child = TRACE_TREE_TOP;
-		while (siblings.count > 0)
-			link_child(nodes, siblings.items[--siblings.count].node);
-	}
-	free(siblings.items);
-}
-
-uint32_t
-trace_tree_skip(const struct trace_tree *tree, uint32_t node)
-{
-	const struct trace_node *nodes = tree->nodes.items;
-
-	while (node != TRACE_TREE_TOP && nodes[node].next_sibling == TRACE_TREE_TOP)
-		node = nodes[node].parent;
-	return nodes[node].next_sibling;
-}
-
-uint32_t
-trace_tree_next(const struct trace_tree *tree, uint32_t node)
-{
-	uint32_t child = tree->nodes.items[node].first_child;
-
-	return child != TRACE_TREE_TOP ? child : trace_tree_skip(tree, node);
 }
 
 bool

@@ -47,6 +47,18 @@ trace_tree_name(const struct trace_tree *tree, uint32_t node)
 	return trace_text_span(tree->names.items[tree->nodes.items[node].name]);
 }
 
+/* For a walk over a settled tree, which meets the names in their order: loads a later one. */
+static inline void
+trace_tree_prefetch_name(const struct trace_tree *tree, size_t name)
+{
+	enum { AHEAD = 16 };
+
+	if (name + AHEAD < tree->names.count) {
+		__builtin_prefetch(tree->names.items[name + AHEAD]);
+		__builtin_prefetch(tree->names.items[name + AHEAD]->bytes + 32);
+	}
+}
+
 static inline bool
 trace_node_ends_stacks(const struct trace_node *node)
 {
@@ -58,9 +70,11 @@ uint32_t trace_tree_intern(struct trace_tree *tree, struct trace_span name);
 uint32_t trace_tree_child(struct trace_tree *tree, uint32_t parent, uint32_t name);
 uint32_t trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_stack *);
 
+enum { TRACE_TREE_AHEAD = 8 };
+
 /*
  * For a loop that descends by the stack of each event: starts loading, in three steps, what later
- * ones will need if they start from the same node.
+ * ones will need. From is where the one that lies TRACE_TREE_AHEAD further on starts.
  */
 void trace_tree_prefetch(
     const struct trace_tree *tree, uint32_t from, const struct trace_batch *batch, size_t index);
@@ -91,9 +105,14 @@ struct trace_tree *trace_tree_renamed(const struct trace_tree *, trace_renamer *
 /* Sums the totals, and links each node's children that have any: by weight, then by name. */
 void trace_tree_arrange(struct trace_tree *tree, enum trace_weight weight);
 
-/* What follows a node of an arranged tree in preorder, with or without its descendants. */
+/*
+ * Arranges it by cost, drops what has no weight, and numbers the nodes and the names in preorder,
+ * so that equal trees are equal in every index. Add nothing afterwards.
+ */
+void trace_tree_settle(struct trace_tree *tree);
+
+/* What follows a node of an arranged tree in preorder. */
 uint32_t trace_tree_next(const struct trace_tree *tree, uint32_t node);
-uint32_t trace_tree_skip(const struct trace_tree *tree, uint32_t node);
 
 bool trace_tree_is_of_slices(const struct trace_tree *tree);
 bool trace_tree_cost_is_time(const struct trace_tree *tree);
@@ -101,15 +120,21 @@ bool trace_tree_cost_is_time(const struct trace_tree *tree);
 /* A clock's period is in nanoseconds, but samples that state none cost 1 each. */
 bool trace_sampled_cost_is_time(struct trace_span event, int64_t cost, int64_t count);
 
-/* Passes the tree on from stage as node events, equal for equal trees. Add nothing afterwards. */
+/* Settles the tree and passes it on from stage: whole to a collector, else as node events. */
 int trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage);
 
 void trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node);
 
-/* Adds the node events of a batch, and frees it. */
-void trace_tree_take(struct trace_tree *tree, struct trace_batch *batch);
+/*
+ * The first member of every stage that needs TRACE_NEED_TREE. It is pushed no batches: the stage
+ * before it, as it finishes, moves a tree into this empty one.
+ */
+struct trace_tree_collector {
+	struct trace_stage stage;
+	struct trace_tree *tree;
+};
 
-/* A sink that does so. It borrows tree. */
+/* A sink that does nothing more. It borrows tree. */
 struct trace_stage *trace_tree_collector_new(struct trace_tree *tree);
 
 #endif

@@ -1,5 +1,4 @@
 /* A call tree to node events, and back. */
-#include "base/limits.h"
 #include "stream/tree.h"
 
 struct node_maker {
@@ -27,28 +26,25 @@ make_stack(struct node_maker *maker, const struct trace_node *node)
 	return *TRACE_PUSH(maker->path) = trace_stack_new(tree->store, parent, *label);
 }
 
-/* Gives the node to add next. Root frames can make a path deeper than a stream allows. */
-static uint32_t
-add_node(struct node_maker *maker, uint32_t index, struct trace_batch *batch)
+static void
+add_node(struct node_maker *maker, size_t index, struct trace_batch *batch)
 {
-	const struct trace_node *node = &maker->tree->nodes.items[index];
-	bool is_deepest = node->depth == TRACE_MAX_DEPTH;
-	const int64_t *self = is_deepest ? node->total : node->self;
+	const struct trace_tree *tree = maker->tree;
+	const struct trace_node *node = &tree->nodes.items[index];
 	struct trace_event *event = trace_batch_add(batch, &maker->blank);
 
+	trace_tree_prefetch_name(tree, node->name);
 	event->stack = make_stack(maker, node);
 	event->label = event->stack->label;
 	event->depth = (int32_t)event->stack->depth;
 	event->dur = node->total[TRACE_COST];
 	event->count = node->total[TRACE_COUNT];
-	event->self = self[TRACE_COST];
-	event->self_count = self[TRACE_COUNT];
-	return is_deepest ? trace_tree_skip(maker->tree, index)
-			  : trace_tree_next(maker->tree, index);
+	event->self = node->self[TRACE_COST];
+	event->self_count = node->self[TRACE_COUNT];
 }
 
-int
-trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage)
+static int
+pass_nodes(const struct trace_tree *tree, struct trace_stage *stage)
 {
 	struct node_maker maker = { .tree = tree,
 		.labels = trace_alloc_zeroed(tree->names.count, sizeof(*maker.labels)),
@@ -61,21 +57,32 @@ trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage)
 	maker.blank.track = trace_track_new(
 	    tree->store, &(struct trace_track){ .pid = no_id, .tid = no_id, .cpu = -1 });
 	*TRACE_PUSH(maker.path) = NULL;
-	/* Make room for the tree that the next stage may build. */
-	trace_map_free(&tree->children);
-	trace_map_free(&tree->stack_ends);
-	trace_tree_arrange(tree, TRACE_COST);
-	for (uint32_t node = trace_tree_next(tree, TRACE_TREE_TOP); node != 0 && result == 0;) {
+	for (size_t node = 1; node < tree->nodes.count && result == 0;) {
 		struct trace_batch *batch = trace_batch_new(TRACE_BATCH_EVENTS);
 
 		trace_store_keep(batch->store, tree->store);
-		while (node != TRACE_TREE_TOP && batch->count < TRACE_BATCH_EVENTS)
-			node = add_node(&maker, node, batch);
+		while (node < tree->nodes.count && batch->count < TRACE_BATCH_EVENTS)
+			add_node(&maker, node++, batch);
 		result = trace_stage_pass(stage, batch);
 	}
 	free(maker.labels);
 	free(maker.path.items);
 	return result;
+}
+
+int
+trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage)
+{
+	trace_tree_settle(tree);
+	if ((stage->next->needs & TRACE_NEED_TREE) == 0)
+		return pass_nodes(tree, stage);
+
+	struct trace_tree *collected = ((struct trace_tree_collector *)stage->next)->tree;
+	struct trace_tree empty = *collected;
+
+	*collected = *tree;
+	*tree = empty;
+	return 0;
 }
 
 void
@@ -87,28 +94,6 @@ trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node)
 	    node->self_count);
 }
 
-void
-trace_tree_take(struct trace_tree *tree, struct trace_batch *batch)
-{
-	for (size_t i = 0; i < batch->count; i++) {
-		if (batch->events[i].type == TRACE_TYPE_NODE)
-			trace_tree_add_node(tree, &batch->events[i]);
-	}
-	trace_batch_free(batch);
-}
-
-struct collector {
-	struct trace_stage stage;
-	struct trace_tree *tree;
-};
-
-static int
-collect(struct trace_stage *stage, struct trace_batch *batch)
-{
-	trace_tree_take(((struct collector *)stage)->tree, batch);
-	return 0;
-}
-
 static void
 free_collector(struct trace_stage *stage)
 {
@@ -118,10 +103,10 @@ free_collector(struct trace_stage *stage)
 struct trace_stage *
 trace_tree_collector_new(struct trace_tree *tree)
 {
-	struct collector *collector = TRACE_NEW(struct collector);
+	struct trace_tree_collector *collector = TRACE_NEW(struct trace_tree_collector);
 
-	*collector = (struct collector){
-		{ .push = collect, .free = free_collector, .needs = TRACE_NEED_TREE }, tree
-	};
+	*collector =
+	    (struct trace_tree_collector){ { .free = free_collector, .needs = TRACE_NEED_TREE },
+		    tree };
 	return &collector->stage;
 }

@@ -6,7 +6,7 @@
 #include "analysis/naming/simplify.h"
 #include "stream/sideline.h"
 
-enum { MAX_OTHERS_NAMED = 8 };
+enum { MAX_OTHERS_NAMED = 8, CACHED_NODES = 1 << 14 };
 
 /* The tree of one sampled event, or of the slices. */
 struct measure {
@@ -131,11 +131,32 @@ fold(struct callgraph *graph, const struct trace_event *event)
 	}
 }
 
-static int
-fold_batch(void *graph, const struct trace_batch *batch)
+/* Only a tree that has outgrown the cache repays this. */
+static void
+prefetch_slices(const struct measure *slices, const struct trace_batch *batch, size_t index)
 {
+	if (index + TRACE_TREE_AHEAD >= batch->count)
+		return;
+
+	const struct trace_map_slot *root =
+	    trace_map_find(&slices->roots, batch->events[index + TRACE_TREE_AHEAD].track->hash);
+
+	if (root != NULL)
+		trace_tree_prefetch(slices->tree, (uint32_t)(root->number - 1), batch, index);
+}
+
+static int
+fold_batch(void *context, const struct trace_batch *batch)
+{
+	struct callgraph *graph = context;
+	const struct measure *slices = trace_map_get(&graph->measures_by_name, graph->slices_hash);
+	bool is_large = slices != NULL && slices->tree->nodes.count > CACHED_NODES;
+
 	for (size_t i = 0; i < batch->count; i++) {
-		trace_event_prefetch(batch->events, i, batch->count);
+		if (is_large)
+			prefetch_slices(slices, batch, i);
+		else
+			trace_event_prefetch(batch->events, i, batch->count);
 		fold(graph, &batch->events[i]);
 	}
 	return 0;

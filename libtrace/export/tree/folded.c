@@ -3,20 +3,29 @@
  * "a;c 1" part the lines of one node. So each child is sorted as two entries, its own line and
  * the lines below it.
  */
+#include "base/radix.h"
 #include "export/tree/tree_formats.h"
 
+/* Its text is the node's name and " count", or ";" for the lines below. */
 struct entry {
-	struct trace_span name;
-	char ending[TRACE_NUMBER_MAX_BYTES + 2]; /* " count", or ";" for the lines below */
-	size_t prefix_len;                       /* of the ancestors' names */
+	size_t text_at, text_len;
 	uint32_t node;
 };
 
+/* The children of a node on the path. Their entries and texts end the folder's arrays. */
+struct level {
+	size_t first, next; /* in the order */
+	size_t texts_len, prefix_len;
+};
+
 struct folder {
-	struct trace_tree *tree;
+	const struct trace_tree *tree;
 	enum trace_weight weight;
-	TRACE_ARRAY(struct entry) pending; /* the next to write is the last */
-	struct trace_buf prefix;
+	TRACE_ARRAY(struct level) levels;
+	TRACE_ARRAY(struct entry) entries;
+	TRACE_ARRAY(struct trace_ranked) order; /* of the entries */
+	struct trace_buf texts;
+	struct trace_buf prefix; /* the ancestors' names */
 };
 
 static void
@@ -28,81 +37,114 @@ fold_name(void *context, struct trace_span name, struct trace_buf *out)
 		out->bytes[i] = (char)(out->bytes[i] == ';' ? ':' : out->bytes[i]);
 }
 
-static int
-byte_at(const struct entry *entry, size_t at)
+static bool
+has_name_to_fold(const struct trace_tree *tree)
 {
-	return (uint8_t)(at < entry->name.len ? entry->name.bytes[at]
-					      : entry->ending[at - entry->name.len]);
+	struct trace_buf folded = { 0 };
+	bool differs = false;
+
+	for (size_t i = 0; i < tree->names.count && !differs; i++) {
+		struct trace_span name = trace_text_span(tree->names.items[i]);
+
+		trace_tree_prefetch_name(tree, i);
+		folded.len = 0;
+		trace_buf_put_frame_name(&folded, name);
+		differs = folded.len != name.len || memchr(name.bytes, ';', name.len) != NULL;
+	}
+	trace_buf_free(&folded);
+	return differs;
 }
 
-static int
-compare_backwards(const void *left, const void *right)
+static struct trace_span
+text_of(const void *context, const struct trace_ranked *item)
 {
-	const struct entry *a = right, *b = left;
-	size_t at = TRACE_MIN(a->name.len, b->name.len);
-	int order = memcmp(a->name.bytes, b->name.bytes, at);
+	const struct folder *folder = context;
+	const struct entry *entry = &folder->entries.items[item->index];
 
-	if (order != 0)
-		return order;
-	while (byte_at(a, at) != 0 && byte_at(a, at) == byte_at(b, at))
-		at++;
-	return byte_at(a, at) - byte_at(b, at);
+	return (struct trace_span){ folder->texts.bytes + entry->text_at, entry->text_len };
 }
 
-static char *
-add_entry(struct folder *folder, uint32_t node, char separator)
+/* With a count of 0, it is for the lines below. */
+static void
+add_entry(struct folder *folder, uint32_t node, int64_t count)
 {
-	struct entry *entry = TRACE_PUSH(folder->pending);
+	size_t at = folder->texts.len;
 
-	*entry = (struct entry){ trace_tree_name(folder->tree, node), { separator },
-		folder->prefix.len, node };
-	return entry->ending + 1;
+	trace_buf_put_span(&folder->texts, trace_tree_name(folder->tree, node));
+	trace_buf_putc(&folder->texts, count > 0 ? ' ' : ';');
+	if (count > 0)
+		trace_buf_put_int(&folder->texts, count);
+	TRACE_PUSH(folder->order)->index = folder->entries.count;
+	*TRACE_PUSH(folder->entries) = (struct entry){ at, folder->texts.len - at, node };
 }
 
 static void
-add_children(struct folder *folder, uint32_t parent)
+enter(struct folder *folder, uint32_t parent)
 {
 	const struct trace_node *nodes = folder->tree->nodes.items;
-	size_t first = folder->pending.count;
+	size_t first = folder->order.count;
 
+	*TRACE_PUSH(folder->levels) =
+	    (struct level){ first, first, folder->texts.len, folder->prefix.len };
 	for (uint32_t at = nodes[parent].first_child; at != 0; at = nodes[at].next_sibling) {
+		trace_tree_prefetch_name(folder->tree, nodes[at].name);
 		if (nodes[at].self[folder->weight] > 0)
-			*trace_write_int(
-			    add_entry(folder, at, ' '), nodes[at].self[folder->weight]) = '\0';
+			add_entry(folder, at, nodes[at].self[folder->weight]);
 		if (nodes[at].first_child != TRACE_TREE_TOP)
-			add_entry(folder, at, ';');
+			add_entry(folder, at, 0);
 	}
-	if (folder->pending.count > first + 1) {
-		qsort(folder->pending.items + first, folder->pending.count - first,
-		    sizeof(struct entry), compare_backwards);
+	if (folder->order.count > first)
+		trace_radix_sort_texts(
+		    folder->order.items + first, folder->order.count - first, text_of, folder);
+}
+
+/* Takes the next entry of the deepest level, or leaves that level. */
+static void
+step(struct folder *folder, struct trace_buf *lines)
+{
+	struct level *level = &folder->levels.items[folder->levels.count - 1];
+
+	if (level->next == folder->order.count) {
+		folder->order.count = folder->entries.count = level->first;
+		folder->texts.len = level->texts_len;
+		folder->levels.count--;
+		return;
+	}
+
+	const struct trace_ranked *item = &folder->order.items[level->next++];
+	struct trace_span text = text_of(folder, item);
+
+	folder->prefix.len = level->prefix_len;
+	if (text.bytes[text.len - 1] == ';') {
+		trace_buf_put_span(&folder->prefix, text);
+		enter(folder, folder->entries.items[item->index].node);
+	} else {
+		trace_buf_put_span(lines, trace_buf_span(&folder->prefix));
+		trace_buf_put_span(lines, text);
+		trace_buf_putc(lines, '\n');
 	}
 }
 
 int
 trace_write_folded(struct trace_tree_view *view)
 {
-	struct folder folder = { .tree = trace_tree_renamed(view->tree, fold_name, NULL),
-		.weight = view->weight };
+	struct folder folder = { .tree = view->tree, .weight = view->weight };
+	struct trace_tree *renamed = NULL;
 	int result = 0;
 
-	trace_tree_arrange(folder.tree, view->weight);
-	add_children(&folder, TRACE_TREE_TOP);
-	while (folder.pending.count > 0 && result == 0) {
-		struct entry entry = folder.pending.items[--folder.pending.count];
-
-		folder.prefix.len = entry.prefix_len;
-		trace_buf_put_span(&folder.prefix, entry.name);
-		trace_buf_puts(&folder.prefix, entry.ending);
-		if (entry.ending[0] == ';') {
-			add_children(&folder, entry.node);
-		} else {
-			trace_buf_put_span(&view->text, trace_buf_span(&folder.prefix));
-			trace_buf_putc(&view->text, '\n');
-			result = trace_view_spill(view);
-		}
+	if (has_name_to_fold(view->tree)) {
+		folder.tree = renamed = trace_tree_renamed(view->tree, fold_name, NULL);
+		trace_tree_arrange(renamed, view->weight);
 	}
-	trace_tree_free(folder.tree);
+	for (enter(&folder, TRACE_TREE_TOP); folder.levels.count > 0 && result == 0;) {
+		step(&folder, &view->text);
+		result = trace_view_spill(view);
+	}
+	trace_tree_free(renamed);
+	free(folder.levels.items);
+	free(folder.entries.items);
+	free(folder.order.items);
+	trace_buf_free(&folder.texts);
 	trace_buf_free(&folder.prefix);
-	free(folder.pending.items);
 	return result;
 }

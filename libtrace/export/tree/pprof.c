@@ -117,8 +117,10 @@ trace_write_pprof(struct trace_tree_view *view)
 
 	trace_output_compress(view->output, TRACE_GZIP);
 	trace_proto_put_bytes(&view->text, PROFILE_STRING, TRACE_SPAN(""));
-	for (size_t i = 0; i < tree->names.count; i++)
+	for (size_t i = 0; i < tree->names.count; i++) {
+		trace_tree_prefetch_name(tree, i);
 		put_name(&view->text, i + FIRST_NAME, trace_text_span(tree->names.items[i]));
+	}
 	for (size_t i = 0; i < TRACE_WEIGHTS; i++)
 		put_sample_type(view, value_order[i], tree->names.count + FIRST_NAME + 2 * i);
 	put_mapping(&view->text);

@@ -7,29 +7,22 @@
 enum { SPILL_BYTES = 256 << 10 };
 
 struct tree_sink {
-	struct trace_stage stage;
-	struct trace_tree *tree;
+	struct trace_tree_collector collector;
 	struct trace_tree_view view;
 	trace_tree_writer *write;
 };
-
-static int
-sink_push(struct trace_stage *stage, struct trace_batch *batch)
-{
-	trace_tree_take(((struct tree_sink *)stage)->tree, batch);
-	return 0;
-}
 
 static int
 sink_finish(struct trace_stage *stage)
 {
 	struct tree_sink *sink = (struct tree_sink *)stage;
 	struct trace_tree_view *view = &sink->view;
+	struct trace_tree *tree = sink->collector.tree;
 
-	trace_tree_arrange(sink->tree, view->weight);
+	if (view->weight != TRACE_COST)
+		trace_tree_arrange(tree, view->weight);
 	if (view->title.bytes == NULL)
-		view->title =
-		    trace_tree_name(sink->tree, trace_tree_next(sink->tree, TRACE_TREE_TOP));
+		view->title = trace_tree_name(tree, trace_tree_next(tree, TRACE_TREE_TOP));
 	return sink->write(view) == 0 ? trace_output_drain(view->output, &view->text) : -1;
 }
 
@@ -38,7 +31,7 @@ sink_free(struct trace_stage *stage)
 {
 	struct tree_sink *sink = (struct tree_sink *)stage;
 
-	trace_tree_free(sink->tree);
+	trace_tree_free(sink->collector.tree);
 	trace_buf_free(&sink->view.text);
 	free(sink);
 }
@@ -58,17 +51,16 @@ trace_tree_sink_new(trace_tree_writer *write, const struct trace_export_opts *op
 
 	struct tree_sink *sink = TRACE_NEW(struct tree_sink);
 
-	sink->stage = (struct trace_stage){ .push = sink_push,
-		.finish = sink_finish,
-		.free = sink_free,
-		.needs = TRACE_NEED_TREE };
-	sink->tree = trace_tree_new();
-	sink->view = (struct trace_tree_view){ .tree = sink->tree,
+	sink->collector.stage = (struct trace_stage){
+		.finish = sink_finish, .free = sink_free, .needs = TRACE_NEED_TREE
+	};
+	sink->collector.tree = trace_tree_new();
+	sink->view = (struct trace_tree_view){ .tree = sink->collector.tree,
 		.weight = shows_count ? TRACE_COUNT : TRACE_COST,
 		.title = trace_span_of(opts->title),
 		.output = output };
 	sink->write = write;
-	return &sink->stage;
+	return &sink->collector.stage;
 }
 
 int

@@ -19,7 +19,7 @@ typedef int trace_tree_writer(struct trace_tree_view *view);
 trace_tree_writer trace_write_folded, trace_write_outline, trace_write_svg, trace_write_html,
     trace_write_pprof;
 
-/* Gathers node events for a writer. NULL, after trace_fail(), for an unknown weight. */
+/* Collects the tree for a writer. NULL, after trace_fail(), for an unknown weight. */
 struct trace_stage *trace_tree_sink_new(trace_tree_writer *write, const struct trace_export_opts *,
     struct trace_output *output, struct trace_report *report);
 
