@@ -84,22 +84,20 @@ const struct trace_track *
 trace_builder_named_thread(
     struct trace_builder *builder, int32_t pid, int32_t tid, int32_t cpu, struct trace_span name)
 {
-	const struct trace_track *bare = trace_builder_thread(builder, pid, tid, cpu);
-
-	if (name.len == 0)
-		return bare;
-
-	uint64_t key = trace_hash_mix(bare->hash, trace_hash(name));
+	uint64_t ids = (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
+	uint64_t key = trace_hash_mix(trace_hash_mix(trace_hash(name), ids), (uint64_t)cpu);
 	const struct trace_track *track = trace_map_get(&builder->objects, key);
 
 	if (track != NULL)
 		return track;
+	track = trace_builder_thread(builder, pid, tid, cpu);
+	if (name.len > 0) {
+		struct trace_track named = *track;
 
-	struct trace_track named = *bare;
-
-	named.thread_name = trace_builder_text(builder, name);
-	return trace_map_put(&builder->objects, key)->object =
-		   trace_track_new(builder->batch->store, &named);
+		named.thread_name = trace_builder_text(builder, name);
+		track = trace_track_new(builder->batch->store, &named);
+	}
+	return trace_map_put(&builder->objects, key)->object = track;
 }
 
 struct trace_event *

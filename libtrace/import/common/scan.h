@@ -121,4 +121,29 @@ trace_scan_int(struct trace_span *rest, int32_t *value)
 	return true;
 }
 
+/* "WHOLE[.FRACTION]", as a count of units that are 10^-scale of a whole. scale is at most 9. */
+static inline bool
+trace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *value)
+{
+	static const int64_t tens[] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
+		100000000, 1000000000 };
+	struct trace_span ahead = *rest;
+	int64_t whole, fraction = 0;
+
+	if (!trace_scan_digits(&ahead, &whole))
+		return false;
+	if (trace_scan_char(&ahead, '.')) {
+		size_t before = ahead.len;
+
+		if (!trace_scan_digits(&ahead, &fraction) || before - ahead.len > scale)
+			return false;
+		fraction *= tens[scale - (before - ahead.len)];
+	}
+	if (__builtin_mul_overflow(whole, tens[scale], &whole) ||
+	    __builtin_add_overflow(whole, fraction, value))
+		return false;
+	*rest = ahead;
+	return true;
+}
+
 #endif

@@ -47,8 +47,7 @@ parse_duration(struct trace_span text, int64_t *dur)
 
 	if (text.len > 0 && strchr("+!#*@$", text.bytes[0]) != NULL)
 		text = trace_span_trim(trace_span_after(text, 1));
-	if (!trace_ftrace_scan_decimal(&text, 3, &ns) ||
-	    !trace_span_is(trace_span_trim(text), "us"))
+	if (!trace_scan_decimal(&text, 3, &ns) || !trace_span_is(trace_span_trim(text), "us"))
 		return false;
 	*dur = ns;
 	return true;
@@ -137,7 +136,7 @@ scan_times(struct trace_span *rest, int64_t *ts)
 
 	while (peek_column(*rest, &column, &after)) {
 		struct trace_span number = column;
-		bool is_absolute = trace_ftrace_scan_decimal(&number, 9, &time) && number.len == 0;
+		bool is_absolute = trace_scan_decimal(&number, 9, &time) && number.len == 0;
 
 		if (!is_absolute && !parse_duration(column, &time))
 			return;

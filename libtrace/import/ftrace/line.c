@@ -6,30 +6,6 @@
 /* The kernel pads a comm to this width. The name of an instance or a file may precede it. */
 enum { COMM_COLUMN = 16, MAX_PREFIX_BYTES = 256 };
 
-bool
-trace_ftrace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *value)
-{
-	static const int64_t tens[] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
-		100000000, 1000000000 };
-	struct trace_span ahead = *rest;
-	int64_t whole, fraction = 0;
-
-	if (!trace_scan_digits(&ahead, &whole))
-		return false;
-	if (trace_scan_char(&ahead, '.')) {
-		size_t before = ahead.len;
-
-		if (!trace_scan_digits(&ahead, &fraction) || before - ahead.len > scale)
-			return false;
-		fraction *= tens[scale - (before - ahead.len)];
-	}
-	if (__builtin_mul_overflow(whole, tens[scale], &whole) ||
-	    __builtin_add_overflow(whole, fraction, value))
-		return false;
-	*rest = ahead;
-	return true;
-}
-
 static bool
 is_name_byte(char c)
 {
@@ -65,7 +41,7 @@ scan_time(struct trace_span *rest, int64_t *ts)
 {
 	struct trace_span ahead = *rest;
 
-	if (trace_ftrace_scan_decimal(&ahead, 9, ts) &&
+	if (trace_scan_decimal(&ahead, 9, ts) &&
 	    trace_find_near(*rest, '.') < rest->len - ahead.len) {
 		*rest = ahead;
 	} else if (!trace_scan_digits(rest, ts)) {

@@ -18,9 +18,6 @@ struct trace_ftrace_line {
 
 bool trace_ftrace_parse_line(struct trace_span text, struct trace_ftrace_line *line);
 
-/* Takes "WHOLE[.FRACTION]" from *rest, as a count of units that are 10^-scale of a whole. */
-bool trace_ftrace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *value);
-
 /* Takes a name of an event or a kernel function, which may be empty. */
 struct trace_span trace_ftrace_scan_name(struct trace_span *rest);
 

@@ -1,4 +1,5 @@
 /* `perf script` text: a header line for each sample, and then its frames, the leaf first. */
+#include "base/vector.h"
 #include "base/workers.h"
 #include "import/common/scan.h"
 #include "import/common/sched_text.h"
@@ -320,15 +321,14 @@ open_sample(struct parser *parser, const struct trace_perf_header *header)
 		read_sched_tracepoint(parser, trace_perf_tracepoint_of(header->event));
 }
 
-/* Whether the columns of an address hold no space but its padding. The loop has no branch. */
+/* Whether the columns of an address hold no space but its padding, and a space follows them. */
 static bool
 is_one_word(const char *columns)
 {
-	unsigned char gaps = 0;
+	trace_bytes16 word_ends =
+	    (trace_bytes16_at(columns) != ' ') & (trace_bytes16_at(columns + 1) == ' ');
 
-	for (size_t i = 0; i < TRACE_PERF_ADDRESS_COLUMNS; i++)
-		gaps += (columns[i] != ' ') & (columns[i + 1] == ' ');
-	return gaps == 1 && columns[TRACE_PERF_ADDRESS_COLUMNS - 1] != ' ';
+	return trace_bits_of(word_ends) == 1 << (TRACE_PERF_ADDRESS_COLUMNS - 1);
 }
 
 /* Leaves out an address in its usual columns: stripped code has few names, but many of those. */
@@ -337,8 +337,7 @@ hash_of_frame(struct trace_span line)
 {
 	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
 
-	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && line.bytes[ADDRESS_END] == ' ' &&
-	    is_one_word(line.bytes + 1))
+	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && is_one_word(line.bytes + 1))
 		line = trace_span_after(line, ADDRESS_END);
 	return trace_hash(line);
 }

@@ -29,12 +29,16 @@ take_word(struct trace_span *text)
 	return trace_scan_word(text);
 }
 
+/* The word ends in a colon. The last way is for a time that must be rounded. */
 static bool
 parse_time(struct trace_span word, int64_t *ts)
 {
-	return word.len > 3 && word.bytes[word.len - 1] == ':' && trace_is_digit(word.bytes[0]) &&
-	    memchr(word.bytes, '.', word.len) != NULL &&
-	    trace_parse_decimal((struct trace_span){ word.bytes, word.len - 1 }, 9, ts);
+	struct trace_span number = { word.bytes, word.len - 1 }, rest = word;
+
+	return word.len > 3 && trace_is_digit(word.bytes[0]) &&
+	    trace_find_near(word, '.') < word.len &&
+	    ((trace_scan_decimal(&rest, 9, ts) && rest.len == 1) ||
+		trace_parse_decimal(number, 9, ts));
 }
 
 static bool
@@ -68,15 +72,27 @@ parse_ids(struct trace_span word, struct trace_perf_header *header)
 	return true;
 }
 
+static bool
+parse_period(struct trace_span word, int64_t *period)
+{
+	struct trace_span rest = word;
+
+	if (trace_scan_digits(&rest, period))
+		return rest.len == 0;
+	return trace_parse_integer(word, period) && *period >= 0;
+}
+
 /* The letters of -F +misc, such as "U" or "Sp". */
 static bool
 is_misc(struct trace_span word)
 {
+	if (word.len == 0 || word.len > 3)
+		return false;
 	for (size_t i = 0; i < word.len; i++) {
 		if (strchr("KUHGgMESp", word.bytes[i]) == NULL)
 			return false;
 	}
-	return word.len > 0 && word.len <= 3;
+	return true;
 }
 
 /* Reads "COMM [PID/]TID [CPU] MISC" from the right, so that the comm is whatever remains. */
@@ -107,7 +123,7 @@ parse_task_and_period(struct trace_span text, struct trace_perf_header *header)
 
 	for (size_t at = before.len; at > 0 && before.bytes[at - 1] == ' '; at--)
 		columns++;
-	if (columns >= PERIOD_COLUMNS && trace_parse_integer(word, &period) && period >= 0) {
+	if (columns >= PERIOD_COLUMNS && parse_period(word, &period)) {
 		header->period = period;
 		text = before;
 	}
@@ -137,7 +153,7 @@ parse_after_time(struct trace_span text, struct trace_perf_header *header)
 	struct trace_span ahead = text, word = take_word(&ahead);
 	int64_t period;
 
-	if (trace_parse_integer(word, &period) && period >= 0) {
+	if (parse_period(word, &period)) {
 		bool is_narrow = (size_t)(ahead.bytes - text.bytes) < TRACE_PERF_ADDRESS_COLUMNS;
 		struct trace_span after_period = ahead;
 
@@ -199,7 +215,7 @@ parse_by_event(struct trace_span line, struct trace_perf_header *header)
 	return false;
 }
 
-enum trace_perf_anchor
+__attribute__((flatten)) enum trace_perf_anchor
 trace_perf_parse_header(struct trace_span line, struct trace_perf_header *header)
 {
 	*header = (struct trace_perf_header){ .rest = TRACE_SPAN(""),
