@@ -27,6 +27,13 @@ enum trace_sched_kind { TRACE_SCHED_SWITCH = 'w', TRACE_SCHED_WAKING = 'k' };
 
 enum { TRACE_TID_UNKNOWN = -1, TRACE_TID_IDLE = 0, TRACE_PRIORITY_UNKNOWN = -2 };
 
+/* The key in a map of a tid or a CPU. Those come in runs, and within a run these never collide. */
+static inline uint64_t
+trace_key_of_id(int32_t id)
+{
+	return trace_hash_mix(0, (uint32_t)id >> 10) + (uint32_t)id * 0x9e3779b97f4a7c15;
+}
+
 /* Up to four of the kernel's letters, such as "S" or "R+", the first lowest. 0 is unknown. */
 typedef uint32_t trace_task_state;
 

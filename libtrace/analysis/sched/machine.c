@@ -2,7 +2,8 @@
 
 struct thread {
 	struct trace_stretch stretch; /* the open one, unless its state is unknown */
-	struct cpu *cpu;              /* that runs it */
+	struct trace_thread_objects objects;
+	struct cpu *cpu; /* that runs it */
 	size_t open_index;
 };
 
@@ -36,19 +37,21 @@ trace_machine_new(struct trace_roster *roster, struct trace_sched_slices *slices
 }
 
 static struct thread *
+new_thread(struct trace_machine *machine, int32_t tid, const struct trace_event *event)
+{
+	struct thread *thread = trace_store_alloc(machine->store, sizeof(*thread));
+
+	*thread = (struct thread){ .stretch.thread =
+				       trace_roster_thread(machine->roster, tid, event->track) };
+	return trace_map_put(&machine->threads, trace_key_of_id(tid))->pointer = thread;
+}
+
+static inline struct thread *
 thread_of(struct trace_machine *machine, int32_t tid, const struct trace_event *event)
 {
-	struct trace_map_slot *slot =
-	    trace_map_put(&machine->threads, trace_hash_mix(0, (uint64_t)tid));
+	struct thread *thread = trace_map_get(&machine->threads, trace_key_of_id(tid));
 
-	if (slot->pointer == NULL) {
-		struct thread *thread = trace_store_alloc(machine->store, sizeof(*thread));
-
-		*thread = (struct thread){ .stretch.thread = trace_roster_thread(
-					       machine->roster, tid, event->track) };
-		slot->pointer = thread;
-	}
-	return slot->pointer;
+	return thread != NULL ? thread : new_thread(machine, tid, event);
 }
 
 /* NULL if the event names none. */
@@ -59,7 +62,7 @@ cpu_of(struct trace_machine *machine, const struct trace_event *event)
 		return NULL;
 
 	struct trace_map_slot *slot =
-	    trace_map_put(&machine->cpus, trace_hash_mix(0, (uint64_t)event->track->cpu));
+	    trace_map_put(&machine->cpus, trace_key_of_id(event->track->cpu));
 
 	if (slot->pointer == NULL)
 		slot->pointer = memset(
@@ -72,8 +75,8 @@ end_stretch(struct trace_machine *machine, struct thread *thread, uint16_t flags
 {
 	if (thread->stretch.state == TRACE_THREAD_UNKNOWN)
 		return;
-	trace_sched_slices_add(
-	    machine->slices, &thread->stretch, machine->now, flags | machine->late);
+	trace_sched_slices_add(machine->slices, &thread->objects, &thread->stretch, machine->now,
+	    flags | machine->late);
 	thread->stretch.state = TRACE_THREAD_UNKNOWN;
 	if (thread->cpu != NULL)
 		*thread->cpu = (struct cpu){ .previous = thread };

@@ -3,22 +3,16 @@
 #include "stream/value.h"
 
 enum { MAX_STORE_BYTES = 8 << 20 };
-enum { KEY_THREAD = 1, KEY_RUN, KEY_RUN_ARGS, KEY_WAIT_ARGS };
+enum { KEY_RUN = 1, KEY_RUN_ARGS, KEY_WAIT_ARGS };
 
 static const char *const state_names[] = { [TRACE_THREAD_RUNNING] = "running",
 	[TRACE_THREAD_RUNNABLE] = "runnable",
 	[TRACE_THREAD_SLEEPING] = "sleeping",
 	[TRACE_THREAD_BLOCKED] = "blocked" };
 
-struct thread_objects {
-	const struct trace_track *track;
-	const struct trace_label *run_label;
-};
-
 /* Of one thread on one CPU. */
-struct run_objects {
-	const struct trace_track *thread_track, *cpu_track;
-	const struct trace_label *label;
+struct run_tracks {
+	struct trace_track thread, cpu;
 };
 
 static struct trace_map_slot *
@@ -40,6 +34,7 @@ renew_store(struct trace_sched_slices *slices)
 {
 	trace_store_release(slices->store);
 	slices->store = trace_store_new(4096);
+	slices->stores++;
 	trace_map_clear(&slices->made);
 	for (int state = TRACE_THREAD_RUNNING; state < TRACE_THREAD_STATES; state++)
 		slices->state_labels[state] =
@@ -51,46 +46,41 @@ trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity)
 {
 	if (slices->store == NULL || slices->store->bytes > MAX_STORE_BYTES)
 		renew_store(slices);
-	slices->blank = *trace_blank_event();
 	slices->batch = trace_batch_new(capacity);
 	trace_store_keep(slices->batch->store, slices->store);
 }
 
-static const struct thread_objects *
-objects_of(struct trace_sched_slices *slices, const struct trace_track *thread)
+static void
+refresh(struct trace_sched_slices *slices, struct trace_thread_objects *objects,
+    const struct trace_track *thread)
 {
-	struct trace_map_slot *slot = slot_of(slices, KEY_THREAD, thread->hash, 0);
+	uint64_t stamp = thread->hash + slices->stores;
 
-	if (slot->object == NULL) {
-		struct thread_objects *objects = trace_store_alloc(slices->store, sizeof(*objects));
-
-		objects->track = trace_track_copy(slices->store, thread);
-		objects->run_label = new_label(slices->store, "sched",
+	if (objects->stamp == stamp)
+		return;
+	*objects = (struct trace_thread_objects){ stamp, trace_track_copy(slices->store, thread),
+		new_label(slices->store, "sched",
 		    trace_text_span(
-			thread->thread_name != NULL ? thread->thread_name : thread->tid));
-		slot->object = objects;
-	}
-	return slot->object;
+			thread->thread_name != NULL ? thread->thread_name : thread->tid)) };
 }
 
-static const struct run_objects *
-objects_on_cpu(struct trace_sched_slices *slices, const struct trace_track *thread, int32_t cpu)
+static const struct run_tracks *
+tracks_on_cpu(
+    struct trace_sched_slices *slices, const struct trace_thread_objects *objects, int32_t cpu)
 {
-	const struct trace_map_slot *slot = slot_of(slices, KEY_RUN, thread->hash, (uint64_t)cpu);
+	struct trace_map_slot *slot = slot_of(slices, KEY_RUN, objects->stamp, (uint64_t)cpu);
 
 	if (slot->object != NULL)
 		return slot->object;
 
-	const struct thread_objects *shared = objects_of(slices, thread);
-	struct run_objects *objects = trace_store_alloc(slices->store, sizeof(*objects));
-	struct trace_track members = *shared->track;
+	struct run_tracks *tracks = trace_store_alloc(slices->store, sizeof(*tracks));
+	struct trace_track members = *objects->track;
 
-	objects->label = shared->run_label;
 	members.cpu = cpu;
-	objects->thread_track = trace_track_new(slices->store, &members);
+	tracks->thread = *trace_track_new(slices->store, &members);
 	members.traits |= TRACE_TRACK_CPU;
-	objects->cpu_track = trace_track_new(slices->store, &members);
-	return slot_of(slices, KEY_RUN, thread->hash, (uint64_t)cpu)->object = objects;
+	tracks->cpu = *trace_track_new(slices->store, &members);
+	return slot->object = tracks;
 }
 
 static void
@@ -153,11 +143,11 @@ wait_args(struct trace_sched_slices *slices, const struct trace_stretch *wait)
 	return slot->object = close_args(slices);
 }
 
-static struct trace_event *
+static inline struct trace_event *
 add_slice(struct trace_sched_slices *slices, enum trace_type type, int64_t ts, int64_t end,
     uint16_t flags)
 {
-	struct trace_event *slice = trace_batch_add(slices->batch, &slices->blank);
+	struct trace_event *slice = trace_batch_add(slices->batch, trace_blank_event());
 
 	slice->type = (uint8_t)type;
 	slice->ts = ts;
@@ -168,29 +158,30 @@ add_slice(struct trace_sched_slices *slices, enum trace_type type, int64_t ts, i
 }
 
 void
-trace_sched_slices_add(struct trace_sched_slices *slices, const struct trace_stretch *stretch,
-    int64_t end, uint16_t flags)
+trace_sched_slices_add(struct trace_sched_slices *slices, struct trace_thread_objects *objects,
+    const struct trace_stretch *stretch, int64_t end, uint16_t flags)
 {
 	struct trace_event *slice;
 
+	refresh(slices, objects, stretch->thread);
 	if (stretch->state != TRACE_THREAD_RUNNING) {
 		slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
-		slice->track = objects_of(slices, stretch->thread)->track;
+		slice->track = objects->track;
 		slice->label = slices->state_labels[stretch->state];
 		slice->args = wait_args(slices, stretch);
 		return;
 	}
 
-	const struct run_objects *run = objects_on_cpu(slices, stretch->thread, stretch->cpu);
+	const struct run_tracks *tracks = tracks_on_cpu(slices, objects, stretch->cpu);
 
 	if (stretch->cpu >= 0) {
 		slice = add_slice(slices, TRACE_TYPE_SCHED, stretch->ts, end, flags);
-		slice->track = run->cpu_track;
-		slice->label = run->label;
+		slice->track = &tracks->cpu;
+		slice->label = objects->run_label;
 		slice->args = run_args(slices, stretch);
 	}
 	slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
-	slice->track = run->thread_track;
+	slice->track = &tracks->thread;
 	slice->label = slices->state_labels[TRACE_THREAD_RUNNING];
 }
 

@@ -23,11 +23,18 @@ struct trace_stretch {
 	int32_t cpu, priority;    /* of a run; cpu may be -1 */
 };
 
+/* What all of a thread's slices share. Its caller keeps one for each thread, from all zeros. */
+struct trace_thread_objects {
+	uint64_t stamp; /* changes with the thread's name, and with the store */
+	const struct trace_track *track;
+	const struct trace_label *run_label;
+};
+
 /* All zeros is ready for use. */
 struct trace_sched_slices {
 	struct trace_batch *batch; /* being filled, from begin to take */
-	struct trace_event blank;
 	struct trace_store *store;
+	uint64_t stores; /* how many there have been */
 	const struct trace_label *state_labels[TRACE_THREAD_STATES];
 	struct trace_map made;
 	struct trace_buf args;
@@ -36,8 +43,8 @@ struct trace_sched_slices {
 void trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity);
 
 /* Adds its state slice, and for a run on a known CPU its sched slice too. Copies what it needs. */
-void trace_sched_slices_add(
-    struct trace_sched_slices *, const struct trace_stretch *, int64_t end, uint16_t flags);
+void trace_sched_slices_add(struct trace_sched_slices *, struct trace_thread_objects *,
+    const struct trace_stretch *, int64_t end, uint16_t flags);
 
 struct trace_batch *trace_sched_slices_take(struct trace_sched_slices *slices);
 void trace_sched_slices_free(struct trace_sched_slices *slices);
