@@ -3,10 +3,10 @@
 /* Keys among the builder's objects, apart from those of builder.c. */
 enum { KEY_CPU = 0x5c4ed0, KEY_LABEL };
 
-static const struct trace_track *
+static inline const struct trace_track *
 cpu_track(struct trace_builder *builder, int32_t cpu)
 {
-	uint64_t key = trace_hash_mix(KEY_CPU, (uint64_t)cpu);
+	uint64_t key = trace_key_of_id(cpu) + KEY_CPU;
 	const struct trace_track *track = trace_map_get(&builder->objects, key);
 
 	if (track != NULL)
@@ -34,7 +34,7 @@ raw_label(struct trace_builder *builder, enum trace_sched_kind kind)
 	return trace_map_put(&builder->objects, key)->object = label;
 }
 
-static struct trace_event *
+static inline struct trace_event *
 add_raw(struct trace_builder *builder, enum trace_sched_kind kind, int64_t ts, int32_t cpu)
 {
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_SCHED, ts);

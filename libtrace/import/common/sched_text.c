@@ -80,7 +80,7 @@ parse_short_switch(struct trace_span rest, struct trace_switch_text *parsed)
 	    take_short_task(&rest, &parsed->next_name, &change->next_tid, &change->next_priority);
 }
 
-bool
+__attribute__((flatten)) bool
 trace_parse_switch(struct trace_span payload, struct trace_switch_text *parsed)
 {
 	if (trace_scan_text(&payload, TRACE_SPAN("prev_comm=")))

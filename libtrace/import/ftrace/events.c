@@ -80,57 +80,72 @@ add_marker(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
 	events->ends_in_text = marker.kind == 0;
 }
 
-/* Takes "KEY=". */
-static bool
-take_key(struct trace_span *rest, struct trace_span *key)
+/* Takes "KEY=" and gives the key, or else takes nothing and gives an absent one. */
+static struct trace_span
+take_key(struct trace_span *rest)
 {
-	struct trace_span ahead = *rest;
+	struct trace_span ahead = *rest, key = trace_ftrace_scan_name(&ahead);
 
-	*key = trace_ftrace_scan_name(&ahead);
-	if (key->len == 0 || !trace_scan_char(&ahead, '='))
-		return false;
+	if (key.len == 0 || !trace_scan_char(&ahead, '='))
+		return TRACE_NO_SPAN;
 	*rest = ahead;
-	return true;
+	return key;
+}
+
+/* A walk over the "KEY=VALUE" fields of a payload. */
+struct fields {
+	struct trace_span rest;
+	struct trace_span next_key; /* which rest follows; absent if no field is left */
+};
+
+static struct fields
+fields_of(struct trace_span payload)
+{
+	struct fields fields = { .rest = payload };
+
+	fields.next_key = take_key(&fields.rest);
+	return fields;
 }
 
 /* Values are not quoted and may hold spaces, so one runs up to the next key. */
-static struct trace_span
-take_value(struct trace_span *rest)
+static bool
+next_field(struct fields *fields, struct trace_span *key, struct trace_span *value)
 {
-	struct trace_span value = trace_scan_word(rest), key;
+	*key = fields->next_key;
+	if (key->bytes == NULL)
+		return false;
 
-	for (trace_scan_spaces(rest); rest->len > 0; trace_scan_spaces(rest)) {
-		struct trace_span ahead = *rest;
+	const char *start = fields->rest.bytes;
 
-		if (take_key(&ahead, &key))
-			break;
-		trace_scan_word(rest);
-		value = trace_span_between(value.bytes, rest->bytes);
-	}
-	return value;
+	do {
+		trace_scan_word(&fields->rest);
+		*value = trace_span_between(start, fields->rest.bytes);
+		trace_scan_spaces(&fields->rest);
+		fields->next_key = take_key(&fields->rest);
+	} while (fields->next_key.bytes == NULL && fields->rest.len > 0);
+	return true;
 }
 
-/* A member for each "KEY=VALUE", or the whole payload as "text". */
+/* A member for each field, or the whole payload as "text". */
 static const struct trace_text *
 args_of(struct trace_span payload, struct trace_builder *builder)
 {
 	struct trace_buf *args = &builder->scratch;
-	struct trace_span key;
+	struct fields fields = fields_of(payload);
+	struct trace_span key, value;
 
 	if (payload.len == 0)
 		return NULL;
 	args->len = 0;
 	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
-	while (take_key(&payload, &key)) {
-		struct trace_span value = take_value(&payload);
-
-		trace_value_put_string(args, key);
+	while (next_field(&fields, &key, &value)) {
+		trace_value_put_valid(args, TRACE_VALUE_STRING, key);
 		if (trace_is_json_number(value))
 			trace_value_put_number(args, value);
 		else
 			trace_value_put_string(args, value);
 	}
-	if (payload.len > 0) {
+	if (fields.rest.len > 0) {
 		trace_value_put_string(args, TRACE_SPAN("text"));
 		trace_value_put_string(args, payload);
 	}
@@ -138,17 +153,35 @@ args_of(struct trace_span payload, struct trace_builder *builder)
 	return trace_builder_value(builder, trace_buf_span(args));
 }
 
+static const struct trace_ftrace_instant *
+instant_of(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
+    struct trace_builder *builder)
+{
+	uint64_t hash = trace_hash(
+	    trace_span_between(line->name.bytes, line->payload.bytes + line->payload.len));
+	struct trace_ftrace_instant *instant =
+	    &events->recent[hash % TRACE_COUNT_OF(events->recent)];
+
+	if (instant->hash != hash || instant->label == NULL) {
+		struct trace_label_spec spec = { .name = line->name, .cat = TRACE_SPAN("ftrace") };
+
+		instant->hash = hash;
+		instant->label = trace_builder_label(builder, &spec);
+		instant->args = args_of(line->payload, builder);
+	}
+	return instant;
+}
+
 /* Notes the thread that two fields name. Linux 6.14 leaves out a renamed thread's own tid. */
 static void
 sight_fields(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
     const char *tid_key, const char *name_key, bool is_born)
 {
-	struct trace_span payload = line->payload, key, name = TRACE_NO_SPAN;
+	struct fields fields = fields_of(line->payload);
+	struct trace_span key, value, name = TRACE_NO_SPAN;
 	int32_t tid = is_born ? 0 : line->tid;
 
-	while (take_key(&payload, &key)) {
-		struct trace_span value = take_value(&payload);
-
+	while (next_field(&fields, &key, &value)) {
 		if (trace_span_is(key, tid_key))
 			trace_scan_int(&value, &tid);
 		else if (trace_span_is(key, name_key))
@@ -162,16 +195,17 @@ sight_fields(struct trace_sightings *sightings, const struct trace_ftrace_line *
 }
 
 static void
-add_instant(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
+add_instant(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {
+	struct trace_sightings *sightings = &events->sightings;
+	const struct trace_ftrace_instant *instant = instant_of(events, line, builder);
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_INSTANT, line->ts);
 
 	event->track =
 	    trace_sighting_track(sightings, sight(sightings, line, line->pid), builder, line->cpu);
-	event->label = trace_builder_label(
-	    builder, &(struct trace_label_spec){ .name = line->name, .cat = TRACE_SPAN("ftrace") });
-	event->args = args_of(line->payload, builder);
+	event->label = instant->label;
+	event->args = instant->args;
 	if (trace_span_is(line->name, "sched_process_fork"))
 		sight_fields(sightings, line, "child_pid", "child_comm", true);
 	else if (trace_span_is(line->name, "task_rename"))
@@ -204,7 +238,7 @@ is_marker(const struct trace_ftrace_line *line, struct trace_span *text)
 	return trace_span_is(line->name, "tracing_mark_write") || trace_span_is(line->name, "0");
 }
 
-bool
+__attribute__((flatten)) bool
 trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {
@@ -221,7 +255,7 @@ trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ft
 	if (is_marker(line, &text)) {
 		add_marker(events, line, text, builder);
 	} else {
-		add_instant(&events->sightings, line, builder);
+		add_instant(events, line, builder);
 		events->ends_in_text = true;
 	}
 	return true;

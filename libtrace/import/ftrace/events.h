@@ -5,7 +5,16 @@
 #include "import/ftrace/graph.h"
 
 /* What a chunk's events leave to be settled in the order of the input. All zeros is empty. */
+/* What was made of an event's name and payload. */
+struct trace_ftrace_instant {
+	uint64_t hash;
+	const struct trace_label *label;
+	const struct trace_text *args;
+};
+
 struct trace_ftrace_events {
+	/* Interrupts and idle states repeat word for word. Zero these for each new batch. */
+	struct trace_ftrace_instant recent[256];
 	struct trace_sightings sightings;
 	struct trace_graph_steps steps;
 	bool ends_in_text; /* the last was free text, which may run over several lines */

@@ -170,6 +170,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	(void)context;
 	state->has_events = state->had_bare_name = false;
 	state->header_line = 0;
+	memset(state->events.recent, 0, sizeof(state->events.recent));
 	state->last_times.count = state->lines_above.count = 0;
 	state->losses.count = state->losses_resumed = 0;
 	while (trace_span_line(&rest, &text)) {

@@ -81,8 +81,7 @@ name_first_task(struct trace_graph *graph, struct trace_graph_task *task, int32_
 static struct trace_graph_task *
 task_of(struct trace_graph *graph, const struct trace_graph_step *step)
 {
-	struct trace_map_slot *on_cpu =
-	    trace_map_put(&graph->by_cpu, trace_hash_mix(0, (uint64_t)step->cpu));
+	struct trace_map_slot *on_cpu = trace_map_put(&graph->by_cpu, trace_key_of_id(step->cpu));
 	struct trace_graph_task *running = on_cpu->pointer;
 
 	if (step->kind == TRACE_GRAPH_SWITCH && running != NULL && running->tid < 0)

@@ -2,6 +2,7 @@
 
 #include <tracepipe/event.h>
 
+#include "base/memory.h"
 #include "import/common/scan.h"
 
 enum { MAX_COLUMN_BYTES = 48, MAX_FLAG_BYTES = 8 };
@@ -10,13 +11,14 @@ enum { MAX_COLUMN_BYTES = 48, MAX_FLAG_BYTES = 8 };
 static bool
 peek_column(struct trace_span text, struct trace_span *column, struct trace_span *after)
 {
-	const char *bar =
-	    memchr(text.bytes, '|', text.len < MAX_COLUMN_BYTES ? text.len : MAX_COLUMN_BYTES);
+	struct trace_span head = { text.bytes, TRACE_MIN(text.len, MAX_COLUMN_BYTES) };
+	size_t bar = trace_find_near(head, '|');
 
-	if (bar == NULL)
+	if (bar == head.len)
 		return false;
-	*column = trace_span_trim(trace_span_between(text.bytes, bar));
-	*after = trace_span_between(bar + 1, text.bytes + text.len);
+	*after = trace_span_after(text, bar + 1);
+	trace_scan_spaces(&text);
+	*column = trace_span_trim(trace_span_between(text.bytes, head.bytes + bar));
 	return true;
 }
 
@@ -45,7 +47,8 @@ parse_duration(struct trace_span text, int64_t *dur)
 {
 	int64_t ns;
 
-	if (text.len > 0 && strchr("+!#*@$", text.bytes[0]) != NULL)
+	if (text.len > 0 && !trace_is_digit(text.bytes[0]) &&
+	    strchr("+!#*@$", text.bytes[0]) != NULL)
 		text = trace_span_trim(trace_span_after(text, 1));
 	if (!trace_scan_decimal(&text, 3, &ns) || !trace_span_is(trace_span_trim(text), "us"))
 		return false;
@@ -146,15 +149,29 @@ scan_times(struct trace_span *rest, int64_t *ts)
 	}
 }
 
-bool
+/* Takes "CPU)". */
+static bool
+scan_cpu(struct trace_span *rest, int32_t *cpu)
+{
+	struct trace_span ahead = *rest;
+
+	trace_scan_spaces(&ahead);
+	if (!trace_scan_int(&ahead, cpu) || !trace_scan_char(&ahead, ')') || *cpu < 0 ||
+	    *cpu >= TRACE_FTRACE_MAX_CPUS)
+		return false;
+	*rest = ahead;
+	return true;
+}
+
+__attribute__((flatten)) bool
 trace_graph_parse_line(struct trace_span text, struct trace_graph_line *line)
 {
 	*line = (struct trace_graph_line){ .tid = -1, .ts = TRACE_NONE, .dur = TRACE_NONE };
-	scan_times(&text, &line->ts);
-	trace_scan_spaces(&text);
-	if (!trace_scan_int(&text, &line->cpu) || !trace_scan_char(&text, ')') || line->cpu < 0 ||
-	    line->cpu >= TRACE_FTRACE_MAX_CPUS)
-		return false;
+	if (!scan_cpu(&text, &line->cpu)) {
+		scan_times(&text, &line->ts);
+		if (!scan_cpu(&text, &line->cpu))
+			return false;
+	}
 	return parse_columns(text, line) || parse_switch(text, line);
 }
 

@@ -29,6 +29,14 @@ trace_ftrace_scan_name(struct trace_span *rest)
 	return name;
 }
 
+/* For a gap that is as wide in every line: a predicted loop beats trace_scan_spaces(). */
+static void
+skip_gap(struct trace_span *rest)
+{
+	while (trace_scan_char(rest, ' '))
+		continue;
+}
+
 static bool
 scan_cpu(struct trace_span *rest, int32_t *cpu)
 {
@@ -68,7 +76,7 @@ scan_pid(struct trace_span *rest, int32_t *pid)
 	trace_scan_int(rest, pid);
 	if (!trace_scan_char(rest, ')'))
 		return false;
-	trace_scan_spaces(rest);
+	skip_gap(rest);
 	return true;
 }
 
@@ -86,10 +94,11 @@ scan_columns(struct trace_span *rest, struct trace_ftrace_line *line)
 
 	if (!scan_cpu(rest, &line->cpu) || (is_bracketed && !trace_scan_char(rest, ']')))
 		return false;
-	trace_scan_spaces(rest);
+	skip_gap(rest);
 	if (rest->len > 0 && !trace_is_digit(rest->bytes[0])) {
-		trace_scan_word(rest); /* the flags */
-		trace_scan_spaces(rest);
+		while (rest->len > 0 && rest->bytes[0] != ' ') /* the flags */
+			*rest = trace_span_after(*rest, 1);
+		skip_gap(rest);
 	} else if (!is_bracketed) {
 		return false;
 	}
@@ -112,7 +121,7 @@ comm_in(struct trace_span prefix)
 static void
 split_event(struct trace_span rest, struct trace_ftrace_line *line)
 {
-	trace_scan_spaces(&rest);
+	skip_gap(&rest);
 	/* trace-cmd report --ts-diff */
 	if (trace_span_starts_with(rest, TRACE_SPAN("(+"))) {
 		trace_scan_word(&rest);
@@ -121,25 +130,29 @@ split_event(struct trace_span rest, struct trace_ftrace_line *line)
 	line->name = trace_ftrace_scan_name(&rest);
 	if (line->name.len == 0) { /* such as "<stack trace>" */
 		line->name = rest;
-		rest.len = 0;
+		rest = trace_span_after(rest, rest.len);
 	}
 	trace_scan_char(&rest, ':');
-	trace_scan_spaces(&rest);
+	skip_gap(&rest);
 	line->payload = rest;
+}
+
+static size_t
+next_dash(struct trace_span text, size_t start)
+{
+	return start + trace_find_near(trace_span_after(text, start), '-');
 }
 
 __attribute__((flatten)) bool
 trace_ftrace_parse_line(struct trace_span text, struct trace_ftrace_line *line)
 {
-	size_t limit = TRACE_MIN(text.len, MAX_PREFIX_BYTES);
+	struct trace_span head = { text.bytes, TRACE_MIN(text.len, MAX_PREFIX_BYTES) };
 	bool is_padded = text.len > COMM_COLUMN + 1 && text.bytes[COMM_COLUMN] == '-' &&
 	    trace_is_digit(text.bytes[COMM_COLUMN + 1]);
 
 	/* A comm may hold anything, so each dash is tried as the one before the tid. */
-	for (size_t dash = is_padded ? COMM_COLUMN : 0; dash < limit; dash++) {
-		if (text.bytes[dash] != '-')
-			continue;
-
+	for (size_t dash = is_padded ? COMM_COLUMN : next_dash(head, 0); dash < head.len;
+	     dash = next_dash(head, dash + 1)) {
 		struct trace_span rest = trace_span_after(text, dash + 1);
 
 		if (scan_columns(&rest, line)) {

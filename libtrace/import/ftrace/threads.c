@@ -1,5 +1,7 @@
 #include "import/ftrace/threads.h"
 
+enum { MAX_TRACKS_BYTES = 4 << 20 };
+
 struct trace_blank_track {
 	struct trace_track track;
 	struct trace_blank_track *next;
@@ -14,19 +16,13 @@ struct trace_ftrace_thread {
 	char name[64];
 };
 
-static uint64_t
-key_of(int32_t tid)
-{
-	return trace_hash_mix(0, (uint64_t)tid);
-}
-
 struct trace_sighting *
 trace_sighting_add(struct trace_sightings *sightings, int32_t tid)
 {
 	struct trace_sighting *sighting = TRACE_PUSH(sightings->all);
 
 	*sighting = (struct trace_sighting){ .tid = tid };
-	trace_map_put(&sightings->latest, key_of(tid))->number = sightings->all.count;
+	trace_map_put(&sightings->latest, trace_key_of_id(tid))->number = sightings->all.count;
 	return sighting;
 }
 
@@ -128,7 +124,7 @@ learn(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *th
 static struct trace_ftrace_thread *
 thread_of(struct trace_ftrace_threads *threads, int32_t tid)
 {
-	struct trace_map_slot *slot = trace_map_put(&threads->by_tid, key_of(tid));
+	struct trace_map_slot *slot = trace_map_put(&threads->by_tid, trace_key_of_id(tid));
 
 	if (slot->pointer == NULL) {
 		struct trace_ftrace_thread *thread = TRACE_NEW(struct trace_ftrace_thread);
@@ -137,6 +133,17 @@ thread_of(struct trace_ftrace_threads *threads, int32_t tid)
 		slot->pointer = thread;
 	}
 	return slot->pointer;
+}
+
+static void
+fill_tracks(struct trace_ftrace_threads *threads, const struct trace_ftrace_thread *thread,
+    const struct trace_sighting *sighting, struct trace_builder *builder)
+{
+	for (struct trace_blank_track *at = sighting->tracks; at != NULL; at = at->next) {
+		at->track = *trace_builder_thread(
+		    &threads->tracks, pid_or_tid(thread), thread->tid, at->track.cpu);
+		trace_store_keep(builder->batch->store, threads->tracks.batch->store);
+	}
 }
 
 void
@@ -148,10 +155,7 @@ trace_ftrace_threads_settle(struct trace_ftrace_threads *threads, struct trace_s
 		struct trace_ftrace_thread *thread = thread_of(threads, sighting->tid);
 
 		learn(threads, thread, sighting, builder);
-		for (struct trace_blank_track *at = sighting->tracks; at != NULL; at = at->next) {
-			at->track = *trace_builder_thread(
-			    builder, pid_or_tid(thread), thread->tid, at->track.cpu);
-		}
+		fill_tracks(threads, thread, sighting, builder);
 		if (thread->is_untold && thread->pid != 0) {
 			tell(threads, thread, builder);
 		} else if (thread->is_untold && !thread->is_listed) {
@@ -159,6 +163,8 @@ trace_ftrace_threads_settle(struct trace_ftrace_threads *threads, struct trace_s
 			*TRACE_PUSH(threads->untold) = thread;
 		}
 	}
+	if (threads->tracks.batch != NULL && threads->tracks.batch->store->bytes > MAX_TRACKS_BYTES)
+		trace_builder_free(&threads->tracks);
 	sightings->all.count = 0;
 	trace_map_clear(&sightings->latest);
 	trace_map_clear(&sightings->tracks);
@@ -167,7 +173,8 @@ trace_ftrace_threads_settle(struct trace_ftrace_threads *threads, struct trace_s
 int32_t
 trace_ftrace_pid_of(const struct trace_ftrace_threads *threads, int32_t tid)
 {
-	const struct trace_ftrace_thread *thread = trace_map_get(&threads->by_tid, key_of(tid));
+	const struct trace_ftrace_thread *thread =
+	    trace_map_get(&threads->by_tid, trace_key_of_id(tid));
 
 	return thread != NULL ? pid_or_tid(thread) : tid;
 }
@@ -189,5 +196,6 @@ trace_ftrace_threads_free(struct trace_ftrace_threads *threads)
 	     (slot = trace_map_next(&threads->by_tid, slot)) != NULL;)
 		free(slot->pointer);
 	trace_map_free(&threads->by_tid);
+	trace_builder_free(&threads->tracks);
 	free((void *)threads->untold.items);
 }

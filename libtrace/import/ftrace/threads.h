@@ -6,7 +6,7 @@
 #ifndef TRACE_IMPORT_FTRACE_THREADS_H
 #define TRACE_IMPORT_FTRACE_THREADS_H
 
-#include "stream/builder.h"
+#include "stream/sched.h"
 
 /* The comm column may be cut, or belong to a later owner of the tid; a payload's is exact. */
 enum trace_name_source { TRACE_NAME_NONE, TRACE_NAME_COLUMN, TRACE_NAME_PAYLOAD };
@@ -31,6 +31,7 @@ struct trace_sightings {
 struct trace_ftrace_threads {
 	struct trace_map by_tid;
 	TRACE_ARRAY(struct trace_ftrace_thread *) untold;
+	struct trace_builder tracks;   /* never taken: each chunk meets the same ones again */
 	const struct trace_map *named; /* see trace_ftrace_new() */
 };
 
@@ -41,7 +42,7 @@ static inline struct trace_sighting *
 trace_sighting_of(struct trace_sightings *sightings, int32_t tid)
 {
 	const struct trace_map_slot *slot =
-	    trace_map_find(&sightings->latest, trace_hash_mix(0, (uint64_t)tid));
+	    trace_map_find(&sightings->latest, trace_key_of_id(tid));
 
 	return slot != NULL ? &sightings->all.items[slot->number - 1]
 			    : trace_sighting_add(sightings, tid);
