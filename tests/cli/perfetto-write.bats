@@ -125,6 +125,13 @@ EOF
     trace-fmt --perfetto trace | trace-fmt | cmp - <(trace-fmt trace)
 }
 
+@test "more pairs of thread and CPU than the reader keeps read back" {
+    awk 'BEGIN { for (i = 0; i < 140000; i++)
+        printf "t%d 7/%d [%03d] 1.%06d: 1 cycles:\n\t10 leaf (/bin/app)\n\n", i % 1000, 1 + i % 1000, i / 1000, i }' >trace
+    trace-fmt --perfetto trace | trace-fmt --fields type,ts,tid,cpu,thread | grep ^sample |
+        cmp - <(trace-fmt --fields type,ts,tid,cpu,thread trace | grep ^sample)
+}
+
 @test "files joined with cat keep their own threads" {
     for pid in 1 2; do
         printf '{"ph":"M","pid":%d,"name":"thread_name","args":{"name":"t%d"}}\n{"ph":"X","pid":%d,"ts":1,"dur":%d}\n' \

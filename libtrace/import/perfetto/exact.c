@@ -39,7 +39,7 @@ label_of(struct reader *reader, const struct sequence *sequence,
     const struct trace_proto_field *exact, const struct track_event *parsed)
 {
 	struct trace_label_spec label =
-	    parsed != NULL ? parsed->label : (struct trace_label_spec){ 0 };
+	    parsed != NULL ? *parsed->label : (struct trace_label_spec){ 0 };
 
 	if (exact[EXACT_NAME_IID].number != 0)
 		label.name = trace_perfetto_interned(
@@ -63,17 +63,13 @@ track_of(struct reader *reader, const struct sequence *sequence,
 
 	if (thread->exact_ids == NULL)
 		return NULL;
-
-	struct trace_track_spec spec = *thread->exact_ids;
-
-	if (exact[EXACT_CPU].number != 0)
-		spec.cpu = (int32_t)exact[EXACT_CPU].value;
-	if (exact[EXACT_TYPE].value == TRACE_TYPE_SCHED)
-		spec.traits |= TRACE_TRACK_CPU;
-	if (exact[EXACT_THREAD_NAME_IID].number != 0)
-		spec.thread_name = trace_perfetto_interned(
-		    reader, sequence, INTERNED_NAME, exact[EXACT_THREAD_NAME_IID].value);
-	return trace_builder_track(&reader->builder, &spec);
+	return trace_perfetto_exact_track(reader, thread->exact_ids,
+	    exact[EXACT_CPU].number != 0 ? (int32_t)exact[EXACT_CPU].value : -1,
+	    exact[EXACT_TYPE].value == TRACE_TYPE_SCHED ? TRACE_TRACK_CPU : 0,
+	    exact[EXACT_THREAD_NAME_IID].number != 0
+		? trace_perfetto_interned(
+		      reader, sequence, INTERNED_NAME, exact[EXACT_THREAD_NAME_IID].value)
+		: TRACE_NO_SPAN);
 }
 
 static void

@@ -78,8 +78,8 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 	struct trace_proto_field legacy[LEGACY_FIELDS];
 
 	LOAD(reader, parsed->legacy, legacy);
-	if (parsed->label.name.bytes == NULL)
-		parsed->label.name = trace_perfetto_interned(
+	if (parsed->label->name.bytes == NULL)
+		parsed->label->name = trace_perfetto_interned(
 		    reader, sequence, INTERNED_NAME, legacy[LEGACY_NAME_IID].value);
 	if (legacy[LEGACY_PHASE].value <= ' ' || legacy[LEGACY_PHASE].value > '~')
 		return false;
@@ -88,12 +88,12 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 	struct trace_event *event =
 	    trace_builder_event(&reader->builder, TRACE_TYPE_INSTANT, parsed->ts);
 
-	parsed->label.scope = legacy[LEGACY_ID_SCOPE].bytes;
+	parsed->label->scope = legacy[LEGACY_ID_SCOPE].bytes;
 	trace_event_set_phase(event, phase);
 	reader->has_profiles |= phase == 'P';
 	event->tts = parsed->tts;
 	if (phase != 'E')
-		event->label = trace_builder_label(&reader->builder, &parsed->label);
+		event->label = trace_builder_label(&reader->builder, parsed->label);
 	event->args = trace_perfetto_take_args(reader);
 	event->extra = extra_of(reader, legacy);
 	set_id(reader, event, legacy);

@@ -3,11 +3,15 @@
 
 /* A packet's fields come in any order, so they are gathered first. */
 struct parts {
-	struct trace_proto_field content;
-	struct trace_span interned, defaults, snapshot, exact;
+	struct trace_span content;
 	uint64_t sequence_id, timestamp, flags;
-	uint32_t clock_id;
+	uint32_t content_number, clock_id;
 	bool has_timestamp, follows_drop, is_first, has_unknown;
+};
+
+/* To the sequence's state. They stand apart since one large struct is slow to clear. */
+struct changes {
+	struct trace_span interned, defaults, snapshot;
 };
 
 void
@@ -35,7 +39,8 @@ is_housekeeping(uint32_t number)
 }
 
 static void
-gather(struct parts *parts, struct trace_proto_field field)
+gather(struct packet *packet, struct parts *parts, struct changes *changes,
+    struct trace_proto_field field)
 {
 	switch (field.number) {
 	case PACKET_TIMESTAMP:
@@ -61,16 +66,16 @@ gather(struct parts *parts, struct trace_proto_field field)
 		parts->is_first = field.value != 0;
 		break;
 	case PACKET_INTERNED_DATA:
-		parts->interned = field.bytes;
+		changes->interned = field.bytes;
 		break;
 	case PACKET_DEFAULTS:
-		parts->defaults = field.bytes;
+		changes->defaults = field.bytes;
 		break;
 	case PACKET_CLOCK_SNAPSHOT:
-		parts->snapshot = field.bytes;
+		changes->snapshot = field.bytes;
 		break;
 	case PACKET_EXACT:
-		parts->exact = field.bytes;
+		packet->exact = field.bytes;
 		break;
 	case PACKET_TRACK_EVENT:
 	case PACKET_TRACK_DESCRIPTOR:
@@ -82,7 +87,8 @@ gather(struct parts *parts, struct trace_proto_field field)
 	case PACKET_STREAMING_PROFILE:
 	case PACKET_ZLIB_PACKETS:
 	case PACKET_ZSTD_PACKETS:
-		parts->content = field;
+		parts->content_number = field.number;
+		parts->content = field.bytes;
 		break;
 	default:
 		parts->has_unknown |=
@@ -92,7 +98,8 @@ gather(struct parts *parts, struct trace_proto_field field)
 
 /* False if the packet leans on state that was lost. */
 static bool
-update_sequence(struct reader *reader, struct sequence *sequence, const struct parts *parts)
+update_sequence(struct reader *reader, struct sequence *sequence, const struct parts *parts,
+    const struct changes *changes)
 {
 	if (TRACE_UNLIKELY(parts->follows_drop)) {
 		if (sequence->has_spoken && !parts->is_first)
@@ -106,34 +113,35 @@ update_sequence(struct reader *reader, struct sequence *sequence, const struct p
 		count_one(reader, TRACE_COUNT_LOST_EVENTS);
 		return false;
 	}
-	if (parts->defaults.bytes != NULL)
-		trace_perfetto_defaults(reader, sequence, parts->defaults);
-	if (parts->interned.bytes != NULL)
-		trace_perfetto_intern(reader, sequence, parts->interned);
+	if (changes->defaults.bytes != NULL)
+		trace_perfetto_defaults(reader, sequence, changes->defaults);
+	if (changes->interned.bytes != NULL)
+		trace_perfetto_intern(reader, sequence, changes->interned);
 	return true;
 }
 
 static void
-read_content(struct reader *reader, const struct packet *packet, struct trace_proto_field content)
+read_content(
+    struct reader *reader, const struct packet *packet, uint32_t number, struct trace_span content)
 {
-	if (content.number == PACKET_TRACK_EVENT)
-		trace_perfetto_track_event(reader, packet, content.bytes);
-	else if (content.number == PACKET_TRACK_DESCRIPTOR)
-		trace_perfetto_track_descriptor(reader, packet, content.bytes);
-	else if (content.number == PACKET_PERF_SAMPLE)
-		trace_perfetto_perf_sample(reader, packet, content.bytes);
+	if (number == PACKET_TRACK_EVENT)
+		trace_perfetto_track_event(reader, packet, content);
+	else if (number == PACKET_TRACK_DESCRIPTOR)
+		trace_perfetto_track_descriptor(reader, packet, content);
+	else if (number == PACKET_PERF_SAMPLE)
+		trace_perfetto_perf_sample(reader, packet, content);
 	else if (packet->exact.bytes != NULL)
 		trace_perfetto_add_exact(reader, packet, NULL);
-	else if (content.number == PACKET_FTRACE_EVENTS)
-		trace_perfetto_bundle(reader, packet, content.bytes);
-	else if (content.number == PACKET_PROCESS_TREE)
-		trace_perfetto_process_tree(reader, content.bytes);
-	else if (content.number == PACKET_STREAMING_PROFILE)
-		trace_perfetto_streaming_profile(reader, packet, content.bytes);
-	else if (content.number == PACKET_THREAD_DESCRIPTOR)
-		trace_perfetto_thread_descriptor(reader, packet->sequence, content.bytes);
-	else if (content.number == PACKET_PROCESS_DESCRIPTOR)
-		trace_perfetto_process_descriptor(reader, content.bytes);
+	else if (number == PACKET_FTRACE_EVENTS)
+		trace_perfetto_bundle(reader, packet, content);
+	else if (number == PACKET_PROCESS_TREE)
+		trace_perfetto_process_tree(reader, content);
+	else if (number == PACKET_STREAMING_PROFILE)
+		trace_perfetto_streaming_profile(reader, packet, content);
+	else if (number == PACKET_THREAD_DESCRIPTOR)
+		trace_perfetto_thread_descriptor(reader, packet->sequence, content);
+	else if (number == PACKET_PROCESS_DESCRIPTOR)
+		trace_perfetto_process_descriptor(reader, content);
 }
 
 /* A field of compressed packets is left in *zip for the caller. */
@@ -142,29 +150,32 @@ trace_perfetto_packet(struct reader *reader, struct trace_span bytes, struct tra
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;
+	struct packet packet = { .ts = TRACE_NONE };
 	struct parts parts = { 0 };
+	struct changes changes = { 0 };
 
 	while (next_field(reader, &message, &field))
-		gather(&parts, field);
+		gather(&packet, &parts, &changes, field);
 	if (reader->fault != NULL)
 		return;
 
-	struct sequence *sequence = trace_perfetto_sequence(reader, parts.sequence_id);
-	struct packet packet = { sequence, TRACE_NONE, parts.exact };
+	struct sequence *sequence = packet.sequence =
+	    trace_perfetto_sequence(reader, parts.sequence_id);
 
-	if (!update_sequence(reader, sequence, &parts))
+	if (!update_sequence(reader, sequence, &parts, &changes))
 		return;
-	if (parts.snapshot.bytes != NULL) {
-		trace_perfetto_snapshot(reader, sequence, parts.snapshot);
+	if (changes.snapshot.bytes != NULL) {
+		trace_perfetto_snapshot(reader, sequence, changes.snapshot);
 	} else if (parts.has_timestamp) {
 		packet.ts = trace_perfetto_time(reader, sequence,
 		    parts.clock_id != 0 ? parts.clock_id : sequence->clock_id, parts.timestamp);
 	}
-	if (parts.content.number == PACKET_ZLIB_PACKETS ||
-	    parts.content.number == PACKET_ZSTD_PACKETS)
-		*zip = parts.content;
-	else if (parts.content.number == 0 && parts.has_unknown)
+	if (parts.content_number == PACKET_ZLIB_PACKETS ||
+	    parts.content_number == PACKET_ZSTD_PACKETS)
+		*zip = (struct trace_proto_field){ .number = parts.content_number,
+			.bytes = parts.content };
+	else if (parts.content_number == 0 && parts.has_unknown)
 		count_one(reader, TRACE_COUNT_UNKNOWN_RECORDS);
 	else
-		read_content(reader, &packet, parts.content);
+		read_content(reader, &packet, parts.content_number, parts.content);
 }

@@ -54,8 +54,8 @@ struct track {
 	bool is_counter, is_incremental, is_thread_time;
 	int64_t multiplier;
 
-	bool is_exact;                            /* see EXACT_PID */
-	const struct trace_track_spec *exact_ids; /* NULL unless it states them */
+	bool is_exact;                       /* see EXACT_PID */
+	const struct trace_track *exact_ids; /* NULL unless it states them */
 };
 
 /* The parts of one packet. Each span may be absent. */
@@ -77,9 +77,10 @@ struct flow_point {
 struct track_event {
 	uint64_t type, track_uuid;
 	int64_t ts, tts;
-	struct trace_label_spec label;
+	struct trace_label_spec *label; /* apart, since a larger struct is slow to clear */
 	struct trace_span legacy;
-	struct trace_proto_field counter_value;
+	uint64_t counter_value;
+	bool counts_in_doubles;
 };
 
 struct reader {
@@ -99,6 +100,7 @@ struct reader {
 
 	struct trace_map tracks;                 /* by uuid, by tid, and by pid and tid */
 	TRACE_ARRAY(struct track *) track_order; /* as they were first met */
+	struct trace_map exact_tracks;           /* those of events, made once for all batches */
 	struct trace_map counter_names;
 	struct trace_store *waiting_store;
 	size_t waiting_count;
@@ -226,6 +228,10 @@ void trace_perfetto_set_name(struct reader *, struct track *, struct trace_span 
 void trace_perfetto_track_descriptor(struct reader *, const struct packet *, struct trace_span);
 void trace_perfetto_thread_descriptor(struct reader *, struct sequence *, struct trace_span);
 void trace_perfetto_process_descriptor(struct reader *, struct trace_span);
+
+/* A thread's exact_ids with these members added. It lasts at least as long as the batch. */
+const struct trace_track *trace_perfetto_exact_track(struct reader *, const struct trace_track *ids,
+    int32_t cpu, uint8_t traits, struct trace_span thread_name);
 
 /* Puts the event that was added last on the track, or holds it until the track is placed. */
 void trace_perfetto_settle(struct reader *, struct track *);

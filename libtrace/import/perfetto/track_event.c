@@ -8,16 +8,16 @@ add_category(struct reader *reader, struct track_event *event, struct trace_span
 {
 	struct trace_buf *joined = &reader->categories;
 
-	if (event->label.cat.bytes == NULL) {
-		event->label.cat = category;
+	if (event->label->cat.bytes == NULL) {
+		event->label->cat = category;
 		joined->len = 0;
 		return;
 	}
 	if (joined->len == 0)
-		trace_buf_put_span(joined, event->label.cat);
+		trace_buf_put_span(joined, event->label->cat);
 	trace_buf_putc(joined, ',');
 	trace_buf_put_span(joined, category);
-	event->label.cat = trace_buf_span(joined);
+	event->label->cat = trace_buf_span(joined);
 	check_size(reader, joined);
 }
 
@@ -28,8 +28,8 @@ add_location(struct reader *reader, const struct sequence *sequence, struct trac
 	struct trace_proto_field fields[LOCATION_FIELDS];
 
 	LOAD(reader, location, fields);
-	event->label.file = fields[LOCATION_FILE].bytes;
-	event->label.line = (uint32_t)fields[LOCATION_LINE].value;
+	event->label->file = fields[LOCATION_FILE].bytes;
+	event->label->line = (uint32_t)fields[LOCATION_LINE].value;
 	if (fields[LOCATION_FUNCTION].number != 0)
 		trace_perfetto_source_arg(reader, sequence, location);
 }
@@ -89,7 +89,8 @@ read_rare_field(struct reader *reader, struct sequence *sequence, struct track_e
 		break;
 	case EVENT_COUNTER_VALUE:
 	case EVENT_DOUBLE_COUNTER_VALUE:
-		event->counter_value = field;
+		event->counter_value = field.value;
+		event->counts_in_doubles = field.number == EVENT_DOUBLE_COUNTER_VALUE;
 		break;
 	case EVENT_LEGACY:
 		event->legacy = field.bytes;
@@ -113,10 +114,10 @@ read_field(struct reader *reader, const struct packet *packet, struct track_even
 		event->track_uuid = field.value;
 		break;
 	case EVENT_NAME:
-		event->label.name = field.bytes;
+		event->label->name = field.bytes;
 		break;
 	case EVENT_NAME_IID:
-		event->label.name =
+		event->label->name =
 		    trace_perfetto_interned(reader, sequence, INTERNED_NAME, field.value);
 		break;
 	case EVENT_CATEGORIES:
@@ -241,7 +242,7 @@ add_typed(struct reader *reader, struct track *track, const struct track_event *
 
 	/* An end closes the top slice, whatever it is called. */
 	if (parsed->type != EVENT_IS_END)
-		event->label = trace_builder_label(&reader->builder, &parsed->label);
+		event->label = trace_builder_label(&reader->builder, parsed->label);
 	event->args = trace_perfetto_take_args(reader);
 	event->tts = track->kind == TRACK_IS_THREAD ? parsed->tts : TRACE_NONE;
 	trace_perfetto_settle(reader, track);
@@ -249,14 +250,12 @@ add_typed(struct reader *reader, struct track *track, const struct track_event *
 
 static void
 add_event(struct reader *reader, struct sequence *sequence, struct track *track,
-    struct track_event *event)
+    struct track *writer, struct track_event *event)
 {
-	struct track *writer = trace_perfetto_writer(reader, sequence);
-
 	add_extra_counters(reader, sequence, event);
 	if (event->type == EVENT_IS_COUNTER) {
-		add_counter(reader, sequence, track, event->ts, event->counter_value.value,
-		    event->counter_value.number == EVENT_DOUBLE_COUNTER_VALUE);
+		add_counter(reader, sequence, track, event->ts, event->counter_value,
+		    event->counts_in_doubles);
 	} else if (event->legacy.bytes == NULL ||
 	    !trace_perfetto_legacy(
 		reader, sequence, event->track_uuid != 0 ? track : writer, event)) {
@@ -285,7 +284,8 @@ trace_perfetto_track_event(
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;
-	struct track_event event = { .ts = packet->ts, .tts = TRACE_NONE };
+	struct trace_label_spec label = { 0 };
+	struct track_event event = { .ts = packet->ts, .tts = TRACE_NONE, .label = &label };
 	bool has_track = false;
 
 	reader->args.len = 0;
@@ -309,5 +309,6 @@ trace_perfetto_track_event(
 	if (packet->exact.bytes != NULL)
 		trace_perfetto_add_exact(reader, packet, &event);
 	else if (!track->is_exact)
-		add_event(reader, packet->sequence, track, &event);
+		add_event(reader, packet->sequence, track,
+		    has_track ? trace_perfetto_writer(reader, packet->sequence) : track, &event);
 }

@@ -10,7 +10,7 @@
 enum { COUNTER_TYPE = 1, COUNTER_MULTIPLIER = 4, COUNTER_IS_INCREMENTAL = 5, COUNTER_FIELDS };
 enum { COUNTER_IS_THREAD_TIME = 1 };
 enum { KEY_UUID = 1, KEY_TASK, KEY_THREAD, KEY_PROCESS };
-enum { MAX_ANCESTORS = 100 };
+enum { MAX_ANCESTORS = 100, MAX_EXACT_TRACKS = 1 << 17 };
 
 static struct track *
 find_or_add(struct reader *reader, uint64_t key, const struct track *fresh)
@@ -164,22 +164,45 @@ describe_exactly(struct reader *reader, struct track *track, struct trace_span e
 	if (pid.bytes == NULL || tid.bytes == NULL)
 		return;
 	if (track->exact_ids != NULL) {
-		if (trace_span_equal(track->exact_ids->pid, pid) &&
-		    trace_span_equal(track->exact_ids->tid, tid))
+		if (trace_span_equal(trace_text_span(track->exact_ids->pid), pid) &&
+		    trace_span_equal(trace_text_span(track->exact_ids->tid), tid))
 			return;
 		/* Another of our files was joined on, and numbers its tracks afresh. */
 		trace_perfetto_add_names(reader, track);
 		track->name = NULL;
 	}
-
-	struct trace_track_spec *ids = trace_store_alloc(reader->store, sizeof(*ids));
-
-	*ids = (struct trace_track_spec){ .pid = trace_text_span(keep_text(reader, pid)),
-		.tid = trace_text_span(keep_text(reader, tid)),
+	track->exact_ids = trace_track_new(reader->store,
+	    &(struct trace_track){ .pid = keep_text(reader, pid),
+		.tid = keep_text(reader, tid),
 		.cpu = -1,
 		.traits = traits | (trace_is_json_number(pid) ? 0 : TRACE_TRACK_PID_QUOTED) |
-		    (trace_is_json_number(tid) ? 0 : TRACE_TRACK_TID_QUOTED) };
-	track->exact_ids = ids;
+		    (trace_is_json_number(tid) ? 0 : TRACE_TRACK_TID_QUOTED) });
+}
+
+const struct trace_track *
+trace_perfetto_exact_track(struct reader *reader, const struct trace_track *ids, int32_t cpu,
+    uint8_t traits, struct trace_span thread_name)
+{
+	if (cpu == -1 && traits == 0 && thread_name.bytes == NULL)
+		return ids;
+
+	uint64_t key = trace_hash_mix(
+	    trace_hash_mix(ids->hash, (uint64_t)cpu << 8 | traits), trace_hash(thread_name));
+	const struct trace_track *known = trace_map_get(&reader->exact_tracks, key);
+
+	if (known != NULL)
+		return known;
+
+	struct trace_track members = *ids;
+
+	members.cpu = cpu;
+	members.traits |= traits;
+	members.thread_name = trace_builder_text(&reader->builder, thread_name);
+	if (reader->exact_tracks.count >= MAX_EXACT_TRACKS)
+		return trace_track_new(trace_builder_batch(&reader->builder)->store, &members);
+	members.thread_name = trace_text_copy(reader->store, members.thread_name);
+	return trace_map_put(&reader->exact_tracks, key)->object =
+		   trace_track_new(reader->store, &members);
 }
 
 void
@@ -344,16 +367,16 @@ trace_perfetto_release_all(struct reader *reader)
 void
 trace_perfetto_add_names(struct reader *reader, const struct track *track)
 {
-	const struct trace_track_spec *ids = track->exact_ids;
+	const struct trace_track *ids = track->exact_ids;
 	struct trace_builder *builder = &reader->builder;
 
 	/* An id that Perfetto cannot hold stands in for a missing name. */
 	if (track->name == NULL || track->kind == TRACK_IS_OTHER ||
-	    (ids != NULL && trace_span_equal(trace_text_span(track->name), ids->tid)))
+	    (ids != NULL &&
+		trace_span_equal(trace_text_span(track->name), trace_text_span(ids->tid))))
 		return;
 	trace_builder_name(builder,
-	    ids != NULL ? trace_builder_track(builder, ids)
-			: trace_builder_thread(builder, track->pid, track->tid, -1),
+	    ids != NULL ? ids : trace_builder_thread(builder, track->pid, track->tid, -1),
 	    track->kind == TRACK_IS_THREAD ? "thread_name" : "process_name",
 	    trace_text_span(track->name));
 }
@@ -365,6 +388,7 @@ trace_perfetto_free_tracks(struct reader *reader)
 		free(reader->track_order.items[i]->waiting.items);
 	free((void *)reader->track_order.items);
 	trace_map_free(&reader->tracks);
+	trace_map_free(&reader->exact_tracks);
 	trace_map_free(&reader->counter_names);
 	trace_store_release(reader->waiting_store);
 }

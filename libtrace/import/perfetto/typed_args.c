@@ -131,6 +131,12 @@ static const struct member *const location_members = MEMBERS(
     PLAIN(LOCATION_FILE, STRING, "file_name"), PLAIN(LOCATION_FUNCTION, STRING, "function_name"),
     PLAIN(LOCATION_LINE, UINT, "line_number"));
 
+static void
+put_word(struct trace_buf *args, const char *word)
+{
+	trace_value_put_valid(args, TRACE_VALUE_STRING, trace_span_of(word));
+}
+
 static void put_message(
     struct reader *, const struct sequence *, const struct member *, struct trace_span);
 
@@ -140,7 +146,7 @@ put_member(struct reader *reader, const struct sequence *sequence, const struct 
 {
 	struct trace_buf *args = &reader->args;
 
-	trace_value_put_string(args, trace_span_of(member->name));
+	put_word(args, member->name);
 	if (member->kind == LOCATION_IID)
 		put_message(reader, sequence, location_members,
 		    trace_perfetto_interned(reader, sequence, INTERNED_LOCATION, field.value));
@@ -152,7 +158,7 @@ put_member(struct reader *reader, const struct sequence *sequence, const struct 
 	else if (member->kind == STRING)
 		trace_value_put_string(args, field.bytes);
 	else if (member->kind == ENUM && field.value < member->value_count)
-		trace_value_put_string(args, trace_span_of(member->values[field.value]));
+		put_word(args, member->values[field.value]);
 	else if (member->kind == BOOL)
 		put_bool(args, field.value);
 	else if (member->kind == UINT)
@@ -197,7 +203,7 @@ trace_perfetto_typed_arg(
 {
 	for (size_t i = 0; i < TRACE_COUNT_OF(types); i++) {
 		if (types[i].number == field.number) {
-			trace_value_put_string(&reader->args, trace_span_of(types[i].name));
+			put_word(&reader->args, types[i].name);
 			put_message(reader, sequence, types[i].members, field.bytes);
 			return;
 		}
