@@ -54,7 +54,7 @@ may_nest(struct reader *reader, unsigned depth)
 	return reader->fault == NULL;
 }
 
-static bool
+static inline bool
 next_numbered(struct reader *reader, struct trace_cursor *message, uint32_t number,
     struct trace_proto_field *field)
 {
@@ -128,6 +128,12 @@ put_json(struct reader *reader, struct trace_span text, unsigned depth)
 	struct trace_buf *args = &reader->args, *spaced = &reader->scratch;
 	size_t start = args->len;
 
+	/* An annotation has no other way to be an empty array, and a parser is slow to start. */
+	if (trace_span_is(text, "[]") && depth < TRACE_MAX_ARG_NESTING) {
+		trace_value_put_tag(args, TRACE_VALUE_ARRAY);
+		trace_value_put_tag(args, TRACE_VALUE_CLOSE);
+		return;
+	}
 	spaced->len = 0;
 	trace_buf_put_span(spaced, text);
 	trace_buf_putc(spaced, ' ');
@@ -150,23 +156,21 @@ struct annotation {
 	struct trace_proto_field value;
 };
 
-static struct annotation
-parse(struct reader *reader, const struct sequence *sequence, struct trace_span bytes)
+static void
+parse(struct reader *reader, const struct sequence *sequence, struct annotation *annotation)
 {
-	struct annotation annotation = { .bytes = bytes };
-	struct trace_cursor message = trace_cursor_of(bytes);
+	struct trace_cursor message = trace_cursor_of(annotation->bytes);
 	struct trace_proto_field field;
 
 	while (next_field(reader, &message, &field)) {
 		if (field.number == ANNOTATION_NAME)
-			annotation.name = field.bytes;
+			annotation->name = field.bytes;
 		else if (field.number == ANNOTATION_NAME_IID)
-			annotation.name = trace_perfetto_interned(
+			annotation->name = trace_perfetto_interned(
 			    reader, sequence, INTERNED_ANNOTATION_NAME, field.value);
 		else if (field.number <= ANNOTATION_ITEMS || field.number == ANNOTATION_STRING_IID)
-			annotation.value = field;
+			annotation->value = field;
 	}
-	return annotation;
 }
 
 static void put_value(
@@ -183,8 +187,9 @@ put_container(struct reader *reader, const struct sequence *sequence,
 	trace_value_put_tag(&reader->args, has_keys ? TRACE_VALUE_OBJECT : TRACE_VALUE_ARRAY);
 	while (may_nest(reader, depth) &&
 	    next_numbered(reader, &message, container->value.number, &field)) {
-		struct annotation part = parse(reader, sequence, field.bytes);
+		struct annotation part = { .bytes = field.bytes };
 
+		parse(reader, sequence, &part);
 		if (has_keys)
 			trace_value_put_string(&reader->args, part.name);
 		put_value(reader, sequence, &part, depth + 1);
@@ -198,36 +203,36 @@ put_value(struct reader *reader, const struct sequence *sequence,
     const struct annotation *annotation, unsigned depth)
 {
 	struct trace_buf *args = &reader->args;
-	struct trace_proto_field field = annotation->value;
+	const struct trace_proto_field *field = &annotation->value;
 
-	switch (field.number) {
+	switch (field->number) {
 	case ANNOTATION_BOOL:
-		put_bool(args, field.value);
+		put_bool(args, field->value);
 		break;
 	case ANNOTATION_UINT:
-		put_unsigned(args, field.value);
+		put_unsigned(args, field->value);
 		break;
 	case ANNOTATION_INT:
-		trace_value_put_int(args, (int64_t)field.value);
+		trace_value_put_int(args, (int64_t)field->value);
 		break;
 	case ANNOTATION_DOUBLE:
-		trace_value_put_double(args, trace_proto_double(field.value));
+		trace_value_put_double(args, trace_proto_double(field->value));
 		break;
 	case ANNOTATION_POINTER:
-		trace_value_put_string(args, trace_perfetto_hex(reader, field.value));
+		trace_value_put_string(args, trace_perfetto_hex(reader, field->value));
 		break;
 	case ANNOTATION_STRING:
-		trace_value_put_string(args, field.bytes);
+		trace_value_put_string(args, field->bytes);
 		break;
 	case ANNOTATION_STRING_IID:
 		trace_value_put_string(
-		    args, trace_perfetto_interned(reader, sequence, INTERNED_STRING, field.value));
+		    args, trace_perfetto_interned(reader, sequence, INTERNED_STRING, field->value));
 		break;
 	case ANNOTATION_JSON:
-		put_json(reader, field.bytes, depth);
+		put_json(reader, field->bytes, depth);
 		break;
 	case ANNOTATION_NESTED:
-		put_nested(reader, field.bytes, depth);
+		put_nested(reader, field->bytes, depth);
 		break;
 	case ANNOTATION_MEMBERS:
 	case ANNOTATION_ITEMS:
@@ -242,8 +247,9 @@ void
 trace_perfetto_annotation(
     struct reader *reader, const struct packet *packet, struct trace_span bytes)
 {
-	struct annotation annotation = parse(reader, packet->sequence, bytes);
+	struct annotation annotation = { .bytes = bytes };
 
+	parse(reader, packet->sequence, &annotation);
 	if (packet->exact.bytes != NULL && trace_span_is(annotation.name, UNFINISHED_ANNOTATION))
 		return;
 	trace_value_put_string(&reader->args, annotation.name);
