@@ -1,4 +1,6 @@
 /* `perf script` text: a header line for each sample, and then its frames, the leaf first. */
+#include <stdalign.h>
+
 #include "base/vector.h"
 #include "base/workers.h"
 #include "import/common/scan.h"
@@ -24,7 +26,8 @@ struct layout {
  * each further copy would have to be filled, and would crowd the processor's cache.
  */
 struct shared_frames {
-	struct trace_frames frames; /* its shortcuts lead from lines to labels */
+	/* Its shortcuts lead from lines to labels. No two share a cache line. */
+	alignas(128) struct trace_frames frames;
 	atomic_bool is_lent;
 };
 
@@ -439,7 +442,7 @@ ends_within_header(const struct parser *parser, struct trace_span text)
 static struct shared_frames *
 borrow_frames(struct shared_frames *pool)
 {
-	size_t at = 0;
+	static _Thread_local size_t at; /* the last, which this core may still have in its cache */
 
 	while (atomic_exchange(&pool[at].is_lent, true))
 		at = (at + 1) % TRACE_MAX_THREADS;
