@@ -47,11 +47,13 @@ struct parser {
 	/* The sample being read. */
 	bool is_open;
 	struct trace_perf_header header;
+	const struct trace_track *track;
 	uint64_t event_hash;
 	TRACE_ARRAY(const struct trace_label *) chain;
 
 	bool had_chain; /* the sample before, in this chunk */
 
+	struct trace_perf_recents recents;
 	struct trace_map named_threads; /* in this chunk, for scheduler events */
 };
 
@@ -187,10 +189,8 @@ label_of(struct parser *parser, struct trace_perf_frame frame)
 }
 
 static const struct trace_track *
-track_of(struct parser *parser)
+track_of(struct parser *parser, const struct trace_perf_header *header)
 {
-	const struct trace_perf_header *header = &parser->header;
-
 	return trace_builder_named_thread(
 	    &parser->chunk->builder, header->pid, header->tid, header->cpu, header->comm);
 }
@@ -236,7 +236,7 @@ close_sample(struct parser *parser)
 
 	sample->ts = header->ts != TRACE_NONE ? header->ts : 0;
 	sample->self = header->period;
-	sample->track = track_of(parser);
+	sample->track = parser->track;
 	if (payload.len > 0)
 		sample->args = args_of_payload(parser, payload);
 }
@@ -309,10 +309,12 @@ read_record(struct parser *parser, struct trace_span text)
 }
 
 static void
-open_sample(struct parser *parser, const struct trace_perf_header *header)
+open_sample(
+    struct parser *parser, const struct trace_perf_header *header, const struct trace_track *track)
 {
 	close_sample(parser);
 	parser->header = *header;
+	parser->track = track;
 	if (trace_perf_is_record(header->rest)) {
 		read_record(parser, header->rest);
 		return;
@@ -345,21 +347,44 @@ hash_of_frame(struct trace_span line)
 	return trace_hash(line);
 }
 
+/* NULL if the line is no frame. */
+static const struct trace_label *
+learn_frame(struct parser *parser, struct trace_span line, uint64_t key)
+{
+	struct trace_perf_frame frame;
+
+	if (!parse_chain_line(line, &frame))
+		return NULL;
+
+	const struct trace_label *label = label_of(parser, frame);
+
+	return trace_map_put(&parser->frames->shortcuts, key)->object = label;
+}
+
 /* Looks the line up, and parses only one that is new. */
-static bool
+static inline bool
 add_frame(struct parser *parser, struct trace_span line, uint64_t hash)
 {
 	uint64_t key = hash ^ parser->event_hash;
 	const struct trace_label *label = trace_map_get(&parser->frames->shortcuts, key);
-	struct trace_perf_frame frame;
 
-	if (TRACE_UNLIKELY(label == NULL)) {
-		if (!parse_chain_line(line, &frame))
-			return false;
-		label = label_of(parser, frame);
-		trace_map_put(&parser->frames->shortcuts, key)->object = label;
-	}
-	*TRACE_PUSH(parser->chain) = label;
+	if (TRACE_UNLIKELY(label == NULL))
+		label = learn_frame(parser, line, key);
+	if (label != NULL)
+		*TRACE_PUSH(parser->chain) = label;
+	return label != NULL;
+}
+
+static bool
+read_usual_header(struct parser *parser, struct trace_span line)
+{
+	struct trace_perf_recent *recent = trace_perf_recall_header(&parser->recents, line);
+
+	if (recent == NULL)
+		return false;
+	if (recent->track == NULL)
+		recent->track = track_of(parser, &recent->header);
+	open_sample(parser, &recent->header, recent->track);
 	return true;
 }
 
@@ -380,15 +405,17 @@ read_other_line(struct parser *parser, struct trace_span line)
 	if (is_comment(line) || trace_perf_is_record(line) ||
 	    trace_span_starts_with(line, TRACE_SPAN("\t\t")))
 		return;
+	if (needed != TRACE_PERF_NO_ANCHOR && read_usual_header(parser, line))
+		return;
 
 	enum trace_perf_anchor anchor = trace_perf_parse_header(line, &header);
 
 	if (needed == TRACE_PERF_NO_ANCHOR && parse_chain_line(line, &frame)) {
 		trace_perf_parse_header(TRACE_SPAN(""), &header);
-		open_sample(parser, &header);
+		open_sample(parser, &header, track_of(parser, &header));
 		add_frame(parser, line, hash_of_frame(line));
 	} else if (anchor >= needed && (anchor != TRACE_PERF_NO_ANCHOR || line.bytes[0] != ' ')) {
-		open_sample(parser, &header);
+		open_sample(parser, &header, track_of(parser, &header));
 	} else if (line.bytes[0] != ' ' ||
 	    !parser->is_open) { /* else a source line, or registers */
 		trace_chunk_reject_line(
@@ -461,6 +488,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	parser->chunk = chunk;
 	parser->too_deep_line = 0;
 	parser->had_chain = false;
+	memset(&parser->recents, 0, sizeof(parser->recents));
 	trace_map_clear(&parser->named_threads);
 	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
 	for (struct trace_span rest = chunk->text; rest.len > 0;)

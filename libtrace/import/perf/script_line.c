@@ -6,7 +6,16 @@
 enum {
 	MAX_PREFIX_BYTES = 160, /* of all the fields before the event */
 	PERIOD_COLUMNS = 10,    /* perf pads a period to this, and a tid to fewer */
+	MICROSECOND_DIGITS = 6,
+	NANOSECOND_DIGITS = 9,
 };
+
+static const struct trace_perf_header blank_header = { .rest = { "", 0 },
+	.pid = TRACE_NO_TASK,
+	.tid = TRACE_NO_TASK,
+	.cpu = -1,
+	.ts = TRACE_NONE,
+	.period = TRACE_NONE };
 
 /* Takes the last word of *text. */
 static struct trace_span
@@ -29,16 +38,12 @@ take_word(struct trace_span *text)
 	return trace_scan_word(text);
 }
 
-/* The word ends in a colon. The last way is for a time that must be rounded. */
 static bool
 parse_time(struct trace_span word, int64_t *ts)
 {
-	struct trace_span number = { word.bytes, word.len - 1 }, rest = word;
-
-	return word.len > 3 && trace_is_digit(word.bytes[0]) &&
-	    trace_find_near(word, '.') < word.len &&
-	    ((trace_scan_decimal(&rest, 9, ts) && rest.len == 1) ||
-		trace_parse_decimal(number, 9, ts));
+	return word.len > 3 && word.bytes[word.len - 1] == ':' && trace_is_digit(word.bytes[0]) &&
+	    memchr(word.bytes, '.', word.len) != NULL &&
+	    trace_parse_decimal((struct trace_span){ word.bytes, word.len - 1 }, 9, ts);
 }
 
 static bool
@@ -70,16 +75,6 @@ parse_ids(struct trace_span word, struct trace_perf_header *header)
 	header->pid = pid;
 	header->tid = tid;
 	return true;
-}
-
-static bool
-parse_period(struct trace_span word, int64_t *period)
-{
-	struct trace_span rest = word;
-
-	if (trace_scan_digits(&rest, period))
-		return rest.len == 0;
-	return trace_parse_integer(word, period) && *period >= 0;
 }
 
 /* The letters of -F +misc, such as "U" or "Sp". */
@@ -123,7 +118,7 @@ parse_task_and_period(struct trace_span text, struct trace_perf_header *header)
 
 	for (size_t at = before.len; at > 0 && before.bytes[at - 1] == ' '; at--)
 		columns++;
-	if (columns >= PERIOD_COLUMNS && parse_period(word, &period)) {
+	if (columns >= PERIOD_COLUMNS && trace_parse_integer(word, &period) && period >= 0) {
 		header->period = period;
 		text = before;
 	}
@@ -153,7 +148,9 @@ parse_after_time(struct trace_span text, struct trace_perf_header *header)
 	struct trace_span ahead = text, word = take_word(&ahead);
 	int64_t period;
 
-	if (parse_period(word, &period)) {
+	header->period = TRACE_NONE;
+	header->event = TRACE_NO_SPAN;
+	if (trace_parse_integer(word, &period) && period >= 0) {
 		bool is_narrow = (size_t)(ahead.bytes - text.bytes) < TRACE_PERF_ADDRESS_COLUMNS;
 		struct trace_span after_period = ahead;
 
@@ -170,13 +167,12 @@ parse_after_time(struct trace_span text, struct trace_perf_header *header)
 static bool
 parse_by_time(struct trace_span line, struct trace_perf_header *header)
 {
-	const struct trace_perf_header blank = *header;
 	const char *limit = line.bytes + TRACE_MIN(line.len, MAX_PREFIX_BYTES), *at = line.bytes;
 
 	while (
 	    header->tid == TRACE_NO_TASK && (at = memchr(at, ':', (size_t)(limit - at))) != NULL) {
 		struct trace_span before = trace_span_between(line.bytes, ++at);
-		struct trace_perf_header found = blank;
+		struct trace_perf_header found = blank_header;
 
 		if (!parse_time(take_last_word(&before), &found.ts))
 			continue;
@@ -215,21 +211,71 @@ parse_by_event(struct trace_span line, struct trace_perf_header *header)
 	return false;
 }
 
-__attribute__((flatten)) enum trace_perf_anchor
+enum trace_perf_anchor
 trace_perf_parse_header(struct trace_span line, struct trace_perf_header *header)
 {
-	*header = (struct trace_perf_header){ .rest = TRACE_SPAN(""),
-		.pid = TRACE_NO_TASK,
-		.tid = TRACE_NO_TASK,
-		.cpu = -1,
-		.ts = TRACE_NONE,
-		.period = TRACE_NONE };
+	*header = blank_header;
 	if (parse_by_time(line, header))
 		return TRACE_PERF_BY_TIME;
 	if (parse_by_event(line, header))
 		return TRACE_PERF_BY_EVENT;
 	parse_task_and_period(line, header);
 	return TRACE_PERF_NO_ANCHOR;
+}
+
+/* Where the point is, if the first colon ends a time in microseconds or nanoseconds; else 0. */
+static size_t
+point_before(struct trace_span line, size_t colon)
+{
+	if (colon >= TRACE_MIN(line.len, MAX_PREFIX_BYTES) || colon <= NANOSECOND_DIGITS + 1)
+		return 0;
+
+	size_t point = colon - 1 - MICROSECOND_DIGITS;
+
+	if (line.bytes[point] != '.')
+		point = colon - 1 - NANOSECOND_DIGITS;
+	return line.bytes[point] == '.' && trace_is_digit(line.bytes[point - 1]) ? point : 0;
+}
+
+/* Reads "TASK SECONDS". The header has no tid unless both are there. */
+static void
+learn_start(struct trace_perf_recent *recent, struct trace_span start, uint64_t hash)
+{
+	struct trace_span word = take_last_word(&start);
+	int32_t seconds;
+
+	*recent = (struct trace_perf_recent){ .hash = hash, .header = blank_header };
+	if (!trace_is_digit(word.bytes[0]) || !trace_scan_int(&word, &seconds) || word.len > 0)
+		return;
+	recent->second_ts = seconds * 1000000000LL;
+	parse_task(start, &recent->header);
+}
+
+struct trace_perf_recent *
+trace_perf_recall_header(struct trace_perf_recents *recents, struct trace_span line)
+{
+	size_t colon = trace_find_near(line, ':'), point = point_before(line, colon);
+
+	if (point == 0)
+		return NULL;
+
+	struct trace_span start = { line.bytes, point }, rest = trace_span_after(line, point + 1);
+	uint64_t hash = trace_hash(start);
+	struct trace_perf_recent *recent = &recents->items[hash % TRACE_COUNT_OF(recents->items)];
+	int64_t fraction;
+
+	if (recent->hash != hash)
+		learn_start(recent, start, hash);
+	if (recent->header.tid == TRACE_NO_TASK || !trace_scan_digits(&rest, &fraction) ||
+	    !trace_scan_char(&rest, ':'))
+		return NULL;
+	recent->header.ts =
+	    recent->second_ts + fraction * (colon - point - 1 == MICROSECOND_DIGITS ? 1000 : 1);
+	if (recent->after_time.bytes == NULL || !trace_span_equal(rest, recent->after_time)) {
+		recent->after_time = rest;
+		parse_after_time(rest, &recent->header);
+	}
+	return recent;
 }
 
 /* Takes " (LIBRARY)" from the end. Both a symbol and a path may hold parentheses. */

@@ -21,6 +21,24 @@ enum trace_perf_anchor { TRACE_PERF_NO_ANCHOR, TRACE_PERF_BY_EVENT, TRACE_PERF_B
 /* Reads any line as a header, and says how sure that is. */
 enum trace_perf_anchor trace_perf_parse_header(struct trace_span line, struct trace_perf_header *);
 
+/* The last header of one thread in one second. The next differs in little but its time. */
+struct trace_perf_recent {
+	uint64_t hash; /* of the line up to the point in its time */
+	int64_t second_ts;
+	struct trace_span after_time;
+	struct trace_perf_header header;
+	const struct trace_track *track; /* for the caller; NULL until it is set */
+};
+
+/* They point into the lines that they were given, so zero them when those go. */
+struct trace_perf_recents {
+	struct trace_perf_recent items[128];
+};
+
+/* A faster trace_perf_parse_header() for a line with a tid and a time. NULL for some others. */
+struct trace_perf_recent *trace_perf_recall_header(
+    struct trace_perf_recents *, struct trace_span line);
+
 /* Whether a header's rest shows it to be no sample, but what a --show-*-events option adds. */
 bool trace_perf_is_record(struct trace_span text);
 
