@@ -5,7 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { LARGE_BYTES = 32 << 10 };
+
 static void (*out_of_memory_handler)(void) = abort;
+static void (*large_allocation_observer)(void *memory, size_t bytes);
+
+void
+trace_on_large_allocation(void (*observer)(void *memory, size_t bytes))
+{
+	large_allocation_observer = observer;
+}
 
 void
 trace_on_out_of_memory(void (*handler)(void))
@@ -35,22 +44,31 @@ trace_check_library_memory(void)
 		trace_out_of_memory();
 }
 
+static void *
+observed(void *memory, size_t bytes)
+{
+	trace_allocated(memory);
+	if (bytes >= LARGE_BYTES && large_allocation_observer != NULL)
+		large_allocation_observer(memory, bytes);
+	return memory;
+}
+
 void *
 trace_alloc(size_t bytes)
 {
-	return trace_allocated(malloc(TRACE_MAX(bytes, 1)));
+	return observed(malloc(TRACE_MAX(bytes, 1)), bytes);
 }
 
 void *
 trace_alloc_zeroed(size_t count, size_t size)
 {
-	return trace_allocated(calloc(TRACE_MAX(count, 1), TRACE_MAX(size, 1)));
+	return observed(calloc(TRACE_MAX(count, 1), TRACE_MAX(size, 1)), count * size);
 }
 
 void *
 trace_realloc(void *old, size_t count, size_t size)
 {
-	return trace_allocated(reallocarray(old, TRACE_MAX(count, 1), size));
+	return observed(reallocarray(old, TRACE_MAX(count, 1), size), count * size);
 }
 
 char *

@@ -17,6 +17,9 @@
 /* Replaces the default handler, abort(). It may be called on any thread. */
 void trace_on_out_of_memory(void (*handler)(void));
 
+/* Has an observer hear of each block of 32 KiB or more, on any thread. */
+void trace_on_large_allocation(void (*observer)(void *memory, size_t bytes));
+
 /* For allocations that another library makes and reports as failed. */
 _Noreturn void trace_out_of_memory(void);
 __attribute__((returns_nonnull)) void *trace_allocated(void *memory_or_null);
