@@ -1,11 +1,12 @@
 /*
- * Page faults were a fifth of a pipeline's time on a 20 MB trace, so the tools ask for huge pages.
- * Any of this may fail harmlessly.
+ * Page faults were a fifth of a pipeline's time on a 20 MB trace, so the tools ask for huge pages
+ * wherever glibc's malloc takes memory. Any of this may fail harmlessly.
  */
 #include "common/heap.h"
 
 #include <malloc.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,9 +18,11 @@ enum {
 	SMALL_TRACE_BYTES = 1 << 20, /* it uses this much so sparsely that small pages suit it */
 	MAPPED_BYTES = 16 << 20,     /* malloc maps a block of this size by itself */
 	GROWTH_BYTES = 32 << 20,
+	THREAD_HEAP_BYTES = 64 << 20, /* the size and alignment of other threads' heaps */
 };
 
-static _Atomic uintptr_t advised_until;
+static uintptr_t main_heap;
+static _Atomic uintptr_t main_heap_advised, thread_heaps_advised[64];
 
 static void
 advise(uintptr_t start, uintptr_t end)
@@ -28,34 +31,59 @@ advise(uintptr_t start, uintptr_t end)
 	madvise((void *)start, end - start, MADV_HUGEPAGE); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static void
-advise_growth(void *memory, size_t bytes)
+/* Leaves the thread's heap unused until so many bytes before a huge page, and gives that page. */
+static uintptr_t
+skip_to_huge_page(size_t bytes_before)
 {
-	uintptr_t start = advised_until, end = (uintptr_t)sbrk(0);
+	static _Thread_local void *volatile padding;
+	uintptr_t start = (uintptr_t)(padding = malloc(SMALL_TRACE_BYTES));
+	uintptr_t page =
+	    (start + bytes_before + HUGE_PAGE_BYTES) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
 
-	if (end != start && atomic_compare_exchange_strong(&advised_until, &start, end) &&
-	    end > start)
-		advise(start, end);
-	if (bytes >= MAPPED_BYTES)
-		advise((uintptr_t)memory, (uintptr_t)memory + malloc_usable_size(memory));
+	padding = realloc(padding, page - bytes_before - start);
+	return page;
+}
+
+static void
+advise_thread_heap(uintptr_t address)
+{
+	static _Thread_local bool has_skipped;
+	uintptr_t heap = address / THREAD_HEAP_BYTES;
+
+	if (atomic_exchange(
+		&thread_heaps_advised[heap % TRACE_COUNT_OF(thread_heaps_advised)], heap) == heap)
+		return;
+	advise(heap * THREAD_HEAP_BYTES, (heap + 1) * THREAD_HEAP_BYTES);
+	if (!has_skipped)
+		skip_to_huge_page(0);
+	has_skipped = true;
+}
+
+static void
+advise_for_block(void *memory, size_t bytes)
+{
+	uintptr_t address = (uintptr_t)memory, end = (uintptr_t)sbrk(0);
+
+	if (address >= main_heap && address < end) {
+		uintptr_t start = atomic_exchange(&main_heap_advised, end);
+
+		if (start < end)
+			advise(start, end);
+	} else if (bytes >= MAPPED_BYTES) {
+		advise(address, address + malloc_usable_size(memory));
+	} else {
+		advise_thread_heap(address);
+	}
 }
 
 void
 cli_tune_heap(void)
 {
-	static void *volatile padding;
-
 	/* What one thread frees the next can use, and little goes back and forth to the kernel. */
-	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 3 * GROWTH_BYTES);
 	mallopt(M_TOP_PAD, GROWTH_BYTES);
-
-	/* Padding is never touched. It ends where a small trace's share leads up to a huge page. */
-	uintptr_t start = (uintptr_t)(padding = malloc(1));
-
-	advised_until =
-	    (start + SMALL_TRACE_BYTES) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES + HUGE_PAGE_BYTES;
-	padding = realloc(padding, advised_until - SMALL_TRACE_BYTES - start);
-	trace_on_large_allocation(advise_growth);
+	main_heap = (uintptr_t)sbrk(0);
+	main_heap_advised = skip_to_huge_page(SMALL_TRACE_BYTES);
+	trace_on_large_allocation(advise_for_block);
 }

@@ -5,7 +5,7 @@
 enum { MAX_KEPT_JOBS = 24 };
 
 struct job_list {
-	struct trace_job *first, *last;
+	struct trace_job *first, **end;
 	size_t count;
 };
 
@@ -16,18 +16,26 @@ static _Thread_local bool is_keeping, is_inside_job;
 static void
 append(struct job_list *list, struct trace_job *job)
 {
-	*(list->count++ > 0 ? &list->last->next_waiting : &list->first) = job;
-	list->last = job;
+	job->next_waiting = NULL;
+	*(list->count++ > 0 ? list->end : &list->first) = job;
+	list->end = &job->next_waiting;
+}
+
+static struct trace_job *
+unlink_job(struct job_list *list, struct trace_job **link)
+{
+	struct trace_job *job = *link;
+
+	if ((*link = job->next_waiting) == NULL)
+		list->end = link;
+	list->count--;
+	return job;
 }
 
 static struct trace_job *
 pop(struct job_list *list)
 {
-	struct trace_job *job = list->first;
-
-	list->first = job->next_waiting;
-	list->count--;
-	return job;
+	return unlink_job(list, &list->first);
 }
 
 /* The lock is held before and after. */
@@ -118,7 +126,7 @@ static void
 enqueue(struct trace_queue *queue, struct trace_job *job)
 {
 	job->queue = queue;
-	job->next_waiting = job->next_in_queue = NULL;
+	job->next_in_queue = NULL;
 	job->has_run = false;
 	job->done = false;
 	*(queue->count++ > 0 ? &queue->newest->next_in_queue : &queue->oldest) = job;
@@ -152,6 +160,20 @@ trace_queue_submit(struct trace_queue *queue, struct trace_job *job)
 	trace_pool_unlock();
 }
 
+/* Another queue's job may be long, and would leave the other threads with nothing new to do. */
+static bool
+run_job_of(const struct trace_queue *queue)
+{
+	for (struct trace_job **link = &waiting.first; *link != NULL;
+	     link = &(*link)->next_waiting) {
+		if ((*link)->queue == queue) {
+			run(unlink_job(&waiting, link));
+			return true;
+		}
+	}
+	return false;
+}
+
 struct trace_job *
 trace_queue_take(struct trace_queue *queue)
 {
@@ -163,7 +185,7 @@ trace_queue_take(struct trace_queue *queue)
 	trace_pool_lock();
 	while (!job->done) {
 		trace_workers_share_kept_jobs();
-		if (!trace_workers_run_job())
+		if (!run_job_of(queue) && !trace_workers_run_job())
 			trace_pool_sleep();
 	}
 	queue->oldest = job->next_in_queue;

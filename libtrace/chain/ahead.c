@@ -1,6 +1,6 @@
 #include "chain/ahead.h"
 
-enum { MAX_FILE_BYTES = 2 << 20, MAX_RESULT_BYTES = 16 << 20 };
+enum { MAX_FILE_BYTES = 2 << 20, MAX_RESULT_BYTES = 16 << 20, SLACK_FILES = 4 };
 
 /* A file that has anything to tell, or that grows too large, is read again in its turn. */
 struct early_read {
@@ -85,6 +85,7 @@ trace_ahead_read(
 
 	if (trace_workers_threads() == 1 || !is_small(ahead, index))
 		return trace_file_read(file, ahead->opts, next, report);
+	ahead->jobs.slack = SLACK_FILES;
 	ahead->next_submitted = TRACE_MAX(ahead->next_submitted, index);
 	while (is_small(ahead, ahead->next_submitted) && !trace_queue_is_full(&ahead->jobs)) {
 		struct early_read *read = TRACE_NEW(struct early_read);
