@@ -1,6 +1,7 @@
 #include "export/sql/held.h"
 
 #include "base/map.h"
+#include "base/radix.h"
 
 enum { MAX_BYTES = 96 << 20, MAX_GROUPS = 1 << 19, PAGE_ROWS = 128, MAX_RECENT_TEXTS = 1 << 14 };
 
@@ -126,104 +127,107 @@ trace_sql_held_prefetch(const struct trace_sql_held *held, size_t row)
 	__builtin_prefetch(cells_of(held, row));
 }
 
-/* Rows with equal keys are found by their hash, so that only one of each group is compared. */
-struct group {
-	const union cell *cells; /* of its first row */
-	uint32_t number;         /* in the order that the groups were met */
-};
-
-struct sorting {
+/* Rows with equal keys are found by their hash, so that only the first of each group is sorted. */
+struct grouping {
 	const struct trace_sql_held *held;
 	const struct sqlite3_index_orderby *keys;
 	size_t key_count;
-	TRACE_ARRAY(struct group) groups;
-	uint32_t *sizes; /* by a group's number */
+	TRACE_ARRAY(struct trace_ranked) firsts; /* each has a row for its index */
+	uint32_t *groups;                        /* of each row, numbered as they were met */
+	uint32_t *sizes;                         /* of each group */
 };
 
-/* NULL comes first. */
-static int
-compare_cells(union cell a, union cell b, int type)
-{
-	if (type == SQLITE_INTEGER)
-		return (a.integer > b.integer) - (a.integer < b.integer);
-	if (a.text == NULL || b.text == NULL)
-		return (a.text != NULL) - (b.text != NULL);
-	return trace_span_compare(trace_text_span(a.text), trace_text_span(b.text));
-}
-
-static int
-compare_groups(const void *left, const void *right, void *context)
-{
-	const struct sorting *sorting = context;
-	const struct group *first = left, *second = right;
-
-	for (size_t i = 0; i < sorting->key_count; i++) {
-		int column = sorting->keys[i].iColumn;
-		size_t place = sorting->held->places[column];
-		int order = compare_cells(
-		    first->cells[place], second->cells[place], sorting->held->types[column]);
-
-		if (order != 0)
-			return (order > 0) != sorting->keys[i].desc ? 1 : -1;
-	}
-	return 0;
-}
-
 static uint64_t
-hash_keys(const struct sorting *sorting, const union cell *cells)
+hash_keys(const struct grouping *grouping, size_t row)
 {
+	const struct trace_sql_held *held = grouping->held;
 	uint64_t hash = 0;
 
-	for (size_t i = 0; i < sorting->key_count; i++) {
-		int column = sorting->keys[i].iColumn;
-		union cell cell = cells[sorting->held->places[column]];
+	for (size_t i = 0; i < grouping->key_count; i++) {
+		int column = grouping->keys[i].iColumn;
+		union cell cell = cells_of(held, row)[held->places[column]];
 
 		hash = trace_hash_mix(hash,
-		    sorting->held->types[column] == SQLITE_TEXT ? trace_text_hash(cell.text)
-								: (uint64_t)cell.integer);
+		    held->types[column] == SQLITE_TEXT ? trace_text_hash(cell.text)
+						       : (uint64_t)cell.integer);
 	}
 	return hash;
 }
 
-/* Notes each row's group in numbers. False if there are too many groups. */
+/* False if there are too many. */
 static bool
-find_groups(struct sorting *sorting, uint32_t *numbers)
+find_groups(struct grouping *grouping)
 {
-	const struct trace_sql_held *held = sorting->held;
 	struct trace_map met = { 0 };
 
-	for (size_t row = 0; row < held->row_count && met.count <= MAX_GROUPS; row++) {
-		const union cell *cells = cells_of(held, row);
-		struct trace_map_slot *slot = trace_map_put(&met, hash_keys(sorting, cells));
+	for (size_t row = 0; row < grouping->held->row_count && met.count <= MAX_GROUPS; row++) {
+		struct trace_map_slot *slot = trace_map_put(&met, hash_keys(grouping, row));
 
-		if (met.count > sorting->groups.count) {
-			slot->number = sorting->groups.count;
-			*TRACE_PUSH(sorting->groups) =
-			    (struct group){ cells, (uint32_t)slot->number };
+		if (met.count > grouping->firsts.count) {
+			slot->number = grouping->firsts.count;
+			*TRACE_PUSH(grouping->firsts) = (struct trace_ranked){ .index = row };
 		}
-		numbers[row] = (uint32_t)slot->number;
-		sorting->sizes[slot->number]++;
+		grouping->groups[row] = (uint32_t)slot->number;
+		grouping->sizes[slot->number]++;
 	}
 	trace_map_free(&met);
-	return sorting->groups.count <= MAX_GROUPS;
+	return grouping->firsts.count <= MAX_GROUPS;
+}
+
+struct column {
+	const struct trace_sql_held *held;
+	size_t number;
+};
+
+static struct trace_span
+text_of(const void *context, const struct trace_ranked *first)
+{
+	const struct column *column = context;
+	struct trace_sql_value value =
+	    trace_sql_held_get(column->held, first->index, column->number);
+
+	return value.type != 0 ? (struct trace_span){ value.text, value.len } : TRACE_SPAN("");
+}
+
+/* NULL is the least value. */
+static void
+sort_by_key(struct grouping *grouping, struct sqlite3_index_orderby key)
+{
+	const struct trace_sql_held *held = grouping->held;
+	struct trace_ranked *firsts = grouping->firsts.items;
+	size_t count = grouping->firsts.count;
+	bool is_text = held->types[key.iColumn] == SQLITE_TEXT;
+
+	if (is_text)
+		trace_radix_sort_texts(
+		    firsts, count, text_of, &(struct column){ held, (size_t)key.iColumn });
+	for (size_t i = 0; i < count; i++) {
+		union cell cell = cells_of(held, firsts[i].index)[held->places[key.iColumn]];
+		uint64_t rank = is_text ? firsts[i].rank + (cell.text != NULL)
+					: trace_rank_rising(cell.integer);
+
+		firsts[i].rank = key.desc ? ~rank : rank;
+	}
+	trace_radix_sort(firsts, count);
 }
 
 static uint32_t *
-place_rows(struct sorting *sorting, const uint32_t *numbers)
+place_rows(struct grouping *grouping)
 {
-	size_t row_count = sorting->held->row_count;
-	uint32_t *order = trace_alloc(row_count * sizeof(*order)), *starts = sorting->sizes;
+	size_t row_count = grouping->held->row_count;
+	uint32_t *order = trace_alloc(row_count * sizeof(*order)), *starts = grouping->sizes;
 
-	qsort_r(sorting->groups.items, sorting->groups.count, sizeof(struct group), compare_groups,
-	    sorting);
-	for (uint32_t i = 0, start = 0; i < sorting->groups.count; i++) {
-		uint32_t number = sorting->groups.items[i].number, size = starts[number];
+	for (size_t i = grouping->key_count; i-- > 0;)
+		sort_by_key(grouping, grouping->keys[i]);
+	for (uint32_t i = 0, start = 0; i < grouping->firsts.count; i++) {
+		uint32_t group = grouping->groups[grouping->firsts.items[i].index],
+			 size = starts[group];
 
-		starts[number] = start;
+		starts[group] = start;
 		start += size;
 	}
 	for (uint32_t row = 0; row < row_count; row++)
-		order[starts[numbers[row]]++] = row;
+		order[starts[grouping->groups[row]]++] = row;
 	return order;
 }
 
@@ -231,18 +235,16 @@ uint32_t *
 trace_sql_held_sort(
     const struct trace_sql_held *held, const struct sqlite3_index_orderby *keys, size_t key_count)
 {
-	struct sorting sorting = { .held = held,
+	struct grouping grouping = { .held = held,
 		.keys = keys,
 		.key_count = key_count,
+		.groups = trace_alloc(held->row_count * sizeof(uint32_t)),
 		.sizes = trace_alloc_zeroed(
 		    TRACE_MIN(held->row_count, MAX_GROUPS) + 1, sizeof(uint32_t)) };
-	uint32_t *numbers = trace_alloc(held->row_count * sizeof(*numbers));
-	uint32_t *order = find_groups(&sorting, numbers) && sorting.groups.count > 0
-	    ? place_rows(&sorting, numbers)
-	    : NULL;
+	uint32_t *order = find_groups(&grouping) ? place_rows(&grouping) : NULL;
 
-	free(sorting.groups.items);
-	free(sorting.sizes);
-	free(numbers);
+	free(grouping.firsts.items);
+	free(grouping.groups);
+	free(grouping.sizes);
 	return order;
 }

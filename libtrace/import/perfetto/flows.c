@@ -7,7 +7,6 @@ hold(struct reader *reader, const struct numbers *ids, struct flow_point point)
 {
 	for (size_t i = 0; i < ids->count; i++) {
 		point.id = ids->items[i];
-		point.rank = (uint32_t)reader->flows.count;
 		*TRACE_PUSH(reader->flows) = point;
 	}
 }
@@ -20,27 +19,20 @@ trace_perfetto_hold_flows(struct reader *reader, struct track *track, int64_t ts
 	    (struct flow_point){ .ts = ts, .track = track, .phase = 'f' });
 }
 
-static int
-compare_times(const void *left, const void *right)
-{
-	const struct flow_point *a = left, *b = right;
-
-	if (a->ts != b->ts)
-		return a->ts < b->ts ? -1 : 1;
-	return a->rank < b->rank ? -1 : a->rank > b->rank;
-}
-
 /* An id may serve again once its flow has ended. */
-void
+struct trace_ranked *
 trace_perfetto_sort_flows(struct reader *reader)
 {
+	struct flow_point *points = reader->flows.items;
+	struct trace_ranked *order = trace_realloc(NULL, reader->flows.count + 1, sizeof(*order));
 	struct trace_map open = { 0 };
 
-	if (reader->flows.count > 0)
-		qsort(reader->flows.items, reader->flows.count, sizeof(struct flow_point),
-		    compare_times);
+	for (size_t i = 0; i < reader->flows.count; i++)
+		order[i] =
+		    (struct trace_ranked){ trace_rank_rising(points[i].ts), .pointer = &points[i] };
+	trace_radix_sort(order, reader->flows.count);
 	for (size_t i = 0; i < reader->flows.count; i++) {
-		struct flow_point *point = &reader->flows.items[i];
+		struct flow_point *point = order[i].pointer;
 		struct trace_map_slot *is_open = trace_map_put(&open, trace_hash_mix(0, point->id));
 
 		if (point->phase != 'f')
@@ -48,12 +40,12 @@ trace_perfetto_sort_flows(struct reader *reader)
 		is_open->number = point->phase != 'f';
 	}
 	trace_map_free(&open);
+	return order;
 }
 
 void
-trace_perfetto_add_flow(struct reader *reader, size_t index)
+trace_perfetto_add_flow(struct reader *reader, const struct flow_point *point)
 {
-	const struct flow_point *point = &reader->flows.items[index];
 	struct trace_builder *builder = &reader->builder;
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_FLOW, point->ts);
 	struct trace_buf *extra = &reader->args;

@@ -131,14 +131,16 @@ push_if_full(struct reader *reader)
 static int
 push_flows(struct reader *reader)
 {
-	trace_perfetto_sort_flows(reader);
-	for (size_t i = 0; i < reader->flows.count; i++) {
-		trace_perfetto_add_flow(reader, i);
-		if (push_if_full(reader) < 0)
-			return -1;
+	struct trace_ranked *order = trace_perfetto_sort_flows(reader);
+	int status = 0;
+
+	for (size_t i = 0; status == 0 && i < reader->flows.count; i++) {
+		trace_perfetto_add_flow(reader, order[i].pointer);
+		status = push_if_full(reader);
 	}
 	reader->flows.count = 0;
-	return 0;
+	free(order);
+	return status;
 }
 
 /* Keeps what is held back within its bounds. */

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/protobuf.h"
+#include "base/radix.h"
 #include "import/chrome/profiles.h"
 #include "stream/builder.h"
 #include "stream/import.h"
@@ -69,7 +70,6 @@ struct flow_point {
 	uint64_t id;
 	int64_t ts;
 	struct track *track;
-	uint32_t rank;
 	char phase;
 };
 
@@ -261,8 +261,8 @@ void trace_perfetto_add_exact(struct reader *, const struct packet *, const stru
 
 /* flows.c: a flow's points are held, since only their order in time tells which is its start. */
 void trace_perfetto_hold_flows(struct reader *, struct track *, int64_t ts);
-void trace_perfetto_sort_flows(struct reader *);
-void trace_perfetto_add_flow(struct reader *, size_t index);
+struct trace_ranked *trace_perfetto_sort_flows(struct reader *); /* the caller frees it */
+void trace_perfetto_add_flow(struct reader *, const struct flow_point *);
 
 /* annotations.c and typed_args.c: each adds a member to reader->args. */
 void trace_perfetto_annotation(struct reader *, const struct packet *, struct trace_span);
