@@ -1,5 +1,6 @@
 #include "symbols/table.h"
 
+#include "base/radix.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -9,7 +10,7 @@ enum {
 
 struct trace_symbol {
 	uint64_t start, size;
-	size_t name_at; /* in the table's names, so it also gives the order of arrival */
+	size_t name_at; /* in the table's names */
 	uint32_t name_len;
 	enum trace_binding binding;
 };
@@ -35,14 +36,23 @@ name_of(const struct trace_symbol_table *table, const struct trace_symbol *symbo
 	return (struct trace_span){ table->names.bytes + symbol->name_at, symbol->name_len };
 }
 
-static int
-compare_symbols(const void *left, const void *right)
+/* Those that start together keep the order in which they came. */
+static void
+sort_symbols(struct trace_symbol_table *table)
 {
-	const struct trace_symbol *a = left, *b = right;
+	size_t count = table->symbols.count;
+	struct trace_symbol *unsorted = table->symbols.items;
+	struct trace_ranked *order = trace_realloc(NULL, count, sizeof(*order));
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return a->name_at < b->name_at ? -1 : 1;
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct trace_ranked){ unsorted[i].start, .index = i };
+	trace_radix_sort(order, count);
+	table->symbols.items = trace_realloc(NULL, count, sizeof(*unsorted));
+	table->symbols.capacity = count;
+	for (size_t i = 0; i < count; i++)
+		table->symbols.items[i] = unsorted[order[i].index];
+	free(order);
+	free(unsorted);
 }
 
 static size_t
@@ -103,12 +113,11 @@ put_best_alias(
 bool
 trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address, struct trace_buf *buf)
 {
-	struct trace_symbol *symbols = table->symbols.items;
-
 	if (!table->is_sorted && table->symbols.count > 0)
-		qsort(symbols, table->symbols.count, sizeof(*symbols), compare_symbols);
+		sort_symbols(table);
 	table->is_sorted = true;
 
+	const struct trace_symbol *symbols = table->symbols.items;
 	size_t count = count_starting_by(table, address);
 
 	for (size_t i = count; i-- > 0 && count - i <= MAX_NESTED;) {

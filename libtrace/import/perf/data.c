@@ -4,8 +4,8 @@
 
 #include "base/codec.h"
 #include "base/file.h"
-#include "base/heap.h"
 #include "base/limits.h"
+#include "import/perf/backlog.h"
 #include "import/perf/header.h"
 #include "import/perf/perf.h"
 #include "import/perf/replay.h"
@@ -29,6 +29,7 @@ enum step { STEP_FAILED = -1, STEP_NEXT, STEP_STOP };
  */
 struct round {
 	struct trace_store *records;
+	size_t bytes;
 	int64_t last_ts; /* of this and all earlier rounds */
 };
 
@@ -41,9 +42,8 @@ struct reader {
 	struct trace_source *source;
 	struct trace_perf_extent extent; /* its start moves with the record being read */
 
-	struct trace_heap waiting; /* the records of both rounds */
+	struct trace_perf_backlog waiting; /* the records of both rounds */
 	struct round round, last_round;
-	uint64_t arrivals;
 
 	struct trace_decompressor *codec;
 	struct trace_buf unpacked; /* the start of a record that the next compressed one ends */
@@ -91,10 +91,7 @@ replay_until(struct reader *reader, int64_t ts)
 {
 	struct trace_perf_record record;
 
-	while (reader->waiting.count > 0 && reader->waiting.items[0].time <= ts) {
-		const char *bytes = trace_heap_pop(&reader->waiting);
-		struct trace_span whole = { bytes, header_of(bytes).size };
-
+	for (struct trace_span whole; trace_perf_backlog_take(&reader->waiting, ts, &whole);) {
 		if (trace_perf_record_parse(&reader->layout, whole, &record) &&
 		    replay(reader, &record) < 0)
 			return -1;
@@ -113,6 +110,7 @@ end_round(struct reader *reader, bool is_marked)
 	trace_store_release(reader->last_round.records);
 	reader->last_round = reader->round;
 	reader->round.records = trace_store_new(0);
+	reader->round.bytes = 0;
 	return is_marked && safe_ts > 0 ? push_batch(reader, safe_ts, false) : 0;
 }
 
@@ -128,14 +126,10 @@ take_kernel_record(struct reader *reader, struct trace_span bytes)
 	}
 	if (record.ts == 0)
 		return replay(reader, &record);
-
-	void *copy = trace_store_alloc(reader->round.records, bytes.len);
-
-	memcpy(copy, bytes.bytes, bytes.len);
-	trace_heap_push(
-	    &reader->waiting, (struct trace_heap_item){ record.ts, reader->arrivals++, copy });
+	trace_perf_backlog_add(&reader->waiting, reader->round.records, record.ts, bytes);
 	reader->round.last_ts = TRACE_MAX(reader->round.last_ts, record.ts);
-	return reader->round.records->bytes > MAX_ROUND_BYTES ? end_round(reader, false) : 0;
+	reader->round.bytes += bytes.len;
+	return reader->round.bytes > MAX_ROUND_BYTES ? end_round(reader, false) : 0;
 }
 
 /* For all but those that hold other records, or that other bytes follow. */
@@ -394,6 +388,6 @@ trace_perf_data_read(struct trace_import *import)
 	trace_store_release(reader.last_round.records);
 	trace_decompressor_free(reader.codec);
 	trace_buf_free(&reader.unpacked);
-	free(reader.waiting.items);
+	free(reader.waiting.runs.items);
 	return status;
 }

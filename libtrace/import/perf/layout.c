@@ -183,12 +183,15 @@ parse_trailer(struct trace_perf_record *record)
 	return !cursor.failed;
 }
 
-bool
+__attribute__((flatten)) bool
 trace_perf_record_parse(const struct trace_perf_layout *layout, struct trace_span bytes,
     struct trace_perf_record *record)
 {
-	*record =
-	    (struct trace_perf_record){ .body = trace_span_after(bytes, sizeof(record->header)) };
+	static const struct trace_perf_record
+	    blank; /* copied, as compilers zero this much slowly */
+
+	*record = blank;
+	record->body = trace_span_after(bytes, sizeof(record->header));
 	memcpy(&record->header, bytes.bytes, sizeof(record->header));
 
 	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;

@@ -24,24 +24,30 @@ mode_of(const struct trace_perf_record *record)
 }
 
 static void
+add_step(struct trace_perf_replay *replay, uint64_t address, int64_t space)
+{
+	*TRACE_PUSH(replay->chain) = (struct trace_perf_step){ address, space };
+	*TRACE_PUSH(replay->labels) = NULL;
+}
+
+static void
 read_chain(struct trace_perf_replay *replay, const struct trace_perf_record *record)
 {
 	int64_t space = space_of_mode(record, mode_of(record));
 	uint64_t address;
 
-	replay->chain.count = 0;
+	replay->chain.count = replay->labels.count = 0;
 	for (size_t at = 0; at < record->chain.len; at += sizeof(address)) {
 		memcpy(&address, record->chain.bytes + at, sizeof(address));
 		if (address < PERF_CONTEXT_MAX)
-			*TRACE_PUSH(replay->chain) =
-			    (struct trace_perf_step){ address, space, NULL };
+			add_step(replay, address, space);
 		else if (address == PERF_CONTEXT_USER)
 			space = space_of_mode(record, PERF_RECORD_MISC_USER);
 		else
 			space = address == PERF_CONTEXT_KERNEL ? TRACE_KERNEL_PID : FOREIGN_SPACE;
 	}
 	if (record->chain.bytes == NULL && (record->event->attr.sample_type & PERF_SAMPLE_IP) != 0)
-		*TRACE_PUSH(replay->chain) = (struct trace_perf_step){ record->ip, space, NULL };
+		add_step(replay, record->ip, space);
 }
 
 static const struct trace_label *
@@ -59,32 +65,28 @@ label_of(struct trace_frames *frames, const struct trace_text *name,
 	return slot->object;
 }
 
-/* Names only the frames in which the chain differs from the thread's last. */
+/* Naming a frame takes three lookups in large tables, so a small one stands before them. */
 static void
-label_chain(struct trace_perf_replay *replay, struct trace_perf_thread *thread,
+label_chain(struct trace_perf_replay *replay, const struct trace_perf_process *process,
     const struct trace_perf_event *event)
 {
-	const struct trace_perf_step *chain = replay->chain.items, *path = thread->path.items;
-	size_t count = replay->chain.count, shared = 0;
-	uint64_t stamp =
-	    trace_hash_mix(event->name_hash + replay->frames_generation, thread->process->version);
-	size_t most = stamp == thread->path_stamp ? TRACE_MIN(count, thread->path.count) : 0;
+	uint64_t stamp = trace_hash_mix(event->name_hash, replay->generation);
+	uint64_t user_stamp = trace_hash_mix(stamp, process->version);
 
-	while (shared < most && path[shared].address == chain[count - 1 - shared].address &&
-	    path[shared].space == chain[count - 1 - shared].space)
-		shared++;
-	thread->path.count = shared;
-	thread->path_stamp = stamp;
-	for (size_t i = count - shared; i-- > 0;) {
-		const struct trace_text *name =
-		    trace_perf_name_at(&replay->tasks, thread->process, &chain[i]);
+	for (size_t i = replay->chain.count; i-- > 0;) {
+		const struct trace_perf_step *step = &replay->chain.items[i];
+		uint64_t space = (step->space >= 0 ? user_stamp : stamp) + (uint64_t)step->space;
+		uint64_t key = trace_hash_mix(space, step->address);
+		struct trace_map_slot *recent =
+		    &replay->recent[key % TRACE_COUNT_OF(replay->recent)];
 
-		*TRACE_PUSH(thread->path) = (struct trace_perf_step){ chain[i].address,
-			chain[i].space, label_of(&replay->frames, name, event) };
+		if (recent->key != key || recent->object == NULL) {
+			recent->key = key;
+			recent->object = label_of(&replay->frames,
+			    trace_perf_name_at(&replay->tasks, process, step), event);
+		}
+		replay->labels.items[i] = recent->object;
 	}
-	replay->labels.count = 0;
-	for (size_t i = count; i-- > 0;)
-		*TRACE_PUSH(replay->labels) = thread->path.items[i].label;
 }
 
 static void
@@ -96,8 +98,8 @@ add_sample(struct trace_perf_replay *replay, const struct trace_perf_record *rec
 
 	if (mode_of(record) == PERF_RECORD_MISC_USER)
 		trace_perf_settle(&replay->tasks, thread->process);
-	replay->frames_generation += trace_frames_trim(&replay->frames, MAX_FRAMES_BYTES);
-	label_chain(replay, thread, event);
+	replay->generation += trace_frames_trim(&replay->frames, MAX_FRAMES_BYTES);
+	label_chain(replay, thread->process, event);
 
 	struct trace_event *sample = trace_builder_chain_sample(&replay->builder, &replay->frames,
 	    replay->labels.items, replay->labels.count, trace_span_of(event->name));
@@ -241,10 +243,12 @@ replay_mmap(struct trace_perf_replay *replay, const struct trace_perf_record *re
 	mapping.path = trace_perf_name(trace_perf_rest(body));
 	if (body->failed || !is_code)
 		return;
-	if (mode_of(record) == PERF_RECORD_MISC_KERNEL)
+	if (mode_of(record) == PERF_RECORD_MISC_KERNEL) {
 		trace_symbols_map(replay->tasks.symbols, TRACE_KERNEL_PID, &mapping);
-	else if (mode_of(record) == PERF_RECORD_MISC_USER && pid >= 0)
+		replay->generation++;
+	} else if (mode_of(record) == PERF_RECORD_MISC_USER && pid >= 0) {
 		trace_perf_map(&replay->tasks, pid, &mapping);
+	}
 }
 
 static void
@@ -288,9 +292,11 @@ replay_ksymbol(struct trace_perf_replay *replay, struct trace_cursor *body)
 	uint64_t start = trace_perf_u64(body), len = trace_perf_u32(body);
 	uint32_t flags = trace_perf_u32(body) >> 16;
 
-	if (!body->failed && (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) == 0)
-		trace_symbols_define(
-		    replay->tasks.symbols, start, len, trace_perf_name(trace_perf_rest(body)));
+	if (body->failed || (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) != 0)
+		return;
+	trace_symbols_define(
+	    replay->tasks.symbols, start, len, trace_perf_name(trace_perf_rest(body)));
+	replay->generation++;
 }
 
 static void

@@ -2,11 +2,7 @@
 
 #include <stdio.h>
 
-static uint64_t
-key_of(int32_t id)
-{
-	return trace_hash_mix(0, (uint64_t)id);
-}
+#include "stream/sched.h"
 
 /* While it is in exec, a process still returns to its old program, whose mappings wait here. */
 static int64_t
@@ -18,7 +14,7 @@ old_space_of(const struct trace_perf_process *process)
 static struct trace_perf_process *
 join_process(struct trace_perf_tasks *tasks, int32_t pid)
 {
-	struct trace_map_slot *slot = trace_map_put(&tasks->processes, key_of(pid));
+	struct trace_map_slot *slot = trace_map_put(&tasks->processes, trace_key_of_id(pid));
 	struct trace_perf_process *process = slot->pointer;
 
 	if (process == NULL) {
@@ -37,7 +33,7 @@ leave_process(struct trace_perf_tasks *tasks, struct trace_perf_process *process
 	trace_perf_settle(tasks, process);
 	if (process->pid != TRACE_KERNEL_PID)
 		trace_symbols_forget(tasks->symbols, process->pid);
-	trace_map_remove(&tasks->processes, key_of(process->pid));
+	trace_map_remove(&tasks->processes, trace_key_of_id(process->pid));
 	free(process);
 }
 
@@ -45,7 +41,6 @@ static void
 free_thread(struct trace_perf_tasks *tasks, struct trace_perf_thread *thread)
 {
 	leave_process(tasks, thread->process);
-	free(thread->path.items);
 	free(thread);
 }
 
@@ -62,7 +57,7 @@ trace_perf_tasks_free(struct trace_perf_tasks *tasks)
 struct trace_perf_thread *
 trace_perf_thread(struct trace_perf_tasks *tasks, int32_t pid, int32_t tid)
 {
-	struct trace_map_slot *slot = trace_map_put(&tasks->threads, key_of(tid));
+	struct trace_map_slot *slot = trace_map_put(&tasks->threads, trace_key_of_id(tid));
 	struct trace_perf_thread *thread = slot->pointer;
 
 	if (thread == NULL) {
@@ -84,7 +79,7 @@ trace_perf_thread(struct trace_perf_tasks *tasks, int32_t pid, int32_t tid)
 struct trace_perf_thread *
 trace_perf_known_thread(const struct trace_perf_tasks *tasks, int32_t tid)
 {
-	return trace_map_get(&tasks->threads, key_of(tid));
+	return trace_map_get(&tasks->threads, trace_key_of_id(tid));
 }
 
 void
@@ -130,7 +125,7 @@ trace_perf_exit(struct trace_perf_tasks *tasks, int32_t pid, int32_t tid)
 	struct trace_perf_thread *oldest = trace_perf_known_thread(tasks, *place);
 
 	if (oldest != NULL && oldest->has_exited) {
-		trace_map_remove(&tasks->threads, key_of(*place));
+		trace_map_remove(&tasks->threads, trace_key_of_id(*place));
 		free_thread(tasks, oldest);
 	}
 	trace_perf_thread(tasks, pid, tid)->has_exited = true;

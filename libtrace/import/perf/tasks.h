@@ -17,11 +17,10 @@ struct trace_perf_process {
 	bool is_in_exec;  /* its new program has not been seen to run */
 };
 
-/* A frame of a call chain, and what it is called. */
+/* A frame of a call chain. */
 struct trace_perf_step {
 	uint64_t address;
 	int64_t space; /* the pid that trace_symbols_name() takes */
-	const struct trace_label *label;
 };
 
 struct trace_perf_thread {
@@ -30,10 +29,6 @@ struct trace_perf_thread {
 	char comm[TRACE_PERF_COMM_BYTES + 1];
 	bool has_exited;
 	bool is_announced; /* a meta event has given its present name */
-
-	/* Its last call chain, root first, and a hash of all else that its names depended on. */
-	TRACE_ARRAY(struct trace_perf_step) path;
-	uint64_t path_stamp;
 };
 
 /* Zeros and the symbols, which it borrows, are ready for use. */
