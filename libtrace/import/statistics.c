@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "import/common/json_value.h"
 #include "import/common/scan.h"
-#include "stream/builder.h"
+#include "import/statistics_rows.h"
 #include "stream/value.h"
 
 enum { NEWEST_VERSION = 1, FIRST_PEEK_BYTES = 4096, MAX_PREAMBLE_BYTES = 4096 };
@@ -16,9 +16,9 @@ enum step { FAILED = -1, DONE, DAMAGED };
 struct reader {
 	struct trace_import *import;
 	struct trace_builder builder;
-	uint32_t rows;
+	struct trace_saved_rows rows;
+	uint32_t rows_before; /* those of the list that is being read */
 	struct trace_buf key, value;
-	struct trace_buf head; /* an object with the member "by" */
 };
 
 /* Takes from *head the lines, such as those of a log, above the first that opens an object. */
@@ -143,25 +143,23 @@ take_list(struct reader *reader, bool is_array, enum step (*take_item)(struct re
 	return step;
 }
 
+/* A list that fills a batch is long enough to repay the workers. */
 static enum step
 take_row(struct reader *reader)
 {
 	struct trace_builder *builder = &reader->builder;
+	bool is_long = reader->rows.count - reader->rows_before == TRACE_BATCH_EVENTS;
+
+	if (is_long &&
+	    (trace_import_push(reader->import, trace_builder_take(builder)) < 0 ||
+		trace_saved_rows_read_lines(&reader->rows, reader->import) < 0))
+		return FAILED;
+
 	enum step step = take_value(reader, &reader->value);
 
 	if (step != DONE)
 		return step;
-
-	struct trace_span row = trace_buf_span(&reader->value);
-	struct trace_span name = trace_value_text(trace_value_member(row, TRACE_SPAN("name")));
-	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_ROW, 0);
-
-	event->label = trace_builder_label(builder,
-	    &(struct trace_label_spec){ .name = name,
-		.file = trace_span_of(reader->import->name),
-		.line = ++reader->rows });
-	event->args = trace_builder_value(builder, row);
-	event->extra = trace_builder_value(builder, trace_buf_span(&reader->head));
+	trace_saved_rows_add(&reader->rows, trace_buf_span(&reader->value), builder);
 	if (builder->batch->count < TRACE_BATCH_EVENTS)
 		return DONE;
 	return trace_import_push(reader->import, trace_builder_take(builder));
@@ -196,16 +194,18 @@ take_member(struct reader *reader)
 
 	struct trace_span key = trace_value_text(trace_buf_span(&reader->key));
 
-	if (trace_span_is(key, "rows"))
+	if (trace_span_is(key, "rows")) {
+		reader->rows_before = reader->rows.count;
 		return take_list(reader, true, take_row);
+	}
 	if ((step = take_value(reader, &reader->value)) != DONE)
 		return step;
 	if (trace_span_is(key, "by")) {
-		reader->head.len = 0;
-		trace_value_put_tag(&reader->head, TRACE_VALUE_OBJECT);
-		trace_value_put_string(&reader->head, key);
-		trace_buf_put_span(&reader->head, trace_buf_span(&reader->value));
-		trace_value_put_tag(&reader->head, TRACE_VALUE_CLOSE);
+		reader->rows.head.len = 0;
+		trace_value_put_tag(&reader->rows.head, TRACE_VALUE_OBJECT);
+		trace_value_put_string(&reader->rows.head, key);
+		trace_buf_put_span(&reader->rows.head, trace_buf_span(&reader->value));
+		trace_value_put_tag(&reader->rows.head, TRACE_VALUE_CLOSE);
 	}
 	if (trace_span_is(key, "damaged") && reader->value.bytes[0] == TRACE_VALUE_TRUE)
 		trace_damage(reader->import->report, TRACE_COUNT_OTHER_DAMAGE,
@@ -216,7 +216,7 @@ take_member(struct reader *reader)
 int
 trace_statistics_read(struct trace_import *import)
 {
-	struct reader reader = { .import = import };
+	struct reader reader = { .import = import, .rows.file = trace_span_of(import->name) };
 	enum step step = DONE;
 	struct trace_span head;
 
@@ -229,7 +229,7 @@ trace_statistics_read(struct trace_import *import)
 	trace_source_skip(import->source, len - head.len);
 	/* Several documents may have been joined with cat. */
 	for (int byte = 0; step == DONE && byte >= 0;) {
-		reader.head.len = 0;
+		reader.rows.head.len = 0;
 		if ((step = take_list(&reader, false, take_member)) == DONE)
 			step = peek_byte(&reader, &byte);
 	}
@@ -238,6 +238,6 @@ trace_statistics_read(struct trace_import *import)
 	trace_builder_free(&reader.builder);
 	trace_buf_free(&reader.key);
 	trace_buf_free(&reader.value);
-	trace_buf_free(&reader.head);
+	trace_buf_free(&reader.rows.head);
 	return step;
 }

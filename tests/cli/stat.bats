@@ -87,6 +87,21 @@ nested() {
     trace-stat --json --by name,tid saved/[12].json traces/[34].json | diff - whole.json
 }
 
+@test "long saved statistics lose no row, whatever their layout, and number a bad one" {
+    awk 'BEGIN { for (i = 1; i <= 30000; i++) print "function" i, i }' | trace-stat --json >long.json
+    for threads in 1 3; do
+        trace-stat -j $threads --json long.json | cmp - long.json
+        sed '9000s/, /,\n/' long.json | trace-stat -j $threads --json | cmp - long.json
+        cat long.json long.json | trace-stat -j $threads --tsv -n 1 | cut -f 1,2 |
+            expect_lines 'name count' 'function30000 60000'
+        run -3 trace-stat -j $threads -n 0 <(sed '20001s/"count"/"other"/' long.json)
+        expect_in "$output" 'row 20000 is not as trace-stat --json writes it'
+        run -3 --separate-stderr trace-stat -j $threads --tsv <(sed '20001s/:/;/' long.json)
+        expect_in "$stderr" ":$(($(head -n 20000 long.json | wc -c) - 1)): invalid JSON"
+        [[ ${#lines[@]} == 20000 ]]
+    done
+}
+
 @test "saved statistics that are newer, cut, invalid or keyed otherwise are told" {
     run -2 trace-stat <(sed 's/"version": 1/"version": 2/' "$DATA/statistics-v1.json")
     expect_in "$output" 'version 2, from a newer tracepipe'

@@ -97,14 +97,23 @@ read_head(struct trace_saved_reader *reader, struct trace_stats *stats,
 	return 0;
 }
 
+static struct trace_span
+last_member(const struct trace_saved_reader *reader, struct trace_span key)
+{
+	for (size_t i = reader->members.count; i-- > 0;) {
+		if (trace_span_equal(reader->members.items[i].key, key))
+			return reader->members.items[i].value;
+	}
+	return TRACE_NO_SPAN;
+}
+
 static struct trace_stat_row *
 find_row(struct trace_saved_reader *reader, struct trace_keys *keys,
     const struct trace_event *event, struct trace_report *report)
 {
 	for (size_t i = 0; i < keys->fields.count; i++) {
 		const struct trace_field *field = &keys->fields.items[i];
-		struct trace_span value =
-		    trace_value_member(trace_text_span(event->args), trace_key_heading(field));
+		struct trace_span value = last_member(reader, trace_key_heading(field));
 		size_t count;
 
 		reader->scratch.len = 0;
@@ -142,26 +151,44 @@ read_amount(struct trace_span value, int64_t *amount)
 	    (trace_parse_decimal(trace_value_text(value), 0, amount) && *amount >= 0);
 }
 
+/* The place of key among the names, or their count. */
+static unsigned
+find_name(struct trace_span key, const char *const *names, unsigned count)
+{
+	unsigned at = 0;
+
+	while (at < count &&
+	    (key.len < 2 || memcmp(key.bytes, names[at], 2) != 0 || !trace_span_is(key, names[at])))
+		at++;
+	return at;
+}
+
 static bool
 read_member(struct saved_row *saved, struct trace_span key, struct trace_span value)
 {
-	for (enum trace_metric metric = 0; metric < TRACE_METRICS; metric++) {
-		if (trace_span_is(key, trace_metric_names[metric])) {
-			saved->metrics_seen |= 1U << metric;
-			return read_amount(value, &saved->metrics[metric]);
-		}
+	unsigned metric = find_name(key, trace_metric_names, TRACE_METRICS);
+
+	if (metric < TRACE_METRICS) {
+		saved->metrics_seen |= 1U << metric;
+		return read_amount(value, &saved->metrics[metric]);
 	}
-	if (trace_span_is(key, trace_saved_extra_names[TRACE_SAVED_ROOTS]))
+	switch (find_name(key, trace_saved_extra_names, TRACE_SAVED_EXTRAS)) {
+	case TRACE_SAVED_ROOTS:
 		return read_amount(value, &saved->roots);
-	if (trace_span_is(key, trace_saved_extra_names[TRACE_SAVED_SUM]))
+	case TRACE_SAVED_SUM:
 		return read_amount(value, &saved->sum);
-	if (trace_span_is(key, trace_saved_extra_names[TRACE_SAVED_TYPE]))
+	case TRACE_SAVED_TYPE:
 		saved->type = trace_value_text(value);
-	else if (trace_span_is(key, trace_saved_extra_names[TRACE_SAVED_EVENT]))
+		return true;
+	case TRACE_SAVED_EVENT:
 		saved->event = trace_value_text(value);
-	else if (trace_span_is(key, trace_saved_extra_names[TRACE_SAVED_HISTOGRAM]))
+		return true;
+	case TRACE_SAVED_HISTOGRAM:
 		saved->histogram = value;
-	return true;
+		return true;
+	default:
+		return true;
+	}
 }
 
 static bool
@@ -186,19 +213,24 @@ read_bins(const struct saved_row *saved, struct trace_bins *bins)
 }
 
 static bool
-read_row(struct trace_span object, struct saved_row *saved, struct trace_bins *bins)
+read_row(struct trace_saved_reader *reader, struct trace_span object, struct saved_row *saved)
 {
 	struct trace_cursor members = trace_value_enter(object);
 
 	if (trace_value_tag(object) != TRACE_VALUE_OBJECT)
 		return false;
-	for (struct trace_span key, value; trace_value_next_member(&members, &key, &value);) {
-		if (!read_member(saved, key, value))
+	for (reader->members.count = 0;;) {
+		struct trace_saved_member *member = TRACE_PUSH(reader->members);
+
+		if (!trace_value_next_member(&members, &member->key, &member->value))
+			break;
+		if (!read_member(saved, member->key, member->value))
 			return false;
 	}
+	reader->members.count--;
 	return (saved->metrics_seen & 1U << TRACE_METRIC_COUNT) != 0 &&
 	    (trace_value_tag(saved->histogram) == TRACE_VALUE_ARRAY || saved->histogram.len == 0) &&
-	    read_bins(saved, bins);
+	    read_bins(saved, &reader->bins);
 }
 
 static void
@@ -230,7 +262,7 @@ trace_saved_merge(struct trace_saved_reader *reader, struct trace_stats *stats,
     const struct trace_event *event, struct trace_report *report)
 {
 	struct saved_row saved = { .type = trace_span_of(trace_type_names[TRACE_TYPE_SLICE]) };
-	bool is_valid = read_row(trace_text_span(event->args), &saved, &reader->bins);
+	bool is_valid = read_row(reader, trace_text_span(event->args), &saved);
 	enum trace_type type = 0;
 
 	while (type < TRACE_TYPES && !trace_span_is(saved.type, trace_type_names[type]))
@@ -258,6 +290,7 @@ trace_saved_merge(struct trace_saved_reader *reader, struct trace_stats *stats,
 void
 trace_saved_reader_free(struct trace_saved_reader *reader)
 {
+	free(reader->members.items);
 	free(reader->bins.items);
 	trace_buf_free(&reader->scratch);
 }

@@ -29,10 +29,15 @@ struct trace_figure trace_saved_figure(const struct trace_stats *stats,
 /* Writes the top-level member "by": an array of the key's fields. */
 void trace_saved_put_by(struct trace_buf *buf, const struct trace_stats *stats);
 
+struct trace_saved_member {
+	struct trace_span key, value;
+};
+
 /* All zeros is ready for use. */
 struct trace_saved_reader {
 	bool has_head;
 	uint64_t head_hash;
+	TRACE_ARRAY(struct trace_saved_member) members; /* of the row that is being merged */
 	struct trace_bins bins;
 	struct trace_buf scratch;
 };

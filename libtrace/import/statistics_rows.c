@@ -1,0 +1,129 @@
+#include "import/statistics_rows.h"
+
+#include "base/workers.h"
+#include "import/common/json_value.h"
+#include "import/common/scan.h"
+#include "stream/value.h"
+
+enum { PIECE_BYTES = 128 * TRACE_BATCH_EVENTS, PIECES_PER_THREAD = 8 };
+
+/* Lines, each after its newline. They are parsed in the hope that all before them were rows. */
+struct piece {
+	struct trace_job job;
+	struct trace_saved_rows rows; /* borrows the head */
+	struct trace_span text;
+	size_t taken_bytes;
+	struct trace_batch *batch;
+};
+
+void
+trace_saved_rows_add(
+    struct trace_saved_rows *rows, struct trace_span row, struct trace_builder *builder)
+{
+	struct trace_span name = trace_value_text(trace_value_member(row, TRACE_SPAN("name")));
+	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_ROW, 0);
+
+	event->label = trace_label_new(builder->batch->store,
+	    &(struct trace_label){ .name = trace_builder_text(builder, name),
+		.file = trace_builder_text(builder, rows->file),
+		.line = ++rows->count });
+	event->args = trace_builder_value(builder, row);
+	event->extra = trace_builder_value(builder, trace_buf_span(&rows->head));
+}
+
+static void
+parse_piece(struct trace_job *job)
+{
+	struct piece *piece = (struct piece *)job;
+	struct trace_builder builder = { 0 };
+	struct trace_buf row = { 0 };
+	struct trace_span rest = piece->text, line;
+
+	for (bool has_newline = trace_scan_char(&rest, '\n');
+	     has_newline && trace_span_split(&rest, '\n', &line); row.len = 0) {
+		struct trace_json_result result = trace_json_parse_value(line, &row);
+
+		if (result.status != TRACE_JSON_WHOLE ||
+		    !trace_span_is(trace_span_after(line, result.len), ","))
+			break;
+		trace_saved_rows_add(&piece->rows, trace_buf_span(&row), &builder);
+		piece->taken_bytes += 1 + line.len;
+	}
+	piece->batch = trace_builder_take(&builder);
+	trace_builder_free(&builder);
+	trace_buf_free(&row);
+}
+
+/* Takes the next lines from *text, which ends where a line does, and counts them as rows. */
+static struct piece *
+cut_piece(struct trace_span *text, struct trace_saved_rows *rows)
+{
+	struct piece *piece = TRACE_NEW(struct piece);
+
+	*piece = (struct piece){ { .run = parse_piece }, *rows, { text->bytes, 0 }, 0, NULL };
+	while (text->len > 0 && piece->text.len < PIECE_BYTES) {
+		const char *newline = memchr(text->bytes + 1, '\n', text->len - 1);
+		size_t len = newline != NULL ? (size_t)(newline - text->bytes) : text->len;
+
+		*text = trace_span_after(*text, len);
+		piece->text.len += len;
+		rows->count++;
+	}
+	return piece;
+}
+
+/* Gives how many of its bytes were rows, or -1 on failure. */
+static ssize_t
+read_text(struct trace_saved_rows *rows, struct trace_span text, struct trace_import *import)
+{
+	struct trace_saved_rows hoped = *rows;
+	struct trace_queue jobs = { 0 };
+	ssize_t taken = 0;
+
+	for (bool goes_on = true; jobs.count > 0 || (goes_on && text.len > 0);) {
+		if (goes_on && text.len > 0 && !trace_queue_is_due(&jobs)) {
+			trace_queue_submit(&jobs, &cut_piece(&text, &hoped)->job);
+			continue;
+		}
+
+		struct piece *piece = (struct piece *)trace_queue_take(&jobs);
+
+		if (goes_on) {
+			rows->count = piece->rows.count;
+			taken = trace_import_push(import, piece->batch) == 0
+			    ? taken + (ssize_t)piece->taken_bytes
+			    : -1;
+			goes_on = taken >= 0 && piece->taken_bytes == piece->text.len;
+		} else {
+			trace_batch_free(piece->batch);
+		}
+		free(piece);
+	}
+	return taken;
+}
+
+int
+trace_saved_rows_read_lines(struct trace_saved_rows *rows, struct trace_import *import)
+{
+	size_t want =
+	    (size_t)PIECE_BYTES * TRACE_MIN(PIECES_PER_THREAD * trace_workers_threads(), 32);
+
+	for (struct trace_span text;;) {
+		if (trace_source_peek(import->source, want, &text) < 0)
+			return -1;
+
+		const char *end = text.len > 0 ? memrchr(text.bytes, '\n', text.len) : NULL;
+
+		if (end == NULL || end == text.bytes)
+			return 0;
+		text = trace_span_between(text.bytes, end);
+
+		ssize_t taken = read_text(rows, text, import);
+
+		if (taken < 0)
+			return -1;
+		trace_source_skip(import->source, (size_t)taken);
+		if ((size_t)taken < text.len)
+			return 0;
+	}
+}
