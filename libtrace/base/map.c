@@ -8,7 +8,9 @@ trace_map_grow(struct trace_map *map)
 	struct trace_map old = *map;
 
 	map->capacity = old.capacity < 1024 ? TRACE_MAX(old.capacity * 4, 16) : old.capacity * 2;
-	map->slots = trace_alloc_zeroed(map->capacity, sizeof(*map->slots));
+	/* Not calloc(): a fresh page that is read before it is written faults twice. */
+	map->slots = trace_realloc(NULL, map->capacity, sizeof(*map->slots));
+	memset(map->slots, 0, map->capacity * sizeof(*map->slots));
 	for (size_t i = 0; i < old.capacity; i++) {
 		if (old.slots[i].key != 0)
 			*trace_map_probe(map, old.slots[i].key) = old.slots[i];
