@@ -297,21 +297,27 @@ trace_write_microseconds(char *out, int64_t ns)
 void
 trace_buf_put_duration(struct trace_buf *buf, int64_t ns)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	uint64_t digits = ns < 0 ? 0 - (uint64_t)ns : (uint64_t)ns, divisor = 1;
+	static const char units[][3] = { "ns", "us", "ms", "s" };
+	char *out = trace_buf_room(buf, TRACE_NUMBER_MAX_BYTES);
+	uint64_t size = write_sign(&out, ns), divisor = 1;
 	unsigned dropped = 0;
 
-	for (; dropped < 9 && (digits + divisor / 2) / divisor >= 1000; dropped++)
+	for (; dropped < 9 && size + divisor / 2 >= 1000 * divisor; dropped++)
 		divisor *= 10;
-	digits = (digits + divisor / 2) / divisor;
 
 	unsigned unit = (dropped + 2) / 3, decimals = unit * 3 - dropped;
-	uint64_t whole = decimals == 2 ? 100 : decimals == 1 ? 10 : 1;
+	uint64_t digits = (size + divisor / 2) / divisor;
 
-	trace_buf_put_int(buf, ns < 0 ? -(int64_t)(digits / whole) : (int64_t)(digits / whole));
-	if (decimals > 0)
-		trace_buf_putc(buf, '.');
-	while ((whole /= 10) > 0)
-		trace_buf_putc(buf, (char)('0' + digits / whole % 10));
-	trace_buf_puts(buf, units[unit]);
+	if (decimals == 0) {
+		out = trace_write_uint(out, digits);
+	} else {
+		char second = (char)('0' + digits / 10 % 10);
+
+		*out++ = (char)('0' + digits / 100);
+		*out++ = (char)(decimals == 2 ? '.' : second);
+		*out++ = (char)(decimals == 2 ? second : '.');
+		*out++ = (char)('0' + digits % 10);
+	}
+	memcpy(out, units[unit], 2);
+	trace_buf_commit(buf, out + 1 + (unit < 3));
 }

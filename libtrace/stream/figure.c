@@ -1,6 +1,29 @@
 #include "stream/figure.h"
 
+#include <math.h>
+
 #include "base/text.h"
+
+/* As printf() rounds, with one or two decimals. A long double holds the product exactly. */
+static void
+put_decimal(struct trace_buf *buf, double number, int decimals)
+{
+	int64_t scale = decimals == 1 ? 10 : 100;
+
+	if (!(fabs(number) < 1e15)) {
+		trace_buf_printf(buf, "%.*f", decimals, number);
+		return;
+	}
+
+	int64_t scaled = llrintl(fabsl(number) * scale);
+
+	if (signbit(number))
+		trace_buf_putc(buf, '-');
+	trace_buf_put_int(buf, scaled / scale);
+	trace_buf_putc(buf, '.');
+	while ((scale /= 10) > 0)
+		trace_buf_putc(buf, (char)('0' + scaled / scale % 10));
+}
 
 void
 trace_figure_put_number(struct trace_buf *buf, const struct trace_figure *figure)
@@ -8,7 +31,7 @@ trace_figure_put_number(struct trace_buf *buf, const struct trace_figure *figure
 	if (figure->kind == TRACE_FIGURE_NUMBER)
 		trace_buf_put_span(buf, figure->text);
 	else if (figure->kind == TRACE_FIGURE_PERCENT)
-		trace_buf_printf(buf, "%.2f", figure->percent);
+		put_decimal(buf, figure->percent, 2);
 	else
 		trace_buf_put_int(buf, figure->integer);
 }
@@ -24,12 +47,14 @@ trace_figure_put_readable(struct trace_buf *buf, const struct trace_figure *figu
 	}
 	if (figure->is_change && (is_percent ? figure->percent > 0 : figure->integer > 0))
 		trace_buf_putc(buf, '+');
-	if (is_percent)
-		trace_buf_printf(buf, "%.1f%%", figure->percent);
-	else if (figure->kind == TRACE_FIGURE_DURATION)
+	if (is_percent) {
+		put_decimal(buf, figure->percent, 1);
+		trace_buf_putc(buf, '%');
+	} else if (figure->kind == TRACE_FIGURE_DURATION) {
 		trace_buf_put_duration(buf, figure->integer);
-	else if (figure->kind == TRACE_FIGURE_INTEGER)
+	} else if (figure->kind == TRACE_FIGURE_INTEGER) {
 		trace_buf_put_int(buf, figure->integer);
-	else
+	} else {
 		trace_buf_put_escaped(buf, figure->text);
+	}
 }

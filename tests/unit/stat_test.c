@@ -1,5 +1,6 @@
 /* Statistics against plain, slow ways to the same figures, on random input. */
 #include <math.h>
+#include <stdio.h>
 
 #include "analysis/naming/simplify.h"
 #include "analysis/stat/busy.h"
@@ -276,6 +277,45 @@ START_TEST(simplifies_names)
 }
 END_TEST
 
+/* Eighths lie exactly between two roundings, and thousandths only seem to. */
+START_TEST(shares_round_as_printf_does)
+{
+	static const double steps[] = { 0.125, 0.001, 1e12 + 0.125 };
+	struct trace_buf ours = { 0 };
+	char theirs[80];
+
+	for (int i = -1200; i < 1200; i++) {
+		struct trace_figure share = { TRACE_FIGURE_PERCENT, .percent = i * steps[_i] };
+
+		ours.len = 0;
+		trace_figure_put_number(&ours, &share);
+		trace_figure_put_readable(&ours, &share);
+		trace_buf_putc(&ours, '\0');
+		(void)snprintf(theirs, sizeof(theirs), "%.2f%.1f%%", share.percent, share.percent);
+		ck_assert_str_eq(ours.bytes, theirs);
+	}
+	trace_buf_free(&ours);
+}
+END_TEST
+
+static const struct {
+	int64_t ns;
+	const char *text;
+} durations[] = { { 0, "0ns" }, { 999, "999ns" }, { 1000, "1.00us" }, { -1005, "-1.01us" },
+	{ 9994, "9.99us" }, { 9995, "10.0us" }, { 99950, "100us" }, { 999500, "1.00ms" },
+	{ 12340000000, "12.3s" }, { INT64_MIN, "-9223372037s" } };
+
+START_TEST(durations_have_three_digits)
+{
+	struct trace_buf text = { 0 };
+
+	trace_buf_put_duration(&text, durations[_i].ns);
+	trace_buf_putc(&text, '\0');
+	ck_assert_str_eq(text.bytes, durations[_i].text);
+	trace_buf_free(&text);
+}
+END_TEST
+
 void
 add_tests(TCase *tests)
 {
@@ -284,4 +324,6 @@ add_tests(TCase *tests)
 	ADD_TABLE_TEST(tests, outermost_is_exact, forests);
 	tcase_add_loop_test(tests, busy_time_and_overlap_are_exact, 0, 20);
 	ADD_TABLE_TEST(tests, simplifies_names, names);
+	tcase_add_loop_test(tests, shares_round_as_printf_does, 0, 3);
+	ADD_TABLE_TEST(tests, durations_have_three_digits, durations);
 }

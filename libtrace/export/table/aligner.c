@@ -1,5 +1,6 @@
 #include "export/table/aligner.h"
 
+#include "base/text.h"
 #include "base/varint.h"
 
 enum {
@@ -50,16 +51,55 @@ clip(struct trace_span *text, size_t max_width)
 	return width;
 }
 
+/* The same, without a look at the text if the column has only ASCII. */
+static inline size_t
+clip_in(const struct trace_aligned_column *column, struct trace_span *text, size_t max_width)
+{
+	if (column->has_unicode)
+		return clip(text, max_width);
+	return text->len = TRACE_MIN(text->len, max_width);
+}
+
+/* Most cells are short numbers, which are written in place, after one byte for their length. */
+static struct trace_span
+hold(struct trace_aligner *aligner, const struct trace_figure *figure)
+{
+	struct trace_buf *held = &aligner->held;
+	size_t start = held->len + 1;
+
+	trace_buf_putc(held, 0);
+	trace_figure_put_readable(held, figure);
+
+	size_t len = held->len - start;
+
+	if (len < 0x80) {
+		held->bytes[start - 1] = (char)len;
+	} else {
+		char length[TRACE_VARINT_MAX_BYTES];
+		size_t more = (size_t)(trace_varint_write(length, len) - length) - 1;
+
+		trace_buf_put_spaces(held, more);
+		memmove(held->bytes + start + more, held->bytes + start, len);
+		memcpy(held->bytes + start - 1, length, more + 1);
+	}
+	return (struct trace_span){ held->bytes + held->len - len, len };
+}
+
 void
 trace_aligner_add(
-    struct trace_aligner *aligner, size_t column, struct trace_span cell, bool is_text)
+    struct trace_aligner *aligner, size_t column, const struct trace_figure *figure, bool is_text)
 {
 	if (column == aligner->columns.count)
 		*TRACE_PUSH(aligner->columns) = (struct trace_aligned_column){ 0 };
-	trace_buf_put_sized(&aligner->held, cell);
 
 	struct trace_aligned_column *layout = &aligner->columns.items[column];
-	size_t width = clip(&cell, aligner->max_width > 0 ? aligner->max_width : MAX_PADDED_WIDTH);
+	struct trace_span cell = hold(aligner, figure);
+
+	if (figure->kind == TRACE_FIGURE_TEXT || figure->kind == TRACE_FIGURE_JSON)
+		layout->has_unicode |= !trace_is_ascii(figure->text);
+
+	size_t width =
+	    clip_in(layout, &cell, aligner->max_width > 0 ? aligner->max_width : MAX_PADDED_WIDTH);
 
 	layout->width = TRACE_MAX(layout->width, width);
 	layout->has_text |= is_text;
@@ -95,7 +135,7 @@ put_row(const struct trace_aligner *aligner, struct trace_cursor *cells, struct 
 	for (size_t i = 0; i < aligner->columns.count; i++) {
 		const struct trace_aligned_column *column = &aligner->columns.items[i];
 		struct trace_span whole = trace_cursor_sized(cells), shown = whole;
-		size_t slack = column->width - clip(&shown, column->width);
+		size_t slack = column->width - clip_in(column, &shown, column->width);
 		bool is_cut = shown.len < whole.len && aligner->max_width > 0;
 
 		if (is_cut)

@@ -2,11 +2,12 @@
 #ifndef TRACE_EXPORT_ALIGNER_H
 #define TRACE_EXPORT_ALIGNER_H
 
-#include "base/buf.h"
+#include "stream/figure.h"
 
 struct trace_aligned_column {
 	size_t width;
-	bool has_text; /* below its heading; a column of numbers alone is set flush right */
+	bool has_text;    /* below its heading; a column of numbers alone is set flush right */
+	bool has_unicode; /* so that a length is not a width */
 };
 
 /* The rows that it holds decide the widths, which only grow. All zeros is ready for use. */
@@ -16,8 +17,9 @@ struct trace_aligner {
 	struct trace_buf held; /* cells, each after its length */
 };
 
-/* Holds the next cell, which is valid UTF-8 with no control character. Rows come whole. */
-void trace_aligner_add(struct trace_aligner *, size_t column, struct trace_span cell, bool is_text);
+/* Holds the next cell, as people read it. Rows come whole. */
+void trace_aligner_add(
+    struct trace_aligner *, size_t column, const struct trace_figure *figure, bool is_text);
 
 /* Writes the rows that it holds. */
 void trace_aligner_flush(struct trace_aligner *aligner, struct trace_buf *out);

@@ -28,7 +28,7 @@ struct trace_table {
 	struct trace_output *output;
 	TRACE_ARRAY(struct column) columns;
 	int64_t rows, max_rows;
-	struct trace_buf text, members, cell;
+	struct trace_buf text, members;
 	struct trace_aligner aligner;
 };
 
@@ -129,9 +129,7 @@ put_aligned_row(struct trace_table *table, const struct trace_figure *figures)
 
 			if (table->columns.items[i].is_key != keys)
 				continue;
-			table->cell.len = 0;
-			trace_figure_put_readable(&table->cell, &figures[i]);
-			trace_aligner_add(&table->aligner, place++, trace_buf_span(&table->cell),
+			trace_aligner_add(&table->aligner, place++, &figures[i],
 			    keys || (is_text && !is_heading));
 		}
 	}
@@ -215,7 +213,6 @@ trace_table_free(struct trace_table *table)
 	free(table->columns.items);
 	trace_buf_free(&table->text);
 	trace_buf_free(&table->members);
-	trace_buf_free(&table->cell);
 	trace_aligner_free(&table->aligner);
 	free(table);
 }
