@@ -84,18 +84,32 @@ compare_ties(const void *left, const void *right)
 	return a->rank > b->rank ? -1 : a->rank < b->rank;
 }
 
-static void
+static int
+drain_if_due(struct sink *sink)
+{
+	struct trace_buf *out = &sink->writer.out;
+
+	return out->len >= DRAIN_BYTES ? trace_output_drain(sink->output, out) : 0;
+}
+
+static int
 write_ties(struct sink *sink)
 {
-	if (sink->ties.count > 1) {
-		for (size_t i = 0; i < sink->ties.count; i++)
+	size_t count = sink->ties.count;
+
+	if (count > 1) {
+		for (size_t i = 0; i < count; i++)
 			place_tie(sink, &sink->ties.items[i]);
-		qsort(sink->ties.items, sink->ties.count, sizeof(struct tie), compare_ties);
-		trace_map_clear(&sink->places);
+		qsort(sink->ties.items, count, sizeof(struct tie), compare_ties);
+		(count > TRACE_BATCH_EVENTS ? trace_map_free : trace_map_clear)(&sink->places);
 	}
-	for (size_t i = 0; i < sink->ties.count; i++)
-		trace_perfetto_write(&sink->writer, sink->ties.items[i].event);
 	sink->ties.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		trace_perfetto_write(&sink->writer, sink->ties.items[i].event);
+		if (drain_if_due(sink) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static void
@@ -165,43 +179,47 @@ write_aggregate(struct sink *sink, struct trace_event event)
 	trace_perfetto_write(&sink->writer, &event);
 }
 
-static void
-take(struct sink *sink, const struct trace_event *event)
+static int
+add_tie(struct sink *sink, const struct trace_event *event)
 {
-	if (!sink->has_started && trace_event_is_control(event, TRACE_CONTROL_START))
-		start(sink, event->ts, event->origin);
-	if (event->type == TRACE_TYPE_CONTROL)
-		return;
-	if (event->type == TRACE_TYPE_META) {
-		trace_perfetto_write(&sink->writer, event);
-		return;
-	}
-	if (event->type > TRACE_TYPE_META) {
-		write_aggregate(sink, *event);
-		return;
-	}
 	if (!sink->has_started)
 		start(sink, event->ts, TRACE_NONE);
-	if (sink->ties.count == MAX_TIES ||
-	    (sink->ties.count > 0 && sink->ties.items[0].event->ts != event->ts))
-		write_ties(sink);
+	if ((sink->ties.count == MAX_TIES ||
+		(sink->ties.count > 0 && sink->ties.items[0].event->ts != event->ts)) &&
+	    write_ties(sink) < 0)
+		return -1;
 
 	uint32_t rank = (uint32_t)sink->ties.count;
 
 	if (rank == 0)
 		trace_perfetto_end_until(&sink->writer, event->ts - 1);
 	*TRACE_PUSH(sink->ties) = (struct tie){ event, rank, rank + 1 };
+	return 0;
+}
+
+static int
+take(struct sink *sink, const struct trace_event *event)
+{
+	if (event->type < TRACE_TYPE_META)
+		return add_tie(sink, event);
+	if (event->type == TRACE_TYPE_META)
+		trace_perfetto_write(&sink->writer, event);
+	else if (event->type != TRACE_TYPE_CONTROL)
+		write_aggregate(sink, *event);
+	else if (!sink->has_started && event->phase == TRACE_CONTROL_START)
+		start(sink, event->ts, event->origin);
+	return drain_if_due(sink);
 }
 
 static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct sink *sink = (struct sink *)stage;
-	struct trace_buf *out = &sink->writer.out;
+	int status = 0;
 
-	for (size_t i = 0; i < batch->count; i++) {
+	for (size_t i = 0; status == 0 && i < batch->count; i++) {
 		trace_event_prefetch(batch->events, i, batch->count);
-		take(sink, &batch->events[i]);
+		status = take(sink, &batch->events[i]);
 	}
 	if (sink->ties.count <= batch->count &&
 	    (sink->ties.count == 0 ||
@@ -212,9 +230,11 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	}
 	batch->next = sink->held;
 	sink->held = batch;
-	if ((out->len >= DRAIN_BYTES || batch->flush) && trace_output_drain(sink->output, out) < 0)
-		return -1;
-	return batch->flush ? trace_output_flush(sink->output) : 0;
+	if (status < 0 || !batch->flush)
+		return status;
+	return trace_output_drain(sink->output, &sink->writer.out) < 0
+	    ? -1
+	    : trace_output_flush(sink->output);
 }
 
 static int
@@ -224,7 +244,8 @@ finish(struct trace_stage *stage)
 
 	if (!sink->has_started)
 		start(sink, TRACE_NONE, TRACE_NONE);
-	write_ties(sink);
+	if (write_ties(sink) < 0)
+		return -1;
 	trace_perfetto_end_until(&sink->writer, INT64_MAX);
 	trace_perfetto_finish_cpus(&sink->writer);
 	return trace_output_drain(sink->output, &sink->writer.out);
