@@ -24,10 +24,13 @@ struct trace_output {
 	struct trace_buf gathered;
 	enum trace_compression compression;
 	struct trace_queue pieces;
+	struct piece
+	    *spare; /* a list: buffers that were freed would pile up in each thread's heap */
 };
 
 struct piece {
 	struct trace_job job;
+	struct piece *next_spare;
 	enum trace_compression compression;
 	struct trace_buf plain, packed;
 };
@@ -111,19 +114,43 @@ compress_piece(struct trace_job *job)
 {
 	struct piece *piece = (struct piece *)job;
 
+	piece->packed.len = 0;
 	trace_compress(piece->compression, trace_buf_span(&piece->plain), &piece->packed);
-	trace_buf_free(&piece->plain);
+	piece->plain.len = 0;
 }
 
 static int
 retire_piece(struct trace_output *output, bool is_wanted)
 {
 	struct piece *piece = (struct piece *)trace_queue_take(&output->pieces);
-	int status = is_wanted ? write_now(output, trace_buf_span(&piece->packed)) : 0;
 
-	trace_buf_free(&piece->packed);
-	free(piece);
-	return status;
+	piece->next_spare = output->spare;
+	output->spare = piece;
+	return is_wanted ? write_now(output, trace_buf_span(&piece->packed)) : 0;
+}
+
+static struct piece *
+take_spare(struct trace_output *output)
+{
+	struct piece *piece = output->spare;
+
+	if (piece != NULL) {
+		output->spare = piece->next_spare;
+		return piece;
+	}
+	piece = TRACE_NEW(struct piece);
+	piece->job.run = compress_piece;
+	piece->compression = output->compression;
+	trace_buf_room(&piece->plain, PIECE_BYTES);
+	return piece;
+}
+
+/* A queue alone would let many more wait, and these are large. */
+static bool
+is_piece_due(const struct trace_output *output)
+{
+	return trace_queue_is_due(&output->pieces) ||
+	    output->pieces.count > trace_workers_threads() + 2;
 }
 
 static int
@@ -136,14 +163,17 @@ send_gathered(struct trace_output *output)
 		return status;
 	}
 
-	struct piece *piece = TRACE_NEW(struct piece);
+	struct piece *piece = take_spare(output);
+	struct trace_buf empty = piece->plain;
 
-	*piece = (struct piece){ .job.run = compress_piece,
-		.compression = output->compression,
-		.plain = output->gathered };
-	output->gathered = (struct trace_buf){ 0 };
+	piece->plain = output->gathered;
+	output->gathered = empty;
 	trace_queue_submit(&output->pieces, &piece->job);
-	return trace_queue_is_due(&output->pieces) ? retire_piece(output, true) : 0;
+	while (is_piece_due(output)) {
+		if (retire_piece(output, true) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int
@@ -204,6 +234,13 @@ trace_output_free(struct trace_output *output)
 		return;
 	while (output->pieces.count > 0)
 		retire_piece(output, false);
+	while (output->spare != NULL) {
+		struct piece *piece = take_spare(output);
+
+		trace_buf_free(&piece->plain);
+		trace_buf_free(&piece->packed);
+		free(piece);
+	}
 	trace_replacement_free(&output->file);
 	trace_buf_free(&output->gathered);
 	free(output->name);
