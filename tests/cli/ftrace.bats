@@ -93,6 +93,13 @@ END
         'instant web content ftrace vfs_read {"text":"<-ksys_read"}'
 }
 
+@test "events that repeat a name or a payload keep their own" {
+    printf 'app-7 [000] 1.5: %s\n' 'enter: a=1' 'leave: a=1' 'enter: a=2' 'enter: a=1' '<one>' \
+        '<two>' >in
+    show name,args.a in | expect_lines 'instant enter 1' 'instant leave 1' 'instant enter 2' \
+        'instant enter 1' 'instant <one> -' 'instant <two> -'
+}
+
 @test "lost events are counted in each of their forms" {
     {
         echo '# entries-in-buffer/entries-written: 2/1002   #P:2'

@@ -83,6 +83,28 @@ END
         'tool;8;crunch 2' 'tool;9;crunch 1'
 }
 
+@test "records of one time keep their order, whichever ring or round they came in" {
+    {
+        printf 'sample %s 0x5000\n' '10 1 1' '30 2 2' '50 3 3' '10 4 4' '30 5 5'
+        echo round
+        printf 'sample %s 0x5000\n' '30 6 6' '20 7 7' '60 8 8'
+        printf '%s\n' round round round 'sample 70 9 9 0x5000'
+    } | record >perf.data
+    trace-fmt --raw --fields ts,tid perf.data | expect_lines '10 1' '10 4' '20 7' '30 2' '30 5' \
+        '30 6' '50 3' '60 8' '70 9'
+}
+
+@test "a kernel address is named anew after a mapping that covers it" {
+    echo 'ffffffff81000000 T _text' >kallsyms
+    record >perf.data <<END
+mmap 0 -1 0xffffffffc0000000 0x200 0 [disk]
+sample 10 0 0 0xffffffffc0000010
+mmap 20 -1 0xffffffffc0000000 0x200 0 [net]
+sample 30 7 7 0xffffffffc0000010
+END
+    trace-fmt --kallsyms kallsyms --fields ts,name perf.data | expect_lines '10 [disk]' '30 [net]'
+}
+
 @test "the old program names addresses only until the new one runs" {
     build shell execve
     echo 'ffffffff81000000 T load_program' >kallsyms

@@ -37,6 +37,19 @@ app |app -1 -1 - 0 - -
 END
 }
 
+@test "headers that are alike keep their own times, periods and events" {
+    for header in '7 1.000001: 500 cycles:' '7 1.000002: 500 cycles:' '7 1.000003: 600 cycles:' \
+        '7 1.000004: faults:' '8 1.000005: faults:' '7 1.000006007: faults:' '7 1.00001: faults:' \
+        '7 2.000001: faults:'; do
+        echo "application $header "
+        chain 'f (/bin/a)'
+    done >in
+    trace-fmt --fields tid,ts,self,cat in | expect_lines '7 1000001000 500 cycles' \
+        '7 1000002000 500 cycles' '7 1000003000 600 cycles' '7 1000004000 - faults' \
+        '8 1000005000 - faults' '7 1000006007 - faults' '7 1000010000 - faults' \
+        '7 2000001000 - faults'
+}
+
 @test "a frame's symbol is kept whole, and an unknown one is its library" {
     while IFS='|' read -r frame name; do
         { echo 'app 7 1.5: cycles: ' && chain "$frame"; } | trace-fmt --fields name |
