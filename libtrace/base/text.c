@@ -3,10 +3,7 @@
 #include <stdint.h>
 
 #include "base/number.h"
-
-/* Sixteen bytes at a time, in whatever vector instructions the target has. */
-typedef int8_t bytes16 __attribute__((vector_size(16)));
-typedef uint64_t words2 __attribute__((vector_size(16)));
+#include "base/vector.h"
 
 /* The length of the UTF-8 character at the start of text, or 0 if there is none. */
 static size_t
@@ -33,10 +30,10 @@ character_length(const uint8_t *text, size_t len)
 bool
 trace_is_ascii(struct trace_span text)
 {
-	words2 seen = { 0 };
+	trace_words2 seen = { 0 };
 	size_t at = 0;
 
-	for (words2 block; at + sizeof(block) <= text.len; at += sizeof(block)) {
+	for (trace_words2 block; at + sizeof(block) <= text.len; at += sizeof(block)) {
 		memcpy(&block, text.bytes + at, sizeof(block));
 		seen |= block;
 	}
@@ -89,10 +86,10 @@ trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text)
 
 /* Plain bytes are printable ASCII other than a quote or a backslash. */
 static inline bool
-is_plain_block(bytes16 block)
+is_plain_block(trace_bytes16 block)
 {
-	words2 special =
-	    (words2)((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\\'));
+	trace_words2 special =
+	    (trace_words2)((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\\'));
 
 	return (special[0] | special[1]) == 0;
 }
@@ -107,18 +104,18 @@ load(const char *bytes, size_t len)
 }
 
 /* The last sixteen bytes of a text of four or more; of a shorter one, all, some of them twice. */
-static inline bytes16
+static inline trace_bytes16
 last_block(struct trace_span text)
 {
 	const char *end = text.bytes + text.len;
 
 	if (text.len >= 8)
-		return (
-		    bytes16)(words2){ load(end - TRACE_MIN(text.len, 16), 8), load(end - 8, 8) };
+		return (trace_bytes16)(trace_words2){ load(end - TRACE_MIN(text.len, 16), 8),
+			load(end - 8, 8) };
 
 	uint64_t word = load(text.bytes, 4) | load(end - 4, 4) << 32;
 
-	return (bytes16)(words2){ word, word };
+	return (trace_bytes16)(trace_words2){ word, word };
 }
 
 static inline size_t
@@ -126,14 +123,15 @@ plain_prefix(struct trace_span text)
 {
 	size_t at = 0;
 
-	for (bytes16 block; at + sizeof(block) < text.len; at += sizeof(block)) {
+	for (trace_bytes16 block; at + sizeof(block) < text.len; at += sizeof(block)) {
 		memcpy(&block, text.bytes + at, sizeof(block));
 		if (!is_plain_block(block))
 			break;
 	}
-	if (text.len >= 4 && at + sizeof(bytes16) >= text.len && is_plain_block(last_block(text)))
+	if (text.len >= 4 && at + sizeof(trace_bytes16) >= text.len &&
+	    is_plain_block(last_block(text)))
 		return text.len;
-	while (at < text.len && is_plain_block((bytes16){ 0 } + (int8_t)text.bytes[at]))
+	while (at < text.len && is_plain_block((trace_bytes16){ 0 } + (int8_t)text.bytes[at]))
 		at++;
 	return at;
 }
