@@ -189,6 +189,14 @@ shelve_oldest(struct trace_shelf *shelf, bool may_spill)
 	return status;
 }
 
+/* Such a batch keeps alive a piece of each input, which may be far more than its own size. */
+static bool
+mixes_inputs(const struct trace_batch *batch)
+{
+	return batch->count > 0 &&
+	    batch->events[0].track->input != batch->events[batch->count - 1].track->input;
+}
+
 static int
 submit(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, uint64_t run)
 {
@@ -198,7 +206,7 @@ submit(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, ui
 	*packing = (struct packing){ .job.run = pack,
 		.batch = batch,
 		.by = shelf->by,
-		.encodes =
+		.encodes = mixes_inputs(batch) ||
 		    shelf->plain_bytes + bytes > TRACE_MIN(shelf->max_bytes / 2, MAX_PLAIN_BYTES),
 		.source = source,
 		.run = run };
