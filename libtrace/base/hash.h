@@ -22,4 +22,22 @@ trace_hash_mix(uint64_t hash, uint64_t value)
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/*
+ * A key for a table that lives no longer than the process. Names are a few words long, and for
+ * them this takes half the time of trace_hash().
+ */
+static inline uint64_t
+trace_hash_briefly(struct trace_span span)
+{
+	uint64_t hash = (span.len + (span.bytes != NULL)) * 0xd6e8feb86659fd93;
+
+	for (; span.len > 16; span = trace_span_after(span, 16))
+		hash =
+		    trace_hash_mix(hash ^ trace_load(span.bytes, 8), trace_load(span.bytes + 8, 8));
+
+	struct trace_words rest = span.len > 0 ? trace_last_words(span) : (struct trace_words){ 0 };
+
+	return trace_hash_mix(rest.first, rest.last ^ hash);
+}
+
 #endif

@@ -42,7 +42,7 @@ append_digit(int64_t *value, int digit)
 }
 
 /* Any unsigned decimal, digit by digit. */
-static bool
+static __attribute__((noinline)) bool
 parse_magnitude(const char *at, const char *end, int scale, int64_t *value)
 {
 	const char *point = skip_digits(at, end);
@@ -70,25 +70,46 @@ parse_magnitude(const char *at, const char *end, int scale, int64_t *value)
 	return true;
 }
 
-/* The usual time stamp: too few digits to overflow, no exponent and nothing to round. */
-static bool
+/* Adds eight digits to the sum, if that is what the bytes are: pairs, then fours, then all. */
+static inline bool
+take_eight_digits(const char *at, uint64_t *sum)
+{
+	uint64_t word = trace_load(at, 8) ^ 0x3030303030303030;
+
+	if (((word | (word + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0) != 0)
+		return false;
+	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+	*sum = *sum * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+	return true;
+}
+
+/* The usual time stamp: too few digits to overflow, and no exponent. */
+static inline bool
 parse_plain(const char *at, const char *end, int scale, int64_t *value)
 {
+	static const uint64_t powers[] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
+		100000000, 1000000000 };
 	const char *start = at;
 	uint64_t sum = 0;
 
+	while (end - at >= 8 && take_eight_digits(at, &sum))
+		at += 8;
 	for (; at < end && trace_is_digit(*at); at++)
 		sum = sum * 10 + (uint64_t)(*at - '0');
-	if (at == start || at - start + scale > 18)
+	if (at == start || at - start + scale > 19 || (size_t)scale >= TRACE_COUNT_OF(powers))
 		return false;
 	if (at < end && *at == '.') {
 		for (at++; at < end && scale > 0 && trace_is_digit(*at); at++, scale--)
 			sum = sum * 10 + (uint64_t)(*at - '0');
+		if (scale == 0 && at < end) {
+			sum += *at >= '5';
+			at = skip_digits(at, end);
+		}
 	}
-	for (; scale > 0; scale--)
-		sum *= 10;
+	sum *= powers[scale];
 	*value = (int64_t)sum;
-	return at == end && scale == 0;
+	return at == end && sum <= INT64_MAX;
 }
 
 bool

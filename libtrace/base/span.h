@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 struct trace_span {
@@ -70,6 +71,37 @@ static inline char *
 trace_copy(char *out, struct trace_span span)
 {
 	return span.len > 0 ? mempcpy(out, span.bytes, span.len) : out;
+}
+
+/* Up to eight bytes as a number. */
+static inline uint64_t
+trace_load(const char *bytes, size_t len)
+{
+	uint64_t word = 0;
+
+	memcpy(&word, bytes, len);
+	return word;
+}
+
+struct trace_words {
+	uint64_t first, last;
+};
+
+/* The last sixteen bytes of a span that is not empty; of a shorter one, all, and some again. */
+static inline struct trace_words
+trace_last_words(struct trace_span span)
+{
+	const char *end = span.bytes + span.len;
+
+	if (span.len >= 8)
+		return (struct trace_words){ trace_load(span.len > 16 ? end - 16 : span.bytes, 8),
+			trace_load(end - 8, 8) };
+
+	uint64_t word = span.len >= 4 ? trace_load(span.bytes, 4) | trace_load(end - 4, 4) << 32
+				      : trace_load(span.bytes, 1) * 0x010101010101 |
+		trace_load(span.bytes + span.len / 2, 1) << 48 | trace_load(end - 1, 1) << 56;
+
+	return (struct trace_words){ word, word };
 }
 
 static inline bool

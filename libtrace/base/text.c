@@ -27,19 +27,38 @@ character_length(const uint8_t *text, size_t len)
 	return needed;
 }
 
+static inline trace_bytes16
+last_block(struct trace_span text)
+{
+	struct trace_words words = trace_last_words(text);
+
+	return (trace_bytes16)(trace_words2){ words.first, words.last };
+}
+
+static inline trace_bytes16
+block_at(const char *bytes)
+{
+	trace_bytes16 block;
+
+	memcpy(&block, bytes, sizeof(block));
+	return block;
+}
+
 bool
 trace_is_ascii(struct trace_span text)
 {
-	trace_words2 seen = { 0 };
-	size_t at = 0;
+	if (text.len == 0)
+		return true;
 
-	for (trace_words2 block; at + sizeof(block) <= text.len; at += sizeof(block)) {
-		memcpy(&block, text.bytes + at, sizeof(block));
-		seen |= block;
-	}
-	for (; at < text.len; at++)
-		seen[0] |= (uint8_t)text.bytes[at];
-	return ((seen[0] | seen[1]) & 0x8080808080808080) == 0;
+	trace_bytes16 seen = last_block(text);
+	const char *at = text.bytes, *end = text.bytes + text.len;
+
+	for (; end - at > 64; at += 64)
+		seen |=
+		    (block_at(at) | block_at(at + 16)) | (block_at(at + 32) | block_at(at + 48));
+	for (; end - at > 16; at += 16)
+		seen |= block_at(at);
+	return ((((trace_words2)seen)[0] | ((trace_words2)seen)[1]) & 0x8080808080808080) == 0;
 }
 
 static size_t
@@ -48,13 +67,6 @@ valid_prefix(struct trace_span text)
 	const uint8_t *bytes = (const uint8_t *)text.bytes;
 	size_t at = 0;
 
-	for (uint64_t word; at + sizeof(word) <= text.len; at += sizeof(word)) {
-		memcpy(&word, bytes + at, sizeof(word));
-		if ((word & 0x8080808080808080) != 0)
-			break;
-	}
-	while (at < text.len && bytes[at] < 0x80)
-		at++;
 	for (size_t step;
 	     at < text.len && (step = character_length(bytes + at, text.len - at)) > 0;)
 		at += step;
@@ -64,13 +76,15 @@ valid_prefix(struct trace_span text)
 bool
 trace_is_utf8(struct trace_span text)
 {
-	return valid_prefix(text) == text.len;
+	return trace_is_ascii(text) || valid_prefix(text) == text.len;
 }
 
 void
 trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text)
 {
-	for (size_t valid; (valid = valid_prefix(text)) < text.len;) {
+	bool is_ascii = trace_is_ascii(text);
+
+	for (size_t valid; !is_ascii && (valid = valid_prefix(text)) < text.len;) {
 		const uint8_t *stray = (const uint8_t *)text.bytes + valid;
 		/* yajl writes a lone \udc00 as the three bytes of a surrogate. */
 		bool surrogate = text.len - valid >= 3 && stray[0] == 0xed &&
@@ -94,42 +108,15 @@ is_plain_block(trace_bytes16 block)
 	return (special[0] | special[1]) == 0;
 }
 
-static inline uint64_t
-load(const char *bytes, size_t len)
-{
-	uint64_t word = 0;
-
-	memcpy(&word, bytes, len);
-	return word;
-}
-
-/* The last sixteen bytes of a text of four or more; of a shorter one, all, some of them twice. */
-static inline trace_bytes16
-last_block(struct trace_span text)
-{
-	const char *end = text.bytes + text.len;
-
-	if (text.len >= 8)
-		return (trace_bytes16)(trace_words2){ load(end - TRACE_MIN(text.len, 16), 8),
-			load(end - 8, 8) };
-
-	uint64_t word = load(text.bytes, 4) | load(end - 4, 4) << 32;
-
-	return (trace_bytes16)(trace_words2){ word, word };
-}
-
 static inline size_t
 plain_prefix(struct trace_span text)
 {
 	size_t at = 0;
 
-	for (trace_bytes16 block; at + sizeof(block) < text.len; at += sizeof(block)) {
-		memcpy(&block, text.bytes + at, sizeof(block));
-		if (!is_plain_block(block))
-			break;
-	}
-	if (text.len >= 4 && at + sizeof(trace_bytes16) >= text.len &&
-	    is_plain_block(last_block(text)))
+	while (at + sizeof(trace_bytes16) < text.len && is_plain_block(block_at(text.bytes + at)))
+		at += sizeof(trace_bytes16);
+	if (text.len == 0 ||
+	    (at + sizeof(trace_bytes16) >= text.len && is_plain_block(last_block(text))))
 		return text.len;
 	while (at < text.len && is_plain_block((trace_bytes16){ 0 } + (int8_t)text.bytes[at]))
 		at++;

@@ -80,17 +80,17 @@ trace_builder_rare_text(struct trace_builder *builder, struct trace_span text)
 						    : trace_builder_text(builder, text);
 }
 
-static uint64_t
+static inline uint64_t
 add_to_key(uint64_t key, struct trace_span text)
 {
-	return trace_hash_mix(key, text.bytes != NULL ? trace_hash(text) : 0);
+	return trace_hash_mix(key, trace_hash_briefly(text));
 }
 
 const struct trace_label *
 trace_builder_label(struct trace_builder *builder, const struct trace_label_spec *spec)
 {
-	uint64_t key =
-	    add_to_key(add_to_key((uint64_t)spec->line << 8 | KEY_LABEL, spec->name), spec->cat);
+	uint64_t key = add_to_key(
+	    trace_hash_briefly(spec->name) + ((uint64_t)spec->line << 8 | KEY_LABEL), spec->cat);
 
 	if (spec->file.bytes != NULL || spec->scope.bytes != NULL)
 		key = add_to_key(add_to_key(key, spec->file), spec->scope);
