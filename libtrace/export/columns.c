@@ -1,5 +1,6 @@
 #include "export/columns.h"
 
+#include "base/echo.h"
 #include "base/text.h"
 #include "stream/fields.h"
 #include "stream/renderer.h"
@@ -12,11 +13,18 @@
 #define NAME_FIELDS "thread,process,"
 #define OPTIONAL_FIELDS "cpu,input,id,tdur,stack_id,parent_stack_id,file,line,count,self_count"
 
+enum { USUAL_LINE_BYTES = 256 };
+
 enum style { TEXT, CSV, JSONL };
+
+/* What a field's text depends on. Neighbours that depend on the same are written as a run. */
+enum basis { OF_EVENT, OF_SITE, OF_STACK, OF_ARGS };
 
 struct column {
 	struct trace_buf lead; /* what comes before the value: a separator, and in JSON the key */
 	bool is_integer;
+	enum basis basis;
+	size_t run_end;
 };
 
 struct columns {
@@ -65,10 +73,10 @@ end_line(enum style style, struct trace_buf *out)
 }
 
 static void
-put_line(const struct columns *columns, const struct trace_event *event, struct trace_buf *out,
-    struct trace_buf *scratch)
+put_run(const struct columns *columns, size_t first, const struct trace_event *event,
+    struct trace_buf *out, struct trace_buf *scratch)
 {
-	for (size_t i = 0; i < columns->fields.count; i++) {
+	for (size_t i = first; i < columns->items[first].run_end; i++) {
 		const struct trace_field *field = &columns->fields.items[i];
 		const struct column *column = &columns->items[i];
 		struct trace_cell cell = { TRACE_CELL_ABSENT, TRACE_NO_SPAN };
@@ -89,6 +97,36 @@ put_line(const struct columns *columns, const struct trace_event *event, struct 
 		else
 			put_cell(columns->style, out, &cell);
 	}
+}
+
+static uint64_t
+hash_of_basis(enum basis basis, const struct trace_event *event)
+{
+	if (basis == OF_ARGS)
+		return trace_text_hash(event->args);
+	if (basis == OF_STACK)
+		return event->stack != NULL ? event->stack->hash : 0;
+	return trace_hash_mix(event->label->hash, event->track->hash) +
+	    ((uint64_t)event->depth << 24 | (uint64_t)event->flags << 8 | event->type);
+}
+
+static void
+put_line(const struct columns *columns, const struct trace_event *event, struct trace_buf *out,
+    struct trace_buf *scratch, struct trace_echo *echo)
+{
+	for (size_t i = 0; i < columns->fields.count; i = columns->items[i].run_end) {
+		if (columns->items[i].basis == OF_EVENT) {
+			put_run(columns, i, event, out, scratch);
+			continue;
+		}
+
+		uint64_t key = trace_hash_mix(hash_of_basis(columns->items[i].basis, event), i);
+
+		if (!trace_echo_repeat(echo, out, key)) {
+			put_run(columns, i, event, out, scratch);
+			trace_echo_learn(echo, out, key);
+		}
+	}
 	end_line(columns->style, out);
 }
 
@@ -107,7 +145,9 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 	struct trace_buf scratch = { 0 };
 	struct trace_builder builder = { 0 };
 	struct trace_event spelled;
+	struct trace_echo echo = { 0 };
 
+	trace_buf_room(out, batch->count * USUAL_LINE_BYTES);
 	for (size_t at = 0; at < batch->count; at++) {
 		const struct trace_event *event = &batch->events[at];
 
@@ -119,7 +159,7 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 			trace_sched_spell_out(&spelled, &builder);
 			event = &spelled;
 		}
-		put_line(columns, event, out, &scratch);
+		put_line(columns, event, out, &scratch, &echo);
 	}
 	trace_buf_free(&scratch);
 	trace_builder_free(&builder);
@@ -182,10 +222,50 @@ columns_free(struct trace_stage *stage)
 	free(columns);
 }
 
+static enum basis
+basis_of(const struct trace_field *field)
+{
+	switch (field->kind) {
+	case TRACE_FIELD_PID:
+	case TRACE_FIELD_TID:
+	case TRACE_FIELD_DEPTH:
+	case TRACE_FIELD_TYPE:
+	case TRACE_FIELD_CAT:
+	case TRACE_FIELD_NAME:
+	case TRACE_FIELD_FLAGS:
+	case TRACE_FIELD_THREAD:
+	case TRACE_FIELD_PROCESS:
+	case TRACE_FIELD_CPU:
+	case TRACE_FIELD_INPUT:
+	case TRACE_FIELD_FILE:
+	case TRACE_FIELD_LINE:
+		return OF_SITE;
+	case TRACE_FIELD_STACK:
+	case TRACE_FIELD_STACK_ID:
+	case TRACE_FIELD_PARENT_STACK_ID:
+		return OF_STACK;
+	case TRACE_FIELD_ARGS:
+	case TRACE_FIELD_ARG:
+		return OF_ARGS;
+	default:
+		return OF_EVENT;
+	}
+}
+
+static void
+find_runs(struct column *items, size_t count)
+{
+	for (size_t i = count; i-- > 0;)
+		items[i].run_end = i + 1 < count && items[i + 1].basis == items[i].basis
+		    ? items[i + 1].run_end
+		    : i + 1;
+}
+
 static struct column
 column_of(enum style style, const struct trace_field *field, bool is_first)
 {
-	struct column column = { .is_integer = trace_field_is_integer(field) };
+	struct column column = { .is_integer = trace_field_is_integer(field),
+		.basis = basis_of(field) };
 
 	if (style == JSONL) {
 		trace_buf_putc(&column.lead, is_first ? '{' : ',');
@@ -220,6 +300,7 @@ columns_new(enum style style, const struct trace_export_opts *opts, struct trace
 		/* Without its type, a thread's name would pass for an event. */
 		columns->shows_meta |= columns->fields.items[i].kind == TRACE_FIELD_TYPE;
 	}
+	find_runs(columns->items, columns->fields.count);
 	columns->stage = (struct trace_stage){ .push = columns_push,
 		.finish = columns_finish,
 		.free = columns_free,

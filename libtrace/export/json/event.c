@@ -82,9 +82,8 @@ put_async_id(struct trace_buf *out, const struct trace_event *event)
 		trace_buf_putc(out, '}');
 }
 
-/* What an async slice's begin and end both have. */
 static void
-put_identity(struct trace_buf *out, const struct trace_event *event, char phase)
+put_name_and_thread(struct trace_buf *out, const struct trace_event *event, char phase)
 {
 	const struct trace_track *track = event->track;
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), TRACE_JSON_SEPARATOR "{\"ph\":\"");
@@ -97,6 +96,19 @@ put_identity(struct trace_buf *out, const struct trace_event *event, char phase)
 	put_id(out, track->pid, track->traits & TRACE_TRACK_PID_QUOTED);
 	trace_buf_puts(out, ",\"tid\":");
 	put_id(out, track->tid, track->traits & TRACE_TRACK_TID_QUOTED);
+}
+
+/* What an async slice's begin and end both have. */
+static void
+put_identity(
+    struct trace_buf *out, const struct trace_event *event, char phase, struct trace_echo *echo)
+{
+	uint64_t key = trace_hash_mix(event->label->hash + (uint8_t)phase, event->track->hash);
+
+	if (!trace_echo_repeat(echo, out, key)) {
+		put_name_and_thread(out, event, phase);
+		trace_echo_learn(echo, out, key);
+	}
 	if (event->id != NULL)
 		put_async_id(out, event);
 	put_text(out, ",\"scope\":", event->label->scope);
@@ -143,6 +155,14 @@ put_numbers(struct trace_buf *out, const struct trace_event *event)
 		at = trace_write_microseconds(WRITE(at, ",\"tdur\":"), event->tdur);
 	if (event->label->line > 0)
 		at = trace_write_uint(WRITE(at, ",\"line\":"), event->label->line);
+	trace_buf_commit(out, at);
+}
+
+static void
+put_depth_and_flags(struct trace_buf *out, const struct trace_event *event)
+{
+	char *at = trace_buf_room(out, NUMBERS_BYTES);
+
 	if (has_depth(event)) {
 		int64_t parent_id = event->stack != NULL ? trace_stack_id(event->stack->parent)
 							 : event->stated_parent_id;
@@ -159,6 +179,33 @@ put_numbers(struct trace_buf *out, const struct trace_event *event)
 	trace_buf_commit(out, at);
 	if (has_flags(event))
 		trace_flags_put_json(out, event->flags);
+}
+
+static void
+put_nesting(struct trace_buf *out, const struct trace_event *event, struct trace_echo *echo)
+{
+	if (event->stack == NULL || !has_depth(event)) {
+		put_depth_and_flags(out, event);
+		return;
+	}
+
+	uint64_t key =
+	    trace_hash_mix(event->stack->hash, (uint64_t)event->depth << 16 | event->flags);
+
+	if (!trace_echo_repeat(echo, out, key)) {
+		put_depth_and_flags(out, event);
+		trace_echo_learn(echo, out, key);
+	}
+}
+
+static void
+put_args(struct trace_buf *out, const struct trace_text *args, struct trace_echo *echo)
+{
+	if (!trace_echo_repeat(echo, out, args->hash)) {
+		trace_buf_puts(out, ",\"args\":");
+		trace_value_put_json(out, trace_text_span(args));
+		trace_echo_learn(echo, out, args->hash);
+	}
 }
 
 /* Root first. A run of frames to each call keeps the recursion shallow. */
@@ -238,9 +285,9 @@ put_extra(struct trace_buf *out, const struct trace_event *event)
 }
 
 static void
-put_async_end(struct trace_buf *out, const struct trace_event *event)
+put_async_end(struct trace_buf *out, const struct trace_event *event, struct trace_echo *echo)
 {
-	put_identity(out, event, event->phase == 'S' ? 'F' : 'e');
+	put_identity(out, event, event->phase == 'S' ? 'F' : 'e', echo);
 
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), ",\"ts\":");
 
@@ -252,8 +299,8 @@ put_async_end(struct trace_buf *out, const struct trace_event *event)
 }
 
 void
-trace_json_put_event(
-    struct trace_buf *out, const struct trace_event *event, struct trace_builder *builder)
+trace_json_put_event(struct trace_buf *out, const struct trace_event *event,
+    struct trace_builder *builder, struct trace_echo *echo)
 {
 	struct trace_event plain;
 
@@ -262,18 +309,17 @@ trace_json_put_event(
 		trace_sched_to_plain(&plain, builder);
 		event = &plain;
 	}
-	put_identity(out, event, phase_of(event));
+	put_identity(out, event, phase_of(event), echo);
 	put_numbers(out, event);
+	put_nesting(out, event, echo);
 	put_text(out, ",\"file\":", event->label->file);
 	if (event->type == TRACE_TYPE_SAMPLE)
 		put_sample(out, event);
 	if (event->extra != NULL)
 		put_extra(out, event);
-	if (event->args != NULL) {
-		trace_buf_puts(out, ",\"args\":");
-		trace_value_put_json(out, trace_text_span(event->args));
-	}
+	if (event->args != NULL)
+		put_args(out, event->args, echo);
 	trace_buf_putc(out, '}');
 	if (event->type == TRACE_TYPE_SLICE && is_async(event))
-		put_async_end(out, event);
+		put_async_end(out, event, echo);
 }

@@ -7,6 +7,8 @@
 
 #define OPENING "{\"traceEvents\":["
 
+enum { USUAL_EVENT_BYTES = 256 };
+
 struct json_sink {
 	struct trace_stage stage;
 	struct trace_renderer renderer;
@@ -19,22 +21,30 @@ static void
 render_events(const void *context, const struct trace_batch *batch, struct trace_buf *out)
 {
 	struct trace_builder builder = { 0 };
+	struct trace_echo echo = { 0 };
 
 	(void)context;
+	trace_buf_room(out, batch->count * USUAL_EVENT_BYTES);
 	for (size_t i = 0; i < batch->count; i++) {
 		trace_event_prefetch(batch->events, i, batch->count);
 		if (trace_json_shows(&batch->events[i]))
-			trace_json_put_event(out, &batch->events[i], &builder);
+			trace_json_put_event(out, &batch->events[i], &builder, &echo);
 	}
 	trace_builder_free(&builder);
 }
 
-/* The first event takes no comma, so batches are written here until it has come. */
+/* The first event takes no comma, so it is written here, and then hidden in the batch. */
 static int
-write_first_events(struct json_sink *sink, struct trace_batch *batch)
+write_first_event(struct json_sink *sink, struct trace_batch *batch)
 {
-	render_events(NULL, batch, &sink->text);
-	trace_batch_free(batch);
+	struct trace_builder builder = { 0 };
+
+	for (size_t i = 0; i < batch->count && sink->text.len == 0; i++) {
+		if (trace_json_shows(&batch->events[i]))
+			trace_json_put_event(&sink->text, &batch->events[i], &builder, NULL);
+		batch->events[i].type = TRACE_TYPE_CONTROL;
+	}
+	trace_builder_free(&builder);
 	if (sink->text.len == 0)
 		return 0;
 	sink->has_events = true;
@@ -66,12 +76,12 @@ json_push(struct trace_stage *stage, struct trace_batch *batch)
 	struct json_sink *sink = (struct json_sink *)stage;
 	bool flushes = batch->flush;
 
-	if (take_untimed(sink, batch) < 0) {
+	if (take_untimed(sink, batch) < 0 ||
+	    (!sink->has_events && write_first_event(sink, batch) < 0)) {
 		trace_batch_free(batch);
 		return -1;
 	}
-	if ((sink->has_events ? trace_renderer_push(&sink->renderer, batch)
-			      : write_first_events(sink, batch)) < 0)
+	if (trace_renderer_push(&sink->renderer, batch) < 0)
 		return -1;
 	return flushes ? trace_renderer_flush(&sink->renderer) : 0;
 }

@@ -70,7 +70,7 @@ trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trace_eve
 {
 	if (meta->phase != TRACE_META_MEMBER) {
 		parts->scratch.len = 0;
-		trace_json_put_event(&parts->scratch, meta, NULL);
+		trace_json_put_event(&parts->scratch, meta, NULL, NULL);
 		put_event(
 		    &parts->names, trace_buf_span(&parts->scratch), trace_json_parts_share(parts));
 		return;

@@ -131,7 +131,7 @@ add_event(struct split *split, const struct trace_event *event)
 	if (is_timed && split->opts.period_ns > 0 && cut_by_time(split, event->ts) < 0)
 		return -1;
 	split->text.len = 0;
-	trace_json_put_event(&split->text, event, &split->builder);
+	trace_json_put_event(&split->text, event, &split->builder, NULL);
 	if (close_until(split, event->ts) < 0 ||
 	    make_room(split, split->text.len + (lasts ? TRACE_PART_MARK_BYTES : 0)) < 0)
 		return -1;
