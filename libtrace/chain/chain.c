@@ -1,7 +1,6 @@
 #include "chain/chain.h"
 
 #include "analysis/sched/scheduler.h"
-#include "base/limits.h"
 #include "chain/ahead.h"
 #include "chain/inputs.h"
 #include "sort/settle.h"
@@ -38,9 +37,8 @@ trace_chain_new(const struct trace_chain_opts *opts, struct trace_report *report
 
 	chain->opts = *opts;
 	chain->opts.slice.max_bytes = opts->sort.max_bytes;
-	/* A second sorter fills while the first still holds its share. */
-	chain->resort.max_bytes =
-	    opts->sort.max_bytes > 0 ? opts->sort.max_bytes / 2 + 1 : TRACE_DEFAULT_MAX_BYTES / 2;
+	chain->resort =
+	    (struct trace_sort_opts){ .max_bytes = opts->sort.max_bytes, .is_second = true };
 	chain->report = report;
 	append(chain, trace_inputs_new(&chain->opts));
 	return chain;
