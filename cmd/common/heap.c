@@ -4,6 +4,7 @@
  */
 #include "common/heap.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -27,8 +28,12 @@ static _Atomic uintptr_t main_heap_advised, thread_heaps_advised[64];
 static void
 advise(uintptr_t start, uintptr_t end)
 {
+	int cause =
+	    errno; /* a gap in the range gives ENOMEM, which would pass for a failed allocation */
+
 	start -= start % (uintptr_t)getpagesize();
 	madvise((void *)start, end - start, MADV_HUGEPAGE); /* NOLINT(performance-no-int-to-ptr) */
+	errno = cause;
 }
 
 /* Leaves the thread's heap unused until so many bytes before a huge page, and gives that page. */
