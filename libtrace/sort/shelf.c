@@ -21,7 +21,7 @@ struct packing {
 	uint64_t run;
 	size_t plain_bytes;
 
-	struct trace_piece *pieces[2]; /* the events without a time, and the rest; may be NULL */
+	struct trace_piece *pieces[3]; /* the timeless, stragglers, and the rest; may be NULL */
 	struct trace_bounds bounds;
 	bool has_nested_slices;
 };
@@ -108,7 +108,22 @@ make_piece(struct packing *packing, size_t start, size_t count)
 	return piece;
 }
 
-/* Meta events get a piece of their own, or they would keep this one open from the very start. */
+/* How many of the first events lie far before the rest, as the starts of long slices do. */
+static size_t
+count_stragglers(const struct trace_event *events, size_t count, enum trace_sort_by by)
+{
+	size_t few = count / 16;
+
+	if (count < TRACE_FEW_EVENTS)
+		return 0;
+
+	int64_t first = trace_sort_key(&events[0], by), cut = trace_sort_key(&events[few], by);
+	int64_t last = trace_sort_key(&events[count - 1], by);
+
+	return trace_subtract_clamped(cut, first) / 2 > trace_subtract_clamped(last, cut) ? few : 0;
+}
+
+/* Meta events and stragglers get pieces of their own, or they would keep the rest open for long. */
 static void
 pack(struct trace_job *job)
 {
@@ -124,8 +139,14 @@ pack(struct trace_job *job)
 	while (
 	    timeless < count && trace_sort_key(&batch->events[timeless], packing->by) == TRACE_NONE)
 		timeless++;
+
+	size_t early = packing->encodes
+	    ? count_stragglers(batch->events + timeless, count - timeless, packing->by)
+	    : 0;
+
 	packing->pieces[0] = make_piece(packing, 0, timeless);
-	packing->pieces[1] = make_piece(packing, timeless, count - timeless);
+	packing->pieces[1] = make_piece(packing, timeless, early);
+	packing->pieces[2] = make_piece(packing, timeless + early, count - timeless - early);
 	/* A plain piece that holds all the events has taken the batch over. */
 	if (packing->encodes || count == 0 || (timeless > 0 && timeless < count))
 		trace_batch_free(batch);

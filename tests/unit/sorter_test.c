@@ -104,6 +104,31 @@ START_TEST(spills_within_a_window)
 }
 END_TEST
 
+/* A few events lie far back, and the cut that parts them from the rest falls among ties. */
+START_TEST(sorts_stragglers_stably)
+{
+	struct trace_batch *events = make_events(1, 1), *got;
+	struct trace_sort_opts opts = { .max_bytes = 64 << 10 };
+
+	for (int64_t i = 0; i < EVENTS; i++)
+		events->events[i].ts = events->events[i].self =
+		    i % 50 == 0 ? -1000 - i % 3 : i / 700;
+	ck_assert_int_eq(
+	    model_run(events, _i, EVENTS, &(struct trace_report){ 0 },
+		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
+	    0);
+	insertion_sort(events);
+
+	char *want_text = model_dump(events, "ts,dur"), *got_text = model_dump(got, "ts,dur");
+
+	ck_assert(strcmp(got_text, want_text) == 0);
+	free(want_text);
+	free(got_text);
+	trace_batch_free(events);
+	trace_batch_free(got);
+}
+END_TEST
+
 START_TEST(a_failed_spill_is_told)
 {
 	struct trace_batch *events = make_events(1, 100), *got;
@@ -164,6 +189,7 @@ add_tests(TCase *tests)
 	tcase_add_loop_test(tests, sorts_through_a_spill, 0, SEEDS);
 	tcase_add_loop_test(tests, sorts_within_a_window, 0, SEEDS);
 	tcase_add_loop_test(tests, spills_within_a_window, 0, SEEDS);
+	tcase_add_loop_test(tests, sorts_stragglers_stably, 0, SEEDS);
 	tcase_add_test(tests, a_failed_spill_is_told);
 	tcase_add_test(tests, a_held_begin_outlives_its_batch);
 }
