@@ -35,15 +35,6 @@ last_block(struct trace_span text)
 	return (trace_bytes16)(trace_words2){ words.first, words.last };
 }
 
-static inline trace_bytes16
-block_at(const char *bytes)
-{
-	trace_bytes16 block;
-
-	memcpy(&block, bytes, sizeof(block));
-	return block;
-}
-
 bool
 trace_is_ascii(struct trace_span text)
 {
@@ -53,12 +44,11 @@ trace_is_ascii(struct trace_span text)
 	trace_bytes16 seen = last_block(text);
 	const char *at = text.bytes, *end = text.bytes + text.len;
 
-	for (; end - at > 64; at += 64)
-		seen |=
-		    (block_at(at) | block_at(at + 16)) | (block_at(at + 32) | block_at(at + 48));
-	for (; end - at > 16; at += 16)
-		seen |= block_at(at);
-	return ((((trace_words2)seen)[0] | ((trace_words2)seen)[1]) & 0x8080808080808080) == 0;
+	for (; end - at > 32; at += 32)
+		seen |= trace_bytes16_at(at) | trace_bytes16_at(at + 16);
+	if (end - at > 16)
+		seen |= trace_bytes16_at(at);
+	return trace_bits_of(seen) == 0;
 }
 
 static size_t
@@ -102,10 +92,8 @@ trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text)
 static inline bool
 is_plain_block(trace_bytes16 block)
 {
-	trace_words2 special =
-	    (trace_words2)((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\\'));
-
-	return (special[0] | special[1]) == 0;
+	return trace_bits_of((block < ' ') | (block == 0x7f) | (block == '"') | (block == '\\')) ==
+	    0;
 }
 
 static inline size_t
@@ -113,7 +101,8 @@ plain_prefix(struct trace_span text)
 {
 	size_t at = 0;
 
-	while (at + sizeof(trace_bytes16) < text.len && is_plain_block(block_at(text.bytes + at)))
+	while (at + sizeof(trace_bytes16) < text.len &&
+	    is_plain_block(trace_bytes16_at(text.bytes + at)))
 		at += sizeof(trace_bytes16);
 	if (text.len == 0 ||
 	    (at + sizeof(trace_bytes16) >= text.len && is_plain_block(last_block(text))))

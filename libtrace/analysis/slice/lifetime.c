@@ -165,33 +165,27 @@ give_store(struct nest *nest, struct open_slice *slice)
 	event->extra = trace_text_copy(slice->store, event->extra);
 }
 
-static int
-compare_serials(const void *left, const void *right)
+/* Parents go first, so that their children can point to the copies. */
+static void
+give_stores(struct nest *nest, struct open_slice *slice)
 {
-	uint64_t a = (*(struct open_slice *const *)left)->serial;
-	uint64_t b = (*(struct open_slice *const *)right)->serial;
-
-	return (a > b) - (a < b);
+	for (; slice != NULL && slice->is_fresh; slice = slice->parent) {
+		slice->is_fresh = false;
+		if (!slice->is_open)
+			break;
+		*TRACE_PUSH(nest->lineage) = slice;
+	}
+	while (nest->lineage.count > 0)
+		give_store(nest, nest->lineage.items[--nest->lineage.count]);
 }
 
 struct trace_batch *
 trace_nest_take_batch(struct nest *nest)
 {
 	struct trace_batch *out = nest->out;
-	size_t open = 0;
 
-	for (size_t i = 0; i < nest->fresh.count; i++) {
-		struct open_slice *slice = nest->fresh.items[i];
-
-		slice->is_fresh = false;
-		if (slice->is_open)
-			nest->fresh.items[open++] = slice;
-	}
-	/* Parents go first, so that their children can point to the copies. */
-	if (open > 1)
-		qsort(nest->fresh.items, open, sizeof(*nest->fresh.items), compare_serials);
-	for (size_t i = 0; i < open; i++)
-		give_store(nest, nest->fresh.items[i]);
+	for (size_t i = 0; i < nest->fresh.count; i++)
+		give_stores(nest, nest->fresh.items[i]);
 	trace_map_clear(&nest->sites);
 	nest->fresh.count = 0;
 	free_idle_lanes(nest);
@@ -222,6 +216,7 @@ trace_nest_free(struct nest *nest)
 	trace_gatherer_free(&nest->gatherer);
 	free(nest->ends.items);
 	free(nest->fresh.items);
+	free(nest->lineage.items);
 	free(nest->idle.items);
 	free(nest->spare_lanes.items);
 	trace_store_release(nest->slices_store);

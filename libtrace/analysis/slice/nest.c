@@ -3,7 +3,7 @@
 #include "base/limits.h"
 
 /* What an open async begin costs besides its texts: its struct, lane, store and table slots. */
-enum { ASYNC_OVERHEAD_BYTES = sizeof(struct open_slice) + sizeof(struct lane) + 320 };
+enum { ASYNC_OVERHEAD_BYTES = 720 };
 
 /* The candidate below a link of the lane's list, or NULL. */
 static struct open_slice *
@@ -252,12 +252,6 @@ trace_nest_complete(struct nest *nest, struct lane *lane, const struct trace_eve
 	open_complete(nest, lane, event, top);
 }
 
-static size_t
-async_bytes(const struct open_slice *slice)
-{
-	return ASYNC_OVERHEAD_BYTES + trace_event_bytes(&slice->event);
-}
-
 static void
 unlink_begin(struct nest *nest, struct open_slice *slice)
 {
@@ -266,7 +260,7 @@ unlink_begin(struct nest *nest, struct open_slice *slice)
 		trace_nest_unindex_begin(nest, slice);
 	if ((slice->event.flags & TRACE_FLAG_ASYNC) != 0) {
 		link_remove(&slice->aging);
-		nest->async_bytes -= async_bytes(slice);
+		nest->async_bytes -= slice->async_bytes;
 	}
 }
 
@@ -294,7 +288,8 @@ trace_nest_begin(struct nest *nest, struct lane *lane, const struct trace_event 
 	if ((event->flags & TRACE_FLAG_ASYNC) == 0)
 		return;
 	link_append(&nest->async_begins, &slice->aging);
-	nest->async_bytes += async_bytes(slice);
+	slice->async_bytes = ASYNC_OVERHEAD_BYTES + trace_event_bytes(event);
+	nest->async_bytes += slice->async_bytes;
 	while (
 	    nest->async_bytes > nest->max_async_bytes && nest->async_begins.after != &slice->aging)
 		cut_begin(nest, NEST_OWNER(nest->async_begins.after, struct open_slice, aging),

@@ -36,7 +36,8 @@ struct open_slice {
 	/* Its objects lie in the current batch, until it outlives that and gets a store. */
 	struct trace_store *store;
 	uint64_t kept_by;
-	uint32_t holds; /* on this struct: while it is open, by the heap, and by each child */
+	uint32_t holds;     /* on this struct: while it is open, by the heap, and by each child */
+	size_t async_bytes; /* what it adds to the nest's */
 	bool is_open, is_dropped, is_fresh, is_indexed;
 };
 
@@ -81,7 +82,7 @@ struct nest {
 	int64_t just_closed_at;
 
 	struct open_slice *unused;
-	TRACE_ARRAY(struct open_slice *) fresh;
+	TRACE_ARRAY(struct open_slice *) fresh, lineage;
 	TRACE_ARRAY(struct lane *) idle, spare_lanes;
 	struct trace_map sites; /* of the slices that are getting stores */
 	struct trace_store *slices_store;
