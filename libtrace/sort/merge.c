@@ -5,6 +5,9 @@
 #include "base/file.h"
 #include "base/relay.h"
 
+/* A thread opens about as much at a time as its cache holds. */
+enum { OPENING_BYTES = 512 * TRACE_BATCH_EVENTS, MANY_PIECES = 64 };
+
 /* A piece while its events are taken. */
 struct cursor {
 	struct trace_batch *batch;
@@ -19,11 +22,10 @@ struct merge_run {
 	struct trace_heap_item end;
 };
 
-/* A piece while it is opened. */
+/* Pieces in a row while they are opened. */
 struct opening {
-	struct trace_piece *piece;
-	struct trace_heap_item bound; /* where the next piece starts, or the run ends */
-	struct trace_batch *batch;
+	size_t first, end;                         /* of those that are not yet admitted */
+	TRACE_ARRAY(struct trace_batch *) batches; /* the last piece's first; NULL after an error */
 	int error;
 };
 
@@ -143,72 +145,86 @@ start_of(const struct merge_run *run, size_t index)
 }
 
 static enum trace_fetch
-fetch_piece(void *context, void *item, struct trace_report *report)
+fetch_pieces(void *context, void *item, struct trace_report *report)
 {
-	enum { FEW_PIECES = 4, MANY_PIECES = 64 };
 	struct merge_run *run = context;
 	struct opening *opening = item;
 	size_t count = run->pieces->count;
 
 	if (count > MANY_PIECES)
 		trace_progress(report, "merging", run->fetched, count);
-	opening->piece = run->pieces->items[run->fetched++];
-	opening->bound = start_of(run, run->fetched);
-	if (run->fetched == count)
-		return TRACE_FETCH_LAST;
-	return count > FEW_PIECES ? TRACE_FETCH_MORE : TRACE_FETCH_PAUSE;
+	opening->first = run->fetched;
+	for (size_t bytes = 0; bytes < OPENING_BYTES && run->fetched < count;)
+		bytes += run->pieces->items[run->fetched++]->open_bytes;
+	opening->end = run->fetched;
+	return run->fetched < count ? TRACE_FETCH_MORE : TRACE_FETCH_LAST;
 }
 
 static void
-open_piece(const void *context, void *item)
+open_pieces(const void *context, void *item)
 {
+	const struct merge_run *run = context;
 	struct opening *opening = item;
 
-	opening->batch =
-	    trace_shelf_open(((const struct merge_run *)context)->merge->shelf, opening->piece);
-	opening->error = errno;
+	for (size_t i = opening->end; i-- > opening->first;) {
+		struct trace_batch *batch =
+		    trace_shelf_open(run->merge->shelf, run->pieces->items[i]);
+
+		if (batch == NULL)
+			opening->error = errno;
+		*TRACE_PUSH(opening->batches) = batch;
+	}
 }
 
 static void
-close_opening(void *context, void *item)
+add_cursor(struct trace_merge *merge, struct trace_piece *piece, struct trace_batch *batch)
 {
-	struct opening *opening = item;
+	struct cursor *cursor = TRACE_NEW(struct cursor);
 
-	if (opening->piece != NULL)
-		trace_shelf_discard(((struct merge_run *)context)->merge->shelf, opening->piece);
-	trace_batch_free(opening->batch);
-	*opening = (struct opening){ 0 };
+	*cursor = (struct cursor){ .batch = batch, .open_bytes = piece->open_bytes };
+	merge->open_bytes += cursor->open_bytes;
+	trace_heap_push(
+	    &merge->cursors, (struct trace_heap_item){ piece->first, piece->rank, cursor });
+	trace_shelf_discard(merge->shelf, piece);
 }
 
 static int
 admit(void *context, void *item)
 {
-	struct trace_merge *merge = ((struct merge_run *)context)->merge;
+	struct merge_run *run = context;
 	struct opening *opening = item;
-	const struct trace_piece *piece = opening->piece;
-	struct trace_heap_item bound = opening->bound;
 
-	if (opening->batch == NULL) {
+	if (opening->error != 0) {
 		errno = opening->error;
-		return trace_fail_temp_file(merge->shelf->report);
+		return trace_fail_temp_file(run->merge->shelf->report);
 	}
+	while (opening->first < opening->end) {
+		add_cursor(run->merge, run->pieces->items[opening->first++],
+		    opening->batches.items[--opening->batches.count]);
+		if (emit_before(run->merge, start_of(run, opening->first)) < 0)
+			return -1;
+	}
+	return 0;
+}
 
-	struct cursor *cursor = TRACE_NEW(struct cursor);
+static void
+free_opening(void *context, void *item)
+{
+	struct merge_run *run = context;
+	struct opening *opening = item;
 
-	*cursor = (struct cursor){ .batch = opening->batch, .open_bytes = piece->open_bytes };
-	opening->batch = NULL;
-	merge->open_bytes += cursor->open_bytes;
-	trace_heap_push(
-	    &merge->cursors, (struct trace_heap_item){ piece->first, piece->rank, cursor });
-	close_opening(context, opening);
-	return emit_before(merge, bound);
+	while (opening->first < opening->end) {
+		trace_shelf_discard(run->merge->shelf, run->pieces->items[opening->first++]);
+		trace_batch_free(opening->batches.items[--opening->batches.count]);
+	}
+	free((void *)opening->batches.items);
 }
 
 int
 trace_merge_run(struct trace_merge *merge, struct trace_piece_list *pieces, int64_t until)
 {
-	static const struct trace_relay relay = { sizeof(struct opening), fetch_piece, open_piece,
-		admit, close_opening };
+	static const struct trace_relay relay = { sizeof(struct opening), fetch_pieces, open_pieces,
+		admit, free_opening };
 	struct merge_run run = { merge, pieces, 0, { until, UINT64_MAX, NULL } };
 	int status = pieces->count > 0 ? trace_relay_run(&relay, &run, merge->shelf->report)
 				       : emit_before(merge, run.end);
