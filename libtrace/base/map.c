@@ -11,10 +11,15 @@ trace_map_grow(struct trace_map *map)
 	/* Not calloc(): a fresh page that is read before it is written faults twice. */
 	map->slots = trace_realloc(NULL, map->capacity, sizeof(*map->slots));
 	memset(map->slots, 0, map->capacity * sizeof(*map->slots));
-	for (size_t i = 0; i < old.capacity; i++) {
-		if (old.slots[i].key != 0)
-			*trace_map_probe(map, old.slots[i].key) = old.slots[i];
+	/* Half are free, so a branch on each would be mispredicted. Pack them first. */
+	for (size_t i = 0, used = 0; i < old.capacity; i++) {
+		struct trace_map_slot slot = old.slots[i];
+
+		old.slots[used] = slot;
+		used += slot.key != 0;
 	}
+	for (size_t i = 0; i < old.count; i++)
+		*trace_map_probe(map, old.slots[i].key) = old.slots[i];
 	free(old.slots);
 }
 
