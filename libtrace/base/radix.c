@@ -108,16 +108,8 @@ count_shared_bytes(const struct trace_ranked *pieces, size_t count, size_t offse
 {
 	struct trace_span shared = rest_of(&pieces[0], offset);
 
-	for (size_t i = 1; i < count && shared.len > 0; i++) {
-		struct trace_span text = rest_of(&pieces[i], offset);
-		size_t len = 0, most = TRACE_MIN(shared.len, text.len);
-
-		while (len + 8 <= most && memcmp(shared.bytes + len, text.bytes + len, 8) == 0)
-			len += 8;
-		while (len < most && shared.bytes[len] == text.bytes[len])
-			len++;
-		shared.len = len;
-	}
+	for (size_t i = 1; i < count && shared.len > 0; i++)
+		shared.len = trace_span_shared(shared, rest_of(&pieces[i], offset));
 	return shared.len;
 }
 

@@ -60,6 +60,19 @@ trace_span_compare(struct trace_span a, struct trace_span b)
 	return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
 }
 
+/* How many bytes they start with in common. */
+static inline size_t
+trace_span_shared(struct trace_span a, struct trace_span b)
+{
+	size_t len = 0, most = a.len < b.len ? a.len : b.len;
+
+	while (len + 8 <= most && memcmp(a.bytes + len, b.bytes + len, 8) == 0)
+		len += 8;
+	while (len < most && a.bytes[len] == b.bytes[len])
+		len++;
+	return len;
+}
+
 static inline bool
 trace_span_is(struct trace_span span, const char *text)
 {

@@ -17,9 +17,17 @@ struct folded_line {
 	bool is_rounded;
 };
 
+/* A frame of the line before. */
+struct caller {
+	size_t end; /* in its text, past the semicolon */
+	const struct trace_stack *stack;
+};
+
 struct parser {
 	struct trace_frames frames;
 	/* Of the chunk: */
+	struct trace_span last_stack;
+	TRACE_ARRAY(struct caller) callers;
 	uint64_t rounded_counts;
 	uint64_t too_deep_line;
 };
@@ -113,11 +121,29 @@ trace_folded_recognise(struct trace_span head)
 	    counts[LINE_INVALID] <= (shows_calls ? counts[LINE_STACK] + 2 : 0);
 }
 
+/* Lines are usually sorted. Takes from *text the frames that it shares with the line before. */
+static const struct trace_stack *
+take_shared_frames(struct parser *parser, struct trace_span *text)
+{
+	size_t shared = trace_span_shared(*text, parser->last_stack);
+
+	parser->last_stack = *text;
+	for (; parser->callers.count > 0; parser->callers.count--) {
+		const struct caller *caller = &parser->callers.items[parser->callers.count - 1];
+
+		if (caller->end <= shared) {
+			*text = trace_span_after(*text, caller->end);
+			return caller->stack;
+		}
+	}
+	return NULL;
+}
+
 static void
 add_sample(struct trace_chunk *chunk, struct folded_line line)
 {
 	struct parser *parser = chunk->state;
-	const struct trace_stack *stack = NULL;
+	const struct trace_stack *stack = take_shared_frames(parser, &line.stack);
 	struct trace_span name;
 
 	while (trace_span_split(&line.stack, ';', &name)) {
@@ -126,6 +152,9 @@ add_sample(struct trace_chunk *chunk, struct folded_line line)
 			return;
 		}
 		stack = trace_frames_call(&parser->frames, stack, name, TRACE_NO_SPAN);
+		*TRACE_PUSH(parser->callers) =
+		    (struct caller){ (size_t)(name.bytes - parser->last_stack.bytes) + name.len + 1,
+			    stack };
 	}
 
 	struct trace_event *sample =
@@ -146,6 +175,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 
 	trace_frames_trim(&parser->frames, MAX_FRAMES_BYTES);
 	parser->rounded_counts = parser->too_deep_line = 0;
+	parser->last_stack = TRACE_NO_SPAN;
 	while (trace_span_line(&rest, &line)) {
 		enum line_kind kind = parse_line(line, &parsed);
 
@@ -178,7 +208,10 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 static void
 free_parser(void *state)
 {
-	trace_frames_free(&((struct parser *)state)->frames);
+	struct parser *parser = state;
+
+	trace_frames_free(&parser->frames);
+	free(parser->callers.items);
 }
 
 /* A log line may end in a number too. It gives itself away only by having no kin. */

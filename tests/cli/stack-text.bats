@@ -183,3 +183,9 @@ END
     trace-callgraph -j 1 perf.txt | trace-fmt --folded | sed 's/xx*/x/' |
         expect_lines 'app;first 1' 'app;second 1' 'app;x 1'
 }
+
+@test "a folded line shares only whole frames with the line before" {
+    printf '%s 1\n' 'a;bc;d' 'a;b;d' 'a;b' 'a;b;' 'a;b;;e' 'a;bc' 'ab;c' |
+        trace-fmt --raw --fields stack |
+        expect_lines 'a;bc;d' 'a;b;d' 'a;b' 'a;b' 'a;b;;e' 'a;bc' 'ab;c'
+}
