@@ -250,6 +250,19 @@ trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text)
 		trace_buf_putc(buf, '"');
 }
 
+/* The first place, from at on, where text could match a pattern that follows a star. */
+static size_t
+find_start(const char *pattern, struct trace_span text, size_t at)
+{
+	if (*pattern == '?' || *pattern == '\\')
+		return at;
+
+	const char *found =
+	    *pattern != '\0' ? memchr(text.bytes + at, *pattern, text.len - at) : NULL;
+
+	return found != NULL ? (size_t)(found - text.bytes) : text.len;
+}
+
 bool
 trace_glob_match(const char *pattern, struct trace_span text)
 {
@@ -272,7 +285,7 @@ trace_glob_match(const char *pattern, struct trace_span text)
 			at++;
 		} else if (after_star != NULL) {
 			pattern = after_star;
-			at = ++star_end;
+			at = star_end = find_start(pattern, text, star_end + 1);
 		} else {
 			return false;
 		}

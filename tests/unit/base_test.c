@@ -121,6 +121,10 @@ static const struct {
 } globs[] = {
 	{ "a*c", "abcbc", true },
 	{ "a*c", "abcb", false },
+	{ "*bc*", "abxbbcd", true },
+	{ "*?c", "abbc", true },
+	{ "*\\?", "ab?", true },
+	{ "a*", "abc", true },
 	{ "caf?", "caf\xc3\xa9", true },
 	{ "v[0]", "v[0]", true },
 	{ "v[0]", "v0", false },
