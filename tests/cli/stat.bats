@@ -50,6 +50,12 @@ nested() {
     done
 }
 
+@test "samples of more stacks than are summed at once all count, each key once" {
+    awk 'BEGIN { for (i = 0; i < 140000; i++) print "main;f" i % 70000 ";main", 2 }' |
+        trace-stat --tsv -n 2 |
+        expect_lines 'name count total self' 'main 280000 280000 280000' 'f0 4 4 0'
+}
+
 @test "a tree of slices gives the sums of its trace" {
     diff <(nested | trace-stat --tsv | cut -f 1-5) <(nested | trace-callgraph | trace-stat --tsv | cut -f 1-5)
 }

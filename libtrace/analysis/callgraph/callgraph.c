@@ -93,8 +93,8 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 	uint32_t root = graph->last.root;
 
 	if (graph->renester != NULL) {
-		trace_renester_add(graph->renester, tree, root, slice,
-		    trace_text_span(trace_naming_label(graph->namer, slice)->name));
+		trace_renester_add(
+		    graph->renester, tree, root, slice, trace_naming_name(graph->namer, slice));
 	} else {
 		trace_tree_weigh(
 		    tree, trace_tree_descend(tree, root, slice->stack), slice->self, 1);

@@ -46,6 +46,12 @@ trace_naming_free(struct trace_naming *naming)
 	free(naming);
 }
 
+const struct trace_fields *
+trace_naming_fields(const struct trace_naming *naming)
+{
+	return &naming->fields;
+}
+
 unsigned
 trace_naming_needs(const struct trace_naming *naming)
 {
@@ -95,16 +101,9 @@ relabel(struct trace_naming *naming, const struct trace_label *label, struct tra
 	return known;
 }
 
-static const struct trace_label *
-own_label(struct trace_naming *naming, const struct trace_label *label)
-{
-	if (!naming->simplifies || label->name == NULL)
-		return label;
-	return relabel(naming, label, trace_text_span(label->name), label->name->hash);
-}
-
-const struct trace_label *
-trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
+/* The name before it is simplified. */
+static struct trace_span
+plain_name(struct trace_naming *naming, const struct trace_event *event)
 {
 	struct trace_buf *joined = &naming->joined;
 
@@ -117,12 +116,26 @@ trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
 			trace_buf_putc(joined, ' ');
 		trace_buf_put_span(joined, cell.text);
 	}
-	if (joined->len == 0)
-		return own_label(naming, event->label);
+	return joined->len > 0 ? trace_buf_span(joined) : trace_text_span(event->label->name);
+}
 
-	struct trace_span name = trace_buf_span(joined);
+struct trace_span
+trace_naming_name(struct trace_naming *naming, const struct trace_event *event)
+{
+	return trace_naming_text(naming, plain_name(naming, event));
+}
 
-	return relabel(naming, event->label, name, trace_hash(name));
+const struct trace_label *
+trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
+{
+	const struct trace_label *label = event->label;
+	struct trace_span name = plain_name(naming, event);
+
+	if (naming->joined.len > 0)
+		return relabel(naming, label, name, trace_hash(name));
+	return naming->simplifies && label->name != NULL
+	    ? relabel(naming, label, name, label->name->hash)
+	    : label;
 }
 
 struct trace_span

@@ -17,14 +17,19 @@ struct trace_naming *trace_naming_new(
     const struct trace_naming_opts *, struct trace_report *report);
 void trace_naming_free(struct trace_naming *naming); /* accepts NULL */
 
+/* Those of --name-by. */
+const struct trace_fields *trace_naming_fields(const struct trace_naming *naming);
+
 /* The needs (see stage.h) of a stage that uses it. */
 unsigned trace_naming_needs(const struct trace_naming *naming);
 
 /*
- * The label of a slice: its name is those of the --name-by fields that it has, joined by spaces,
- * or its own if it has none of them; then simplified. The result is either event->label, or one
- * that lasts until the next call, so copy it to keep it.
+ * The name of a slice: those of the --name-by fields that it has, joined by spaces, or its own if
+ * it has none of them; then simplified. It lasts until the next call.
  */
+struct trace_span trace_naming_name(struct trace_naming *, const struct trace_event *event);
+
+/* Its label under that name: either event->label, or one that lasts until the next call. */
 const struct trace_label *trace_naming_label(
     struct trace_naming *, const struct trace_event *event);
 

@@ -10,7 +10,13 @@ struct trace_recent_key {
 	struct trace_key *row;
 };
 
-enum part { PART_TRACK = 1 << 0, PART_STACK = 1 << 1, PART_ARGS = 1 << 2, PART_OTHER = 1 << 3 };
+enum part {
+	PART_TRACK = 1 << 0,
+	PART_STACK = 1 << 1,
+	PART_ARGS = 1 << 2,
+	PART_SOURCE = 1 << 3,
+	PART_OTHER = 1 << 4
+};
 
 /* The label always counts. */
 static unsigned
@@ -19,9 +25,10 @@ part_of(enum trace_field_kind kind)
 	switch (kind) {
 	case TRACE_FIELD_NAME:
 	case TRACE_FIELD_CAT:
+		return 0;
 	case TRACE_FIELD_FILE:
 	case TRACE_FIELD_LINE:
-		return 0;
+		return PART_SOURCE;
 	case TRACE_FIELD_PID:
 	case TRACE_FIELD_TID:
 	case TRACE_FIELD_THREAD:
@@ -41,6 +48,16 @@ part_of(enum trace_field_kind kind)
 	}
 }
 
+static unsigned
+parts_of(const struct trace_fields *fields)
+{
+	unsigned parts = 0;
+
+	for (size_t i = 0; i < fields->count; i++)
+		parts |= part_of(fields->items[i].kind);
+	return parts;
+}
+
 int
 trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size_t row_bytes,
     struct trace_report *report)
@@ -49,13 +66,11 @@ trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size
 		.by = trace_strdup(opts->by != NULL ? opts->by : "name"),
 		.naming = trace_naming_new(&opts->naming, report),
 		.is_renamed = opts->naming.name_by != NULL || opts->naming.simplifies,
-		.parts = opts->naming.name_by != NULL ? PART_OTHER : 0,
 		.store = trace_store_new(0),
 		.recent = trace_alloc_zeroed(RECENT_KEYS, sizeof(*keys->recent)) };
 	if (keys->naming == NULL || trace_fields_parse(&keys->fields, keys->by, report) < 0)
 		return -1;
-	for (size_t i = 0; i < keys->fields.count; i++)
-		keys->parts |= part_of(keys->fields.items[i].kind);
+	keys->parts = parts_of(&keys->fields) | parts_of(trace_naming_fields(keys->naming));
 	return 0;
 }
 
@@ -177,13 +192,12 @@ look_up(struct trace_keys *keys, const struct trace_event *event)
 {
 	for (size_t i = 0; i < keys->fields.count; i++) {
 		const struct trace_field *field = &keys->fields.items[i];
-		const struct trace_text *name = NULL;
+		struct trace_span name = TRACE_NO_SPAN;
 
 		if (field->kind == TRACE_FIELD_NAME && event->type != TRACE_TYPE_SAMPLE)
-			name = trace_naming_label(keys->naming, event)->name;
-		if (name != NULL)
-			append_cell(
-			    keys, (struct trace_cell){ TRACE_CELL_TEXT, trace_text_span(name) });
+			name = trace_naming_name(keys->naming, event);
+		if (name.bytes != NULL)
+			append_cell(keys, (struct trace_cell){ TRACE_CELL_TEXT, name });
 		else
 			trace_keys_put_cell(
 			    keys, field, trace_field_get(field, event, &keys->scratch));
@@ -205,20 +219,36 @@ trace_keys_prefetch(const struct trace_keys *keys, const struct trace_batch *bat
 	    &keys->by_hash, trace_hash_mix(0, trace_text_hash(event[SLOT_AHEAD].label->name)));
 }
 
-void *
-trace_keys_row(struct trace_keys *keys, const struct trace_event *event)
+static inline uint64_t
+hash_parts(const struct trace_keys *keys, const struct trace_event *event)
 {
 	uint64_t hash = event->label->hash;
 
-	if ((keys->parts & PART_OTHER) != 0)
-		return look_up(keys, event);
 	if ((keys->parts & PART_TRACK) != 0)
 		hash = trace_hash_mix(hash, event->track->hash);
 	if ((keys->parts & PART_STACK) != 0)
 		hash = trace_hash_mix(hash, event->stack != NULL ? event->stack->hash : 0);
 	if ((keys->parts & PART_ARGS) != 0)
 		hash = trace_hash_mix(hash, trace_text_hash(event->args));
+	return hash;
+}
 
+/* A stack's hash leaves out the files and lines of its frames. */
+uint64_t
+trace_keys_hash_frames(const struct trace_keys *keys, const struct trace_event *sample)
+{
+	if (sample->stack == NULL || (keys->parts & (PART_SOURCE | PART_OTHER)) != 0)
+		return 0;
+	return trace_hash_mix(hash_parts(keys, sample), sample->stack->hash);
+}
+
+void *
+trace_keys_row(struct trace_keys *keys, const struct trace_event *event)
+{
+	if ((keys->parts & PART_OTHER) != 0)
+		return look_up(keys, event);
+
+	uint64_t hash = hash_parts(keys, event);
 	struct trace_recent_key *recent = &keys->recent[hash % RECENT_KEYS];
 
 	if (recent->parts_hash != hash || recent->row == NULL)

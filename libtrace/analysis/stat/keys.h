@@ -52,7 +52,10 @@ bool trace_keys_hold_names(const struct trace_keys *keys);
 /* The row of the event's key. A new one is zeros past its key. Rows never move. */
 void *trace_keys_row(struct trace_keys *keys, const struct trace_event *event);
 
-/* The same for a key that is given cell by cell, in the order of the fields. */
+/* Equal for samples whose frames have the same keys; 0 if that cannot be told at a glance. */
+uint64_t trace_keys_hash_frames(const struct trace_keys *keys, const struct trace_event *sample);
+
+/* The row of a key that is given cell by cell, in the order of the fields. */
 void trace_keys_put_cell(struct trace_keys *, const struct trace_field *, struct trace_cell cell);
 void *trace_keys_row_of_cells(struct trace_keys *keys);
 

@@ -68,6 +68,7 @@ free_rows(struct trace_stats *stats)
 {
 	for (size_t i = 0; i < stats->keys.rows.count; i++)
 		trace_distribution_free(&trace_stats_row(stats, i)->durations);
+	trace_sampled_free(&stats->sampled);
 	trace_keys_free(&stats->keys);
 }
 

@@ -5,6 +5,7 @@
 #include "analysis/stat/distribution.h"
 #include "analysis/stat/keys.h"
 #include "analysis/stat/outermost.h"
+#include "analysis/stat/sampled.h"
 #include "stream/figure.h"
 
 /* In the order of the columns. */
@@ -58,11 +59,19 @@ struct trace_stat_row {
 	uint32_t open_frames;                /* on the stack that is being counted */
 };
 
+/* For the sums of a row: what is negative or absent counts as 0. */
+static inline void
+trace_stat_add(int64_t *sum, int64_t amount)
+{
+	*sum = trace_add_clamped(*sum, TRACE_MAX(amount, 0));
+}
+
 struct trace_stats {
 	struct trace_stats_opts opts;
-	struct trace_keys keys; /* with the rows */
-	enum trace_type type;   /* of what the rows count; TRACE_TYPES before the first */
-	char *event;            /* that was sampled, if the rows count samples */
+	struct trace_keys keys;       /* with the rows */
+	enum trace_type type;         /* of what the rows count; TRACE_TYPES before the first */
+	char *event;                  /* that was sampled, if the rows count samples */
+	struct trace_sampled sampled; /* dropped with the rows */
 	unsigned types_left_out;
 	char *event_left_out;
 	struct trace_bins bins; /* of the row that was last measured */

@@ -12,14 +12,8 @@ struct tally {
 	struct trace_stats *stats;
 	struct trace_outermost *outermost;
 	struct trace_saved_reader saved;
-	TRACE_ARRAY(struct trace_stat_row *) path; /* the rows of a stack's frames; some NULL */
+	TRACE_ARRAY(struct trace_stat_row *) path; /* the rows of a node's frames; some NULL */
 };
-
-static void
-add(int64_t *sum, int64_t amount)
-{
-	*sum = trace_add_clamped(*sum, TRACE_MAX(amount, 0));
-}
 
 static int
 count_slice(struct tally *tally, const struct trace_event *slice)
@@ -28,14 +22,14 @@ count_slice(struct tally *tally, const struct trace_event *slice)
 	int64_t dur = TRACE_MAX(slice->dur, 0);
 
 	if (slice->depth <= 0 && (slice->flags & TRACE_FLAG_ASYNC) == 0)
-		add(&row->roots, dur);
+		trace_stat_add(&row->roots, dur);
 	if ((slice->flags & TRACE_FLAG_UNFINISHED) != 0) {
-		add(&row->unfinished, 1);
+		trace_stat_add(&row->unfinished, 1);
 		return 0;
 	}
-	add(&row->count, 1);
-	add(&row->sum, dur);
-	add(&row->self, slice->stack != NULL ? slice->self : dur);
+	trace_stat_add(&row->count, 1);
+	trace_stat_add(&row->sum, dur);
+	trace_stat_add(&row->self, slice->stack != NULL ? slice->self : dur);
 	trace_distribution_add(&row->durations, dur, 1);
 	if (slice->type == TRACE_TYPE_SLICE) {
 		if (tally->outermost == NULL)
@@ -44,8 +38,8 @@ count_slice(struct tally *tally, const struct trace_event *slice)
 		return trace_outermost_add(
 		    tally->outermost, slice, &row->outer, &tally->counting.report);
 	}
-	add(&row->outer.count, 1);
-	add(&row->outer.total, dur);
+	trace_stat_add(&row->outer.count, 1);
+	trace_stat_add(&row->outer.total, dur);
 	return 0;
 }
 
@@ -68,32 +62,6 @@ enter_frame(struct tally *tally, struct trace_stat_row *row)
 	return row != NULL && row->open_frames++ == 0;
 }
 
-/* Each frame is keyed as if the sample had been taken in it, and each key counts once. */
-static void
-count_sample(struct tally *tally, const struct trace_event *sample)
-{
-	struct trace_event frame = *sample;
-	int64_t count = sample->count != TRACE_NONE ? sample->count : 1;
-	int64_t cost = sample->self != TRACE_NONE ? sample->self : count;
-
-	for (;;) {
-		struct trace_stat_row *row = trace_keys_row(&tally->stats->keys, &frame);
-
-		if (enter_frame(tally, row)) {
-			add(&row->count, count);
-			add(&row->outer.total, cost);
-		}
-		if (frame.stack == NULL || frame.stack->parent == NULL)
-			break;
-		frame.stack = frame.stack->parent;
-		frame.label = frame.stack->label;
-		frame.depth = (int32_t)frame.stack->depth;
-	}
-	add(&tally->path.items[0]->self, cost);
-	add(&tally->path.items[tally->path.count - 1]->roots, cost);
-	leave_frames(tally, 0);
-}
-
 static void
 count_node(struct tally *tally, const struct trace_event *node)
 {
@@ -110,14 +78,14 @@ count_node(struct tally *tally, const struct trace_event *node)
 	if (row == NULL)
 		return;
 	if (is_outermost) {
-		add(is_of_calls ? &row->outer.count : &row->count,
+		trace_stat_add(is_of_calls ? &row->outer.count : &row->count,
 		    is_of_calls ? node->self_count : node->count);
-		add(&row->outer.total, node->dur);
+		trace_stat_add(&row->outer.total, node->dur);
 	}
 	if (is_of_calls)
-		add(&row->count, node->self_count);
-	add(&row->self, node->self);
-	add(&row->roots, node->self);
+		trace_stat_add(&row->count, node->self_count);
+	trace_stat_add(&row->self, node->self);
+	trace_stat_add(&row->roots, node->self);
 }
 
 /* The rows of a tree's path must not be held when admitting an event drops them. */
@@ -142,14 +110,15 @@ count_event(struct tally *tally, const struct trace_event *event)
 			return 0;
 		return count_slice(tally, event);
 	case TRACE_TYPE_INSTANT:
-		if (admits(tally, event->type, event))
-			add(&((struct trace_stat_row *)trace_keys_row(&tally->stats->keys, event))
-				 ->count,
-			    1);
+		if (admits(tally, event->type, event)) {
+			struct trace_stat_row *row = trace_keys_row(&tally->stats->keys, event);
+
+			trace_stat_add(&row->count, 1);
+		}
 		return 0;
 	case TRACE_TYPE_SAMPLE:
 		if (admits(tally, event->type, event))
-			count_sample(tally, event);
+			trace_sampled_add(&tally->stats->sampled, &tally->stats->keys, event);
 		return 0;
 	case TRACE_TYPE_NODE: {
 		bool is_of_calls =
@@ -207,6 +176,7 @@ finish(struct trace_stage *stage)
 	if (trace_sideline_wait(&tally->counting, stage->report) < 0)
 		return -1;
 	leave_frames(tally, 0);
+	trace_sampled_settle(&tally->stats->sampled);
 	return tally->outermost != NULL ? trace_outermost_finish(tally->outermost, stage->report)
 					: 0;
 }
