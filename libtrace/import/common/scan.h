@@ -37,10 +37,7 @@ trace_scan_char(struct trace_span *rest, char c)
 static inline uint64_t
 trace_word_at(const char *bytes)
 {
-	uint64_t word;
-
-	memcpy(&word, bytes, sizeof(word));
-	return le64toh(word);
+	return le64toh(trace_load(bytes, sizeof(uint64_t)));
 }
 
 /* Where c first is in text, or its length. For fields too short for a call to memchr() to pay. */
