@@ -19,6 +19,8 @@ setup_file() {
         printf 'app 1 %d.0: 1 cycles:\n\t10 f%d (a)\n\t20 main (a)\n\n' "$i" $((i % 7)) >>perf.txt
         echo "main;f$((i % 7));g$i $i" >>stacks.folded
     done
+    trace-stat --json stacks.folded -o saved.json
+    awk 'BEGIN { print "# ninja log v5"; for (i = 0; i < 900; i++) print i "\t" i + 9 "\t0\to" i "\t" i }' >ninja.log
     mkdir many
     for i in {1..12}; do
         "$generate-json" mixed 40 >"many/$i.json"
@@ -35,7 +37,8 @@ same() {
 }
 
 @test "readers" {
-    for input in mixed.json ftrace.txt perf.txt stacks.folded mixed.pftrace sorted.trace many; do
+    for input in mixed.json ftrace.txt perf.txt stacks.folded mixed.pftrace sorted.trace many \
+        saved.json ninja.log; do
         same trace-slice "$IN/$input"
     done
 }

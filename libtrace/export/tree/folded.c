@@ -44,12 +44,12 @@ has_name_to_fold(const struct trace_tree *tree)
 	bool differs = false;
 
 	for (size_t i = 0; i < tree->names.count && !differs; i++) {
-		struct trace_span name = trace_text_span(tree->names.items[i]);
+		const struct trace_text *name = tree->names.items[i];
 
 		trace_tree_prefetch_name(tree, i);
 		folded.len = 0;
-		trace_buf_put_frame_name(&folded, name);
-		differs = folded.len != name.len || memchr(name.bytes, ';', name.len) != NULL;
+		trace_buf_put_frame_name(&folded, (struct trace_span){ name->bytes, name->len });
+		differs = folded.len != name->len || memchr(name->bytes, ';', name->len) != NULL;
 	}
 	trace_buf_free(&folded);
 	return differs;
