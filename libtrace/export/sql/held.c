@@ -3,7 +3,14 @@
 #include "base/map.h"
 #include "base/radix.h"
 
-enum { MAX_BYTES = 96 << 20, MAX_GROUPS = 1 << 19, PAGE_ROWS = 128, MAX_RECENT_TEXTS = 1 << 14 };
+enum {
+	MAX_BYTES = 96 << 20,
+	/* These two bound what sorting takes, once the chain has given back its own memory. */
+	MAX_ROWS = 1 << 23,
+	MAX_GROUPS = 1 << 19,
+	MAX_RECENT_TEXTS = 1 << 14,
+	PAGE_ROWS = 128,
+};
 
 /* NULL is TRACE_NONE, or no text. */
 union cell {
@@ -75,8 +82,7 @@ keep_text(struct trace_sql_held *held, struct trace_span text)
 bool
 trace_sql_held_add(struct trace_sql_held *held, const struct trace_sql_value *values)
 {
-	/* Sorting will take two numbers for each row. */
-	if (held->store->bytes + held->row_count * 2 * sizeof(uint32_t) > MAX_BYTES)
+	if (held->store->bytes > MAX_BYTES || held->row_count == MAX_ROWS)
 		return false;
 	if (held->row_count == held->pages.count * PAGE_ROWS)
 		*TRACE_PUSH(held->pages) =
