@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -24,12 +23,13 @@ enum {
 
 static uintptr_t main_heap;
 static _Atomic uintptr_t main_heap_advised, thread_heaps_advised[64];
+static _Thread_local void *volatile padding;
 
 static void
 advise(uintptr_t start, uintptr_t end)
 {
-	int cause =
-	    errno; /* a gap in the range gives ENOMEM, which would pass for a failed allocation */
+	/* A gap in the range gives ENOMEM, which would pass for a failed allocation. */
+	int cause = errno;
 
 	start -= start % (uintptr_t)getpagesize();
 	madvise((void *)start, end - start, MADV_HUGEPAGE); /* NOLINT(performance-no-int-to-ptr) */
@@ -40,7 +40,6 @@ advise(uintptr_t start, uintptr_t end)
 static uintptr_t
 skip_to_huge_page(size_t bytes_before)
 {
-	static _Thread_local void *volatile padding;
 	uintptr_t start = (uintptr_t)(padding = malloc(SMALL_TRACE_BYTES));
 	uintptr_t page =
 	    (start + bytes_before + HUGE_PAGE_BYTES) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
@@ -52,16 +51,14 @@ skip_to_huge_page(size_t bytes_before)
 static void
 advise_thread_heap(uintptr_t address)
 {
-	static _Thread_local bool has_skipped;
 	uintptr_t heap = address / THREAD_HEAP_BYTES;
 
 	if (atomic_exchange(
 		&thread_heaps_advised[heap % TRACE_COUNT_OF(thread_heaps_advised)], heap) == heap)
 		return;
 	advise(heap * THREAD_HEAP_BYTES, (heap + 1) * THREAD_HEAP_BYTES);
-	if (!has_skipped)
+	if (padding == NULL)
 		skip_to_huge_page(0);
-	has_skipped = true;
 }
 
 static void

@@ -248,19 +248,6 @@ put_bare_events(
 	return taken;
 }
 
-/* Where threads and stacks are many, so are shapes, and neither they nor tracks stay cached. */
-static inline void
-prefetch_shape(const struct trace_encoder *encoder, const struct trace_event *event, size_t left)
-{
-	enum { SHAPE_AHEAD = 4, TRACK_AHEAD = 12 };
-
-	if (left <= TRACK_AHEAD)
-		return;
-	__builtin_prefetch(event[TRACK_AHEAD].track);
-	event += SHAPE_AHEAD;
-	trace_map_prefetch(&encoder->shapes, shape_hash(event, members_of(event)));
-}
-
 size_t
 trace_encoder_add(
     struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
@@ -269,7 +256,6 @@ trace_encoder_add(
 
 	while (added < count && (added == 0 || encoder->out->len < max_len)) {
 		trace_event_prefetch(events, added, count);
-		prefetch_shape(encoder, &events[added], count - added);
 		put_event(encoder, &events[added++]);
 		if (added < count && has_time_alone(&events[added]))
 			added += put_bare_events(encoder, events + added,
