@@ -287,6 +287,7 @@ main(int argc, char *argv[])
 		cli_usage(
 		    "--offset does not apply, since no time of one side is set against the other");
 	cli.inputs.keeps_pids = cli.inputs.inputs_apart = true;
+	comparison.diff.omits_rows = comparison.is_html && !config.gate.is_set;
 
 	int result = compare(&comparison, paths);
 

@@ -84,9 +84,13 @@ trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_s
 	for (size_t i = 0; i < run->keys.rows.count; i++) {
 		const struct trace_stat_row *row = trace_stats_row(run, i);
 		int64_t value = trace_stats_value(run, row, diff->metric);
-		struct trace_diff_row *joint = trace_keys_row_like(&diff->keys, &run->keys, i);
 
-		add_value(&joint->sides[side], row, value);
+		if (!diff->omits_rows) {
+			struct trace_diff_row *joint =
+			    trace_keys_row_like(&diff->keys, &run->keys, i);
+
+			add_value(&joint->sides[side], row, value);
+		}
 		has_value |= value != TRACE_NONE &&
 		    (row->count > 0 || diff->metric == TRACE_METRIC_UNFINISHED);
 	}

@@ -15,10 +15,11 @@ struct trace_diff_row {
 	} sides[TRACE_SIDES];
 };
 
-/* Set the first two members, and leave the rest zero. */
+/* Set the first three members, and leave the rest zero. */
 struct trace_diff {
 	enum trace_metric metric;
 	bool is_normalized;
+	bool omits_rows; /* for a caller that needs only the checks and the wholes */
 
 	struct trace_keys keys; /* with the rows */
 	char *event;            /* the type of the rows, or the event that was sampled */
