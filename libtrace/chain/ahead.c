@@ -65,16 +65,11 @@ free_read(struct early_read *read)
 static int
 hand_over(struct early_read *read, struct trace_stage *next, struct trace_report *report)
 {
-	trace_report_take_counts(report, read->report.counts);
-	while (read->batches != NULL) {
-		struct trace_batch *batch = read->batches;
+	struct trace_batch *batches = read->batches;
 
-		read->batches = batch->next;
-		batch->next = NULL;
-		if (trace_stage_push(next, batch) < 0)
-			return -1;
-	}
-	return read->status;
+	read->batches = NULL;
+	trace_report_take_counts(report, read->report.counts);
+	return trace_stage_push_all(next, batches) < 0 ? -1 : read->status;
 }
 
 int

@@ -253,14 +253,6 @@ tracepipe_set_number(
 	merge_argument(pipeline, event);
 }
 
-static int
-discard(struct trace_stage *stage, struct trace_batch *batch)
-{
-	(void)stage;
-	trace_batch_free(batch);
-	return 0;
-}
-
 static void
 free_discarder(struct trace_stage *stage)
 {
@@ -273,7 +265,7 @@ make_sink(struct tracepipe_pipeline *pipeline, struct trace_output *output)
 	if (output == NULL) {
 		struct trace_stage *sink = TRACE_NEW(struct trace_stage);
 
-		*sink = (struct trace_stage){ .push = discard, .free = free_discarder };
+		*sink = (struct trace_stage){ .push = trace_stage_discard, .free = free_discarder };
 		return sink;
 	}
 	if (pipeline->export.format == NULL)

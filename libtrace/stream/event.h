@@ -175,6 +175,21 @@ trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct tr
 		begin->extra = trace_text_merge(store, scratch, begin->extra, end->extra);
 }
 
+/* About how much memory an event may be keeping alive. */
+static inline size_t
+trace_event_weight(const struct trace_event *event)
+{
+	size_t weight = trace_text_span(event->label->name).len / 4;
+
+	if (event->args != NULL)
+		weight += event->args->len;
+	if (event->extra != NULL)
+		weight += event->extra->len;
+	if (event->type == TRACE_TYPE_SAMPLE && event->stack != NULL)
+		weight += event->stack->depth * 4;
+	return weight;
+}
+
 /* How much of a store trace_text_copy() and trace_event_move() take. */
 size_t trace_text_bytes(const struct trace_text *text);
 size_t trace_event_bytes(const struct trace_event *event);

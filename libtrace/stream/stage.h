@@ -46,6 +46,12 @@ trace_stage_pass(struct trace_stage *stage, struct trace_batch *batch)
 	return trace_stage_push(stage->next, batch);
 }
 
+/* Takes over a list of batches, and pushes each until one fails. */
+int trace_stage_push_all(struct trace_stage *stage, struct trace_batch *batches);
+
+/* The push of a sink that wants nothing. */
+int trace_stage_discard(struct trace_stage *stage, struct trace_batch *batch);
+
 /* For a stage and all that follow it. A stage's finish may be NULL. */
 int trace_stages_finish(struct trace_stage *first);
 void trace_stages_free(struct trace_stage *first);

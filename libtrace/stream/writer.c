@@ -84,21 +84,6 @@ send_lot(struct writer *writer)
 	return lot != NULL ? trace_renderer_push(&writer->renderer, lot) : 0;
 }
 
-/* About how much memory an event may be keeping alive. */
-static size_t
-weight_of(const struct trace_event *event)
-{
-	size_t weight = trace_text_span(event->label->name).len / 4;
-
-	if (event->args != NULL)
-		weight += event->args->len;
-	if (event->extra != NULL)
-		weight += event->extra->len;
-	if (event->type == TRACE_TYPE_SAMPLE && event->stack != NULL)
-		weight += event->stack->depth * 4;
-	return weight;
-}
-
 /* Counts events from start on into the lot until it is full, and gives how many. */
 static size_t
 fill_lot(struct writer *writer, const struct trace_batch *batch, size_t start)
@@ -107,7 +92,7 @@ fill_lot(struct writer *writer, const struct trace_batch *batch, size_t start)
 	size_t weight = writer->lot_weight;
 
 	while (at < end && weight < LOT_WEIGHT)
-		weight += weight_of(&batch->events[at++]);
+		weight += trace_event_weight(&batch->events[at++]);
 	writer->lot_events += at - start;
 	writer->lot_weight = weight;
 	return at - start;

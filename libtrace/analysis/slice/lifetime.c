@@ -101,6 +101,7 @@ trace_nest_make_room(struct nest *nest)
 	if (nest->stage != NULL && !nest->has_failed)
 		nest->has_failed = trace_gather(&nest->gatherer, nest->stage,
 				       trace_batch_copy(out, 0, out->count), 0) < 0;
+	nest->passed_count += out->count;
 	out->count = 0;
 }
 
@@ -190,6 +191,7 @@ trace_nest_take_batch(struct nest *nest)
 	nest->fresh.count = 0;
 	free_idle_lanes(nest);
 	trace_map_clear(&nest->just_closed);
+	nest->passed_count += out->count;
 	nest->out = NULL;
 	return out;
 }

@@ -64,6 +64,7 @@ release_waiting(struct nest *nest, struct open_slice *slice, bool are_kept)
 			trace_nest_emit(nest, &instant->event);
 		}
 		instant->is_open = false;
+		nest->waiting_count--;
 		trace_nest_let_go(nest, slice);
 		trace_nest_let_go(nest, instant);
 	}
@@ -133,6 +134,9 @@ close_slice(struct nest *nest, struct open_slice *slice)
 	keep_objects(nest, slice);
 	if (TRACE_UNLIKELY(slice->waiting != NULL))
 		release_waiting(nest, slice, is_kept);
+	if (TRACE_UNLIKELY(slice->serial < nest->inheritance.count))
+		*TRACE_PUSH(nest->inheritance.closed) =
+		    (struct closed_heir){ slice->serial, nest->passed_count + nest->out->count };
 	if (is_kept)
 		trace_nest_emit(nest, event);
 	if (nest->totals != NULL)
@@ -143,6 +147,7 @@ close_slice(struct nest *nest, struct open_slice *slice)
 	link_remove(&slice->uncrossed);
 	leave_parent(nest, slice, end, is_kept);
 	slice->is_open = false;
+	nest->open_count--;
 	if (--lane->open_count == 0 && (event->flags & TRACE_FLAG_ASYNC) != 0)
 		trace_nest_note_idle(nest, lane);
 	trace_nest_let_go(nest, slice);
@@ -193,6 +198,7 @@ open_slice(struct nest *nest, struct lane *lane, const struct trace_event *event
 	link_append(&lane->candidates, &slice->candidate);
 	link_append(&lane->uncrossed, &slice->uncrossed);
 	lane->open_count++;
+	nest->open_count++;
 	if (parent != NULL) {
 		parent->holds++;
 		if (!slice->is_dropped && parent->open_children++ == 0)
@@ -219,6 +225,13 @@ is_stated_parent(const struct open_slice *parent, const struct trace_event *even
 	    event->stated_parent_id;
 }
 
+void
+trace_nest_await_time(struct nest *nest, struct open_slice *slice)
+{
+	slice->holds++;
+	trace_heap_push(&nest->ends, (struct trace_heap_item){ slice->end, ~slice->serial, slice });
+}
+
 static void
 open_complete(struct nest *nest, struct lane *lane, const struct trace_event *event,
     struct open_slice *parent)
@@ -234,8 +247,7 @@ open_complete(struct nest *nest, struct lane *lane, const struct trace_event *ev
 
 	if (closed != NULL)
 		slice->event.stack = trace_stack_new(nest->out->store, closed, event->label);
-	slice->holds++;
-	trace_heap_push(&nest->ends, (struct trace_heap_item){ slice->end, ~slice->serial, slice });
+	trace_nest_await_time(nest, slice);
 }
 
 void
@@ -250,6 +262,23 @@ trace_nest_complete(struct nest *nest, struct lane *lane, const struct trace_eve
 	    (event->depth >= 0 ? top->event.depth >= event->depth : top->end < end))
 		link_remove(&top->candidate);
 	open_complete(nest, lane, event, top);
+}
+
+size_t
+trace_nest_async_bytes(const struct trace_event *begin)
+{
+	return ASYNC_OVERHEAD_BYTES + trace_event_bytes(begin);
+}
+
+void
+trace_nest_await_end(struct nest *nest, struct open_slice *begin)
+{
+	link_append(&begin->lane->begins, &begin->begun);
+	if ((begin->event.flags & TRACE_FLAG_ASYNC) == 0)
+		return;
+	link_append(&nest->async_begins, &begin->aging);
+	begin->async_bytes = trace_nest_async_bytes(&begin->event);
+	nest->async_bytes += begin->async_bytes;
 }
 
 static void
@@ -284,12 +313,9 @@ trace_nest_begin(struct nest *nest, struct lane *lane, const struct trace_event 
 	struct open_slice *slice = open_slice(nest, lane, event,
 	    event->depth >= 0 ? stated_parent(lane, event) : top_of(lane), INT64_MAX);
 
-	link_append(&lane->begins, &slice->begun);
+	trace_nest_await_end(nest, slice);
 	if ((event->flags & TRACE_FLAG_ASYNC) == 0)
 		return;
-	link_append(&nest->async_begins, &slice->aging);
-	slice->async_bytes = ASYNC_OVERHEAD_BYTES + trace_event_bytes(event);
-	nest->async_bytes += slice->async_bytes;
 	while (
 	    nest->async_bytes > nest->max_async_bytes && nest->async_begins.after != &slice->aging)
 		cut_begin(nest, NEST_OWNER(nest->async_begins.after, struct open_slice, aging),
@@ -299,12 +325,10 @@ trace_nest_begin(struct nest *nest, struct lane *lane, const struct trace_event 
 void
 trace_nest_end(struct nest *nest, struct lane *lane, const struct trace_event *end)
 {
-	const struct trace_text *name = end->label->name;
 	struct open_slice *slice = top_begin(lane);
 
-	if (TRACE_UNLIKELY(slice != NULL && name != NULL && name->len > 0 &&
-		trace_text_hash(slice->event.label->name) != name->hash))
-		slice = trace_nest_find_begin(nest, lane, name->hash);
+	if (TRACE_UNLIKELY(slice != NULL && trace_end_names_another(end, &slice->event)))
+		slice = trace_nest_find_begin(nest, lane, end->label->name->hash);
 	if (TRACE_UNLIKELY(slice == NULL)) {
 		trace_report_add(nest->report, TRACE_COUNT_UNMATCHED_ENDS, 1);
 		return;
@@ -357,6 +381,7 @@ add_instant(struct nest *nest, const struct trace_event *event, struct open_slic
 		held->parent = parent;
 		held->waiting = parent->waiting;
 		parent->waiting = held;
+		nest->waiting_count++;
 		parent->holds++;
 		instant = &held->event;
 	} else {

@@ -56,6 +56,17 @@ struct lane {
 	struct open_slice *around;
 };
 
+struct closed_heir {
+	uint64_t serial;
+	size_t position; /* in all the output */
+};
+
+/* For fork.c: the slices that a nest starts with, which have the first serial numbers. */
+struct inheritance {
+	size_t count;
+	TRACE_ARRAY(struct closed_heir) closed;
+};
+
 struct nest {
 	struct trace_report *report;
 	int64_t min_dur_ns;
@@ -64,6 +75,7 @@ struct nest {
 
 	struct trace_batch *out;
 	uint64_t out_serial;
+	size_t passed_count;       /* of events, before those in out */
 	struct trace_stage *stage; /* passes on the output, through the gatherer; may be NULL */
 	struct trace_gatherer gatherer;
 	bool has_failed; /* the report has the error */
@@ -76,6 +88,8 @@ struct nest {
 	struct link async_begins;
 	size_t async_bytes;
 	uint64_t next_serial;
+	size_t open_count, waiting_count;
+	struct inheritance inheritance;
 	/* An async end may follow a child's begin at one time. Read back, it finds its parent here.
 	 */
 	struct trace_map just_closed; /* a stack id to its stack */
@@ -123,6 +137,18 @@ trace_nest_lane(struct nest *nest, const struct trace_event *event)
 	return trace_nest_find_lane(nest, event);
 }
 
+/* Whether an end has a name, and it is not that of the begin. */
+static inline bool
+trace_end_names_another(const struct trace_event *end, const struct trace_event *begin)
+{
+	const struct trace_text *name = end->label->name;
+
+	return name != NULL && name->len > 0 && trace_text_hash(begin->label->name) != name->hash;
+}
+
+/* What an async begin takes while it is open. */
+size_t trace_nest_async_bytes(const struct trace_event *begin);
+
 void trace_nest_begin(struct nest *, struct lane *, const struct trace_event *begin);
 void trace_nest_end(struct nest *, struct lane *, const struct trace_event *end);
 
@@ -163,6 +189,10 @@ void trace_nest_cut(struct nest *nest, const struct trace_track *track, int64_t 
 
 /* Bookkeeping that the files of this folder share. */
 void trace_nest_note_idle(struct nest *nest, struct lane *lane);
+
+/* Lists an open begin, or an open complete event, where what closes it will look. */
+void trace_nest_await_end(struct nest *nest, struct open_slice *begin);
+void trace_nest_await_time(struct nest *nest, struct open_slice *slice);
 
 static inline struct open_slice *
 trace_nest_new_slice(struct nest *nest)

@@ -1,282 +1,304 @@
-/* Deals the input into moments, which may span batches, and keeps the time. */
+/*
+ * Nests on many threads. The input is cut into sections, between moments, and workers find their
+ * skeletons. One slicer, the scout, is given those alone, and so races from each section's start
+ * to the next. There it is forked, and a worker nests the whole section with the fork.
+ * The scout nests a section itself, as it would on one thread, where forking cannot help.
+ */
 #include "analysis/slice/slicer.h"
 
-#include "analysis/slice/moment.h"
-#include "base/limits.h"
+#include "analysis/slice/fork.h"
+#include "analysis/slice/skeleton.h"
+#include "base/workers.h"
 
-struct slicer {
-	struct trace_stage stage;
-	struct nest nest;
-	struct moment moment;
-	struct trace_batch *held; /* a moment that the next batch may add to */
-	int64_t now, last_time;
+enum {
+	MIN_THREADS = 4, /* fewer are kept busy by the other stages */
+	SECTION_EVENTS = 8 * TRACE_BATCH_EVENTS,
+	SECTION_WEIGHT = 2 << 20,
+	SCOUTED_SHARE =
+	    4, /* forking pays if the scout deals with this much less than the section */
+	FEW_SCOUTED = 256,
 };
 
-static int64_t
-time_of(const struct trace_event *event)
+struct section {
+	struct trace_job job;
+	struct trace_batch *batches, *last;
+	size_t count, weight;
+	int64_t until; /* the time of the next section's first event */
+	struct skeleton skeleton;
+	struct fork *fork;
+};
+
+struct sections {
+	struct trace_stage stage;
+	size_t section_events;
+	struct section *filling;
+	struct trace_queue surveys, forks;
+
+	struct slicer *scout;
+	bool is_scouting; /* its output is dropped, and the covers stand for its own */
+	struct covers covers;
+	struct trace_stage drain;
+	struct trace_report unheard;
+};
+
+static void
+free_section(struct section *section)
 {
-	return trace_event_is_sliced(event) ? trace_event_end(event) : event->ts;
+	trace_batch_free(section->batches);
+	trace_batch_free(section->skeleton.events);
+	trace_fork_free(section->fork);
+	free(section);
+}
+
+static int
+join_forks(struct sections *sections, bool (*is_ready)(const struct trace_queue *))
+{
+	int status = 0;
+
+	while (status == 0 && is_ready(&sections->forks)) {
+		struct section *section = (struct section *)trace_queue_take(&sections->forks);
+
+		status = trace_fork_join(section->fork, &sections->covers, &sections->stage);
+		free_section(section);
+	}
+	return status;
 }
 
 static bool
-is_barrier(const struct trace_event *event)
+has_jobs(const struct trace_queue *queue)
 {
-	return event->type == TRACE_TYPE_CONTROL &&
-	    (event->phase == TRACE_CONTROL_INPUT_END || event->phase == TRACE_CONTROL_GAP);
+	return queue->count > 0;
 }
 
-/* How many of the events belong to the moment at this time. */
-static size_t
-moment_size(const struct trace_event *events, size_t count, int64_t time)
+/* Makes the scout's output the stage's own again. */
+static int
+stop_scouting(struct sections *sections)
 {
-	size_t size = 0;
-
-	while (size < count &&
-	    (trace_event_is_timed(&events[size]) ? time_of(&events[size]) == time
-						 : !is_barrier(&events[size])))
-		size++;
-	return size;
-}
-
-static void
-advance(struct slicer *slicer, int64_t time)
-{
-	if (time > slicer->now) {
-		trace_nest_close_until(&slicer->nest, time - 1);
-		slicer->now = time;
-		slicer->last_time = TRACE_MAX(slicer->last_time, time);
-	}
+	if (join_forks(sections, has_jobs) < 0)
+		return -1;
+	if (sections->is_scouting)
+		trace_covers_restore(&sections->covers, sections->scout);
+	sections->is_scouting = false;
+	sections->scout->stage.next = sections->stage.next;
+	sections->scout->stage.report = sections->stage.report;
+	return 0;
 }
 
 static void
-take_barrier(struct slicer *slicer, const struct trace_event *event)
+start_scouting(struct sections *sections)
 {
-	advance(slicer, event->ts);
-	if (slicer->now != TRACE_NONE && (event->track->traits & TRACE_TRACK_CPU) == 0) {
-		trace_nest_cut(&slicer->nest, event->track, slicer->now);
-		trace_nest_close_until(&slicer->nest, slicer->now);
-	}
-	if (event->phase == TRACE_CONTROL_INPUT_END)
-		slicer->now = TRACE_NONE;
+	if (!sections->is_scouting)
+		trace_covers_save(&sections->covers, sections->scout);
+	sections->is_scouting = true;
+	sections->scout->stage.next = &sections->drain;
+	sections->scout->stage.report = &sections->unheard;
 }
 
-/* Too late to nest in its turn. It does what it can without disturbing the others. */
-static void
-take_late(struct slicer *slicer, struct trace_event *event)
+/* Takes over the batches in the list. */
+static int
+give_to_scout(struct sections *sections, struct trace_batch **batches, int64_t until)
 {
-	struct lane *lane = trace_nest_lane(&slicer->nest, event);
+	struct trace_batch *list = *batches;
 
-	event->flags |= TRACE_FLAG_LATE;
-	if (event->type == TRACE_TYPE_BEGIN)
-		trace_nest_begin(&slicer->nest, lane, event);
-	else if (event->type == TRACE_TYPE_END)
-		trace_nest_end(&slicer->nest, lane, event);
-	else
-		trace_nest_leaf(&slicer->nest, lane, event);
+	*batches = NULL;
+	if (trace_stage_push_all(&sections->scout->stage, list) < 0)
+		return -1;
+	return until != TRACE_NONE ? trace_slicer_reach(sections->scout, until) : 0;
 }
 
-/* Gives how many it took: all, or up to a moment that reaches the end and may go on. */
-static size_t
-take_events(struct slicer *slicer, struct trace_event *events, size_t count, bool is_complete)
+static bool
+should_fork(const struct sections *sections, const struct section *section)
 {
-	size_t at = 0;
+	const struct slicer *scout = sections->scout;
+	const struct skeleton *skeleton = &section->skeleton;
 
-	while (at < count && !slicer->nest.has_failed) {
-		if (events[at].type <= TRACE_TYPE_END && slicer->nest.ends.count == 0) {
-			at += trace_nest_lone_pairs(
-			    &slicer->nest, events + at, count - at, &slicer->now);
-			slicer->last_time = TRACE_MAX(slicer->last_time, slicer->now);
-		}
-
-		struct trace_event *event = &events[at];
-
-		trace_event_prefetch(events, at, count);
-		if (!trace_event_nests(event)) {
-			if (is_barrier(event))
-				take_barrier(slicer, event);
-			else if (trace_event_is_timed(event))
-				advance(slicer, time_of(event));
-			trace_moment_pass(&slicer->moment, &slicer->nest, &events[at++]);
-		} else if (TRACE_UNLIKELY(event->ts < slicer->now)) {
-			take_late(slicer, &events[at++]);
-		} else {
-			size_t size = 1 + moment_size(event + 1, count - at - 1, event->ts);
-
-			advance(slicer, event->ts);
-			if (at + size == count && !is_complete)
-				break;
-			trace_moment_nest(&slicer->moment, &slicer->nest, event, size);
-			at += size;
-		}
-	}
-	return at;
-}
-
-/* Slices that come in order of their starts must nest again, to leave in order of their ends. */
-static void
-unnest(struct trace_batch *batch)
-{
-	for (size_t i = 0; i < batch->count; i++) {
-		struct trace_event *event = &batch->events[i];
-
-		if (event->type > TRACE_TYPE_INSTANT || event->stack == NULL)
-			continue;
-		event->stated_parent_id = trace_stack_id(event->stack->parent);
-		event->stack = NULL;
-		event->flags |= TRACE_FLAG_STATED;
-	}
-}
-
-/* Adds the batch's first events to the held moment, and gives how many. */
-static size_t
-extend_held(struct slicer *slicer, const struct trace_batch *batch)
-{
-	size_t size = moment_size(batch->events, batch->count, slicer->held->events[0].ts);
-
-	if (size > 0)
-		trace_store_keep(slicer->held->store, batch->store);
-	for (size_t i = 0; i < size; i++)
-		trace_batch_add(slicer->held, &batch->events[i]);
-	return size;
+	return skeleton->events != NULL && trace_slicer_is_at_rest(scout) &&
+	    skeleton->first_time >= scout->now &&
+	    scout->nest.async_bytes + skeleton->async_bytes <= scout->nest.max_async_bytes &&
+	    skeleton->events->count + trace_fork_cost(scout) <=
+	    TRACE_MAX(section->count / SCOUTED_SHARE, FEW_SCOUTED);
 }
 
 static void
-take_held(struct slicer *slicer)
+run_fork(struct trace_job *job)
 {
-	struct trace_batch *held = slicer->held;
+	struct section *section = (struct section *)job;
 
-	if (held == NULL)
-		return;
-	trace_store_keep(slicer->nest.out->store, held->store);
-	take_events(slicer, held->events, held->count, true);
-	trace_batch_free(held);
-	slicer->held = NULL;
+	trace_fork_run(section->fork, section->batches, section->until);
+	section->batches = NULL;
 }
 
 static int
-pass_output(struct slicer *slicer, size_t taken_count)
+fork_section(struct sections *sections, struct section *section)
 {
-	struct trace_batch *out = trace_nest_take_batch(&slicer->nest);
+	start_scouting(sections);
+	section->fork = trace_fork_new(sections->scout);
 
-	if (!slicer->nest.has_failed)
-		return trace_gather(&slicer->nest.gatherer, &slicer->stage, out, taken_count);
-	trace_batch_free(out);
-	return -1;
-}
+	/* Whatever fails the scout fails the fork too, which then tells of it. */
+	bool has_failed = give_to_scout(sections, &section->skeleton.events, section->until) < 0;
 
-/* Takes count events from start on. Unless they are the batch's last, its marks wait. */
-static int
-take_part(struct slicer *slicer, struct trace_batch *batch, size_t start, size_t count)
-{
-	bool is_last = start + count == batch->count;
-	struct trace_event *events = batch->events + start;
-
-	trace_nest_start_batch(&slicer->nest, batch->store, count + 16);
-	if (count > 0)
-		take_held(slicer);
-
-	size_t taken = take_events(slicer, events, count, !is_last);
-
-	if (taken < count && !slicer->nest.has_failed)
-		slicer->held = trace_batch_copy(batch, start + taken, count - taken);
-	if (is_last) {
-		if (batch->watermark > slicer->now) {
-			take_held(slicer);
-			advance(slicer, batch->watermark);
-		}
-		trace_batch_copy_marks(slicer->nest.out, batch);
-		slicer->nest.out->order = TRACE_SLICED;
-	}
-	return pass_output(slicer, count);
-}
-
-/* A large batch is taken in parts, cut between moments, so that each output stays in the cache. */
-static size_t
-part_size(const struct trace_event *events, size_t count)
-{
-	size_t size = TRACE_BATCH_EVENTS;
-
-	if (count < 2 * size)
-		return count;
-	while (size < count && !trace_event_is_timed(&events[size - 1]))
-		size++;
-	return size + moment_size(events + size, count - size, time_of(&events[size - 1]));
+	section->job.run = run_fork;
+	trace_queue_submit(&sections->forks, &section->job);
+	return join_forks(sections, has_failed ? has_jobs : trace_queue_is_due);
 }
 
 static int
-slicer_push(struct trace_stage *stage, struct trace_batch *batch)
+nest_alone(struct sections *sections, struct section *section)
 {
-	struct slicer *slicer = (struct slicer *)stage;
-	int status;
+	int status = stop_scouting(sections) < 0
+	    ? -1
+	    : give_to_scout(sections, &section->batches, section->until);
 
-	if (batch->order == TRACE_SLICED)
-		return trace_gather(&slicer->nest.gatherer, stage, batch, 0);
-	if (batch->order == TRACE_SORTED_SLICES)
-		unnest(batch);
-	slicer->nest.report = stage->report;
-
-	size_t at = slicer->held != NULL ? extend_held(slicer, batch) : 0;
-
-	do {
-		size_t size = part_size(batch->events + at, batch->count - at);
-
-		status = take_part(slicer, batch, at, size);
-		at += size;
-	} while (status == 0 && at < batch->count);
-	trace_batch_free(batch);
+	free_section(section);
 	return status;
 }
 
 static int
-slicer_finish(struct trace_stage *stage)
+nest_surveyed(struct sections *sections, bool (*is_ready)(const struct trace_queue *))
 {
-	struct slicer *slicer = (struct slicer *)stage;
-	struct nest *nest = &slicer->nest;
+	int status = 0;
 
-	nest->report = stage->report;
-	trace_nest_start_batch(nest, NULL, 0);
-	take_held(slicer);
-	for (size_t i = 0; i < nest->ends.count; i++)
-		slicer->last_time = TRACE_MAX(slicer->last_time, nest->ends.items[i].time);
-	advance(slicer, slicer->last_time);
-	trace_nest_cut(nest, NULL, slicer->last_time);
-	trace_nest_close_until(nest, INT64_MAX);
-	if (nest->totals != NULL)
-		trace_totals_write(nest->totals, nest->out);
-	if (pass_output(slicer, 0) < 0)
+	while (status == 0 && is_ready(&sections->surveys)) {
+		struct section *section = (struct section *)trace_queue_take(&sections->surveys);
+
+		status = should_fork(sections, section) ? fork_section(sections, section)
+							: nest_alone(sections, section);
+	}
+	return status;
+}
+
+static struct section *
+take_filling(struct sections *sections, int64_t until)
+{
+	struct section *section = sections->filling;
+
+	sections->filling = TRACE_NEW(struct section);
+	section->until = until;
+	return section;
+}
+
+/* Nests all that has come, and leaves the scout to go on alone. */
+static int
+catch_up(struct sections *sections)
+{
+	if (nest_surveyed(sections, has_jobs) < 0)
 		return -1;
-	return trace_gatherer_flush(&nest->gatherer, stage);
+	return nest_alone(sections, take_filling(sections, TRACE_NONE));
 }
 
 static void
-slicer_free(struct trace_stage *stage)
+add_batch(struct section *section, struct trace_batch *batch)
 {
-	struct slicer *slicer = (struct slicer *)stage;
+	*(section->batches != NULL ? &section->last->next : &section->batches) = batch;
+	section->last = batch;
+	section->count += batch->count;
+	for (size_t i = 0; i < batch->count; i++)
+		section->weight += trace_event_weight(&batch->events[i]);
+}
 
-	trace_totals_free(slicer->nest.totals);
-	trace_nest_free(&slicer->nest);
-	trace_moment_free(&slicer->moment);
-	trace_batch_free(slicer->held);
-	free(slicer);
+/* Where the batch's last moment starts, or 0 if that may be in an earlier batch. */
+static size_t
+last_moment(const struct trace_batch *batch)
+{
+	size_t start = 0;
+
+	for (size_t i = batch->count; i-- > 0;) {
+		if (!trace_event_is_timed(&batch->events[i]))
+			continue;
+		if (start > 0 &&
+		    slicer_time_of(&batch->events[i]) != slicer_time_of(&batch->events[start]))
+			return slicer_time_of(&batch->events[i]) <
+				slicer_time_of(&batch->events[start])
+			    ? start
+			    : 0;
+		start = i;
+	}
+	return 0;
+}
+
+static void
+survey(struct trace_job *job)
+{
+	struct section *section = (struct section *)job;
+
+	section->skeleton = trace_skeleton_of(section->batches, section->count, section->until);
+}
+
+static int
+cut_section(struct sections *sections)
+{
+	struct trace_batch *last = sections->filling->last;
+	size_t cut = last_moment(last);
+
+	if (cut == 0)
+		return catch_up(sections);
+
+	struct section *section = take_filling(sections, slicer_time_of(&last->events[cut]));
+
+	add_batch(sections->filling, trace_batch_copy(last, cut, last->count - cut));
+	last->count = cut;
+	section->job.run = survey;
+	trace_queue_submit(&sections->surveys, &section->job);
+	return nest_surveyed(sections, trace_queue_is_due);
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct sections *sections = (struct sections *)stage;
+	struct section *section = sections->filling;
+
+	add_batch(section, batch);
+	if (batch->order != TRACE_SORTED || batch->watermark != TRACE_NONE || batch->flush ||
+	    batch->ends_source)
+		return catch_up(sections);
+	if (section->count < sections->section_events && section->weight < SECTION_WEIGHT)
+		return 0;
+	return cut_section(sections);
+}
+
+static int
+finish(struct trace_stage *stage)
+{
+	struct sections *sections = (struct sections *)stage;
+	struct trace_stage *scout = &sections->scout->stage;
+
+	return catch_up(sections) < 0 ? -1 : scout->finish(scout);
+}
+
+static void
+free_sections(struct trace_stage *stage)
+{
+	struct sections *sections = (struct sections *)stage;
+
+	while (sections->surveys.count > 0)
+		free_section((struct section *)trace_queue_take(&sections->surveys));
+	while (sections->forks.count > 0)
+		free_section((struct section *)trace_queue_take(&sections->forks));
+	free_section(sections->filling);
+	sections->scout->stage.free(&sections->scout->stage);
+	free(sections->covers.items);
+	free(sections);
 }
 
 struct trace_stage *
 trace_slicer_new(const struct trace_slice_opts *opts)
 {
-	struct slicer *slicer = TRACE_NEW(struct slicer);
+	struct slicer *scout = trace_serial_slicer_new(opts);
 
-	slicer->stage = (struct trace_stage){ .push = slicer_push,
-		.finish = slicer_finish,
-		.free = slicer_free,
-		.needs = TRACE_NEED_SORTED,
-		.gives = TRACE_NEED_SLICED };
-	slicer->now = slicer->last_time = TRACE_NONE;
-	slicer->nest.min_dur_ns = opts->min_dur_ns;
-	/* The other half is the sorter's. */
-	slicer->nest.max_async_bytes =
-	    (size_t)(opts->max_bytes > 0 ? opts->max_bytes : TRACE_DEFAULT_MAX_BYTES) / 2;
-	slicer->nest.totals = opts->adds_totals ? trace_totals_new() : NULL;
-	slicer->nest.stage = &slicer->stage;
-	trace_nest_init(&slicer->nest);
-	return &slicer->stage;
+	/* A fork knows neither the totals so far nor the instants that wait for a slice's length.
+	 */
+	if (trace_workers_threads() < MIN_THREADS || opts->adds_totals || opts->min_dur_ns > 0)
+		return &scout->stage;
+
+	struct sections *sections = TRACE_NEW(struct sections);
+
+	*sections = (struct sections){
+		.stage = { push, finish, free_sections, scout->stage.needs, scout->stage.gives },
+		.section_events = opts->section_events > 0 ? opts->section_events : SECTION_EVENTS,
+		.filling = TRACE_NEW(struct section),
+		.scout = scout,
+		.drain.push = trace_stage_discard,
+	};
+	return &sections->stage;
 }

@@ -8,7 +8,8 @@
 struct trace_slice_opts {
 	int64_t min_dur_ns;
 	bool adds_totals;
-	int64_t max_bytes; /* bounds the async slices that are open at once */
+	int64_t max_bytes;     /* bounds the async slices that are open at once */
+	size_t section_events; /* about how many a worker nests at a time */
 };
 
 /*
