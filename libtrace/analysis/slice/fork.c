@@ -159,7 +159,6 @@ trace_fork_new(const struct slicer *slicer)
 	fork->out_end = &fork->out;
 	copy->stage.next = &fork->collector;
 	copy->stage.report = &fork->report;
-	copy->now = slicer->now;
 	copy->nest.max_async_bytes = SIZE_MAX;
 	for (struct trace_map_slot *slot = NULL; (slot = trace_map_next(verdicts, slot)) != NULL;)
 		*trace_map_put(&copy->moment.children_first, slot->key) = *slot;

@@ -44,7 +44,7 @@ limb_of(struct survey *survey, const struct trace_event *event)
 	return slot->pointer;
 }
 
-/* An end that does not plainly close the top begin may close or cut any, so all stay unpaired. */
+/* An end that does not plainly close the top begin is kept, and with it all that it might close. */
 static void
 pair_end(struct bone *end)
 {
@@ -52,7 +52,6 @@ pair_end(struct bone *end)
 
 	if (begin == NULL || trace_end_names_another(end->event, begin->event)) {
 		end->reach = INT64_MAX;
-		end->limb->top_begin = NULL;
 		return;
 	}
 	end->limb->top_begin = begin->mate;

@@ -217,7 +217,7 @@ last_moment(const struct trace_batch *batch)
 }
 
 static void
-survey(struct trace_job *job)
+find_skeleton(struct trace_job *job)
 {
 	struct section *section = (struct section *)job;
 
@@ -237,7 +237,7 @@ cut_section(struct sections *sections)
 
 	add_batch(sections->filling, trace_batch_copy(last, cut, last->count - cut));
 	last->count = cut;
-	section->job.run = survey;
+	section->job.run = find_skeleton;
 	trace_queue_submit(&sections->surveys, &section->job);
 	return nest_surveyed(sections, trace_queue_is_due);
 }
