@@ -9,14 +9,20 @@
 
 enum { YIELDS = 200 };
 
+struct sleeper {
+	struct trace_wait wait;
+	struct sleeper *next;
+	pthread_cond_t alarm;
+	_Atomic bool is_woken;
+};
+
 static struct {
 	pthread_mutex_t lock;
-	pthread_cond_t woken;
-	_Atomic unsigned wakes;
+	struct sleeper *sleepers; /* the latest first, as it may still be awake */
 	trace_chore *chores[TRACE_CHORE_KINDS];
 	unsigned started, idle;
 	_Atomic unsigned threads;
-} pool = { .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .woken = PTHREAD_COND_INITIALIZER };
+} pool = { .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 
 void
 trace_workers_set_threads(unsigned threads)
@@ -49,24 +55,41 @@ trace_pool_unlock(void)
 }
 
 void
-trace_pool_sleep(void)
+trace_pool_sleep(struct trace_wait wait)
 {
-	unsigned wakes = pool.wakes;
+	struct sleeper sleeper = { wait, pool.sleepers, PTHREAD_COND_INITIALIZER, false };
 
-	/* Most waits are shorter than a sleeping core takes to wake. */
-	trace_pool_unlock();
-	for (int i = 0; i < YIELDS && pool.wakes == wakes; i++)
-		sched_yield();
-	trace_pool_lock();
-	if (pool.wakes == wakes)
-		pthread_cond_wait(&pool.woken, &pool.lock);
+	pool.sleepers = &sleeper;
+	if (wait.is_short) {
+		trace_pool_unlock();
+		for (int i = 0; i < YIELDS && !sleeper.is_woken; i++)
+			sched_yield();
+		trace_pool_lock();
+	}
+	while (!sleeper.is_woken)
+		pthread_cond_wait(&sleeper.alarm, &pool.lock);
+	pthread_cond_destroy(&sleeper.alarm);
+}
+
+static void
+wake(struct sleeper **link)
+{
+	struct sleeper *sleeper = *link;
+
+	*link = sleeper->next;
+	sleeper->is_woken = true;
+	pthread_cond_signal(&sleeper->alarm);
 }
 
 void
-trace_pool_wake(void)
+trace_pool_wake(const void *cause)
 {
-	pool.wakes++;
-	pthread_cond_broadcast(&pool.woken);
+	for (struct sleeper **link = &pool.sleepers; *link != NULL;) {
+		if (cause == NULL || (*link)->wait.cause == cause)
+			wake(link);
+		else
+			link = &(*link)->next;
+	}
 }
 
 static bool
@@ -84,11 +107,11 @@ work(void *unused)
 {
 	trace_pool_lock();
 	for (;;) {
-		pool.idle--;
 		while (do_chore())
 			continue;
-		pool.idle++;
-		trace_pool_sleep();
+		/* One thread on the alert is enough, since each that finds work offers more. */
+		trace_pool_sleep((struct trace_wait){ &pool, true, pool.idle++ == 0 });
+		pool.idle--;
 	}
 	return unused;
 }
@@ -104,19 +127,22 @@ start_thread(void)
 	sigfillset(&blocked);
 	sigdelset(&blocked, SIGPIPE);
 	pthread_sigmask(SIG_BLOCK, &blocked, &before);
-	if (pthread_create(&thread, NULL, work, NULL) == 0) {
+	if (pthread_create(&thread, NULL, work, NULL) == 0)
 		pthread_detach(thread);
-		pool.idle++;
-	}
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pool.started++;
 }
 
 void
-trace_pool_offer(enum trace_chore_kind kind, trace_chore *chore)
+trace_pool_offer(enum trace_chore_kind kind, trace_chore *chore, bool is_little)
 {
+	struct sleeper **link = &pool.sleepers;
+
 	pool.chores[kind] = chore;
-	if (pool.idle == 0 && pool.started + 1 < pool.threads)
+	while (*link != NULL && kind == TRACE_CHORE_RELAY && !(*link)->wait.takes_relays)
+		link = &(*link)->next;
+	if (*link != NULL)
+		wake(link);
+	else if (!is_little && pool.started + 1 < pool.threads)
 		start_thread();
-	trace_pool_wake();
 }

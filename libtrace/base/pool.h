@@ -15,11 +15,22 @@ typedef bool trace_chore(void);
 void trace_pool_lock(void);
 void trace_pool_unlock(void);
 
-/* Tells of new work, and starts a thread for it unless one is idle or there are enough. */
-void trace_pool_offer(enum trace_chore_kind kind, trace_chore *chore);
+/*
+ * Wakes a thread that would do such work. If there is none it starts one, unless there are enough
+ * or the work is too little.
+ */
+void trace_pool_offer(enum trace_chore_kind kind, trace_chore *chore, bool is_little);
 
-/* Lets go of the lock until the next wake, or for no reason. */
-void trace_pool_sleep(void);
-void trace_pool_wake(void);
+struct trace_wait {
+	const void *cause; /* any address that names what is awaited */
+	bool takes_relays; /* as well as jobs */
+	bool is_short;     /* too short, most likely, to be worth a core's going to sleep */
+};
+
+/* Lets go of the lock until the cause is woken, or work is offered. */
+void trace_pool_sleep(struct trace_wait wait);
+
+/* Wakes those that wait for the cause, or all if it is NULL. */
+void trace_pool_wake(const void *cause);
 
 #endif

@@ -23,6 +23,7 @@ struct race {
 
 	struct item *spare;
 	size_t fetches, commits, carriers;
+	char turns[TRACE_MAX_THREADS]; /* their addresses name what the carriers wait for */
 	bool may_fetch, has_ended, has_failed;
 };
 
@@ -122,7 +123,13 @@ fetch_in_turn(struct race *race, struct item *item)
 	race->has_ended = is_final(item);
 	race->may_fetch = item->fetched == TRACE_FETCH_MORE;
 	if (race->may_fetch)
-		trace_pool_offer(TRACE_CHORE_RELAY, carry_innermost);
+		trace_pool_offer(TRACE_CHORE_RELAY, carry_innermost, false);
+}
+
+static const void *
+cause_of(const struct race *race, size_t turn)
+{
+	return &race->turns[turn % TRACE_MAX_THREADS];
 }
 
 /* While it waits it helps the commit before it. A later item of this race would wait for ever. */
@@ -131,7 +138,8 @@ commit_in_turn(struct race *race, struct item *item, size_t turn)
 {
 	while (race->commits != turn) {
 		if (!trace_workers_run_job() && (innermost == race || !carry_innermost()))
-			trace_pool_sleep();
+			trace_pool_sleep((struct trace_wait){
+			    cause_of(race, turn), innermost != race, turn == race->commits + 1 });
 	}
 
 	bool has_failed = race->has_failed;
@@ -143,7 +151,11 @@ commit_in_turn(struct race *race, struct item *item, size_t turn)
 	race->has_failed = has_failed;
 	race->commits++;
 	race->may_fetch |= item->fetched == TRACE_FETCH_PAUSE;
-	trace_pool_wake();
+	/* The one after the next is put on the alert. */
+	trace_pool_wake(cause_of(race, race->commits));
+	trace_pool_wake(cause_of(race, race->commits + 1));
+	if (item->fetched == TRACE_FETCH_PAUSE)
+		trace_pool_offer(TRACE_CHORE_RELAY, carry_innermost, true);
 	trace_workers_run_kept_jobs();
 }
 
@@ -167,7 +179,7 @@ carry_innermost(void)
 	commit_in_turn(race, item, turn);
 	give_back(item);
 	if (--race->carriers == 0)
-		trace_pool_wake();
+		trace_pool_wake(race);
 	return true;
 }
 
@@ -178,9 +190,11 @@ run_roaming(struct race *race)
 	trace_workers_share_kept_jobs();
 	race->outer = innermost;
 	innermost = race;
+	if (race->outer != NULL)
+		trace_pool_wake(NULL);
 	while (race->carriers > 0 || !(race->has_ended || race->has_failed)) {
 		if (!carry_innermost() && !trace_workers_run_job())
-			trace_pool_sleep();
+			trace_pool_sleep((struct trace_wait){ race, true, true });
 	}
 	innermost = race->outer;
 	trace_pool_unlock();

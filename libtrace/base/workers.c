@@ -63,7 +63,7 @@ finish_in_order(struct trace_queue *queue)
 		queue->is_finishing = false;
 		queue->unfinished = job->next_in_queue;
 		job->done = true;
-		trace_pool_wake();
+		trace_pool_wake(queue);
 	}
 }
 
@@ -90,10 +90,8 @@ static void
 share(struct trace_job *job)
 {
 	append(&waiting, job);
-	if (waiting.count > 1)
-		trace_pool_offer(TRACE_CHORE_JOB, trace_workers_run_job);
-	else
-		trace_pool_wake();
+	trace_pool_wake(job->queue);
+	trace_pool_offer(TRACE_CHORE_JOB, trace_workers_run_job, waiting.count == 1);
 }
 
 void
@@ -186,7 +184,7 @@ trace_queue_take(struct trace_queue *queue)
 	while (!job->done) {
 		trace_workers_share_kept_jobs();
 		if (!run_job_of(queue) && !trace_workers_run_job())
-			trace_pool_sleep();
+			trace_pool_sleep((struct trace_wait){ queue, .is_short = true });
 	}
 	queue->oldest = job->next_in_queue;
 	queue->count--;
