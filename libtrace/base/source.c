@@ -197,18 +197,29 @@ what_is_ahead(const struct trace_source *source)
 	return trace_span_after(trace_buf_span(&source->ahead), source->ahead_start);
 }
 
+static bool
+lacks(const struct trace_source *source, size_t want)
+{
+	return what_is_ahead(source).len < want && !source->ended;
+}
+
+/* Takes one step towards want bytes, so that a length that lies reserves nothing. */
+static int
+read_ahead(struct trace_source *source, size_t want)
+{
+	trace_buf_consume(&source->ahead, source->ahead_start);
+	source->ahead_start = 0;
+
+	size_t step = TRACE_MIN(want - source->ahead.len, TRACE_MAX(source->ahead.len, 1 << 20));
+
+	return produce_into(source, &source->ahead, TRACE_MAX(step, 32 << 10));
+}
+
 int
 trace_source_peek(struct trace_source *source, size_t want, struct trace_span *ahead)
 {
-	while (what_is_ahead(source).len < want && !source->ended) {
-		trace_buf_consume(&source->ahead, source->ahead_start);
-		source->ahead_start = 0;
-
-		/* In steps, so that a length that lies reserves nothing. */
-		size_t step =
-		    TRACE_MIN(want - source->ahead.len, TRACE_MAX(source->ahead.len, 1 << 20));
-
-		if (produce_into(source, &source->ahead, TRACE_MAX(step, 32 << 10)) < 0)
+	while (lacks(source, want)) {
+		if (read_ahead(source, want) < 0)
 			return -1;
 	}
 	*ahead = what_is_ahead(source);
@@ -252,6 +263,19 @@ trace_source_wait(struct trace_source *source, size_t count, int timeout_ms)
 {
 	return what_is_ahead(source).len > count ||
 	    wait_for_file(source, &(int64_t){ (int64_t)timeout_ms * 1000 });
+}
+
+int
+trace_source_try_peek(struct trace_source *source, size_t want, struct trace_span *ahead)
+{
+	while (lacks(source, want)) {
+		if (!wait_for_file(source, &(int64_t){ 0 }))
+			return 0;
+		if (read_ahead(source, want) < 0)
+			return -1;
+	}
+	*ahead = what_is_ahead(source);
+	return 1;
 }
 
 enum trace_fill

@@ -27,6 +27,9 @@ void trace_source_free(struct trace_source *source); /* accepts NULL */
  */
 int trace_source_peek(struct trace_source *source, size_t want, struct trace_span *ahead);
 
+/* The same, if it takes no wait for the producer. 1 if so, else 0, or -1 if reading failed. */
+int trace_source_try_peek(struct trace_source *source, size_t want, struct trace_span *ahead);
+
 /* Takes bytes that a peek has shown. */
 void trace_source_skip(struct trace_source *source, size_t count);
 

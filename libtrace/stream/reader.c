@@ -23,7 +23,7 @@ struct order_check {
 	size_t violations;
 };
 
-enum finding { FOUND_NOTHING, FOUND_FRAME, FOUND_DAMAGE, FOUND_CUT };
+enum finding { FOUND_NOTHING, FOUND_PAUSE, FOUND_FRAME, FOUND_DAMAGE, FOUND_CUT };
 
 /* What comes next in the input. */
 struct item {
@@ -37,11 +37,12 @@ struct item {
 	bool is_heeded;
 };
 
-/* The fetches use the import alone. */
 struct reader {
 	struct trace_import *import;
-	bool in_damage;
+	bool is_caught_up; /* the fetches' own: every item so far is committed */
 
+	/* The commits' own. */
+	bool in_damage;
 	struct stream {
 		bool is_open;
 		uint64_t recording_id;
@@ -272,6 +273,8 @@ commit_item(void *context, void *pointer)
 	struct reader *reader = context;
 	struct item *item = pointer;
 
+	if (item->finding == FOUND_PAUSE)
+		return 0;
 	if (item->finding == FOUND_NOTHING)
 		return reader->stream.is_open ? end_unmarked_stream(reader, item->offset) : 0;
 	if (item->finding == FOUND_FRAME) {
@@ -319,30 +322,39 @@ weigh_watermark(struct trace_source *source, struct item *frame)
 	frame->is_heeded = !in.failed && (is_live || !trace_source_wait(source, 0, STALL_MS));
 }
 
-/* 0, or -1 if reading failed. */
+/* 1, or 0 at a pause: neither events nor a failure may wait for the producer. -1 on failure. */
 static int
-find_frame(struct trace_source *source, struct item *item)
+peek(const struct reader *reader, size_t want, struct trace_span *ahead)
 {
+	if (!reader->is_caught_up)
+		return trace_source_try_peek(reader->import->source, want, ahead);
+	return trace_source_peek(reader->import->source, want, ahead) < 0 ? -1 : 1;
+}
+
+/* Gives what the last peek gave. */
+static int
+find_frame(const struct reader *reader, struct item *item)
+{
+	struct trace_source *source = reader->import->source;
 	struct trace_frame frame = { 0 };
 	struct trace_span ahead;
+	int status = peek(reader, TRACE_FRAME_HEADER_BYTES, &ahead);
 
-	if (trace_source_peek(source, TRACE_FRAME_HEADER_BYTES, &ahead) < 0)
-		return -1;
-	if (ahead.len == 0)
-		return 0;
+	if (status <= 0 || ahead.len == 0)
+		return status;
 
 	bool has_header = trace_frame_parse(ahead, &frame);
 	size_t len = TRACE_FRAME_HEADER_BYTES + (has_header ? frame.len : 0);
 
-	if (trace_source_peek(source, len, &ahead) < 0)
-		return -1;
+	if ((status = peek(reader, len, &ahead)) <= 0)
+		return status;
 
 	struct trace_span payload = { ahead.bytes + TRACE_MIN(ahead.len, TRACE_FRAME_HEADER_BYTES),
 		frame.len };
 
 	if (!has_header || ahead.len < len || trace_hash(payload) != frame.checksum) {
 		item->finding = skip_damage(source, ahead, ahead.len < len);
-		return 0;
+		return 1;
 	}
 	item->finding = FOUND_FRAME;
 	item->kind = frame.kind;
@@ -351,25 +363,30 @@ find_frame(struct trace_source *source, struct item *item)
 	trace_source_skip(source, len);
 	if (frame.kind == TRACE_FRAME_WATERMARK)
 		weigh_watermark(source, item);
-	return 0;
+	return 1;
 }
 
 static enum trace_fetch
 fetch_item(void *context, void *pointer, struct trace_report *report)
 {
-	struct trace_source *source = ((struct reader *)context)->import->source;
+	struct reader *reader = context;
+	struct trace_source *source = reader->import->source;
 	struct item *item = pointer;
 
 	trace_source_report_to(source, report);
 	item->finding = FOUND_NOTHING;
 	item->offset = trace_source_offset(source);
-	if (find_frame(source, item) < 0)
+
+	int status = find_frame(reader, item);
+
+	if (status < 0)
 		return TRACE_FETCH_FAILED;
+	if (status == 0)
+		item->finding = FOUND_PAUSE;
 	if (item->finding == FOUND_NOTHING)
 		return TRACE_FETCH_LAST;
-	return trace_source_offset(source) > SMALL_BYTES && trace_source_wait(source, 0, 0)
-	    ? TRACE_FETCH_MORE
-	    : TRACE_FETCH_PAUSE;
+	reader->is_caught_up = status == 0 || trace_source_offset(source) <= SMALL_BYTES;
+	return reader->is_caught_up ? TRACE_FETCH_PAUSE : TRACE_FETCH_MORE;
 }
 
 static void
@@ -387,7 +404,7 @@ trace_stream_read(struct trace_import *import)
 {
 	static const struct trace_relay relay = { sizeof(struct item), fetch_item, decode_block,
 		commit_item, free_item };
-	struct reader reader = { .import = import, .stream = no_stream };
+	struct reader reader = { .import = import, .is_caught_up = true, .stream = no_stream };
 	int status = trace_relay_run(&relay, &reader, import->report);
 
 	trace_source_report_to(import->source, import->report);

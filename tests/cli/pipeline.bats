@@ -77,6 +77,22 @@ trace() {
     expect_in "$(cat errors)" "1 event came too late"
 }
 
+@test "a failure ends the tool while its producer pauses inside a frame" {
+    "$TRACEPIPE_BUILD/tests/generate-json" shuffled 30000 | trace-sort -o sorted.trace
+    mkfifo feed
+    for bytes in 5 20; do
+        cat sorted.trace "$DATA/header-v2.trace" <(head -c $bytes sorted.trace) >start
+        timeout 20 trace-fmt -j 4 --raw <feed >/dev/null 2>errors &
+        local pid=$! status=0
+        exec {feed}>feed
+        cat start >&"$feed"
+        wait $pid || status=$?
+        exec {feed}>&-
+        [ "$status" = 2 ]
+        expect_in "$(cat errors)" 'the stream has version 2'
+    done
+}
+
 @test "a pipeline tells its repairs once; -q hides them and --strict fails on them" {
     echo '[{"ph":"E","ts":1},{"ph":"B","name":"a","ts":2}]' >t.json
     { trace-sort t.json | trace-slice | trace-fmt >/dev/null; } 2>&1 |
