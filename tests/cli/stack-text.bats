@@ -50,6 +50,18 @@ END
         '7 2000001000 - faults'
 }
 
+@test "a line that is no frame does not become one by ending as an earlier frame does" {
+    {
+        echo 'app 7 1.000001: 500 cycles: '
+        printf '\t%16s work (/bin/app)\n' 1a2b 1x2b '1a 2b' 1A2B
+        printf ' work (/bin/app)\n'
+        chain 'main (/bin/app)'
+    } >in
+    run -3 --separate-stderr trace-fmt --fields stack in
+    [ "$output" = 'main;work;2b work;work' ]
+    expect_in "$stderr" 'in:3: '
+}
+
 @test "a frame's symbol is kept whole, and an unknown one is its library" {
     while IFS='|' read -r frame name; do
         { echo 'app 7 1.5: cycles: ' && chain "$frame"; } | trace-fmt --fields name |

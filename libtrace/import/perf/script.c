@@ -326,24 +326,30 @@ open_sample(
 		read_sched_tracepoint(parser, trace_perf_tracepoint_of(header->event));
 }
 
-/* Whether the columns of an address hold no space but its padding, and a space follows them. */
+/* Whether the columns hold an address as perf pads it, and a space follows them. */
 static bool
-is_one_word(const char *columns)
+is_address(const char *columns)
 {
-	trace_bytes16 word_ends =
-	    (trace_bytes16_at(columns) != ' ') & (trace_bytes16_at(columns + 1) == ' ');
+	trace_bytes16 bytes = trace_bytes16_at(columns);
+	trace_bytes16 digits =
+	    ((bytes >= '0') & (bytes <= '9')) | ((bytes >= 'a') & (bytes <= 'f'));
+	unsigned padding = trace_bits_of(bytes == ' ');
 
-	return trace_bits_of(word_ends) == 1 << (TRACE_PERF_ADDRESS_COLUMNS - 1);
+	return trace_bits_of(digits) + padding == 0xffff && (padding & (padding + 1)) == 0 &&
+	    padding != 0xffff && columns[TRACE_PERF_ADDRESS_COLUMNS] == ' ';
 }
 
-/* Leaves out an address in its usual columns: stripped code has few names, but many of those. */
+/*
+ * Leaves out an address in its usual columns: stripped code has few names, but many of those.
+ * Lines of one hash must parse alike, or the result would depend on which a thread met first.
+ */
 static uint64_t
 hash_of_frame(struct trace_span line)
 {
 	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
 
-	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && is_one_word(line.bytes + 1))
-		line = trace_span_after(line, ADDRESS_END);
+	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && is_address(line.bytes + 1))
+		return ~trace_hash(trace_span_after(line, ADDRESS_END));
 	return trace_hash(line);
 }
 
