@@ -24,8 +24,7 @@ struct trace_output {
 	struct trace_buf gathered;
 	enum trace_compression compression;
 	struct trace_queue pieces;
-	struct piece
-	    *spare; /* a list: buffers that were freed would pile up in each thread's heap */
+	struct piece *spare; /* a list, since freed buffers pile up in each thread's heap */
 };
 
 struct piece {

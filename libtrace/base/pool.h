@@ -7,9 +7,10 @@
 
 #include <stdbool.h>
 
-/* Each kind of work has one. It lets go of the lock while it works, and is false if it found none.
- */
+/* The most urgent first. */
 enum trace_chore_kind { TRACE_CHORE_JOB, TRACE_CHORE_RELAY, TRACE_CHORE_KINDS };
+
+/* Does one piece of a kind of work, and lets go of the lock meanwhile. False if there is none. */
 typedef bool trace_chore(void);
 
 void trace_pool_lock(void);

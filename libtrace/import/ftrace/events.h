@@ -4,7 +4,6 @@
 
 #include "import/ftrace/graph.h"
 
-/* What a chunk's events leave to be settled in the order of the input. All zeros is empty. */
 /* What was made of an event's name and payload. */
 struct trace_ftrace_instant {
 	uint64_t hash;
@@ -12,6 +11,7 @@ struct trace_ftrace_instant {
 	const struct trace_text *args;
 };
 
+/* What a chunk's events leave to be settled in the order of the input. All zeros is empty. */
 struct trace_ftrace_events {
 	/* Interrupts and idle states repeat word for word. Zero these for each new batch. */
 	struct trace_ftrace_instant recent[256];

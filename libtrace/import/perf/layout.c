@@ -187,8 +187,8 @@ __attribute__((flatten)) bool
 trace_perf_record_parse(const struct trace_perf_layout *layout, struct trace_span bytes,
     struct trace_perf_record *record)
 {
-	static const struct trace_perf_record
-	    blank; /* copied, as compilers zero this much slowly */
+	/* Compilers copy this much faster than they zero it. */
+	static const struct trace_perf_record blank;
 
 	*record = blank;
 	record->body = trace_span_after(bytes, sizeof(record->header));

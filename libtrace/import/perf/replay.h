@@ -13,9 +13,9 @@ struct trace_perf_replay {
 	struct trace_builder builder; /* the owner takes the batches */
 
 	struct trace_frames frames;
-	struct trace_map_slot
-	    recent[4096];    /* labels, by address and all else that they depend on */
-	uint64_t generation; /* of the frames and the kernel's mappings */
+	struct trace_map_slot recent[4096]; /* labels, by address and what else names it */
+	uint64_t generation;                /* of the frames and the kernel's mappings */
+
 	TRACE_ARRAY(struct trace_perf_step) chain;      /* of the sample at hand, leaf first */
 	TRACE_ARRAY(const struct trace_label *) labels; /* of those frames */
 	struct trace_map last_counts;   /* of the members of a sampled group, by id */
