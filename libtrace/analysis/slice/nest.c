@@ -3,7 +3,7 @@
 #include "base/limits.h"
 
 /* What an open async begin costs besides its texts: its struct, lane, store and table slots. */
-enum { ASYNC_OVERHEAD_BYTES = 720 };
+enum { ASYNC_OVERHEAD_BYTES = 712 };
 
 /* The candidate below a link of the lane's list, or NULL. */
 static struct open_slice *
