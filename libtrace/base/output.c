@@ -144,14 +144,6 @@ take_spare(struct trace_output *output)
 	return piece;
 }
 
-/* A queue alone would let many more wait, and these are large. */
-static bool
-is_piece_due(const struct trace_output *output)
-{
-	return trace_queue_is_due(&output->pieces) ||
-	    output->pieces.count > trace_workers_threads() + 2;
-}
-
 static int
 send_gathered(struct trace_output *output)
 {
@@ -167,8 +159,9 @@ send_gathered(struct trace_output *output)
 
 	piece->plain = output->gathered;
 	output->gathered = empty;
+	output->pieces.job_bytes = piece->plain.capacity + PIECE_BYTES;
 	trace_queue_submit(&output->pieces, &piece->job);
-	while (is_piece_due(output)) {
+	while (trace_queue_is_due(&output->pieces)) {
 		if (retire_piece(output, true) < 0)
 			return -1;
 	}

@@ -1,8 +1,9 @@
 #include "base/workers.h"
 
+#include "base/memory.h"
 #include "base/pool.h"
 
-enum { MAX_KEPT_JOBS = 24 };
+enum { MAX_KEPT_JOBS = 24, MAX_KEPT_BYTES = 4 << 20 };
 
 struct job_list {
 	struct trace_job *first, **end;
@@ -192,14 +193,21 @@ trace_queue_take(struct trace_queue *queue)
 	return job;
 }
 
+/* Kept jobs are no backlog, since each thread runs its own before it makes more. */
+static size_t
+jobs_per_thread(const struct trace_queue *queue)
+{
+	size_t fitting = MAX_KEPT_BYTES / TRACE_MAX(queue->job_bytes, 1);
+
+	return is_keeping ? TRACE_MIN(TRACE_MAX(fitting, 1), MAX_KEPT_JOBS) : 1;
+}
+
 bool
 trace_queue_is_full(const struct trace_queue *queue)
 {
 	if (trace_workers_are_out_of_reach())
 		return queue->count > 0;
-	/* Kept jobs are no backlog: each thread runs its own before it makes more. */
-	return queue->count >=
-	    trace_workers_threads() * (is_keeping ? MAX_KEPT_JOBS : 1) + 2 + queue->slack;
+	return queue->count >= trace_workers_threads() * jobs_per_thread(queue) + 2 + queue->slack;
 }
 
 bool

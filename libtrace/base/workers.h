@@ -24,7 +24,8 @@ struct trace_job {
 
 /* All zeros is empty. It must be emptied with trace_queue_take() before its jobs are freed. */
 struct trace_queue {
-	size_t slack; /* how many more jobs than usual it holds, if they are short */
+	size_t slack;     /* how many more jobs than usual it holds, if they are short */
+	size_t job_bytes; /* about what each holds, if that may be much: then it holds fewer */
 
 	struct trace_job *oldest, *newest, *unfinished;
 	size_t count;

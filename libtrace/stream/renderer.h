@@ -15,7 +15,7 @@ struct trace_renderer {
 	const void *context;
 
 	struct trace_queue jobs;
-	struct trace_buf spare;
+	struct trace_rendering *spare; /* a list, to use their buffers again */
 };
 
 /* Takes over the batches. These give 0, or -1 after a failed write. */
