@@ -28,5 +28,6 @@ $(BUILD)/fuzzer: $(call objects,$(wildcard tests/fuzz/*.c)) \
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(LIBS)
 
 test-threads:
-	$(MAKE) test-cli BUILD=$(BUILD)/threads CLI_TESTS=tests/fuzz/threads.bats CC=clang \
+	$(MAKE) test BUILD=$(BUILD)/threads CC=clang CLI_TESTS=tests/fuzz/threads.bats \
+	    UNIT_TESTS=$(BUILD)/threads/tests/relay_test \
 	    CFLAGS='-O1 -gline-tables-only' CPPFLAGS=-DTRACE_SMALL_PIECES SANITIZE=-fsanitize=thread

@@ -1,6 +1,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/echo.h"
+#include "base/hash.h"
+#include "base/report.h"
 #include "base/text.h"
 #include "model.h"
 #include "unit.h"
@@ -163,6 +166,107 @@ START_TEST(a_map_matches_an_array)
 }
 END_TEST
 
+/* Texts of one byte repeated, and each of those with one byte changed, in every place. */
+START_TEST(a_brief_hash_heeds_every_byte_and_the_length)
+{
+	struct trace_map seen = { 0 };
+	size_t count = 1;
+
+	trace_map_put(&seen, trace_hash_briefly(TRACE_NO_SPAN));
+	for (size_t len = 0; len <= 70; len++) {
+		char *bytes = trace_alloc_zeroed(len, 1);
+		struct trace_span text = { bytes, len };
+
+		trace_map_put(&seen, trace_hash_briefly(text));
+		for (size_t at = 0; at < len; at++) {
+			bytes[at] = 'a';
+			trace_map_put(&seen, trace_hash_briefly(text));
+			bytes[at] = '\0';
+		}
+		count += 1 + len;
+		free(bytes);
+	}
+	ck_assert_uint_eq(seen.count, count);
+	ck_assert_uint_eq(trace_hash_briefly((struct trace_span){ "abcx", 3 }),
+	    trace_hash_briefly((struct trace_span){ "abcy", 3 }));
+	trace_map_free(&seen);
+}
+END_TEST
+
+/* Gives whether it was repeated. */
+static bool
+echo_text(struct trace_echo *echo, struct trace_buf *out, uint64_t key, const char *text)
+{
+	if (trace_echo_repeat(echo, out, key))
+		return true;
+	trace_buf_puts(out, text);
+	trace_echo_learn(echo, out, key);
+	return false;
+}
+
+START_TEST(an_echo_repeats_only_its_own_keys_text)
+{
+	struct trace_echo echo = { 0 };
+	struct trace_buf out = { 0 };
+	uint64_t rival = 1 + TRACE_COUNT_OF(echo.slots);
+
+	ck_assert(!echo_text(&echo, &out, 0, "zero "));
+	ck_assert(!echo_text(&echo, &out, 1, "one "));
+	ck_assert(!echo_text(&echo, &out, 2, ""));
+	ck_assert(echo_text(&echo, &out, 1, "?"));
+	ck_assert(echo_text(&echo, &out, 2, "?"));
+	ck_assert(!echo_text(&echo, &out, rival, "rival "));
+	ck_assert(!echo_text(&echo, &out, 1, "again "));
+	ck_assert(!echo_text(NULL, &out, 1, "none"));
+	ck_assert(trace_span_is(trace_buf_span(&out), "zero one one rival again none"));
+	/* The buffer moves as it grows. */
+	for (int i = 0; i < 100000; i++)
+		echo_text(&echo, &out, 1, "?");
+	ck_assert(trace_span_is(trace_span_after(trace_buf_span(&out), out.len - 6), "again "));
+	trace_buf_free(&out);
+}
+END_TEST
+
+static void
+hear_message(void *heard, bool is_damage, const char *message)
+{
+	trace_buf_printf(heard, "%s%s ", is_damage ? "!" : "", message);
+}
+
+static void
+hear_progress(void *heard, const char *verb, uint64_t done, uint64_t total)
+{
+	trace_buf_printf(heard, "%s:%" PRIu64 "/%" PRIu64 " ", verb, done, total);
+}
+
+START_TEST(a_held_report_delivers_all_that_it_heard_once)
+{
+	struct trace_buf heard = { 0 };
+	struct trace_report held = { 0 };
+	struct trace_report report = {
+		.tell = hear_message, .progress = hear_progress, .context = &heard
+	};
+
+	trace_report_hold(&held);
+	trace_note(&held, "first");
+	trace_progress(&held, "reading", 1, 9);
+	trace_progress(&held, "reading", 2, 9);
+	for (int i = 0; i < 7; i++) {
+		trace_damage(&report, TRACE_COUNT_INVALID_LINES, "%d", i);
+		trace_damage(&held, TRACE_COUNT_INVALID_LINES, "%c", 'a' + i);
+	}
+	trace_note(&held, "last");
+	ck_assert_int_eq(trace_report_deliver(&report, &held), 0);
+	ck_assert_int_eq(trace_report_deliver(&report, &held), 0);
+	ck_assert_str_eq(heard.bytes, "!0 !1 !2 !3 !4 !5 !6 first !a !b !c last reading:2/9 ");
+	ck_assert_uint_eq(report.counts[TRACE_COUNT_INVALID_LINES], 14);
+	trace_fail(&held, "100%% full");
+	ck_assert_int_eq(trace_report_deliver(&report, &held), -1);
+	ck_assert_str_eq(report.error, "100% full");
+	trace_buf_free(&heard);
+}
+END_TEST
+
 void
 add_tests(TCase *tests)
 {
@@ -172,4 +276,7 @@ add_tests(TCase *tests)
 	ADD_TABLE_TEST(tests, text_stays_text, texts);
 	ADD_TABLE_TEST(tests, globs_know_three_signs, globs);
 	tcase_add_test(tests, a_map_matches_an_array);
+	tcase_add_test(tests, a_brief_hash_heeds_every_byte_and_the_length);
+	tcase_add_test(tests, an_echo_repeats_only_its_own_keys_text);
+	tcase_add_test(tests, a_held_report_delivers_all_that_it_heard_once);
 }
