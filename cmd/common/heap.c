@@ -81,7 +81,9 @@ advise_for_block(void *memory, size_t bytes)
 void
 cli_tune_heap(void)
 {
-	/* What one thread frees the next can use, and little goes back and forth to the kernel. */
+	/* An arena keeps the most that it ever held, so sixteen double the peak; one is a queue. */
+	mallopt(M_ARENA_MAX, 2);
+	/* Little goes back and forth to the kernel. */
 	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 3 * GROWTH_BYTES);
 	mallopt(M_TOP_PAD, GROWTH_BYTES);

@@ -18,8 +18,9 @@ struct source {
 	uint64_t number, recording_id;
 	uint32_t first_input;
 	TRACE_ARRAY(struct input) inputs;
-	struct trace_map new_pids; /* an old pid's hash to its new number */
-	const char *name;          /* NULL for none */
+	struct trace_map new_pids;     /* an old pid's hash to its new number */
+	const struct trace_text *name; /* NULL for none */
+	struct trace_store *name_store;
 	int64_t origin;
 	enum trace_order order;
 	bool is_open, is_due_to_close;
@@ -85,11 +86,8 @@ stamp(
 
 	stamped.input += inputs->source.first_input;
 	if (inputs->source.name != NULL && track->input_name == NULL) {
-		struct trace_buf name = { 0 };
-
-		trace_buf_put_utf8(&name, trace_span_of(inputs->source.name));
-		stamped.input_name = trace_text_new(store, trace_buf_span(&name));
-		trace_buf_free(&name);
+		stamped.input_name = inputs->source.name;
+		trace_store_keep(store, inputs->source.name_store);
 	}
 	if (inputs->opts->same_host)
 		stamped.traits |= TRACE_TRACK_SAME_HOST;
@@ -216,6 +214,19 @@ close_source(struct inputs *inputs)
 	return trace_stage_pass(&inputs->stage, batch);
 }
 
+static void
+name_source(struct source *source, const char *path)
+{
+	struct trace_buf name = { 0 };
+
+	trace_buf_put_utf8(&name, trace_span_of(path));
+	trace_store_release(source->name_store);
+	source->name_store = trace_store_new(name.len + 2 * sizeof(struct trace_text));
+	source->name =
+	    path != NULL ? trace_text_new(source->name_store, trace_buf_span(&name)) : NULL;
+	trace_buf_free(&name);
+}
+
 /* A source closes only once the next one shows that it is no further part of it. */
 static int
 enter_source(struct inputs *inputs, const struct trace_batch *batch)
@@ -228,7 +239,7 @@ enter_source(struct inputs *inputs, const struct trace_batch *batch)
 		return -1;
 	if (!source->is_open) {
 		source->number++;
-		source->name = inputs->is_named ? inputs->file->path : NULL;
+		name_source(source, inputs->is_named ? inputs->file->path : NULL);
 		source->origin = TRACE_NONE;
 		source->recording_id = 0;
 		source->is_open = true;
@@ -287,6 +298,7 @@ inputs_free(struct trace_stage *stage)
 	struct inputs *inputs = (struct inputs *)stage;
 
 	free(inputs->source.inputs.items);
+	trace_store_release(inputs->source.name_store);
 	trace_rejoiner_free(&inputs->rejoiner);
 	trace_map_free(&inputs->source.new_pids);
 	trace_map_free(&inputs->pid_owners);

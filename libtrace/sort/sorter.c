@@ -269,7 +269,8 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 	bool ends_source = batch->ends_source;
 	int status;
 
-	set_up(sorter);
+	if (sorter->shelf.report == NULL)
+		set_up(sorter);
 	if (can_pass_through(sorter, batch))
 		return pass_through(sorter, batch);
 	if (opts->holds_all || (sorter->source > 0 && sorter->floor == TRACE_NONE)) {

@@ -17,6 +17,7 @@ enum {
 	SCOUTED_SHARE =
 	    4, /* forking pays if the scout deals with this much less than the section */
 	FEW_SCOUTED = 256,
+	MAX_SECTIONS = 6, /* at each step; more would take memory and gain nothing */
 };
 
 struct section {
@@ -70,6 +71,12 @@ has_jobs(const struct trace_queue *queue)
 	return queue->count > 0;
 }
 
+static bool
+is_due(const struct trace_queue *queue)
+{
+	return queue->count >= MAX_SECTIONS || trace_queue_is_due(queue);
+}
+
 /* Makes the scout's output the stage's own again. */
 static int
 stop_scouting(struct sections *sections)
@@ -107,6 +114,13 @@ give_to_scout(struct sections *sections, struct trace_batch **batches, int64_t u
 }
 
 static bool
+would_pay(const struct sections *sections, size_t skeleton_events, size_t section_events)
+{
+	return skeleton_events + trace_fork_cost(sections->scout) <=
+	    TRACE_MAX(section_events / SCOUTED_SHARE, FEW_SCOUTED);
+}
+
+static bool
 should_fork(const struct sections *sections, const struct section *section)
 {
 	const struct slicer *scout = sections->scout;
@@ -115,8 +129,7 @@ should_fork(const struct sections *sections, const struct section *section)
 	return skeleton->events != NULL && trace_slicer_is_at_rest(scout) &&
 	    skeleton->first_time >= scout->now &&
 	    scout->nest.async_bytes + skeleton->async_bytes <= scout->nest.max_async_bytes &&
-	    skeleton->events->count + trace_fork_cost(scout) <=
-	    TRACE_MAX(section->count / SCOUTED_SHARE, FEW_SCOUTED);
+	    would_pay(sections, skeleton->events->count, section->count);
 }
 
 static void
@@ -139,7 +152,7 @@ fork_section(struct sections *sections, struct section *section)
 
 	section->job.run = run_fork;
 	trace_queue_submit(&sections->forks, &section->job);
-	return join_forks(sections, has_failed ? has_jobs : trace_queue_is_due);
+	return join_forks(sections, has_failed ? has_jobs : is_due);
 }
 
 static int
@@ -239,7 +252,7 @@ cut_section(struct sections *sections)
 	last->count = cut;
 	section->job.run = find_skeleton;
 	trace_queue_submit(&sections->surveys, &section->job);
-	return nest_surveyed(sections, trace_queue_is_due);
+	return nest_surveyed(sections, is_due);
 }
 
 static int
@@ -250,7 +263,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 
 	add_batch(section, batch);
 	if (batch->order != TRACE_SORTED || batch->watermark != TRACE_NONE || batch->flush ||
-	    batch->ends_source)
+	    batch->ends_source || !would_pay(sections, 0, sections->section_events))
 		return catch_up(sections);
 	if (section->count < sections->section_events && section->weight < SECTION_WEIGHT)
 		return 0;
