@@ -95,6 +95,20 @@ share(struct trace_job *job)
 	trace_pool_offer(TRACE_CHORE_JOB, trace_workers_run_job, waiting.count == 1);
 }
 
+static void
+keep(struct trace_job *job)
+{
+	append(&kept, job);
+	job->queue->kept_count++;
+}
+
+static struct trace_job *
+pop_kept(void)
+{
+	kept.first->queue->kept_count--;
+	return pop(&kept);
+}
+
 void
 trace_workers_keep_jobs(void)
 {
@@ -105,14 +119,14 @@ void
 trace_workers_run_kept_jobs(void)
 {
 	for (is_keeping = false; kept.count > 0;)
-		run(pop(&kept));
+		run(pop_kept());
 }
 
 void
 trace_workers_share_kept_jobs(void)
 {
 	for (is_keeping = false; kept.count > 0;)
-		share(pop(&kept));
+		share(pop_kept());
 }
 
 bool
@@ -153,7 +167,7 @@ trace_queue_submit(struct trace_queue *queue, struct trace_job *job)
 	if (trace_workers_are_out_of_reach())
 		run(job);
 	else if (is_keeping)
-		append(&kept, job);
+		keep(job);
 	else
 		share(job);
 	trace_pool_unlock();
@@ -193,21 +207,18 @@ trace_queue_take(struct trace_queue *queue)
 	return job;
 }
 
-/* Kept jobs are no backlog, since each thread runs its own before it makes more. */
-static size_t
-jobs_per_thread(const struct trace_queue *queue)
-{
-	size_t fitting = MAX_KEPT_BYTES / TRACE_MAX(queue->job_bytes, 1);
-
-	return is_keeping ? TRACE_MIN(TRACE_MAX(fitting, 1), MAX_KEPT_JOBS) : 1;
-}
-
 bool
 trace_queue_is_full(const struct trace_queue *queue)
 {
+	size_t threads = trace_workers_threads(), kept_count = queue->kept_count;
+	size_t fitting = MAX_KEPT_BYTES / TRACE_MAX(queue->job_bytes, 1);
+
 	if (trace_workers_are_out_of_reach())
 		return queue->count > 0;
-	return queue->count >= trace_workers_threads() * jobs_per_thread(queue) + 2 + queue->slack;
+	/* Kept jobs that fit are no backlog, since each thread runs its own before it makes more.
+	 */
+	return queue->count - TRACE_MIN(kept_count, threads * fitting) >=
+	    threads + 2 + queue->slack;
 }
 
 bool

@@ -29,6 +29,7 @@ struct trace_queue {
 
 	struct trace_job *oldest, *newest, *unfinished;
 	size_t count;
+	_Atomic size_t kept_count; /* of its jobs that their submitters will run */
 	bool is_finishing;
 };
 

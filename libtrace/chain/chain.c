@@ -38,7 +38,7 @@ trace_chain_new(const struct trace_chain_opts *opts, struct trace_report *report
 	chain->opts = *opts;
 	chain->opts.slice.max_bytes = opts->sort.max_bytes;
 	chain->resort =
-	    (struct trace_sort_opts){ .max_bytes = opts->sort.max_bytes, .is_second = true };
+	    (struct trace_sort_opts){ .max_bytes = opts->sort.max_bytes, .shares_memory = true };
 	chain->report = report;
 	append(chain, trace_inputs_new(&chain->opts));
 	return chain;
@@ -54,6 +54,7 @@ static void
 add_sorter(struct trace_chain *chain)
 {
 	if (chain->sorter != NULL) {
+		chain->opts.sort.shares_memory = true;
 		append(chain, trace_sorter_new(&chain->resort));
 		return;
 	}

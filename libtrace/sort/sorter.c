@@ -42,7 +42,7 @@ set_up(struct sorter *sorter)
 	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
 
 	sorter->shelf.report = sorter->stage.report;
-	sorter->shelf.max_bytes = max_bytes / HELD_SHARE / (opts->is_second ? 2 : 1);
+	sorter->shelf.max_bytes = max_bytes / HELD_SHARE / (opts->shares_memory ? 2 : 1);
 	sorter->max_open_bytes = max_bytes / OPEN_SHARE;
 	sorter->shelf.by = !opts->feeds_slicer ? TRACE_SORT_BY_START
 	    : opts->nests_afresh               ? TRACE_SORT_BY_SCHED_END

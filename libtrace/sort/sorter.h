@@ -7,7 +7,7 @@
 /* All zeros is the default: exact, in 256 MiB. */
 struct trace_sort_opts {
 	int64_t max_bytes;
-	bool is_second; /* it fills while another drains, so it spills sooner */
+	bool shares_memory; /* with another sorter, so it spills sooner */
 	bool has_window;
 	int64_t window_ns; /* events leave once they are this much older than the newest */
 
