@@ -187,11 +187,8 @@ __attribute__((flatten)) bool
 trace_perf_record_parse(const struct trace_perf_layout *layout, struct trace_span bytes,
     struct trace_perf_record *record)
 {
-	/* Compilers copy this much faster than they zero it. */
-	static const struct trace_perf_record blank;
-
-	*record = blank;
-	record->body = trace_span_after(bytes, sizeof(record->header));
+	*record =
+	    (struct trace_perf_record){ .body = trace_span_after(bytes, sizeof(record->header)) };
 	memcpy(&record->header, bytes.bytes, sizeof(record->header));
 
 	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;
