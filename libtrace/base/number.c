@@ -88,8 +88,6 @@ take_eight_digits(const char *at, uint64_t *sum)
 static inline bool
 parse_plain(const char *at, const char *end, int scale, int64_t *value)
 {
-	static const uint64_t powers[] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
-		100000000, 1000000000 };
 	const char *start = at;
 	uint64_t sum = 0;
 
@@ -97,7 +95,7 @@ parse_plain(const char *at, const char *end, int scale, int64_t *value)
 		at += 8;
 	for (; at < end && trace_is_digit(*at); at++)
 		sum = sum * 10 + (uint64_t)(*at - '0');
-	if (at == start || at - start + scale > 19 || (size_t)scale >= TRACE_COUNT_OF(powers))
+	if (at == start || at - start + scale > 19 || (size_t)scale > TRACE_MAX_POWER)
 		return false;
 	if (at < end && *at == '.') {
 		for (at++; at < end && scale > 0 && trace_is_digit(*at); at++, scale--)
@@ -107,7 +105,7 @@ parse_plain(const char *at, const char *end, int scale, int64_t *value)
 			at = skip_digits(at, end);
 		}
 	}
-	sum *= powers[scale];
+	sum *= (uint64_t)trace_power_of_ten((size_t)scale);
 	*value = (int64_t)sum;
 	return at == end && sum <= INT64_MAX;
 }

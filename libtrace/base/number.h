@@ -6,7 +6,16 @@
 
 #include "base/buf.h"
 
-enum { TRACE_NUMBER_MAX_BYTES = 24 };
+enum { TRACE_NUMBER_MAX_BYTES = 24, TRACE_MAX_POWER = 9 };
+
+static inline int64_t
+trace_power_of_ten(size_t power)
+{
+	static const int64_t powers[TRACE_MAX_POWER + 1] = { 1, 10, 100, 1000, 10000, 100000,
+		1000000, 10000000, 100000000, 1000000000 };
+
+	return powers[power];
+}
 
 /*
  * Reads all of text, such as "-12.5e3", times ten to the power of scale, rounded half away from

@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <stdint.h>
 
-#include "base/span.h"
+#include "base/number.h"
 
 static inline bool
 trace_is_one_of(char c, const char *set)
@@ -122,8 +122,6 @@ trace_scan_int(struct trace_span *rest, int32_t *value)
 static inline bool
 trace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *value)
 {
-	static const int64_t tens[] = { 1, 10, 100, 1000, 10000, 100000, 1000000, 10000000,
-		100000000, 1000000000 };
 	struct trace_span ahead = *rest;
 	int64_t whole, fraction = 0;
 
@@ -134,9 +132,9 @@ trace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *value)
 
 		if (!trace_scan_digits(&ahead, &fraction) || before - ahead.len > scale)
 			return false;
-		fraction *= tens[scale - (before - ahead.len)];
+		fraction *= trace_power_of_ten(scale - (before - ahead.len));
 	}
-	if (__builtin_mul_overflow(whole, tens[scale], &whole) ||
+	if (__builtin_mul_overflow(whole, trace_power_of_ten(scale), &whole) ||
 	    __builtin_add_overflow(whole, fraction, value))
 		return false;
 	*rest = ahead;
