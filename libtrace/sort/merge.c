@@ -5,8 +5,8 @@
 #include "base/file.h"
 #include "base/relay.h"
 
-/* A thread opens about as much at a time as its cache holds. */
-enum { OPENING_BYTES = 512 * TRACE_BATCH_EVENTS, MANY_PIECES = 64 };
+/* What the threads open at a time, in all. The more each has, the fewer events change cores. */
+enum { OPENING_BYTES = 4096 * TRACE_BATCH_EVENTS, MANY_PIECES = 64 };
 
 /* A piece while its events are taken. */
 struct cursor {
@@ -150,11 +150,12 @@ fetch_pieces(void *context, void *item, struct trace_report *report)
 	struct merge_run *run = context;
 	struct opening *opening = item;
 	size_t count = run->pieces->count;
+	size_t share = OPENING_BYTES / TRACE_MAX(trace_workers_threads(), 2);
 
 	if (count > MANY_PIECES)
 		trace_progress(report, "merging", run->fetched, count);
 	opening->first = run->fetched;
-	for (size_t bytes = 0; bytes < OPENING_BYTES && run->fetched < count;)
+	for (size_t bytes = 0; bytes < share && run->fetched < count;)
 		bytes += run->pieces->items[run->fetched++]->open_bytes;
 	opening->end = run->fetched;
 	return run->fetched < count ? TRACE_FETCH_MORE : TRACE_FETCH_LAST;

@@ -1,8 +1,6 @@
 /* The memory of open slices and lanes. */
 #include "analysis/slice/nest.h"
 
-enum { MAX_OUT_EVENTS = 8 * TRACE_BATCH_EVENTS };
-
 /* What the open slices of one track, label and parent share. It lies in its own store. */
 struct site {
 	struct trace_store *store;
@@ -83,7 +81,7 @@ free_idle_lanes(struct nest *nest)
 void
 trace_nest_start_batch(struct nest *nest, struct trace_store *input, size_t capacity)
 {
-	nest->out = trace_batch_new(TRACE_MIN(capacity, MAX_OUT_EVENTS));
+	nest->out = trace_batch_new(TRACE_MIN(capacity, NEST_MAX_OUT_EVENTS));
 	nest->out->order = TRACE_SLICED;
 	nest->out_serial++;
 	if (input != NULL)
@@ -96,7 +94,7 @@ trace_nest_make_room(struct nest *nest)
 {
 	struct trace_batch *out = nest->out;
 
-	if (out->count < MAX_OUT_EVENTS)
+	if (out->count < NEST_MAX_OUT_EVENTS)
 		return;
 	if (nest->stage != NULL && !nest->has_failed)
 		nest->has_failed = trace_gather(&nest->gatherer, nest->stage,

@@ -10,6 +10,8 @@
 #include "base/map.h"
 #include "stream/gather.h"
 
+enum { NEST_MAX_OUT_EVENTS = 8 * TRACE_BATCH_EVENTS };
+
 /* A place in a circular list. A list is a link of its own, so that no end is a special case. */
 struct link {
 	struct link *before, *after;

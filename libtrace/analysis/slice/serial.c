@@ -167,11 +167,12 @@ take_part(struct slicer *slicer, struct trace_batch *batch, size_t start, size_t
 	return pass_output(slicer, count);
 }
 
-/* A large batch is taken in parts, cut between moments, so that each output stays in the cache. */
+/* A huge batch is taken in parts, cut between moments. Each part costs a copy of what stays open.
+ */
 static size_t
 part_size(const struct trace_event *events, size_t count)
 {
-	size_t size = TRACE_BATCH_EVENTS;
+	size_t size = NEST_MAX_OUT_EVENTS;
 
 	if (count < 2 * size)
 		return count;
