@@ -23,6 +23,21 @@ trace_varint_write(char *out, uint64_t value)
 	return out;
 }
 
+/* The same without a loop, which sizes that vary would mispredict. It needs room for four bytes. */
+static inline char *
+trace_varint_write_flat(char *out, uint64_t value)
+{
+	if (TRACE_UNLIKELY(value >> 28 != 0))
+		return trace_varint_write(out, value);
+
+	unsigned more = (unsigned)(63 - __builtin_clzll(value | 1)) / 7;
+	uint32_t halves = (uint32_t)((value & 0x3fff) | value >> 14 << 16);
+	uint32_t groups = (halves & 0x007f007f) | (halves & 0x3f803f80) << 1;
+
+	memcpy(out, &(uint32_t){ groups | 0x808080U >> (24 - 8 * more) }, sizeof(uint32_t));
+	return out + more + 1;
+}
+
 static inline void
 trace_buf_put_varint(struct trace_buf *buf, uint64_t value)
 {

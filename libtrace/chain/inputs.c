@@ -130,6 +130,7 @@ take_untimed(struct inputs *inputs, struct trace_store *store, struct trace_even
 
 /* What is known of a track that was met lately. Threads take turns too unpredictably for one. */
 struct recent_track {
+	uint64_t key;
 	const struct trace_track *track, *stamped; /* stamped is NULL if nothing changes */
 	int64_t last;
 };
@@ -147,26 +148,29 @@ note_last_time(struct inputs *inputs, const struct recent_track *recent)
 static void
 take_events(struct inputs *inputs, struct trace_batch *batch)
 {
-	struct recent_track recents[16] = { 0 };
+	struct recent_track recents[64] = { 0 };
+	/* The usual lone input keeps its tracks, so one of them can stand for a whole process. */
+	bool keeps_tracks =
+	    inputs->source.number == 1 && inputs->source.name == NULL && !inputs->opts->same_host;
 	struct trace_event *kept = batch->events, *end = batch->events + batch->count;
 
 	for (struct trace_event *event = batch->events; event < end; event++) {
-		struct recent_track *recent =
-		    &recents[event->track->hash % TRACE_COUNT_OF(recents)];
+		const struct trace_track *track = event->track;
+		uint64_t key = keeps_tracks ? track->process_key + track->input : track->hash;
+		struct recent_track *recent = &recents[key % TRACE_COUNT_OF(recents)];
 
 		trace_prefetch_to_read(event);
 		if (TRACE_UNLIKELY(!trace_event_is_timed(event))) {
 			if (!take_untimed(inputs, batch->store, event))
 				continue;
 		} else {
-			if (TRACE_UNLIKELY(recent->track != event->track)) {
+			if (TRACE_UNLIKELY(recent->key != key || recent->track == NULL)) {
 				const struct trace_track *stamped =
 				    stamped_track(inputs, batch->store, event);
 
 				note_last_time(inputs, recent);
-				*recent = (struct recent_track){ event->track,
-					stamped->hash != event->track->hash ? stamped : NULL,
-					TRACE_NONE };
+				*recent = (struct recent_track){ key, track,
+					stamped->hash != track->hash ? stamped : NULL, TRACE_NONE };
 			}
 			if (recent->stamped != NULL)
 				event->track = recent->stamped;

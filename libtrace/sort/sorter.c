@@ -189,6 +189,8 @@ hold_live(struct sorter *sorter, struct trace_batch *batch)
 {
 	size_t start = 0;
 
+	if (sorter->floor == TRACE_NONE && !sorter->opts->has_window)
+		return hold(sorter, batch);
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
 		int64_t key = trace_sort_key(event, sorter->shelf.by);

@@ -165,13 +165,14 @@ shape_hash(const struct trace_event *event, unsigned members)
 	    (event->track->hash ^ small) + (stack_hash >> 1), (event->label->hash ^ members));
 }
 
-static char *
-write_delta(char *out, int64_t value, int64_t *last)
+/* Since the last one, which it replaces. */
+static int64_t
+step_to(int64_t value, int64_t *last)
 {
-	int64_t delta = (int64_t)((uint64_t)value - (uint64_t)*last);
+	int64_t step = (int64_t)((uint64_t)value - (uint64_t)*last);
 
 	*last = value;
-	return trace_varint_write(out, trace_zigzag(delta));
+	return step;
 }
 
 static void
@@ -189,15 +190,17 @@ put_event(struct trace_encoder *encoder, const struct trace_event *event)
 	if (shape != NULL)
 		out = trace_varint_write(out, shape->number);
 	if ((members & TRACE_BLOCK_TS) != 0)
-		out = write_delta(out, event->ts, &encoder->last_ts);
+		out = trace_varint_write_flat(
+		    out, trace_zigzag(step_to(event->ts, &encoder->last_ts)));
 	if ((members & TRACE_BLOCK_DUR) != 0)
-		out = trace_varint_write(out, trace_zigzag(event->dur));
+		out = trace_varint_write_flat(out, trace_zigzag(event->dur));
 	if ((members & TRACE_BLOCK_SELF) != 0)
-		out = trace_varint_write(out, trace_zigzag(event->self));
+		out = trace_varint_write_flat(out, trace_zigzag(event->self));
 	if ((members & TRACE_BLOCK_TTS) != 0)
-		out = write_delta(out, event->tts, &encoder->last_tts);
+		out = trace_varint_write_flat(
+		    out, trace_zigzag(step_to(event->tts, &encoder->last_tts)));
 	if ((members & TRACE_BLOCK_TDUR) != 0)
-		out = trace_varint_write(out, trace_zigzag(event->tdur));
+		out = trace_varint_write_flat(out, trace_zigzag(event->tdur));
 	trace_buf_commit(encoder->out, out);
 	if (event->id != NULL)
 		put_text(encoder, event->id);
@@ -241,7 +244,8 @@ put_bare_events(
 		if (shape == NULL)
 			break;
 		trace_prefetch_to_read(event);
-		out = write_delta(trace_varint_write(out, shape->number), event->ts, &last_ts);
+		out = trace_varint_write(out, shape->number);
+		out = trace_varint_write(out, trace_zigzag(step_to(event->ts, &last_ts)));
 	}
 	trace_buf_commit(buf, out);
 	encoder->last_ts = last_ts;

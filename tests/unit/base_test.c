@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/report.h"
 #include "base/text.h"
+#include "base/varint.h"
 #include "model.h"
 #include "unit.h"
 
@@ -106,6 +107,20 @@ static const struct {
 	{ trace_buf_put_utf8, "caf\xe9 \xf0\x9f\x9a\x80", "caf\xc3\xa9 \xf0\x9f\x9a\x80" },
 	{ trace_buf_put_utf8, "\xed\xb0\x80\xc0\xaf", "\xef\xbf\xbd\xc3\x80\xc2\xaf" },
 };
+
+START_TEST(varints_are_the_same_without_a_loop)
+{
+	for (uint64_t edge = 1; edge != 0; edge <<= 1) {
+		for (uint64_t value = edge - 1; value <= edge + 1; value++) {
+			char looped[TRACE_VARINT_MAX_BYTES], flat[TRACE_VARINT_MAX_BYTES];
+			ptrdiff_t len = trace_varint_write(looped, value) - looped;
+
+			ck_assert_int_eq(trace_varint_write_flat(flat, value) - flat, len);
+			ck_assert_mem_eq(flat, looped, len);
+		}
+	}
+}
+END_TEST
 
 START_TEST(text_stays_text)
 {
@@ -273,6 +288,7 @@ add_tests(TCase *tests)
 	ADD_TABLE_TEST(tests, decimals_are_exact, microseconds);
 	ADD_TABLE_TEST(tests, quantities_need_units, quantities);
 	tcase_add_test(tests, integers_print_as_printf_does);
+	tcase_add_test(tests, varints_are_the_same_without_a_loop);
 	ADD_TABLE_TEST(tests, text_stays_text, texts);
 	ADD_TABLE_TEST(tests, globs_know_three_signs, globs);
 	tcase_add_test(tests, a_map_matches_an_array);
