@@ -43,8 +43,10 @@ skip_to_huge_page(size_t bytes_before)
 	uintptr_t start = (uintptr_t)(padding = malloc(SMALL_TRACE_BYTES));
 	uintptr_t page =
 	    (start + bytes_before + HUGE_PAGE_BYTES) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+	void *resized = realloc(padding, page - bytes_before - start);
 
-	padding = realloc(padding, page - bytes_before - start);
+	if (resized != NULL)
+		padding = resized;
 	return page;
 }
 
