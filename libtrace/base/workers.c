@@ -80,7 +80,7 @@ run(struct trace_job *job)
 bool
 trace_workers_run_job(void)
 {
-	if (waiting.count == 0)
+	if (waiting.first == NULL)
 		return false;
 	run(pop(&waiting));
 	return true;
@@ -215,8 +215,7 @@ trace_queue_is_full(const struct trace_queue *queue)
 
 	if (trace_workers_are_out_of_reach())
 		return queue->count > 0;
-	/* Kept jobs that fit are no backlog, since each thread runs its own before it makes more.
-	 */
+	/* Kept jobs that fit are no backlog: each thread runs its own before it makes more. */
 	return queue->count - TRACE_MIN(kept_count, threads * fitting) >=
 	    threads + 2 + queue->slack;
 }
