@@ -27,23 +27,34 @@ draw_habits(uint64_t *seed)
 
 /* What a skeleton has to keep, to leave out, or to give up on. */
 static void
-make_odd(struct trace_event *event, uint64_t *seed)
+make_odd(struct trace_builder *builder, struct trace_event *event, uint64_t *seed)
 {
 	static const char controls[] = { TRACE_CONTROL_CHILDREN_FIRST, TRACE_CONTROL_CHILDREN_FIRST,
 		TRACE_CONTROL_GAP, TRACE_CONTROL_INPUT_END };
-	int64_t choice = model_random(seed, 8);
 
-	if (choice < 4) {
+	switch (model_random(seed, 8)) {
+	case 0:
+	case 1:
 		event->type = TRACE_TYPE_CONTROL;
-		event->phase = controls[choice];
+		event->phase = controls[model_random(seed, TRACE_COUNT_OF(controls))];
 		event->self = model_random(seed, 2);
-	} else if (choice == 4) {
+		break;
+	case 2:
 		event->type = TRACE_TYPE_COUNTER;
-	} else if (choice == 5) {
-		event->flags |= TRACE_FLAG_SUMMARY;
-	} else if (choice == 6) {
-		event->ts -= model_random(seed, 20);
-	} else {
+		break;
+	case 3:
+		event->flags |= (uint16_t)(1 << model_random(seed, 7));
+		break;
+	case 4:
+		event->ts += model_random(seed, 30) - 20;
+		break;
+	case 5:
+		event->stack = trace_builder_stack(builder, NULL, event->label);
+		break;
+	case 6:
+		event->dur = event->type == TRACE_TYPE_SLICE ? INT64_MAX : event->dur;
+		break;
+	default:
 		event->depth = (int32_t)model_random(seed, 4);
 	}
 }
@@ -51,13 +62,15 @@ make_odd(struct trace_event *event, uint64_t *seed)
 static void
 draw_events(struct trace_builder *builder, uint64_t *seed)
 {
+	static const char *const other_names[] = { "b", NULL };
 	struct habits habits = draw_habits(seed);
 
 	for (int64_t ts = 0, left = 600; left > 0; left--) {
 		char phase = habits.phases[model_random(seed, (int64_t)strlen(habits.phases))];
 		int64_t lane = model_random(seed, habits.lanes);
 		int64_t dur = model_random(seed, model_random(seed, 8) == 0 ? habits.longest : 4);
-		const char *name = model_random(seed, habits.misnamed_rarity) == 0 ? "b" : "a";
+		const char *name =
+		    model_random(seed, habits.misnamed_rarity) == 0 ? other_names[left % 2] : "a";
 		struct trace_event *event = model_add(builder, phase, lane, ts, dur, name);
 
 		/* It tells apart events that are otherwise alike. */
@@ -65,7 +78,7 @@ draw_events(struct trace_builder *builder, uint64_t *seed)
 		if (event->type == TRACE_TYPE_END)
 			event->args = NULL;
 		if (model_random(seed, habits.oddity_rarity) == 0)
-			make_odd(event, seed);
+			make_odd(builder, event, seed);
 		ts += model_random(seed, habits.tie_rarity) != 0;
 	}
 	builder->batch->order = TRACE_SORTED;
