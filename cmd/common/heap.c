@@ -90,6 +90,7 @@ cli_tune_heap(void)
 	mallopt(M_TRIM_THRESHOLD, 3 * GROWTH_BYTES);
 	mallopt(M_TOP_PAD, GROWTH_BYTES);
 	main_heap = (uintptr_t)sbrk(0);
-	main_heap_advised = skip_to_huge_page(SMALL_TRACE_BYTES);
+	if (padding == NULL)
+		main_heap_advised = skip_to_huge_page(SMALL_TRACE_BYTES);
 	trace_on_large_allocation(advise_for_block);
 }

@@ -16,9 +16,10 @@
 /*
  * SQLite sorts in runs of the cache's size, and twice as fast if those fit the processor's cache.
  * So the size that it is told is small, and the page cache is kept larger behind its back.
+ * It gets no threads to sort with, since ties would then come out in any order.
  */
 enum { MIN_CACHE_PAGES = 2048, MIN_RUN_PAGES = 16 };
-#define SETTINGS "PRAGMA cache_size = -1024; PRAGMA threads = 2; PRAGMA trusted_schema = ON;"
+#define SETTINGS "PRAGMA cache_size = -1024; PRAGMA trusted_schema = ON;"
 
 /* A load that fails is thrown away, so nothing is made durable. */
 #define LOAD_SETTINGS \
