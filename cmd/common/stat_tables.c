@@ -40,18 +40,14 @@ cli_write_stats(struct trace_table *table, struct trace_stats *stats)
 {
 	struct trace_figure *figures =
 	    cli_add_key_columns(table, &stats->keys, TRACE_METRICS + TRACE_SAVED_EXTRAS);
-	unsigned metrics = choose_metrics(table, stats), times = 0;
+	unsigned metrics = choose_metrics(table, stats);
 	bool has_shares = stats->type == TRACE_TYPE_SAMPLE && trace_table_is_readable(table);
 	double whole = has_shares ? (double)trace_stats_whole(stats, TRACE_METRIC_TOTAL) : 0;
 	struct trace_buf scratch = { 0 };
 	int result = 0;
 
-	for (unsigned rest = metrics; rest != 0; rest &= rest - 1) {
-		enum trace_metric metric = (enum trace_metric)__builtin_ctz(rest);
-
-		cli_add_columns(table, trace_metric_names[metric]);
-		times |= (unsigned)trace_stats_is_time(stats, metric) << metric;
-	}
+	for (unsigned rest = metrics; rest != 0; rest &= rest - 1)
+		cli_add_columns(table, trace_metric_names[__builtin_ctz(rest)]);
 	if (has_shares)
 		cli_add_columns(table, "total% self%");
 
@@ -67,11 +63,8 @@ cli_write_stats(struct trace_table *table, struct trace_stats *stats)
 		for (unsigned rest = metrics; rest != 0; rest &= rest - 1) {
 			enum trace_metric metric = (enum trace_metric)__builtin_ctz(rest);
 
-			/* Member by member, since gcc is slow to copy a figure that it has just
-			 * made. */
-			at->kind =
-			    trace_figure_amount(values[metric], (times >> metric & 1) != 0).kind;
-			at++->integer = values[metric];
+			*at++ =
+			    trace_figure_amount(values[metric], trace_stats_is_time(stats, metric));
 		}
 		if (has_shares) {
 			*at++ = trace_figure_share((double)row->outer.total, whole);

@@ -60,40 +60,18 @@ clip_in(const struct trace_aligned_column *column, struct trace_span *text, size
 	return text->len = TRACE_MIN(text->len, max_width);
 }
 
-/* Most cells are short numbers, which are written in place, after one byte for their length. */
-static struct trace_span
-hold(struct trace_aligner *aligner, const struct trace_figure *figure)
-{
-	struct trace_buf *held = &aligner->held;
-	size_t start = held->len + 1;
-
-	trace_buf_putc(held, 0);
-	trace_figure_put_readable(held, figure);
-
-	size_t len = held->len - start;
-
-	if (len < 0x80) {
-		held->bytes[start - 1] = (char)len;
-	} else {
-		char length[TRACE_VARINT_MAX_BYTES];
-		size_t more = (size_t)(trace_varint_write(length, len) - length) - 1;
-
-		trace_buf_put_spaces(held, more);
-		memmove(held->bytes + start + more, held->bytes + start, len);
-		memcpy(held->bytes + start - 1, length, more + 1);
-	}
-	return (struct trace_span){ held->bytes + held->len - len, len };
-}
-
 void
 trace_aligner_add(
     struct trace_aligner *aligner, size_t column, const struct trace_figure *figure, bool is_text)
 {
 	if (column == aligner->columns.count)
 		*TRACE_PUSH(aligner->columns) = (struct trace_aligned_column){ 0 };
+	aligner->cell.len = 0;
+	trace_figure_put_readable(&aligner->cell, figure);
+	trace_buf_put_sized(&aligner->held, trace_buf_span(&aligner->cell));
 
 	struct trace_aligned_column *layout = &aligner->columns.items[column];
-	struct trace_span cell = hold(aligner, figure);
+	struct trace_span cell = trace_buf_span(&aligner->cell);
 
 	if (figure->kind == TRACE_FIGURE_TEXT || figure->kind == TRACE_FIGURE_JSON)
 		layout->has_unicode |= !trace_is_ascii(figure->text);
@@ -170,4 +148,5 @@ trace_aligner_free(struct trace_aligner *aligner)
 {
 	free(aligner->columns.items);
 	trace_buf_free(&aligner->held);
+	trace_buf_free(&aligner->cell);
 }

@@ -15,6 +15,7 @@ struct trace_aligner {
 	TRACE_ARRAY(struct trace_aligned_column) columns;
 	size_t max_width;      /* of a line; 0 cuts nothing */
 	struct trace_buf held; /* cells, each after its length */
+	struct trace_buf cell;
 };
 
 /* Holds the next cell, as people read it. Rows come whole. */
