@@ -307,7 +307,11 @@ trace_slicer_new(const struct trace_slice_opts *opts)
 	struct sections *sections = TRACE_NEW(struct sections);
 
 	*sections = (struct sections){
-		.stage = { push, finish, free_sections, scout->stage.needs, scout->stage.gives },
+		.stage = { .push = push,
+		    .finish = finish,
+		    .free = free_sections,
+		    .needs = scout->stage.needs,
+		    .gives = scout->stage.gives },
 		.section_events = opts->section_events > 0 ? opts->section_events : SECTION_EVENTS,
 		.filling = TRACE_NEW(struct section),
 		.scout = scout,
