@@ -57,9 +57,9 @@ END
         printf ' work (/bin/app)\n'
         chain 'main (/bin/app)'
     } >in
-    run -3 --separate-stderr trace-fmt --fields stack in
-    [ "$output" = 'main;work;2b work;work' ]
-    expect_in "$stderr" 'in:3: '
+    run -3 trace-fmt --fields stack -o out in
+    expect_in "$output" 'in:3: '
+    expect_lines 'main;work;2b work;work' <out
 }
 
 @test "a frame's symbol is kept whole, and an unknown one is its library" {

@@ -192,6 +192,7 @@ START_TEST(a_brief_hash_heeds_every_byte_and_the_length)
 		char *bytes = trace_alloc_zeroed(len, 1);
 		struct trace_span text = { bytes, len };
 
+		ck_assert_ptr_nonnull(bytes);
 		trace_map_put(&seen, trace_hash_briefly(text));
 		for (size_t at = 0; at < len; at++) {
 			bytes[at] = 'a';
