@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -19,6 +20,8 @@ enum {
 	MAPPED_BYTES = 16 << 20,     /* malloc maps a block of this size by itself */
 	GROWTH_BYTES = 32 << 20,
 	THREAD_HEAP_BYTES = 64 << 20, /* the size and alignment of other threads' heaps */
+	TRIMMED_FROM_KB = 216 << 10,
+	CHECKED_EVERY_BYTES = 4 << 20,
 };
 
 static uintptr_t main_heap;
@@ -80,6 +83,29 @@ advise_for_block(void *memory, size_t bytes)
 	}
 }
 
+/* Free memory may be in the other arena, or in holes. Near 300 MB, the kernel gets it back. */
+static void
+trim_if_large(size_t bytes)
+{
+	static _Atomic size_t allocated;
+	static _Atomic long next_peak_kb = TRIMMED_FROM_KB;
+	size_t before = atomic_fetch_add(&allocated, bytes);
+	struct rusage usage;
+
+	if (before / CHECKED_EVERY_BYTES == (before + bytes) / CHECKED_EVERY_BYTES ||
+	    getrusage(RUSAGE_SELF, &usage) < 0 || usage.ru_maxrss < next_peak_kb)
+		return;
+	next_peak_kb = usage.ru_maxrss + usage.ru_maxrss / 32;
+	malloc_trim(0);
+}
+
+static void
+observe(void *memory, size_t bytes)
+{
+	advise_for_block(memory, bytes);
+	trim_if_large(bytes);
+}
+
 void
 cli_tune_heap(void)
 {
@@ -92,5 +118,5 @@ cli_tune_heap(void)
 	main_heap = (uintptr_t)sbrk(0);
 	if (padding == NULL)
 		main_heap_advised = skip_to_huge_page(SMALL_TRACE_BYTES);
-	trace_on_large_allocation(advise_for_block);
+	trace_on_large_allocation(observe);
 }
