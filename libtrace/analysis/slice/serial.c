@@ -167,8 +167,7 @@ take_part(struct slicer *slicer, struct trace_batch *batch, size_t start, size_t
 	return pass_output(slicer, count);
 }
 
-/* A huge batch is taken in parts, cut between moments. Each part costs a copy of what stays open.
- */
+/* A huge batch is taken in parts, cut between moments. Each costs a copy of what stays open. */
 static size_t
 part_size(const struct trace_event *events, size_t count)
 {

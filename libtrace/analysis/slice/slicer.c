@@ -14,8 +14,8 @@ enum {
 	MIN_THREADS = 4, /* fewer are kept busy by the other stages */
 	SECTION_EVENTS = 8 * TRACE_BATCH_EVENTS,
 	SECTION_WEIGHT = 2 << 20,
-	SCOUTED_SHARE =
-	    4, /* forking pays if the scout deals with this much less than the section */
+	BATCH_WEIGHT = 2 << 10, /* even of an empty one */
+	SCOUTED_SHARE = 4,      /* forking pays if the scout has this many times less to do */
 	FEW_SCOUTED = 256,
 	MAX_SECTIONS = 6, /* at each step; more would take memory and gain nothing */
 };
@@ -205,6 +205,7 @@ add_batch(struct section *section, struct trace_batch *batch)
 	*(section->batches != NULL ? &section->last->next : &section->batches) = batch;
 	section->last = batch;
 	section->count += batch->count;
+	section->weight += BATCH_WEIGHT;
 	for (size_t i = 0; i < batch->count; i++)
 		section->weight += trace_event_weight(&batch->events[i]);
 }
@@ -214,17 +215,18 @@ static size_t
 last_moment(const struct trace_batch *batch)
 {
 	size_t start = 0;
+	int64_t last_time = TRACE_NONE;
 
 	for (size_t i = batch->count; i-- > 0;) {
 		if (!trace_event_is_timed(&batch->events[i]))
 			continue;
-		if (start > 0 &&
-		    slicer_time_of(&batch->events[i]) != slicer_time_of(&batch->events[start]))
-			return slicer_time_of(&batch->events[i]) <
-				slicer_time_of(&batch->events[start])
-			    ? start
-			    : 0;
+
+		int64_t time = slicer_time_of(&batch->events[i]);
+
+		if (start > 0 && time != last_time)
+			return time < last_time ? start : 0;
 		start = i;
+		last_time = time;
 	}
 	return 0;
 }
@@ -299,8 +301,7 @@ trace_slicer_new(const struct trace_slice_opts *opts)
 {
 	struct slicer *scout = trace_serial_slicer_new(opts);
 
-	/* A fork knows neither the totals so far nor the instants that wait for a slice's length.
-	 */
+	/* A fork knows neither the totals nor the instants that wait on a minimum. */
 	if (trace_workers_threads() < MIN_THREADS || opts->adds_totals || opts->min_dur_ns > 0)
 		return &scout->stage;
 
