@@ -144,7 +144,9 @@ commit_in_turn(struct race *race, struct item *item, size_t turn)
 
 	bool has_failed = race->has_failed;
 
-	trace_workers_keep_jobs();
+	/* After the last item, the other threads have nothing to do but its jobs. */
+	if (!is_final(item))
+		trace_workers_keep_jobs();
 	trace_pool_unlock();
 	has_failed = commit(item, has_failed);
 	trace_pool_lock();
