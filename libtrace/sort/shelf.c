@@ -210,12 +210,13 @@ shelve_oldest(struct trace_shelf *shelf, bool may_spill)
 	return status;
 }
 
-/* Such a batch keeps alive a piece of each input, which may be far more than its own size. */
+/* Such a batch keeps alive each piece that it came from, which may be far more than its size. */
 static bool
-mixes_inputs(const struct trace_batch *batch)
+is_merged(const struct trace_batch *batch, uint64_t run)
 {
-	return batch->count > 0 &&
-	    batch->events[0].track->input != batch->events[batch->count - 1].track->input;
+	return run != 0 ||
+	    (batch->count > 0 &&
+		batch->events[0].track->input != batch->events[batch->count - 1].track->input);
 }
 
 static int
@@ -227,7 +228,7 @@ submit(struct trace_shelf *shelf, struct trace_batch *batch, uint32_t source, ui
 	*packing = (struct packing){ .job.run = pack,
 		.batch = batch,
 		.by = shelf->by,
-		.encodes = mixes_inputs(batch) ||
+		.encodes = is_merged(batch, run) ||
 		    shelf->plain_bytes + bytes > TRACE_MIN(shelf->max_bytes / 2, MAX_PLAIN_BYTES),
 		.source = source,
 		.run = run };

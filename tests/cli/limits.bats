@@ -84,3 +84,10 @@ ends() {
     run -2 trace-slice in -o out
     expect_in "$output" 'limit of 192 MiB'
 }
+
+@test "a sort that merges in several passes stays near --memory" {
+    [ -z "$SANITIZE" ] || skip 'a sanitizer takes memory of its own'
+    "$TRACEPIPE_BUILD/tests/generate-json" shuffled 2000000 >shuffled.json
+    /usr/bin/time -f %M -o kilobytes trace-sort -j2 --memory 64M shuffled.json >/dev/null
+    [ "$(<kilobytes)" -lt 110000 ]
+}
