@@ -175,6 +175,19 @@ trace_event_join(struct trace_store *store, struct trace_buf *scratch, struct tr
 		begin->extra = trace_text_merge(store, scratch, begin->extra, end->extra);
 }
 
+/* A sample that does not say otherwise stands for one, and costs as much as it counts. */
+static inline int64_t
+trace_sample_count(const struct trace_event *sample)
+{
+	return sample->count != TRACE_NONE ? sample->count : 1;
+}
+
+static inline int64_t
+trace_sample_cost(const struct trace_event *sample)
+{
+	return sample->self != TRACE_NONE ? sample->self : trace_sample_count(sample);
+}
+
 /* About how much memory an event may be keeping alive. */
 static inline size_t
 trace_event_weight(const struct trace_event *event)

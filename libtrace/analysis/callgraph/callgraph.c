@@ -108,12 +108,11 @@ fold_sample(struct callgraph *graph, const struct trace_event *sample)
 	struct trace_tree *tree = measure->tree;
 	uint32_t root = root_of(graph, measure, sample);
 	uint32_t node = trace_tree_descend(tree, root, sample->stack);
-	int64_t count = sample->count != TRACE_NONE ? sample->count : 1;
 
 	if (node == TRACE_TREE_TOP)
 		node =
 		    trace_tree_child(tree, node, trace_tree_intern(tree, TRACE_SPAN("[unknown]")));
-	trace_tree_weigh(tree, node, sample->self != TRACE_NONE ? sample->self : count, count);
+	trace_tree_weigh(tree, node, trace_sample_cost(sample), trace_sample_count(sample));
 	graph->last_sample = (struct place){ .tree = tree, .root = root };
 }
 

@@ -30,7 +30,6 @@ void
 trace_sampled_add(
     struct trace_sampled *sampled, struct trace_keys *keys, const struct trace_event *sample)
 {
-	int64_t count = sample->count != TRACE_NONE ? sample->count : 1;
 	uint64_t hash = trace_keys_hash_frames(keys, sample);
 	struct trace_map_slot own = { 0 };
 	struct trace_map_slot *slot = hash != 0 ? trace_map_put(&sampled->sum_numbers, hash) : &own;
@@ -42,8 +41,8 @@ trace_sampled_add(
 
 	struct trace_stack_sum *sum = &sampled->sums.items[slot->number - 1];
 
-	trace_stat_add(&sum->count, count);
-	trace_stat_add(&sum->cost, sample->self != TRACE_NONE ? sample->self : count);
+	trace_stat_add(&sum->count, trace_sample_count(sample));
+	trace_stat_add(&sum->cost, trace_sample_cost(sample));
 	if (sampled->rows.count >= MAX_HELD_ROWS || sampled->sums.count >= MAX_HELD_SUMS)
 		trace_sampled_settle(sampled);
 }

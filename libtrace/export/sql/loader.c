@@ -157,15 +157,13 @@ load_callsites(struct loader *loader, const struct trace_stack *frame)
 static void
 load_sample(struct loader *loader, const struct trace_event *event)
 {
-	int64_t count = event->count != TRACE_NONE ? event->count : 1;
-
 	if (loader->needs->tables[TRACE_SQL_CALLSITE])
 		load_callsites(loader, event->stack);
 	TRACE_SQL_ADD(loader->rows, TRACE_SQL_SAMPLE, trace_sql_int(event->ts),
 	    utid_of(loader, event), cpu_of(event), trace_sql_text(event->label->cat),
-	    trace_sql_text(event->label->name),
-	    trace_sql_int(event->self != TRACE_NONE ? event->self : count), trace_sql_int(count),
-	    trace_sql_int(trace_stack_id(event->stack)), trace_sql_int(parent_stack_id(event)));
+	    trace_sql_text(event->label->name), trace_sql_int(trace_sample_cost(event)),
+	    trace_sql_int(trace_sample_count(event)), trace_sql_int(trace_stack_id(event->stack)),
+	    trace_sql_int(parent_stack_id(event)));
 }
 
 static void
