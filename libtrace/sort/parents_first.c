@@ -1,9 +1,11 @@
 #include "sort/parents_first.h"
 
+#include "base/radix.h"
+
 struct ties {
 	struct trace_stage stage;
 	struct trace_batch *held; /* the events of the latest time, which more may join */
-	TRACE_ARRAY(uint64_t) ranks;
+	TRACE_ARRAY(struct trace_ranked) ranks;
 	TRACE_ARRAY(struct trace_event) ordered;
 };
 
@@ -14,23 +16,16 @@ level_of(const struct trace_event *event)
 	return event->type < TRACE_TYPE_META ? (uint32_t)event->depth : 0;
 }
 
-static int
-compare_ranks(const void *a, const void *b)
-{
-	uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-
-	return (first > second) - (first < second);
-}
-
 static void
 order_tie(struct ties *ties, struct trace_event *events, size_t count)
 {
 	ties->ranks.count = ties->ordered.count = 0;
 	for (size_t i = 0; i < count; i++)
-		*TRACE_PUSH(ties->ranks) = (uint64_t)level_of(&events[i]) << 32 | i;
-	qsort(ties->ranks.items, count, sizeof(*ties->ranks.items), compare_ranks);
+		*TRACE_PUSH(ties->ranks) =
+		    (struct trace_ranked){ level_of(&events[i]), .index = i };
+	trace_radix_sort(ties->ranks.items, count);
 	for (size_t i = 0; i < count; i++)
-		*TRACE_PUSH(ties->ordered) = events[(uint32_t)ties->ranks.items[i]];
+		*TRACE_PUSH(ties->ordered) = events[ties->ranks.items[i].index];
 	memcpy(events, ties->ordered.items, count * sizeof(*events));
 }
 
