@@ -33,7 +33,7 @@ void trace_radix_sort(struct trace_ranked *items, size_t count);
 /* The text must stay where it is until the sort ends. */
 typedef struct trace_span trace_text_reader(const void *context, const struct trace_ranked *item);
 
-/* In the order of trace_span_compare(). Afterwards the ranks are equal where the texts are. */
+/* By their bytes, a prefix first. Afterwards the ranks are equal where the texts are. */
 void trace_radix_sort_texts(
     struct trace_ranked *items, size_t count, trace_text_reader *text_of, const void *context);
 

@@ -50,16 +50,6 @@ trace_span_equal(struct trace_span a, struct trace_span b)
 	return a.len == b.len && trace_span_starts_with(a, b);
 }
 
-/* By bytes, with memcmp()'s result; a prefix comes first. */
-static inline int
-trace_span_compare(struct trace_span a, struct trace_span b)
-{
-	size_t shared = a.len < b.len ? a.len : b.len;
-	int order = shared > 0 ? memcmp(a.bytes, b.bytes, shared) : 0;
-
-	return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
-}
-
 /* How many bytes they start with in common. */
 static inline size_t
 trace_span_shared(struct trace_span a, struct trace_span b)

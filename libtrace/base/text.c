@@ -177,7 +177,7 @@ trace_buf_put_message(struct trace_buf *buf, const char *message)
 	struct trace_buf valid = { 0 };
 	struct trace_span rest = trace_span_of(message);
 
-	if (valid_prefix(rest) < rest.len) {
+	if (!trace_is_utf8(rest)) {
 		trace_buf_put_utf8(&valid, rest);
 		rest = trace_buf_span(&valid);
 	}

@@ -25,3 +25,8 @@ expect_in() {
 matches() {
     grep --count "$@" >/dev/null
 }
+
+# Turns the text on standard input into protobuf; see generate-protobuf.c.
+assemble() {
+    "$TRACEPIPE_BUILD/tests/generate-protobuf"
+}

@@ -2,10 +2,6 @@
 # Odd inputs that once broke a promise which the fuzzer checks.
 load common
 
-assemble() {
-    "$TRACEPIPE_BUILD/tests/generate-protobuf"
-}
-
 @test "the largest CPU number survives the stream" {
     printf 'app 1 [2147483647] 1.0: 1 cycles:\n\t10 f (a)\n\n' | trace-sort |
         trace-fmt --fields cpu,name | grep f$ | expect_lines '2147483647 f'

@@ -1,10 +1,6 @@
 # Reading Perfetto's protobuf. generate-protobuf.c explains how the fixtures are spelled.
 load common
 
-assemble() {
-    "$TRACEPIPE_BUILD/tests/generate-protobuf"
-}
-
 # Track 1 is process 10, and track 2 its thread 11.
 TRACKS='1{ 60{ 1:1 3{ 1:10 6:"app" } } }  1{ 60{ 1:2 5:1 4{ 1:10 2:11 5:"main" } } }'
 

@@ -34,6 +34,16 @@ text_of(const void *texts, const struct trace_ranked *item)
 	return ((const struct trace_span *)texts)[item->index];
 }
 
+/* By bytes, with memcmp()'s result; a prefix comes first. */
+static int
+compare_texts(struct trace_span a, struct trace_span b)
+{
+	size_t shared = a.len < b.len ? a.len : b.len;
+	int order = shared > 0 ? memcmp(a.bytes, b.bytes, shared) : 0;
+
+	return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
 /* Mostly NULs, so that the texts share long starts, and some differ in their length alone. */
 START_TEST(texts_sort_by_their_bytes)
 {
@@ -51,7 +61,7 @@ START_TEST(texts_sort_by_their_bytes)
 	trace_radix_sort_texts(items, counts[_i], text_of, texts);
 	for (size_t i = 1; i < counts[_i]; i++) {
 		size_t a = items[i - 1].index, b = items[i].index;
-		int order = trace_span_compare(texts[a], texts[b]);
+		int order = compare_texts(texts[a], texts[b]);
 
 		ck_assert(order < 0 || (order == 0 && a < b));
 		ck_assert((items[i - 1].rank == items[i].rank) == (order == 0));
