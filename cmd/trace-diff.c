@@ -8,6 +8,7 @@
 #include "common/stat_options.h"
 #include "common/table_options.h"
 #include "export/flame/html.h"
+#include "stream/tree_events.h"
 
 /* An amount of the metric, or a share of the old whole. */
 struct min_delta {
@@ -34,10 +35,10 @@ struct comparison {
 };
 
 static bool
-parse_percent(struct trace_span text, int64_t *millipercent)
+parse_percent(struct trace_str text, int64_t *millipercent)
 {
 	return text.len > 1 && text.bytes[--text.len] == '%' &&
-	    trace_parse_decimal(trace_span_trim(text), 3, millipercent);
+	    trace_parse_decimal(trace_str_trim(text), 3, millipercent);
 }
 
 static void
@@ -46,7 +47,7 @@ set_gate(const struct cli_option *option, const char *text, void *target)
 	struct cli_diff_gate *gate = target;
 
 	gate->is_set = true;
-	if (!parse_percent(trace_span_of(text), &gate->millipercent) || gate->millipercent < 0)
+	if (!parse_percent(trace_str_of(text), &gate->millipercent) || gate->millipercent < 0)
 		cli_usage(
 		    "--%s: \"%s\" is no percentage; write it as 10%% or 2.5%%", option->name, text);
 }
@@ -55,12 +56,12 @@ static void
 set_min_delta(const struct cli_option *option, const char *text, void *target)
 {
 	struct min_delta *least = target;
-	struct trace_span span = trace_span_of(text);
+	struct trace_str given = trace_str_of(text);
 
-	least->unit = parse_percent(span, &least->amount) ? MILLIPERCENT
-	    : trace_parse_integer(span, &least->amount)   ? PLAIN
-	    : trace_parse_duration(span, &least->amount)  ? TIME
-							  : DEFAULT;
+	least->unit = parse_percent(given, &least->amount) ? MILLIPERCENT
+	    : trace_parse_integer(given, &least->amount)   ? PLAIN
+	    : trace_parse_duration(given, &least->amount)  ? TIME
+							   : DEFAULT;
 	if (least->unit == DEFAULT || least->amount < 0) {
 		cli_usage(
 		    "--%s: cannot read \"%s\"; write a time (5ms), a count (100) or a share of the whole (1%%)",
@@ -118,7 +119,7 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 
 	trace_chain_add(chain, trace_tally_new(stats));
 	if (tree != NULL) {
-		trace_chain_add(chain, trace_callgraph_new(&graph, &cli->report));
+		trace_chain_add(chain, trace_callgraph_new(&graph, &cli->diag));
 		trace_chain_add(chain, trace_tree_collector_new(tree));
 	}
 
@@ -132,7 +133,7 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 static int
 add_run(struct comparison *comparison, enum trace_side side, char *path)
 {
-	struct trace_report *report = &comparison->cli->report;
+	struct trace_diagnostics *diag = &comparison->cli->diag;
 	struct trace_diff *diff = &comparison->diff;
 	struct trace_stats_opts opts = comparison->config->stats;
 
@@ -140,19 +141,19 @@ add_run(struct comparison *comparison, enum trace_side side, char *path)
 	if (opts.keys.by == NULL)
 		opts.keys.by = diff->keys.by;
 
-	struct trace_stats *stats = trace_stats_new(&opts, report);
+	struct trace_stats *stats = trace_stats_new(&opts, diag);
 	struct trace_tree *tree = comparison->is_html ? trace_tree_new() : NULL;
 	int result = stats != NULL ? read_run(comparison, &path, stats, tree) : -1;
 
 	if (result == 0 && diff->runs[TRACE_SIDE_OLD] == 0)
-		trace_stats_tell_left_out(stats, report);
+		trace_stats_tell_left_out(stats, diag);
 	if (result == 0) {
-		result = trace_diff_add_run(diff, side, stats, path, report);
-		comparison->is_lost_to_damage = result < 0 && trace_report_is_damaged(report);
+		result = trace_diff_add_run(diff, side, stats, path, diag);
+		comparison->is_lost_to_damage = result < 0 && trace_diagnostics_is_damaged(diag);
 	}
 	if (result == 0 && tree != NULL && tree->nodes.count <= 1)
 		result = trace_fail(
-		    report, "%s: has no stacks to draw; --html needs traces or call trees", path);
+		    diag, "%s: has no stacks to draw; --html needs traces or call trees", path);
 	if (result == 0 && tree != NULL &&
 	    trace_stats_whole(stats, diff->metric) == diff->wholes[side]) {
 		trace_tree_free(comparison->trees[side]);
@@ -173,7 +174,7 @@ is_visible(const struct dirent *entry)
 static int
 add_side(struct comparison *comparison, enum trace_side side, char *path)
 {
-	struct trace_report *report = &comparison->cli->report;
+	struct trace_diagnostics *diag = &comparison->cli->diag;
 	struct dirent **entries;
 
 	if (!comparison->config->has_runs || strcmp(path, "-") == 0)
@@ -183,9 +184,9 @@ add_side(struct comparison *comparison, enum trace_side side, char *path)
 
 	if (count < 0)
 		return errno == ENOTDIR ? add_run(comparison, side, path)
-					: trace_fail_errno(report, "%s", path);
+					: trace_fail_errno(diag, "%s", path);
 
-	int result = count > 0 ? 0 : trace_fail(report, "%s: the directory holds no runs", path);
+	int result = count > 0 ? 0 : trace_fail(diag, "%s: the directory holds no runs", path);
 
 	for (int i = 0; i < count; i++) {
 		char *run = trace_join_path(path, entries[i]->d_name);
@@ -200,16 +201,17 @@ add_side(struct comparison *comparison, enum trace_side side, char *path)
 }
 
 static int
-settle_min_delta(const struct trace_diff *diff, struct config *config, struct trace_report *report)
+settle_min_delta(
+    const struct trace_diff *diff, struct config *config, struct trace_diagnostics *diag)
 {
 	struct min_delta least = config->min_delta;
 
 	if (least.unit == DEFAULT)
 		least = (struct min_delta){ MILLIPERCENT, 1000 };
 	if (least.unit == PLAIN && diff->is_time && least.amount != 0)
-		return trace_fail(report, "--min-delta: a time needs a unit, such as 5ms or 250us");
+		return trace_fail(diag, "--min-delta: a time needs a unit, such as 5ms or 250us");
 	if (least.unit == TIME && !diff->is_time)
-		return trace_fail(report,
+		return trace_fail(diag,
 		    "--min-delta: the metric is no time; write a count (100) or a share (1%%)");
 	config->gate.min_delta = least.amount;
 	if (least.unit == MILLIPERCENT) {
@@ -229,7 +231,8 @@ write_result(struct comparison *comparison, char *const *paths)
 	int result;
 
 	if (comparison->is_html) {
-		char *title = trace_format("%s → %s", paths[TRACE_SIDE_OLD], paths[TRACE_SIDE_NEW]);
+		char *title =
+		    trace_asprintf("%s → %s", paths[TRACE_SIDE_OLD], paths[TRACE_SIDE_NEW]);
 		struct trace_flame_diff flames = { comparison->trees[TRACE_SIDE_OLD],
 			comparison->trees[TRACE_SIDE_NEW],
 			trace_metric_is_count(diff->metric) ? TRACE_COUNT : TRACE_COST,
@@ -252,13 +255,13 @@ compare(struct comparison *comparison, char *const *paths)
 {
 	struct config *config = comparison->config;
 	struct trace_diff *diff = &comparison->diff;
-	struct trace_report *report = &comparison->cli->report;
+	struct trace_diagnostics *diag = &comparison->cli->diag;
 
-	if (trace_metric_parse(trace_span_of(config->metric), &diff->metric, report) < 0 ||
+	if (trace_metric_parse(trace_str_of(config->metric), &diff->metric, diag) < 0 ||
 	    add_side(comparison, TRACE_SIDE_OLD, paths[TRACE_SIDE_OLD]) < 0 ||
 	    add_side(comparison, TRACE_SIDE_NEW, paths[TRACE_SIDE_NEW]) < 0 ||
-	    settle_min_delta(diff, config, report) < 0 ||
-	    trace_diff_sort(diff, config->sort, report) < 0)
+	    settle_min_delta(diff, config, diag) < 0 ||
+	    trace_diff_sort(diff, config->sort, diag) < 0)
 		return -1;
 	cli_check_diff(comparison->cli, diff, &config->gate);
 	return write_result(comparison, paths);

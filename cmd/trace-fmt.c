@@ -64,6 +64,6 @@ main(int argc, char *argv[])
 		cli_add_split(&cli, chain, &config.split, &config.export);
 	else
 		trace_chain_add(
-		    chain, trace_export_new(&config.export, cli_output(&cli), &cli.report));
+		    chain, trace_export_new(&config.export, cli_output(&cli), &cli.diag));
 	return cli_run(&cli, chain);
 }

@@ -116,12 +116,12 @@ open_sink(struct cli *cli, struct config *config)
 	if (is_standard_output(config->parts.path)) {
 		struct trace_stage *sink = cli_stream_sink(cli);
 
-		sink->report = &cli->report;
+		sink->diag = &cli->diag;
 		config->record.output_to_stderr = true;
 		return sink;
 	}
 
-	struct trace_parts *parts = trace_parts_open(&config->parts, &cli->report);
+	struct trace_parts *parts = trace_parts_open(&config->parts, &cli->diag);
 
 	if (parts == NULL)
 		return NULL;
@@ -140,9 +140,9 @@ record(struct cli *cli, struct config *config)
 	if (config->record.sink == NULL)
 		return TRACE_EXIT_OWN_FAILURE;
 	if (config->serves)
-		trace_record_serve(&config->record, STDOUT_FILENO, &cli->report);
+		trace_record_serve(&config->record, STDOUT_FILENO, &cli->diag);
 	else
-		status = trace_record_command(&config->record, &cli->report);
+		status = trace_record_command(&config->record, &cli->diag);
 	trace_stages_free(config->record.sink);
 	return status;
 }
@@ -160,11 +160,11 @@ main(int argc, char *argv[])
 	cli.is_quiet = config.is_quiet;
 	check_usage(&config);
 
-	int status = is_nested(&config) ? trace_record_step(&config.record, &cli.report)
+	int status = is_nested(&config) ? trace_record_step(&config.record, &cli.diag)
 					: record(&cli, &config);
 
-	if (cli_finish(&cli, cli.report.error[0] != '\0' ? -1 : 0) == CLI_NO_RESULT &&
-	    !cli.report.output_closed)
+	if (cli_finish(&cli, cli.diag.error[0] != '\0' ? -1 : 0) == CLI_NO_RESULT &&
+	    !cli.diag.output_closed)
 		return TRACE_EXIT_OWN_FAILURE;
 	return status;
 }

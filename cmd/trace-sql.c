@@ -4,8 +4,8 @@
 #include "base/source.h"
 #include "common/cli.h"
 #include "common/table_options.h"
-#include "export/sql/database.h"
 #include "sort/parents_first.h"
+#include "sql/database.h"
 
 struct config {
 	struct trace_sql_opts sql;
@@ -36,14 +36,14 @@ static const struct cli_tool tool = {
 };
 
 static int
-read_query(struct config *config, struct trace_report *report)
+read_query(struct config *config, struct trace_diagnostics *diag)
 {
 	int fd = open(config->query_path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
-		return trace_fail_errno(report, "%s", config->query_path);
+		return trace_fail_errno(diag, "%s", config->query_path);
 
-	struct trace_source *source = trace_source_new(fd, config->query_path, report);
+	struct trace_source *source = trace_source_new(fd, config->query_path, diag);
 	enum trace_fill fill = trace_source_fill(source, &config->query_text, 16 << 20, -1);
 
 	trace_source_free(source);
@@ -52,7 +52,7 @@ read_query(struct config *config, struct trace_report *report)
 	config->sql.query = config->query_text.bytes;
 	if (fill != TRACE_FILL_ENDED || strlen(config->sql.query) + 1 != config->query_text.len)
 		return trace_fail(
-		    report, "%s: not a query in UTF-8 of at most 16M", config->query_path);
+		    diag, "%s: not a query in UTF-8 of at most 16M", config->query_path);
 	return 0;
 }
 
@@ -60,7 +60,7 @@ static int
 take_query(struct cli *cli, struct config *config)
 {
 	if (config->query_path != NULL)
-		return read_query(config, &cli->report);
+		return read_query(config, &cli->diag);
 	if (cli->inputs.path_count == 0 ||
 	    (cli->inputs.paths[0][0] == '\0' && config->sql.db_path == NULL))
 		cli_usage("give a QUERY first, such as 'select name, dur from slice'");
@@ -98,7 +98,7 @@ main(int argc, char *argv[])
 	cli_start(&cli, &tool, &config, argc, argv);
 	if (take_query(&cli, &config) == 0) {
 		config.sql.loads = config.sql.db_path == NULL || cli.inputs.path_count > 0;
-		sql = trace_sql_open(&config.sql, &cli.report);
+		sql = trace_sql_open(&config.sql, &cli.diag);
 	}
 	if (sql != NULL) {
 		struct trace_output *output = cli_output(&cli);

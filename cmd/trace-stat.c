@@ -15,7 +15,7 @@ struct budgets {
 struct config {
 	struct trace_stats_opts stats;
 	struct trace_table_opts table;
-	const char *report, *sort, *overlap;
+	const char *diag, *sort, *overlap;
 	struct budgets budgets;
 	size_t limit; /* -n, for reports in which it does not count rows */
 };
@@ -24,10 +24,10 @@ static void
 add_budget(const struct cli_option *option, const char *text, void *target)
 {
 	struct budgets *budgets = target;
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 
-	if (trace_budget_parse(TRACE_PUSH(*budgets), text, &report) < 0)
-		cli_usage("--%s: %s", option->name, report.error);
+	if (trace_budget_parse(TRACE_PUSH(*budgets), text, &diag) < 0)
+		cli_usage("--%s: %s", option->name, diag.error);
 }
 
 #define OPTION(name, value, setter, member, help) \
@@ -39,13 +39,13 @@ static const struct cli_option options[] = {
 	CLI_GROUP(cli_table_options, struct config, table),
 	OPTION("fail-if", "BUDGET", add_budget, budgets,
 	    "exit 1 if a row is over this, such as 'p99>5ms'"),
-	OPTION("histogram", NULL, cli_set_choice, report, "draw the durations of each key"),
-	OPTION("busy", NULL, cli_set_choice, report, "give the busy and idle time of each key"),
+	OPTION("histogram", NULL, cli_set_choice, diag, "draw the durations of each key"),
+	OPTION("busy", NULL, cli_set_choice, diag, "give the busy and idle time of each key"),
 	OPTION("overlap", "GLOB", cli_set_text, overlap,
 	    "with --busy: how much of it these slices cover"),
 	OPTION(
-	    "paths", NULL, cli_set_choice, report, "group call trees by shape, and time each step"),
-	OPTION("info", NULL, cli_set_choice, report, "describe the trace"),
+	    "paths", NULL, cli_set_choice, diag, "group call trees by shape, and time each step"),
+	OPTION("info", NULL, cli_set_choice, diag, "describe the trace"),
 	{ 0 },
 };
 
@@ -66,25 +66,25 @@ static const struct cli_tool tool = {
 static bool
 is_report(const struct config *config, const char *name)
 {
-	return config->report != NULL && strcmp(config->report, name) == 0;
+	return config->diag != NULL && strcmp(config->diag, name) == 0;
 }
 
 static void
 check_options(struct config *config)
 {
-	if (config->overlap != NULL && config->report == NULL)
-		config->report = "busy";
+	if (config->overlap != NULL && config->diag == NULL)
+		config->diag = "busy";
 
-	bool has_stats = config->report == NULL || is_report(config, "histogram");
+	bool has_stats = config->diag == NULL || is_report(config, "histogram");
 	bool has_keys = has_stats || is_report(config, "busy");
 	const struct trace_stats_opts *stats = &config->stats;
 
 	if (config->overlap != NULL && !is_report(config, "busy"))
-		cli_usage("--overlap goes with --busy, not with --%s", config->report);
+		cli_usage("--overlap goes with --busy, not with --%s", config->diag);
 	if (!has_stats && (config->budgets.count > 0 || stats->event != NULL))
-		cli_usage("--fail-if and --event do not apply to --%s", config->report);
+		cli_usage("--fail-if and --event do not apply to --%s", config->diag);
 	if (!has_keys && (stats->keys.by != NULL || stats->type != NULL || config->sort != NULL))
-		cli_usage("--by, --type and --sort do not apply to --%s", config->report);
+		cli_usage("--by, --type and --sort do not apply to --%s", config->diag);
 	config->limit = config->table.is_limited ? (size_t)config->table.max_rows : SIZE_MAX;
 	if (is_report(config, "histogram") || is_report(config, "paths"))
 		config->table.is_limited = false;
@@ -116,7 +116,7 @@ check_budgets(struct cli *cli, const struct budgets *budgets, struct trace_stats
 		bool is_time = trace_stats_is_time(stats, budget->metric), has_value = false;
 		bool is_empty = stats->type == TRACE_TYPE_INSTANT && is_time;
 
-		result = is_empty ? 0 : trace_budget_suit(budget, stats, &cli->report);
+		result = is_empty ? 0 : trace_budget_suit(budget, stats, &cli->diag);
 		for (size_t i = 0; i < stats->keys.rows.count && result == 0 && !is_empty; i++) {
 			const struct trace_stat_row *row = trace_stats_row(stats, i);
 			int64_t value = trace_stats_value(stats, row, budget->metric);
@@ -144,21 +144,21 @@ check_budgets(struct cli *cli, const struct budgets *budgets, struct trace_stats
 static int
 report_stats(struct cli *cli, const struct config *config, struct trace_table *table)
 {
-	struct trace_report *report = &cli->report;
-	struct trace_stats *stats = trace_stats_new(&config->stats, report);
+	struct trace_diagnostics *diag = &cli->diag;
+	struct trace_stats *stats = trace_stats_new(&config->stats, diag);
 	bool draws = is_report(config, "histogram");
 	int result = -1;
 
 	if (stats != NULL && run(cli, 0, trace_tally_new(stats)) == 0 &&
-	    trace_stats_sort(stats, config->sort, report) == 0 &&
-	    (!draws || trace_stats_require(stats, TRACE_METRIC_MAX, report) == 0) &&
+	    trace_stats_sort(stats, config->sort, diag) == 0 &&
+	    (!draws || trace_stats_require(stats, TRACE_METRIC_MAX, diag) == 0) &&
 	    check_budgets(cli, &config->budgets, stats) == 0) {
-		trace_stats_tell_left_out(stats, report);
+		trace_stats_tell_left_out(stats, diag);
 		if (stats->keys.rows.count == 0)
 			trace_note(
-			    report, "there is nothing to count; --info tells what the input holds");
-		if (trace_report_is_damaged(report))
-			trace_table_add_member(table, "damaged", TRACE_SPAN("true"));
+			    diag, "there is nothing to count; --info tells what the input holds");
+		if (trace_diagnostics_is_damaged(diag))
+			trace_table_add_member(table, "damaged", TRACE_STR("true"));
 		result = draws ? cli_write_histograms(table, stats, config->limit)
 			       : cli_write_stats(table, stats);
 	}
@@ -169,18 +169,18 @@ report_stats(struct cli *cli, const struct config *config, struct trace_table *t
 static int
 report_busy(struct cli *cli, const struct config *config, struct trace_table *table)
 {
-	struct trace_report *report = &cli->report;
+	struct trace_diagnostics *diag = &cli->diag;
 	struct trace_busy *busy =
-	    trace_busy_new(&config->stats, config->overlap, cli->inputs.same_host, report);
+	    trace_busy_new(&config->stats, config->overlap, cli->inputs.same_host, diag);
 	int result = busy != NULL ? run(cli, TRACE_NEED_SLICED, trace_busy_sink(busy)) : -1;
 
 	if (result == 0 && busy->keys.rows.count == 0)
-		trace_note(report, "there are no %s events; --type picks others",
+		trace_note(diag, "there are no %s events; --type picks others",
 		    trace_type_names[busy->type]);
 	else if (result == 0 && config->overlap != NULL && !busy->has_match)
-		trace_note(report, "no slice matches --overlap '%s'", config->overlap);
+		trace_note(diag, "no slice matches --overlap '%s'", config->overlap);
 	if (result == 0)
-		result = cli_write_busy(table, busy, config->sort, report);
+		result = cli_write_busy(table, busy, config->sort, diag);
 	trace_busy_free(busy);
 	return result;
 }
@@ -188,7 +188,7 @@ report_busy(struct cli *cli, const struct config *config, struct trace_table *ta
 /* Without -n, people get the commonest paths, up to those that cover over 99 % of the trees. */
 static size_t
 choose_paths(
-    const struct trace_paths *paths, size_t limit, bool is_readable, struct trace_report *report)
+    const struct trace_paths *paths, size_t limit, bool is_readable, struct trace_diagnostics *diag)
 {
 	size_t count = 0;
 
@@ -197,7 +197,7 @@ choose_paths(
 	for (int64_t covered = 0; count < paths->list.count && covered * 100 <= paths->trees * 99;)
 		covered += paths->list.items[count++]->count;
 	if (count < paths->list.count) {
-		trace_note(report,
+		trace_note(diag,
 		    "the rarest paths, under 1 %% of the trees, are left out; -n %zu shows all",
 		    paths->list.count);
 	}
@@ -207,25 +207,25 @@ choose_paths(
 static int
 report_paths(struct cli *cli, const struct config *config, struct trace_table *table)
 {
-	struct trace_report *report = &cli->report;
-	struct trace_paths *paths = trace_paths_new(&config->stats.keys.naming, report);
+	struct trace_diagnostics *diag = &cli->diag;
+	struct trace_paths *paths = trace_paths_new(&config->stats.keys.naming, diag);
 	int result = paths != NULL ? run(cli, 0, trace_paths_sink(paths)) : -1;
 
 	if (result == 0) {
 		if (paths->trees == 0)
-			trace_note(report,
+			trace_note(diag,
 			    "there are no whole trees of slices; --info tells what the input holds");
 		if (paths->unfinished_trees > 0)
-			trace_note(report, "unfinished call trees are left out: %" PRId64,
+			trace_note(diag, "unfinished call trees are left out: %" PRId64,
 			    paths->unfinished_trees);
 		if (paths->oversized_trees > 0) {
-			trace_note(report,
+			trace_note(diag,
 			    "call trees of over %d steps are left out: %" PRId64
 			    "; trace-filter --subtree or --max-depth makes smaller ones",
 			    TRACE_MAX_PATH_STEPS, paths->oversized_trees);
 		}
 		result = cli_write_paths(table, paths,
-		    choose_paths(paths, config->limit, trace_table_is_readable(table), report));
+		    choose_paths(paths, config->limit, trace_table_is_readable(table), diag));
 	}
 	trace_paths_free(paths);
 	return result;

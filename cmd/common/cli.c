@@ -18,7 +18,7 @@ set_offset(const struct cli_option *option, const char *text, void *target)
 	int64_t shift_ns;
 
 	if (equals == NULL || equals == text ||
-	    !trace_parse_duration(trace_span_of(equals + 1 + (equals[1] == '+')), &shift_ns))
+	    !trace_parse_duration(trace_str_of(equals + 1 + (equals[1] == '+')), &shift_ns))
 		cli_usage(
 		    "--%s: \"%s\" is not FILE=TIME, such as b.json=-1.5ms", option->name, text);
 	*equals = '\0';
@@ -82,7 +82,7 @@ tell(void *context, bool is_damage, const char *message)
 void
 cli_init(struct cli *cli, int failure_status)
 {
-	*cli = (struct cli){ .report = { .tell = tell, .context = cli } };
+	*cli = (struct cli){ .diag = { .tell = tell, .context = cli } };
 	cli_prepare_process(failure_status);
 	cli_tune_heap();
 }
@@ -109,7 +109,7 @@ cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, 
 	const char *threads = getenv("TRACEPIPE_THREADS");
 
 	if (cli->threads == 0 && threads != NULL &&
-	    !trace_parse_integer(trace_span_of(threads), &cli->threads))
+	    !trace_parse_integer(trace_str_of(threads), &cli->threads))
 		cli_usage("TRACEPIPE_THREADS: \"%s\" is no whole number", threads);
 	trace_workers_set_threads(
 	    (unsigned)TRACE_MIN(TRACE_MAX(cli->threads, 0), TRACE_MAX_THREADS));
@@ -117,14 +117,14 @@ cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, 
 	cli->inputs.paths = argv + first;
 	cli->inputs.path_count = (size_t)(argc - first);
 	if (!cli->is_quiet && isatty(STDERR_FILENO))
-		cli->report.progress = cli_show_progress;
+		cli->diag.progress = cli_show_progress;
 }
 
 struct trace_output *
 cli_output(struct cli *cli)
 {
 	if (cli->output == NULL)
-		cli->output = trace_output_open(cli->output_path, TRACE_OUTPUT_WHOLE, &cli->report);
+		cli->output = trace_output_open(cli->output_path, TRACE_OUTPUT_WHOLE, &cli->diag);
 	if (cli->output == NULL)
 		_exit(cli_finish(cli, -1));
 	return cli->output;
@@ -136,7 +136,7 @@ cli_chain(struct cli *cli)
 	if (reads_terminal(&cli->inputs))
 		cli_say(
 		    "reading a trace from the terminal; name a file, or press Ctrl-C and try --help");
-	return trace_chain_new(&cli->inputs, &cli->report);
+	return trace_chain_new(&cli->inputs, &cli->diag);
 }
 
 struct trace_stage *
@@ -145,7 +145,7 @@ cli_stream_sink(struct cli *cli)
 	struct trace_output *output = cli_output(cli);
 
 	cli->passes_counts_on = trace_output_is_pipe(output);
-	return trace_stream_sink_new(output, &cli->report);
+	return trace_stream_sink_new(output, &cli->diag);
 }
 
 int
@@ -159,16 +159,16 @@ cli_finish(struct cli *cli, int result)
 	cli->inputs.offsets.items = NULL;
 	cli_clear_progress(cli);
 	if (result < 0) {
-		if (!cli->report.output_closed)
-			cli_say("%s", cli->report.error);
+		if (!cli->diag.output_closed)
+			cli_say("%s", cli->diag.error);
 		return CLI_NO_RESULT;
 	}
 
-	bool breaks_strict = cli->is_strict && trace_report_is_repaired(&cli->report);
+	bool breaks_strict = cli->is_strict && trace_diagnostics_is_repaired(&cli->diag);
 
 	if (!cli->passes_counts_on)
-		trace_report_tell_counts(&cli->report);
-	if (trace_report_is_damaged(&cli->report))
+		trace_diagnostics_tell_counts(&cli->diag);
+	if (trace_diagnostics_is_damaged(&cli->diag))
 		return CLI_DAMAGED;
 	return cli->check_failed || breaks_strict ? CLI_CHECK_FAILED : CLI_OK;
 }

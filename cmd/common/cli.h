@@ -10,7 +10,7 @@ enum cli_status { CLI_OK, CLI_CHECK_FAILED, CLI_NO_RESULT, CLI_DAMAGED };
 
 struct cli {
 	struct trace_chain_opts inputs; /* the operands are its paths */
-	struct trace_report report;
+	struct trace_diagnostics diag;
 	const char *output_path;
 	bool is_quiet, is_strict;
 	int64_t threads;

@@ -48,7 +48,7 @@ put_figures(
 	    : trace_figure_amount((int64_t)delta, diff->is_time);
 	figures[CHANGE] = trace_figure_share((double)delta, (double)TRACE_MAX(before, 0));
 	figures[DELTA].is_change = figures[CHANGE].is_change = true;
-	figures[STATUS] = trace_figure_text(trace_span_of(status_of(row, delta)));
+	figures[STATUS] = trace_figure_text(trace_str_of(status_of(row, delta)));
 }
 
 int
@@ -68,8 +68,8 @@ cli_write_diff(
 
 		put_figures(diff, row, at);
 		if (gate->is_set)
-			at[GATE] = trace_figure_text(
-			    trace_span_of(fails(diff, row, gate) ? "FAIL" : "ok"));
+			at[GATE] =
+			    trace_figure_text(trace_str_of(fails(diff, row, gate) ? "FAIL" : "ok"));
 		result = trace_table_add_row(table, figures);
 	}
 	free(figures);

@@ -4,7 +4,7 @@
 
 #include "analysis/stat/diff.h"
 #include "common/cli.h"
-#include "export/table/table.h"
+#include "report/table.h"
 
 /* What --fail-over and --min-delta ask for. */
 struct cli_diff_gate {

@@ -11,7 +11,7 @@ cli_gate_fail(struct cli_gate *gate, const struct trace_key *key)
 	if (gate->failures++ < MAX_TOLD) {
 		trace_key_put(&name, key);
 		cli_say("%.*s: %.*s", (int)TRACE_MIN(name.len, MAX_KEY_BYTES),
-		    trace_buf_span(&name).bytes, (int)gate->reason.len, gate->reason.bytes);
+		    trace_buf_str(&name).bytes, (int)gate->reason.len, gate->reason.bytes);
 	}
 	gate->reason.len = 0;
 	trace_buf_free(&name);

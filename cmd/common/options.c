@@ -93,14 +93,14 @@ cli_set_choice(const struct cli_option *option, const char *text, void *target)
 void
 cli_set_count(const struct cli_option *option, const char *text, void *target)
 {
-	if (!trace_parse_integer(trace_span_of(text), target) || *(int64_t *)target < 0)
+	if (!trace_parse_integer(trace_str_of(text), target) || *(int64_t *)target < 0)
 		cli_usage("--%s: \"%s\" is no whole number, such as 20", option->name, text);
 }
 
 void
 cli_set_duration(const struct cli_option *option, const char *text, void *target)
 {
-	if (!trace_parse_duration(trace_span_of(text), target) || *(int64_t *)target < 0) {
+	if (!trace_parse_duration(trace_str_of(text), target) || *(int64_t *)target < 0) {
 		cli_usage(
 		    "--%s: \"%s\" is no time; give one with a unit (ns, us, ms, s, m, h), such as 250ms",
 		    option->name, text);
@@ -110,7 +110,7 @@ cli_set_duration(const struct cli_option *option, const char *text, void *target
 void
 cli_set_size(const struct cli_option *option, const char *text, void *target)
 {
-	if (!trace_parse_size(trace_span_of(text), target) || *(int64_t *)target <= 0) {
+	if (!trace_parse_size(trace_str_of(text), target) || *(int64_t *)target <= 0) {
 		cli_usage("--%s: \"%s\" is no size; give one with a unit (K, M, G), such as 512M",
 		    option->name, text);
 	}
@@ -139,7 +139,7 @@ static void
 put_option_help(struct trace_buf *text, const struct cli_option *option)
 {
 	size_t start = text->len;
-	struct trace_span rest = trace_span_of(option->help), line;
+	struct trace_str rest = trace_str_of(option->help), line;
 
 	if (option->letter != 0)
 		trace_buf_printf(text, "  -%c, --%s", option->letter, option->name);
@@ -152,7 +152,7 @@ put_option_help(struct trace_buf *text, const struct cli_option *option)
 		trace_buf_putc(text, '\n');
 		start = text->len;
 	}
-	for (; trace_span_line(&rest, &line); start = text->len) {
+	for (; trace_str_line(&rest, &line); start = text->len) {
 		trace_buf_printf(text, "%*s%.*s\n", (int)(HELP_COLUMN - (text->len - start)), "",
 		    (int)line.len, line.bytes);
 	}
@@ -171,20 +171,20 @@ static void
 show_help(const struct cli_option *unused, const char *value, void *target)
 {
 	const struct bound_options *all = target;
-	struct trace_span rest = trace_span_of(current_tool->examples), line;
+	struct trace_str rest = trace_str_of(current_tool->examples), line;
 	struct trace_buf text = { 0 };
 
 	(void)unused;
 	(void)value;
 	trace_buf_printf(
 	    &text, "Usage: %s [OPTION...] %s\n", current_tool->name, current_tool->operands);
-	trace_buf_put_span(&text, trace_span_trim(trace_span_of(current_tool->summary)));
+	trace_buf_put_str(&text, trace_str_trim(trace_str_of(current_tool->summary)));
 	trace_buf_puts(&text, "\n\nOptions:\n");
 	for (size_t i = 0; i < all->count; i++)
 		put_option_help(&text, all->items[i].option);
 	trace_buf_puts(&text, "\nExamples:\n");
-	while (trace_span_line(&rest, &line)) {
-		line = trace_span_trim(line);
+	while (trace_str_line(&rest, &line)) {
+		line = trace_str_trim(line);
 		trace_buf_printf(&text, "  %.*s\n", (int)line.len, line.bytes);
 	}
 	trace_buf_printf(&text, "\nThe manual has more: man %s\n", current_tool->name);
@@ -206,14 +206,14 @@ show_version(const struct cli_option *unused, const char *value, void *target)
 static _Noreturn void
 refuse_option(const struct bound_options *all, const char *word)
 {
-	struct trace_span rest = trace_span_of(word + strspn(word, "-")), name = rest;
+	struct trace_str rest = trace_str_of(word + strspn(word, "-")), name = rest;
 	const char *nearest = NULL;
 	size_t least = 3;
 
-	trace_span_split(&rest, '=', &name);
+	trace_str_split(&rest, '=', &name);
 	for (size_t i = 0; i < all->count; i++) {
-		struct trace_span known = trace_span_of(all->items[i].option->name);
-		size_t distance = trace_span_starts_with(known, name)
+		struct trace_str known = trace_str_of(all->items[i].option->name);
+		size_t distance = trace_str_starts_with(known, name)
 		    ? known.len > name.len
 		    : trace_edit_distance(name, known);
 

@@ -37,8 +37,8 @@ name_figure(struct path_table *writer, const struct trace_step *step)
 	writer->name.len = 0;
 	for (uint32_t level = 0; level < step->level && writer->is_readable; level++)
 		trace_buf_puts(&writer->name, "..");
-	trace_buf_put_span(&writer->name, trace_text_span(step->label->name));
-	return trace_figure_text(trace_buf_span(&writer->name));
+	trace_buf_put_str(&writer->name, trace_text_str(step->label->name));
+	return trace_figure_text(trace_buf_str(&writer->name));
 }
 
 static struct trace_figure
@@ -53,7 +53,7 @@ place_figure(struct trace_buf *text, const struct trace_label *label)
 	trace_buf_puts(text, slash != NULL ? slash + 1 : label->file->bytes);
 	if (label->line > 0)
 		trace_buf_printf(text, ":%u", label->line);
-	return trace_figure_text(trace_buf_span(text));
+	return trace_figure_text(trace_buf_str(text));
 }
 
 /* All three percentiles in a cell, or one where they agree. As a number, it is never cut. */
@@ -67,7 +67,7 @@ joined_figure(struct trace_buf *text, const struct trace_bins *bins)
 		trace_buf_puts(text, i > 0 ? "/" : "");
 		trace_buf_put_duration(text, trace_bins_percentile(bins, percents[i]));
 	}
-	return (struct trace_figure){ .kind = TRACE_FIGURE_NUMBER, .text = trace_buf_span(text) };
+	return (struct trace_figure){ .kind = TRACE_FIGURE_NUMBER, .text = trace_buf_str(text) };
 }
 
 static int
@@ -81,9 +81,8 @@ write_step(struct path_table *writer, size_t number, int64_t count, const struct
 		*at++ = trace_figure_integer(step->level);
 	*at++ = name_figure(writer, step);
 	*at++ = place_figure(&writer->place, step->label);
-	*at++ = writer->is_readable
-	    ? trace_figure_text(trace_span_of(step->is_important ? "*" : ""))
-	    : trace_figure_integer(step->is_important);
+	*at++ = writer->is_readable ? trace_figure_text(trace_str_of(step->is_important ? "*" : ""))
+				    : trace_figure_integer(step->is_important);
 	for (enum trace_lap lap = 0; lap < TRACE_LAPS; lap++) {
 		trace_distribution_bins(&step->laps[lap], &writer->bins);
 		if (writer->is_readable)

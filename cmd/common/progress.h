@@ -4,7 +4,7 @@
 
 #include "common/cli.h"
 
-/* The callback of struct trace_report, for a struct cli. */
+/* The callback of struct trace_diagnostics, for a struct cli. */
 void cli_show_progress(void *cli, const char *verb, uint64_t done, uint64_t total);
 
 /* Makes way for a message. */

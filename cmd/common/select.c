@@ -22,7 +22,7 @@ add_moment(const struct cli_option *option, const char *text, void *target)
 {
 	struct trace_moments *moments = target;
 
-	if (!trace_parse_moment(trace_span_of(text), TRACE_PUSH(*moments)))
+	if (!trace_parse_moment(trace_str_of(text), TRACE_PUSH(*moments)))
 		cli_usage("--%s %s: write a time with its unit (ns, us, ms, s, m, h): 250ms after "
 			  "the first event, -2s before the last, or @1.5s on the trace's clock",
 		    option->name, text);
@@ -31,13 +31,13 @@ add_moment(const struct cli_option *option, const char *text, void *target)
 static void
 add_types(const struct cli_option *option, const char *text, void *target)
 {
-	struct trace_span rest = trace_span_of(text), name = rest;
+	struct trace_str rest = trace_str_of(text), name = rest;
 
 	do {
 		unsigned type = TRACE_TYPE_SLICE;
 
-		trace_span_split(&rest, ',', &name);
-		while (type < TRACE_TYPE_CONTROL && !trace_span_is(name, trace_type_names[type]))
+		trace_str_split(&rest, ',', &name);
+		while (type < TRACE_TYPE_CONTROL && !trace_str_is(name, trace_type_names[type]))
 			type++;
 		if (type == TRACE_TYPE_CONTROL)
 			cli_usage("--%s %s: after slicing, the types are slice, instant, counter, "

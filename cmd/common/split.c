@@ -10,9 +10,9 @@ set_split(const struct cli_option *option, const char *text, void *target)
 	struct trace_split_opts *split = target;
 	int64_t amount = 0;
 
-	if (trace_parse_duration(trace_span_of(text), &amount))
+	if (trace_parse_duration(trace_str_of(text), &amount))
 		*split = (struct trace_split_opts){ .period_ns = amount };
-	else if (trace_parse_size(trace_span_of(text), &amount))
+	else if (trace_parse_size(trace_str_of(text), &amount))
 		*split = (struct trace_split_opts){ .max_bytes = amount };
 	if (amount <= 0)
 		cli_usage("--%s: \"%s\" is no size or time with a unit, such as 100M or 2.5s",
@@ -36,7 +36,7 @@ cli_add_split(struct cli *cli, struct trace_chain *chain, const struct trace_spl
 	    export->title != NULL)
 		cli_usage("--split writes --json, and takes no other format, nor its options");
 
-	struct trace_stage *sink = trace_split_new(split, cli->output_path, &cli->report);
+	struct trace_stage *sink = trace_split_new(split, cli->output_path, &cli->diag);
 
 	trace_chain_add(chain, trace_parents_first_new());
 	trace_chain_add(

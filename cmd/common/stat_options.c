@@ -33,7 +33,6 @@ cli_put_key(
 void
 cli_add_columns(struct trace_table *table, const char *names)
 {
-	for (struct trace_span rest = trace_span_of(names), name;
-	     trace_span_split(&rest, ' ', &name);)
+	for (struct trace_str rest = trace_str_of(names), name; trace_str_split(&rest, ' ', &name);)
 		trace_table_add_column(table, name);
 }

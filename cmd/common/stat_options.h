@@ -4,7 +4,7 @@
 
 #include "analysis/stat/stats.h"
 #include "common/options.h"
-#include "export/table/table.h"
+#include "report/table.h"
 
 /* A group for a struct trace_stats_opts: --by, --name-by, --simplify, --type and --event. */
 extern const struct cli_option cli_stats_options[];

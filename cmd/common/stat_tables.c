@@ -24,7 +24,7 @@ add_saved_columns(struct trace_table *table, const struct trace_stats *stats)
 	unsigned shown = 0;
 
 	trace_saved_put_by(&by, stats);
-	trace_table_add_member(table, "by", trace_buf_span(&by));
+	trace_table_add_member(table, "by", trace_buf_str(&by));
 	trace_buf_free(&by);
 	for (enum trace_saved_extra extra = 0; extra < TRACE_SAVED_EXTRAS; extra++) {
 		if (trace_saved_has(stats, extra)) {
@@ -107,7 +107,7 @@ write_histogram(struct trace_table *table, const struct trace_bins *bins, struct
 		figures[0] = trace_figure_duration((int64_t)((1ULL << octave) / 2));
 		figures[1] = trace_figure_duration(octave < 63 ? INT64_C(1) << octave : INT64_MAX);
 		figures[2] = trace_figure_integer(counts[octave]);
-		figures[3] = trace_figure_text((struct trace_span){ bar, (size_t)len });
+		figures[3] = trace_figure_text((struct trace_str){ bar, (size_t)len });
 		if (trace_table_add_row(table, row) < 0)
 			return -1;
 	}
@@ -142,16 +142,16 @@ busy_time(void *context, int column, const void *busy_row)
 {
 	const struct trace_busy *busy = context;
 	const struct trace_busy_row *row = busy_row;
-	int64_t span = column == IDLE ? trace_subtract_clamped(busy->last, busy->first)
-				      : trace_subtract_clamped(row->busy.end, row->first);
+	int64_t length = column == IDLE ? trace_subtract_clamped(busy->last, busy->first)
+					: trace_subtract_clamped(row->busy.end, row->first);
 
 	if (column == IDLE || column == GAPS)
-		return span - row->busy.length;
+		return length - row->busy.length;
 	return column == BUSY ? row->busy.length : row->overlap;
 }
 
 static int
-sort_busy(struct trace_busy *busy, const char *name, struct trace_report *report)
+sort_busy(struct trace_busy *busy, const char *name, struct trace_diagnostics *diag)
 {
 	enum busy_column column = BUSY;
 
@@ -160,7 +160,7 @@ sort_busy(struct trace_busy *busy, const char *name, struct trace_report *report
 	while (name != NULL && column < BUSY_COLUMNS && strcmp(name, busy_names[column]) != 0)
 		column++;
 	if (column == BUSY_COLUMNS)
-		return trace_fail(report,
+		return trace_fail(diag,
 		    "cannot sort by \"%s\"; give busy, idle, gaps, overlap or a field of --by",
 		    name);
 	trace_keys_sort(&busy->keys, busy_time, busy, (int)column);
@@ -169,10 +169,10 @@ sort_busy(struct trace_busy *busy, const char *name, struct trace_report *report
 
 int
 cli_write_busy(struct trace_table *table, struct trace_busy *busy, const char *sort,
-    struct trace_report *report)
+    struct trace_diagnostics *diag)
 {
 	struct trace_figure *figures = cli_add_key_columns(table, &busy->keys, BUSY_COLUMNS + 2);
-	int result = sort_busy(busy, sort, report);
+	int result = sort_busy(busy, sort, diag);
 
 	cli_add_columns(table, "busy idle gaps busy%");
 	if (busy->glob != NULL)
@@ -199,7 +199,7 @@ static int
 add_property(struct trace_table *table, const char *name, struct trace_figure value)
 {
 	return trace_table_add_row(
-	    table, (struct trace_figure[]){ trace_figure_text(trace_span_of(name)), value });
+	    table, (struct trace_figure[]){ trace_figure_text(trace_str_of(name)), value });
 }
 
 static int

@@ -5,7 +5,7 @@
 #include "analysis/stat/busy.h"
 #include "analysis/stat/census.h"
 #include "analysis/stat/paths.h"
-#include "export/table/table.h"
+#include "report/table.h"
 
 /* As JSON, it holds all that is needed to merge it again. */
 int cli_write_stats(struct trace_table *table, struct trace_stats *stats);
@@ -15,7 +15,7 @@ int cli_write_histograms(struct trace_table *table, struct trace_stats *stats, s
 
 /* Orders the rows by the named column first: busy, if NULL. */
 int cli_write_busy(
-    struct trace_table *, struct trace_busy *, const char *sort, struct trace_report *);
+    struct trace_table *, struct trace_busy *, const char *sort, struct trace_diagnostics *);
 
 int cli_write_census(struct trace_table *table, const struct trace_census *census);
 

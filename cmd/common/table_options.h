@@ -3,7 +3,7 @@
 #define CLI_TABLE_OPTIONS_H
 
 #include "common/options.h"
-#include "export/table/table.h"
+#include "report/table.h"
 
 /* A group for a struct trace_table_opts: -n, --tsv, --csv, --markdown and --json. */
 extern const struct cli_option cli_table_options[];

@@ -3,7 +3,7 @@
 #define TRACE_BASE_BUF_H
 
 #include "base/memory.h"
-#include "base/span.h"
+#include "base/str.h"
 
 struct trace_buf {
 	char *bytes;
@@ -41,9 +41,9 @@ trace_buf_put(struct trace_buf *buf, const void *bytes, size_t len)
 }
 
 static inline void
-trace_buf_put_span(struct trace_buf *buf, struct trace_span span)
+trace_buf_put_str(struct trace_buf *buf, struct trace_str str)
 {
-	trace_buf_put(buf, span.bytes, span.len);
+	trace_buf_put(buf, str.bytes, str.len);
 }
 
 static inline void
@@ -67,10 +67,10 @@ trace_buf_put_spaces(struct trace_buf *buf, size_t count)
 }
 
 /* Valid until the buffer next grows. Never absent. */
-static inline struct trace_span
-trace_buf_span(const struct trace_buf *buf)
+static inline struct trace_str
+trace_buf_str(const struct trace_buf *buf)
 {
-	return (struct trace_span){ buf->bytes != NULL ? buf->bytes : "", buf->len };
+	return (struct trace_str){ buf->bytes != NULL ? buf->bytes : "", buf->len };
 }
 
 #endif

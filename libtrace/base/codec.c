@@ -22,9 +22,9 @@ struct trace_decompressor {
 };
 
 enum trace_compression
-trace_compression_of_bytes(struct trace_span head)
+trace_compression_of_bytes(struct trace_str head)
 {
-	if (trace_span_starts_with(head, TRACE_SPAN("\x1f\x8b")))
+	if (trace_str_starts_with(head, TRACE_STR("\x1f\x8b")))
 		return TRACE_GZIP;
 
 	uint32_t magic = 0;
@@ -50,7 +50,7 @@ trace_compression_of_path(const char *path)
 
 /* With room for the worst case, only an allocation can fail in either library. */
 static void
-compress_gzip(struct trace_span bytes, struct trace_buf *out)
+compress_gzip(struct trace_str bytes, struct trace_buf *out)
 {
 	z_stream gzip = { .next_in = (const Bytef *)bytes.bytes, .avail_in = (uInt)bytes.len };
 
@@ -64,7 +64,7 @@ compress_gzip(struct trace_span bytes, struct trace_buf *out)
 }
 
 static void
-compress_zstd(struct trace_span bytes, struct trace_buf *out)
+compress_zstd(struct trace_str bytes, struct trace_buf *out)
 {
 	ZSTD_CCtx *zstd = ZSTD_createCCtx();
 	size_t room = ZSTD_compressBound(bytes.len);
@@ -82,7 +82,7 @@ compress_zstd(struct trace_span bytes, struct trace_buf *out)
 }
 
 void
-trace_compress(enum trace_compression compression, struct trace_span bytes, struct trace_buf *out)
+trace_compress(enum trace_compression compression, struct trace_str bytes, struct trace_buf *out)
 {
 	if (compression == TRACE_GZIP)
 		compress_gzip(bytes, out);
@@ -112,13 +112,13 @@ trace_decompressor_free(struct trace_decompressor *codec)
 }
 
 static size_t
-step_gzip(struct trace_decompressor *codec, struct trace_span *in, char *out, size_t max)
+step_gzip(struct trace_decompressor *codec, struct trace_str *in, char *out, size_t max)
 {
 	z_stream *gzip = &codec->gzip;
 
 	/* Tapes and some copies pad a file with zeros after its last member. */
 	while (codec->whole && in->len > 0 && in->bytes[0] == '\0')
-		*in = trace_span_after(*in, 1);
+		*in = trace_str_after(*in, 1);
 	if (codec->whole && in->len == 0)
 		return 0;
 	if (codec->whole)
@@ -135,12 +135,12 @@ step_gzip(struct trace_decompressor *codec, struct trace_span *in, char *out, si
 	if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
 		codec->fault = gzip->msg != NULL ? gzip->msg : zError(status);
 	codec->whole = status == Z_STREAM_END;
-	*in = trace_span_after(*in, (size_t)((const char *)gzip->next_in - in->bytes));
+	*in = trace_str_after(*in, (size_t)((const char *)gzip->next_in - in->bytes));
 	return (size_t)((char *)gzip->next_out - out);
 }
 
 static size_t
-step_zstd(struct trace_decompressor *codec, struct trace_span *in, void *out, size_t max)
+step_zstd(struct trace_decompressor *codec, struct trace_str *in, void *out, size_t max)
 {
 	if (codec->whole && in->len == 0)
 		return 0;
@@ -156,12 +156,12 @@ step_zstd(struct trace_decompressor *codec, struct trace_span *in, void *out, si
 	codec->needs_long_window =
 	    ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge;
 	codec->whole = status == 0;
-	*in = trace_span_after(*in, from.pos);
+	*in = trace_str_after(*in, from.pos);
 	return to.pos;
 }
 
 size_t
-trace_decompress(struct trace_decompressor *codec, struct trace_span *in, char *out, size_t max)
+trace_decompress(struct trace_decompressor *codec, struct trace_str *in, char *out, size_t max)
 {
 	size_t len = 0;
 

@@ -82,9 +82,9 @@ trace_temp_file(void)
 }
 
 int
-trace_fail_temp_file(struct trace_report *report)
+trace_fail_temp_file(struct trace_diagnostics *diag)
 {
-	return trace_fail_errno(report,
+	return trace_fail_errno(diag,
 	    "%s: cannot use a temporary file there (set TMPDIR to move it)",
 	    trace_temp_directory());
 }
@@ -94,7 +94,7 @@ trace_join_path(const char *directory, const char *name)
 {
 	size_t len = strlen(directory);
 
-	return trace_format(
+	return trace_asprintf(
 	    "%s%s%s", directory, len > 0 && directory[len - 1] == '/' ? "" : "/", name);
 }
 

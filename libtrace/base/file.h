@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/report.h"
+#include "base/diagnostics.h"
 
 /* Reads once, past interruptions. */
 ssize_t trace_read_some(int fd, void *bytes, size_t max);
@@ -23,7 +23,7 @@ const char *trace_temp_directory(void);
 int trace_temp_file(void);
 
 /* Reports errno as the failure of such a file. Gives -1. */
-int trace_fail_temp_file(struct trace_report *report);
+int trace_fail_temp_file(struct trace_diagnostics *diag);
 
 /* The path of a name in a directory. The caller frees it. */
 char *trace_join_path(const char *directory, const char *name);

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 uint64_t
-trace_hash(struct trace_span span)
+trace_hash(struct trace_str str)
 {
-	return span.bytes != NULL ? XXH3_64bits(span.bytes, span.len) : 0;
+	return str.bytes != NULL ? XXH3_64bits(str.bytes, str.len) : 0;
 }

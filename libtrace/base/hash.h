@@ -7,10 +7,10 @@
 
 #include <stdint.h>
 
-#include "base/span.h"
+#include "base/str.h"
 
-/* XXH3 of the bytes; 0 for an absent span. */
-uint64_t trace_hash(struct trace_span span);
+/* XXH3 of the bytes; 0 for an absent string. */
+uint64_t trace_hash(struct trace_str str);
 
 /* Adds a value to a hash. The order matters, and all bits of the result are usable. */
 static inline uint64_t
@@ -27,15 +27,15 @@ trace_hash_mix(uint64_t hash, uint64_t value)
  * them this takes half the time of trace_hash().
  */
 static inline uint64_t
-trace_hash_briefly(struct trace_span span)
+trace_hash_briefly(struct trace_str str)
 {
-	uint64_t hash = (span.len + (span.bytes != NULL)) * 0xd6e8feb86659fd93;
+	uint64_t hash = (str.len + (str.bytes != NULL)) * 0xd6e8feb86659fd93;
 
-	for (; span.len > 16; span = trace_span_after(span, 16))
+	for (; str.len > 16; str = trace_str_after(str, 16))
 		hash =
-		    trace_hash_mix(hash ^ trace_load(span.bytes, 8), trace_load(span.bytes + 8, 8));
+		    trace_hash_mix(hash ^ trace_load(str.bytes, 8), trace_load(str.bytes + 8, 8));
 
-	struct trace_words rest = span.len > 0 ? trace_last_words(span) : (struct trace_words){ 0 };
+	struct trace_words rest = str.len > 0 ? trace_last_words(str) : (struct trace_words){ 0 };
 
 	return trace_hash_mix(rest.first, rest.last ^ hash);
 }

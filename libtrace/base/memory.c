@@ -78,7 +78,7 @@ trace_strdup(const char *text)
 }
 
 char *
-trace_format(const char *format, ...)
+trace_asprintf(const char *format, ...)
 {
 	va_list values;
 	char *text;

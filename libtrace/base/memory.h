@@ -32,7 +32,7 @@ __attribute__((returns_nonnull, malloc)) void *trace_alloc(size_t bytes);
 __attribute__((returns_nonnull, malloc)) void *trace_alloc_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *trace_realloc(void *old, size_t count, size_t size);
 __attribute__((returns_nonnull, malloc)) char *trace_strdup(const char *text);
-__attribute__((returns_nonnull, malloc)) TRACE_PRINTF(1) char *trace_format(const char *, ...);
+__attribute__((returns_nonnull, malloc)) TRACE_PRINTF(1) char *trace_asprintf(const char *, ...);
 
 #define TRACE_NEW(type) ((type *)trace_alloc_zeroed(1, sizeof(type)))
 

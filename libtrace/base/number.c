@@ -111,7 +111,7 @@ parse_plain(const char *at, const char *end, int scale, int64_t *value)
 }
 
 bool
-trace_parse_decimal(struct trace_span text, int scale, int64_t *value)
+trace_parse_decimal(struct trace_str text, int scale, int64_t *value)
 {
 	if (text.len == 0)
 		return false;
@@ -128,7 +128,7 @@ trace_parse_decimal(struct trace_span text, int scale, int64_t *value)
 }
 
 bool
-trace_parse_integer(struct trace_span text, int64_t *value)
+trace_parse_integer(struct trace_str text, int64_t *value)
 {
 	return text.len > 0 &&
 	    skip_digits(text.bytes + (text.bytes[0] == '-'), text.bytes + text.len) ==
@@ -137,7 +137,7 @@ trace_parse_integer(struct trace_span text, int64_t *value)
 }
 
 bool
-trace_parse_unsigned(struct trace_span text, int base, uint64_t *value)
+trace_parse_unsigned(struct trace_str text, int base, uint64_t *value)
 {
 	char digits[TRACE_NUMBER_MAX_BYTES] = "", *end;
 
@@ -150,7 +150,7 @@ trace_parse_unsigned(struct trace_span text, int base, uint64_t *value)
 }
 
 double
-trace_parse_double(struct trace_span text)
+trace_parse_double(struct trace_str text)
 {
 	char room[64], *copy = text.len < sizeof(room) ? room : trace_alloc(text.len + 1);
 	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
@@ -169,7 +169,7 @@ trace_parse_double(struct trace_span text)
 }
 
 bool
-trace_is_json_number(struct trace_span text)
+trace_is_json_number(struct trace_str text)
 {
 	if (text.len == 0)
 		return false;
@@ -194,26 +194,26 @@ struct unit {
 };
 
 static bool
-parse_with_unit(struct trace_span text, const struct unit *unit, int64_t *value)
+parse_with_unit(struct trace_str text, const struct unit *unit, int64_t *value)
 {
 	for (; unit->suffix != NULL; unit++) {
 		size_t len = strlen(unit->suffix);
 
 		if (text.len <= len ||
-		    !trace_span_is(trace_span_after(text, text.len - len), unit->suffix) ||
+		    !trace_str_is(trace_str_after(text, text.len - len), unit->suffix) ||
 		    !trace_parse_decimal(
-			(struct trace_span){ text.bytes, text.len - len }, unit->scale, value) ||
+			(struct trace_str){ text.bytes, text.len - len }, unit->scale, value) ||
 		    __builtin_mul_overflow(*value, unit->times, value))
 			continue;
 		*value /= unit->over;
 		return true;
 	}
 	*value = 0;
-	return trace_span_is(text, "0");
+	return trace_str_is(text, "0");
 }
 
 bool
-trace_parse_duration(struct trace_span text, int64_t *ns)
+trace_parse_duration(struct trace_str text, int64_t *ns)
 {
 	static const struct unit units[] = { { "ns", 0, 1, 1 }, { "us", 3, 1, 1 },
 		{ "\xc2\xb5s", 3, 1, 1 }, { "ms", 6, 1, 1 }, { "s", 9, 1, 1 }, { "m", 9, 60, 1 },
@@ -223,7 +223,7 @@ trace_parse_duration(struct trace_span text, int64_t *ns)
 }
 
 bool
-trace_parse_size(struct trace_span text, int64_t *bytes)
+trace_parse_size(struct trace_str text, int64_t *bytes)
 {
 	static const struct unit units[] = { { "K", 3, 1 << 10, 1000 }, { "k", 3, 1 << 10, 1000 },
 		{ "M", 3, 1 << 20, 1000 }, { "G", 3, 1 << 30, 1000 }, { "T", 3, 1LL << 40, 1000 },

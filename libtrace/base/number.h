@@ -21,23 +21,23 @@ trace_power_of_ten(size_t power)
  * Reads all of text, such as "-12.5e3", times ten to the power of scale, rounded half away from
  * zero. False if it is no number or lies outside +-INT64_MAX.
  */
-bool trace_parse_decimal(struct trace_span text, int scale, int64_t *value);
+bool trace_parse_decimal(struct trace_str text, int scale, int64_t *value);
 
 /* Reads all of text as digits with an optional minus sign. */
-bool trace_parse_integer(struct trace_span text, int64_t *value);
+bool trace_parse_integer(struct trace_str text, int64_t *value);
 
 /* Reads all of text as digits that fit 64 bits. In base 16 it may start with 0x. */
-bool trace_parse_unsigned(struct trace_span text, int base, uint64_t *value);
+bool trace_parse_unsigned(struct trace_str text, int base, uint64_t *value);
 
 /* The double nearest to a JSON number. */
-double trace_parse_double(struct trace_span text);
+double trace_parse_double(struct trace_str text);
 
 /* Whether text is a number by JSON's grammar. */
-bool trace_is_json_number(struct trace_span text);
+bool trace_is_json_number(struct trace_str text);
 
 /* A number with its unit: ns, us, ms, s, m or h; K, M, G or T (powers of 1024), or B. */
-bool trace_parse_duration(struct trace_span text, int64_t *ns);
-bool trace_parse_size(struct trace_span text, int64_t *bytes);
+bool trace_parse_duration(struct trace_str text, int64_t *ns);
+bool trace_parse_size(struct trace_str text, int64_t *bytes);
 
 /* Each needs TRACE_NUMBER_MAX_BYTES of room, and gives the end of what it wrote. */
 char *trace_write_uint(char *out, uint64_t value);

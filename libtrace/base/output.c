@@ -18,7 +18,7 @@ enum {
 struct trace_output {
 	int fd;
 	char *name;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	struct trace_replacement file; /* its fd is -1 if ours is borrowed */
 	uint64_t offset;
 	struct trace_buf gathered;
@@ -35,23 +35,23 @@ struct piece {
 };
 
 struct trace_output *
-trace_output_of_fd(int fd, const char *name, struct trace_report *report)
+trace_output_of_fd(int fd, const char *name, struct trace_diagnostics *diag)
 {
 	struct trace_output *output = TRACE_NEW(struct trace_output);
 
 	output->fd = fd;
 	output->name = trace_strdup(name);
-	output->report = report;
+	output->diag = diag;
 	output->file.fd = -1;
 	trace_widen_pipe(fd);
 	return output;
 }
 
 struct trace_output *
-trace_output_open(const char *path, enum trace_output_mode mode, struct trace_report *report)
+trace_output_open(const char *path, enum trace_output_mode mode, struct trace_diagnostics *diag)
 {
 	if (path == NULL || strcmp(path, "-") == 0)
-		return trace_output_of_fd(STDOUT_FILENO, "standard output", report);
+		return trace_output_of_fd(STDOUT_FILENO, "standard output", diag);
 
 	struct trace_replacement file = { .fd = -1 };
 
@@ -59,12 +59,12 @@ trace_output_open(const char *path, enum trace_output_mode mode, struct trace_re
 		file.fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
 	if (mode == TRACE_OUTPUT_AS_IT_GOES ? file.fd < 0
 					    : trace_replacement_open(&file, path) < 0) {
-		trace_fail_errno(report, "%s: cannot write", path);
+		trace_fail_errno(diag, "%s: cannot write", path);
 		trace_replacement_free(&file);
 		return NULL;
 	}
 
-	struct trace_output *output = trace_output_of_fd(file.fd, path, report);
+	struct trace_output *output = trace_output_of_fd(file.fd, path, diag);
 
 	output->file = file;
 	output->compression = trace_compression_of_path(path);
@@ -88,7 +88,7 @@ trace_part_path(const char *path, uint64_t number)
 
 	if (trace_compression_of_path(path) != TRACE_PLAIN)
 		extension = extension_before(name, extension);
-	return trace_format(
+	return trace_asprintf(
 	    "%.*s.%03llu%s", (int)(extension - path), path, (unsigned long long)number, extension);
 }
 
@@ -100,12 +100,12 @@ trace_output_compress(struct trace_output *output, enum trace_compression compre
 }
 
 static int
-write_now(struct trace_output *output, struct trace_span bytes)
+write_now(struct trace_output *output, struct trace_str bytes)
 {
 	if (trace_write_all(output->fd, bytes.bytes, bytes.len) == 0)
 		return 0;
-	output->report->output_closed = errno == EPIPE;
-	return trace_fail_errno(output->report, "%s: cannot write", output->name);
+	output->diag->output_closed = errno == EPIPE;
+	return trace_fail_errno(output->diag, "%s: cannot write", output->name);
 }
 
 static void
@@ -114,7 +114,7 @@ compress_piece(struct trace_job *job)
 	struct piece *piece = (struct piece *)job;
 
 	piece->packed.len = 0;
-	trace_compress(piece->compression, trace_buf_span(&piece->plain), &piece->packed);
+	trace_compress(piece->compression, trace_buf_str(&piece->plain), &piece->packed);
 	piece->plain.len = 0;
 }
 
@@ -125,7 +125,7 @@ retire_piece(struct trace_output *output, bool is_wanted)
 
 	piece->next_spare = output->spare;
 	output->spare = piece;
-	return is_wanted ? write_now(output, trace_buf_span(&piece->packed)) : 0;
+	return is_wanted ? write_now(output, trace_buf_str(&piece->packed)) : 0;
 }
 
 static struct piece *
@@ -148,7 +148,7 @@ static int
 send_gathered(struct trace_output *output)
 {
 	if (output->compression == TRACE_PLAIN) {
-		int status = write_now(output, trace_buf_span(&output->gathered));
+		int status = write_now(output, trace_buf_str(&output->gathered));
 
 		output->gathered.len = 0;
 		return status;
@@ -169,7 +169,7 @@ send_gathered(struct trace_output *output)
 }
 
 int
-trace_output_write(struct trace_output *output, struct trace_span bytes)
+trace_output_write(struct trace_output *output, struct trace_str bytes)
 {
 	size_t limit = output->compression == TRACE_PLAIN ? GATHER_BYTES : PIECE_BYTES;
 
@@ -180,7 +180,7 @@ trace_output_write(struct trace_output *output, struct trace_span bytes)
 		size_t len = TRACE_MIN(bytes.len, limit - output->gathered.len);
 
 		trace_buf_put(&output->gathered, bytes.bytes, len);
-		bytes = trace_span_after(bytes, len);
+		bytes = trace_str_after(bytes, len);
 		if (output->gathered.len == limit && send_gathered(output) < 0)
 			return -1;
 	}
@@ -190,7 +190,7 @@ trace_output_write(struct trace_output *output, struct trace_span bytes)
 int
 trace_output_drain(struct trace_output *output, struct trace_buf *buf)
 {
-	struct trace_span bytes = trace_buf_span(buf);
+	struct trace_str bytes = trace_buf_str(buf);
 
 	buf->len = 0;
 	return trace_output_write(output, bytes);
@@ -215,7 +215,7 @@ trace_output_commit(struct trace_output *output)
 	if ((output->offset == 0 && send_gathered(output) < 0) || trace_output_flush(output) < 0)
 		return -1;
 	if (output->file.fd >= 0 && trace_replacement_commit(&output->file) < 0)
-		return trace_fail_errno(output->report, "%s: cannot write", output->name);
+		return trace_fail_errno(output->diag, "%s: cannot write", output->name);
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 #define TRACE_BASE_OUTPUT_H
 
 #include "base/codec.h"
-#include "base/report.h"
+#include "base/diagnostics.h"
 
 struct trace_output;
 
@@ -14,22 +14,22 @@ enum trace_output_mode {
 
 /*
  * A NULL or "-" path is standard output. One that ends in .gz or .zst is compressed.
- * Copies path and borrows report. NULL on failure.
+ * Copies path and borrows diag. NULL on failure.
  */
 struct trace_output *trace_output_open(
-    const char *path, enum trace_output_mode mode, struct trace_report *report);
+    const char *path, enum trace_output_mode mode, struct trace_diagnostics *diag);
 
 /* The name of a numbered part: run.json.gz gives run.001.json.gz. The caller frees it. */
 char *trace_part_path(const char *path, uint64_t number);
 
 /* Borrows fd and never closes it. The name is for messages. */
-struct trace_output *trace_output_of_fd(int fd, const char *name, struct trace_report *report);
+struct trace_output *trace_output_of_fd(int fd, const char *name, struct trace_diagnostics *diag);
 
 /* Compresses what is written from now on, unless the path already asked for that. */
 void trace_output_compress(struct trace_output *output, enum trace_compression compression);
 
-/* These give 0, or -1 with the report's error set. Small writes are gathered. */
-int trace_output_write(struct trace_output *output, struct trace_span bytes);
+/* These give 0, or -1 with the diagnostics' error set. Small writes are gathered. */
+int trace_output_write(struct trace_output *output, struct trace_str bytes);
 int trace_output_flush(struct trace_output *output);
 int trace_output_commit(struct trace_output *output);
 

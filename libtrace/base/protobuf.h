@@ -17,8 +17,8 @@ enum trace_proto_wire {
 struct trace_proto_field {
 	uint32_t number;
 	enum trace_proto_wire wire;
-	uint64_t value;          /* 0 for bytes */
-	struct trace_span bytes; /* within the message; absent for a number */
+	uint64_t value;         /* 0 for bytes */
+	struct trace_str bytes; /* within the message; absent for a number */
 };
 
 static inline uint64_t
@@ -36,7 +36,7 @@ trace_proto_number(struct trace_cursor *cursor, enum trace_proto_wire wire)
 		return trace_proto_varint(cursor);
 
 	size_t size = wire == TRACE_PROTO_FIXED64 ? 8 : 4;
-	struct trace_span bytes = trace_cursor_bytes(cursor, size);
+	struct trace_str bytes = trace_cursor_bytes(cursor, size);
 	uint64_t value = 0;
 
 	if (bytes.len == size)
@@ -83,7 +83,7 @@ trace_proto_next_number(
 	struct trace_cursor packed = trace_cursor_of(field->bytes);
 
 	*value = trace_proto_number(&packed, wire);
-	field->bytes = trace_span_between(packed.at, packed.end);
+	field->bytes = trace_str_between(packed.at, packed.end);
 	return !packed.failed;
 }
 
@@ -132,7 +132,7 @@ trace_proto_put_double(struct trace_buf *buf, uint32_t number, double value)
 }
 
 static inline void
-trace_proto_put_bytes(struct trace_buf *buf, uint32_t number, struct trace_span bytes)
+trace_proto_put_bytes(struct trace_buf *buf, uint32_t number, struct trace_str bytes)
 {
 	char *out =
 	    trace_proto_start(buf, number, TRACE_PROTO_BYTES, TRACE_VARINT_MAX_BYTES + bytes.len);

@@ -76,20 +76,20 @@ trace_radix_sort(struct trace_ranked *items, size_t count)
 
 /* An item while its text is sorted. */
 struct text {
-	struct trace_span span;
+	struct trace_str str;
 	void *pointer; /* the item's own */
 };
 
-static struct trace_span
+static struct trace_str
 rest_of(const struct trace_ranked *piece, size_t offset)
 {
-	struct trace_span text = ((const struct text *)piece->pointer)->span;
+	struct trace_str text = ((const struct text *)piece->pointer)->str;
 
-	return text.len > offset ? trace_span_after(text, offset) : TRACE_SPAN("");
+	return text.len > offset ? trace_str_after(text, offset) : TRACE_STR("");
 }
 
 static uint64_t
-rank_of_piece(struct trace_span text)
+rank_of_piece(struct trace_str text)
 {
 	uint64_t word = 0;
 
@@ -106,10 +106,10 @@ rank_of_piece(struct trace_span text)
 static size_t
 count_shared_bytes(const struct trace_ranked *pieces, size_t count, size_t offset)
 {
-	struct trace_span shared = rest_of(&pieces[0], offset);
+	struct trace_str shared = rest_of(&pieces[0], offset);
 
 	for (size_t i = 1; i < count && shared.len > 0; i++)
-		shared.len = trace_span_shared(shared, rest_of(&pieces[i], offset));
+		shared.len = trace_str_shared(shared, rest_of(&pieces[i], offset));
 	return shared.len;
 }
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/span.h"
+#include "base/str.h"
 
 struct trace_ranked {
 	uint64_t rank;
@@ -31,7 +31,7 @@ trace_rank_rising(int64_t number)
 void trace_radix_sort(struct trace_ranked *items, size_t count);
 
 /* The text must stay where it is until the sort ends. */
-typedef struct trace_span trace_text_reader(const void *context, const struct trace_ranked *item);
+typedef struct trace_str trace_text_reader(const void *context, const struct trace_ranked *item);
 
 /* By their bytes, a prefix first. Afterwards the ranks are equal where the texts are. */
 void trace_radix_sort_texts(

@@ -10,7 +10,7 @@ struct item {
 	struct race *race;
 	struct item *next_spare;
 	enum trace_fetch fetched;
-	struct trace_report report;
+	struct trace_diagnostics diag;
 	alignas(max_align_t) char body[];
 };
 
@@ -18,7 +18,7 @@ struct item {
 struct race {
 	const struct trace_relay *relay;
 	void *context;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	struct race *outer;
 
 	struct item *spare;
@@ -57,7 +57,7 @@ take_spare(struct race *race)
 	item = trace_alloc_zeroed(1, sizeof(*item) + race->relay->item_bytes);
 	item->job.run = work;
 	item->race = race;
-	trace_report_hold(&item->report);
+	trace_diagnostics_hold(&item->diag);
 	return item;
 }
 
@@ -71,7 +71,7 @@ give_back(struct item *item)
 static void
 fetch(struct item *item)
 {
-	item->fetched = item->race->relay->fetch(item->race->context, item->body, &item->report);
+	item->fetched = item->race->relay->fetch(item->race->context, item->body, &item->diag);
 }
 
 static bool
@@ -86,7 +86,7 @@ commit(struct item *item, bool has_failed)
 {
 	struct race *race = item->race;
 
-	return has_failed || trace_report_deliver(race->report, &item->report) < 0 ||
+	return has_failed || trace_diagnostics_deliver(race->diag, &item->diag) < 0 ||
 	    item->fetched == TRACE_FETCH_FAILED ||
 	    race->relay->commit(race->context, item->body) < 0;
 }
@@ -203,9 +203,9 @@ run_roaming(struct race *race)
 }
 
 int
-trace_relay_run(const struct trace_relay *relay, void *context, struct trace_report *report)
+trace_relay_run(const struct trace_relay *relay, void *context, struct trace_diagnostics *diag)
 {
-	struct race race = { relay, context, report, .may_fetch = true };
+	struct race race = { relay, context, diag, .may_fetch = true };
 
 	if (may_roam && !trace_workers_are_out_of_reach())
 		run_roaming(&race);
@@ -215,7 +215,7 @@ trace_relay_run(const struct trace_relay *relay, void *context, struct trace_rep
 		struct item *item = take_spare(&race);
 
 		relay->free_item(context, item->body);
-		trace_buf_free(&item->report.held);
+		trace_buf_free(&item->diag.held);
 		free(item);
 	}
 	return race.has_failed ? -1 : 0;

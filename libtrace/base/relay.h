@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "base/report.h"
+#include "base/diagnostics.h"
 
 enum trace_fetch {
 	TRACE_FETCH_FAILED = -1,
@@ -21,7 +21,7 @@ enum trace_fetch {
 struct trace_relay {
 	size_t item_bytes;
 	/* Runs beside commits, so it has a report of its own, which is delivered in its turn. */
-	enum trace_fetch (*fetch)(void *context, void *item, struct trace_report *report);
+	enum trace_fetch (*fetch)(void *context, void *item, struct trace_diagnostics *diag);
 	void (*work)(const void *context, void *item);
 	int (*commit)(void *context, void *item); /* 0, or -1 after trace_fail() */
 	/* Frees its members. After a failure it may be one that was never committed. */
@@ -29,7 +29,7 @@ struct trace_relay {
 };
 
 /* 0, or -1 at the first failure. A commit may run a relay of its own. */
-int trace_relay_run(const struct trace_relay *relay, void *context, struct trace_report *report);
+int trace_relay_run(const struct trace_relay *relay, void *context, struct trace_diagnostics *diag);
 
 /*
  * Until this call, fetches and commits stay on the thread that runs the relay, as a library's

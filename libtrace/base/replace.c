@@ -20,7 +20,7 @@ directory_of(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
-	return slash != NULL ? trace_format("%.*s", (int)(slash - path + 1), path)
+	return slash != NULL ? trace_asprintf("%.*s", (int)(slash - path + 1), path)
 			     : trace_strdup("./");
 }
 
@@ -41,8 +41,8 @@ follow_links(const char *start)
 		if (statfs(directory, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
 			path = NULL;
 		else
-			path =
-			    trace_format("%s%.*s", link[0] == '/' ? "" : directory, (int)len, link);
+			path = trace_asprintf(
+			    "%s%.*s", link[0] == '/' ? "" : directory, (int)len, link);
 		free(directory);
 	}
 	return path;

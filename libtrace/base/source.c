@@ -14,11 +14,11 @@ enum { READ_BYTES = 128 << 10 };
 struct trace_source {
 	int fd; /* -1 over memory */
 	const char *name;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	bool is_regular, is_seekable, is_sniffed, file_ended, ended;
 	uint64_t file_bytes, file_offset, offset;
 
-	struct trace_span unread; /* read from the file, and not yet decompressed or passed on */
+	struct trace_str unread; /* read from the file, and not yet decompressed or passed on */
 	struct trace_buf unread_space;
 	struct trace_decompressor *codec;
 	bool codec_is_dry;
@@ -28,23 +28,23 @@ struct trace_source {
 };
 
 struct trace_source *
-trace_source_of_bytes(struct trace_span bytes, const char *name, struct trace_report *report)
+trace_source_of_bytes(struct trace_str bytes, const char *name, struct trace_diagnostics *diag)
 {
 	struct trace_source *source = TRACE_NEW(struct trace_source);
 
 	*source = (struct trace_source){ .fd = -1,
 		.name = name,
-		.report = report,
+		.diag = diag,
 		.is_regular = true,
 		.file_ended = true,
-		.unread = bytes.len > 0 ? bytes : TRACE_SPAN("") };
+		.unread = bytes.len > 0 ? bytes : TRACE_STR("") };
 	return source;
 }
 
 struct trace_source *
-trace_source_new(int fd, const char *name, struct trace_report *report)
+trace_source_new(int fd, const char *name, struct trace_diagnostics *diag)
 {
-	struct trace_source *source = trace_source_of_bytes(TRACE_NO_SPAN, name, report);
+	struct trace_source *source = trace_source_of_bytes(TRACE_NO_STR, name, diag);
 	struct stat status;
 
 	source->fd = fd;
@@ -60,9 +60,9 @@ trace_source_new(int fd, const char *name, struct trace_report *report)
 }
 
 void
-trace_source_report_to(struct trace_source *source, struct trace_report *report)
+trace_source_report_to(struct trace_source *source, struct trace_diagnostics *diag)
 {
-	source->report = report;
+	source->diag = diag;
 }
 
 void
@@ -82,10 +82,10 @@ read_file(struct trace_source *source, char *out, size_t max)
 	ssize_t len = source->file_ended ? 0 : trace_read_some(source->fd, out, max);
 
 	if (len < 0)
-		return trace_fail_errno(source->report, "%s: cannot read", source->name);
+		return trace_fail_errno(source->diag, "%s: cannot read", source->name);
 	source->file_ended = len == 0;
 	source->file_offset += (uint64_t)len;
-	trace_progress(source->report, "reading", source->file_offset, source->file_bytes);
+	trace_progress(source->diag, "reading", source->file_offset, source->file_bytes);
 	return len;
 }
 
@@ -100,7 +100,7 @@ read_more(struct trace_source *source, size_t max)
 	ssize_t len = read_file(source, trace_buf_room(space, max), max);
 
 	space->len += len > 0 ? (size_t)len : 0;
-	source->unread = trace_buf_span(space);
+	source->unread = trace_buf_str(space);
 	return len < 0 ? -1 : 0;
 }
 
@@ -127,12 +127,12 @@ end_compressed(struct trace_source *source)
 
 	source->ended = true;
 	if (fault != NULL) {
-		trace_damage(source->report, TRACE_COUNT_DAMAGED_BLOCKS,
+		trace_damage(source->diag, TRACE_COUNT_DAMAGED_BLOCKS,
 		    "%s:%" PRIu64 ": cannot decompress the rest: %s", source->name,
 		    source->file_offset - TRACE_MIN(source->unread.len, source->file_offset),
 		    fault);
 	} else if (!trace_decompressor_is_whole(source->codec)) {
-		trace_damage(source->report, TRACE_COUNT_CUT_INPUTS,
+		trace_damage(source->diag, TRACE_COUNT_CUT_INPUTS,
 		    "%s:%" PRIu64 ": the compressed data is cut short", source->name,
 		    source->file_offset);
 	}
@@ -147,7 +147,7 @@ produce_decompressed(struct trace_source *source, char *out, size_t max)
 	size_t len = trace_decompress(source->codec, &source->unread, out, max);
 
 	if (source->offset == 0 && trace_decompressor_needs_long_window(source->codec)) {
-		return trace_fail(source->report,
+		return trace_fail(source->diag,
 		    "%s: its zstd window is larger than the limit of 128 MiB; pipe it through "
 		    "zstd -dc --long=31",
 		    source->name);
@@ -176,7 +176,7 @@ produce(struct trace_source *source, char *out, size_t max)
 	size_t len = TRACE_MIN(max, source->unread.len);
 
 	memcpy(out, source->unread.bytes, len);
-	source->unread = trace_span_after(source->unread, len);
+	source->unread = trace_str_after(source->unread, len);
 	return (ssize_t)len;
 }
 
@@ -191,10 +191,10 @@ produce_into(struct trace_source *source, struct trace_buf *buf, size_t max)
 	return 0;
 }
 
-static struct trace_span
+static struct trace_str
 what_is_ahead(const struct trace_source *source)
 {
-	return trace_span_after(trace_buf_span(&source->ahead), source->ahead_start);
+	return trace_str_after(trace_buf_str(&source->ahead), source->ahead_start);
 }
 
 static bool
@@ -216,7 +216,7 @@ read_ahead(struct trace_source *source, size_t want)
 }
 
 int
-trace_source_peek(struct trace_source *source, size_t want, struct trace_span *ahead)
+trace_source_peek(struct trace_source *source, size_t want, struct trace_str *ahead)
 {
 	while (lacks(source, want)) {
 		if (read_ahead(source, want) < 0)
@@ -266,7 +266,7 @@ trace_source_wait(struct trace_source *source, size_t count, int timeout_ms)
 }
 
 int
-trace_source_try_peek(struct trace_source *source, size_t want, struct trace_span *ahead)
+trace_source_try_peek(struct trace_source *source, size_t want, struct trace_str *ahead)
 {
 	while (lacks(source, want)) {
 		if (!wait_for_file(source, &(int64_t){ 0 }))
@@ -281,11 +281,11 @@ trace_source_try_peek(struct trace_source *source, size_t want, struct trace_spa
 enum trace_fill
 trace_source_fill(struct trace_source *source, struct trace_buf *buf, size_t want, int patience_ms)
 {
-	struct trace_span shown = what_is_ahead(source);
+	struct trace_str shown = what_is_ahead(source);
 	int64_t patience_us = (int64_t)patience_ms * 1000;
 
 	shown.len = TRACE_MIN(shown.len, want - TRACE_MIN(want, buf->len));
-	trace_buf_put_span(buf, shown);
+	trace_buf_put_str(buf, shown);
 	trace_source_skip(source, shown.len);
 	while (buf->len < want) {
 		size_t before = buf->len;

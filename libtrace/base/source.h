@@ -6,29 +6,30 @@
 #define TRACE_BASE_SOURCE_H
 
 #include "base/buf.h"
-#include "base/report.h"
+#include "base/diagnostics.h"
 
 struct trace_source;
 
-/* Borrows fd, name and report, and never closes fd. */
-struct trace_source *trace_source_new(int fd, const char *name, struct trace_report *report);
+/* Borrows fd, name and diag, and never closes fd. */
+struct trace_source *trace_source_new(int fd, const char *name, struct trace_diagnostics *diag);
 
 /* The same over borrowed memory. */
-struct trace_source *trace_source_of_bytes(struct trace_span, const char *, struct trace_report *);
+struct trace_source *trace_source_of_bytes(
+    struct trace_str, const char *, struct trace_diagnostics *);
 
 /* Makes it use another report from now on. */
-void trace_source_report_to(struct trace_source *source, struct trace_report *report);
+void trace_source_report_to(struct trace_source *source, struct trace_diagnostics *diag);
 
 void trace_source_free(struct trace_source *source); /* accepts NULL */
 
 /*
  * Shows what lies ahead, without taking it: at least want bytes, unless the input ends first.
- * The span lasts until the next peek or read. 0, or -1 if reading failed.
+ * The string lasts until the next peek or read. 0, or -1 if reading failed.
  */
-int trace_source_peek(struct trace_source *source, size_t want, struct trace_span *ahead);
+int trace_source_peek(struct trace_source *source, size_t want, struct trace_str *ahead);
 
 /* The same, if it takes no wait for the producer. 1 if so, else 0, or -1 if reading failed. */
-int trace_source_try_peek(struct trace_source *source, size_t want, struct trace_span *ahead);
+int trace_source_try_peek(struct trace_source *source, size_t want, struct trace_str *ahead);
 
 /* Takes bytes that a peek has shown. */
 void trace_source_skip(struct trace_source *source, size_t count);

@@ -38,7 +38,7 @@ random_number(void)
 char *
 trace_temp_name_new(const char *directory)
 {
-	char *name = trace_format(".tracepipe-%016" PRIx64, random_number());
+	char *name = trace_asprintf(".tracepipe-%016" PRIx64, random_number());
 	char *path = trace_join_path(directory, name);
 
 	free(name);

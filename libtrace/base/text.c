@@ -28,7 +28,7 @@ character_length(const uint8_t *text, size_t len)
 }
 
 static inline trace_bytes16
-last_block(struct trace_span text)
+last_block(struct trace_str text)
 {
 	struct trace_words words = trace_last_words(text);
 
@@ -36,7 +36,7 @@ last_block(struct trace_span text)
 }
 
 bool
-trace_is_ascii(struct trace_span text)
+trace_is_ascii(struct trace_str text)
 {
 	if (text.len == 0)
 		return true;
@@ -52,7 +52,7 @@ trace_is_ascii(struct trace_span text)
 }
 
 static size_t
-valid_prefix(struct trace_span text)
+valid_prefix(struct trace_str text)
 {
 	const uint8_t *bytes = (const uint8_t *)text.bytes;
 	size_t at = 0;
@@ -64,13 +64,13 @@ valid_prefix(struct trace_span text)
 }
 
 bool
-trace_is_utf8(struct trace_span text)
+trace_is_utf8(struct trace_str text)
 {
 	return trace_is_ascii(text) || valid_prefix(text) == text.len;
 }
 
 void
-trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text)
+trace_buf_put_utf8(struct trace_buf *buf, struct trace_str text)
 {
 	bool is_ascii = trace_is_ascii(text);
 
@@ -83,9 +83,9 @@ trace_buf_put_utf8(struct trace_buf *buf, struct trace_span text)
 
 		trace_buf_put(buf, text.bytes, valid);
 		trace_buf_puts(buf, surrogate ? "\xef\xbf\xbd" : latin1);
-		text = trace_span_after(text, valid + (surrogate ? 3 : 1));
+		text = trace_str_after(text, valid + (surrogate ? 3 : 1));
 	}
-	trace_buf_put_span(buf, text);
+	trace_buf_put_str(buf, text);
 }
 
 /* Plain bytes are printable ASCII other than a quote or a backslash. */
@@ -97,7 +97,7 @@ is_plain_block(trace_bytes16 block)
 }
 
 static inline size_t
-plain_prefix(struct trace_span text)
+plain_prefix(struct trace_str text)
 {
 	size_t at = 0;
 
@@ -114,7 +114,7 @@ plain_prefix(struct trace_span text)
 
 /* The length of the C0, DEL or C1 control character at the start of text, or 0. */
 static size_t
-control_length(struct trace_span text)
+control_length(struct trace_str text)
 {
 	const uint8_t *bytes = (const uint8_t *)text.bytes;
 
@@ -133,7 +133,7 @@ put_hex(struct trace_buf *buf, const char *prefix, char byte)
 
 /* Writes the character at the start of text, which is not plain, and gives its length. */
 static size_t
-put_special(struct trace_buf *buf, struct trace_span text, bool json)
+put_special(struct trace_buf *buf, struct trace_str text, bool json)
 {
 	char byte = text.bytes[0];
 	size_t control = control_length(text);
@@ -155,18 +155,18 @@ put_special(struct trace_buf *buf, struct trace_span text, bool json)
 }
 
 static void
-put_escaped(struct trace_buf *buf, struct trace_span text, bool json)
+put_escaped(struct trace_buf *buf, struct trace_str text, bool json)
 {
 	for (size_t plain; (plain = plain_prefix(text)) < text.len;) {
 		trace_buf_put(buf, text.bytes, plain);
-		text = trace_span_after(text, plain);
-		text = trace_span_after(text, put_special(buf, text, json));
+		text = trace_str_after(text, plain);
+		text = trace_str_after(text, put_special(buf, text, json));
 	}
-	trace_buf_put_span(buf, text);
+	trace_buf_put_str(buf, text);
 }
 
 void
-trace_buf_put_escaped(struct trace_buf *buf, struct trace_span text)
+trace_buf_put_escaped(struct trace_buf *buf, struct trace_str text)
 {
 	put_escaped(buf, text, false);
 }
@@ -175,13 +175,13 @@ void
 trace_buf_put_message(struct trace_buf *buf, const char *message)
 {
 	struct trace_buf valid = { 0 };
-	struct trace_span rest = trace_span_of(message);
+	struct trace_str rest = trace_str_of(message);
 
 	if (!trace_is_utf8(rest)) {
 		trace_buf_put_utf8(&valid, rest);
-		rest = trace_buf_span(&valid);
+		rest = trace_buf_str(&valid);
 	}
-	for (struct trace_span piece; trace_span_split(&rest, '\\', &piece);) {
+	for (struct trace_str piece; trace_str_split(&rest, '\\', &piece);) {
 		trace_buf_put_escaped(buf, piece);
 		if (rest.bytes != piece.bytes + piece.len)
 			trace_buf_putc(buf, '\\');
@@ -190,22 +190,22 @@ trace_buf_put_message(struct trace_buf *buf, const char *message)
 }
 
 void
-trace_buf_put_json_string(struct trace_buf *buf, struct trace_span text)
+trace_buf_put_json_string(struct trace_buf *buf, struct trace_str text)
 {
 	size_t plain = plain_prefix(text);
 	char *out = trace_buf_room(buf, plain + 1);
 
 	*out = '"';
-	trace_buf_commit(buf, trace_copy(out + 1, (struct trace_span){ text.bytes, plain }));
+	trace_buf_commit(buf, trace_copy(out + 1, (struct trace_str){ text.bytes, plain }));
 	if (TRACE_UNLIKELY(plain < text.len))
-		put_escaped(buf, trace_span_after(text, plain), true);
+		put_escaped(buf, trace_str_after(text, plain), true);
 	trace_buf_putc(buf, '"');
 }
 
 static bool
-is_formula(struct trace_span text)
+is_formula(struct trace_str text)
 {
-	struct trace_span visible = trace_span_trim(text);
+	struct trace_str visible = trace_str_trim(text);
 
 	if (text.len > 0 && (text.bytes[0] == '\t' || text.bytes[0] == '\r'))
 		return true;
@@ -217,7 +217,7 @@ is_formula(struct trace_span text)
 }
 
 void
-trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text)
+trace_buf_put_csv_text(struct trace_buf *buf, struct trace_str text)
 {
 	size_t plain = plain_prefix(text);
 	/* Some spreadsheets split at semicolons and tabs too, which would start a new cell. */
@@ -232,27 +232,27 @@ trace_buf_put_csv_text(struct trace_buf *buf, struct trace_span text)
 		trace_buf_putc(buf, '\'');
 	for (; plain < text.len; plain = plain_prefix(text)) {
 		trace_buf_put(buf, text.bytes, plain);
-		text = trace_span_after(text, plain);
+		text = trace_str_after(text, plain);
 
 		char byte = text.bytes[0];
 
 		if (control_length(text) > 0 && !trace_is_space(byte)) {
-			text = trace_span_after(text, put_special(buf, text, false));
+			text = trace_str_after(text, put_special(buf, text, false));
 		} else {
 			trace_buf_putc(buf, byte);
 			if (byte == '"')
 				trace_buf_putc(buf, byte);
-			text = trace_span_after(text, 1);
+			text = trace_str_after(text, 1);
 		}
 	}
-	trace_buf_put_span(buf, text);
+	trace_buf_put_str(buf, text);
 	if (quoted)
 		trace_buf_putc(buf, '"');
 }
 
 /* The first place, from at on, where text could match a pattern that follows a star. */
 static size_t
-find_start(const char *pattern, struct trace_span text, size_t at)
+find_start(const char *pattern, struct trace_str text, size_t at)
 {
 	if (*pattern == '?' || *pattern == '\\')
 		return at;
@@ -264,7 +264,7 @@ find_start(const char *pattern, struct trace_span text, size_t at)
 }
 
 bool
-trace_glob_match(const char *pattern, struct trace_span text)
+trace_glob_match(const char *pattern, struct trace_str text)
 {
 	const char *after_star = NULL;
 	size_t at = 0, star_end = 0;
@@ -294,7 +294,7 @@ trace_glob_match(const char *pattern, struct trace_span text)
 }
 
 size_t
-trace_edit_distance(struct trace_span a, struct trace_span b)
+trace_edit_distance(struct trace_str a, struct trace_str b)
 {
 	size_t row[64];
 

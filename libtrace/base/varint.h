@@ -8,7 +8,7 @@
 
 enum { TRACE_VARINT_MAX_BYTES = 10 };
 
-/* Reads bytes that may lie. A read past the end sets `failed` and gives zero or an empty span. */
+/* Reads bytes that may lie. A read past the end sets `failed` and gives zero or an empty string. */
 struct trace_cursor {
 	const char *at, *end;
 	bool failed;
@@ -47,10 +47,10 @@ trace_buf_put_varint(struct trace_buf *buf, uint64_t value)
 
 /* A varint length, then the bytes. */
 static inline void
-trace_buf_put_sized(struct trace_buf *buf, struct trace_span span)
+trace_buf_put_sized(struct trace_buf *buf, struct trace_str str)
 {
-	trace_buf_put_varint(buf, span.len);
-	trace_buf_put_span(buf, span);
+	trace_buf_put_varint(buf, str.len);
+	trace_buf_put_str(buf, str);
 }
 
 static inline uint64_t
@@ -66,10 +66,10 @@ trace_unzigzag(uint64_t value)
 }
 
 static inline struct trace_cursor
-trace_cursor_of(struct trace_span span)
+trace_cursor_of(struct trace_str str)
 {
-	return (struct trace_cursor){ span.bytes, span.len > 0 ? span.bytes + span.len : span.bytes,
-		false };
+	return (
+	    struct trace_cursor){ str.bytes, str.len > 0 ? str.bytes + str.len : str.bytes, false };
 }
 
 static inline uint64_t
@@ -98,16 +98,16 @@ trace_cursor_varint(struct trace_cursor *cursor)
 	return trace_cursor_fail(cursor);
 }
 
-static inline struct trace_span
+static inline struct trace_str
 trace_cursor_bytes(struct trace_cursor *cursor, uint64_t len)
 {
 	if (len > (uint64_t)(cursor->end - cursor->at))
 		len = trace_cursor_fail(cursor);
 	cursor->at += len;
-	return (struct trace_span){ cursor->at - len, len };
+	return (struct trace_str){ cursor->at - len, len };
 }
 
-static inline struct trace_span
+static inline struct trace_str
 trace_cursor_sized(struct trace_cursor *cursor)
 {
 	return trace_cursor_bytes(cursor, trace_cursor_varint(cursor));

@@ -8,7 +8,7 @@ struct early_read {
 	struct trace_stage collector;
 	const struct trace_ahead *ahead;
 	const struct trace_file *file;
-	struct trace_report report;
+	struct trace_diagnostics diag;
 	int status;
 	bool has_message;
 	struct trace_batch *batches, **end;
@@ -26,12 +26,12 @@ note_message(void *context, bool is_damage, const char *message)
 static int
 collect(struct trace_stage *stage, struct trace_batch *batch)
 {
-	struct early_read *read = stage->report->context;
+	struct early_read *read = stage->diag->context;
 
 	*read->end = batch;
 	read->end = &batch->next;
 	read->bytes += trace_batch_bytes(batch);
-	return read->bytes <= MAX_RESULT_BYTES ? 0 : trace_fail(stage->report, "too large to hold");
+	return read->bytes <= MAX_RESULT_BYTES ? 0 : trace_fail(stage->diag, "too large to hold");
 }
 
 static void
@@ -39,11 +39,11 @@ read_early(struct trace_job *job)
 {
 	struct early_read *read = (struct early_read *)job;
 
-	read->report = (struct trace_report){ .tell = note_message, .context = read };
-	read->collector = (struct trace_stage){ .push = collect, .report = &read->report };
+	read->diag = (struct trace_diagnostics){ .tell = note_message, .context = read };
+	read->collector = (struct trace_stage){ .push = collect, .diag = &read->diag };
 	read->end = &read->batches;
 	read->status =
-	    trace_file_read(read->file, read->ahead->opts, &read->collector, &read->report);
+	    trace_file_read(read->file, read->ahead->opts, &read->collector, &read->diag);
 }
 
 static bool
@@ -63,23 +63,23 @@ free_read(struct early_read *read)
 }
 
 static int
-hand_over(struct early_read *read, struct trace_stage *next, struct trace_report *report)
+hand_over(struct early_read *read, struct trace_stage *next, struct trace_diagnostics *diag)
 {
 	struct trace_batch *batches = read->batches;
 
 	read->batches = NULL;
-	trace_report_take_counts(report, read->report.counts);
+	trace_diagnostics_take_counts(diag, read->diag.counts);
 	return trace_stage_push_all(next, batches) < 0 ? -1 : read->status;
 }
 
 int
-trace_ahead_read(
-    struct trace_ahead *ahead, size_t index, struct trace_stage *next, struct trace_report *report)
+trace_ahead_read(struct trace_ahead *ahead, size_t index, struct trace_stage *next,
+    struct trace_diagnostics *diag)
 {
 	const struct trace_file *file = &ahead->files->items[index];
 
 	if (trace_workers_threads() == 1 || !is_small(ahead, index))
-		return trace_file_read(file, ahead->opts, next, report);
+		return trace_file_read(file, ahead->opts, next, diag);
 	ahead->jobs.slack = SLACK_FILES;
 	ahead->next_submitted = TRACE_MAX(ahead->next_submitted, index);
 	while (is_small(ahead, ahead->next_submitted) && !trace_queue_is_full(&ahead->jobs)) {
@@ -93,8 +93,8 @@ trace_ahead_read(
 
 	struct early_read *read = (struct early_read *)trace_queue_take(&ahead->jobs);
 	int status = read->status < 0 || read->has_message
-	    ? trace_file_read(file, ahead->opts, next, report)
-	    : hand_over(read, next, report);
+	    ? trace_file_read(file, ahead->opts, next, diag)
+	    : hand_over(read, next, diag);
 
 	free_read(read);
 	return status;

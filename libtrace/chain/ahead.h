@@ -16,7 +16,7 @@ struct trace_ahead {
 
 /* As trace_file_read(), for each index in turn. */
 int trace_ahead_read(
-    struct trace_ahead *, size_t index, struct trace_stage *, struct trace_report *);
+    struct trace_ahead *, size_t index, struct trace_stage *, struct trace_diagnostics *);
 
 void trace_ahead_free(struct trace_ahead *ahead);
 

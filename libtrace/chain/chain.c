@@ -11,7 +11,7 @@ enum { NEED_TIMES = TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME };
 struct trace_chain {
 	struct trace_chain_opts opts;
 	struct trace_sort_opts resort; /* for a sorter after the first */
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	struct trace_stage *first, *last;
 	struct trace_stage *sorter; /* the first, which aligns the inputs */
 	unsigned has, needed;
@@ -23,7 +23,7 @@ append(struct trace_chain *chain, struct trace_stage *stage)
 {
 	*(chain->last != NULL ? &chain->last->next : &chain->first) = stage;
 	chain->last = stage;
-	stage->report = chain->report;
+	stage->diag = chain->diag;
 	/* One order replaces the other. */
 	if ((stage->gives & (TRACE_NEED_SORTED | TRACE_NEED_SLICED)) != 0)
 		chain->has &= ~(unsigned)(TRACE_NEED_SORTED | TRACE_NEED_SLICED);
@@ -31,7 +31,7 @@ append(struct trace_chain *chain, struct trace_stage *stage)
 }
 
 struct trace_chain *
-trace_chain_new(const struct trace_chain_opts *opts, struct trace_report *report)
+trace_chain_new(const struct trace_chain_opts *opts, struct trace_diagnostics *diag)
 {
 	struct trace_chain *chain = TRACE_NEW(struct trace_chain);
 
@@ -39,7 +39,7 @@ trace_chain_new(const struct trace_chain_opts *opts, struct trace_report *report
 	chain->opts.slice.max_bytes = opts->sort.max_bytes;
 	chain->resort =
 	    (struct trace_sort_opts){ .max_bytes = opts->sort.max_bytes, .shares_memory = true };
-	chain->report = report;
+	chain->diag = diag;
 	append(chain, trace_inputs_new(&chain->opts));
 	return chain;
 }
@@ -80,7 +80,7 @@ add_slicer(struct trace_chain *chain)
 void
 trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgraph_opts *opts)
 {
-	struct trace_stage *callgraph = trace_callgraph_new(opts, chain->report);
+	struct trace_stage *callgraph = trace_callgraph_new(opts, chain->diag);
 
 	chain->opts.keeps_pids = chain->opts.inputs_apart = true;
 	if (callgraph != NULL && chain->sorter == NULL)
@@ -156,14 +156,14 @@ read_files(struct trace_chain *chain, const struct trace_files *files)
 		const struct trace_file *file = &files->items[i];
 
 		trace_inputs_start_file(chain->first, file, files->count > 1);
-		status = trace_ahead_read(&ahead, i, chain->first, chain->report);
+		status = trace_ahead_read(&ahead, i, chain->first, chain->diag);
 		has_found_trace |= file->is_found && status > 0;
 		if (file->directory != NULL && !has_found_trace)
 			status = trace_fail(
-			    chain->report, "%s: no file in it is a trace", file->directory);
+			    chain->diag, "%s: no file in it is a trace", file->directory);
 		has_found_trace &= file->directory == NULL;
 		if (files->count > 64)
-			trace_progress(chain->report, "reading files", i, files->count);
+			trace_progress(chain->diag, "reading files", i, files->count);
 	}
 	trace_ahead_free(&ahead);
 	return status < 0 ? -1 : 0;
@@ -173,7 +173,7 @@ int
 trace_chain_run(struct trace_chain *chain)
 {
 	struct trace_files files = { 0 };
-	int status = chain->has_failed ? -1 : trace_files_list(&files, &chain->opts, chain->report);
+	int status = chain->has_failed ? -1 : trace_files_list(&files, &chain->opts, chain->diag);
 
 	if (status == 0) {
 		prepare_sorter(chain, files.count);

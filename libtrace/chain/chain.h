@@ -32,8 +32,9 @@ struct trace_chain_opts {
 
 struct trace_chain;
 
-/* Copies opts, but borrows what they point to, and report. */
-struct trace_chain *trace_chain_new(const struct trace_chain_opts *, struct trace_report *report);
+/* Copies opts, but borrows what they point to, and diag. */
+struct trace_chain *trace_chain_new(
+    const struct trace_chain_opts *, struct trace_diagnostics *diag);
 
 /* Adds the stages that give these needs (see stage.h), unless earlier ones do. */
 void trace_chain_require(struct trace_chain *chain, unsigned needs);
@@ -48,7 +49,8 @@ void trace_chain_add(struct trace_chain *chain, struct trace_stage *stage);
 /* Adds the stage that folds the events into a call tree. It borrows the texts of opts. */
 void trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgraph_opts *opts);
 
-/* 0 if there is a result, though the report may count damage; -1 with the report's error. */
+/* 0 if there is a result, though the diagnostics may count damage; -1 with the diagnostics' error.
+ */
 int trace_chain_run(struct trace_chain *chain);
 
 void trace_chain_free(struct trace_chain *chain); /* accepts NULL */

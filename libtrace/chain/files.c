@@ -27,21 +27,21 @@ compare_names(const struct dirent **a, const struct dirent **b)
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static int list_directory(struct trace_files *, const char *path, struct trace_report *);
+static int list_directory(struct trace_files *, const char *path, struct trace_diagnostics *);
 
 /* Links to files count, but not those to directories, which could lead in a circle. */
 static int
-list_entry(
-    struct trace_files *files, const char *directory, const char *name, struct trace_report *report)
+list_entry(struct trace_files *files, const char *directory, const char *name,
+    struct trace_diagnostics *diag)
 {
 	char *path = trace_join_path(directory, name);
 	struct stat status;
 	int result = 0;
 
 	if (lstat(path, &status) < 0) {
-		result = trace_fail_errno(report, "%s: cannot open", path);
+		result = trace_fail_errno(diag, "%s: cannot open", path);
 	} else if (S_ISDIR(status.st_mode)) {
-		result = list_directory(files, path, report);
+		result = list_directory(files, path, diag);
 	} else if ((!S_ISLNK(status.st_mode) || stat(path, &status) == 0) &&
 	    S_ISREG(status.st_mode)) {
 		*TRACE_PUSH(*files) =
@@ -53,18 +53,18 @@ list_entry(
 }
 
 static int
-list_directory(struct trace_files *files, const char *path, struct trace_report *report)
+list_directory(struct trace_files *files, const char *path, struct trace_diagnostics *diag)
 {
 	struct dirent **entries;
 	int count = scandir(path, &entries, NULL, compare_names), result = 0;
 
 	if (count < 0)
-		return trace_fail_errno(report, "%s: cannot list", path);
+		return trace_fail_errno(diag, "%s: cannot list", path);
 	for (int i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 
 		if (result == 0 && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
-			result = list_entry(files, path, name, report);
+			result = list_entry(files, path, name, diag);
 		free(entries[i]);
 	}
 	free(entries);
@@ -72,22 +72,22 @@ list_directory(struct trace_files *files, const char *path, struct trace_report 
 }
 
 static int
-list_operand(struct trace_files *files, const char *path, struct trace_report *report)
+list_operand(struct trace_files *files, const char *path, struct trace_diagnostics *diag)
 {
 	struct stat status = { 0 };
 	size_t before = files->count;
 
 	if (!is_standard_input(path) && stat(path, &status) < 0)
-		return trace_fail_errno(report, "%s: cannot open", path);
+		return trace_fail_errno(diag, "%s: cannot open", path);
 	if (!S_ISDIR(status.st_mode)) {
 		*TRACE_PUSH(*files) = (struct trace_file){ .path = trace_strdup(path),
 			.bytes = S_ISREG(status.st_mode) ? status.st_size : -1 };
 		return 0;
 	}
-	if (list_directory(files, path, report) < 0)
+	if (list_directory(files, path, diag) < 0)
 		return -1;
 	if (files->count == before)
-		return trace_fail(report, "%s: the directory is empty", path);
+		return trace_fail(diag, "%s: the directory is empty", path);
 	files->items[files->count - 1].directory = path;
 	return 0;
 }
@@ -113,7 +113,7 @@ lies_under(const char *path, const char *directory)
 
 static int
 apply_offset(
-    struct trace_files *files, const struct trace_offset *offset, struct trace_report *report)
+    struct trace_files *files, const struct trace_offset *offset, struct trace_diagnostics *diag)
 {
 	bool is_used = false;
 
@@ -128,21 +128,21 @@ apply_offset(
 	}
 	return is_used
 	    ? 0
-	    : trace_fail(report, "--offset names %s, which is not among the inputs", offset->path);
+	    : trace_fail(diag, "--offset names %s, which is not among the inputs", offset->path);
 }
 
 int
 trace_files_list(
-    struct trace_files *files, const struct trace_chain_opts *opts, struct trace_report *report)
+    struct trace_files *files, const struct trace_chain_opts *opts, struct trace_diagnostics *diag)
 {
-	if (opts->path_count == 0 && list_operand(files, "-", report) < 0)
+	if (opts->path_count == 0 && list_operand(files, "-", diag) < 0)
 		return -1;
 	for (size_t i = 0; i < opts->path_count; i++) {
-		if (list_operand(files, opts->paths[i], report) < 0)
+		if (list_operand(files, opts->paths[i], diag) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < opts->offsets.count; i++) {
-		if (apply_offset(files, &opts->offsets.items[i], report) < 0)
+		if (apply_offset(files, &opts->offsets.items[i], diag) < 0)
 			return -1;
 	}
 	return 0;
@@ -178,24 +178,24 @@ read_source(const struct trace_file *file, struct trace_import *import)
 	if (!file->is_found)
 		return trace_format_refuse(import);
 	if (file->bytes == 0 && name_holds(file, ".json"))
-		trace_note(import->report, "%s: skipped, as it is empty", file->path);
+		trace_note(import->diag, "%s: skipped, as it is empty", file->path);
 	return 0;
 }
 
 int
 trace_file_read(const struct trace_file *file, const struct trace_import_opts *opts,
-    struct trace_stage *next, struct trace_report *report)
+    struct trace_stage *next, struct trace_diagnostics *diag)
 {
 	bool is_ours = !is_standard_input(file->path);
 	int fd = is_ours ? open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : STDIN_FILENO;
 
 	if (fd < 0)
-		return trace_fail_errno(report, "%s: cannot open", file->path);
+		return trace_fail_errno(diag, "%s: cannot open", file->path);
 
-	struct trace_import import = { .source = trace_source_new(fd, name_of(file), report),
+	struct trace_import import = { .source = trace_source_new(fd, name_of(file), diag),
 		.name = name_of(file),
 		.opts = opts,
-		.report = report,
+		.diag = diag,
 		.next = next };
 	int status = read_source(file, &import);
 

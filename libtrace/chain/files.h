@@ -19,11 +19,12 @@ struct trace_files {
 };
 
 /* Lists them, each directory's in name order. 0, or -1 if one is missing. Free them either way. */
-int trace_files_list(struct trace_files *, const struct trace_chain_opts *, struct trace_report *);
+int trace_files_list(
+    struct trace_files *, const struct trace_chain_opts *, struct trace_diagnostics *);
 void trace_files_free(struct trace_files *files);
 
 /* Pushes its batches to next. 1, or 0 for a found file that is no trace, or -1 on failure. */
 int trace_file_read(const struct trace_file *file, const struct trace_import_opts *opts,
-    struct trace_stage *next, struct trace_report *report);
+    struct trace_stage *next, struct trace_diagnostics *diag);
 
 #endif

@@ -20,7 +20,7 @@ struct source {
 	TRACE_ARRAY(struct input) inputs;
 	struct trace_map new_pids;     /* an old pid's hash to its new number */
 	const struct trace_text *name; /* NULL for none */
-	struct trace_store *name_store;
+	struct trace_arena *name_arena;
 	int64_t origin;
 	enum trace_order order;
 	bool is_open, is_due_to_close;
@@ -39,11 +39,11 @@ struct inputs {
 };
 
 static const struct trace_text *
-pid_text(struct trace_store *store, int64_t pid)
+pid_text(struct trace_arena *arena, int64_t pid)
 {
 	char text[TRACE_NUMBER_MAX_BYTES];
 
-	return trace_text_new(store, trace_span_between(text, trace_write_int(text, pid)));
+	return trace_text_new(arena, trace_str_between(text, trace_write_int(text, pid)));
 }
 
 /* Whether the source has the pid, which it gets if no other does. */
@@ -58,7 +58,7 @@ claim_pid(struct inputs *inputs, const struct trace_text *pid)
 }
 
 static void
-renumber(struct inputs *inputs, struct trace_store *store, struct trace_track *track)
+renumber(struct inputs *inputs, struct trace_arena *arena, struct trace_track *track)
 {
 	if (inputs->opts->same_host || inputs->opts->keeps_pids || claim_pid(inputs, track->pid))
 		return;
@@ -67,38 +67,38 @@ renumber(struct inputs *inputs, struct trace_store *store, struct trace_track *t
 
 	while (slot->number == 0) {
 		struct trace_map_slot *owner =
-		    trace_map_put(&inputs->pid_owners, pid_text(store, inputs->next_pid++)->hash);
+		    trace_map_put(&inputs->pid_owners, pid_text(arena, inputs->next_pid++)->hash);
 
 		if (owner->number == 0) {
 			owner->number = UINT64_MAX;
 			slot->number = (uint64_t)inputs->next_pid - 1;
 		}
 	}
-	track->pid = pid_text(store, (int64_t)slot->number);
+	track->pid = pid_text(arena, (int64_t)slot->number);
 	track->traits &= (uint8_t)~TRACE_TRACK_PID_QUOTED;
 }
 
 static const struct trace_track *
 stamp(
-    struct inputs *inputs, struct trace_store *store, const struct trace_track *track, bool has_pid)
+    struct inputs *inputs, struct trace_arena *arena, const struct trace_track *track, bool has_pid)
 {
 	struct trace_track stamped = *track;
 
 	stamped.input += inputs->source.first_input;
 	if (inputs->source.name != NULL && track->input_name == NULL) {
 		stamped.input_name = inputs->source.name;
-		trace_store_keep(store, inputs->source.name_store);
+		trace_arena_keep(arena, inputs->source.name_arena);
 	}
 	if (inputs->opts->same_host)
 		stamped.traits |= TRACE_TRACK_SAME_HOST;
 	if (has_pid)
-		renumber(inputs, store, &stamped);
-	return trace_track_new(store, &stamped);
+		renumber(inputs, arena, &stamped);
+	return trace_track_new(arena, &stamped);
 }
 
 /* Also makes sure that the track's input is in the source's list. */
 static const struct trace_track *
-stamped_track(struct inputs *inputs, struct trace_store *store, const struct trace_event *event)
+stamped_track(struct inputs *inputs, struct trace_arena *arena, const struct trace_event *event)
 {
 	bool has_pid = event->type == TRACE_TYPE_META
 	    ? event->phase != TRACE_META_MEMBER
@@ -109,16 +109,16 @@ stamped_track(struct inputs *inputs, struct trace_store *store, const struct tra
 		return slot->object;
 	while (inputs->source.inputs.count <= event->track->input)
 		*TRACE_PUSH(inputs->source.inputs) = (struct input){ TRACE_NONE, false };
-	return slot->object = stamp(inputs, store, event->track, has_pid);
+	return slot->object = stamp(inputs, arena, event->track, has_pid);
 }
 
 /* False for a reader's word on the origin, which is no event to pass on. */
 static bool
-take_untimed(struct inputs *inputs, struct trace_store *store, struct trace_event *event)
+take_untimed(struct inputs *inputs, struct trace_arena *arena, struct trace_event *event)
 {
 	uint32_t input = event->track->input;
 
-	event->track = stamped_track(inputs, store, event);
+	event->track = stamped_track(inputs, arena, event);
 	if (!trace_event_is_control(event, TRACE_CONTROL_INPUT_END))
 		return true;
 	if (event->ts == TRACE_NONE)
@@ -161,12 +161,12 @@ take_events(struct inputs *inputs, struct trace_batch *batch)
 
 		trace_prefetch_to_read(event);
 		if (TRACE_UNLIKELY(!trace_event_is_timed(event))) {
-			if (!take_untimed(inputs, batch->store, event))
+			if (!take_untimed(inputs, batch->arena, event))
 				continue;
 		} else {
 			if (TRACE_UNLIKELY(recent->key != key || recent->track == NULL)) {
 				const struct trace_track *stamped =
-				    stamped_track(inputs, batch->store, event);
+				    stamped_track(inputs, batch->arena, event);
 
 				note_last_time(inputs, recent);
 				*recent = (struct recent_track){ key, track,
@@ -207,7 +207,7 @@ close_source(struct inputs *inputs)
 		    trace_batch_add_control(batch, TRACE_CONTROL_INPUT_END, last);
 
 		end->origin = source->origin;
-		end->track = stamp(inputs, batch->store, &track, false);
+		end->track = stamp(inputs, batch->arena, &track, false);
 	}
 	batch->order = source->order;
 	batch->ends_source = true;
@@ -223,11 +223,11 @@ name_source(struct source *source, const char *path)
 {
 	struct trace_buf name = { 0 };
 
-	trace_buf_put_utf8(&name, trace_span_of(path));
-	trace_store_release(source->name_store);
-	source->name_store = trace_store_new(name.len + 2 * sizeof(struct trace_text));
+	trace_buf_put_utf8(&name, trace_str_of(path));
+	trace_arena_release(source->name_arena);
+	source->name_arena = trace_arena_new(name.len + 2 * sizeof(struct trace_text));
 	source->name =
-	    path != NULL ? trace_text_new(source->name_store, trace_buf_span(&name)) : NULL;
+	    path != NULL ? trace_text_new(source->name_arena, trace_buf_str(&name)) : NULL;
 	trace_buf_free(&name);
 }
 
@@ -280,7 +280,7 @@ inputs_push(struct trace_stage *stage, struct trace_batch *batch)
 	take_events(inputs, batch);
 	if (inputs->source.first_input + inputs->source.inputs.count > TRACE_MAX_INPUTS)
 		status = trace_fail(
-		    stage->report, "there are more inputs than the limit of %d", TRACE_MAX_INPUTS);
+		    stage->diag, "there are more inputs than the limit of %d", TRACE_MAX_INPUTS);
 	batch->ends_source = false;
 	if (status == 0 && (batch->count > 0 || batch->flush || batch->watermark != TRACE_NONE))
 		return trace_stage_pass(stage, batch);
@@ -302,7 +302,7 @@ inputs_free(struct trace_stage *stage)
 	struct inputs *inputs = (struct inputs *)stage;
 
 	free(inputs->source.inputs.items);
-	trace_store_release(inputs->source.name_store);
+	trace_arena_release(inputs->source.name_arena);
 	trace_rejoiner_free(&inputs->rejoiner);
 	trace_map_free(&inputs->source.new_pids);
 	trace_map_free(&inputs->pid_owners);

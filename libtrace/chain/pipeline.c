@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "chain/chain.h"
 #include "export/export.h"
-#include "stream/fields.h"
+#include "model/fields.h"
+#include "model/value.h"
 #include "stream/gather.h"
-#include "stream/value.h"
 
 _Static_assert((int)TRACEPIPE_SORTED == TRACE_NEED_SORTED &&
 	(int)TRACEPIPE_SLICED == TRACE_NEED_SLICED && (int)TRACEPIPE_NAMED == TRACE_NEED_NAMES,
@@ -28,7 +28,7 @@ struct user_stage {
 
 struct tracepipe_pipeline {
 	struct trace_chain_opts inputs;
-	struct trace_report report;
+	struct trace_diagnostics diag;
 	TRACE_ARRAY(struct user_stage) stages;
 	TRACE_ARRAY(struct tracepipe_field *) fields;
 	unsigned field_needs;
@@ -39,14 +39,14 @@ struct tracepipe_pipeline {
 	const char *output_path;
 	struct trace_export_opts export;
 
-	struct trace_store *store; /* of the batch that a stage is visiting */
+	struct trace_arena *arena; /* of the batch that a stage is visiting */
 	struct trace_buf member, args;
 };
 
 static bool
 has_failed(const struct tracepipe_pipeline *pipeline)
 {
-	return pipeline->report.error[0] != '\0';
+	return pipeline->diag.error[0] != '\0';
 }
 
 static void
@@ -70,7 +70,7 @@ tracepipe_new(char *const *paths, size_t count)
 	struct tracepipe_pipeline *pipeline = TRACE_NEW(struct tracepipe_pipeline);
 
 	pipeline->inputs = (struct trace_chain_opts){ .paths = paths, .path_count = count };
-	pipeline->report = (struct trace_report){ .tell = tell, .context = pipeline };
+	pipeline->diag = (struct trace_diagnostics){ .tell = tell, .context = pipeline };
 	return pipeline;
 }
 
@@ -105,7 +105,7 @@ tracepipe_listen(struct tracepipe_pipeline *pipeline, tracepipe_listener *listen
 void
 tracepipe_fail(struct tracepipe_pipeline *pipeline, const char *message)
 {
-	trace_fail(&pipeline->report, "%s", message[0] != '\0' ? message : "a stage failed");
+	trace_fail(&pipeline->diag, "%s", message[0] != '\0' ? message : "a stage failed");
 }
 
 /* Shows the user each run of events between the control events, which always pass. */
@@ -143,9 +143,9 @@ push_to_user(struct trace_stage *stage, struct trace_batch *batch)
 	struct user_stage *user = (struct user_stage *)stage;
 	size_t former_count = batch->count;
 
-	user->pipeline->store = batch->store;
+	user->pipeline->arena = batch->arena;
 	visit_runs(user, batch);
-	user->pipeline->store = NULL;
+	user->pipeline->arena = NULL;
 	if (!has_failed(user->pipeline))
 		return trace_gather(&user->gatherer, stage, batch, former_count);
 	trace_batch_free(batch);
@@ -194,9 +194,9 @@ tracepipe_field(struct tracepipe_pipeline *pipeline, const char *name)
 
 	*TRACE_PUSH(pipeline->fields) = field;
 	field->name = trace_strdup(name);
-	if (trace_fields_parse(&field->parsed, field->name, &pipeline->report) == 0 &&
+	if (trace_fields_parse(&field->parsed, field->name, &pipeline->diag) == 0 &&
 	    field->parsed.count != 1)
-		trace_fail(&pipeline->report, "\"%s\" is more than one field", name);
+		trace_fail(&pipeline->diag, "\"%s\" is more than one field", name);
 	pipeline->field_needs |= trace_fields_needs(&field->parsed);
 	return field;
 }
@@ -212,7 +212,7 @@ tracepipe_get(struct tracepipe_field *field, const struct trace_event *event)
 	if (cell.kind == TRACE_CELL_ABSENT)
 		return NULL;
 	field->text.len = 0;
-	trace_buf_put_span(&field->text, cell.text);
+	trace_buf_put_str(&field->text, cell.text);
 	trace_buf_putc(&field->text, '\0');
 	return field->text.bytes;
 }
@@ -223,7 +223,7 @@ begin_argument(struct tracepipe_pipeline *pipeline, const char *key)
 {
 	pipeline->member.len = 0;
 	trace_value_put_tag(&pipeline->member, TRACE_VALUE_OBJECT);
-	trace_value_put_string(&pipeline->member, trace_span_of(key));
+	trace_value_put_string(&pipeline->member, trace_str_of(key));
 	return &pipeline->member;
 }
 
@@ -233,15 +233,15 @@ merge_argument(struct tracepipe_pipeline *pipeline, struct trace_event *event)
 	trace_value_put_tag(&pipeline->member, TRACE_VALUE_CLOSE);
 	pipeline->args.len = 0;
 	trace_value_merge(
-	    &pipeline->args, trace_text_span(event->args), trace_buf_span(&pipeline->member));
-	event->args = trace_text_new(pipeline->store, trace_buf_span(&pipeline->args));
+	    &pipeline->args, trace_text_str(event->args), trace_buf_str(&pipeline->member));
+	event->args = trace_text_new(pipeline->arena, trace_buf_str(&pipeline->args));
 }
 
 void
 tracepipe_set_string(struct tracepipe_pipeline *pipeline, struct trace_event *event,
     const char *key, const char *value)
 {
-	trace_value_put_string(begin_argument(pipeline, key), trace_span_of(value));
+	trace_value_put_string(begin_argument(pipeline, key), trace_str_of(value));
 	merge_argument(pipeline, event);
 }
 
@@ -269,14 +269,14 @@ make_sink(struct tracepipe_pipeline *pipeline, struct trace_output *output)
 		return sink;
 	}
 	if (pipeline->export.format == NULL)
-		return trace_stream_sink_new(output, &pipeline->report);
-	return trace_export_new(&pipeline->export, output, &pipeline->report);
+		return trace_stream_sink_new(output, &pipeline->diag);
+	return trace_export_new(&pipeline->export, output, &pipeline->diag);
 }
 
 static int
 run_chain(struct tracepipe_pipeline *pipeline, struct trace_output *output)
 {
-	struct trace_chain *chain = trace_chain_new(&pipeline->inputs, &pipeline->report);
+	struct trace_chain *chain = trace_chain_new(&pipeline->inputs, &pipeline->diag);
 
 	for (size_t i = 0; i < pipeline->stages.count; i++) {
 		struct trace_stage *stage = &pipeline->stages.items[i].stage;
@@ -295,14 +295,14 @@ run_chain(struct tracepipe_pipeline *pipeline, struct trace_output *output)
 enum tracepipe_status
 tracepipe_run(struct tracepipe_pipeline *pipeline)
 {
-	struct trace_report *report = &pipeline->report;
+	struct trace_diagnostics *diag = &pipeline->diag;
 	struct trace_output *output = NULL;
 
 	if (pipeline->has_run)
 		tracepipe_fail(pipeline, "a pipeline runs only once");
 	pipeline->has_run = true;
 	if (pipeline->writes && !has_failed(pipeline))
-		output = trace_output_open(pipeline->output_path, TRACE_OUTPUT_WHOLE, report);
+		output = trace_output_open(pipeline->output_path, TRACE_OUTPUT_WHOLE, diag);
 
 	bool passes_counts_on =
 	    output != NULL && pipeline->export.format == NULL && trace_output_is_pipe(output);
@@ -310,11 +310,11 @@ tracepipe_run(struct tracepipe_pipeline *pipeline)
 
 	trace_output_free(output);
 	if (result < 0) {
-		if (!report->output_closed)
-			tell(pipeline, true, report->error);
+		if (!diag->output_closed)
+			tell(pipeline, true, diag->error);
 		return TRACEPIPE_FAILED;
 	}
 	if (!passes_counts_on)
-		trace_report_tell_counts(report);
-	return trace_report_is_damaged(report) ? TRACEPIPE_DAMAGED : TRACEPIPE_OK;
+		trace_diagnostics_tell_counts(diag);
+	return trace_diagnostics_is_damaged(diag) ? TRACEPIPE_DAMAGED : TRACEPIPE_OK;
 }

@@ -1,13 +1,13 @@
 #include "chain/rejoin.h"
 
+#include "model/value.h"
 #include "stream/parts.h"
-#include "stream/value.h"
 
 static bool
 opens_part(const struct trace_event *event)
 {
 	return event->type == TRACE_TYPE_META && event->phase == TRACE_META_MEMBER &&
-	    trace_span_is(trace_text_span(event->label->name), TRACE_PART_KEY);
+	    trace_str_is(trace_text_str(event->label->name), TRACE_PART_KEY);
 }
 
 static void
@@ -23,28 +23,28 @@ enter_part(struct trace_rejoiner *rejoiner, const struct trace_event *member)
 	trace_map_put(&rejoiner->seen_parts, part);
 	rejoiner->trace_id = 1 |
 	    trace_hash_mix(rejoiner->round,
-		trace_hash(trace_value_member(trace_text_span(member->args), TRACE_SPAN("trace"))));
+		trace_hash(trace_value_member(trace_text_str(member->args), TRACE_STR("trace"))));
 }
 
 /* Removes the event's number among the shared ones, and gives it; absent if it has none. */
-static struct trace_span
-take_number(struct trace_buf *scratch, struct trace_store *store, struct trace_event *event)
+static struct trace_str
+take_number(struct trace_buf *scratch, struct trace_arena *arena, struct trace_event *event)
 {
-	struct trace_cursor rest = trace_value_enter(trace_text_span(event->extra));
-	struct trace_span key, number;
+	struct trace_cursor rest = trace_value_enter(trace_text_str(event->extra));
+	struct trace_str key, number;
 
-	if (!trace_value_next_member(&rest, &key, &number) || !trace_span_is(key, TRACE_SHARED_KEY))
-		return TRACE_NO_SPAN;
+	if (!trace_value_next_member(&rest, &key, &number) || !trace_str_is(key, TRACE_SHARED_KEY))
+		return TRACE_NO_STR;
 	scratch->len = 0;
 	trace_value_put_tag(scratch, TRACE_VALUE_OBJECT);
-	trace_buf_put_span(scratch, trace_span_between(rest.at, rest.end));
+	trace_buf_put_str(scratch, trace_str_between(rest.at, rest.end));
 	event->extra =
-	    *rest.at != TRACE_VALUE_CLOSE ? trace_text_new(store, trace_buf_span(scratch)) : NULL;
+	    *rest.at != TRACE_VALUE_CLOSE ? trace_text_new(arena, trace_buf_str(scratch)) : NULL;
 	return number;
 }
 
 static bool
-is_repeat(struct trace_rejoiner *rejoiner, struct trace_store *store, struct trace_event *event)
+is_repeat(struct trace_rejoiner *rejoiner, struct trace_arena *arena, struct trace_event *event)
 {
 	bool follows_dropped_begin = rejoiner->drops_end;
 
@@ -52,7 +52,7 @@ is_repeat(struct trace_rejoiner *rejoiner, struct trace_store *store, struct tra
 	if (event->type == TRACE_TYPE_END || event->extra == NULL)
 		return follows_dropped_begin && event->type == TRACE_TYPE_END;
 
-	struct trace_span number = take_number(&rejoiner->scratch, store, event);
+	struct trace_str number = take_number(&rejoiner->scratch, arena, event);
 	uint64_t key = trace_hash_mix(rejoiner->trace_id, trace_hash(number));
 
 	if (number.bytes == NULL || trace_map_put(&rejoiner->seen_events, key)->number++ == 0)
@@ -71,7 +71,7 @@ trace_rejoin(struct trace_rejoiner *rejoiner, struct trace_batch *batch)
 	if (rejoiner->trace_id == 0)
 		return;
 	for (; next < batch->count; next++) {
-		if (!is_repeat(rejoiner, batch->store, &batch->events[next]))
+		if (!is_repeat(rejoiner, batch->arena, &batch->events[next]))
 			batch->events[kept++] = batch->events[next];
 	}
 	batch->count = kept;

@@ -3,7 +3,7 @@
 #define TRACE_CHAIN_REJOIN_H
 
 #include "base/map.h"
-#include "stream/batch.h"
+#include "model/batch.h"
 
 /* All zeros is ready. */
 struct trace_rejoiner {

@@ -38,7 +38,7 @@ struct trace_collector {
 
 struct trace_collector *
 trace_collector_new(struct trace_session *session, const struct trace_collector_opts *opts,
-    struct trace_report *report)
+    struct trace_diagnostics *diag)
 {
 	struct trace_collector *collector = TRACE_NEW(struct trace_collector);
 	struct trace_decoder *decoder = &collector->decoder;
@@ -46,11 +46,11 @@ trace_collector_new(struct trace_session *session, const struct trace_collector_
 	collector->session = session;
 	collector->sampler = opts->sampler;
 	collector->rest_ns = SHORTEST_REST_NS;
-	decoder->report = report;
+	decoder->diag = diag;
 	decoder->min_dur_ns = opts->min_dur_ns;
-	decoder->steps = trace_steps_new(&decoder->emitter, report);
+	decoder->steps = trace_steps_new(&decoder->emitter, diag);
 	trace_emitter_start(&decoder->emitter, opts->sink, opts->part);
-	trace_sites_start(&decoder->sites, session->arena, &decoder->emitter.lasting, report);
+	trace_sites_start(&decoder->sites, session->arena, &decoder->emitter.lasting, diag);
 	trace_clock_start(&decoder->clock, session->settings.use_counter);
 	collector->tallied_ns = ring_monotonic_ns();
 	decoder->emitter.watermark_ns = (int64_t)collector->tallied_ns;
@@ -82,7 +82,7 @@ trace_collector_free(struct trace_collector *collector)
 static void
 tell_overwritten(struct trace_collector *collector)
 {
-	trace_damage(collector->decoder.report, TRACE_COUNT_DAMAGED_BLOCKS,
+	trace_damage(collector->decoder.diag, TRACE_COUNT_DAMAGED_BLOCKS,
 	    "a program wrote over the table of rings; look for a stray pointer in it");
 }
 
@@ -174,7 +174,7 @@ take_tallies(struct trace_collector *collector)
 		if (count > ring_monotonic_ns() - since_ns)
 			is_overwritten = true;
 		else
-			trace_report_add(collector->decoder.report, counts[tally], count);
+			trace_diagnostics_count(collector->decoder.diag, counts[tally], count);
 	}
 	if (is_overwritten)
 		tell_overwritten(collector);
@@ -255,7 +255,7 @@ void
 trace_collector_begin_command(struct trace_collector *collector, const char *name)
 {
 	trace_steps_begin(collector->decoder.steps, (int64_t)ring_monotonic_ns(), getpid(), 0,
-	    trace_span_of(name));
+	    trace_str_of(name));
 }
 
 void

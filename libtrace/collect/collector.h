@@ -15,8 +15,8 @@ struct trace_collector_opts {
 struct trace_collector;
 
 /* Borrows session, report and all that opts points to. */
-struct trace_collector *trace_collector_new(
-    struct trace_session *, const struct trace_collector_opts *opts, struct trace_report *report);
+struct trace_collector *trace_collector_new(struct trace_session *,
+    const struct trace_collector_opts *opts, struct trace_diagnostics *diag);
 void trace_collector_free(struct trace_collector *collector); /* accepts NULL */
 
 /* The slice of the recorder's own command. */

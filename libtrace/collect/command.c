@@ -124,7 +124,7 @@ spawn(char *const argv[], bool output_to_stderr, int *cause)
 
 void
 trace_command_start(struct trace_command *command, char *const argv[], const char *session,
-    bool output_to_stderr, struct trace_report *report)
+    bool output_to_stderr, struct trace_diagnostics *diag)
 {
 	char step[16];
 	int cause = 0;
@@ -135,11 +135,11 @@ trace_command_start(struct trace_command *command, char *const argv[], const cha
 	    (session == NULL || setenv(RING_SESSION_VARIABLE, session, 1) == 0))
 		command->pid = spawn(argv, output_to_stderr, &cause);
 	if (command->pid < 0) {
-		trace_fail_errno(report, "cannot start %s", argv[0]);
+		trace_fail_errno(diag, "cannot start %s", argv[0]);
 		command->has_ended = true;
 		command->status = TRACE_EXIT_OWN_FAILURE;
 	} else if (cause != 0) {
-		trace_note(report, "%s: cannot run: %s", argv[0], strerror(cause));
+		trace_note(diag, "%s: cannot run: %s", argv[0], strerror(cause));
 	}
 }
 

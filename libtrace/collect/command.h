@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
-#include "base/report.h"
+#include "base/diagnostics.h"
 
 #define TRACE_STEP_VARIABLE "TRACEPIPE_STEP" /* the pid of the innermost trace-record */
 
@@ -38,7 +38,7 @@ bool trace_command_is_interrupted(void);
 
 /* If it cannot be run, that is told and it has ended. `session` may be NULL. */
 void trace_command_start(struct trace_command *, char *const argv[], const char *session,
-    bool output_to_stderr, struct trace_report *report);
+    bool output_to_stderr, struct trace_diagnostics *diag);
 
 /* Gives has_ended, at once or else when it is true. */
 bool trace_command_poll(struct trace_command *command, bool wait);

@@ -3,8 +3,8 @@
 static void
 start_batch(struct trace_emitter *emitter)
 {
-	trace_store_keep(trace_builder_batch(&emitter->builder)->store,
-	    trace_builder_batch(&emitter->lasting)->store);
+	trace_arena_keep(trace_builder_batch(&emitter->builder)->arena,
+	    trace_builder_batch(&emitter->lasting)->arena);
 	emitter->batch_number++;
 }
 
@@ -47,10 +47,10 @@ trace_emitter_push(struct trace_emitter *emitter, int64_t watermark_ns)
 }
 
 void
-trace_lane_rename(struct trace_lane *lane, struct trace_span thread_name)
+trace_lane_rename(struct trace_lane *lane, struct trace_str thread_name)
 {
 	free(lane->thread_name);
-	lane->thread_name = trace_format("%.*s", (int)thread_name.len, thread_name.bytes);
+	lane->thread_name = trace_asprintf("%.*s", (int)thread_name.len, thread_name.bytes);
 	lane->track_batch = lane->named_part = 0;
 }
 
@@ -66,8 +66,8 @@ trace_emitter_use_lane(struct trace_emitter *emitter, struct trace_lane *lane)
 	lane->named_part = *emitter->part;
 	if (lane->process_name[0] != '\0')
 		trace_builder_name(
-		    builder, lane->track, "process_name", trace_span_of(lane->process_name));
+		    builder, lane->track, "process_name", trace_str_of(lane->process_name));
 	if (lane->thread_name != NULL)
 		trace_builder_name(
-		    builder, lane->track, "thread_name", trace_span_of(lane->thread_name));
+		    builder, lane->track, "thread_name", trace_str_of(lane->thread_name));
 }

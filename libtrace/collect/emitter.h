@@ -2,8 +2,8 @@
 #ifndef TRACE_COLLECT_EMITTER_H
 #define TRACE_COLLECT_EMITTER_H
 
+#include "model/builder.h"
 #include "runtime/ring.h"
-#include "stream/builder.h"
 #include "stream/stage.h"
 
 struct trace_emitter {
@@ -36,7 +36,7 @@ void trace_emitter_push(struct trace_emitter *emitter, int64_t watermark_ns);
 /* Hands the sink a batch that was built elsewhere. */
 void trace_emitter_pass(struct trace_emitter *emitter, struct trace_batch *batch);
 
-void trace_lane_rename(struct trace_lane *lane, struct trace_span thread_name);
+void trace_lane_rename(struct trace_lane *lane, struct trace_str thread_name);
 
 /* Makes lane->track good for the current batch, and writes the names if they are due. */
 void trace_emitter_use_lane(struct trace_emitter *emitter, struct trace_lane *lane);

@@ -14,7 +14,7 @@ open_part(struct trace_parts *parts)
 	char *path = rotates ? trace_part_path(parts->opts.path, parts->number) : NULL;
 
 	parts->output = trace_output_open(
-	    rotates ? path : parts->opts.path, TRACE_OUTPUT_AS_IT_GOES, parts->stage.report);
+	    rotates ? path : parts->opts.path, TRACE_OUTPUT_AS_IT_GOES, parts->stage.diag);
 	free(path);
 	if (parts->output == NULL)
 		return -1;
@@ -22,7 +22,7 @@ open_part(struct trace_parts *parts)
 	    &(struct trace_writer_opts){ .is_live = !trace_output_is_file(parts->output),
 		.recording_id = parts->recording_id,
 		.part = rotates ? parts->number : 0 });
-	parts->writer->report = &parts->part_report;
+	parts->writer->diag = &parts->part_diag;
 	return 0;
 }
 
@@ -42,12 +42,12 @@ finish(struct trace_stage *stage)
 	struct trace_parts *parts = (struct trace_parts *)stage;
 
 	for (int kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
-		parts->part_report.counts[kind] =
-		    stage->report->counts[kind] - parts->counts_written[kind];
-		parts->counts_written[kind] = stage->report->counts[kind];
+		parts->part_diag.counts[kind] =
+		    stage->diag->counts[kind] - parts->counts_written[kind];
+		parts->counts_written[kind] = stage->diag->counts[kind];
 	}
 	if (trace_stages_finish(parts->writer) < 0)
-		return trace_fail(stage->report, "%s", parts->part_report.error);
+		return trace_fail(stage->diag, "%s", parts->part_diag.error);
 	return trace_output_commit(parts->output);
 }
 
@@ -81,12 +81,12 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	struct trace_parts *parts = (struct trace_parts *)stage;
 
 	/* The writer gathers large blocks; near the limit their size must be known sooner. */
-	parts->unflushed_bytes += batch->count * BYTES_PER_EVENT + batch->store->bytes;
+	parts->unflushed_bytes += batch->count * BYTES_PER_EVENT + batch->arena->bytes;
 	batch->flush |= would_fill(parts, parts->unflushed_bytes);
 	if (batch->flush)
 		parts->unflushed_bytes = 0;
 	if (trace_stage_push(parts->writer, batch) < 0)
-		return trace_fail(stage->report, "%s", parts->part_report.error);
+		return trace_fail(stage->diag, "%s", parts->part_diag.error);
 	return would_fill(parts, 0) ? rotate(parts) : 0;
 }
 
@@ -98,11 +98,11 @@ free_parts(struct trace_stage *stage)
 }
 
 struct trace_parts *
-trace_parts_open(const struct trace_parts_opts *opts, struct trace_report *report)
+trace_parts_open(const struct trace_parts_opts *opts, struct trace_diagnostics *diag)
 {
 	struct trace_parts *parts = TRACE_NEW(struct trace_parts);
 
-	parts->stage = (struct trace_stage){ push, finish, free_parts, .report = report };
+	parts->stage = (struct trace_stage){ push, finish, free_parts, .diag = diag };
 	parts->number = 1;
 	parts->opts = *opts;
 	if (opts->rotate_bytes > 0)

@@ -18,12 +18,13 @@ struct trace_parts {
 	uint64_t recording_id;
 	struct trace_output *output;
 	struct trace_stage *writer;
-	struct trace_report part_report;
+	struct trace_diagnostics part_diag;
 	uint64_t counts_written[TRACE_COUNT_KINDS];
 	uint64_t unflushed_bytes; /* a guess, on the high side */
 };
 
-/* Opens the first file. Borrows the path and report. NULL on failure; free it as a stage. */
-struct trace_parts *trace_parts_open(const struct trace_parts_opts *, struct trace_report *report);
+/* Opens the first file. Borrows the path and diag. NULL on failure; free it as a stage. */
+struct trace_parts *trace_parts_open(
+    const struct trace_parts_opts *, struct trace_diagnostics *diag);
 
 #endif

@@ -73,7 +73,7 @@ advice(int cause)
 }
 
 int
-trace_perf_rings_open(struct trace_perf_rings *rings, int64_t hz, struct trace_report *report)
+trace_perf_rings_open(struct trace_perf_rings *rings, int64_t hz, struct trace_diagnostics *diag)
 {
 	rings->attr = wanted_event(hz);
 	rings->mapped_bytes = RING_BYTES + (size_t)sysconf(_SC_PAGESIZE);
@@ -83,7 +83,7 @@ trace_perf_rings_open(struct trace_perf_rings *rings, int64_t hz, struct trace_r
 		if (fd < 0 && errno == ENODEV && rings->cpus.count > 0)
 			continue; /* it is offline */
 		if (fd < 0)
-			return trace_fail(report,
+			return trace_fail(diag,
 			    "the kernel refuses to sample at %" PRId64 " Hz: %s; %s", hz,
 			    strerror(errno), advice(errno));
 
@@ -93,7 +93,7 @@ trace_perf_rings_open(struct trace_perf_rings *rings, int64_t hz, struct trace_r
 		*TRACE_PUSH(rings->cpus) =
 		    (struct trace_perf_ring){ fd, page != MAP_FAILED ? page : NULL };
 		if (page == MAP_FAILED)
-			return trace_fail(report,
+			return trace_fail(diag,
 			    "no memory for samples: %s; raise the sysctl kernel.perf_event_mlock_kb",
 			    strerror(errno));
 	}

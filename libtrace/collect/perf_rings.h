@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "base/buf.h"
-#include "base/report.h"
+#include "base/diagnostics.h"
 
 struct trace_perf_ring {
 	int fd;
@@ -19,8 +19,8 @@ struct trace_perf_rings {
 	size_t mapped_bytes;
 };
 
-/* 0, or -1 with the report's error. Close it either way. */
-int trace_perf_rings_open(struct trace_perf_rings *, int64_t hz, struct trace_report *report);
+/* 0, or -1 with the diagnostics' error. Close it either way. */
+int trace_perf_rings_open(struct trace_perf_rings *, int64_t hz, struct trace_diagnostics *diag);
 void trace_perf_rings_close(struct trace_perf_rings *rings);
 
 /* Moves all whole records to the end of buf, CPU by CPU. */

@@ -15,27 +15,27 @@ struct recording {
 	struct trace_collector *collector;
 	struct trace_sampler *sampler;
 	struct trace_stage *sink;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 };
 
 static int
-open_recording(
-    struct recording *recording, const struct trace_record_opts *opts, struct trace_report *report)
+open_recording(struct recording *recording, const struct trace_record_opts *opts,
+    struct trace_diagnostics *diag)
 {
-	*recording = (struct recording){ .sink = opts->sink, .report = report };
+	*recording = (struct recording){ .sink = opts->sink, .diag = diag };
 	if (opts->sample_hz > 0) {
-		recording->sampler = trace_sampler_new(opts->sample_hz, report);
+		recording->sampler = trace_sampler_new(opts->sample_hz, diag);
 		if (recording->sampler == NULL)
 			return -1;
 	}
 	recording->session = trace_session_new(
-	    !opts->avoid_counter && trace_clock_trusts_counter(), opts->drop, report);
+	    !opts->avoid_counter && trace_clock_trusts_counter(), opts->drop, diag);
 	if (recording->session == NULL)
 		return -1;
 	recording->collector = trace_collector_new(recording->session,
 	    &(struct trace_collector_opts){
 		opts->sink, opts->part, recording->sampler, opts->min_dur_ns },
-	    report);
+	    diag);
 	trace_command_wake_on_signal(&recording->session->arena->asleep);
 	return 0;
 }
@@ -81,7 +81,7 @@ follow_programs(struct recording *recording, uint64_t tell_ns)
 		if (is_one_leaving)
 			ring_wake(leaving);
 		if (ring_monotonic_ns() >= tell_ns) {
-			trace_note(recording->report,
+			trace_note(recording->diag,
 			    "the command has ended, but traced programs that it started run on; "
 			    "recording until they end, or until an interrupt");
 			tell_ns = UINT64_MAX;
@@ -100,16 +100,16 @@ slice_name(const struct trace_record_opts *opts)
 }
 
 int
-trace_record_command(const struct trace_record_opts *opts, struct trace_report *report)
+trace_record_command(const struct trace_record_opts *opts, struct trace_diagnostics *diag)
 {
 	struct trace_command command = { .has_ended = true, .status = TRACE_EXIT_OWN_FAILURE };
 	struct recording recording;
-	int result = open_recording(&recording, opts, report);
+	int result = open_recording(&recording, opts, diag);
 
 	if (result == 0) {
 		trace_collector_begin_command(recording.collector, slice_name(opts));
-		trace_command_start(&command, opts->argv, recording.session->address,
-		    opts->output_to_stderr, report);
+		trace_command_start(
+		    &command, opts->argv, recording.session->address, opts->output_to_stderr, diag);
 		result = follow_command(&recording, &command);
 	}
 	if (result == 0)
@@ -132,20 +132,20 @@ write_step_begin(const char *name)
 	size_t len = strnlen(name, sizeof(step.name));
 	int64_t parent;
 
-	if (trace_parse_integer(trace_span_of(getenv(TRACE_STEP_VARIABLE)), &parent))
+	if (trace_parse_integer(trace_str_of(getenv(TRACE_STEP_VARIABLE)), &parent))
 		step.parent = (int32_t)parent;
 	memcpy(step.name, name, len);
 	trace_rt_write(ring_what(RING_STEP_BEGIN, 0, sizeof(step.parent) + len), &step);
 }
 
 int
-trace_record_step(const struct trace_record_opts *opts, struct trace_report *report)
+trace_record_step(const struct trace_record_opts *opts, struct trace_diagnostics *diag)
 {
 	struct trace_command command;
 
 	if (trace_rt_process != NULL)
 		write_step_begin(slice_name(opts));
-	trace_command_start(&command, opts->argv, NULL, false, report);
+	trace_command_start(&command, opts->argv, NULL, false, diag);
 	trace_command_poll(&command, true);
 	if (trace_rt_process != NULL)
 		trace_rt_write(ring_what(RING_STEP_END, 0, (uint64_t)command.status), NULL);
@@ -153,10 +153,11 @@ trace_record_step(const struct trace_record_opts *opts, struct trace_report *rep
 }
 
 void
-trace_record_serve(const struct trace_record_opts *opts, int reply_fd, struct trace_report *report)
+trace_record_serve(
+    const struct trace_record_opts *opts, int reply_fd, struct trace_diagnostics *diag)
 {
 	struct recording recording;
-	int result = open_recording(&recording, opts, report);
+	int result = open_recording(&recording, opts, diag);
 
 	if (result == 0 && dprintf(reply_fd, "%s\n", recording.session->address) > 0) {
 		while (poll(&(struct pollfd){ .fd = reply_fd }, 1, -1) < 0 &&

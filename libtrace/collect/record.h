@@ -19,12 +19,12 @@ struct trace_record_opts {
 
 /*
  * Runs the command, and records until it and its traced descendants have ended. Gives its status.
- * A failure is left in the report; one of the sink stops the recording but not the command.
+ * A failure is left in the diagnostics; one of the sink stops the recording but not the command.
  */
-int trace_record_command(const struct trace_record_opts *opts, struct trace_report *report);
+int trace_record_command(const struct trace_record_opts *opts, struct trace_diagnostics *diag);
 
 /* Runs the command as a step of the recording that the environment names. Uses argv and name. */
-int trace_record_step(const struct trace_record_opts *opts, struct trace_report *report);
+int trace_record_step(const struct trace_record_opts *opts, struct trace_diagnostics *diag);
 
 /* Whether that recording exists and still runs. */
 bool trace_record_join(void);
@@ -33,6 +33,6 @@ bool trace_record_join(void);
  * Writes the address of a new session to the pipe reply_fd, and closes it once its reader has.
  * Then records until no program is left in the session.
  */
-void trace_record_serve(const struct trace_record_opts *, int reply_fd, struct trace_report *);
+void trace_record_serve(const struct trace_record_opts *, int reply_fd, struct trace_diagnostics *);
 
 #endif

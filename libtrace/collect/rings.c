@@ -18,7 +18,7 @@ trace_rings_open(struct trace_rings *rings, struct trace_decoder *decoder, struc
 		.decoder = decoder,
 		.main = { &arena->slots[slot].main, cells, .mask = count - 1 },
 		.side = { &arena->slots[slot].side, cells + count, .mask = RING_SIDE_CELLS - 1 },
-		.scopes = { &decoder->emitter, decoder->report, decoder->min_dur_ns,
+		.scopes = { &decoder->emitter, decoder->diag, decoder->min_dur_ns,
 		    .lane = { .pid = ring_owner_pid(owner), .tid = ring_owner_tid(owner) } },
 	};
 }
@@ -75,8 +75,7 @@ take_moment(struct trace_rings *rings, uint64_t what, enum tracepipe_type type, 
 }
 
 static bool
-take_arg(
-    struct trace_rings *rings, uint64_t what, enum tracepipe_type type, struct trace_span value)
+take_arg(struct trace_rings *rings, uint64_t what, enum tracepipe_type type, struct trace_str value)
 {
 	const struct trace_site *site = trace_sites_get(&rings->decoder->sites, ring_site_of(what));
 
@@ -94,13 +93,13 @@ take_hello(struct trace_rings *rings, const struct ring_hello *hello)
 	rings->scopes.inherits_scopes = hello->forked != 0;
 	memcpy(lane->process_name, hello->process, sizeof(lane->process_name) - 1);
 	trace_lane_rename(lane,
-	    (struct trace_span){ hello->thread, strnlen(hello->thread, sizeof(hello->thread)) });
+	    (struct trace_str){ hello->thread, strnlen(hello->thread, sizeof(hello->thread)) });
 }
 
 static bool
 take_payload(struct trace_rings *rings, uint64_t what, const union trace_payload *payload)
 {
-	struct trace_span bytes = { payload->bytes, ring_payload_size(what) };
+	struct trace_str bytes = { payload->bytes, ring_payload_size(what) };
 	uint64_t type = ring_number_of(what) >> RING_LENGTH_BITS;
 	bool is_number = type < TRACEPIPE_STRING && bytes.len == sizeof(payload->number);
 
@@ -122,7 +121,7 @@ take_payload(struct trace_rings *rings, uint64_t what, const union trace_payload
 			return false;
 		rings->runs_step = true;
 		trace_steps_begin(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
-		    payload->step.parent, trace_span_after(bytes, sizeof(payload->step.parent)));
+		    payload->step.parent, trace_str_after(bytes, sizeof(payload->step.parent)));
 		return true;
 	default:
 		return is_number &&
@@ -269,10 +268,10 @@ tell_damage(struct trace_rings *rings, uint64_t lost)
 {
 	const struct trace_lane *lane = &rings->scopes.lane;
 
-	trace_damage(rings->decoder->report, TRACE_COUNT_DAMAGED_BLOCKS,
+	trace_damage(rings->decoder->diag, TRACE_COUNT_DAMAGED_BLOCKS,
 	    "pid %d, tid %d: the program wrote over its ring; look for a stray pointer in it",
 	    lane->pid, lane->tid);
-	trace_report_add(rings->decoder->report, TRACE_COUNT_LOST_EVENTS, lost);
+	trace_diagnostics_count(rings->decoder->diag, TRACE_COUNT_LOST_EVENTS, lost);
 }
 
 /* Nothing marks where the next record starts, so all up to the head is lost. */

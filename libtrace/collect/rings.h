@@ -20,7 +20,7 @@ struct trace_decoder {
 	struct trace_clock clock;
 	struct trace_sites sites;
 	struct trace_steps *steps;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	int64_t min_dur_ns;
 	union trace_payload payload; /* a private copy, of the record at hand */
 };

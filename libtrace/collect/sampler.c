@@ -7,29 +7,28 @@ struct trace_sampler {
 	struct trace_perf_rings rings;
 	struct trace_perf_layout layout;
 	struct trace_perf_replay replay;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	struct trace_buf polled, later; /* whole records */
 	TRACE_ARRAY(struct trace_perf_record) due;
 	uint64_t lost_counted;
 };
 
 struct trace_sampler *
-trace_sampler_new(int64_t hz, struct trace_report *report)
+trace_sampler_new(int64_t hz, struct trace_diagnostics *diag)
 {
 	struct trace_sampler *sampler = TRACE_NEW(struct trace_sampler);
 	const struct perf_event_attr *attr = &sampler->rings.attr;
 
-	if (trace_perf_rings_open(&sampler->rings, hz, report) < 0) {
+	if (trace_perf_rings_open(&sampler->rings, hz, diag) < 0) {
 		trace_sampler_free(sampler);
 		return NULL;
 	}
 	trace_perf_layout_add(&sampler->layout,
-	    (struct trace_span){ (const char *)attr, sizeof(*attr) }, TRACE_SPAN(""));
-	trace_perf_event_rename(sampler->layout.events.items[0], TRACE_SPAN("cpu-clock"));
+	    (struct trace_str){ (const char *)attr, sizeof(*attr) }, TRACE_STR(""));
+	trace_perf_event_rename(sampler->layout.events.items[0], TRACE_STR("cpu-clock"));
 	sampler->replay.layout = &sampler->layout;
-	sampler->replay.tasks.symbols =
-	    trace_symbols_new(&(struct trace_symbols_opts){ 0 }, report);
-	sampler->report = report;
+	sampler->replay.tasks.symbols = trace_symbols_new(&(struct trace_symbols_opts){ 0 }, diag);
+	sampler->diag = diag;
 	return sampler;
 }
 
@@ -68,14 +67,14 @@ pick_due(struct trace_sampler *sampler, int64_t ts)
 	for (size_t at = 0; at < sampler->polled.len; at += header.size) {
 		memcpy(&header, sampler->polled.bytes + at, sizeof(header));
 
-		struct trace_span bytes = { sampler->polled.bytes + at, header.size };
+		struct trace_str bytes = { sampler->polled.bytes + at, header.size };
 
 		if (!trace_perf_record_parse(&sampler->layout, bytes, &record))
-			trace_report_add(sampler->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
+			trace_diagnostics_count(sampler->diag, TRACE_COUNT_UNKNOWN_RECORDS, 1);
 		else if (record.ts <= ts)
 			*TRACE_PUSH(sampler->due) = record;
 		else
-			trace_buf_put_span(&sampler->later, bytes);
+			trace_buf_put_str(&sampler->later, bytes);
 	}
 }
 
@@ -105,10 +104,11 @@ trace_sampler_advance(struct trace_sampler *sampler, struct trace_emitter *emitt
 	}
 	trace_emitter_pass(emitter, trace_perf_replay_take(&sampler->replay));
 	sampler->polled.len = 0;
-	trace_buf_put_span(&sampler->polled, trace_buf_span(&sampler->later));
+	trace_buf_put_str(&sampler->polled, trace_buf_str(&sampler->later));
 
 	uint64_t lost = trace_perf_replay_lost(&sampler->replay);
 
-	trace_report_add(sampler->report, TRACE_COUNT_LOST_SAMPLES, lost - sampler->lost_counted);
+	trace_diagnostics_count(
+	    sampler->diag, TRACE_COUNT_LOST_SAMPLES, lost - sampler->lost_counted);
 	sampler->lost_counted = lost;
 }

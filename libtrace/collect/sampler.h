@@ -8,9 +8,9 @@ struct trace_sampler;
 
 /*
  * Samples every program that this thread starts from now on, and their descendants, but not the
- * caller. Borrows report. NULL on failure, with an error that says what to change.
+ * caller. Borrows diag. NULL on failure, with an error that says what to change.
  */
-struct trace_sampler *trace_sampler_new(int64_t hz, struct trace_report *report);
+struct trace_sampler *trace_sampler_new(int64_t hz, struct trace_diagnostics *diag);
 void trace_sampler_free(struct trace_sampler *sampler); /* accepts NULL */
 
 /* Empties the kernel's rings. */

@@ -1,6 +1,6 @@
 #include "collect/scopes.h"
 
-#include "stream/value.h"
+#include "model/value.h"
 
 enum {
 	MAX_SCOPE_ARG_BYTES = 1 << 20,
@@ -17,14 +17,14 @@ trace_scopes_free(struct trace_scopes *scopes)
 	trace_buf_free(&scopes->args);
 }
 
-static struct trace_span
+static struct trace_str
 write_uint(char text[static TRACE_NUMBER_MAX_BYTES], uint64_t number)
 {
-	return trace_span_between(text, trace_write_uint(text, number));
+	return trace_str_between(text, trace_write_uint(text, number));
 }
 
 static void
-put_value(struct trace_buf *buf, enum tracepipe_type type, struct trace_span bytes)
+put_value(struct trace_buf *buf, enum tracepipe_type type, struct trace_str bytes)
 {
 	struct tracepipe_value value = { .as_uint = 0 };
 	char text[TRACE_NUMBER_MAX_BYTES];
@@ -51,11 +51,11 @@ counter_args(struct trace_builder *builder, const struct trace_moment *counter)
 
 	args->len = 0;
 	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
-	trace_value_put_string(args, TRACE_SPAN("value"));
+	trace_value_put_string(args, TRACE_STR("value"));
 	put_value(args, counter->type,
-	    (struct trace_span){ (const char *)&counter->value, sizeof(counter->value) });
+	    (struct trace_str){ (const char *)&counter->value, sizeof(counter->value) });
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
-	return trace_builder_value(builder, trace_buf_span(args));
+	return trace_builder_value(builder, trace_buf_str(args));
 }
 
 static void
@@ -131,7 +131,7 @@ trace_scopes_begin(struct trace_scopes *scopes, const struct trace_label *label,
 {
 	if (scopes->open.count == TRACE_MAX_DEPTH) {
 		scopes->too_deep++;
-		trace_report_add(scopes->report, TRACE_COUNT_LOST_EVENTS, 2);
+		trace_diagnostics_count(scopes->diag, TRACE_COUNT_LOST_EVENTS, 2);
 		return;
 	}
 	*TRACE_PUSH(scopes->open) = (struct trace_open_scope){ label, function, ts,
@@ -186,7 +186,7 @@ emit_end(struct trace_scopes *scopes, size_t args_start, int64_t ts, uint16_t fl
 	if (scopes->args.len > args_start) {
 		trace_value_put_tag(&scopes->args, TRACE_VALUE_CLOSE);
 		event->args = trace_builder_value(
-		    builder, trace_span_after(trace_buf_span(&scopes->args), args_start));
+		    builder, trace_str_after(trace_buf_str(&scopes->args), args_start));
 	}
 }
 
@@ -204,7 +204,7 @@ close_top(struct trace_scopes *scopes, int64_t ts, uint16_t flags)
 		prove(scopes, top + 1);
 		emit_end(scopes, scope->args_start, ts, flags);
 		if (flags & TRACE_FLAG_UNFINISHED)
-			trace_report_add(scopes->report, TRACE_COUNT_UNFINISHED_SLICES, 1);
+			trace_diagnostics_count(scopes->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
 	}
 	scopes->args.len = scope->args_start;
 	scopes->open.count = top;
@@ -248,7 +248,7 @@ trace_scopes_end(struct trace_scopes *scopes, uint64_t function, int64_t ts, uin
 		cut_to_depth(scopes, depth, ts);
 		close_top(scopes, ts, flags);
 	} else if (!scopes->inherits_scopes) {
-		trace_report_add(scopes->report, TRACE_COUNT_UNMATCHED_ENDS, 1);
+		trace_diagnostics_count(scopes->diag, TRACE_COUNT_UNMATCHED_ENDS, 1);
 	}
 }
 
@@ -261,20 +261,20 @@ trace_scopes_abandon(struct trace_scopes *scopes, int64_t ts)
 
 /* Takes the member of that name out of the object that starts there and is not yet closed. */
 static void
-remove_member(struct trace_buf *args, size_t start, struct trace_span name)
+remove_member(struct trace_buf *args, size_t start, struct trace_str name)
 {
-	struct trace_span key, value;
+	struct trace_str key, value;
 
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 
 	struct trace_cursor members =
-	    trace_value_enter(trace_span_after(trace_buf_span(args), start));
+	    trace_value_enter(trace_str_after(trace_buf_str(args), start));
 
 	args->len--;
 	for (size_t at = start + 1; trace_value_next_member(&members, &key, &value);) {
 		size_t end = (size_t)(value.bytes + value.len - args->bytes);
 
-		if (trace_span_equal(key, name)) {
+		if (trace_str_equal(key, name)) {
 			memmove(args->bytes + at, args->bytes + end, args->len - end);
 			args->len -= end - at;
 			return;
@@ -285,7 +285,7 @@ remove_member(struct trace_buf *args, size_t start, struct trace_span name)
 
 void
 trace_scopes_add_arg(struct trace_scopes *scopes, const struct trace_text *key,
-    enum tracepipe_type type, struct trace_span bytes)
+    enum tracepipe_type type, struct trace_str bytes)
 {
 	if (scopes->open.count == 0 || scopes->too_deep > 0)
 		return;
@@ -294,13 +294,13 @@ trace_scopes_add_arg(struct trace_scopes *scopes, const struct trace_text *key,
 	size_t start = scopes->open.items[scopes->open.count - 1].args_start;
 
 	if (args->len - start > MAX_SCOPE_ARG_BYTES) {
-		trace_report_add(scopes->report, TRACE_COUNT_LOST_EVENTS, 1);
+		trace_diagnostics_count(scopes->diag, TRACE_COUNT_LOST_EVENTS, 1);
 		return;
 	}
 	if (args->len == start)
 		trace_value_put_tag(args, TRACE_VALUE_OBJECT);
 	else
-		remove_member(args, start, trace_text_span(key));
-	trace_value_put_string(args, trace_text_span(key));
+		remove_member(args, start, trace_text_str(key));
+	trace_value_put_string(args, trace_text_str(key));
 	put_value(args, type, bytes);
 }

@@ -28,7 +28,7 @@ struct trace_open_scope {
 /* Set emitter, report, min_dur_ns and the lane's ids; the rest starts as zeros. */
 struct trace_scopes {
 	struct trace_emitter *emitter;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	int64_t min_dur_ns;
 	struct trace_lane lane;
 	bool inherits_scopes; /* from before a fork, so an end without a begin is no fault */
@@ -54,7 +54,7 @@ void trace_scopes_add_moment(struct trace_scopes *scopes, const struct trace_mom
 
 /* Sets an argument of the innermost scope. The bytes are a number's bits, or a string. */
 void trace_scopes_add_arg(struct trace_scopes *, const struct trace_text *key, enum tracepipe_type,
-    struct trace_span bytes);
+    struct trace_str bytes);
 
 /* Ends every open scope as unfinished. */
 void trace_scopes_abandon(struct trace_scopes *scopes, int64_t ts);

@@ -36,7 +36,7 @@ map_arena(struct trace_session *session)
 
 /* A robust mutex would do the same, but libc would follow pointers in memory that others write. */
 static int
-announce_life(struct trace_session *session, struct trace_report *report)
+announce_life(struct trace_session *session, struct trace_diagnostics *diag)
 {
 	session->robust_head.list.next = &session->robust_entry;
 	session->robust_entry.next = &session->robust_head.list;
@@ -46,23 +46,23 @@ announce_life(struct trace_session *session, struct trace_report *report)
 		return 0;
 	if (errno != ENOSYS)
 		return -1;
-	trace_note(report,
+	trace_note(diag,
 	    "this looks like an emulator: a program may hang if the recorder is killed, "
 	    "and mix its events with those of a child that it forks");
 	return 0;
 }
 
 struct trace_session *
-trace_session_new(bool use_counter, bool drop, struct trace_report *report)
+trace_session_new(bool use_counter, bool drop, struct trace_diagnostics *diag)
 {
 	struct trace_session *session = TRACE_NEW(struct trace_session);
 	struct stat namespace;
 
 	session->fd = -1;
 	if (stat("/proc/self/ns/pid", &namespace) < 0) {
-		trace_fail_errno(report, "/proc must be mounted");
-	} else if (map_arena(session) < 0 || announce_life(session, report) < 0) {
-		trace_fail_errno(report,
+		trace_fail_errno(diag, "/proc must be mounted");
+	} else if (map_arena(session) < 0 || announce_life(session, diag) < 0) {
+		trace_fail_errno(diag,
 		    "cannot make the rings, a sparse file of %zu MiB in memory (see ulimit -f and -v)",
 		    ring_offset(RING_SLOTS) >> 20);
 	} else {

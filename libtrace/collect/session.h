@@ -2,7 +2,7 @@
 #ifndef TRACE_COLLECT_SESSION_H
 #define TRACE_COLLECT_SESSION_H
 
-#include "base/report.h"
+#include "base/diagnostics.h"
 #include "runtime/ring.h"
 
 struct trace_session {
@@ -17,7 +17,8 @@ struct trace_session {
 };
 
 /* One at a time, used on the thread that made it. NULL on failure. */
-struct trace_session *trace_session_new(bool use_counter, bool drop, struct trace_report *report);
+struct trace_session *trace_session_new(
+    bool use_counter, bool drop, struct trace_diagnostics *diag);
 
 /* Programs stop recording, and none waits any longer. Accepts NULL. */
 void trace_session_free(struct trace_session *session);

@@ -7,13 +7,13 @@ enum { MAX_SITE_TEXT = 3 * (RING_MAX_TEXT + 1) };
 
 void
 trace_sites_start(struct trace_sites *sites, const struct ring_arena *arena,
-    struct trace_builder *builder, struct trace_report *report)
+    struct trace_builder *builder, struct trace_diagnostics *diag)
 {
 	*sites = (struct trace_sites){ .arena = arena, .builder = builder };
 	sites->by_id = trace_alloc_zeroed(RING_SITES, sizeof(*sites->by_id));
 	sites->by_id[0].label = trace_builder_label(
-	    builder, &(struct trace_label_spec){ .name = TRACE_SPAN("[unknown]") });
-	sites->symbols = trace_symbols_new(&(struct trace_symbols_opts){ 0 }, report);
+	    builder, &(struct trace_label_spec){ .name = TRACE_STR("[unknown]") });
+	sites->symbols = trace_symbols_new(&(struct trace_symbols_opts){ 0 }, diag);
 }
 
 void
@@ -24,10 +24,10 @@ trace_sites_free(struct trace_sites *sites)
 	trace_symbols_free(sites->symbols);
 }
 
-static struct trace_span
-absent_if_empty(struct trace_span text)
+static struct trace_str
+absent_if_empty(struct trace_str text)
 {
-	return text.len > 0 ? text : TRACE_NO_SPAN;
+	return text.len > 0 ? text : TRACE_NO_STR;
 }
 
 static const struct trace_site *
@@ -37,14 +37,13 @@ load_site(struct trace_sites *sites, uint32_t id)
 	uint32_t offset = shared->text, size = shared->text_size;
 	struct trace_label_spec spec = { .line = shared->line };
 	char text[MAX_SITE_TEXT];
-	struct trace_span rest = { text, size };
+	struct trace_str rest = { text, size };
 
 	if (size > sizeof(text) || offset > RING_SITE_TEXT - size)
 		return NULL;
 	memcpy(text, sites->arena->site_text + offset, size);
-	if (!trace_span_split(&rest, '\0', &spec.name) ||
-	    !trace_span_split(&rest, '\0', &spec.cat) ||
-	    !trace_span_split(&rest, '\0', &spec.file) || rest.len > 0)
+	if (!trace_str_split(&rest, '\0', &spec.name) || !trace_str_split(&rest, '\0', &spec.cat) ||
+	    !trace_str_split(&rest, '\0', &spec.file) || rest.len > 0)
 		return NULL;
 	spec.cat = absent_if_empty(spec.cat);
 	spec.file = absent_if_empty(spec.file);
@@ -60,13 +59,13 @@ trace_sites_get(struct trace_sites *sites, uint32_t id)
 }
 
 static void
-read_build_id(struct trace_file_id *id, struct trace_span hex)
+read_build_id(struct trace_file_id *id, struct trace_str hex)
 {
 	uint64_t byte;
 
 	for (; hex.len >= 2 && id->build_id_len < TRACE_BUILD_ID_BYTES;
-	     hex = trace_span_after(hex, 2)) {
-		if (trace_take_address(&(struct trace_span){ hex.bytes, 2 }, &byte))
+	     hex = trace_str_after(hex, 2)) {
+		if (trace_take_address(&(struct trace_str){ hex.bytes, 2 }, &byte))
 			id->build_id[id->build_id_len++] = (uint8_t)byte;
 	}
 }
@@ -77,9 +76,9 @@ map_module(struct trace_sites *sites, uint32_t id, const struct trace_label *mod
 {
 	struct trace_mapping mapping = { .start = module->line,
 		.len = UINT64_C(1) << (64 - RING_NUMBER_SHIFT),
-		.path = trace_text_span(module->name) };
+		.path = trace_text_str(module->name) };
 
-	read_build_id(&mapping.id, trace_text_span(module->cat));
+	read_build_id(&mapping.id, trace_text_str(module->cat));
 	trace_symbols_map(sites->symbols, id, &mapping);
 	sites->by_id[id].is_mapped = true;
 }
@@ -98,7 +97,7 @@ load_function(struct trace_sites *sites, uint64_t what)
 	const struct trace_text *name =
 	    trace_symbols_name(sites->symbols, id, ring_number_of(what));
 	const struct trace_label *label = trace_builder_label(
-	    sites->builder, &(struct trace_label_spec){ .name = trace_text_span(name) });
+	    sites->builder, &(struct trace_label_spec){ .name = trace_text_str(name) });
 
 	trace_map_put(&sites->functions, trace_hash_mix(0, what))->object = label;
 	return label;

@@ -2,9 +2,9 @@
 #ifndef TRACE_COLLECT_SITES_H
 #define TRACE_COLLECT_SITES_H
 
-#include "base/report.h"
+#include "base/diagnostics.h"
+#include "model/builder.h"
 #include "runtime/ring.h"
-#include "stream/builder.h"
 
 struct trace_site {
 	const struct trace_label *label; /* NULL until it is met */
@@ -21,8 +21,8 @@ struct trace_sites {
 };
 
 /* Borrows all three. */
-void trace_sites_start(
-    struct trace_sites *, const struct ring_arena *, struct trace_builder *, struct trace_report *);
+void trace_sites_start(struct trace_sites *, const struct ring_arena *, struct trace_builder *,
+    struct trace_diagnostics *);
 void trace_sites_free(struct trace_sites *sites);
 
 /* NULL if the arena holds no such site. */

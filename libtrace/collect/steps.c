@@ -1,6 +1,6 @@
 #include "collect/steps.h"
 
-#include "stream/value.h"
+#include "model/value.h"
 
 struct change {
 	int64_t ts;
@@ -19,19 +19,19 @@ struct step {
 
 struct trace_steps {
 	struct trace_emitter *emitter;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	TRACE_ARRAY(struct change) changes;
 	uint64_t serial;
 	struct trace_map running;
 };
 
 struct trace_steps *
-trace_steps_new(struct trace_emitter *emitter, struct trace_report *report)
+trace_steps_new(struct trace_emitter *emitter, struct trace_diagnostics *diag)
 {
 	struct trace_steps *steps = TRACE_NEW(struct trace_steps);
 
 	steps->emitter = emitter;
-	steps->report = report;
+	steps->diag = diag;
 	return steps;
 }
 
@@ -59,10 +59,10 @@ trace_steps_free(struct trace_steps *steps)
 
 void
 trace_steps_begin(
-    struct trace_steps *steps, int64_t ts, int32_t pid, int32_t parent, struct trace_span name)
+    struct trace_steps *steps, int64_t ts, int32_t pid, int32_t parent, struct trace_str name)
 {
 	*TRACE_PUSH(steps->changes) = (struct change){ ts, steps->serial++, pid, parent,
-		.name = trace_format("%.*s", (int)name.len, name.bytes) };
+		.name = trace_asprintf("%.*s", (int)name.len, name.bytes) };
 }
 
 void
@@ -84,7 +84,7 @@ emit(struct trace_steps *steps, const struct step *step, enum trace_type type, i
 
 	event->label = trace_builder_label(&steps->emitter->builder,
 	    &(struct trace_label_spec){
-		.name = trace_span_of(step->name), .cat = TRACE_SPAN("command") });
+		.name = trace_str_of(step->name), .cat = TRACE_STR("command") });
 	return event;
 }
 
@@ -96,14 +96,14 @@ emit_end(struct trace_steps *steps, const struct step *step, int64_t ts, int sta
 
 	if (status == TRACE_STEP_VANISHED) {
 		event->flags = TRACE_FLAG_UNFINISHED;
-		trace_report_add(steps->report, TRACE_COUNT_UNFINISHED_SLICES, 1);
+		trace_diagnostics_count(steps->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
 		return;
 	}
 	trace_value_put_tag(&args, TRACE_VALUE_OBJECT);
-	trace_value_put_string(&args, TRACE_SPAN("exit"));
+	trace_value_put_string(&args, TRACE_STR("exit"));
 	trace_value_put_int(&args, status);
 	trace_value_put_tag(&args, TRACE_VALUE_CLOSE);
-	event->args = trace_builder_value(&steps->emitter->builder, trace_buf_span(&args));
+	event->args = trace_builder_value(&steps->emitter->builder, trace_buf_str(&args));
 	trace_buf_free(&args);
 }
 
@@ -151,7 +151,7 @@ apply_begin(struct trace_steps *steps, const struct change *change)
 	step->own_lane = (struct trace_lane){
 		.pid = change->pid, .tid = change->pid, .process_name = "trace-record"
 	};
-	trace_lane_rename(&step->own_lane, TRACE_SPAN("commands"));
+	trace_lane_rename(&step->own_lane, TRACE_STR("commands"));
 	step->lane = &step->own_lane;
 	if (parent != NULL && parent->inner == NULL) {
 		step->lane = parent->lane;

@@ -13,12 +13,12 @@ enum { TRACE_STEP_VANISHED = -1 }; /* a status: its trace-record died first */
 struct trace_steps;
 
 /* Borrows both. */
-struct trace_steps *trace_steps_new(struct trace_emitter *emitter, struct trace_report *report);
+struct trace_steps *trace_steps_new(struct trace_emitter *emitter, struct trace_diagnostics *diag);
 void trace_steps_free(struct trace_steps *steps); /* accepts NULL */
 
 /* These may come in any order of time. The name is copied. */
 void trace_steps_begin(
-    struct trace_steps *, int64_t ts, int32_t pid, int32_t parent, struct trace_span name);
+    struct trace_steps *, int64_t ts, int32_t pid, int32_t parent, struct trace_str name);
 void trace_steps_end(struct trace_steps *, int64_t ts, int32_t pid, int status);
 
 /* Writes the begins and ends up to ts; no earlier one may follow. */

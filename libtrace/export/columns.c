@@ -1,10 +1,10 @@
 #include "export/columns.h"
 
-#include "base/echo.h"
 #include "base/text.h"
-#include "stream/fields.h"
+#include "base/text_cache.h"
+#include "model/fields.h"
+#include "model/sched_plain.h"
 #include "stream/renderer.h"
-#include "stream/sched_plain.h"
 
 #define DEFAULT_FIELDS "ts,dur,self,pid,tid,depth,type,cat,name,args"
 
@@ -48,7 +48,7 @@ put_cell(enum style style, struct trace_buf *out, const struct trace_cell *cell)
 	else if (style == CSV && (cell->kind == TRACE_CELL_TEXT || cell->kind == TRACE_CELL_JSON))
 		trace_buf_put_csv_text(out, cell->text);
 	else if (cell->kind != TRACE_CELL_TEXT)
-		trace_buf_put_span(out, cell->text);
+		trace_buf_put_str(out, cell->text);
 	else if (style == JSONL)
 		trace_buf_put_json_string(out, cell->text);
 	else
@@ -79,7 +79,7 @@ put_run(const struct columns *columns, size_t first, const struct trace_event *e
 	for (size_t i = first; i < columns->items[first].run_end; i++) {
 		const struct trace_field *field = &columns->fields.items[i];
 		const struct column *column = &columns->items[i];
-		struct trace_cell cell = { TRACE_CELL_ABSENT, TRACE_NO_SPAN };
+		struct trace_cell cell = { TRACE_CELL_ABSENT, TRACE_NO_STR };
 		int64_t integer = TRACE_NONE;
 
 		if (column->is_integer)
@@ -112,7 +112,7 @@ hash_of_basis(enum basis basis, const struct trace_event *event)
 
 static void
 put_line(const struct columns *columns, const struct trace_event *event, struct trace_buf *out,
-    struct trace_buf *scratch, struct trace_echo *echo)
+    struct trace_buf *scratch, struct trace_text_cache *cache)
 {
 	for (size_t i = 0; i < columns->fields.count; i = columns->items[i].run_end) {
 		if (columns->items[i].basis == OF_EVENT) {
@@ -122,9 +122,9 @@ put_line(const struct columns *columns, const struct trace_event *event, struct 
 
 		uint64_t key = trace_hash_mix(hash_of_basis(columns->items[i].basis, event), i);
 
-		if (!trace_echo_repeat(echo, out, key)) {
+		if (!trace_text_cache_repeat(cache, out, key)) {
 			put_run(columns, i, event, out, scratch);
-			trace_echo_learn(echo, out, key);
+			trace_text_cache_learn(cache, out, key);
 		}
 	}
 	end_line(columns->style, out);
@@ -145,7 +145,7 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 	struct trace_buf scratch = { 0 };
 	struct trace_builder builder = { 0 };
 	struct trace_event spelled;
-	struct trace_echo echo = { 0 };
+	struct trace_text_cache cache = { 0 };
 
 	trace_buf_room(out, batch->count * USUAL_LINE_BYTES);
 	for (size_t at = 0; at < batch->count; at++) {
@@ -159,7 +159,7 @@ render_lines(const void *context, const struct trace_batch *batch, struct trace_
 			trace_sched_spell_out(&spelled, &builder);
 			event = &spelled;
 		}
-		put_line(columns, event, out, &scratch, &echo);
+		put_line(columns, event, out, &scratch, &cache);
 	}
 	trace_buf_free(&scratch);
 	trace_builder_free(&builder);
@@ -279,13 +279,13 @@ column_of(enum style style, const struct trace_field *field, bool is_first)
 
 static struct trace_stage *
 columns_new(enum style style, const struct trace_export_opts *opts, struct trace_output *output,
-    struct trace_report *report)
+    struct trace_diagnostics *diag)
 {
 	struct columns *columns = TRACE_NEW(struct columns);
 	const char *list = style == JSONL ? DEFAULT_FIELDS ",flags" : DEFAULT_FIELDS;
 
-	if (trace_fields_parse(
-		&columns->fields, opts->fields != NULL ? opts->fields : list, report) < 0) {
+	if (trace_fields_parse(&columns->fields, opts->fields != NULL ? opts->fields : list, diag) <
+	    0) {
 		columns_free(&columns->stage);
 		return NULL;
 	}
@@ -293,7 +293,7 @@ columns_new(enum style style, const struct trace_export_opts *opts, struct trace
 	/* Names would need a sort, which raw output is not to have. */
 	if (style == JSONL && opts->fields == NULL)
 		trace_fields_parse(&columns->fields,
-		    opts->is_raw ? OPTIONAL_FIELDS : NAME_FIELDS OPTIONAL_FIELDS, report);
+		    opts->is_raw ? OPTIONAL_FIELDS : NAME_FIELDS OPTIONAL_FIELDS, diag);
 	columns->items = trace_alloc_zeroed(columns->fields.count, sizeof(*columns->items));
 	for (size_t i = 0; i < columns->fields.count; i++) {
 		columns->items[i] = column_of(style, &columns->fields.items[i], i == 0);
@@ -314,22 +314,22 @@ columns_new(enum style style, const struct trace_export_opts *opts, struct trace
 }
 
 struct trace_stage *
-trace_text_sink_new(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+trace_text_sink_new(const struct trace_export_opts *opts, struct trace_output *output,
+    struct trace_diagnostics *diag)
 {
-	return columns_new(TEXT, opts, output, report);
+	return columns_new(TEXT, opts, output, diag);
 }
 
 struct trace_stage *
-trace_csv_sink_new(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+trace_csv_sink_new(const struct trace_export_opts *opts, struct trace_output *output,
+    struct trace_diagnostics *diag)
 {
-	return columns_new(CSV, opts, output, report);
+	return columns_new(CSV, opts, output, diag);
 }
 
 struct trace_stage *
-trace_jsonl_sink_new(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+trace_jsonl_sink_new(const struct trace_export_opts *opts, struct trace_output *output,
+    struct trace_diagnostics *diag)
 {
-	return columns_new(JSONL, opts, output, report);
+	return columns_new(JSONL, opts, output, diag);
 }

@@ -44,40 +44,40 @@ unsuited_option(const struct format *format, const struct trace_export_opts *opt
 }
 
 struct trace_stage *
-trace_export_new(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+trace_export_new(const struct trace_export_opts *opts, struct trace_output *output,
+    struct trace_diagnostics *diag)
 {
 	const struct format *format = formats;
 
 	while (opts->format != NULL && strcmp(format->name, opts->format) != 0) {
 		if (++format == formats + TRACE_COUNT_OF(formats)) {
-			trace_fail(report, "unknown output format \"%s\"", opts->format);
+			trace_fail(diag, "unknown output format \"%s\"", opts->format);
 			return NULL;
 		}
 	}
 	if (unsuited_option(format, opts) != NULL) {
-		trace_fail(report, "%s does not apply to %s output", unsuited_option(format, opts),
+		trace_fail(diag, "%s does not apply to %s output", unsuited_option(format, opts),
 		    format->name);
 		return NULL;
 	}
 	if (format->is_binary && trace_output_terminal_columns(output) > 0) {
-		trace_fail(report, "%s output is not for a terminal; give -o FILE", format->name);
+		trace_fail(diag, "%s output is not for a terminal; give -o FILE", format->name);
 		return NULL;
 	}
 	if (format->write_tree != NULL)
-		return trace_tree_sink_new(format->write_tree, opts, output, report);
+		return trace_tree_sink_new(format->write_tree, opts, output, diag);
 
-	struct trace_stage *sink = format->make(opts, output, report);
+	struct trace_stage *sink = format->make(opts, output, diag);
 
 	return sink != NULL && opts->is_relative ? trace_relative_new(sink) : sink;
 }
 
 struct trace_stage *
-trace_stream_sink_new(struct trace_output *output, struct trace_report *report)
+trace_stream_sink_new(struct trace_output *output, struct trace_diagnostics *diag)
 {
 	static const struct trace_export_opts readable = { .is_raw = true, .has_header = true };
 
 	if (trace_output_terminal_columns(output) > 0)
-		return trace_export_new(&readable, output, report);
+		return trace_export_new(&readable, output, diag);
 	return trace_writer_new(output, NULL);
 }

@@ -17,13 +17,14 @@ struct trace_export_opts {
 };
 
 /* Gives NULL, after trace_fail(), if the options do not suit the format. */
-typedef struct trace_stage *trace_sink_maker(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report);
+typedef struct trace_stage *trace_sink_maker(const struct trace_export_opts *opts,
+    struct trace_output *output, struct trace_diagnostics *diag);
 
 /* The sink for opts->format, perhaps with stages linked in front of it. */
 trace_sink_maker trace_export_new;
 
 /* The sink of the binary stream, or of readable text if the output is a terminal. */
-struct trace_stage *trace_stream_sink_new(struct trace_output *output, struct trace_report *report);
+struct trace_stage *trace_stream_sink_new(
+    struct trace_output *output, struct trace_diagnostics *diag);
 
 #endif

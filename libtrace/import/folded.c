@@ -5,14 +5,14 @@
 #include "import/common/scan.h"
 #include "import/common/stack_faults.h"
 #include "import/formats.h"
-#include "stream/samples.h"
+#include "model/samples.h"
 
 enum { MAX_FRAMES_BYTES = 8 << 20 };
 
 enum line_kind { LINE_STACK, LINE_COMMENT, LINE_WITH_COMMA, LINE_INVALID };
 
 struct folded_line {
-	struct trace_span stack;
+	struct trace_str stack;
 	int64_t count;
 	bool is_rounded;
 };
@@ -26,7 +26,7 @@ struct caller {
 struct parser {
 	struct trace_frames frames;
 	/* Of the chunk: */
-	struct trace_span last_stack;
+	struct trace_str last_stack;
 	TRACE_ARRAY(struct caller) callers;
 	uint64_t rounded_counts;
 	uint64_t too_deep_line;
@@ -39,7 +39,7 @@ struct reader {
 };
 
 static bool
-parse_count(struct trace_span text, struct folded_line *parsed)
+parse_count(struct trace_str text, struct folded_line *parsed)
 {
 	int64_t millionths;
 
@@ -54,7 +54,7 @@ parse_count(struct trace_span text, struct folded_line *parsed)
 
 /* 1,500 may be one and a half or fifteen hundred. */
 static bool
-is_number_with_comma(struct trace_span text)
+is_number_with_comma(struct trace_str text)
 {
 	for (size_t i = 0; i < text.len; i++) {
 		if (!trace_is_one_of(text.bytes[i], "0123456789.,"))
@@ -64,52 +64,52 @@ is_number_with_comma(struct trace_span text)
 }
 
 static bool
-has_calls(struct trace_span line)
+has_calls(struct trace_str line)
 {
 	return memchr(line.bytes, ';', line.len) != NULL;
 }
 
 static enum line_kind
-parse_line(struct trace_span line, struct folded_line *parsed)
+parse_line(struct trace_str line, struct folded_line *parsed)
 {
-	struct trace_span text = trace_span_trim(line);
+	struct trace_str text = trace_str_trim(line);
 	const char *end = text.bytes + text.len, *count = end;
 
 	while (count > line.bytes && !trace_is_space(count[-1]))
 		count--;
 
-	bool has_count = count > line.bytes && parse_count(trace_span_between(count, end), parsed);
-	bool has_comment_mark = trace_span_starts_with(text, TRACE_SPAN("#")) ||
-	    trace_span_starts_with(text, TRACE_SPAN("//"));
+	bool has_count = count > line.bytes && parse_count(trace_str_between(count, end), parsed);
+	bool has_comment_mark = trace_str_starts_with(text, TRACE_STR("#")) ||
+	    trace_str_starts_with(text, TRACE_STR("//"));
 
 	/* A thread or a function may be called "#1". */
 	if (text.len == 0 || (has_comment_mark && !(has_count && has_calls(text))))
 		return LINE_COMMENT;
-	parsed->stack = trace_span_trim(trace_span_between(line.bytes, count));
+	parsed->stack = trace_str_trim(trace_str_between(line.bytes, count));
 	if (has_count)
 		return LINE_STACK;
-	return has_calls(text) && is_number_with_comma(trace_span_between(count, end))
+	return has_calls(text) && is_number_with_comma(trace_str_between(count, end))
 	    ? LINE_WITH_COMMA
 	    : LINE_INVALID;
 }
 
 bool
-trace_folded_recognise(struct trace_span head)
+trace_folded_recognise(struct trace_str head)
 {
 	size_t counts[LINE_INVALID + 1] = { 0 };
 	bool is_cut = head.len >= TRACE_HEAD_BYTES, shows_calls = false;
 	struct folded_line parsed;
-	struct trace_span line;
+	struct trace_str line;
 
 	/* JSON that is cut after a number would pass for a stack and its count. */
 	if (memchr(head.bytes, '\0', head.len) != NULL ||
-	    trace_span_starts_with(head, TRACE_SPAN("{\"")))
+	    trace_str_starts_with(head, TRACE_STR("{\"")))
 		return false;
-	while (trace_span_line(&head, &line)) {
+	while (trace_str_line(&head, &line)) {
 		enum line_kind kind = parse_line(line, &parsed);
 		/* The head may end within a line, even the first. JSON has such lines too. */
 		bool is_long_stack = is_cut && head.len == 0 && line.len > TRACE_HEAD_BYTES / 2 &&
-		    has_calls(line) && trace_span_trim(line).bytes[0] != '{';
+		    has_calls(line) && trace_str_trim(line).bytes[0] != '{';
 
 		if (kind == LINE_WITH_COMMA || is_long_stack)
 			kind = LINE_STACK;
@@ -123,16 +123,16 @@ trace_folded_recognise(struct trace_span head)
 
 /* Lines are usually sorted. Takes from *text the frames that it shares with the line before. */
 static const struct trace_stack *
-take_shared_frames(struct parser *parser, struct trace_span *text)
+take_shared_frames(struct parser *parser, struct trace_str *text)
 {
-	size_t shared = trace_span_shared(*text, parser->last_stack);
+	size_t shared = trace_str_shared(*text, parser->last_stack);
 
 	parser->last_stack = *text;
 	for (; parser->callers.count > 0; parser->callers.count--) {
 		const struct caller *caller = &parser->callers.items[parser->callers.count - 1];
 
 		if (caller->end <= shared) {
-			*text = trace_span_after(*text, caller->end);
+			*text = trace_str_after(*text, caller->end);
 			return caller->stack;
 		}
 	}
@@ -144,21 +144,21 @@ add_sample(struct trace_chunk *chunk, struct folded_line line)
 {
 	struct parser *parser = chunk->state;
 	const struct trace_stack *stack = take_shared_frames(parser, &line.stack);
-	struct trace_span name;
+	struct trace_str name;
 
-	while (trace_span_split(&line.stack, ';', &name)) {
+	while (trace_str_split(&line.stack, ';', &name)) {
 		if (stack != NULL && stack->depth + 1 == TRACE_MAX_DEPTH) {
 			parser->too_deep_line = chunk->lines;
 			return;
 		}
-		stack = trace_frames_call(&parser->frames, stack, name, TRACE_NO_SPAN);
+		stack = trace_frames_call(&parser->frames, stack, name, TRACE_NO_STR);
 		*TRACE_PUSH(parser->callers) =
 		    (struct caller){ (size_t)(name.bytes - parser->last_stack.bytes) + name.len + 1,
 			    stack };
 	}
 
 	struct trace_event *sample =
-	    trace_builder_sample(&chunk->builder, &parser->frames, stack, TRACE_NO_SPAN);
+	    trace_builder_sample(&chunk->builder, &parser->frames, stack, TRACE_NO_STR);
 
 	sample->track = trace_builder_thread(&chunk->builder, TRACE_NO_TASK, TRACE_NO_TASK, -1);
 	sample->self = sample->count = line.count;
@@ -170,13 +170,13 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 {
 	const struct reader *reader = context;
 	struct parser *parser = chunk->state;
-	struct trace_span rest = chunk->text, line;
+	struct trace_str rest = chunk->text, line;
 	struct folded_line parsed;
 
 	trace_frames_trim(&parser->frames, MAX_FRAMES_BYTES);
 	parser->rounded_counts = parser->too_deep_line = 0;
-	parser->last_stack = TRACE_NO_SPAN;
-	while (trace_span_line(&rest, &line)) {
+	parser->last_stack = TRACE_NO_STR;
+	while (trace_str_line(&rest, &line)) {
 		enum line_kind kind = parse_line(line, &parsed);
 
 		chunk->lines++;
@@ -216,23 +216,23 @@ free_parser(void *state)
 
 /* A log line may end in a number too. It gives itself away only by having no kin. */
 static void
-note_stray_root(struct trace_import *import, struct trace_span root, struct trace_span rest)
+note_stray_root(struct trace_import *import, struct trace_str root, struct trace_str rest)
 {
 	if (has_calls(root) || memchr(root.bytes, ' ', root.len) == NULL || !has_calls(rest) ||
 	    memmem(rest.bytes, rest.len, root.bytes, root.len) != NULL)
 		return;
-	trace_note(import->report,
+	trace_note(import->diag,
 	    "%s: \"%.*s\" is read as a stack; if it is a log line, put # before it", import->name,
-	    TRACE_SPAN_PRINT(root));
+	    TRACE_STR_PRINT(root));
 }
 
 /* One that is too long for the head starts where the head's last line does. */
 static size_t
-find_first_stack(struct trace_import *import, struct trace_span head)
+find_first_stack(struct trace_import *import, struct trace_str head)
 {
 	struct folded_line parsed;
 
-	for (struct trace_span rest = head, line; trace_span_line(&rest, &line);) {
+	for (struct trace_str rest = head, line; trace_str_line(&rest, &line);) {
 		if (parse_line(line, &parsed) == LINE_STACK)
 			note_stray_root(import, parsed.stack, rest);
 		else if (rest.len > 0 || line.len <= TRACE_HEAD_BYTES / 2)
@@ -252,7 +252,7 @@ trace_folded_read(struct trace_import *import)
 		.state_bytes = sizeof(struct parser),
 		.counts_lines = true };
 	struct reader reader = { .import = import };
-	struct trace_span head;
+	struct trace_str head;
 
 	if (trace_source_peek(import->source, 1, &head) < 0)
 		return -1;
@@ -260,7 +260,7 @@ trace_folded_read(struct trace_import *import)
 	if (trace_chunks_read(import, &format, &reader) < 0)
 		return -1;
 	if (reader.rounded_counts > 0)
-		trace_note(import->report,
+		trace_note(import->diag,
 		    "%s: %" PRIu64
 		    " fractional counts were rounded; scale them up to keep more digits",
 		    import->name, reader.rounded_counts);

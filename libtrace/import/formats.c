@@ -11,7 +11,7 @@
 #include "import/statistics.h"
 #include "stream/reader.h"
 
-#define BYTE_ORDER_MARK TRACE_SPAN("\xef\xbb\xbf")
+#define BYTE_ORDER_MARK TRACE_STR("\xef\xbb\xbf")
 
 enum { LIVE_WAITS = 10, LIVE_WAIT_MS = 10 };
 
@@ -44,7 +44,7 @@ format_named(struct trace_import *import, const struct trace_format **format)
 		trace_buf_printf(&names, "%s%s", i > 0 ? ", " : "", formats[i].name);
 	}
 	if (*format == NULL) {
-		trace_fail(import->report, "unknown input format \"%s\"; the formats are %s",
+		trace_fail(import->diag, "unknown input format \"%s\"; the formats are %s",
 		    import->opts->format, names.bytes);
 	}
 	trace_buf_free(&names);
@@ -52,7 +52,7 @@ format_named(struct trace_import *import, const struct trace_format **format)
 }
 
 static const struct trace_format *
-recognise(struct trace_span head)
+recognise(struct trace_str head)
 {
 	head.len = TRACE_MIN(head.len, TRACE_HEAD_BYTES);
 	for (size_t i = 0; head.len > 0 && i < TRACE_COUNT_OF(formats); i++) {
@@ -64,7 +64,7 @@ recognise(struct trace_span head)
 
 /* Shows the head, or as much of it as a live producer has to give. -1, or whether it is all. */
 static int
-peek_head(struct trace_source *source, struct trace_span *head)
+peek_head(struct trace_source *source, struct trace_str *head)
 {
 	for (int waits = 0; head->len < TRACE_HEAD_BYTES;) {
 		size_t before = head->len;
@@ -87,13 +87,13 @@ peek_head(struct trace_source *source, struct trace_span *head)
 int
 trace_format_of(struct trace_import *import, const struct trace_format **format)
 {
-	struct trace_span head;
+	struct trace_str head;
 	int is_all = 0;
 
 	*format = NULL;
 	if (trace_source_peek(import->source, BYTE_ORDER_MARK.len, &head) < 0)
 		return -1;
-	if (trace_span_starts_with(head, BYTE_ORDER_MARK))
+	if (trace_str_starts_with(head, BYTE_ORDER_MARK))
 		trace_source_skip(import->source, BYTE_ORDER_MARK.len);
 	if (import->opts->format != NULL && head.len > 0)
 		return format_named(import, format);
@@ -109,7 +109,7 @@ int
 trace_format_refuse(struct trace_import *import)
 {
 	static const struct {
-		struct trace_span magic;
+		struct trace_str magic;
 		const char *advice;
 	} others[] = {
 		{ { "\xff\xfe", 2 }, "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8" },
@@ -125,18 +125,18 @@ trace_format_refuse(struct trace_import *import)
 		{ { "[", 1 }, "it is JSON, but has no events with a \"ph\"" },
 	};
 	const char *advice = "see tracepipe(7) for the formats, or name one with --input-format";
-	struct trace_span head;
+	struct trace_str head;
 
 	if (trace_source_peek(import->source, TRACE_HEAD_BYTES, &head) < 0)
 		return -1;
-	head = trace_span_trim(head);
+	head = trace_str_trim(head);
 	if (head.len == 0) {
-		return trace_fail(import->report,
+		return trace_fail(import->diag,
 		    "%s: the input is empty; check that its producer ran to the end", import->name);
 	}
 	for (size_t i = 0; i < TRACE_COUNT_OF(others); i++) {
-		if (trace_span_starts_with(head, others[i].magic))
+		if (trace_str_starts_with(head, others[i].magic))
 			advice = others[i].advice;
 	}
-	return trace_fail(import->report, "%s: unrecognised format: %s", import->name, advice);
+	return trace_fail(import->diag, "%s: unrecognised format: %s", import->name, advice);
 }

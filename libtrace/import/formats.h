@@ -10,7 +10,7 @@ struct trace_format {
 	 * Looks at the start of an input: up to TRACE_HEAD_BYTES, less if it is short or live, cut
 	 * anywhere, and without a byte-order mark. The first format of the table to agree wins.
 	 */
-	bool (*recognise)(struct trace_span head);
+	bool (*recognise)(struct trace_str head);
 	/* Reads the whole source. Damage is counted and passed over; -1 means no result. */
 	int (*read)(struct trace_import *import);
 	/* If set, a file found in a directory counts only with this in its name. */

@@ -6,7 +6,7 @@
 #include "base/radix.h"
 #include "import/common/chunks.h"
 #include "import/common/scan.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 enum { NS_PER_MS = 1000000, MAX_LINES_ABOVE = 5, LINES_AHEAD = 16 };
 
@@ -19,7 +19,7 @@ struct entry {
 
 /* What a worker made of a line. */
 struct line {
-	struct trace_span text; /* the output's name; all of the line, if it is no entry */
+	struct trace_str text; /* the output's name; all of the line, if it is no entry */
 	uint64_t output_hash;
 	struct entry entry;
 	bool is_entry;
@@ -44,13 +44,13 @@ struct lanes {
 };
 
 static bool
-is_heading(struct trace_span line)
+is_heading(struct trace_str line)
 {
-	return trace_span_starts_with(line, TRACE_SPAN("# ninja log v"));
+	return trace_str_starts_with(line, TRACE_STR("# ninja log v"));
 }
 
 static bool
-scan_time(struct trace_span *rest, int64_t *ns)
+scan_time(struct trace_str *rest, int64_t *ns)
 {
 	return trace_scan_digits(rest, ns) && !__builtin_mul_overflow(*ns, NS_PER_MS, ns) &&
 	    trace_scan_char(rest, '\t');
@@ -58,12 +58,12 @@ scan_time(struct trace_span *rest, int64_t *ns)
 
 /* "START END MTIME OUTPUT HASH", with tabs between them. */
 static bool
-parse_entry(struct trace_span line, struct entry *entry, struct trace_span *output)
+parse_entry(struct trace_str line, struct entry *entry, struct trace_str *output)
 {
-	struct trace_span mtime;
+	struct trace_str mtime;
 
 	if (!scan_time(&line, &entry->start_ns) || !scan_time(&line, &entry->end_ns) ||
-	    !trace_span_split(&line, '\t', &mtime) || !trace_span_split(&line, '\t', output))
+	    !trace_str_split(&line, '\t', &mtime) || !trace_str_split(&line, '\t', output))
 		return false;
 	entry->command = trace_hash(line);
 	return line.len > 0 && entry->start_ns <= entry->end_ns;
@@ -73,13 +73,13 @@ static void
 parse_lines(const void *context, struct trace_chunk *chunk)
 {
 	struct lines *lines = chunk->state;
-	struct trace_span rest = chunk->text, text, output;
+	struct trace_str rest = chunk->text, text, output;
 
 	(void)context;
-	for (lines->count = 0; trace_span_line(&rest, &text);) {
+	for (lines->count = 0; trace_str_line(&rest, &text);) {
 		struct line *line = TRACE_PUSH(*lines);
 
-		text = trace_span_trim(text);
+		text = trace_str_trim(text);
 		line->is_entry = parse_entry(text, &line->entry, &output) &&
 		    memchr(text.bytes, '\r', text.len) == NULL;
 		line->text = line->is_entry ? output : text;
@@ -109,12 +109,12 @@ add_entry(struct build *build, const struct line *line)
 	trace_map_put(&build->outputs, line->output_hash);
 	entry.name_at = build->names.len;
 	entry.name_len = line->text.len;
-	trace_buf_put_span(&build->names, line->text);
+	trace_buf_put_str(&build->names, line->text);
 	*TRACE_PUSH(build->entries) = entry;
 }
 
 static void
-skip_line(struct build *build, struct trace_chunk *chunk, struct trace_span line)
+skip_line(struct build *build, struct trace_chunk *chunk, struct trace_str line)
 {
 	if (trace_chunk_refuse_lone_return(chunk, line))
 		return;
@@ -171,7 +171,7 @@ take_lane(struct lanes *lanes, const struct entry *step, struct trace_builder *b
 
 	if (is_new) {
 		(void)snprintf(name, sizeof(name), "lane %s", track->tid->bytes);
-		trace_builder_name(builder, track, "thread_name", trace_span_of(name));
+		trace_builder_name(builder, track, "thread_name", trace_str_of(name));
 	} else {
 		trace_heap_pop(&lanes->free);
 	}
@@ -180,10 +180,10 @@ take_lane(struct lanes *lanes, const struct entry *step, struct trace_builder *b
 	return track;
 }
 
-static struct trace_span
+static struct trace_str
 name_of(const struct build *build, const struct entry *entry)
 {
-	return (struct trace_span){ trace_buf_span(&build->names).bytes + entry->name_at,
+	return (struct trace_str){ trace_buf_str(&build->names).bytes + entry->name_at,
 		entry->name_len };
 }
 
@@ -199,20 +199,20 @@ add_step(const struct build *build, const struct trace_ranked *entries, size_t c
 
 	event->dur = step->end_ns - step->start_ns;
 	event->track = track;
-	event->label = trace_label_new(builder->batch->store,
+	event->label = trace_label_new(builder->batch->arena,
 	    &(struct trace_label){ .name = trace_builder_rare_text(builder, name_of(build, step)),
-		.cat = trace_builder_text(builder, TRACE_SPAN("ninja")) });
+		.cat = trace_builder_text(builder, TRACE_STR("ninja")) });
 	if (count == 1)
 		return;
 	args->len = 0;
 	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
-	trace_value_put_string(args, TRACE_SPAN("outputs"));
+	trace_value_put_string(args, TRACE_STR("outputs"));
 	trace_value_put_tag(args, TRACE_VALUE_ARRAY);
 	for (size_t i = 0; i < count; i++)
 		trace_value_put_string(args, name_of(build, entries[i].pointer));
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
-	event->args = trace_builder_value(builder, trace_buf_span(args));
+	event->args = trace_builder_value(builder, trace_buf_str(args));
 }
 
 static int
@@ -231,8 +231,8 @@ push_steps(struct trace_import *import, struct build *build)
 		    (struct trace_ranked){ (uint64_t)entry->start_ns / NS_PER_MS, { entry } };
 	}
 	trace_radix_sort(entries, total);
-	trace_builder_name(&builder, trace_builder_thread(&builder, 1, 1, -1), "process_name",
-	    TRACE_SPAN("ninja"));
+	trace_builder_name(
+	    &builder, trace_builder_thread(&builder, 1, 1, -1), "process_name", TRACE_STR("ninja"));
 	for (size_t at = 0, count; at < total && status == 0; at += count) {
 		for (count = 1; at + count < total &&
 		     is_same_step(entries[at].pointer, entries[at + count].pointer);)
@@ -269,12 +269,12 @@ trace_ninja_read(struct trace_import *import)
 }
 
 bool
-trace_ninja_recognise(struct trace_span head)
+trace_ninja_recognise(struct trace_str head)
 {
-	struct trace_span line;
+	struct trace_str line;
 
-	for (int i = 0; i <= MAX_LINES_ABOVE && trace_span_line(&head, &line); i++) {
-		if (is_heading(trace_span_trim(line)))
+	for (int i = 0; i <= MAX_LINES_ABOVE && trace_str_line(&head, &line); i++) {
+		if (is_heading(trace_str_trim(line)))
 			return true;
 	}
 	return false;

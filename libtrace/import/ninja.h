@@ -4,7 +4,7 @@
 
 #include "stream/import.h"
 
-bool trace_ninja_recognise(struct trace_span head);
+bool trace_ninja_recognise(struct trace_str head);
 int trace_ninja_read(struct trace_import *import);
 
 #endif

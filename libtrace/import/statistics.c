@@ -6,7 +6,7 @@
 #include "import/common/json_value.h"
 #include "import/common/scan.h"
 #include "import/statistics_rows.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 enum { NEWEST_VERSION = 1, FIRST_PEEK_BYTES = 4096, MAX_PREAMBLE_BYTES = 4096 };
 
@@ -23,16 +23,16 @@ struct reader {
 
 /* Takes from *head the lines, such as those of a log, above the first that opens an object. */
 static uint64_t
-skip_preamble(struct trace_span *head)
+skip_preamble(struct trace_str *head)
 {
 	const char *start = head->bytes;
 	uint64_t lines = 0;
 
-	for (struct trace_span rest = *head, line;
-	     head->bytes - start < MAX_PREAMBLE_BYTES && trace_span_line(&rest, &line);
+	for (struct trace_str rest = *head, line;
+	     head->bytes - start < MAX_PREAMBLE_BYTES && trace_str_line(&rest, &line);
 	     *head = rest) {
-		line = trace_span_trim(line);
-		if (trace_span_starts_with(line, TRACE_SPAN("{")))
+		line = trace_str_trim(line);
+		if (trace_str_starts_with(line, TRACE_STR("{")))
 			break;
 		lines += line.len > 0;
 	}
@@ -41,18 +41,18 @@ skip_preamble(struct trace_span *head)
 
 /* Looks at the first key, so that a large trace is not parsed twice to be turned away. */
 bool
-trace_statistics_recognise(struct trace_span head)
+trace_statistics_recognise(struct trace_str head)
 {
 	skip_preamble(&head);
-	head = trace_span_trim(head);
-	if (!trace_span_starts_with(head, TRACE_SPAN("{")))
+	head = trace_str_trim(head);
+	if (!trace_str_starts_with(head, TRACE_STR("{")))
 		return false;
 
-	struct trace_span first = trace_span_trim(trace_span_after(head, 1));
+	struct trace_str first = trace_str_trim(trace_str_after(head, 1));
 
-	return (trace_span_starts_with(first, TRACE_SPAN("\"version\"")) ||
-		   trace_span_starts_with(first, TRACE_SPAN("\"by\"")) ||
-		   trace_span_starts_with(first, TRACE_SPAN("\"rows\""))) &&
+	return (trace_str_starts_with(first, TRACE_STR("\"version\"")) ||
+		   trace_str_starts_with(first, TRACE_STR("\"by\"")) ||
+		   trace_str_starts_with(first, TRACE_STR("\"rows\""))) &&
 	    trace_json_has_member(head, "rows");
 }
 
@@ -61,7 +61,7 @@ damage(struct reader *reader, bool is_cut, const char *what)
 {
 	struct trace_import *import = reader->import;
 
-	trace_damage(import->report, is_cut ? TRACE_COUNT_CUT_INPUTS : TRACE_COUNT_INVALID_EVENTS,
+	trace_damage(import->diag, is_cut ? TRACE_COUNT_CUT_INPUTS : TRACE_COUNT_INVALID_EVENTS,
 	    "%s:%" PRIu64 ": %s; the rest of the statistics is lost", import->name,
 	    trace_source_offset(import->source), is_cut ? "the input is cut short" : what);
 	return DAMAGED;
@@ -71,7 +71,7 @@ damage(struct reader *reader, bool is_cut, const char *what)
 static enum step
 peek_byte(struct reader *reader, int *byte)
 {
-	for (struct trace_span ahead;; trace_source_skip(reader->import->source, 1)) {
+	for (struct trace_str ahead;; trace_source_skip(reader->import->source, 1)) {
 		if (trace_source_peek(reader->import->source, 1, &ahead) < 0)
 			return FAILED;
 		*byte = ahead.len > 0 ? (uint8_t)ahead.bytes[0] : -1;
@@ -96,7 +96,7 @@ static enum step
 take_value(struct reader *reader, struct trace_buf *value)
 {
 	struct trace_import *import = reader->import;
-	struct trace_span ahead;
+	struct trace_str ahead;
 
 	for (size_t want = FIRST_PEEK_BYTES;; want = 2 * ahead.len) {
 		if (trace_source_peek(import->source, want, &ahead) < 0)
@@ -110,14 +110,14 @@ take_value(struct reader *reader, struct trace_buf *value)
 			return DONE;
 		}
 		if (result.status == TRACE_JSON_TOO_DEEP) {
-			return trace_fail(import->report,
+			return trace_fail(import->diag,
 			    "%s:%" PRIu64 ": values nest deeper than the limit of %d", import->name,
 			    trace_source_offset(import->source), TRACE_MAX_ARG_NESTING);
 		}
 		if (result.status != TRACE_JSON_CUT || ahead.len < want)
 			return damage(reader, result.status == TRACE_JSON_CUT, "invalid JSON");
 		if (ahead.len > TRACE_MAX_EVENT_BYTES) {
-			return trace_fail(import->report,
+			return trace_fail(import->diag,
 			    "%s:%" PRIu64 ": a row is over the limit of %d MiB", import->name,
 			    trace_source_offset(import->source), TRACE_MAX_EVENT_BYTES >> 20);
 		}
@@ -159,7 +159,7 @@ take_row(struct reader *reader)
 
 	if (step != DONE)
 		return step;
-	trace_saved_rows_add(&reader->rows, trace_buf_span(&reader->value), builder);
+	trace_saved_rows_add(&reader->rows, trace_buf_str(&reader->value), builder);
 	if (builder->batch->count < TRACE_BATCH_EVENTS)
 		return DONE;
 	return trace_import_push(reader->import, trace_builder_take(builder));
@@ -171,13 +171,13 @@ check_version(struct reader *reader)
 	struct trace_import *import = reader->import;
 	int64_t version;
 
-	if (!trace_parse_decimal(trace_value_text(trace_buf_span(&reader->value)), 0, &version) ||
+	if (!trace_parse_decimal(trace_value_text(trace_buf_str(&reader->value)), 0, &version) ||
 	    version < 1)
 		return trace_fail(
-		    import->report, "%s: the statistics have no valid version", import->name);
+		    import->diag, "%s: the statistics have no valid version", import->name);
 	if (version <= NEWEST_VERSION)
 		return DONE;
-	return trace_fail(import->report,
+	return trace_fail(import->diag,
 	    "%s: these statistics are of version %" PRId64 ", from a newer tracepipe; this one "
 	    "reads version %d, so upgrade it",
 	    import->name, version, NEWEST_VERSION);
@@ -192,40 +192,40 @@ take_member(struct reader *reader)
 	if (step != DONE || (step = take_one_of(reader, ":", &byte)) != DONE)
 		return step;
 
-	struct trace_span key = trace_value_text(trace_buf_span(&reader->key));
+	struct trace_str key = trace_value_text(trace_buf_str(&reader->key));
 
-	if (trace_span_is(key, "rows")) {
+	if (trace_str_is(key, "rows")) {
 		reader->rows_before = reader->rows.count;
 		return take_list(reader, true, take_row);
 	}
 	if ((step = take_value(reader, &reader->value)) != DONE)
 		return step;
-	if (trace_span_is(key, "by")) {
+	if (trace_str_is(key, "by")) {
 		reader->rows.head.len = 0;
 		trace_value_put_tag(&reader->rows.head, TRACE_VALUE_OBJECT);
 		trace_value_put_string(&reader->rows.head, key);
-		trace_buf_put_span(&reader->rows.head, trace_buf_span(&reader->value));
+		trace_buf_put_str(&reader->rows.head, trace_buf_str(&reader->value));
 		trace_value_put_tag(&reader->rows.head, TRACE_VALUE_CLOSE);
 	}
-	if (trace_span_is(key, "damaged") && reader->value.bytes[0] == TRACE_VALUE_TRUE)
-		trace_damage(reader->import->report, TRACE_COUNT_OTHER_DAMAGE,
+	if (trace_str_is(key, "damaged") && reader->value.bytes[0] == TRACE_VALUE_TRUE)
+		trace_damage(reader->import->diag, TRACE_COUNT_OTHER_DAMAGE,
 		    "%s: these statistics were made from damaged input", reader->import->name);
-	return trace_span_is(key, "version") ? check_version(reader) : DONE;
+	return trace_str_is(key, "version") ? check_version(reader) : DONE;
 }
 
 int
 trace_statistics_read(struct trace_import *import)
 {
-	struct reader reader = { .import = import, .rows.file = trace_span_of(import->name) };
+	struct reader reader = { .import = import, .rows.file = trace_str_of(import->name) };
 	enum step step = DONE;
-	struct trace_span head;
+	struct trace_str head;
 
 	if (trace_source_peek(import->source, (size_t)2 * MAX_PREAMBLE_BYTES, &head) < 0)
 		return -1;
 
 	size_t len = head.len;
 
-	trace_report_add(import->report, TRACE_COUNT_FOREIGN_LINES, skip_preamble(&head));
+	trace_diagnostics_count(import->diag, TRACE_COUNT_FOREIGN_LINES, skip_preamble(&head));
 	trace_source_skip(import->source, len - head.len);
 	/* Several documents may have been joined with cat. */
 	for (int byte = 0; step == DONE && byte >= 0;) {

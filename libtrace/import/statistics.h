@@ -4,7 +4,7 @@
 
 #include "stream/import.h"
 
-bool trace_statistics_recognise(struct trace_span head);
+bool trace_statistics_recognise(struct trace_str head);
 int trace_statistics_read(struct trace_import *import);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/workers.h"
 #include "import/common/json_value.h"
 #include "import/common/scan.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 enum { PIECE_BYTES = 128 * TRACE_BATCH_EVENTS, PIECES_PER_THREAD = 8 };
 
@@ -11,24 +11,24 @@ enum { PIECE_BYTES = 128 * TRACE_BATCH_EVENTS, PIECES_PER_THREAD = 8 };
 struct piece {
 	struct trace_job job;
 	struct trace_saved_rows rows; /* borrows the head */
-	struct trace_span text;
+	struct trace_str text;
 	size_t taken_bytes;
 	struct trace_batch *batch;
 };
 
 void
 trace_saved_rows_add(
-    struct trace_saved_rows *rows, struct trace_span row, struct trace_builder *builder)
+    struct trace_saved_rows *rows, struct trace_str row, struct trace_builder *builder)
 {
-	struct trace_span name = trace_value_text(trace_value_member(row, TRACE_SPAN("name")));
+	struct trace_str name = trace_value_text(trace_value_member(row, TRACE_STR("name")));
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_ROW, 0);
 
-	event->label = trace_label_new(builder->batch->store,
+	event->label = trace_label_new(builder->batch->arena,
 	    &(struct trace_label){ .name = trace_builder_text(builder, name),
 		.file = trace_builder_text(builder, rows->file),
 		.line = ++rows->count });
 	event->args = trace_builder_value(builder, row);
-	event->extra = trace_builder_value(builder, trace_buf_span(&rows->head));
+	event->extra = trace_builder_value(builder, trace_buf_str(&rows->head));
 }
 
 static void
@@ -37,16 +37,16 @@ parse_piece(struct trace_job *job)
 	struct piece *piece = (struct piece *)job;
 	struct trace_builder builder = { 0 };
 	struct trace_buf row = { 0 };
-	struct trace_span rest = piece->text, line;
+	struct trace_str rest = piece->text, line;
 
 	for (bool has_newline = trace_scan_char(&rest, '\n');
-	     has_newline && trace_span_split(&rest, '\n', &line); row.len = 0) {
+	     has_newline && trace_str_split(&rest, '\n', &line); row.len = 0) {
 		struct trace_json_result result = trace_json_parse_value(line, &row);
 
 		if (result.status != TRACE_JSON_WHOLE ||
-		    !trace_span_is(trace_span_after(line, result.len), ","))
+		    !trace_str_is(trace_str_after(line, result.len), ","))
 			break;
-		trace_saved_rows_add(&piece->rows, trace_buf_span(&row), &builder);
+		trace_saved_rows_add(&piece->rows, trace_buf_str(&row), &builder);
 		piece->taken_bytes += 1 + line.len;
 	}
 	piece->batch = trace_builder_take(&builder);
@@ -56,7 +56,7 @@ parse_piece(struct trace_job *job)
 
 /* Takes the next lines from *text, which ends where a line does, and counts them as rows. */
 static struct piece *
-cut_piece(struct trace_span *text, struct trace_saved_rows *rows)
+cut_piece(struct trace_str *text, struct trace_saved_rows *rows)
 {
 	struct piece *piece = TRACE_NEW(struct piece);
 
@@ -65,7 +65,7 @@ cut_piece(struct trace_span *text, struct trace_saved_rows *rows)
 		const char *newline = memchr(text->bytes + 1, '\n', text->len - 1);
 		size_t len = newline != NULL ? (size_t)(newline - text->bytes) : text->len;
 
-		*text = trace_span_after(*text, len);
+		*text = trace_str_after(*text, len);
 		piece->text.len += len;
 		rows->count++;
 	}
@@ -74,7 +74,7 @@ cut_piece(struct trace_span *text, struct trace_saved_rows *rows)
 
 /* Gives how many of its bytes were rows, or -1 on failure. */
 static ssize_t
-read_text(struct trace_saved_rows *rows, struct trace_span text, struct trace_import *import)
+read_text(struct trace_saved_rows *rows, struct trace_str text, struct trace_import *import)
 {
 	struct trace_saved_rows hoped = *rows;
 	struct trace_queue jobs = { 0 };
@@ -108,7 +108,7 @@ trace_saved_rows_read_lines(struct trace_saved_rows *rows, struct trace_import *
 	size_t want =
 	    (size_t)PIECE_BYTES * TRACE_MIN(PIECES_PER_THREAD * trace_workers_threads(), 32);
 
-	for (struct trace_span text;;) {
+	for (struct trace_str text;;) {
 		if (trace_source_peek(import->source, want, &text) < 0)
 			return -1;
 
@@ -116,7 +116,7 @@ trace_saved_rows_read_lines(struct trace_saved_rows *rows, struct trace_import *
 
 		if (end == NULL || end == text.bytes)
 			return 0;
-		text = trace_span_between(text.bytes, end);
+		text = trace_str_between(text.bytes, end);
 
 		ssize_t taken = read_text(rows, text, import);
 

@@ -2,17 +2,17 @@
 #ifndef TRACE_IMPORT_STATISTICS_ROWS_H
 #define TRACE_IMPORT_STATISTICS_ROWS_H
 
-#include "stream/builder.h"
+#include "model/builder.h"
 #include "stream/import.h"
 
 struct trace_saved_rows {
-	struct trace_span file;
+	struct trace_str file;
 	struct trace_buf head; /* an object with the member "by" */
 	uint32_t count;        /* so far */
 };
 
 /* Adds the event of the next row, which is a typed value. */
-void trace_saved_rows_add(struct trace_saved_rows *, struct trace_span row, struct trace_builder *);
+void trace_saved_rows_add(struct trace_saved_rows *, struct trace_str row, struct trace_builder *);
 
 /*
  * Parses on the workers and passes on the rows that lie ahead, for as long as each is a newline, a

@@ -2,7 +2,7 @@
 #ifndef TRACE_SORT_KEY_H
 #define TRACE_SORT_KEY_H
 
-#include "stream/event.h"
+#include "model/event.h"
 
 /* What is already sliced may be ordered by its end, as the slicer would write it. */
 enum trace_sort_by {

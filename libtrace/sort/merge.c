@@ -12,7 +12,7 @@ enum { OPENING_BYTES = 4096 * TRACE_BATCH_EVENTS, MANY_PIECES = 64 };
 struct cursor {
 	struct trace_batch *batch;
 	size_t at, open_bytes;
-	uint64_t kept_by; /* the serial number of the last output batch to keep its store */
+	uint64_t kept_by; /* the serial number of the last output batch to keep its arena */
 };
 
 struct merge_run {
@@ -70,7 +70,7 @@ copy_burst(struct trace_merge *merge, struct trace_heap_item limit)
 		merge->out_serial++;
 	}
 	if (cursor->kept_by != merge->out_serial)
-		trace_store_keep(merge->out->store, from->store);
+		trace_arena_keep(merge->out->arena, from->arena);
 	cursor->kept_by = merge->out_serial;
 
 	struct trace_batch *out = merge->out;
@@ -145,7 +145,7 @@ start_of(const struct merge_run *run, size_t index)
 }
 
 static enum trace_fetch
-fetch_pieces(void *context, void *item, struct trace_report *report)
+fetch_pieces(void *context, void *item, struct trace_diagnostics *diag)
 {
 	struct merge_run *run = context;
 	struct opening *opening = item;
@@ -153,7 +153,7 @@ fetch_pieces(void *context, void *item, struct trace_report *report)
 	size_t share = OPENING_BYTES / TRACE_MAX(trace_workers_threads(), 2);
 
 	if (count > MANY_PIECES)
-		trace_progress(report, "merging", run->fetched, count);
+		trace_progress(diag, "merging", run->fetched, count);
 	opening->first = run->fetched;
 	for (size_t bytes = 0; bytes < share && run->fetched < count;)
 		bytes += run->pieces->items[run->fetched++]->open_bytes;
@@ -197,7 +197,7 @@ admit(void *context, void *item)
 
 	if (opening->error != 0) {
 		errno = opening->error;
-		return trace_fail_temp_file(run->merge->shelf->report);
+		return trace_fail_temp_file(run->merge->shelf->diag);
 	}
 	while (opening->first < opening->end) {
 		add_cursor(run->merge, run->pieces->items[opening->first++],
@@ -227,7 +227,7 @@ trace_merge_run(struct trace_merge *merge, struct trace_piece_list *pieces, int6
 	static const struct trace_relay relay = { sizeof(struct opening), fetch_pieces, open_pieces,
 		admit, free_opening };
 	struct merge_run run = { merge, pieces, 0, { until, UINT64_MAX, NULL } };
-	int status = pieces->count > 0 ? trace_relay_run(&relay, &run, merge->shelf->report)
+	int status = pieces->count > 0 ? trace_relay_run(&relay, &run, merge->shelf->diag)
 				       : emit_before(merge, run.end);
 
 	while (run.fetched < pieces->count)

@@ -2,8 +2,8 @@
 #ifndef TRACE_SORT_ORDER_H
 #define TRACE_SORT_ORDER_H
 
+#include "model/batch.h"
 #include "sort/key.h"
-#include "stream/batch.h"
 
 /* A stable sort by trace_sort_key(). */
 void trace_batch_sort(struct trace_batch *batch, enum trace_sort_by by);

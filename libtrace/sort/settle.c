@@ -10,7 +10,7 @@ struct poll {
 
 struct settler {
 	struct trace_stage stage;
-	struct trace_store *polls_store;
+	struct trace_arena *polls_arena;
 	struct trace_map polls;
 	uint64_t last_lane;
 	struct poll *last_poll;
@@ -23,7 +23,7 @@ static bool
 starts_pair(const struct trace_event *event)
 {
 	return event->type == TRACE_TYPE_BEGIN && (event->flags & TRACE_FLAG_ASYNC) != 0 &&
-	    (event->depth >= 0 || trace_span_is(trace_text_span(event->id), "0"));
+	    (event->depth >= 0 || trace_str_is(trace_text_str(event->id), "0"));
 }
 
 static bool
@@ -43,7 +43,7 @@ poll_of(struct settler *settler, uint64_t lane)
 
 		if (slot->pointer == NULL) {
 			slot->pointer =
-			    trace_store_alloc(settler->polls_store, sizeof(struct poll));
+			    trace_arena_alloc(settler->polls_arena, sizeof(struct poll));
 			*(struct poll *)slot->pointer = (struct poll){ INT64_MAX, TRACE_NONE, 0 };
 		}
 		settler->last_lane = lane;
@@ -115,7 +115,7 @@ settle(struct settler *settler, struct trace_batch *batch)
 			}
 			if (i + 1 < batch->count && ends_pair(event, event + 1))
 				trace_event_join(
-				    batch->store, &settler->scratch, event, &batch->events[++i]);
+				    batch->arena, &settler->scratch, event, &batch->events[++i]);
 		}
 		if (event != &batch->events[kept])
 			batch->events[kept] = *event;
@@ -131,8 +131,8 @@ settle(struct settler *settler, struct trace_batch *batch)
 static void
 forget_polls(struct settler *settler)
 {
-	trace_store_release(settler->polls_store);
-	settler->polls_store = trace_store_new(0);
+	trace_arena_release(settler->polls_arena);
+	settler->polls_arena = trace_arena_new(0);
 	trace_map_clear(&settler->polls);
 	settler->last_poll = NULL;
 }
@@ -145,8 +145,8 @@ settler_push(struct trace_stage *stage, struct trace_batch *batch)
 
 	if (held != NULL) {
 		settler->held = NULL;
-		trace_event_move(batch->store, held->events);
-		held->events->stack = trace_stack_copy(batch->store, held->events->stack);
+		trace_event_move(batch->arena, held->events);
+		held->events->stack = trace_stack_copy(batch->arena, held->events->stack);
 		insert(batch, 0, held->events[0]);
 		trace_batch_free(held);
 	}
@@ -175,7 +175,7 @@ settler_free(struct trace_stage *stage)
 {
 	struct settler *settler = (struct settler *)stage;
 
-	trace_store_release(settler->polls_store);
+	trace_arena_release(settler->polls_arena);
 	trace_map_free(&settler->polls);
 	trace_batch_free(settler->held);
 	trace_buf_free(&settler->scratch);
@@ -190,6 +190,6 @@ trace_settler_new(void)
 	settler->stage = (struct trace_stage){
 		.push = settler_push, .finish = settler_finish, .free = settler_free
 	};
-	settler->polls_store = trace_store_new(0);
+	settler->polls_arena = trace_arena_new(0);
 	return &settler->stage;
 }

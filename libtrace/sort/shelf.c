@@ -9,7 +9,7 @@
 /* Small traces and live ones are never encoded. Past this, fresh pages cost more than encoding. */
 enum { MAX_PLAIN_BYTES = 16 << 20 };
 
-/* What an open piece takes however few its events: a cursor, a batch and a store's first pages. */
+/* What an open piece takes however few its events: a cursor, a batch and an arena's first pages. */
 enum { PIECE_OVERHEAD_BYTES = 2 << 10 };
 
 struct packing {
@@ -160,7 +160,7 @@ spill(struct trace_shelf *shelf, struct trace_piece *piece)
 		shelf->has_spill = shelf->spill_fd >= 0;
 	}
 	if (!shelf->has_spill || trace_write_all(shelf->spill_fd, piece->bytes, piece->len) < 0) {
-		return trace_fail_errno(shelf->report,
+		return trace_fail_errno(shelf->diag,
 		    "%s: cannot spill (set TMPDIR to a folder with room, or raise --memory)",
 		    trace_temp_directory());
 	}
@@ -305,7 +305,7 @@ read_back(const struct trace_shelf *shelf, const struct trace_piece *piece)
 	struct trace_batch *batch = NULL;
 
 	if (trace_read_at(shelf->spill_fd, bytes, piece->len, piece->spill_offset) == 0) {
-		batch = trace_block_decode((struct trace_span){ bytes, piece->len }, true).batch;
+		batch = trace_block_decode((struct trace_str){ bytes, piece->len }, true).batch;
 		errno = EIO;
 	}
 	free(bytes);
@@ -320,7 +320,7 @@ trace_shelf_open(const struct trace_shelf *shelf, struct trace_piece *piece)
 	piece->batch = NULL;
 	if (piece->bytes != NULL)
 		batch =
-		    trace_block_decode((struct trace_span){ piece->bytes, piece->len }, true).batch;
+		    trace_block_decode((struct trace_str){ piece->bytes, piece->len }, true).batch;
 	else if (batch == NULL)
 		batch = read_back(shelf, piece);
 	if (batch != NULL)

@@ -5,8 +5,8 @@
 #ifndef TRACE_SORT_SHELF_H
 #define TRACE_SORT_SHELF_H
 
+#include "base/diagnostics.h"
 #include "base/heap.h"
-#include "base/report.h"
 #include "base/workers.h"
 #include "sort/order.h"
 
@@ -34,7 +34,7 @@ struct trace_bounds {
 
 /* Set the first three members; the rest start as zeros. */
 struct trace_shelf {
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	enum trace_sort_by by;
 	size_t max_bytes; /* of encoded pieces in memory */
 

@@ -41,7 +41,7 @@ set_up(struct sorter *sorter)
 	const struct trace_sort_opts *opts = sorter->opts;
 	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
 
-	sorter->shelf.report = sorter->stage.report;
+	sorter->shelf.diag = sorter->stage.diag;
 	sorter->shelf.max_bytes = max_bytes / HELD_SHARE / (opts->shares_memory ? 2 : 1);
 	sorter->max_open_bytes = max_bytes / OPEN_SHARE;
 	sorter->shelf.by = !opts->feeds_slicer ? TRACE_SORT_BY_START
@@ -174,7 +174,7 @@ pass_early(struct sorter *sorter, struct trace_batch *batch, size_t start, size_
 
 	if (trace_event_is_timed(event) && (event->flags & TRACE_FLAG_LATE) == 0) {
 		event->flags |= TRACE_FLAG_LATE;
-		trace_report_add(sorter->stage.report, TRACE_COUNT_LATE_EVENTS, 1);
+		trace_diagnostics_count(sorter->stage.diag, TRACE_COUNT_LATE_EVENTS, 1);
 	}
 	if (hold(sorter, trace_batch_copy(batch, start, index - start)) < 0 ||
 	    release(sorter, sorter->floor) < 0)
@@ -271,7 +271,7 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 	bool ends_source = batch->ends_source;
 	int status;
 
-	if (sorter->shelf.report == NULL)
+	if (sorter->shelf.diag == NULL)
 		set_up(sorter);
 	if (can_pass_through(sorter, batch))
 		return pass_through(sorter, batch);

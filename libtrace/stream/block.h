@@ -3,7 +3,7 @@
 #define TRACE_STREAM_BLOCK_H
 
 #include "base/map.h"
-#include "stream/batch.h"
+#include "model/batch.h"
 
 enum { TRACE_BLOCK_MAX_EVENTS = 65536 };
 
@@ -63,6 +63,6 @@ struct trace_decoded {
 };
 
 /* Texts and values are checked as well, unless this process encoded them itself. */
-struct trace_decoded trace_block_decode(struct trace_span block, bool is_own);
+struct trace_decoded trace_block_decode(struct trace_str block, bool is_own);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 /* Beyond its own size, a block may ask for this much memory for definitions. */
 enum { MAX_DEFINITION_BYTES = 192 << 20 };
@@ -20,8 +20,8 @@ struct shape {
 struct decoder {
 	struct trace_cursor in;
 	bool is_own;
-	struct trace_store *store;
-	size_t max_store_bytes;
+	struct trace_arena *arena;
+	size_t max_arena_bytes;
 	struct table texts, values, labels, tracks, stacks;
 	TRACE_ARRAY(struct shape) shapes;
 	uint32_t last_input;
@@ -46,7 +46,7 @@ take_at_most(struct decoder *decoder, uint32_t max)
 static uint8_t
 take_byte(struct decoder *decoder)
 {
-	struct trace_span byte = trace_cursor_bytes(&decoder->in, 1);
+	struct trace_str byte = trace_cursor_bytes(&decoder->in, 1);
 
 	return byte.len > 0 ? (uint8_t)byte.bytes[0] : 0;
 }
@@ -63,23 +63,23 @@ look_up(struct decoder *decoder, const struct table *table, uint64_t reference)
 static const void *
 define(struct decoder *decoder, struct table *table, const void *object)
 {
-	require(decoder, decoder->store->bytes <= decoder->max_store_bytes);
+	require(decoder, decoder->arena->bytes <= decoder->max_arena_bytes);
 	return *TRACE_PUSH(*table) = object;
 }
 
 static const struct trace_text *
-take_bytes(struct decoder *decoder, struct table *table, bool (*is_valid)(struct trace_span))
+take_bytes(struct decoder *decoder, struct table *table, bool (*is_valid)(struct trace_str))
 {
 	uint64_t reference = trace_cursor_varint(&decoder->in);
 
 	if (reference != TRACE_BLOCK_DEFINE)
 		return look_up(decoder, table, reference);
 
-	struct trace_span bytes = trace_cursor_sized(&decoder->in);
+	struct trace_str bytes = trace_cursor_sized(&decoder->in);
 
 	if (!require(decoder, decoder->is_own || is_valid(bytes)))
 		return NULL;
-	return define(decoder, table, trace_text_new(decoder->store, bytes));
+	return define(decoder, table, trace_text_new(decoder->arena, bytes));
 }
 
 static const struct trace_text *
@@ -110,13 +110,13 @@ take_label(struct decoder *decoder)
 	label.file = take_text(decoder);
 	label.scope = take_text(decoder);
 	label.line = take_at_most(decoder, UINT32_MAX);
-	return define(decoder, &decoder->labels, trace_label_new(decoder->store, &label));
+	return define(decoder, &decoder->labels, trace_label_new(decoder->arena, &label));
 }
 
 static bool
 is_id(const struct trace_text *id, unsigned is_quoted)
 {
-	return id != NULL && (is_quoted != 0 || trace_is_json_number(trace_text_span(id)));
+	return id != NULL && (is_quoted != 0 || trace_is_json_number(trace_text_str(id)));
 }
 
 static const struct trace_track *
@@ -142,7 +142,7 @@ take_track(struct decoder *decoder)
 		    is_id(track.tid, track.traits & TRACE_TRACK_TID_QUOTED)))
 		return NULL;
 	decoder->last_input = TRACE_MAX(decoder->last_input, track.input);
-	return define(decoder, &decoder->tracks, trace_track_new(decoder->store, &track));
+	return define(decoder, &decoder->tracks, trace_track_new(decoder->arena, &track));
 }
 
 static const struct trace_stack *
@@ -162,7 +162,7 @@ take_stack(struct decoder *decoder)
 	for (const struct trace_label *label; frames > 0 && (label = take_label(decoder)) != NULL;
 	     frames--)
 		stack = define(
-		    decoder, &decoder->stacks, trace_stack_new(decoder->store, stack, label));
+		    decoder, &decoder->stacks, trace_stack_new(decoder->arena, stack, label));
 	return stack;
 }
 
@@ -217,7 +217,7 @@ take_rare_members(
 	if ((members & TRACE_BLOCK_EXTRA) != 0) {
 		event->extra = take_value(decoder);
 		require(
-		    decoder, trace_value_tag(trace_text_span(event->extra)) == TRACE_VALUE_OBJECT);
+		    decoder, trace_value_tag(trace_text_str(event->extra)) == TRACE_VALUE_OBJECT);
 	}
 }
 
@@ -269,7 +269,7 @@ take_events(struct decoder *decoder, struct trace_event *events, size_t count)
 }
 
 struct trace_decoded
-trace_block_decode(struct trace_span block, bool is_own)
+trace_block_decode(struct trace_str block, bool is_own)
 {
 	uint32_t count;
 
@@ -280,10 +280,10 @@ trace_block_decode(struct trace_span block, bool is_own)
 		return (struct trace_decoded){ 0 };
 
 	struct trace_batch *batch = trace_batch_new(count);
-	struct decoder decoder = { .in = trace_cursor_of(trace_span_after(block, sizeof(count))),
+	struct decoder decoder = { .in = trace_cursor_of(trace_str_after(block, sizeof(count))),
 		.is_own = is_own,
-		.store = batch->store,
-		.max_store_bytes = is_own ? SIZE_MAX : block.len + MAX_DEFINITION_BYTES };
+		.arena = batch->arena,
+		.max_arena_bytes = is_own ? SIZE_MAX : block.len + MAX_DEFINITION_BYTES };
 	uint8_t order = take_byte(&decoder);
 
 	batch->order = order < TRACE_ORDERS ? order : TRACE_UNORDERED;

@@ -17,25 +17,24 @@ void
 trace_frame_close(struct trace_buf *out, size_t start, enum trace_frame_kind kind)
 {
 	char *header = out->bytes + start;
-	struct trace_span payload =
-	    trace_span_after(trace_buf_span(out), start + TRACE_FRAME_HEADER_BYTES);
+	struct trace_str payload =
+	    trace_str_after(trace_buf_str(out), start + TRACE_FRAME_HEADER_BYTES);
 
 	memcpy(header, TRACE_FRAME_SYNC.bytes, TRACE_FRAME_SYNC.len);
 	header[KIND] = (char)kind;
 	memcpy(header + LENGTH, &(uint32_t){ (uint32_t)payload.len }, sizeof(uint32_t));
 	memcpy(header + HEADER_SUM,
-	    &(uint64_t){ trace_hash((struct trace_span){ header, HEADER_SUM }) }, HEADER_SUM_BYTES);
+	    &(uint64_t){ trace_hash((struct trace_str){ header, HEADER_SUM }) }, HEADER_SUM_BYTES);
 	memcpy(header + PAYLOAD_SUM, &(uint64_t){ trace_hash(payload) }, sizeof(uint64_t));
 }
 
 bool
-trace_frame_parse(struct trace_span bytes, struct trace_frame *frame)
+trace_frame_parse(struct trace_str bytes, struct trace_frame *frame)
 {
-	if (bytes.len < TRACE_FRAME_HEADER_BYTES ||
-	    !trace_span_starts_with(bytes, TRACE_FRAME_SYNC))
+	if (bytes.len < TRACE_FRAME_HEADER_BYTES || !trace_str_starts_with(bytes, TRACE_FRAME_SYNC))
 		return false;
 
-	uint64_t header_sum = trace_hash((struct trace_span){ bytes.bytes, HEADER_SUM });
+	uint64_t header_sum = trace_hash((struct trace_str){ bytes.bytes, HEADER_SUM });
 
 	frame->kind = bytes.bytes[KIND];
 	memcpy(&frame->len, bytes.bytes + LENGTH, sizeof(frame->len));
@@ -45,7 +44,7 @@ trace_frame_parse(struct trace_span bytes, struct trace_frame *frame)
 }
 
 size_t
-trace_frame_find(struct trace_span bytes)
+trace_frame_find(struct trace_str bytes)
 {
 	struct trace_frame frame;
 
@@ -56,7 +55,7 @@ trace_frame_find(struct trace_span bytes)
 		if (sync == NULL)
 			break;
 		at = (size_t)(sync - bytes.bytes);
-		if (trace_frame_parse(trace_span_after(bytes, at), &frame))
+		if (trace_frame_parse(trace_str_after(bytes, at), &frame))
 			return at;
 	}
 	return bytes.len;

@@ -6,7 +6,7 @@
 
 #include "base/buf.h"
 
-#define TRACE_FRAME_SYNC TRACE_SPAN("\x89TRP")
+#define TRACE_FRAME_SYNC TRACE_STR("\x89TRP")
 
 enum {
 	TRACE_STREAM_VERSION = 1,
@@ -32,9 +32,9 @@ size_t trace_frame_open(struct trace_buf *out);
 void trace_frame_close(struct trace_buf *out, size_t start, enum trace_frame_kind kind);
 
 /* Whether bytes start with a whole, sound header. */
-bool trace_frame_parse(struct trace_span bytes, struct trace_frame *frame);
+bool trace_frame_parse(struct trace_str bytes, struct trace_frame *frame);
 
 /* The offset of the first sound header, or bytes.len. */
-size_t trace_frame_find(struct trace_span bytes);
+size_t trace_frame_find(struct trace_str bytes);
 
 #endif

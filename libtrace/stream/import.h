@@ -16,7 +16,7 @@ struct trace_import {
 	struct trace_source *source;
 	const char *name; /* for messages */
 	const struct trace_import_opts *opts;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	struct trace_stage *next; /* takes the batches */
 };
 

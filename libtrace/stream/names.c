@@ -1,41 +1,41 @@
 #include "stream/names.h"
 
 #include "base/map.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 struct namer {
 	struct trace_stage stage;
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_map threads, processes; /* a key to its name, in store */
 	struct trace_map named;              /* a track's hash to its named twin, for one batch */
 };
 
 static void
-set_name(struct namer *namer, struct trace_map *names, uint64_t key, struct trace_span name)
+set_name(struct namer *namer, struct trace_map *names, uint64_t key, struct trace_str name)
 {
 	struct trace_map_slot *slot = trace_map_put(names, key);
 
 	if (trace_text_hash(slot->object) == trace_hash(name))
 		return;
-	slot->object = trace_text_new(namer->store, name);
+	slot->object = trace_text_new(namer->arena, name);
 	trace_map_clear(&namer->named);
 }
 
 static void
 learn(struct namer *namer, const struct trace_event *meta)
 {
-	struct trace_span kind = trace_text_span(meta->label->name);
-	struct trace_span name =
-	    trace_value_text(trace_value_member(trace_text_span(meta->args), TRACE_SPAN("name")));
+	struct trace_str kind = trace_text_str(meta->label->name);
+	struct trace_str name =
+	    trace_value_text(trace_value_member(trace_text_str(meta->args), TRACE_STR("name")));
 
-	if (name.len > 0 && trace_span_is(kind, "thread_name"))
+	if (name.len > 0 && trace_str_is(kind, "thread_name"))
 		set_name(namer, &namer->threads, meta->track->key, name);
-	else if (name.len > 0 && trace_span_is(kind, "process_name"))
+	else if (name.len > 0 && trace_str_is(kind, "process_name"))
 		set_name(namer, &namer->processes, meta->track->process_key, name);
 }
 
 static const struct trace_track *
-with_names(struct namer *namer, struct trace_store *store, const struct trace_track *track)
+with_names(struct namer *namer, struct trace_arena *arena, const struct trace_track *track)
 {
 	struct trace_map_slot *slot = trace_map_put(&namer->named, track->hash);
 
@@ -51,7 +51,7 @@ with_names(struct namer *namer, struct trace_store *store, const struct trace_tr
 	}
 	if (named.process_name == NULL)
 		named.process_name = trace_map_get(&namer->processes, track->process_key);
-	return slot->object = trace_track_new(store, &named);
+	return slot->object = trace_track_new(arena, &named);
 }
 
 static int
@@ -69,11 +69,11 @@ namer_push(struct trace_stage *stage, struct trace_batch *batch)
 		}
 		if (event->track != last) {
 			last = event->track;
-			last_named = with_names(namer, batch->store, last);
+			last_named = with_names(namer, batch->arena, last);
 		}
 		event->track = last_named;
 	}
-	trace_store_keep(batch->store, namer->store);
+	trace_arena_keep(batch->arena, namer->arena);
 	trace_map_clear(&namer->named);
 	return trace_stage_pass(stage, batch);
 }
@@ -83,7 +83,7 @@ namer_free(struct trace_stage *stage)
 {
 	struct namer *namer = (struct namer *)stage;
 
-	trace_store_release(namer->store);
+	trace_arena_release(namer->arena);
 	trace_map_free(&namer->threads);
 	trace_map_free(&namer->processes);
 	trace_map_free(&namer->named);
@@ -98,6 +98,6 @@ trace_namer_new(void)
 	namer->stage = (struct trace_stage){
 		.push = namer_push, .free = namer_free, .gives = TRACE_NEED_NAMES
 	};
-	namer->store = trace_store_new(0);
+	namer->arena = trace_arena_new(0);
 	return &namer->stage;
 }

@@ -55,13 +55,13 @@ struct reader {
 static const struct stream no_stream = { .ordered_until = TRACE_NONE, .latest_ts = TRACE_NONE };
 
 bool
-trace_stream_recognise(struct trace_span head)
+trace_stream_recognise(struct trace_str head)
 {
-	struct trace_span start = { head.bytes,
+	struct trace_str start = { head.bytes,
 		TRACE_MIN(head.len, 2 * TRACE_FRAME_HEADER_BYTES + 32) };
 
-	return trace_span_starts_with(head, TRACE_FRAME_SYNC) ||
-	    (head.len > 0 && trace_span_starts_with(TRACE_FRAME_SYNC, head)) ||
+	return trace_str_starts_with(head, TRACE_FRAME_SYNC) ||
+	    (head.len > 0 && trace_str_starts_with(TRACE_FRAME_SYNC, head)) ||
 	    trace_frame_find(start) < start.len;
 }
 
@@ -108,7 +108,7 @@ decode_block(const void *context, void *pointer)
 	(void)context;
 	if (item->finding != FOUND_FRAME || item->kind != TRACE_FRAME_BLOCK)
 		return;
-	item->decoded = trace_block_decode(trace_buf_span(&item->payload), false);
+	item->decoded = trace_block_decode(trace_buf_str(&item->payload), false);
 	if (item->decoded.batch != NULL)
 		item->check = check_order(item->decoded.batch, TRACE_NONE);
 }
@@ -127,7 +127,7 @@ static void
 tell_damage(struct reader *reader, enum trace_count kind, uint64_t offset, const char *what)
 {
 	trace_damage(
-	    reader->import->report, kind, "%s:%" PRIu64 ": %s", reader->import->name, offset, what);
+	    reader->import->diag, kind, "%s:%" PRIu64 ": %s", reader->import->name, offset, what);
 }
 
 /* Tells later stages that events are missing here, so that they cut what is open. */
@@ -140,7 +140,7 @@ push_gap(struct reader *reader)
 	for (; reader->stream.latest_ts != TRACE_NONE && track.input <= reader->stream.last_input;
 	     track.input++) {
 		trace_batch_add_control(batch, TRACE_CONTROL_GAP, reader->stream.latest_ts)->track =
-		    trace_track_new(batch->store, &track);
+		    trace_track_new(batch->arena, &track);
 	}
 	return trace_import_push(reader->import, batch);
 }
@@ -171,8 +171,8 @@ commit_block(struct reader *reader, struct item *block)
 		stream->latest_ts = stream->ordered_until;
 	stream->order = batch->order;
 	stream->last_input = TRACE_MAX(stream->last_input, block->decoded.last_input);
-	trace_report_add(
-	    reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, block->decoded.unknown_events);
+	trace_diagnostics_count(
+	    reader->import->diag, TRACE_COUNT_UNKNOWN_RECORDS, block->decoded.unknown_events);
 	batch->recording_id = stream->recording_id;
 	return trace_import_push(reader->import, batch);
 }
@@ -204,7 +204,7 @@ read_header(struct reader *reader, struct trace_cursor *in, uint64_t offset)
 	uint64_t version = trace_cursor_varint(in);
 
 	if (version > TRACE_STREAM_VERSION) {
-		return trace_fail(reader->import->report,
+		return trace_fail(reader->import->diag,
 		    "%s:%" PRIu64 ": the stream has version %" PRIu64
 		    ", newer than this tracepipe reads (%d); upgrade it",
 		    reader->import->name, offset, version, TRACE_STREAM_VERSION);
@@ -230,15 +230,15 @@ static int
 read_end(struct reader *reader, struct trace_cursor *in)
 {
 	while (in->at != in->end) {
-		struct trace_span key = trace_cursor_sized(in);
+		struct trace_str key = trace_cursor_sized(in);
 		enum trace_count kind = trace_cursor_varint(in) != 0 ? TRACE_COUNT_OTHER_DAMAGE
 								     : TRACE_COUNT_OTHER_REPAIRS;
 
 		for (enum trace_count known = 0; known < TRACE_COUNT_KINDS; known++) {
-			if (trace_span_is(key, trace_count_kinds[known].key))
+			if (trace_str_is(key, trace_count_kinds[known].key))
 				kind = known;
 		}
-		trace_report_add(reader->import->report, kind, trace_cursor_varint(in));
+		trace_diagnostics_count(reader->import->diag, kind, trace_cursor_varint(in));
 	}
 	return end_stream(reader);
 }
@@ -246,7 +246,7 @@ read_end(struct reader *reader, struct trace_cursor *in)
 static int
 commit_frame(struct reader *reader, struct item *frame)
 {
-	struct trace_cursor in = trace_cursor_of(trace_buf_span(&frame->payload));
+	struct trace_cursor in = trace_cursor_of(trace_buf_str(&frame->payload));
 
 	if (frame->kind == TRACE_FRAME_HEADER)
 		return read_header(reader, &in, frame->offset);
@@ -262,7 +262,7 @@ commit_frame(struct reader *reader, struct item *frame)
 	case TRACE_FRAME_END:
 		return read_end(reader, &in);
 	default:
-		trace_report_add(reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
+		trace_diagnostics_count(reader->import->diag, TRACE_COUNT_UNKNOWN_RECORDS, 1);
 		return 0;
 	}
 }
@@ -298,9 +298,9 @@ commit_item(void *context, void *pointer)
 
 /* Moves to the next sound header, or as far as can be ruled out. */
 static enum finding
-skip_damage(struct trace_source *source, struct trace_span ahead, bool is_short)
+skip_damage(struct trace_source *source, struct trace_str ahead, bool is_short)
 {
-	size_t next = 1 + trace_frame_find(trace_span_after(ahead, 1));
+	size_t next = 1 + trace_frame_find(trace_str_after(ahead, 1));
 	bool is_cut = is_short && next == ahead.len;
 
 	/* A header may start in the last few bytes. */
@@ -313,7 +313,7 @@ skip_damage(struct trace_source *source, struct trace_span ahead, bool is_short)
 static void
 weigh_watermark(struct trace_source *source, struct item *frame)
 {
-	struct trace_cursor in = trace_cursor_of(trace_buf_span(&frame->payload));
+	struct trace_cursor in = trace_cursor_of(trace_buf_str(&frame->payload));
 
 	frame->watermark = trace_unzigzag(trace_cursor_varint(&in));
 
@@ -324,7 +324,7 @@ weigh_watermark(struct trace_source *source, struct item *frame)
 
 /* 1, or 0 at a pause: neither events nor a failure may wait for the producer. -1 on failure. */
 static int
-peek(const struct reader *reader, size_t want, struct trace_span *ahead)
+peek(const struct reader *reader, size_t want, struct trace_str *ahead)
 {
 	if (!reader->is_caught_up)
 		return trace_source_try_peek(reader->import->source, want, ahead);
@@ -337,7 +337,7 @@ find_frame(const struct reader *reader, struct item *item)
 {
 	struct trace_source *source = reader->import->source;
 	struct trace_frame frame = { 0 };
-	struct trace_span ahead;
+	struct trace_str ahead;
 	int status = peek(reader, TRACE_FRAME_HEADER_BYTES, &ahead);
 
 	if (status <= 0 || ahead.len == 0)
@@ -349,7 +349,7 @@ find_frame(const struct reader *reader, struct item *item)
 	if ((status = peek(reader, len, &ahead)) <= 0)
 		return status;
 
-	struct trace_span payload = { ahead.bytes + TRACE_MIN(ahead.len, TRACE_FRAME_HEADER_BYTES),
+	struct trace_str payload = { ahead.bytes + TRACE_MIN(ahead.len, TRACE_FRAME_HEADER_BYTES),
 		frame.len };
 
 	if (!has_header || ahead.len < len || trace_hash(payload) != frame.checksum) {
@@ -359,7 +359,7 @@ find_frame(const struct reader *reader, struct item *item)
 	item->finding = FOUND_FRAME;
 	item->kind = frame.kind;
 	item->payload.len = 0;
-	trace_buf_put_span(&item->payload, payload);
+	trace_buf_put_str(&item->payload, payload);
 	trace_source_skip(source, len);
 	if (frame.kind == TRACE_FRAME_WATERMARK)
 		weigh_watermark(source, item);
@@ -367,13 +367,13 @@ find_frame(const struct reader *reader, struct item *item)
 }
 
 static enum trace_fetch
-fetch_item(void *context, void *pointer, struct trace_report *report)
+fetch_item(void *context, void *pointer, struct trace_diagnostics *diag)
 {
 	struct reader *reader = context;
 	struct trace_source *source = reader->import->source;
 	struct item *item = pointer;
 
-	trace_source_report_to(source, report);
+	trace_source_report_to(source, diag);
 	item->finding = FOUND_NOTHING;
 	item->offset = trace_source_offset(source);
 
@@ -405,8 +405,8 @@ trace_stream_read(struct trace_import *import)
 	static const struct trace_relay relay = { sizeof(struct item), fetch_item, decode_block,
 		commit_item, free_item };
 	struct reader reader = { .import = import, .is_caught_up = true, .stream = no_stream };
-	int status = trace_relay_run(&relay, &reader, import->report);
+	int status = trace_relay_run(&relay, &reader, import->diag);
 
-	trace_source_report_to(import->source, import->report);
+	trace_source_report_to(import->source, import->diag);
 	return status;
 }

@@ -5,7 +5,7 @@
 #include "stream/import.h"
 
 /* Also if its first bytes are damaged, as long as a sound frame follows. */
-bool trace_stream_recognise(struct trace_span head);
+bool trace_stream_recognise(struct trace_str head);
 
 int trace_stream_read(struct trace_import *import);
 

@@ -4,7 +4,7 @@
 
 #include "base/output.h"
 #include "base/workers.h"
-#include "stream/batch.h"
+#include "model/batch.h"
 
 /* Set the first three members; the rest start as zeros. */
 struct trace_renderer {

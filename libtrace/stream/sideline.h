@@ -2,26 +2,28 @@
 #ifndef TRACE_STREAM_SIDELINE_H
 #define TRACE_STREAM_SIDELINE_H
 
-#include "base/report.h"
+#include "base/diagnostics.h"
 #include "base/workers.h"
-#include "stream/batch.h"
+#include "model/batch.h"
 
 /* Set take and context; the rest start as zeros. Until a wait, only take may touch the context. */
 struct trace_sideline {
-	/* Borrows the batch. 0, or -1 after trace_fail() on the report below. */
+	/* Borrows the batch. 0, or -1 after trace_fail() on the diagnostics below. */
 	int (*take)(void *context, const struct trace_batch *batch);
 	void *context;
 
-	struct trace_report report; /* for take; it reaches the chain's report at the next wait */
+	struct trace_diagnostics
+	    diag; /* for take; it reaches the chain's report at the next wait */
 	struct trace_queue jobs;
 	atomic_bool has_failed;
 };
 
-/* Takes over the batch. These give 0, or -1 with take's failure in report. */
-int trace_sideline_push(struct trace_sideline *, struct trace_batch *, struct trace_report *report);
+/* Takes over the batch. These give 0, or -1 with take's failure in diag. */
+int trace_sideline_push(
+    struct trace_sideline *, struct trace_batch *, struct trace_diagnostics *diag);
 
 /* Waits until every batch is taken. */
-int trace_sideline_wait(struct trace_sideline *sideline, struct trace_report *report);
+int trace_sideline_wait(struct trace_sideline *sideline, struct trace_diagnostics *diag);
 
 void trace_sideline_free(struct trace_sideline *sideline);
 

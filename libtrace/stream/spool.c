@@ -7,9 +7,9 @@
 #include "stream/writer.h"
 
 struct trace_spool {
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	/* The stream would carry the run's counts, and reading it back would double them. */
-	struct trace_report own_report;
+	struct trace_diagnostics own_diag;
 	int fd;
 	struct trace_output *output;
 	struct trace_stage *writer; /* NULL until the first batch */
@@ -21,15 +21,15 @@ open_file(struct trace_spool *spool)
 	spool->fd = trace_temp_file();
 	if (spool->fd < 0)
 		return;
-	spool->output = trace_output_of_fd(spool->fd, trace_temp_directory(), &spool->own_report);
+	spool->output = trace_output_of_fd(spool->fd, trace_temp_directory(), &spool->own_diag);
 	spool->writer = trace_writer_new(spool->output, NULL);
-	spool->writer->report = &spool->own_report;
+	spool->writer->diag = &spool->own_diag;
 }
 
 static int
 pass_failure_on(struct trace_spool *spool)
 {
-	return trace_fail(spool->report, "%s", spool->own_report.error);
+	return trace_fail(spool->diag, "%s", spool->own_diag.error);
 }
 
 int
@@ -39,7 +39,7 @@ trace_spool_add(struct trace_spool *spool, struct trace_batch *batch)
 		open_file(spool);
 	if (spool->writer == NULL) {
 		trace_batch_free(batch);
-		return trace_fail_temp_file(spool->report);
+		return trace_fail_temp_file(spool->diag);
 	}
 	batch->flush = false;
 	return trace_stage_push(spool->writer, batch) < 0 ? pass_failure_on(spool) : 0;
@@ -55,28 +55,28 @@ trace_spool_replay(struct trace_spool *spool, struct trace_stage *stage)
 	if (trace_stages_finish(spool->writer) < 0 || trace_output_flush(spool->output) < 0)
 		return pass_failure_on(spool);
 	if (lseek(spool->fd, 0, SEEK_SET) < 0)
-		return trace_fail_temp_file(spool->report);
+		return trace_fail_temp_file(spool->diag);
 
 	struct trace_import import = { .source =
-					   trace_source_new(spool->fd, name, &spool->own_report),
+					   trace_source_new(spool->fd, name, &spool->own_diag),
 		.name = name,
 		.opts = &(struct trace_import_opts){ 0 },
-		.report = &spool->own_report,
+		.diag = &spool->own_diag,
 		.next = stage };
 	int result = trace_stream_read(&import);
 
 	trace_source_free(import.source);
-	if (trace_report_is_damaged(&spool->own_report))
-		return trace_fail(spool->report, "%s: a temporary file there was damaged", name);
+	if (trace_diagnostics_is_damaged(&spool->own_diag))
+		return trace_fail(spool->diag, "%s: a temporary file there was damaged", name);
 	return result < 0 ? pass_failure_on(spool) : 0;
 }
 
 struct trace_spool *
-trace_spool_new(struct trace_report *report)
+trace_spool_new(struct trace_diagnostics *diag)
 {
 	struct trace_spool *spool = TRACE_NEW(struct trace_spool);
 
-	spool->report = report;
+	spool->diag = diag;
 	spool->fd = -1;
 	return spool;
 }

@@ -6,8 +6,8 @@
 
 struct trace_spool;
 
-/* Borrows report. The calls below give 0, or -1 after trace_fail(). */
-struct trace_spool *trace_spool_new(struct trace_report *report);
+/* Borrows diag. The calls below give 0, or -1 after trace_fail(). */
+struct trace_spool *trace_spool_new(struct trace_diagnostics *diag);
 void trace_spool_free(struct trace_spool *spool); /* accepts NULL */
 
 /* Takes over the batch. */

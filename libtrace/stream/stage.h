@@ -5,18 +5,9 @@
 #ifndef TRACE_STREAM_STAGE_H
 #define TRACE_STREAM_STAGE_H
 
-#include "base/report.h"
-#include "stream/batch.h"
-
-/* What a stage needs of its input, or gives. The chain adds the stages that are missing. */
-enum trace_need {
-	TRACE_NEED_SORTED = 1 << 0,
-	TRACE_NEED_SLICED = 1 << 1,
-	TRACE_NEED_NAMES = 1 << 2,      /* tracks carry their thread and process names */
-	TRACE_NEED_FIRST_TIME = 1 << 3, /* a TRACE_CONTROL_START precedes every timed event */
-	TRACE_NEED_LAST_TIME = 1 << 4,  /* and it holds the last time too */
-	TRACE_NEED_TREE = 1 << 5,
-};
+#include "base/diagnostics.h"
+#include "model/batch.h"
+#include "model/needs.h"
 
 /* The first member of a stage's own struct. */
 struct trace_stage {
@@ -30,7 +21,7 @@ struct trace_stage {
 
 	/* Set by the chain. */
 	struct trace_stage *next;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 };
 
 static inline int

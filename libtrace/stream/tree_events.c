@@ -1,5 +1,5 @@
 /* A call tree to node events, and back. */
-#include "stream/tree.h"
+#include "stream/tree_events.h"
 
 struct node_maker {
 	const struct trace_tree *tree;
@@ -15,7 +15,7 @@ make_stack(struct node_maker *maker, const struct trace_node *node)
 	const struct trace_label **label = &maker->labels[node->name];
 
 	if (*label == NULL) {
-		*label = trace_label_new(tree->store,
+		*label = trace_label_new(tree->arena,
 		    &(struct trace_label){
 			.name = tree->names.items[node->name], .cat = tree->measure });
 	}
@@ -23,7 +23,7 @@ make_stack(struct node_maker *maker, const struct trace_node *node)
 
 	const struct trace_stack *parent = maker->path.items[node->depth - 1];
 
-	return *TRACE_PUSH(maker->path) = trace_stack_new(tree->store, parent, *label);
+	return *TRACE_PUSH(maker->path) = trace_stack_new(tree->arena, parent, *label);
 }
 
 static void
@@ -49,18 +49,18 @@ pass_nodes(const struct trace_tree *tree, struct trace_stage *stage)
 	struct node_maker maker = { .tree = tree,
 		.labels = trace_alloc_zeroed(tree->names.count, sizeof(*maker.labels)),
 		.blank = *trace_blank_event() };
-	const struct trace_text *no_id = trace_text_new(tree->store, TRACE_SPAN("-1"));
+	const struct trace_text *no_id = trace_text_new(tree->arena, TRACE_STR("-1"));
 	int result = 0;
 
 	maker.blank.type = TRACE_TYPE_NODE;
 	maker.blank.ts = 0;
 	maker.blank.track = trace_track_new(
-	    tree->store, &(struct trace_track){ .pid = no_id, .tid = no_id, .cpu = -1 });
+	    tree->arena, &(struct trace_track){ .pid = no_id, .tid = no_id, .cpu = -1 });
 	*TRACE_PUSH(maker.path) = NULL;
 	for (size_t node = 1; node < tree->nodes.count && result == 0;) {
 		struct trace_batch *batch = trace_batch_new(TRACE_BATCH_EVENTS);
 
-		trace_store_keep(batch->store, tree->store);
+		trace_arena_keep(batch->arena, tree->arena);
 		while (node < tree->nodes.count && batch->count < TRACE_BATCH_EVENTS)
 			add_node(&maker, node++, batch);
 		result = trace_stage_pass(stage, batch);
@@ -89,7 +89,7 @@ void
 trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node)
 {
 	if (tree->measure == NULL)
-		tree->measure = trace_text_copy(tree->store, node->label->cat);
+		tree->measure = trace_text_copy(tree->arena, node->label->cat);
 	trace_tree_weigh(tree, trace_tree_descend(tree, TRACE_TREE_TOP, node->stack), node->self,
 	    node->self_count);
 }

@@ -59,7 +59,7 @@ write_frame(struct writer *writer, struct trace_buf *bytes, enum trace_frame_kin
 
 	trace_frame_close(bytes, 0, kind);
 	if (status == 0)
-		status = trace_output_write(writer->renderer.output, trace_buf_span(bytes));
+		status = trace_output_write(writer->renderer.output, trace_buf_str(bytes));
 	trace_buf_free(bytes);
 	return status;
 }
@@ -158,17 +158,17 @@ writer_finish(struct trace_stage *stage)
 	if (send_lot(writer) < 0 || trace_renderer_drain(&writer->renderer) < 0)
 		return -1;
 	if (writer->has_oversized_block) {
-		return trace_fail(stage->report,
+		return trace_fail(stage->diag,
 		    "an event with its stack is larger than the stream's limit of %d MiB",
 		    TRACE_FRAME_MAX_BYTES >> 20);
 	}
 	trace_frame_open(&bytes);
 	for (int kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
-		if (stage->report->counts[kind] == 0)
+		if (stage->diag->counts[kind] == 0)
 			continue;
-		trace_buf_put_sized(&bytes, trace_span_of(trace_count_kinds[kind].key));
+		trace_buf_put_sized(&bytes, trace_str_of(trace_count_kinds[kind].key));
 		trace_buf_put_varint(&bytes, trace_count_kinds[kind].is_damage);
-		trace_buf_put_varint(&bytes, stage->report->counts[kind]);
+		trace_buf_put_varint(&bytes, stage->diag->counts[kind]);
 	}
 	return write_frame(writer, &bytes, TRACE_FRAME_END);
 }

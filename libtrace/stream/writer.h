@@ -14,7 +14,7 @@ struct trace_writer_opts {
 
 /*
  * Borrows output and never commits it; opts may be NULL. The stream's order is that of the
- * batches. Finishing adds the report's counts and the end marker. Blocks are cut by content
+ * batches. Finishing adds the diagnostics' counts and the end marker. Blocks are cut by content
  * alone, and where a batch flushes, which also writes its watermark.
  */
 struct trace_stage *trace_writer_new(struct trace_output *, const struct trace_writer_opts *opts);

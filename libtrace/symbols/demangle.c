@@ -4,18 +4,18 @@
 #include <libiberty/demangle.h>
 
 static bool
-looks_mangled(struct trace_span name)
+looks_mangled(struct trace_str name)
 {
-	return trace_span_starts_with(name, TRACE_SPAN("_Z")) ||
-	    trace_span_starts_with(name, TRACE_SPAN("_R")) ||
-	    trace_span_starts_with(name, TRACE_SPAN("_GLOBAL_"));
+	return trace_str_starts_with(name, TRACE_STR("_Z")) ||
+	    trace_str_starts_with(name, TRACE_STR("_R")) ||
+	    trace_str_starts_with(name, TRACE_STR("_GLOBAL_"));
 }
 
 void
-trace_buf_put_demangled(struct trace_buf *buf, struct trace_span name)
+trace_buf_put_demangled(struct trace_buf *buf, struct trace_str name)
 {
 	if (!looks_mangled(name)) {
-		trace_buf_put_span(buf, name);
+		trace_buf_put_str(buf, name);
 		return;
 	}
 
@@ -33,8 +33,8 @@ trace_buf_put_demangled(struct trace_buf *buf, struct trace_span name)
 	trace_check_library_memory();
 	if (plain != NULL) {
 		trace_buf_puts(buf, plain);
-		name = trace_span_after(name, len);
+		name = trace_str_after(name, len);
 	}
-	trace_buf_put_span(buf, name);
+	trace_buf_put_str(buf, name);
 	free(plain);
 }

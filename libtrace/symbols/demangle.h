@@ -8,6 +8,6 @@
  * Adds name to buf as `perf script` prints it: demangled and without parameters, or unchanged if
  * it is not mangled. The name must not lie in buf.
  */
-void trace_buf_put_demangled(struct trace_buf *buf, struct trace_span name);
+void trace_buf_put_demangled(struct trace_buf *buf, struct trace_str name);
 
 #endif

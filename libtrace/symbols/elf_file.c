@@ -42,7 +42,7 @@ adopt(struct image *image, Elf *elf, int fd, const struct trace_file_id *wanted)
 	trace_check_library_memory();
 	*image = (struct image){ .elf = elf, .fd = fd };
 	if (len > 0)
-		trace_file_id_set_build(&image->id, (struct trace_span){ build_id, (size_t)len });
+		trace_file_id_set_build(&image->id, (struct trace_str){ build_id, (size_t)len });
 	if (!is_elf || (wanted->build_id_len > 0 && !trace_file_id_same_build(&image->id, wanted)))
 		close_image(image);
 	return image->elf != NULL;
@@ -145,7 +145,7 @@ read_segments(struct loader *loader, Elf *elf)
 }
 
 static void
-add_symbol(struct loader *loader, const GElf_Sym *symbol, struct trace_span name)
+add_symbol(struct loader *loader, const GElf_Sym *symbol, struct trace_str name)
 {
 	unsigned bind = GELF_ST_BIND(symbol->st_info);
 	enum trace_binding binding =
@@ -193,7 +193,7 @@ read_symbols(struct loader *loader, Elf *elf, GElf_Word type)
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 
 			if (may_name_code(&symbol, name))
-				add_symbol(loader, &symbol, trace_span_of(name));
+				add_symbol(loader, &symbol, trace_str_of(name));
 		}
 		return true;
 	}
@@ -209,7 +209,7 @@ find_section(Elf *elf, const char *wanted, GElf_Shdr *header)
 		return NULL;
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
 		if (gelf_getshdr(section, header) != NULL &&
-		    trace_span_is(trace_span_of(elf_strptr(elf, names, header->sh_name)), wanted))
+		    trace_str_is(trace_str_of(elf_strptr(elf, names, header->sh_name)), wanted))
 			return section;
 	}
 	return NULL;
@@ -255,10 +255,10 @@ name_stubs(struct loader *loader, Elf *elf)
 		if (gelf_getsym(targets, (int)GELF_R_SYM(slot.r_info), &target) == NULL)
 			continue;
 		name.len = 0;
-		trace_buf_put_span(
-		    &name, trace_span_of(elf_strptr(elf, header.sh_link, target.st_name)));
+		trace_buf_put_str(
+		    &name, trace_str_of(elf_strptr(elf, header.sh_link, target.st_name)));
 		trace_buf_puts(&name, "@plt");
-		add_symbol(loader, &stub, trace_buf_span(&name));
+		add_symbol(loader, &stub, trace_buf_str(&name));
 	}
 	trace_buf_free(&name);
 }

@@ -16,7 +16,7 @@
 enum { READ_BYTES = 64 << 10 };
 
 void
-trace_file_id_set_build(struct trace_file_id *id, struct trace_span build_id)
+trace_file_id_set_build(struct trace_file_id *id, struct trace_str build_id)
 {
 	id->build_id_len = (uint32_t)TRACE_MIN(build_id.len, sizeof(id->build_id));
 	memset(id->build_id, 0, sizeof(id->build_id));
@@ -30,17 +30,17 @@ trace_file_id_same_build(const struct trace_file_id *a, const struct trace_file_
 	return memcmp(a->build_id, b->build_id, sizeof(a->build_id)) == 0;
 }
 
-static struct trace_span
+static struct trace_str
 take_padded(struct trace_cursor *notes, uint32_t len)
 {
-	struct trace_span bytes = trace_cursor_bytes(notes, len);
+	struct trace_str bytes = trace_cursor_bytes(notes, len);
 
 	trace_cursor_bytes(notes, -len % 4);
 	return bytes;
 }
 
 void
-trace_file_id_read_notes(struct trace_file_id *id, struct trace_span notes)
+trace_file_id_read_notes(struct trace_file_id *id, struct trace_str notes)
 {
 	struct trace_cursor rest = trace_cursor_of(notes);
 	Elf64_Nhdr header;
@@ -48,11 +48,10 @@ trace_file_id_read_notes(struct trace_file_id *id, struct trace_span notes)
 	while ((size_t)(rest.end - rest.at) > sizeof(header)) {
 		memcpy(&header, take_padded(&rest, sizeof(header)).bytes, sizeof(header));
 
-		struct trace_span owner = take_padded(&rest, header.n_namesz);
-		struct trace_span content = take_padded(&rest, header.n_descsz);
+		struct trace_str owner = take_padded(&rest, header.n_namesz);
+		struct trace_str content = take_padded(&rest, header.n_descsz);
 
-		if (header.n_type == NT_GNU_BUILD_ID &&
-		    trace_span_equal(owner, TRACE_SPAN("GNU\0")))
+		if (header.n_type == NT_GNU_BUILD_ID && trace_str_equal(owner, TRACE_STR("GNU\0")))
 			trace_file_id_set_build(id, content);
 	}
 }

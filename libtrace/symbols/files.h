@@ -16,11 +16,11 @@ struct trace_file_id {
 };
 
 /* Keeps as much of a build id as perf does. */
-void trace_file_id_set_build(struct trace_file_id *id, struct trace_span build_id);
+void trace_file_id_set_build(struct trace_file_id *id, struct trace_str build_id);
 bool trace_file_id_same_build(const struct trace_file_id *a, const struct trace_file_id *b);
 
 /* Takes the build id from the bytes of ELF notes, if they hold one. */
-void trace_file_id_read_notes(struct trace_file_id *id, struct trace_span notes);
+void trace_file_id_read_notes(struct trace_file_id *id, struct trace_str notes);
 
 /* Whether fd lies on the device that id names, but is not the file that was there. */
 bool trace_file_was_replaced(int fd, const struct trace_file_id *id);

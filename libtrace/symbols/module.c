@@ -23,14 +23,13 @@ load_elf(struct trace_module *module, struct trace_module_context *context)
 	if (result == TRACE_LOAD_DONE || module->path[0] != '/')
 		return;
 	if (++context->unusable_files <= MAX_FILES_TOLD) {
-		trace_note(context->report,
+		trace_note(context->diag,
 		    "%s%s: %s, so its functions have no names; --symfs can point to the recorded files",
 		    root, module->path,
 		    result == TRACE_LOAD_CHANGED ? "changed since the recording"
 						 : "cannot be read as an ELF file");
 	} else if (context->unusable_files == MAX_FILES_TOLD + 1) {
-		trace_note(
-		    context->report, "more of the recorded files have changed or are missing");
+		trace_note(context->diag, "more of the recorded files have changed or are missing");
 	}
 }
 
@@ -43,7 +42,7 @@ is_running_kernel(const struct trace_module *kernel)
 	if (kernel->id.build_id_len == 0)
 		return !kernel->is_other_release;
 	if (trace_slurp(trace_open_regular("/sys/kernel/notes"), &notes))
-		trace_file_id_read_notes(&running, trace_buf_span(&notes));
+		trace_file_id_read_notes(&running, trace_buf_str(&notes));
 	trace_buf_free(&notes);
 	return trace_file_id_same_build(&running, &kernel->id);
 }
@@ -59,21 +58,21 @@ open_kallsyms(const struct trace_module *module, const struct trace_symbols_opts
 }
 
 static void
-load_kernel(
-    struct trace_module *module, const struct trace_symbols_opts *opts, struct trace_report *report)
+load_kernel(struct trace_module *module, const struct trace_symbols_opts *opts,
+    struct trace_diagnostics *diag)
 {
 	struct trace_buf text = { 0 };
 
 	if (trace_slurp(open_kallsyms(module, opts), &text))
-		trace_kallsyms_parse(&module->table, trace_buf_span(&text));
+		trace_kallsyms_parse(&module->table, trace_buf_str(&text));
 	trace_buf_free(&text);
 
-	uint64_t anchor = trace_symbol_table_address(&module->table, trace_span_of(module->anchor));
+	uint64_t anchor = trace_symbol_table_address(&module->table, trace_str_of(module->anchor));
 
 	if (anchor != 0 && module->anchor_address != 0)
 		module->shift = anchor - module->anchor_address;
 	if (module->table.symbols.count == 0)
-		trace_note(report,
+		trace_note(diag,
 		    "the recorded kernel's symbols are hidden or not here, so its functions have no "
 		    "names; give --kallsyms a copy of its /proc/kallsyms, made as root");
 }
@@ -97,7 +96,7 @@ load_jit_map(struct trace_module *module, const char *root)
 	if (fd >= 0)
 		lseek(fd, (off_t)module->bytes_read, SEEK_SET);
 	if (trace_slurp(fd, &text))
-		module->bytes_read += trace_jit_map_parse(&module->table, trace_buf_span(&text));
+		module->bytes_read += trace_jit_map_parse(&module->table, trace_buf_str(&text));
 	trace_buf_free(&text);
 }
 
@@ -110,7 +109,7 @@ trace_module_find(struct trace_module *module, struct trace_module_context *cont
 	else if (!module->is_loaded && module->kind == TRACE_MODULE_ELF)
 		load_elf(module, context);
 	else if (!module->is_loaded && module->kind == TRACE_MODULE_KERNEL)
-		load_kernel(module, &context->opts, context->report);
+		load_kernel(module, &context->opts, context->diag);
 	module->is_loaded = true;
 	return trace_symbol_table_find(&module->table, place + module->shift, buf);
 }

@@ -36,7 +36,7 @@ struct trace_module {
 /* What reading any module needs. */
 struct trace_module_context {
 	struct trace_symbols_opts opts;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	unsigned unusable_files;
 };
 

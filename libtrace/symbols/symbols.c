@@ -13,7 +13,7 @@
 
 struct trace_symbols {
 	struct trace_module_context context;
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_module *kernel;
 	const struct trace_text *unknown;
 
@@ -26,27 +26,27 @@ struct trace_symbols {
 };
 
 static const struct trace_text *
-intern(struct trace_symbols *symbols, struct trace_span name)
+intern(struct trace_symbols *symbols, struct trace_str name)
 {
 	struct trace_map_slot *slot = trace_map_put(&symbols->names, trace_hash(name));
 
 	if (slot->object == NULL) {
 		symbols->valid_name.len = 0;
 		trace_buf_put_utf8(&symbols->valid_name, name);
-		slot->object = trace_text_new(symbols->store, trace_buf_span(&symbols->valid_name));
+		slot->object = trace_text_new(symbols->arena, trace_buf_str(&symbols->valid_name));
 	}
 	return slot->object;
 }
 
 static struct trace_module *
-module_of(struct trace_symbols *symbols, enum trace_module_kind kind, struct trace_span path,
+module_of(struct trace_symbols *symbols, enum trace_module_kind kind, struct trace_str path,
     const struct trace_file_id *id)
 {
 	uint64_t key = trace_hash_mix(trace_hash(path), kind);
 
 	if (id->build_id_len > 0)
 		key ^=
-		    trace_hash((struct trace_span){ (const char *)id->build_id, id->build_id_len });
+		    trace_hash((struct trace_str){ (const char *)id->build_id, id->build_id_len });
 	else
 		key = trace_hash_mix(trace_hash_mix(key, id->inode), id->generation);
 
@@ -56,7 +56,7 @@ module_of(struct trace_symbols *symbols, enum trace_module_kind kind, struct tra
 		struct trace_module *module = TRACE_NEW(struct trace_module);
 
 		*module = (struct trace_module){ .kind = kind,
-			.path = trace_format("%.*s", (int)path.len, path.bytes),
+			.path = trace_asprintf("%.*s", (int)path.len, path.bytes),
 			.id = *id,
 			.key = key };
 		slot->pointer = module;
@@ -66,20 +66,20 @@ module_of(struct trace_symbols *symbols, enum trace_module_kind kind, struct tra
 
 static struct trace_module *
 unversioned_module(
-    struct trace_symbols *symbols, enum trace_module_kind kind, struct trace_span path)
+    struct trace_symbols *symbols, enum trace_module_kind kind, struct trace_str path)
 {
 	return module_of(symbols, kind, path, &(struct trace_file_id){ 0 });
 }
 
 struct trace_symbols *
-trace_symbols_new(const struct trace_symbols_opts *opts, struct trace_report *report)
+trace_symbols_new(const struct trace_symbols_opts *opts, struct trace_diagnostics *diag)
 {
 	struct trace_symbols *symbols = TRACE_NEW(struct trace_symbols);
 
-	symbols->context = (struct trace_module_context){ .opts = *opts, .report = report };
-	symbols->store = trace_store_new(0);
-	symbols->kernel = unversioned_module(symbols, TRACE_MODULE_KERNEL, TRACE_SPAN(KERNEL_PATH));
-	symbols->unknown = intern(symbols, TRACE_SPAN("[unknown]"));
+	symbols->context = (struct trace_module_context){ .opts = *opts, .diag = diag };
+	symbols->arena = trace_arena_new(0);
+	symbols->kernel = unversioned_module(symbols, TRACE_MODULE_KERNEL, TRACE_STR(KERNEL_PATH));
+	symbols->unknown = intern(symbols, TRACE_STR("[unknown]"));
 	return symbols;
 }
 
@@ -109,27 +109,27 @@ trace_symbols_free(struct trace_symbols *symbols)
 	trace_map_free(&symbols->places);
 	trace_buf_free(&symbols->name);
 	trace_buf_free(&symbols->valid_name);
-	trace_store_release(symbols->store);
+	trace_arena_release(symbols->arena);
 	free(symbols);
 }
 
 void
 trace_symbols_expect(
-    struct trace_symbols *symbols, struct trace_span path, struct trace_span build_id)
+    struct trace_symbols *symbols, struct trace_str path, struct trace_str build_id)
 {
-	if (trace_span_is(path, KERNEL_PATH))
+	if (trace_str_is(path, KERNEL_PATH))
 		trace_file_id_set_build(&symbols->kernel->id, build_id);
 	trace_map_put(&symbols->build_ids, trace_hash(path))->object =
-	    trace_text_new(symbols->store, build_id);
+	    trace_text_new(symbols->arena, build_id);
 }
 
 void
-trace_symbols_expect_release(struct trace_symbols *symbols, struct trace_span release)
+trace_symbols_expect_release(struct trace_symbols *symbols, struct trace_str release)
 {
 	struct utsname running;
 
 	symbols->kernel->is_other_release =
-	    uname(&running) == 0 && !trace_span_is(release, running.release);
+	    uname(&running) == 0 && !trace_str_is(release, running.release);
 }
 
 static uint64_t
@@ -153,13 +153,13 @@ kernel_module_of(struct trace_symbols *symbols, const struct trace_mapping *mapp
 {
 	struct trace_module *kernel = symbols->kernel;
 
-	if (!trace_span_starts_with(mapping->path, TRACE_SPAN(KERNEL_PATH)))
+	if (!trace_str_starts_with(mapping->path, TRACE_STR(KERNEL_PATH)))
 		return unversioned_module(symbols, TRACE_MODULE_NAMED, mapping->path);
 
-	struct trace_span anchor = trace_span_after(mapping->path, strlen(KERNEL_PATH));
+	struct trace_str anchor = trace_str_after(mapping->path, strlen(KERNEL_PATH));
 
 	free(kernel->anchor);
-	kernel->anchor = trace_format("%.*s", TRACE_SPAN_PRINT(anchor));
+	kernel->anchor = trace_asprintf("%.*s", TRACE_STR_PRINT(anchor));
 	kernel->anchor_address = mapping->offset;
 	if (mapping->id.build_id_len > 0)
 		kernel->id = mapping->id;
@@ -167,13 +167,13 @@ kernel_module_of(struct trace_symbols *symbols, const struct trace_mapping *mapp
 }
 
 static bool
-is_anonymous(struct trace_span path)
+is_anonymous(struct trace_str path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
 		"/memfd:doublemapper", "[anon", "[heap]", "[stack" };
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(prefixes); i++) {
-		if (trace_span_starts_with(path, trace_span_of(prefixes[i])))
+		if (trace_str_starts_with(path, trace_str_of(prefixes[i])))
 			return true;
 	}
 	return path.len == 0;
@@ -186,9 +186,9 @@ user_module_of(struct trace_symbols *symbols, int64_t pid, const struct trace_ma
 		char path[sizeof("/tmp/perf-.map") + TRACE_NUMBER_MAX_BYTES];
 
 		(void)snprintf(path, sizeof(path), "/tmp/perf-%" PRId64 ".map", pid);
-		return unversioned_module(symbols, TRACE_MODULE_JIT, trace_span_of(path));
+		return unversioned_module(symbols, TRACE_MODULE_JIT, trace_str_of(path));
 	}
-	if (mapping->path.bytes[0] != '/' && !trace_span_is(mapping->path, "[vdso]"))
+	if (mapping->path.bytes[0] != '/' && !trace_str_is(mapping->path, "[vdso]"))
 		return unversioned_module(symbols, TRACE_MODULE_NAMED, mapping->path);
 
 	struct trace_file_id id = mapping->id;
@@ -196,7 +196,7 @@ user_module_of(struct trace_symbols *symbols, int64_t pid, const struct trace_ma
 	    trace_map_get(&symbols->build_ids, trace_hash(mapping->path));
 
 	if (id.build_id_len == 0 && expected != NULL)
-		trace_file_id_set_build(&id, trace_text_span(expected));
+		trace_file_id_set_build(&id, trace_text_str(expected));
 	return module_of(symbols, TRACE_MODULE_ELF, mapping->path, &id);
 }
 
@@ -220,7 +220,7 @@ trace_symbols_map(struct trace_symbols *symbols, int64_t pid, const struct trace
 
 void
 trace_symbols_define(
-    struct trace_symbols *symbols, uint64_t start, uint64_t len, struct trace_span name)
+    struct trace_symbols *symbols, uint64_t start, uint64_t len, struct trace_str name)
 {
 	struct trace_module *module = unversioned_module(symbols, TRACE_MODULE_NAMED, name);
 
@@ -251,17 +251,17 @@ trace_symbols_forget(struct trace_symbols *symbols, int64_t pid)
 }
 
 void
-trace_buf_put_library(struct trace_buf *buf, struct trace_span path)
+trace_buf_put_library(struct trace_buf *buf, struct trace_str path)
 {
 	const char *slash = memrchr(path.bytes, '/', path.len);
 
-	if (trace_span_starts_with(path, TRACE_SPAN("["))) {
-		trace_buf_put_span(buf, path);
+	if (trace_str_starts_with(path, TRACE_STR("["))) {
+		trace_buf_put_str(buf, path);
 		return;
 	}
 	trace_buf_putc(buf, '[');
-	trace_buf_put_span(
-	    buf, slash != NULL ? trace_span_between(slash + 1, path.bytes + path.len) : path);
+	trace_buf_put_str(
+	    buf, slash != NULL ? trace_str_between(slash + 1, path.bytes + path.len) : path);
 	trace_buf_putc(buf, ']');
 }
 
@@ -286,12 +286,12 @@ look_up(struct trace_symbols *symbols, int64_t pid, struct trace_module *module,
 
 	if ((module != NULL && find_in(symbols, module, place)) ||
 	    (is_outside_kernel && find_in_kallsyms(symbols, place)))
-		return intern(symbols, trace_buf_span(&symbols->name));
+		return intern(symbols, trace_buf_str(&symbols->name));
 	if (module == NULL)
 		return symbols->unknown;
 	symbols->name.len = 0;
-	trace_buf_put_library(&symbols->name, trace_span_of(module->path));
-	return intern(symbols, trace_buf_span(&symbols->name));
+	trace_buf_put_library(&symbols->name, trace_str_of(module->path));
+	return intern(symbols, trace_buf_str(&symbols->name));
 }
 
 const struct trace_text *

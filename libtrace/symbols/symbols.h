@@ -6,8 +6,8 @@
 #ifndef TRACE_SYMBOLS_SYMBOLS_H
 #define TRACE_SYMBOLS_SYMBOLS_H
 
-#include "base/report.h"
-#include "stream/event.h"
+#include "base/diagnostics.h"
+#include "model/event.h"
 #include "symbols/files.h"
 
 /* The pid of the kernel's mappings and addresses. */
@@ -26,28 +26,28 @@ struct trace_symbols_opts {
  */
 struct trace_mapping {
 	uint64_t start, len, offset;
-	struct trace_span path;
+	struct trace_str path;
 	struct trace_file_id id; /* a file that contradicts it gives a note and no names */
 };
 
 struct trace_symbols;
 
-/* Copies opts, but borrows what they point to, and report. */
-struct trace_symbols *trace_symbols_new(const struct trace_symbols_opts *, struct trace_report *);
+/* Copies opts, but borrows what they point to, and diag. */
+struct trace_symbols *trace_symbols_new(
+    const struct trace_symbols_opts *, struct trace_diagnostics *);
 void trace_symbols_free(struct trace_symbols *symbols); /* accepts NULL */
 
 /* Gives the build id of a path, for later mappings that have none. */
-void trace_symbols_expect(
-    struct trace_symbols *, struct trace_span path, struct trace_span build_id);
+void trace_symbols_expect(struct trace_symbols *, struct trace_str path, struct trace_str build_id);
 
 /* Gives the kernel's `uname -r`, which has to do where its build id is not known. */
-void trace_symbols_expect_release(struct trace_symbols *symbols, struct trace_span release);
+void trace_symbols_expect_release(struct trace_symbols *symbols, struct trace_str release);
 
 /* Copies mapping, which replaces whatever it overlaps. */
 void trace_symbols_map(struct trace_symbols *, int64_t pid, const struct trace_mapping *mapping);
 
 /* Names code that the kernel made as it ran, such as a BPF program. */
-void trace_symbols_define(struct trace_symbols *, uint64_t start, uint64_t len, struct trace_span);
+void trace_symbols_define(struct trace_symbols *, uint64_t start, uint64_t len, struct trace_str);
 
 /* Gives a new process the mappings of its parent. */
 void trace_symbols_fork(struct trace_symbols *symbols, int64_t parent, int64_t child);
@@ -62,6 +62,6 @@ void trace_symbols_forget(struct trace_symbols *symbols, int64_t pid);
 const struct trace_text *trace_symbols_name(struct trace_symbols *, int64_t pid, uint64_t address);
 
 /* Adds the name of an unknown function in the file at path to buf: "[libc.so.6]". */
-void trace_buf_put_library(struct trace_buf *buf, struct trace_span path);
+void trace_buf_put_library(struct trace_buf *buf, struct trace_str path);
 
 #endif

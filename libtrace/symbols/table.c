@@ -17,7 +17,7 @@ struct trace_symbol {
 
 void
 trace_symbol_table_add(struct trace_symbol_table *table, uint64_t start, uint64_t size,
-    struct trace_span name, enum trace_binding binding)
+    struct trace_str name, enum trace_binding binding)
 {
 	size_t count = table->symbols.count;
 
@@ -27,13 +27,13 @@ trace_symbol_table_add(struct trace_symbol_table *table, uint64_t start, uint64_
 	    count == 0 || (table->is_sorted && table->symbols.items[count - 1].start <= start);
 	*TRACE_PUSH(table->symbols) =
 	    (struct trace_symbol){ start, size, table->names.len, (uint32_t)name.len, binding };
-	trace_buf_put_span(&table->names, name);
+	trace_buf_put_str(&table->names, name);
 }
 
-static struct trace_span
+static struct trace_str
 name_of(const struct trace_symbol_table *table, const struct trace_symbol *symbol)
 {
-	return (struct trace_span){ table->names.bytes + symbol->name_at, symbol->name_len };
+	return (struct trace_str){ table->names.bytes + symbol->name_at, symbol->name_len };
 }
 
 /* Those that start together keep the order in which they came. */
@@ -73,7 +73,7 @@ count_starting_by(const struct trace_symbol_table *table, uint64_t address)
 
 /* perf's choice among aliases: by binding, then fewer leading underscores, then length. */
 static uint64_t
-merit_of(const struct trace_symbol *symbol, struct trace_span demangled)
+merit_of(const struct trace_symbol *symbol, struct trace_str demangled)
 {
 	uint64_t underscores = 0;
 
@@ -97,7 +97,7 @@ put_best_alias(
 			continue;
 		trace_buf_put_demangled(buf, name_of(table, &symbols[i]));
 
-		uint64_t merit = merit_of(&symbols[i], trace_span_after(trace_buf_span(buf), len));
+		uint64_t merit = merit_of(&symbols[i], trace_str_after(trace_buf_str(buf), len));
 
 		if (merit >= best_merit) {
 			best = &symbols[i];
@@ -135,10 +135,10 @@ trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address, stru
 }
 
 uint64_t
-trace_symbol_table_address(const struct trace_symbol_table *table, struct trace_span name)
+trace_symbol_table_address(const struct trace_symbol_table *table, struct trace_str name)
 {
 	for (size_t i = 0; i < table->symbols.count; i++) {
-		if (trace_span_equal(name_of(table, &table->symbols.items[i]), name))
+		if (trace_str_equal(name_of(table, &table->symbols.items[i]), name))
 			return table->symbols.items[i].start;
 	}
 	return 0;

@@ -18,13 +18,13 @@ struct trace_symbol_table {
 
 /* Copies name. A symbol of size 0 reaches to the next one. */
 void trace_symbol_table_add(struct trace_symbol_table *table, uint64_t start, uint64_t size,
-    struct trace_span name, enum trace_binding binding);
+    struct trace_str name, enum trace_binding binding);
 
 /* Adds the demangled name of the symbol that holds address to buf. False if there is none. */
 bool trace_symbol_table_find(struct trace_symbol_table *, uint64_t address, struct trace_buf *buf);
 
 /* The address of the first symbol of that name, or 0. */
-uint64_t trace_symbol_table_address(const struct trace_symbol_table *, struct trace_span name);
+uint64_t trace_symbol_table_address(const struct trace_symbol_table *, struct trace_str name);
 
 void trace_symbol_table_free(struct trace_symbol_table *table);
 

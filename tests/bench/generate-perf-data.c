@@ -42,7 +42,7 @@ put_record(struct trace_buf *buf, uint32_t type, uint16_t misc, struct trace_buf
 	struct perf_event_header header = { type, misc, (uint16_t)(sizeof(header) + body->len) };
 
 	trace_buf_put(buf, &header, sizeof(header));
-	trace_buf_put_span(buf, trace_buf_span(body));
+	trace_buf_put_str(buf, trace_buf_str(body));
 	trace_buf_free(body);
 }
 
@@ -85,7 +85,7 @@ add_sample(uint64_t time, char *line)
 	uint64_t fields[] = { ip, task, time, 0, PERIOD, chain.len / sizeof(uint64_t) };
 
 	trace_buf_put(&body, fields, sizeof(fields));
-	trace_buf_put_span(&body, trace_buf_span(&chain));
+	trace_buf_put_str(&body, trace_buf_str(&chain));
 	trace_buf_free(&chain);
 	put_record(&records, PERF_RECORD_SAMPLE, mode_of(ip), &body);
 }
@@ -170,7 +170,7 @@ compress_records(void)
 {
 	struct trace_buf packed = { 0 }, piece = { 0 };
 
-	trace_compress(TRACE_ZSTD, trace_buf_span(&records), &packed);
+	trace_compress(TRACE_ZSTD, trace_buf_str(&records), &packed);
 	records.len = 0;
 	for (size_t at = 0; at < packed.len; at += PIECE_BYTES) {
 		trace_buf_put(&piece, packed.bytes + at, TRACE_MIN(PIECE_BYTES, packed.len - at));
@@ -187,8 +187,8 @@ put_pipe(struct trace_buf *out, const struct perf_event_attr *attr)
 	put_word(out, 2 * sizeof(uint64_t));
 	trace_buf_put(&body, attr, sizeof(*attr));
 	put_record(out, TRACE_PERF_ATTR, 0, &body);
-	trace_buf_put_span(out, trace_buf_span(&build_ids));
-	trace_buf_put_span(out, trace_buf_span(&records));
+	trace_buf_put_str(out, trace_buf_str(&build_ids));
+	trace_buf_put_str(out, trace_buf_str(&records));
 }
 
 static void
@@ -201,12 +201,12 @@ put_file(struct trace_buf *out, const struct perf_event_attr *attr, bool is_kill
 	trace_buf_put(out, header, sizeof(header));
 	trace_buf_put(out, attr, sizeof(*attr));
 	trace_buf_put(out, (uint64_t[2]){ 0 }, SECTION_BYTES);
-	trace_buf_put_span(out, trace_buf_span(&records));
+	trace_buf_put_str(out, trace_buf_str(&records));
 	if (is_killed)
 		return;
 	put_word(out, out->len + SECTION_BYTES);
 	put_word(out, build_ids.len);
-	trace_buf_put_span(out, trace_buf_span(&build_ids));
+	trace_buf_put_str(out, trace_buf_str(&build_ids));
 }
 
 static bool

@@ -53,7 +53,7 @@ put_scalar(struct trace_buf *out, uint32_t field)
 
 		if (end == NULL)
 			fail();
-		trace_proto_put_bytes(out, field, trace_span_between(at, end));
+		trace_proto_put_bytes(out, field, trace_str_between(at, end));
 		at = end + 1;
 	} else if (take('f')) {
 		trace_proto_put_fixed64(out, field, take_number());
@@ -83,7 +83,7 @@ put_content(struct trace_buf *out)
 		put_fields(out, '}');
 	} else {
 		put_fields(&plain, '}');
-		trace_compress(compression, trace_buf_span(&plain), out);
+		trace_compress(compression, trace_buf_str(&plain), out);
 		trace_buf_free(&plain);
 	}
 }

@@ -46,13 +46,13 @@ keep_message(void *context, bool is_damage, const char *message)
 }
 
 static void
-read_as_input(struct trace_span bytes, size_t at)
+read_as_input(struct trace_str bytes, size_t at)
 {
 	struct outcome outcome = {
 		.sink = { .push = count_events, .free = leave_alone, .needs = TRACE_NEED_SLICED }
 	};
-	struct trace_report report = { .tell = keep_message, .context = &outcome };
-	struct trace_chain *chain = trace_chain_new(&(struct trace_chain_opts){ 0 }, &report);
+	struct trace_diagnostics diag = { .tell = keep_message, .context = &outcome };
+	struct trace_chain *chain = trace_chain_new(&(struct trace_chain_opts){ 0 }, &diag);
 
 	if (ftruncate(STDIN_FILENO, 0) < 0 ||
 	    pwrite(STDIN_FILENO, bytes.bytes, bytes.len, 0) != (ssize_t)bytes.len ||
@@ -61,8 +61,8 @@ read_as_input(struct trace_span bytes, size_t at)
 	alarm(60); /* a hang ends the sweep */
 	trace_chain_add(chain, &outcome.sink);
 
-	int status = trace_chain_run(chain) < 0 ? 2 : trace_report_is_damaged(&report) ? 3 : 0;
-	const char *message = status == 2 ? report.error : outcome.message;
+	int status = trace_chain_run(chain) < 0 ? 2 : trace_diagnostics_is_damaged(&diag) ? 3 : 0;
+	const char *message = status == 2 ? diag.error : outcome.message;
 
 	printf(
 	    "%zu %d %zu %.*s\n", at, status, outcome.events, (int)strcspn(message, "\n"), message);
@@ -82,12 +82,12 @@ main(int argc, char *argv[])
 	}
 	trace_workers_set_threads(1);
 	for (size_t at = 1; strcmp(argv[1], "cut") == 0 && at < file.len; at += step)
-		read_as_input((struct trace_span){ file.bytes, at }, at);
+		read_as_input((struct trace_str){ file.bytes, at }, at);
 	for (size_t at = 0; strcmp(argv[1], "flip") == 0 && at < file.len; at += step) {
 		char sound = file.bytes[at];
 
 		file.bytes[at] = (char)(sound ^ 1 << at % 8);
-		read_as_input(trace_buf_span(&file), at);
+		read_as_input(trace_buf_str(&file), at);
 		file.bytes[at] = sound;
 	}
 	trace_buf_free(&file);

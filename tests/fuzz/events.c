@@ -4,7 +4,7 @@
  */
 #include "fuzz.h"
 #include "import/common/json_value.h"
-#include "stream/builder.h"
+#include "model/builder.h"
 
 #define PICK(array, byte) ((array)[(byte) % TRACE_COUNT_OF(array)])
 
@@ -37,8 +37,8 @@ label_of(struct trace_builder *builder, uint8_t byte)
 	static const char *const cats[] = { NULL, "c", "state" };
 
 	return trace_builder_label(builder,
-	    &(struct trace_label_spec){ .name = trace_span_of(PICK(names, byte)),
-		.cat = trace_span_of(PICK(cats, byte / 16)),
+	    &(struct trace_label_spec){ .name = trace_str_of(PICK(names, byte)),
+		.cat = trace_str_of(PICK(cats, byte / 16)),
 		.line = byte / 128 });
 }
 
@@ -56,8 +56,8 @@ value_of(struct trace_builder *builder, uint8_t byte, bool is_object)
 	if (byte % 2 == 0 || (is_object && json[0] != '{'))
 		return NULL;
 	builder->scratch.len = 0;
-	trace_json_parse_value(trace_span_of(json), &builder->scratch);
-	return trace_builder_value(builder, trace_buf_span(&builder->scratch));
+	trace_json_parse_value(trace_str_of(json), &builder->scratch);
+	return trace_builder_value(builder, trace_buf_str(&builder->scratch));
 }
 
 static const struct trace_track *
@@ -65,13 +65,13 @@ track_of(struct trace_builder *builder, uint8_t byte)
 {
 	static const char *const ids[] = { "1", "1", "2", "0", "-1.5e99" };
 	struct trace_track track = *trace_builder_track(builder,
-	    &(struct trace_track_spec){ .pid = trace_span_of(PICK(ids, byte / 16)),
-		.tid = trace_span_of(PICK(ids, byte / 8)),
+	    &(struct trace_track_spec){ .pid = trace_str_of(PICK(ids, byte / 16)),
+		.tid = trace_str_of(PICK(ids, byte / 8)),
 		.cpu = byte == UINT8_MAX ? INT32_MAX : byte % 3 - 1,
 		.traits = byte >= 160 ? byte % 16 : 0 });
 
 	track.input = byte % 7 == 0;
-	return trace_track_new(trace_builder_batch(builder)->store, &track);
+	return trace_track_new(trace_builder_batch(builder)->arena, &track);
 }
 
 static void
@@ -95,8 +95,7 @@ add_event(struct trace_builder *builder, const struct recipe *recipe)
 		event->stack = trace_builder_stack(
 		    builder, event->stack, label_of(builder, recipe->stack >> 2 * frames));
 	if (recipe->id % 2 != 0)
-		event->id =
-		    trace_builder_text(builder, trace_span_of(recipe->id < 128 ? "0" : "1"));
+		event->id = trace_builder_text(builder, trace_str_of(recipe->id < 128 ? "0" : "1"));
 	event->args = value_of(builder, recipe->args, false);
 	event->extra = value_of(builder, recipe->extra, true);
 	event->depth = recipe->depth >= 250 ? INT32_MAX - 1 : recipe->depth % 4 - 1;
@@ -105,7 +104,7 @@ add_event(struct trace_builder *builder, const struct recipe *recipe)
 }
 
 void
-fuzz_craft_events(struct trace_span input, struct trace_stage *sink)
+fuzz_craft_events(struct trace_str input, struct trace_stage *sink)
 {
 	struct trace_builder builder = { 0 };
 	struct recipe recipe;

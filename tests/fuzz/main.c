@@ -23,7 +23,7 @@ fuzz_fail(const char *file, int line, const char *test)
 }
 
 bool
-fuzz_is_json(struct trace_span text, bool is_many)
+fuzz_is_json(struct trace_str text, bool is_many)
 {
 	yajl_handle parser = yajl_alloc(NULL, NULL, NULL);
 
@@ -38,7 +38,7 @@ fuzz_is_json(struct trace_span text, bool is_many)
 }
 
 int
-fuzz_file_of(struct trace_span bytes)
+fuzz_file_of(struct trace_str bytes)
 {
 	int fd = memfd_create("fuzz", 0);
 
@@ -57,32 +57,32 @@ fuzz_read_file(int fd, struct trace_buf *buf)
 }
 
 void
-fuzz_take(struct trace_span *rest, void *out, size_t size)
+fuzz_take(struct trace_str *rest, void *out, size_t size)
 {
 	size_t len = TRACE_MIN(size, rest->len);
 
 	memset(out, 0, size);
 	memcpy(out, rest->bytes, len);
-	*rest = trace_span_after(*rest, len);
+	*rest = trace_str_after(*rest, len);
 }
 
 void
-fuzz_produce(struct trace_span input, void (*produce)(struct trace_span, struct trace_stage *))
+fuzz_produce(struct trace_str input, void (*produce)(struct trace_str, struct trace_stage *))
 {
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_buf stream = { 0 };
-	int fd = fuzz_file_of(TRACE_SPAN(""));
-	struct trace_output *output = trace_output_of_fd(fd, "stream", &report);
+	int fd = fuzz_file_of(TRACE_STR(""));
+	struct trace_output *output = trace_output_of_fd(fd, "stream", &diag);
 	struct trace_stage *writer = trace_writer_new(output, NULL);
 
-	writer->report = &report;
+	writer->diag = &diag;
 	produce(input, writer);
 	FUZZ_REQUIRE(trace_stages_finish(writer) == 0 && trace_output_commit(output) == 0);
 	trace_stages_free(writer);
 	trace_output_free(output);
 	fuzz_read_file(fd, &stream);
 	close(fd);
-	fuzz_pipeline(trace_buf_span(&stream), NULL);
+	fuzz_pipeline(trace_buf_str(&stream), NULL);
 	trace_buf_free(&stream);
 }
 
@@ -97,11 +97,11 @@ LLVMFuzzerInitialize(__attribute__((unused)) int *argc, __attribute__((unused)) 
 
 /* Other inputs go no further, so that a target's corpus and time stay with its format. */
 static bool
-is_of_format(struct trace_span input, const char *name)
+is_of_format(struct trace_str input, const char *name)
 {
-	struct trace_report report = { 0 };
-	struct trace_import import = { trace_source_of_bytes(input, "input", &report), "input",
-		&(struct trace_import_opts){ 0 }, &report, NULL };
+	struct trace_diagnostics diag = { 0 };
+	struct trace_import import = { trace_source_of_bytes(input, "input", &diag), "input",
+		&(struct trace_import_opts){ 0 }, &diag, NULL };
 	const struct trace_format *format;
 
 	trace_format_of(&import, &format);
@@ -114,7 +114,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const formats[] = { "stream", "statistics", "perf-data", "perfetto",
 		"json", "ninja", "perf-script", "ftrace", "folded" };
-	struct trace_span input = { (const char *)data, size };
+	struct trace_str input = { (const char *)data, size };
 
 	if (strcmp(target, "events") == 0)
 		fuzz_produce(input, fuzz_craft_events);
@@ -135,7 +135,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 static void
 mend_frames(char *bytes, size_t len)
 {
-	const struct trace_span sync = TRACE_FRAME_SYNC;
+	const struct trace_str sync = TRACE_FRAME_SYNC;
 	char *end = bytes + len, *frame = memmem(bytes, len, sync.bytes, sync.len);
 
 	while (frame != NULL && end - frame >= TRACE_FRAME_HEADER_BYTES) {
@@ -156,7 +156,7 @@ replace_number(char *text, size_t len, size_t max_len, uint64_t bits)
 	static const char *const edges[] = { "0", "-1", "65536", "2147483647", "-2147483648",
 		"4294967295", "9223372036", "9223372036854", "9223372036854775",
 		"-9223372036854775", "9223372036854775807", "-9223372036854775807", "1e400" };
-	struct trace_span edge = trace_span_of(edges[bits % TRACE_COUNT_OF(edges)]);
+	struct trace_str edge = trace_str_of(edges[bits % TRACE_COUNT_OF(edges)]);
 	size_t start = (bits >> 32) % (len + 1), end;
 
 	while (start < len && !trace_is_digit(text[start]))

@@ -69,7 +69,7 @@ static int
 call(const char *line, const char *format)
 {
 	/* No path in an input leads to a file of this machine. */
-	char *words = trace_format("%s -j1 --symfs /dev/null --kallsyms /dev/null %s %s", line,
+	char *words = trace_asprintf("%s -j1 --symfs /dev/null --kallsyms /dev/null %s %s", line,
 	    format != NULL ? "--input-format" : "", format != NULL ? format : "");
 	char *argv[MAX_WORDS] = { 0 }, *rest = words;
 	int argc = 0, status = -1;
@@ -87,7 +87,7 @@ call(const char *line, const char *format)
 }
 
 static void
-redirect(int fd, struct trace_span bytes)
+redirect(int fd, struct trace_str bytes)
 {
 	int file = fuzz_file_of(bytes);
 
@@ -98,8 +98,8 @@ redirect(int fd, struct trace_span bytes)
 static int
 run(const struct command *command, struct trace_buf *data, const char *format)
 {
-	redirect(STDIN_FILENO, trace_buf_span(data));
-	redirect(STDOUT_FILENO, TRACE_SPAN(""));
+	redirect(STDIN_FILENO, trace_buf_str(data));
+	redirect(STDOUT_FILENO, TRACE_STR(""));
 
 	int status = call(command->line, format);
 
@@ -112,19 +112,19 @@ run(const struct command *command, struct trace_buf *data, const char *format)
 		strstr(command->line, "trace-diff") != NULL))
 		return CLI_NO_RESULT;
 	if (command->output != BYTES)
-		FUZZ_REQUIRE(trace_is_utf8(trace_buf_span(data)));
+		FUZZ_REQUIRE(trace_is_utf8(trace_buf_str(data)));
 	if (command->output == JSON || command->output == JSON_LINES)
-		FUZZ_REQUIRE(fuzz_is_json(trace_buf_span(data), command->output == JSON_LINES));
+		FUZZ_REQUIRE(fuzz_is_json(trace_buf_str(data), command->output == JSON_LINES));
 	return status;
 }
 
 void
-fuzz_pipeline(struct trace_span input, const char *format)
+fuzz_pipeline(struct trace_str input, const char *format)
 {
 	const struct command *commands = pipelines[input.len % TRACE_COUNT_OF(pipelines)];
 	struct trace_buf data = { 0 };
 
-	trace_buf_put_span(&data, input);
+	trace_buf_put_str(&data, input);
 
 	int status = run(&commands[0], &data, format);
 	/* A stream can be crafted to hold events that no other format can state. */

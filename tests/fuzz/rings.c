@@ -14,7 +14,7 @@ enum action { POLL, RAW_CELL, MOVE_HEAD, SPOIL_SITE, POSITION, SIDE_RECORD, ACTI
 
 struct program {
 	struct ring_arena *arena;
-	struct trace_span rest;
+	struct trace_str rest;
 	uint64_t ns;
 };
 
@@ -100,15 +100,15 @@ join(struct ring_arena *arena)
 }
 
 void
-fuzz_collect_rings(struct trace_span input, struct trace_stage *sink)
+fuzz_collect_rings(struct trace_str input, struct trace_stage *sink)
 {
-	struct trace_session *session = trace_session_new(false, false, sink->report);
+	struct trace_session *session = trace_session_new(false, false, sink->diag);
 	struct trace_collector_opts opts = { sink, &(uint64_t){ 1 },
 		.min_dur_ns = (int64_t)(input.len % 2) * 300 };
 
 	FUZZ_REQUIRE(session != NULL);
 
-	struct trace_collector *collector = trace_collector_new(session, &opts, sink->report);
+	struct trace_collector *collector = trace_collector_new(session, &opts, sink->diag);
 	struct program program = { session->arena, input, ring_monotonic_ns() };
 
 	join(session->arena);

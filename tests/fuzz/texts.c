@@ -5,8 +5,8 @@
 #include "analysis/select/select.h"
 #include "analysis/stat/budget.h"
 #include "base/text.h"
-#include "export/sql/dialect.h"
 #include "fuzz.h"
+#include "sql/dialect.h"
 #include "symbols/elf_file.h"
 #include "symbols/lists.h"
 
@@ -24,12 +24,12 @@ look_up_and_free(struct trace_symbol_table *table)
 }
 
 void
-fuzz_symbols(struct trace_span input)
+fuzz_symbols(struct trace_str input)
 {
 	struct trace_symbol_table kernel = { 0 }, jit = { .last_wins = true }, elf = { 0 };
 	struct trace_file_id id = { 0 };
 	int fd = fuzz_file_of(input);
-	char *path = trace_format("/%d", fd);
+	char *path = trace_asprintf("/%d", fd);
 
 	trace_kallsyms_parse(&kernel, input);
 	FUZZ_REQUIRE(trace_jit_map_parse(&jit, input) <= input.len);
@@ -44,7 +44,7 @@ fuzz_symbols(struct trace_span input)
 }
 
 static void
-parse_numbers(struct trace_span text)
+parse_numbers(struct trace_str text)
 {
 	char digits[TRACE_NUMBER_MAX_BYTES];
 	int64_t value, again;
@@ -55,31 +55,31 @@ parse_numbers(struct trace_span text)
 		FUZZ_REQUIRE(fuzz_is_json(text, false));
 	if (!trace_parse_decimal(text, 3, &value))
 		return;
-	text = trace_span_between(digits, trace_write_microseconds(digits, value));
+	text = trace_str_between(digits, trace_write_microseconds(digits, value));
 	FUZZ_REQUIRE(trace_parse_decimal(text, 3, &again) && again == value);
 }
 
 /* The first line is taken for each kind of value, and the rest for a name. */
 void
-fuzz_options(struct trace_span input)
+fuzz_options(struct trace_str input)
 {
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_buf script = { 0 };
-	struct trace_span line = input;
+	struct trace_str line = input;
 
-	trace_span_split(&input, '\n', &line);
+	trace_str_split(&input, '\n', &line);
 
 	char *text = strndup(line.bytes, line.len);
 	struct trace_naming *naming =
-	    trace_naming_new(&(struct trace_naming_opts){ .simplifies = true }, &report);
+	    trace_naming_new(&(struct trace_naming_opts){ .simplifies = true }, &diag);
 
 	parse_numbers(line);
-	trace_budget_parse(&(struct trace_budget){ 0 }, text, &report);
-	trace_sql_translate(text, &script, &report);
+	trace_budget_parse(&(struct trace_budget){ 0 }, text, &diag);
+	trace_sql_translate(text, &script, &diag);
 	trace_glob_match(text, input);
 	trace_naming_text(naming, input);
 	trace_naming_free(naming);
-	trace_naming_free(trace_naming_new(&(struct trace_naming_opts){ text, false }, &report));
+	trace_naming_free(trace_naming_new(&(struct trace_naming_opts){ text, false }, &diag));
 	trace_buf_free(&script);
 	free(text);
 }

@@ -1,10 +1,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/echo.h"
+#include "base/diagnostics.h"
 #include "base/hash.h"
-#include "base/report.h"
 #include "base/text.h"
+#include "base/text_cache.h"
 #include "base/varint.h"
 #include "model.h"
 #include "unit.h"
@@ -43,7 +43,7 @@ START_TEST(decimals_are_exact)
 {
 	int64_t ns = BAD;
 
-	trace_parse_decimal(trace_span_of(microseconds[_i].text), 3, &ns);
+	trace_parse_decimal(trace_str_of(microseconds[_i].text), 3, &ns);
 	ck_assert_msg(ns == microseconds[_i].ns, "%s: got %" PRId64, microseconds[_i].text, ns);
 }
 END_TEST
@@ -67,7 +67,7 @@ static const struct {
 
 START_TEST(quantities_need_units)
 {
-	struct trace_span text = trace_span_of(quantities[_i].text);
+	struct trace_str text = trace_str_of(quantities[_i].text);
 	int64_t value;
 
 	ck_assert_int_eq(trace_parse_duration(text, &value) ? value : BAD, quantities[_i].ns);
@@ -87,14 +87,14 @@ START_TEST(integers_print_as_printf_does)
 		*trace_write_int(got, value) = '\0';
 		ck_assert_str_eq(got, want);
 		ck_assert(trace_parse_decimal(
-		    trace_span_between(got, trace_write_microseconds(got, value)), 3, &back));
+		    trace_str_between(got, trace_write_microseconds(got, value)), 3, &back));
 		ck_assert_int_eq(back, value);
 	}
 }
 END_TEST
 
 static const struct {
-	void (*put)(struct trace_buf *, struct trace_span);
+	void (*put)(struct trace_buf *, struct trace_str);
 	const char *text, *want;
 } texts[] = {
 	{ trace_buf_put_escaped, "a\tb\n\\ \"\x1b[2J\xc2\x9b\xc3\xa9",
@@ -126,7 +126,7 @@ START_TEST(text_stays_text)
 {
 	struct trace_buf got = { 0 };
 
-	texts[_i].put(&got, trace_span_of(texts[_i].text));
+	texts[_i].put(&got, trace_str_of(texts[_i].text));
 	trace_buf_putc(&got, '\0');
 	ck_assert_str_eq(got.bytes, texts[_i].want);
 	trace_buf_free(&got);
@@ -155,7 +155,7 @@ static const struct {
 START_TEST(globs_know_three_signs)
 {
 	ck_assert_int_eq(
-	    trace_glob_match(globs[_i].pattern, trace_span_of(globs[_i].text)), globs[_i].matches);
+	    trace_glob_match(globs[_i].pattern, trace_str_of(globs[_i].text)), globs[_i].matches);
 }
 END_TEST
 
@@ -187,10 +187,10 @@ START_TEST(a_brief_hash_heeds_every_byte_and_the_length)
 	struct trace_map seen = { 0 };
 	size_t count = 1;
 
-	trace_map_put(&seen, trace_hash_briefly(TRACE_NO_SPAN));
+	trace_map_put(&seen, trace_hash_briefly(TRACE_NO_STR));
 	for (size_t len = 0; len <= 70; len++) {
 		char *bytes = trace_alloc_zeroed(len, 1);
-		struct trace_span text = { bytes, len };
+		struct trace_str text = { bytes, len };
 
 		ck_assert_ptr_nonnull(bytes);
 		trace_map_put(&seen, trace_hash_briefly(text));
@@ -203,42 +203,42 @@ START_TEST(a_brief_hash_heeds_every_byte_and_the_length)
 		free(bytes);
 	}
 	ck_assert_uint_eq(seen.count, count);
-	ck_assert_uint_eq(trace_hash_briefly((struct trace_span){ "abcx", 3 }),
-	    trace_hash_briefly((struct trace_span){ "abcy", 3 }));
+	ck_assert_uint_eq(trace_hash_briefly((struct trace_str){ "abcx", 3 }),
+	    trace_hash_briefly((struct trace_str){ "abcy", 3 }));
 	trace_map_free(&seen);
 }
 END_TEST
 
 /* Gives whether it was repeated. */
 static bool
-echo_text(struct trace_echo *echo, struct trace_buf *out, uint64_t key, const char *text)
+echo_text(struct trace_text_cache *cache, struct trace_buf *out, uint64_t key, const char *text)
 {
-	if (trace_echo_repeat(echo, out, key))
+	if (trace_text_cache_repeat(cache, out, key))
 		return true;
 	trace_buf_puts(out, text);
-	trace_echo_learn(echo, out, key);
+	trace_text_cache_learn(cache, out, key);
 	return false;
 }
 
 START_TEST(an_echo_repeats_only_its_own_keys_text)
 {
-	struct trace_echo echo = { 0 };
+	struct trace_text_cache cache = { 0 };
 	struct trace_buf out = { 0 };
-	uint64_t rival = 1 + TRACE_COUNT_OF(echo.slots);
+	uint64_t rival = 1 + TRACE_COUNT_OF(cache.slots);
 
-	ck_assert(!echo_text(&echo, &out, 0, "zero "));
-	ck_assert(!echo_text(&echo, &out, 1, "one "));
-	ck_assert(!echo_text(&echo, &out, 2, ""));
-	ck_assert(echo_text(&echo, &out, 1, "?"));
-	ck_assert(echo_text(&echo, &out, 2, "?"));
-	ck_assert(!echo_text(&echo, &out, rival, "rival "));
-	ck_assert(!echo_text(&echo, &out, 1, "again "));
+	ck_assert(!echo_text(&cache, &out, 0, "zero "));
+	ck_assert(!echo_text(&cache, &out, 1, "one "));
+	ck_assert(!echo_text(&cache, &out, 2, ""));
+	ck_assert(echo_text(&cache, &out, 1, "?"));
+	ck_assert(echo_text(&cache, &out, 2, "?"));
+	ck_assert(!echo_text(&cache, &out, rival, "rival "));
+	ck_assert(!echo_text(&cache, &out, 1, "again "));
 	ck_assert(!echo_text(NULL, &out, 1, "none"));
-	ck_assert(trace_span_is(trace_buf_span(&out), "zero one one rival again none"));
+	ck_assert(trace_str_is(trace_buf_str(&out), "zero one one rival again none"));
 	/* The buffer moves as it grows. */
 	for (int i = 0; i < 100000; i++)
-		echo_text(&echo, &out, 1, "?");
-	ck_assert(trace_span_is(trace_span_after(trace_buf_span(&out), out.len - 6), "again "));
+		echo_text(&cache, &out, 1, "?");
+	ck_assert(trace_str_is(trace_str_after(trace_buf_str(&out), out.len - 6), "again "));
 	trace_buf_free(&out);
 }
 END_TEST
@@ -258,27 +258,27 @@ hear_progress(void *heard, const char *verb, uint64_t done, uint64_t total)
 START_TEST(a_held_report_delivers_all_that_it_heard_once)
 {
 	struct trace_buf heard = { 0 };
-	struct trace_report held = { 0 };
-	struct trace_report report = {
+	struct trace_diagnostics held = { 0 };
+	struct trace_diagnostics diag = {
 		.tell = hear_message, .progress = hear_progress, .context = &heard
 	};
 
-	trace_report_hold(&held);
+	trace_diagnostics_hold(&held);
 	trace_note(&held, "first");
 	trace_progress(&held, "reading", 1, 9);
 	trace_progress(&held, "reading", 2, 9);
 	for (int i = 0; i < 7; i++) {
-		trace_damage(&report, TRACE_COUNT_INVALID_LINES, "%d", i);
+		trace_damage(&diag, TRACE_COUNT_INVALID_LINES, "%d", i);
 		trace_damage(&held, TRACE_COUNT_INVALID_LINES, "%c", 'a' + i);
 	}
 	trace_note(&held, "last");
-	ck_assert_int_eq(trace_report_deliver(&report, &held), 0);
-	ck_assert_int_eq(trace_report_deliver(&report, &held), 0);
+	ck_assert_int_eq(trace_diagnostics_deliver(&diag, &held), 0);
+	ck_assert_int_eq(trace_diagnostics_deliver(&diag, &held), 0);
 	ck_assert_str_eq(heard.bytes, "!0 !1 !2 !3 !4 !5 !6 first !a !b !c last reading:2/9 ");
-	ck_assert_uint_eq(report.counts[TRACE_COUNT_INVALID_LINES], 14);
+	ck_assert_uint_eq(diag.counts[TRACE_COUNT_INVALID_LINES], 14);
 	trace_fail(&held, "100%% full");
-	ck_assert_int_eq(trace_report_deliver(&report, &held), -1);
-	ck_assert_str_eq(report.error, "100% full");
+	ck_assert_int_eq(trace_diagnostics_deliver(&diag, &held), -1);
+	ck_assert_str_eq(diag.error, "100% full");
 	trace_buf_free(&heard);
 }
 END_TEST

@@ -15,7 +15,7 @@ struct sink {
 };
 
 struct rig {
-	struct trace_report report;
+	struct trace_diagnostics diag;
 	struct sink sink;
 	struct trace_session *session;
 	struct trace_collector *collector;
@@ -47,11 +47,11 @@ start(struct rig *rig, int64_t min_dur_ns)
 	static const uint64_t part = 1;
 
 	*rig = (struct rig){ .sink.stage.push = see };
-	rig->session = trace_session_new(false, false, &rig->report);
+	rig->session = trace_session_new(false, false, &rig->diag);
 	ck_assert_ptr_nonnull(rig->session);
 	rig->collector = trace_collector_new(rig->session,
 	    &(struct trace_collector_opts){ &rig->sink.stage, &part, NULL, min_dur_ns },
-	    &rig->report);
+	    &rig->diag);
 	rig->session->arena->owners[0] = (uint64_t)getpid() << 32 | (uint32_t)gettid();
 	rig->session->arena->slots_used = 1;
 }
@@ -137,8 +137,8 @@ START_TEST(turns_records_into_events)
 	char *seen = finish(&rig);
 
 	ck_assert_msg(strcmp(seen, cases[_i].events) == 0, "%s: got %s", cases[_i].name, seen);
-	ck_assert_uint_eq(rig.report.counts[TRACE_COUNT_LOST_EVENTS], cases[_i].lost);
-	ck_assert_uint_eq(rig.report.counts[TRACE_COUNT_UNMATCHED_ENDS], cases[_i].unmatched);
+	ck_assert_uint_eq(rig.diag.counts[TRACE_COUNT_LOST_EVENTS], cases[_i].lost);
+	ck_assert_uint_eq(rig.diag.counts[TRACE_COUNT_UNMATCHED_ENDS], cases[_i].unmatched);
 	free(seen);
 }
 END_TEST
@@ -177,7 +177,7 @@ START_TEST(random_records_give_ordered_and_paired_events)
 	char *seen = finish(&rig);
 
 	ck_assert_uint_gt(strlen(seen), 1000);
-	ck_assert(trace_report_is_damaged(&rig.report));
+	ck_assert(trace_diagnostics_is_damaged(&rig.diag));
 	free(seen);
 }
 END_TEST

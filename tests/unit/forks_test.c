@@ -86,12 +86,12 @@ draw_events(struct trace_builder *builder, uint64_t *seed)
 
 static struct trace_batch *
 slice_on(unsigned threads, const struct trace_batch *events, struct trace_slice_opts opts,
-    struct trace_report *report)
+    struct trace_diagnostics *diag)
 {
 	struct trace_batch *slices;
 
 	trace_workers_set_threads(threads);
-	model_run(events, opts.section_events, 16, report,
+	model_run(events, opts.section_events, 16, diag,
 	    (struct trace_stage *[]){ trace_slicer_new(&opts), model_sink(&slices), NULL });
 	return slices;
 }
@@ -108,7 +108,7 @@ static void
 compare_threads(uint64_t seed)
 {
 	struct trace_builder builder = { 0 };
-	struct trace_report alone = { 0 }, forked = { 0 };
+	struct trace_diagnostics alone = { 0 }, forked = { 0 };
 	uint64_t state = seed << 32;
 	struct trace_slice_opts opts = { .section_events = 1 + (size_t)model_random(&state, 60),
 		.max_bytes = model_random(&state, 4) == 0 ? 32 << 10 : 0 };
@@ -163,7 +163,7 @@ END_TEST
 START_TEST(a_fork_tells_of_the_depth_limit)
 {
 	struct trace_builder builder = { 0 };
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	int64_t count = 5 * TRACE_MAX_DEPTH;
 
 	for (int64_t i = 0; i < count; i++)
@@ -171,8 +171,8 @@ START_TEST(a_fork_tells_of_the_depth_limit)
 		    2 * (TRACE_MAX_DEPTH - i) + 1, "deep");
 	builder.batch->order = TRACE_SORTED;
 	trace_batch_free(slice_on(4, builder.batch,
-	    (struct trace_slice_opts){ .section_events = 4 * TRACE_MAX_DEPTH }, &report));
-	ck_assert_ptr_nonnull(strstr(report.error, "deeper than the limit"));
+	    (struct trace_slice_opts){ .section_events = 4 * TRACE_MAX_DEPTH }, &diag));
+	ck_assert_ptr_nonnull(strstr(diag.error, "deeper than the limit"));
 	trace_builder_free(&builder);
 }
 END_TEST

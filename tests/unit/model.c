@@ -2,7 +2,7 @@
 
 #include <check.h>
 
-#include "stream/fields.h"
+#include "model/fields.h"
 
 int64_t
 model_random(uint64_t *state, int64_t bound)
@@ -22,7 +22,7 @@ model_add(struct trace_builder *builder, char phase, int64_t tid, int64_t ts, in
 	event->dur = phase == 'X' ? dur : TRACE_NONE;
 	event->track = trace_builder_thread(builder, 1, tid, -1);
 	event->label =
-	    trace_builder_label(builder, &(struct trace_label_spec){ .name = trace_span_of(name) });
+	    trace_builder_label(builder, &(struct trace_label_spec){ .name = trace_str_of(name) });
 	if (phase == 'b' || phase == 'e') {
 		event->flags = TRACE_FLAG_ASYNC;
 		event->id = event->track->tid;
@@ -64,7 +64,7 @@ sink_push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct trace_batch *all = ((struct sink *)stage)->all;
 
-	trace_store_keep(all->store, batch->store);
+	trace_arena_keep(all->arena, batch->arena);
 	for (size_t i = 0; i < batch->count; i++) {
 		if (batch->events[i].type != TRACE_TYPE_CONTROL)
 			trace_batch_add(all, &batch->events[i]);
@@ -99,22 +99,22 @@ own_copy(const struct trace_batch *events, size_t start, size_t count)
 	for (size_t i = start; i < start + count; i++) {
 		struct trace_event *event = trace_batch_add(batch, &events->events[i]);
 
-		trace_event_move(batch->store, event);
-		event->stack = trace_stack_copy(batch->store, event->stack);
+		trace_event_move(batch->arena, event);
+		event->stack = trace_stack_copy(batch->arena, event->stack);
 	}
 	return batch;
 }
 
 int
 model_run(const struct trace_batch *events, uint64_t seed, int64_t max_batch,
-    struct trace_report *report, struct trace_stage *const *stages)
+    struct trace_diagnostics *diag, struct trace_stage *const *stages)
 {
 	int status = 0;
 	struct trace_stage *const *stage = stages;
 
 	do {
 		(*stage)->next = stage[1];
-		(*stage)->report = report;
+		(*stage)->diag = diag;
 	} while (*++stage != NULL);
 	for (size_t at = 0; status == 0 && at < events->count;) {
 		size_t count = (size_t)model_random(&seed, max_batch + 1);
@@ -135,7 +135,7 @@ model_dump(const struct trace_batch *events, const char *list)
 	struct trace_fields fields = { 0 };
 	struct trace_buf text = { 0 }, scratch = { 0 };
 
-	ck_assert_int_eq(trace_fields_parse(&fields, list, &(struct trace_report){ 0 }), 0);
+	ck_assert_int_eq(trace_fields_parse(&fields, list, &(struct trace_diagnostics){ 0 }), 0);
 	for (size_t i = 0; i < events->count; i++) {
 		for (size_t f = 0; f < fields.count; f++) {
 			struct trace_cell cell =
@@ -143,7 +143,7 @@ model_dump(const struct trace_batch *events, const char *list)
 
 			if (cell.kind != TRACE_CELL_ABSENT)
 				trace_buf_puts(&text, f > 0 ? " " : i > 0 ? ", " : "");
-			trace_buf_put_span(&text, cell.text);
+			trace_buf_put_str(&text, cell.text);
 		}
 	}
 	trace_buf_putc(&text, '\0');

@@ -2,7 +2,7 @@
 #ifndef TESTS_MODEL_H
 #define TESTS_MODEL_H
 
-#include "stream/builder.h"
+#include "model/builder.h"
 #include "stream/stage.h"
 
 /* A seeded generator, so that a failure can be repeated. Gives 0 to bound - 1. */
@@ -23,7 +23,7 @@ struct trace_stage *model_sink(struct trace_batch **all);
  * to max_batch. Frees the stages, and gives what the run gave.
  */
 int model_run(const struct trace_batch *events, uint64_t seed, int64_t max_batch,
-    struct trace_report *report, struct trace_stage *const *stages);
+    struct trace_diagnostics *diag, struct trace_stage *const *stages);
 
 /* The fields that each event has, with commas between events. The caller frees it. */
 char *model_dump(const struct trace_batch *events, const char *fields);

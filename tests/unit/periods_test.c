@@ -8,8 +8,8 @@ static const int longest[] = { 2, 9, 100000 };
 /* Enough periods to fill several pages; the rare long ones swallow pages that are on disk. */
 START_TEST(agrees_with_a_bitmap)
 {
-	struct trace_report report = { 0 };
-	struct trace_periods *periods = trace_periods_new(&report);
+	struct trace_diagnostics diag = { 0 };
+	struct trace_periods *periods = trace_periods_new(&diag);
 	bool *covered = trace_alloc_zeroed(SPAN + 20, sizeof(*covered)); /* from t to t + 1 */
 	unsigned seed = 1;
 	int wrong = 0;

@@ -28,15 +28,15 @@ START_TEST(numbers_fall_and_ties_keep_their_order)
 }
 END_TEST
 
-static struct trace_span
+static struct trace_str
 text_of(const void *texts, const struct trace_ranked *item)
 {
-	return ((const struct trace_span *)texts)[item->index];
+	return ((const struct trace_str *)texts)[item->index];
 }
 
 /* By bytes, with memcmp()'s result; a prefix comes first. */
 static int
-compare_texts(struct trace_span a, struct trace_span b)
+compare_texts(struct trace_str a, struct trace_str b)
 {
 	size_t shared = a.len < b.len ? a.len : b.len;
 	int order = shared > 0 ? memcmp(a.bytes, b.bytes, shared) : 0;
@@ -48,14 +48,14 @@ compare_texts(struct trace_span a, struct trace_span b)
 START_TEST(texts_sort_by_their_bytes)
 {
 	static char bytes[MAX_ITEMS][MAX_TEXT_BYTES];
-	static struct trace_span texts[MAX_ITEMS];
+	static struct trace_str texts[MAX_ITEMS];
 	uint64_t seed = 2;
 
 	for (size_t i = 0; i < counts[_i]; i++) {
 		memset(bytes[i], 0, MAX_TEXT_BYTES);
 		bytes[i][model_random(&seed, MAX_TEXT_BYTES)] = "\0a\xff"[model_random(&seed, 3)];
 		texts[i] =
-		    (struct trace_span){ bytes[i], (size_t)model_random(&seed, MAX_TEXT_BYTES) };
+		    (struct trace_str){ bytes[i], (size_t)model_random(&seed, MAX_TEXT_BYTES) };
 		items[i].index = i;
 	}
 	trace_radix_sort_texts(items, counts[_i], text_of, texts);

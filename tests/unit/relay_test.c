@@ -40,7 +40,7 @@ struct count {
 	int items, pause_every, failing_fetch, failing_commit;
 	int (*also)(struct count *count, int number); /* in each commit; may be NULL */
 
-	struct trace_report report;
+	struct trace_diagnostics diag;
 	struct trace_queue jobs;
 	atomic_int fetched, committed, live_items;
 	int notes;
@@ -58,7 +58,7 @@ pauses_after(const struct count *count, int number)
 }
 
 static enum trace_fetch
-fetch_number(void *context, void *item, struct trace_report *report)
+fetch_number(void *context, void *item, struct trace_diagnostics *diag)
 {
 	struct count *count = context;
 	struct number *number = item;
@@ -69,9 +69,9 @@ fetch_number(void *context, void *item, struct trace_report *report)
 	ck_assert_int_lt(number->value, count->items);
 	if (pauses_after(count, number->value - 1))
 		ck_assert_int_eq(count->committed, number->value);
-	trace_note(report, "%d", number->value);
+	trace_note(diag, "%d", number->value);
 	if (number->value == count->failing_fetch)
-		return trace_fail(report, "fetch");
+		return trace_fail(diag, "fetch");
 	if (number->value == count->items - 1)
 		return TRACE_FETCH_LAST;
 	return pauses_after(count, number->value) ? TRACE_FETCH_PAUSE : TRACE_FETCH_MORE;
@@ -98,9 +98,9 @@ commit_number(void *context, void *item)
 	ck_assert_int_eq(number->square, number->value * number->value);
 	ck_assert_int_eq(count->notes, number->value + 1);
 	if (number->value == count->failing_commit)
-		return trace_fail(&count->report, "commit");
+		return trace_fail(&count->diag, "commit");
 	if (count->also != NULL && count->also(count, number->value) < 0)
-		return trace_fail(&count->report, "also");
+		return trace_fail(&count->diag, "also");
 	count->committed++;
 	return 0;
 }
@@ -134,9 +134,9 @@ run_count(struct count *count)
 	static const struct trace_relay relay = { sizeof(struct number), fetch_number,
 		square_number, commit_number, free_number };
 
-	count->report = (struct trace_report){ .tell = hear_note, .context = count };
+	count->diag = (struct trace_diagnostics){ .tell = hear_note, .context = count };
 
-	int status = trace_relay_run(&relay, count, &count->report);
+	int status = trace_relay_run(&relay, count, &count->diag);
 
 	ck_assert_int_eq(count->live_items, 0);
 	return status;
@@ -165,7 +165,7 @@ START_TEST(a_failed_fetch_is_the_last_and_keeps_its_turn)
 
 		count.failing_fetch = failing;
 		ck_assert_int_eq(run_count(&count), -1);
-		ck_assert_str_eq(count.report.error, "fetch");
+		ck_assert_str_eq(count.diag.error, "fetch");
 		ck_assert_int_eq(count.committed, failing);
 		ck_assert_int_eq(count.fetched, failing + 1);
 	}
@@ -181,7 +181,7 @@ START_TEST(nothing_is_heard_of_items_after_a_failed_commit)
 		count.failing_commit = failing;
 		count.failing_fetch = failing + 2;
 		ck_assert_int_eq(run_count(&count), -1);
-		ck_assert_str_eq(count.report.error, "commit");
+		ck_assert_str_eq(count.diag.error, "commit");
 		ck_assert_int_eq(count.committed, failing);
 		ck_assert_int_eq(count.notes, failing + 1);
 	}

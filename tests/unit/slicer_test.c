@@ -7,17 +7,17 @@
 
 static struct trace_batch *
 slice(const struct trace_batch *events, struct trace_slice_opts opts, uint64_t seed,
-    struct trace_report *report)
+    struct trace_diagnostics *diag)
 {
 	static const struct trace_sort_opts sort = { .feeds_slicer = true };
 	struct trace_batch *sorted, *slices;
 
 	/* In two runs, so that the slicer too gets batches of every size. */
-	model_run(events, seed, 3, report,
+	model_run(events, seed, 3, diag,
 	    (struct trace_stage *[]){
 		trace_settler_new(), trace_sorter_new(&sort), model_sink(&sorted), NULL });
 	sorted->order = TRACE_SORTED;
-	model_run(sorted, seed, 1 + (int64_t)seed % 9, report,
+	model_run(sorted, seed, 1 + (int64_t)seed % 9, diag,
 	    (struct trace_stage *[]){ trace_slicer_new(&opts), model_sink(&slices), NULL });
 	trace_batch_free(sorted);
 	return slices;
@@ -69,14 +69,14 @@ START_TEST(slices_by_the_rules)
 	struct trace_batch *events = model_parse(cases[_i].events);
 
 	for (uint64_t seed = 0; seed < 9; seed++) {
-		struct trace_report report = { 0 };
+		struct trace_diagnostics diag = { 0 };
 		struct trace_batch *slices = slice(events,
-		    (struct trace_slice_opts){ .min_dur_ns = cases[_i].min_dur_ns }, seed, &report);
+		    (struct trace_slice_opts){ .min_dur_ns = cases[_i].min_dur_ns }, seed, &diag);
 		char *got = model_dump(slices, "stack,ts,dur,self,flags");
 
 		ck_assert_msg(
 		    strcmp(got, cases[_i].slices) == 0, "%s: got %s", cases[_i].name, got);
-		ck_assert_msg(report.counts[TRACE_COUNT_UNMATCHED_ENDS] == cases[_i].unmatched,
+		ck_assert_msg(diag.counts[TRACE_COUNT_UNMATCHED_ENDS] == cases[_i].unmatched,
 		    "%s: unmatched ends", cases[_i].name);
 		free(got);
 		trace_batch_free(slices);
@@ -87,7 +87,7 @@ END_TEST
 
 enum { SPANS = 120 };
 
-/* A span's name is its index. */
+/* A string's name is its index. */
 struct span {
 	int64_t tid, ts, end;
 	int parent;
@@ -156,7 +156,7 @@ static void
 check_spans(struct trace_builder *builder, const struct span *spans, int count, uint64_t seed)
 {
 	struct trace_batch *slices = slice(
-	    builder->batch, (struct trace_slice_opts){ 0 }, seed, &(struct trace_report){ 0 });
+	    builder->batch, (struct trace_slice_opts){ 0 }, seed, &(struct trace_diagnostics){ 0 });
 
 	ck_assert_uint_eq(slices->count, count);
 	for (size_t i = 0; i < slices->count; i++) {
@@ -171,7 +171,7 @@ check_spans(struct trace_builder *builder, const struct span *spans, int count, 
 static void
 add_span(struct trace_builder *builder, char phase, const struct span *spans, int index)
 {
-	char *name = trace_format("%d", index);
+	char *name = trace_asprintf("%d", index);
 	const struct span *span = &spans[index];
 
 	model_add(builder, phase, span->tid, phase == 'E' ? span->end : span->ts,
@@ -225,19 +225,19 @@ END_TEST
 START_TEST(the_oldest_async_slice_makes_room)
 {
 	struct trace_builder builder = { 0 };
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 
 	for (int64_t id = 1; id <= 100; id++)
 		model_add(&builder, 'b', id, id, 0, "request");
 	model_add(&builder, 'e', 100, 500, 0, "request");
 
 	struct trace_batch *slices =
-	    slice(builder.batch, (struct trace_slice_opts){ .max_bytes = 32 << 10 }, 1, &report);
+	    slice(builder.batch, (struct trace_slice_opts){ .max_bytes = 32 << 10 }, 1, &diag);
 
 	ck_assert_uint_eq(slices->count, 100);
 	ck_assert_int_eq(slices->events[0].ts, 1);
 	ck_assert_int_lt(slices->events[0].dur, 99);
-	ck_assert_uint_eq(report.counts[TRACE_COUNT_UNFINISHED_SLICES], 99);
+	ck_assert_uint_eq(diag.counts[TRACE_COUNT_UNFINISHED_SLICES], 99);
 	trace_batch_free(slices);
 	trace_builder_free(&builder);
 }
@@ -246,16 +246,16 @@ END_TEST
 START_TEST(depth_has_a_limit)
 {
 	struct trace_builder builder = { 0 };
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_batch *slices;
 
 	for (int64_t i = 0; i < TRACE_MAX_DEPTH + _i; i++)
 		model_add(&builder, 'B', 1, i, 0, "deep");
-	model_run(builder.batch, 1, 1000, &report,
+	model_run(builder.batch, 1, 1000, &diag,
 	    (struct trace_stage *[]){
 		trace_slicer_new(&(struct trace_slice_opts){ 0 }), model_sink(&slices), NULL });
 	ck_assert_uint_eq(slices->count, _i == 0 ? TRACE_MAX_DEPTH : 0);
-	ck_assert_int_eq(strstr(report.error, "deeper than the limit") != NULL, _i);
+	ck_assert_int_eq(strstr(diag.error, "deeper than the limit") != NULL, _i);
 	trace_batch_free(slices);
 	trace_builder_free(&builder);
 }
@@ -268,7 +268,7 @@ START_TEST(a_stated_depth_cannot_overflow)
 	events->events[0].depth = INT32_MAX - 1;
 
 	struct trace_batch *slices =
-	    slice(events, (struct trace_slice_opts){ 0 }, 1, &(struct trace_report){ 0 });
+	    slice(events, (struct trace_slice_opts){ 0 }, 1, &(struct trace_diagnostics){ 0 });
 
 	ck_assert_int_eq(slices->events[0].depth, INT32_MAX - 1);
 	trace_batch_free(slices);

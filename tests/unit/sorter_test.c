@@ -47,13 +47,13 @@ static void
 check_against_model(uint64_t seed, struct trace_sort_opts opts)
 {
 	struct trace_batch *events = make_events(seed, strays[seed % 3]), *got;
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	int64_t floor = TRACE_NONE;
 	uint64_t late = 0;
 
 	trace_workers_set_threads(1 + seed % 2 * 2);
 	ck_assert_int_eq(
-	    model_run(events, seed, 300, &report,
+	    model_run(events, seed, 300, &diag,
 		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
 	    0);
 	for (struct trace_event *event = events->events; event < events->events + EVENTS; event++) {
@@ -70,7 +70,7 @@ check_against_model(uint64_t seed, struct trace_sort_opts opts)
 
 	ck_assert_msg(
 	    strcmp(got_text, want_text) == 0, "seed %d differs from the model", (int)seed);
-	ck_assert_uint_eq(report.counts[TRACE_COUNT_LATE_EVENTS], late);
+	ck_assert_uint_eq(diag.counts[TRACE_COUNT_LATE_EVENTS], late);
 	free(want_text);
 	free(got_text);
 	trace_batch_free(events);
@@ -114,7 +114,7 @@ START_TEST(sorts_stragglers_stably)
 		events->events[i].ts = events->events[i].self =
 		    i % 50 == 0 ? -1000 - i % 3 : i / 700;
 	ck_assert_int_eq(
-	    model_run(events, _i, EVENTS, &(struct trace_report){ 0 },
+	    model_run(events, _i, EVENTS, &(struct trace_diagnostics){ 0 },
 		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
 	    0);
 	insertion_sort(events);
@@ -133,15 +133,15 @@ START_TEST(a_failed_spill_is_told)
 {
 	struct trace_batch *events = make_events(1, 100), *got;
 	struct trace_sort_opts opts = { .max_bytes = 1024 };
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 
 	setenv("TMPDIR", "/nonexistent", 1);
 	ck_assert_int_eq(
-	    model_run(events, 1, 300, &report,
+	    model_run(events, 1, 300, &diag,
 		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
 	    -1);
 	unsetenv("TMPDIR");
-	ck_assert_ptr_nonnull(strstr(report.error, "/nonexistent: cannot spill"));
+	ck_assert_ptr_nonnull(strstr(diag.error, "/nonexistent: cannot spill"));
 	trace_batch_free(events);
 	trace_batch_free(got);
 }
@@ -166,7 +166,7 @@ START_TEST(a_held_begin_outlives_its_batch)
 	} sink = { .stage.push = keep_last_batch };
 	struct trace_stage *settler = trace_settler_new();
 	struct trace_batch *batch = model_parse("B 1 a");
-	const struct trace_stack *stack = trace_stack_new(batch->store, NULL, batch->events->label);
+	const struct trace_stack *stack = trace_stack_new(batch->arena, NULL, batch->events->label);
 	uintptr_t old_place = (uintptr_t)stack;
 
 	batch->events->stack = stack;

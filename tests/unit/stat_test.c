@@ -5,7 +5,7 @@
 #include "analysis/naming/simplify.h"
 #include "analysis/stat/busy.h"
 #include "analysis/stat/tally.h"
-#include "stream/builder.h"
+#include "model/builder.h"
 #include "unit.h"
 
 static uint64_t random_state;
@@ -110,7 +110,7 @@ label_of(struct trace_builder *builder, int64_t name, int64_t cat)
 {
 	return trace_builder_label(builder,
 	    &(struct trace_label_spec){
-		.name = trace_span_of(key_names[name]), .cat = trace_span_of(key_names[cat]) });
+		.name = trace_str_of(key_names[name]), .cat = trace_str_of(key_names[cat]) });
 }
 
 static const struct forest {
@@ -182,16 +182,16 @@ grow(struct grower *grower, int depth)
 
 START_TEST(outermost_is_exact)
 {
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_stats *stats =
-	    trace_stats_new(&(struct trace_stats_opts){ .keys.by = forests[_i].by }, &report);
+	    trace_stats_new(&(struct trace_stats_opts){ .keys.by = forests[_i].by }, &diag);
 	struct grower grower = { .forest = &forests[_i], .sink = trace_tally_new(stats) };
 
-	grower.sink->report = &report;
+	grower.sink->diag = &diag;
 	grow(&grower, 0);
 	ck_assert_int_eq(trace_stage_push(grower.sink, trace_builder_take(&grower.builder)), 0);
 	ck_assert_int_eq(trace_stages_finish(grower.sink), 0);
-	ck_assert_int_eq(trace_stats_sort(stats, forests[_i].by, &report), 0);
+	ck_assert_int_eq(trace_stats_sort(stats, forests[_i].by, &diag), 0);
 	ck_assert_uint_eq(stats->keys.rows.count, KEYS);
 	for (size_t key = 0; key < KEYS; key++) {
 		ck_assert_int_eq(trace_stats_row(stats, key)->outer.count, grower.outermost[key]);
@@ -207,10 +207,10 @@ START_TEST(busy_time_and_overlap_are_exact)
 {
 	enum { MOMENTS = 2000, LONGEST = 30 };
 	bool runs[KEYS][MOMENTS + LONGEST] = { 0 };
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_builder builder = { 0 };
 	struct trace_busy *busy =
-	    trace_busy_new(&(struct trace_stats_opts){ 0 }, "0", false, &report);
+	    trace_busy_new(&(struct trace_stats_opts){ 0 }, "0", false, &diag);
 	struct trace_stage *sink = trace_busy_sink(busy);
 
 	random_state = (uint64_t)_i << 32;
@@ -270,7 +270,7 @@ START_TEST(simplifies_names)
 {
 	struct trace_buf simple = { 0 };
 
-	trace_simplify(&simple, trace_span_of(names[_i].name));
+	trace_simplify(&simple, trace_str_of(names[_i].name));
 	trace_buf_putc(&simple, '\0');
 	ck_assert_str_eq(simple.bytes, names[_i].simple);
 	trace_buf_free(&simple);

@@ -6,9 +6,9 @@
 #include "base/workers.h"
 #include "export/export.h"
 #include "model.h"
+#include "model/value.h"
 #include "stream/frame.h"
 #include "stream/reader.h"
-#include "stream/value.h"
 #include "stream/writer.h"
 #include "unit.h"
 
@@ -19,7 +19,7 @@ static void
 add_random_event(struct trace_builder *builder, uint64_t *seed, const struct trace_stack **stack)
 {
 	static const int64_t times[] = { 0, -1, 1000, INT64_MAX, -INT64_MAX, 1788800123456789001 };
-	char *name = trace_format("name %d \xc3\xa9", (int)model_random(seed, 200));
+	char *name = trace_asprintf("name %d \xc3\xa9", (int)model_random(seed, 200));
 	struct trace_event *event =
 	    model_add(builder, "BEXibe"[model_random(seed, 6)], model_random(seed, 9),
 		times[model_random(seed, 6)], model_random(seed, INT64_MAX), name);
@@ -27,10 +27,10 @@ add_random_event(struct trace_builder *builder, uint64_t *seed, const struct tra
 
 	if (model_random(seed, 3) == 0) {
 		trace_value_put_tag(&args, TRACE_VALUE_OBJECT);
-		trace_value_put_string(&args, trace_span_of(name));
+		trace_value_put_string(&args, trace_str_of(name));
 		trace_value_put_int(&args, model_random(seed, 1000));
 		trace_value_put_tag(&args, TRACE_VALUE_CLOSE);
-		event->args = trace_builder_value(builder, trace_buf_span(&args));
+		event->args = trace_builder_value(builder, trace_buf_str(&args));
 	}
 	if (event->type == TRACE_TYPE_SLICE) {
 		*stack = *stack != NULL && model_random(seed, 2) == 0
@@ -60,13 +60,13 @@ make_events(uint64_t seed, int count)
 }
 
 static struct trace_buf
-write_stream(const struct trace_batch *events, uint64_t seed, struct trace_report *report)
+write_stream(const struct trace_batch *events, uint64_t seed, struct trace_diagnostics *diag)
 {
 	int fd = memfd_create("stream", 0);
-	struct trace_output *output = trace_output_of_fd(fd, "stream", report);
+	struct trace_output *output = trace_output_of_fd(fd, "stream", diag);
 	struct trace_buf bytes = { 0 };
 
-	ck_assert_int_eq(model_run(events, seed, 5000, report,
+	ck_assert_int_eq(model_run(events, seed, 5000, diag,
 			     (struct trace_stage *[]){ trace_writer_new(output, NULL), NULL }),
 	    0);
 	ck_assert_int_eq(trace_output_commit(output), 0);
@@ -79,12 +79,12 @@ write_stream(const struct trace_batch *events, uint64_t seed, struct trace_repor
 }
 
 static struct trace_batch *
-read_stream(struct trace_span bytes, struct trace_report *report)
+read_stream(struct trace_str bytes, struct trace_diagnostics *diag)
 {
 	struct trace_batch *events;
-	struct trace_import import = { .source = trace_source_of_bytes(bytes, "stream", report),
+	struct trace_import import = { .source = trace_source_of_bytes(bytes, "stream", diag),
 		.name = "stream",
-		.report = report,
+		.diag = diag,
 		.next = model_sink(&events) };
 
 	trace_stream_read(&import);
@@ -95,10 +95,10 @@ read_stream(struct trace_span bytes, struct trace_report *report)
 
 START_TEST(events_and_counts_come_back)
 {
-	struct trace_report written = { .counts[TRACE_COUNT_LOST_EVENTS] = 7 }, read = { 0 };
+	struct trace_diagnostics written = { .counts[TRACE_COUNT_LOST_EVENTS] = 7 }, read = { 0 };
 	struct trace_batch *events = make_events(_i, _i * _i * 3000);
 	struct trace_buf bytes = write_stream(events, _i, &written);
-	struct trace_batch *back = read_stream(trace_buf_span(&bytes), &read);
+	struct trace_batch *back = read_stream(trace_buf_str(&bytes), &read);
 	char *want = model_dump(events, ALL_FIELDS), *got = model_dump(back, ALL_FIELDS);
 
 	ck_assert(strcmp(got, want) == 0);
@@ -113,18 +113,18 @@ END_TEST
 
 START_TEST(bytes_depend_on_events_alone)
 {
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_batch *events = make_events(1, 70000);
 
 	trace_workers_set_threads(1);
 
-	struct trace_buf first = write_stream(events, 1, &report);
+	struct trace_buf first = write_stream(events, 1, &diag);
 
 	trace_workers_set_threads(4);
 
-	struct trace_buf second = write_stream(events, 1 << 20, &report);
+	struct trace_buf second = write_stream(events, 1 << 20, &diag);
 
-	ck_assert(trace_span_equal(trace_buf_span(&first), trace_buf_span(&second)));
+	ck_assert(trace_str_equal(trace_buf_str(&first), trace_buf_str(&second)));
 	trace_buf_free(&first);
 	trace_buf_free(&second);
 	trace_batch_free(events);
@@ -132,24 +132,24 @@ START_TEST(bytes_depend_on_events_alone)
 END_TEST
 
 static void
-expect_damage(struct trace_span bytes, size_t place)
+expect_damage(struct trace_str bytes, size_t place)
 {
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 
-	trace_batch_free(read_stream(bytes, &report));
-	ck_assert_msg(trace_report_is_damaged(&report), "damage at byte %zu went untold", place);
+	trace_batch_free(read_stream(bytes, &diag));
+	ck_assert_msg(trace_diagnostics_is_damaged(&diag), "damage at byte %zu went untold", place);
 }
 
 START_TEST(every_cut_and_flip_is_told)
 {
 	struct trace_batch *events = make_events(1, 40);
-	struct trace_buf bytes = write_stream(events, 1, &(struct trace_report){ 0 });
+	struct trace_buf bytes = write_stream(events, 1, &(struct trace_diagnostics){ 0 });
 
 	for (size_t at = 0; at < bytes.len; at++) {
 		if (at > 0)
-			expect_damage((struct trace_span){ bytes.bytes, at }, at);
+			expect_damage((struct trace_str){ bytes.bytes, at }, at);
 		bytes.bytes[at] ^= 0x10;
-		expect_damage(trace_buf_span(&bytes), at);
+		expect_damage(trace_buf_str(&bytes), at);
 		bytes.bytes[at] ^= 0x10;
 	}
 	trace_buf_free(&bytes);
@@ -160,16 +160,16 @@ END_TEST
 START_TEST(a_false_claim_of_order_is_damage)
 {
 	struct trace_batch *events = model_parse("i 5 a, i 3 b, i 6 c");
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 
 	events->order = TRACE_SORTED;
 
-	struct trace_buf bytes = write_stream(events, 1, &report);
-	struct trace_batch *back = read_stream(trace_buf_span(&bytes), &report);
+	struct trace_buf bytes = write_stream(events, 1, &diag);
+	struct trace_batch *back = read_stream(trace_buf_str(&bytes), &diag);
 	char *got = model_dump(back, "name,flags");
 
 	ck_assert_str_eq(got, "a, b late, c");
-	ck_assert(trace_report_is_damaged(&report));
+	ck_assert(trace_diagnostics_is_damaged(&diag));
 	free(got);
 	trace_buf_free(&bytes);
 	trace_batch_free(events);
@@ -180,11 +180,11 @@ END_TEST
 START_TEST(unknown_types_are_skipped_and_counted)
 {
 	struct trace_batch *events = model_parse("i 1 a, i 2 future, i 3 b");
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 
 	events->events[1].type = 200;
 
-	struct trace_buf bytes = write_stream(events, 1, &report);
+	struct trace_buf bytes = write_stream(events, 1, &diag);
 	char end_marker[TRACE_FRAME_HEADER_BYTES];
 
 	bytes.len -= sizeof(end_marker);
@@ -192,12 +192,12 @@ START_TEST(unknown_types_are_skipped_and_counted)
 	trace_frame_close(&bytes, trace_frame_open(&bytes), '?');
 	trace_buf_put(&bytes, end_marker, sizeof(end_marker));
 
-	struct trace_batch *back = read_stream(trace_buf_span(&bytes), &report);
+	struct trace_batch *back = read_stream(trace_buf_str(&bytes), &diag);
 	char *got = model_dump(back, "name");
 
 	ck_assert_str_eq(got, "a, b");
-	ck_assert_uint_eq(report.counts[TRACE_COUNT_UNKNOWN_RECORDS], 2);
-	ck_assert(!trace_report_is_damaged(&report));
+	ck_assert_uint_eq(diag.counts[TRACE_COUNT_UNKNOWN_RECORDS], 2);
+	ck_assert(!trace_diagnostics_is_damaged(&diag));
 	free(got);
 	trace_buf_free(&bytes);
 	trace_batch_free(events);
@@ -207,14 +207,14 @@ END_TEST
 
 START_TEST(a_newer_version_is_refused)
 {
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_buf bytes = { 0 };
 
 	trace_frame_open(&bytes);
 	trace_buf_put_varint(&bytes, TRACE_STREAM_VERSION + 1);
 	trace_frame_close(&bytes, 0, TRACE_FRAME_HEADER);
-	trace_batch_free(read_stream(trace_buf_span(&bytes), &report));
-	ck_assert_ptr_nonnull(strstr(report.error, "newer than this tracepipe"));
+	trace_batch_free(read_stream(trace_buf_str(&bytes), &diag));
+	ck_assert_ptr_nonnull(strstr(diag.error, "newer than this tracepipe"));
 	trace_buf_free(&bytes);
 }
 END_TEST
@@ -222,19 +222,18 @@ END_TEST
 /* A stream may state any depth, so none may size an array. */
 START_TEST(a_stated_depth_takes_no_memory)
 {
-	struct trace_report report = { 0 };
+	struct trace_diagnostics diag = { 0 };
 	struct trace_batch *events = model_parse("X 0+5 node");
 	int fd = memfd_create("protobuf", 0);
-	struct trace_output *output = trace_output_of_fd(fd, "protobuf", &report);
+	struct trace_output *output = trace_output_of_fd(fd, "protobuf", &diag);
 	struct trace_stage *sink =
-	    trace_export_new(&(struct trace_export_opts){ .format = "perfetto" }, output, &report);
+	    trace_export_new(&(struct trace_export_opts){ .format = "perfetto" }, output, &diag);
 	struct rusage before, after;
 
 	events->events[0].type = TRACE_TYPE_NODE;
 	events->events[0].depth = 100000000;
 	getrusage(RUSAGE_SELF, &before);
-	ck_assert_int_eq(
-	    model_run(events, 1, 1, &report, (struct trace_stage *[]){ sink, NULL }), 0);
+	ck_assert_int_eq(model_run(events, 1, 1, &diag, (struct trace_stage *[]){ sink, NULL }), 0);
 	getrusage(RUSAGE_SELF, &after);
 	ck_assert_int_lt(after.ru_maxrss - before.ru_maxrss, 100 << 10);
 	ck_assert_uint_gt(trace_output_offset(output), 0);

@@ -18,7 +18,7 @@ START_TEST(demangles)
 {
 	struct trace_buf name = { 0 };
 
-	trace_buf_put_demangled(&name, trace_span_of(demanglings[_i].symbol));
+	trace_buf_put_demangled(&name, trace_str_of(demanglings[_i].symbol));
 	trace_buf_putc(&name, '\0');
 	ck_assert_str_eq(name.bytes, demanglings[_i].name);
 	trace_buf_free(&name);
@@ -62,7 +62,7 @@ START_TEST(finds_the_symbol)
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(symbols); i++)
 		trace_symbol_table_add(&table, symbols[i].start, symbols[i].size,
-		    trace_span_of(symbols[i].name), symbols[i].binding);
+		    trace_str_of(symbols[i].name), symbols[i].binding);
 	ck_assert(trace_symbol_table_find(&table, lookups[_i].address, &name) == (name.len > 0));
 	trace_buf_putc(&name, '\0');
 	ck_assert_str_eq(name.bytes, lookups[_i].name);

@@ -1,4 +1,5 @@
 #include "analysis/callgraph/callgraph.h"
+#include "stream/tree_events.h"
 
 #include "analysis/callgraph/invert.h"
 #include "analysis/callgraph/renest.h"
@@ -51,13 +52,13 @@ measure_of(struct callgraph *graph, const struct trace_event *event)
 	    trace_map_put(&graph->measures_by_name, name != NULL ? name->hash : usual_hash);
 
 	if (TRACE_UNLIKELY(slot->pointer == NULL)) {
-		struct trace_span usual =
-		    is_slice ? TRACE_SPAN(TRACE_TREE_OF_SLICES) : TRACE_SPAN(TRACE_TREE_OF_SAMPLES);
+		struct trace_str usual =
+		    is_slice ? TRACE_STR(TRACE_TREE_OF_SLICES) : TRACE_STR(TRACE_TREE_OF_SAMPLES);
 		struct measure *measure = TRACE_NEW(struct measure);
 
 		measure->tree = trace_tree_new();
 		measure->tree->measure = trace_text_new(
-		    measure->tree->store, name != NULL ? trace_text_span(name) : usual);
+		    measure->tree->arena, name != NULL ? trace_text_str(name) : usual);
 		slot->pointer = *TRACE_PUSH(graph->measures) = measure;
 	}
 	return slot->pointer;
@@ -111,7 +112,7 @@ fold_sample(struct callgraph *graph, const struct trace_event *sample)
 
 	if (node == TRACE_TREE_TOP)
 		node =
-		    trace_tree_child(tree, node, trace_tree_intern(tree, TRACE_SPAN("[unknown]")));
+		    trace_tree_child(tree, node, trace_tree_intern(tree, TRACE_STR("[unknown]")));
 	trace_tree_weigh(tree, node, trace_sample_cost(sample), trace_sample_count(sample));
 	graph->last_sample = (struct place){ .tree = tree, .root = root };
 }
@@ -164,16 +165,16 @@ fold_batch(void *context, const struct trace_batch *batch)
 static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
-	return trace_sideline_push(&((struct callgraph *)stage)->folding, batch, stage->report);
+	return trace_sideline_push(&((struct callgraph *)stage)->folding, batch, stage->diag);
 }
 
 /* How well a tree suits --event: 0 is not at all. Slices are shown where there are no samples. */
 static int
 suitability(const struct trace_tree *tree, const char *event)
 {
-	struct trace_span name = trace_text_span(tree->measure), prefix = trace_span_of(event);
+	struct trace_str name = trace_text_str(tree->measure), prefix = trace_str_of(event);
 
-	if (!trace_span_starts_with(name, prefix))
+	if (!trace_str_starts_with(name, prefix))
 		return 0;
 	return name.len == prefix.len ? 3 : trace_tree_is_of_slices(tree) ? 1 : 2;
 }
@@ -181,7 +182,7 @@ suitability(const struct trace_tree *tree, const char *event)
 static void
 tell_others(const struct callgraph *graph, const struct trace_tree *chosen)
 {
-	struct trace_report *report = graph->stage.report;
+	struct trace_diagnostics *diag = graph->stage.diag;
 	struct trace_buf others = { 0 };
 
 	for (size_t i = 0; i < TRACE_MIN(graph->measures.count, MAX_OTHERS_NAMED); i++) {
@@ -195,12 +196,12 @@ tell_others(const struct callgraph *graph, const struct trace_tree *chosen)
 		trace_buf_printf(&others, " and more");
 	if (graph->measures.count == 0) {
 		trace_note(
-		    report, "the tree is empty: there are no samples, and no slices of a thread");
+		    diag, "the tree is empty: there are no samples, and no slices of a thread");
 	} else if (chosen == NULL) {
-		trace_note(report, "--event %s matched nothing; the input holds %s",
+		trace_note(diag, "--event %s matched nothing; the input holds %s",
 		    graph->opts.event, others.bytes);
 	} else if (others.len > 0) {
-		trace_note(report,
+		trace_note(diag,
 		    "the tree is of %s and leaves out %s; trace-callgraph --event picks",
 		    chosen->measure->bytes, others.bytes);
 	}
@@ -226,7 +227,7 @@ choose(const struct callgraph *graph)
 }
 
 static void
-simplify(void *context, struct trace_span name, struct trace_buf *out)
+simplify(void *context, struct trace_str name, struct trace_buf *out)
 {
 	(void)context;
 	trace_simplify(out, name);
@@ -244,7 +245,7 @@ finish(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
-	trace_sideline_wait(&graph->folding, stage->report);
+	trace_sideline_wait(&graph->folding, stage->diag);
 
 	struct measure *measure = choose(graph);
 
@@ -255,7 +256,7 @@ finish(struct trace_stage *stage)
 	if (graph->opts.naming.simplifies)
 		replace_tree(measure, trace_tree_renamed(measure->tree, simplify, NULL));
 	if (graph->opts.inverts)
-		replace_tree(measure, trace_tree_inverted(measure->tree, stage->report));
+		replace_tree(measure, trace_tree_inverted(measure->tree, stage->diag));
 	return measure->tree != NULL ? trace_tree_pass(measure->tree, stage) : -1;
 }
 
@@ -279,7 +280,7 @@ free_callgraph(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_report *report)
+trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_diagnostics *diag)
 {
 	struct callgraph *graph = TRACE_NEW(struct callgraph);
 
@@ -289,10 +290,10 @@ trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_report
 	graph->opts = *opts;
 	graph->folding.take = fold_batch;
 	graph->folding.context = graph;
-	graph->slices_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SLICES));
-	graph->samples_hash = trace_hash(TRACE_SPAN(TRACE_TREE_OF_SAMPLES));
-	graph->namer = trace_naming_new(&opts->naming, report);
-	if (graph->namer == NULL || trace_roots_init(&graph->roots, opts->root, report) < 0) {
+	graph->slices_hash = trace_hash(TRACE_STR(TRACE_TREE_OF_SLICES));
+	graph->samples_hash = trace_hash(TRACE_STR(TRACE_TREE_OF_SAMPLES));
+	graph->namer = trace_naming_new(&opts->naming, diag);
+	if (graph->namer == NULL || trace_roots_init(&graph->roots, opts->root, diag) < 0) {
 		free_callgraph(&graph->stage);
 		return NULL;
 	}
@@ -320,7 +321,7 @@ shortcut_push(struct trace_stage *stage, struct trace_batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		if (takes_shortcut(graph, &batch->events[i])) {
 			if (kept == i)
-				trace_sideline_wait(&graph->folding, stage->report);
+				trace_sideline_wait(&graph->folding, stage->diag);
 			fold(graph, &batch->events[i]);
 			if (graph->last_sample.tree != NULL)
 				trace_tree_prefetch(

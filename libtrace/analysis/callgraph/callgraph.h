@@ -14,7 +14,8 @@ struct trace_callgraph_opts {
 };
 
 /* Copies opts and borrows their texts. NULL, after trace_fail(), for an unknown field. */
-struct trace_stage *trace_callgraph_new(const struct trace_callgraph_opts *, struct trace_report *);
+struct trace_stage *trace_callgraph_new(
+    const struct trace_callgraph_opts *, struct trace_diagnostics *);
 
 /*
  * A stage to go ahead of the sorter and the slicer that callgraph needs. It hands callgraph the

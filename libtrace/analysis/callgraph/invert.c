@@ -16,10 +16,10 @@ add_reversed(struct trace_tree *inverted, const struct trace_tree *tree, uint32_
 }
 
 static struct trace_tree *
-refuse(struct trace_tree *inverted, struct trace_report *report)
+refuse(struct trace_tree *inverted, struct trace_diagnostics *diag)
 {
 	trace_tree_free(inverted);
-	trace_fail(report,
+	trace_fail(diag,
 	    "too large to invert (the limits are %d frames in distinct stacks, and %d nodes); "
 	    "select less, or invert in the page that trace-fmt --html writes",
 	    MAX_FRAMES, MAX_NODES);
@@ -27,7 +27,7 @@ refuse(struct trace_tree *inverted, struct trace_report *report)
 }
 
 struct trace_tree *
-trace_tree_inverted(const struct trace_tree *tree, struct trace_report *report)
+trace_tree_inverted(const struct trace_tree *tree, struct trace_diagnostics *diag)
 {
 	struct trace_tree *inverted = trace_tree_new();
 	uint64_t frames = 0;
@@ -36,16 +36,16 @@ trace_tree_inverted(const struct trace_tree *tree, struct trace_report *report)
 		frames +=
 		    trace_node_ends_stacks(&tree->nodes.items[i]) ? tree->nodes.items[i].depth : 0;
 	if (frames > MAX_FRAMES)
-		return refuse(inverted, report);
-	inverted->measure = trace_text_copy(inverted->store, tree->measure);
+		return refuse(inverted, diag);
+	inverted->measure = trace_text_copy(inverted->arena, tree->measure);
 	/* In the same order, so that a name has the same index in both. */
 	for (size_t i = 0; i < tree->names.count; i++)
-		trace_tree_intern(inverted, trace_text_span(tree->names.items[i]));
+		trace_tree_intern(inverted, trace_text_str(tree->names.items[i]));
 	for (uint32_t i = 1; i < tree->nodes.count; i++) {
 		if (trace_node_ends_stacks(&tree->nodes.items[i]))
 			add_reversed(inverted, tree, i);
 		if (inverted->nodes.count > MAX_NODES)
-			return refuse(inverted, report);
+			return refuse(inverted, diag);
 	}
 	return inverted;
 }

@@ -2,9 +2,11 @@
 #ifndef TRACE_ANALYSIS_INVERT_H
 #define TRACE_ANALYSIS_INVERT_H
 
-#include "stream/tree.h"
+#include "base/diagnostics.h"
+#include "model/tree.h"
 
 /* A new tree with each stack reversed. NULL, after trace_fail(), if it would be too large. */
-struct trace_tree *trace_tree_inverted(const struct trace_tree *tree, struct trace_report *report);
+struct trace_tree *trace_tree_inverted(
+    const struct trace_tree *tree, struct trace_diagnostics *diag);
 
 #endif

@@ -18,7 +18,7 @@ struct trace_renester {
 	struct trace_map open;     /* by lane and stack */
 	struct trace_map children; /* by parent and name */
 	TRACE_ARRAY(struct move) moves;
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct call *spare;
 };
 
@@ -27,7 +27,7 @@ trace_renester_new(void)
 {
 	struct trace_renester *renester = TRACE_NEW(struct trace_renester);
 
-	renester->store = trace_store_new(0);
+	renester->arena = trace_arena_new(0);
 	return renester;
 }
 
@@ -39,7 +39,7 @@ trace_renester_free(struct trace_renester *renester)
 	trace_map_free(&renester->open);
 	trace_map_free(&renester->children);
 	free(renester->moves.items);
-	trace_store_release(renester->store);
+	trace_arena_release(renester->arena);
 	free(renester);
 }
 
@@ -51,7 +51,7 @@ new_call(struct trace_renester *renester)
 	if (call != NULL)
 		renester->spare = call->next;
 	else
-		call = trace_store_alloc(renester->store, sizeof(*call));
+		call = trace_arena_alloc(renester->arena, sizeof(*call));
 	*call = (struct call){ 0 };
 	return call;
 }
@@ -110,7 +110,7 @@ make_moves(struct trace_renester *renester, struct trace_tree *tree)
 
 void
 trace_renester_add(struct trace_renester *renester, struct trace_tree *tree, uint32_t root,
-    const struct trace_event *slice, struct trace_span name)
+    const struct trace_event *slice, struct trace_str name)
 {
 	const struct trace_stack *above = slice->stack->parent;
 	uint64_t key = trace_hash_mix(slice->track->key, slice->stack->hash);

@@ -1,15 +1,17 @@
 #include "analysis/callgraph/roots.h"
 
+#include "model/needs.h"
+
 static const unsigned track_fields = 1U << TRACE_FIELD_PID | 1U << TRACE_FIELD_TID |
     1U << TRACE_FIELD_THREAD | 1U << TRACE_FIELD_PROCESS | 1U << TRACE_FIELD_CPU |
     1U << TRACE_FIELD_INPUT;
 
 int
-trace_roots_init(struct trace_roots *roots, const char *list, struct trace_report *report)
+trace_roots_init(struct trace_roots *roots, const char *list, struct trace_diagnostics *diag)
 {
 	*roots = (struct trace_roots){ .is_default = list == NULL, .follow_track = true };
 	if (list != NULL && strcmp(list, "none") != 0 &&
-	    trace_fields_parse(&roots->fields, list, report) < 0)
+	    trace_fields_parse(&roots->fields, list, diag) < 0)
 		return -1;
 	roots->needs = roots->is_default ? TRACE_NEED_NAMES : trace_fields_needs(&roots->fields);
 	for (size_t i = 0; i < roots->fields.count; i++)
@@ -28,7 +30,7 @@ trace_roots_free(struct trace_roots *roots)
 static bool
 is_no_thread(const struct trace_track *track)
 {
-	return trace_span_is(trace_text_span(track->tid), "-1");
+	return trace_str_is(trace_text_str(track->tid), "-1");
 }
 
 bool
@@ -41,14 +43,14 @@ trace_roots_are_known(const struct trace_roots *roots, const struct trace_track 
 static uint32_t
 find_thread(struct trace_tree *tree, const struct trace_track *track)
 {
-	struct trace_span name = trace_text_span(track->thread_name);
+	struct trace_str name = trace_text_str(track->thread_name);
 
 	if (name.len == 0)
-		name = trace_text_span(track->process_name);
+		name = trace_text_str(track->process_name);
 	if (name.len == 0 && is_no_thread(track))
 		return TRACE_TREE_TOP;
 	if (name.len == 0)
-		name = trace_text_span(track->tid);
+		name = trace_text_str(track->tid);
 	return trace_tree_child(tree, TRACE_TREE_TOP, trace_tree_intern(tree, name));
 }
 
@@ -63,7 +65,7 @@ trace_roots_find(
 	for (size_t i = 0; i < roots->fields.count; i++) {
 		struct trace_cell cell =
 		    trace_field_get(&roots->fields.items[i], event, &roots->scratch);
-		struct trace_span name = cell.text.len > 0 ? cell.text : TRACE_SPAN("-");
+		struct trace_str name = cell.text.len > 0 ? cell.text : TRACE_STR("-");
 
 		node = trace_tree_child(tree, node, trace_tree_intern(tree, name));
 	}

@@ -2,8 +2,8 @@
 #ifndef TRACE_ANALYSIS_ROOTS_H
 #define TRACE_ANALYSIS_ROOTS_H
 
-#include "stream/fields.h"
-#include "stream/tree.h"
+#include "model/fields.h"
+#include "model/tree.h"
 
 struct trace_roots {
 	unsigned needs;    /* see stage.h */
@@ -15,7 +15,7 @@ struct trace_roots {
 };
 
 /* Borrows list: fields, "none", or NULL for the thread's name. -1 for an unknown field. */
-int trace_roots_init(struct trace_roots *roots, const char *list, struct trace_report *report);
+int trace_roots_init(struct trace_roots *roots, const char *list, struct trace_diagnostics *diag);
 void trace_roots_free(struct trace_roots *roots);
 
 /* Whether a track as it comes from its reader has all that the roots need. */

@@ -10,21 +10,20 @@ struct trace_naming {
 	struct trace_fields fields;
 	bool simplifies;
 
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_map labels; /* by the old label and the new name */
 	struct trace_map texts;  /* simplified, by the original */
 	struct trace_buf joined, field_text, simple;
 };
 
 struct trace_naming *
-trace_naming_new(const struct trace_naming_opts *opts, struct trace_report *report)
+trace_naming_new(const struct trace_naming_opts *opts, struct trace_diagnostics *diag)
 {
 	struct trace_naming *naming = TRACE_NEW(struct trace_naming);
 
 	naming->simplifies = opts->simplifies;
-	naming->store = trace_store_new(0);
-	if (opts->name_by != NULL &&
-	    trace_fields_parse(&naming->fields, opts->name_by, report) < 0) {
+	naming->arena = trace_arena_new(0);
+	if (opts->name_by != NULL && trace_fields_parse(&naming->fields, opts->name_by, diag) < 0) {
 		trace_naming_free(naming);
 		return NULL;
 	}
@@ -37,7 +36,7 @@ trace_naming_free(struct trace_naming *naming)
 	if (naming == NULL)
 		return;
 	free(naming->fields.items);
-	trace_store_release(naming->store);
+	trace_arena_release(naming->arena);
 	trace_map_free(&naming->labels);
 	trace_map_free(&naming->texts);
 	trace_buf_free(&naming->joined);
@@ -61,26 +60,26 @@ trace_naming_needs(const struct trace_naming *naming)
 static void
 forget_if_full(struct trace_naming *naming)
 {
-	if (naming->store->bytes < MAX_REMEMBERED_BYTES)
+	if (naming->arena->bytes < MAX_REMEMBERED_BYTES)
 		return;
-	trace_store_release(naming->store);
-	naming->store = trace_store_new(0);
+	trace_arena_release(naming->arena);
+	naming->arena = trace_arena_new(0);
 	trace_map_clear(&naming->labels);
 	trace_map_clear(&naming->texts);
 }
 
 static const struct trace_text *
-new_name(struct trace_naming *naming, struct trace_span text)
+new_name(struct trace_naming *naming, struct trace_str text)
 {
 	if (!naming->simplifies)
-		return trace_text_new(naming->store, text);
+		return trace_text_new(naming->arena, text);
 	naming->simple.len = 0;
 	trace_simplify(&naming->simple, text);
-	return trace_text_new(naming->store, trace_buf_span(&naming->simple));
+	return trace_text_new(naming->arena, trace_buf_str(&naming->simple));
 }
 
 static const struct trace_label *
-relabel(struct trace_naming *naming, const struct trace_label *label, struct trace_span name,
+relabel(struct trace_naming *naming, const struct trace_label *label, struct trace_str name,
     uint64_t name_hash)
 {
 	uint64_t key = trace_hash_mix(label->hash, name_hash);
@@ -91,18 +90,18 @@ relabel(struct trace_naming *naming, const struct trace_label *label, struct tra
 	forget_if_full(naming);
 
 	struct trace_label members = { .name = new_name(naming, name),
-		.cat = trace_text_copy(naming->store, label->cat),
-		.file = trace_text_copy(naming->store, label->file),
-		.scope = trace_text_copy(naming->store, label->scope),
+		.cat = trace_text_copy(naming->arena, label->cat),
+		.file = trace_text_copy(naming->arena, label->file),
+		.scope = trace_text_copy(naming->arena, label->scope),
 		.line = label->line };
 
-	known = trace_label_new(naming->store, &members);
+	known = trace_label_new(naming->arena, &members);
 	trace_map_put(&naming->labels, key)->object = known;
 	return known;
 }
 
 /* The name before it is simplified. */
-static struct trace_span
+static struct trace_str
 plain_name(struct trace_naming *naming, const struct trace_event *event)
 {
 	struct trace_buf *joined = &naming->joined;
@@ -114,12 +113,12 @@ plain_name(struct trace_naming *naming, const struct trace_event *event)
 
 		if (cell.text.len > 0 && joined->len > 0)
 			trace_buf_putc(joined, ' ');
-		trace_buf_put_span(joined, cell.text);
+		trace_buf_put_str(joined, cell.text);
 	}
-	return joined->len > 0 ? trace_buf_span(joined) : trace_text_span(event->label->name);
+	return joined->len > 0 ? trace_buf_str(joined) : trace_text_str(event->label->name);
 }
 
-struct trace_span
+struct trace_str
 trace_naming_name(struct trace_naming *naming, const struct trace_event *event)
 {
 	return trace_naming_text(naming, plain_name(naming, event));
@@ -129,7 +128,7 @@ const struct trace_label *
 trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
 {
 	const struct trace_label *label = event->label;
-	struct trace_span name = plain_name(naming, event);
+	struct trace_str name = plain_name(naming, event);
 
 	if (naming->joined.len > 0)
 		return relabel(naming, label, name, trace_hash(name));
@@ -138,8 +137,8 @@ trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
 	    : label;
 }
 
-struct trace_span
-trace_naming_text(struct trace_naming *naming, struct trace_span text)
+struct trace_str
+trace_naming_text(struct trace_naming *naming, struct trace_str text)
 {
 	if (!naming->simplifies || text.len == 0)
 		return text;
@@ -152,5 +151,5 @@ trace_naming_text(struct trace_naming *naming, struct trace_span text)
 		known = new_name(naming, text);
 		trace_map_put(&naming->texts, key)->object = known;
 	}
-	return trace_text_span(known);
+	return trace_text_str(known);
 }

@@ -5,6 +5,6 @@
 #include "base/buf.h"
 
 /* Adds name to out: demangled, with <$> for template arguments and 0x$ for each address. */
-void trace_simplify(struct trace_buf *out, struct trace_span name);
+void trace_simplify(struct trace_buf *out, struct trace_str name);
 
 #endif

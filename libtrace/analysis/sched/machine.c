@@ -15,7 +15,7 @@ struct cpu {
 struct trace_machine {
 	struct trace_roster *roster;
 	struct trace_sched_slices *slices;
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_map threads, cpus;
 	TRACE_ARRAY(struct thread *) open; /* so that a gap costs only as much as it cuts */
 	int64_t now;
@@ -30,7 +30,7 @@ trace_machine_new(struct trace_roster *roster, struct trace_sched_slices *slices
 
 	*machine = (struct trace_machine){ .roster = roster,
 		.slices = slices,
-		.store = trace_store_new(4096),
+		.arena = trace_arena_new(4096),
 		.now = TRACE_NONE,
 		.blind_until = TRACE_NONE };
 	return machine;
@@ -39,7 +39,7 @@ trace_machine_new(struct trace_roster *roster, struct trace_sched_slices *slices
 static struct thread *
 new_thread(struct trace_machine *machine, int32_t tid, const struct trace_event *event)
 {
-	struct thread *thread = trace_store_alloc(machine->store, sizeof(*thread));
+	struct thread *thread = trace_arena_alloc(machine->arena, sizeof(*thread));
 
 	*thread = (struct thread){ .stretch.thread =
 				       trace_roster_thread(machine->roster, tid, event->track) };
@@ -66,7 +66,7 @@ cpu_of(struct trace_machine *machine, const struct trace_event *event)
 
 	if (slot->pointer == NULL)
 		slot->pointer = memset(
-		    trace_store_alloc(machine->store, sizeof(struct cpu)), 0, sizeof(struct cpu));
+		    trace_arena_alloc(machine->arena, sizeof(struct cpu)), 0, sizeof(struct cpu));
 	return slot->pointer;
 }
 
@@ -278,7 +278,7 @@ trace_machine_free(struct trace_machine *machine)
 {
 	if (machine == NULL)
 		return;
-	trace_store_release(machine->store);
+	trace_arena_release(machine->arena);
 	trace_map_free(&machine->threads);
 	trace_map_free(&machine->cpus);
 	free((void *)machine->open.items);

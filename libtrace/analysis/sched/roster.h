@@ -3,12 +3,12 @@
 #define TRACE_ANALYSIS_ROSTER_H
 
 #include "base/map.h"
-#include "stream/event.h"
+#include "model/event.h"
 
 /* All zeros is empty. */
 struct trace_roster {
 	struct trace_map by_tid;
-	struct trace_store *store;
+	struct trace_arena *arena;
 };
 
 /* Learns from the event, if it names a thread. */

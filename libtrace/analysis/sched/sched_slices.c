@@ -1,8 +1,8 @@
 #include "analysis/sched/sched_slices.h"
 
-#include "stream/value.h"
+#include "model/value.h"
 
-enum { MAX_STORE_BYTES = 8 << 20 };
+enum { MAX_ARENA_BYTES = 8 << 20 };
 enum { KEY_RUN = 1, KEY_RUN_ARGS, KEY_WAIT_ARGS };
 
 static const char *const state_names[] = { [TRACE_THREAD_RUNNING] = "running",
@@ -22,32 +22,32 @@ slot_of(struct trace_sched_slices *slices, unsigned kind, uint64_t hash, uint64_
 }
 
 static const struct trace_label *
-new_label(struct trace_store *store, const char *cat, struct trace_span name)
+new_label(struct trace_arena *arena, const char *cat, struct trace_str name)
 {
-	return trace_label_new(store,
-	    &(struct trace_label){ .cat = trace_text_new(store, trace_span_of(cat)),
-		.name = trace_text_new(store, name) });
+	return trace_label_new(arena,
+	    &(struct trace_label){ .cat = trace_text_new(arena, trace_str_of(cat)),
+		.name = trace_text_new(arena, name) });
 }
 
 static void
-renew_store(struct trace_sched_slices *slices)
+renew_arena(struct trace_sched_slices *slices)
 {
-	trace_store_release(slices->store);
-	slices->store = trace_store_new(4096);
+	trace_arena_release(slices->arena);
+	slices->arena = trace_arena_new(4096);
 	slices->stores++;
 	trace_map_clear(&slices->made);
 	for (int state = TRACE_THREAD_RUNNING; state < TRACE_THREAD_STATES; state++)
 		slices->state_labels[state] =
-		    new_label(slices->store, "state", trace_span_of(state_names[state]));
+		    new_label(slices->arena, "state", trace_str_of(state_names[state]));
 }
 
 void
 trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity)
 {
-	if (slices->store == NULL || slices->store->bytes > MAX_STORE_BYTES)
-		renew_store(slices);
+	if (slices->arena == NULL || slices->arena->bytes > MAX_ARENA_BYTES)
+		renew_arena(slices);
 	slices->batch = trace_batch_new(capacity);
-	trace_store_keep(slices->batch->store, slices->store);
+	trace_arena_keep(slices->batch->arena, slices->arena);
 }
 
 static void
@@ -58,9 +58,9 @@ refresh(struct trace_sched_slices *slices, struct trace_thread_objects *objects,
 
 	if (objects->stamp == stamp)
 		return;
-	*objects = (struct trace_thread_objects){ stamp, trace_track_copy(slices->store, thread),
-		new_label(slices->store, "sched",
-		    trace_text_span(
+	*objects = (struct trace_thread_objects){ stamp, trace_track_copy(slices->arena, thread),
+		new_label(slices->arena, "sched",
+		    trace_text_str(
 			thread->thread_name != NULL ? thread->thread_name : thread->tid)) };
 }
 
@@ -73,13 +73,13 @@ tracks_on_cpu(
 	if (slot->object != NULL)
 		return slot->object;
 
-	struct run_tracks *tracks = trace_store_alloc(slices->store, sizeof(*tracks));
+	struct run_tracks *tracks = trace_arena_alloc(slices->arena, sizeof(*tracks));
 	struct trace_track members = *objects->track;
 
 	members.cpu = cpu;
-	tracks->thread = *trace_track_new(slices->store, &members);
+	tracks->thread = *trace_track_new(slices->arena, &members);
 	members.traits |= TRACE_TRACK_CPU;
-	tracks->cpu = *trace_track_new(slices->store, &members);
+	tracks->cpu = *trace_track_new(slices->arena, &members);
 	return slot->object = tracks;
 }
 
@@ -91,7 +91,7 @@ open_args(struct trace_buf *args, const char *letters_key, trace_task_state lett
 	args->len = 0;
 	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
 	if (letters != 0) {
-		trace_value_put_string(args, trace_span_of(letters_key));
+		trace_value_put_string(args, trace_str_of(letters_key));
 		trace_value_put_string(args, trace_task_state_text(letters, text));
 	}
 }
@@ -100,7 +100,7 @@ static const struct trace_text *
 close_args(struct trace_sched_slices *slices)
 {
 	trace_value_put_tag(&slices->args, TRACE_VALUE_CLOSE);
-	return trace_text_new(slices->store, trace_buf_span(&slices->args));
+	return trace_text_new(slices->arena, trace_buf_str(&slices->args));
 }
 
 static const struct trace_text *
@@ -116,7 +116,7 @@ run_args(struct trace_sched_slices *slices, const struct trace_stretch *run)
 		return slot->object;
 	open_args(&slices->args, "end_state", run->letters);
 	if (run->priority != TRACE_PRIORITY_UNKNOWN) {
-		trace_value_put_string(&slices->args, TRACE_SPAN("priority"));
+		trace_value_put_string(&slices->args, TRACE_STR("priority"));
 		trace_value_put_int(&slices->args, run->priority);
 	}
 	return slot->object = close_args(slices);
@@ -133,12 +133,12 @@ wait_args(struct trace_sched_slices *slices, const struct trace_stretch *wait)
 		return slot->object;
 	open_args(&slices->args, "state", wait->letters);
 	if (waker != NULL) {
-		trace_value_put_string(&slices->args, TRACE_SPAN("waker"));
-		trace_value_put_number(&slices->args, trace_text_span(waker->tid));
+		trace_value_put_string(&slices->args, TRACE_STR("waker"));
+		trace_value_put_number(&slices->args, trace_text_str(waker->tid));
 	}
 	if (waker != NULL && waker->thread_name != NULL) {
-		trace_value_put_string(&slices->args, TRACE_SPAN("waker_name"));
-		trace_value_put_string(&slices->args, trace_text_span(waker->thread_name));
+		trace_value_put_string(&slices->args, TRACE_STR("waker_name"));
+		trace_value_put_string(&slices->args, trace_text_str(waker->thread_name));
 	}
 	return slot->object = close_args(slices);
 }
@@ -197,7 +197,7 @@ trace_sched_slices_take(struct trace_sched_slices *slices)
 void
 trace_sched_slices_free(struct trace_sched_slices *slices)
 {
-	trace_store_release(slices->store);
+	trace_arena_release(slices->arena);
 	trace_map_free(&slices->made);
 	trace_buf_free(&slices->args);
 }

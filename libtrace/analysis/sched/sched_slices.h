@@ -2,7 +2,7 @@
 #ifndef TRACE_ANALYSIS_SCHED_SLICES_H
 #define TRACE_ANALYSIS_SCHED_SLICES_H
 
-#include "stream/sched.h"
+#include "model/sched.h"
 
 enum trace_thread_state {
 	TRACE_THREAD_UNKNOWN,
@@ -25,7 +25,7 @@ struct trace_stretch {
 
 /* What all of a thread's slices share. Its caller keeps one for each thread, from all zeros. */
 struct trace_thread_objects {
-	uint64_t stamp; /* changes with the thread's name, and with the store */
+	uint64_t stamp; /* changes with the thread's name, and with the arena */
 	const struct trace_track *track;
 	const struct trace_label *run_label;
 };
@@ -33,7 +33,7 @@ struct trace_thread_objects {
 /* All zeros is ready for use. */
 struct trace_sched_slices {
 	struct trace_batch *batch; /* being filled, from begin to take */
-	struct trace_store *store;
+	struct trace_arena *arena;
 	uint64_t stores; /* how many there have been */
 	const struct trace_label *state_labels[TRACE_THREAD_STATES];
 	struct trace_map made;

@@ -56,7 +56,7 @@ machine_for(struct scheduler *scheduler, const struct trace_batch *batch, size_t
 
 	if (TRACE_UNLIKELY(slices->batch == NULL)) {
 		trace_sched_slices_begin(slices, 2 * batch->count);
-		trace_store_keep(slices->batch->store, batch->store);
+		trace_arena_keep(slices->batch->arena, batch->arena);
 		trace_batch_copy_marks(slices->batch, batch);
 		memcpy(slices->batch->events, batch->events, index * sizeof(*event));
 		slices->batch->count = index;

@@ -1,4 +1,4 @@
-/* The stage that turns raw scheduler events into sched and state slices (see stream/sched.h). */
+/* The stage that turns raw scheduler events into sched and state slices (see model/sched.h). */
 #ifndef TRACE_ANALYSIS_SCHEDULER_H
 #define TRACE_ANALYSIS_SCHEDULER_H
 

@@ -1,7 +1,7 @@
 #include "analysis/select/match.h"
 
 #include "base/text.h"
-#include "stream/fields.h"
+#include "model/fields.h"
 
 enum { MEMO_SLOTS = 1 << 14 };
 
@@ -41,7 +41,7 @@ remember(struct memo *memo, uint64_t hash, bool answer)
 }
 
 static bool
-any_glob_matches(const struct trace_patterns *globs, struct trace_span text)
+any_glob_matches(const struct trace_patterns *globs, struct trace_str text)
 {
 	for (size_t i = 0; i < globs->count; i++) {
 		if (trace_glob_match(globs->items[i], text))
@@ -53,18 +53,18 @@ any_glob_matches(const struct trace_patterns *globs, struct trace_span text)
 static bool
 text_passes(const struct trace_patterns *globs, const struct trace_text *text)
 {
-	return globs->count == 0 || any_glob_matches(globs, trace_text_span(text));
+	return globs->count == 0 || any_glob_matches(globs, trace_text_str(text));
 }
 
 static bool
 cat_passes(const struct trace_patterns *globs, const struct trace_text *cat)
 {
-	struct trace_span rest = trace_text_span(cat), member;
+	struct trace_str rest = trace_text_str(cat), member;
 
 	if (text_passes(globs, cat))
 		return true;
-	while (trace_span_split(&rest, ',', &member)) {
-		if (any_glob_matches(globs, trace_span_trim(member)))
+	while (trace_str_split(&rest, ',', &member)) {
+		if (any_glob_matches(globs, trace_str_trim(member)))
 			return true;
 	}
 	return false;
@@ -74,12 +74,12 @@ static bool
 id_passes(const struct trace_patterns *lists, const struct trace_text *id)
 {
 	for (size_t i = 0; i < lists->count; i++) {
-		struct trace_span rest = trace_span_of(lists->items[i]), member;
+		struct trace_str rest = trace_str_of(lists->items[i]), member;
 
-		if (trace_span_equal(rest, trace_text_span(id)))
+		if (trace_str_equal(rest, trace_text_str(id)))
 			return true;
-		while (trace_span_split(&rest, ',', &member)) {
-			if (trace_span_equal(member, trace_text_span(id)))
+		while (trace_str_split(&rest, ',', &member)) {
+			if (trace_str_equal(member, trace_text_str(id)))
 				return true;
 		}
 	}
@@ -170,7 +170,7 @@ trace_matcher_needs_meta(const struct trace_matcher *matcher, const struct trace
 		return (opts->types & 1U << TRACE_TYPE_META) == 0;
 	if (meta->phase == TRACE_META_MEMBER)
 		return true;
-	if (trace_span_starts_with(trace_text_span(meta->label->name), TRACE_SPAN("thread_")) &&
+	if (trace_str_starts_with(trace_text_str(meta->label->name), TRACE_STR("thread_")) &&
 	    !id_passes(&opts->tids, meta->track->tid))
 		return false;
 	return id_passes(&opts->pids, meta->track->pid);
@@ -200,10 +200,10 @@ trace_matcher_new(const struct trace_select_opts *opts)
 	matcher->tests_tracks = opts->pids.count + opts->tids.count + opts->threads.count > 0;
 	for (size_t i = 0; i < opts->args.count; i++) {
 		const char *test = opts->args.items[i], *equals = strchrnul(test, '=');
-		char *path = trace_format("args.%.*s", (int)(equals - test), test);
+		char *path = trace_asprintf("args.%.*s", (int)(equals - test), test);
 
 		*TRACE_PUSH(matcher->args) = (struct arg_test){ path,
-			{ TRACE_FIELD_ARG, trace_span_of(path) }, equals + (*equals == '=') };
+			{ TRACE_FIELD_ARG, trace_str_of(path) }, equals + (*equals == '=') };
 	}
 	return matcher;
 }

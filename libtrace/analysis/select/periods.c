@@ -8,7 +8,7 @@ enum { PAGE_PERIODS = 4096 };
 
 /* The periods are disjoint and in order. Every page but the last is full. */
 struct trace_periods {
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	int fd; /* -1 while there is one page at most */
 	size_t count;
 	TRACE_ARRAY(int64_t) page_starts;
@@ -39,7 +39,7 @@ turn_to_page(struct trace_periods *periods, size_t number)
 	if ((periods->is_dirty && save_page(periods) < 0) ||
 	    (number * PAGE_PERIODS < periods->count &&
 		trace_read_at(periods->fd, periods->page, bytes, number * bytes) < 0))
-		return trace_fail_temp_file(periods->report);
+		return trace_fail_temp_file(periods->diag);
 	periods->page_number = number;
 	return 0;
 }
@@ -106,11 +106,11 @@ trace_periods_meet(struct trace_periods *periods, struct trace_period period)
 }
 
 struct trace_periods *
-trace_periods_new(struct trace_report *report)
+trace_periods_new(struct trace_diagnostics *diag)
 {
 	struct trace_periods *periods = TRACE_NEW(struct trace_periods);
 
-	periods->report = report;
+	periods->diag = diag;
 	periods->fd = -1;
 	return periods;
 }

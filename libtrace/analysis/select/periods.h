@@ -2,8 +2,8 @@
 #ifndef TRACE_ANALYSIS_PERIODS_H
 #define TRACE_ANALYSIS_PERIODS_H
 
-#include "base/report.h"
-#include "stream/event.h"
+#include "base/diagnostics.h"
+#include "model/event.h"
 
 /* Both ends belong to it. */
 struct trace_period {
@@ -12,8 +12,8 @@ struct trace_period {
 
 struct trace_periods;
 
-/* Borrows report. The calls below give -1 after trace_fail(). */
-struct trace_periods *trace_periods_new(struct trace_report *report);
+/* Borrows diag. The calls below give -1 after trace_fail(). */
+struct trace_periods *trace_periods_new(struct trace_diagnostics *diag);
 void trace_periods_free(struct trace_periods *periods); /* accepts NULL */
 
 /* Periods must come in the order of their ends, and all before the first question. */

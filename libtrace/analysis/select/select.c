@@ -24,15 +24,15 @@ struct select {
 };
 
 bool
-trace_parse_moment(struct trace_span text, struct trace_moment *moment)
+trace_parse_moment(struct trace_str text, struct trace_moment *moment)
 {
-	bool on_clock = trace_span_starts_with(text, TRACE_SPAN("@"));
+	bool on_clock = trace_str_starts_with(text, TRACE_STR("@"));
 
-	text = trace_span_after(text, on_clock);
+	text = trace_str_after(text, on_clock);
 
-	bool is_negative = trace_span_starts_with(text, TRACE_SPAN("-"));
+	bool is_negative = trace_str_starts_with(text, TRACE_STR("-"));
 
-	if (!trace_parse_duration(trace_span_after(text, is_negative), &moment->ns) ||
+	if (!trace_parse_duration(trace_str_after(text, is_negative), &moment->ns) ||
 	    moment->ns < 0)
 		return false;
 	moment->base = is_negative ? TRACE_BEFORE_LAST : TRACE_FROM_FIRST;
@@ -81,7 +81,7 @@ take_start(struct select *select, const struct trace_event *start)
 	} else if (start->ts < select->first_ts && select->has_window &&
 	    !select->has_told_of_start) {
 		select->has_told_of_start = true;
-		trace_note(select->stage.report,
+		trace_note(select->stage.diag,
 		    "a joined stream starts before the first, from which moments count; "
 		    "pipe them through trace-sort to count from the earliest");
 	}
@@ -109,7 +109,7 @@ passes(struct select *select, struct trace_event *event)
 {
 	if (TRACE_UNLIKELY(event->type > TRACE_TYPE_META) &&
 	    (select->has_window || select->periods != NULL))
-		return trace_fail(select->stage.report,
+		return trace_fail(select->stage.diag,
 		    "call trees and statistics hold no times; select from the trace itself");
 	if ((select->has_window && !touches_window(select, event)) ||
 	    !trace_matcher_passes(select->matcher, event))
@@ -170,8 +170,8 @@ gather_periods(struct trace_stage *stage, struct trace_batch *batch)
 	struct select *select = (struct select *)stage;
 
 	if (select->spool == NULL) {
-		select->spool = trace_spool_new(stage->report);
-		select->periods = trace_periods_new(stage->report);
+		select->spool = trace_spool_new(stage->diag);
+		select->periods = trace_periods_new(stage->diag);
 	}
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
@@ -195,7 +195,7 @@ finish(struct trace_stage *stage)
 	if (select->spool != NULL && trace_spool_replay(select->spool, stage) < 0)
 		return -1;
 	if (!select->has_matched)
-		trace_note(stage->report, "the selection matched nothing");
+		trace_note(stage->diag, "the selection matched nothing");
 	return trace_gatherer_flush(&select->gatherer, stage);
 }
 

@@ -36,7 +36,7 @@ struct trace_select_opts {
 };
 
 /* Reads "2s" (after the first event), "-2s" (before the last) or "@2s" (on the trace's clock). */
-bool trace_parse_moment(struct trace_span text, struct trace_moment *moment);
+bool trace_parse_moment(struct trace_str text, struct trace_moment *moment);
 
 bool trace_select_has_tests(const struct trace_select_opts *opts);
 

@@ -8,7 +8,7 @@ struct survivor {
 
 struct fork {
 	struct trace_stage collector;
-	struct trace_report report;
+	struct trace_diagnostics diag;
 	struct slicer *slicer; /* NULL once it has run */
 	struct trace_batch *out, **out_end;
 	struct inheritance inheritance;
@@ -92,7 +92,7 @@ copy_link(struct link *list, struct link *link, const struct link *original)
 static struct open_slice *
 inherit(struct nest *nest, const struct open_slice *original, struct open_slice *parent)
 {
-	struct open_slice *heir = trace_store_alloc(nest->slices_store, sizeof(*heir));
+	struct open_slice *heir = trace_arena_alloc(nest->slices_arena, sizeof(*heir));
 	struct lane *lane = trace_nest_find_lane(nest, &original->event);
 
 	*heir = (struct open_slice){ .event = original->event,
@@ -103,7 +103,7 @@ inherit(struct nest *nest, const struct open_slice *original, struct open_slice 
 		.crossed_at = original->crossed_at,
 		.covered_since = original->covered_since,
 		.open_children = original->open_children,
-		.store = trace_store_retain(original->store),
+		.arena = trace_arena_retain(original->arena),
 		.holds = 1,
 		.is_open = true };
 	if (parent != NULL)
@@ -158,7 +158,7 @@ trace_fork_new(const struct slicer *slicer)
 	fork->collector.push = collect;
 	fork->out_end = &fork->out;
 	copy->stage.next = &fork->collector;
-	copy->stage.report = &fork->report;
+	copy->stage.diag = &fork->diag;
 	copy->nest.max_async_bytes = SIZE_MAX;
 	for (struct trace_map_slot *slot = NULL; (slot = trace_map_next(verdicts, slot)) != NULL;)
 		*trace_map_put(&copy->moment.children_first, slot->key) = *slot;
@@ -224,7 +224,7 @@ trace_fork_join(struct fork *fork, struct covers *covers, struct trace_stage *st
 {
 	struct trace_batch *out = fork->out;
 
-	if (trace_report_deliver(stage->report, &fork->report) < 0)
+	if (trace_diagnostics_deliver(stage->diag, &fork->diag) < 0)
 		return -1;
 	correct_selves(fork, covers);
 	update_covers(fork, covers);

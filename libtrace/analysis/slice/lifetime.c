@@ -1,9 +1,9 @@
 /* The memory of open slices and lanes. */
 #include "analysis/slice/nest.h"
 
-/* What the open slices of one track, label and parent share. It lies in its own store. */
+/* What the open slices of one track, label and parent share. It lies in its own arena. */
 struct site {
-	struct trace_store *store;
+	struct trace_arena *arena;
 	const struct trace_track *track;
 	const struct trace_stack *stack;
 };
@@ -12,7 +12,7 @@ void
 trace_nest_init(struct nest *nest)
 {
 	link_init(&nest->async_begins);
-	nest->slices_store = trace_store_new(0);
+	nest->slices_arena = trace_arena_new(0);
 }
 
 static struct link *
@@ -23,7 +23,7 @@ lanes_of_input(struct nest *nest, const struct trace_track *track)
 	struct trace_map_slot *slot = trace_map_put(&nest->inputs, trace_hash_mix(0, input));
 
 	if (slot->pointer == NULL) {
-		slot->pointer = trace_store_alloc(nest->slices_store, sizeof(struct link));
+		slot->pointer = trace_arena_alloc(nest->slices_arena, sizeof(struct link));
 		link_init(slot->pointer);
 	}
 	return slot->pointer;
@@ -40,7 +40,7 @@ trace_nest_find_lane(struct nest *nest, const struct trace_event *event)
 	if (lane == NULL) {
 		lane = slot->pointer = nest->spare_lanes.count > 0
 		    ? nest->spare_lanes.items[--nest->spare_lanes.count]
-		    : trace_store_alloc(nest->slices_store, sizeof(*lane));
+		    : trace_arena_alloc(nest->slices_arena, sizeof(*lane));
 		*lane = (struct lane){ .key = key };
 		link_init(&lane->candidates);
 		link_init(&lane->uncrossed);
@@ -79,13 +79,13 @@ free_idle_lanes(struct nest *nest)
 }
 
 void
-trace_nest_start_batch(struct nest *nest, struct trace_store *input, size_t capacity)
+trace_nest_start_batch(struct nest *nest, struct trace_arena *input, size_t capacity)
 {
 	nest->out = trace_batch_new(TRACE_MIN(capacity, NEST_MAX_OUT_EVENTS));
 	nest->out->order = TRACE_SLICED;
 	nest->out_serial++;
 	if (input != NULL)
-		trace_store_keep(nest->out->store, input);
+		trace_arena_keep(nest->out->arena, input);
 }
 
 /* Any number of slices may end at once, and the stages that follow count on modest batches. */
@@ -105,44 +105,44 @@ trace_nest_make_room(struct nest *nest)
 
 static struct site *
 new_site(
-    const struct trace_event *event, const struct trace_stack *above, struct trace_store *its_store)
+    const struct trace_event *event, const struct trace_stack *above, struct trace_arena *its_arena)
 {
 	struct trace_event bare = { .track = event->track, .label = event->label };
-	struct trace_store *store = trace_store_new(sizeof(struct site) + trace_event_bytes(&bare) +
-	    sizeof(struct trace_stack) + TRACE_STORE_KEEP_BYTES);
-	struct site *site = trace_store_alloc(store, sizeof(*site));
+	struct trace_arena *arena = trace_arena_new(sizeof(struct site) + trace_event_bytes(&bare) +
+	    sizeof(struct trace_stack) + TRACE_ARENA_KEEP_BYTES);
+	struct site *site = trace_arena_alloc(arena, sizeof(*site));
 
-	trace_event_move(store, &bare);
-	if (its_store != NULL)
-		trace_store_keep(store, its_store);
+	trace_event_move(arena, &bare);
+	if (its_arena != NULL)
+		trace_arena_keep(arena, its_arena);
 	else
-		above = trace_stack_copy(store, above);
-	*site = (struct site){ store, bare.track, trace_stack_new(store, above, bare.label) };
+		above = trace_stack_copy(arena, above);
+	*site = (struct site){ arena, bare.track, trace_stack_new(arena, above, bare.label) };
 	return site;
 }
 
-/* The caller gets a reference to the site's store. */
+/* The caller gets a reference to the site's arena. */
 static const struct site *
 site_of(struct nest *nest, const struct open_slice *slice)
 {
 	const struct trace_event *event = &slice->event;
-	struct trace_store *parent_store = slice->parent != NULL ? slice->parent->store : NULL;
+	struct trace_arena *parent_arena = slice->parent != NULL ? slice->parent->arena : NULL;
 	const struct trace_stack *above =
-	    parent_store != NULL ? slice->parent->event.stack : event->stack->parent;
+	    parent_arena != NULL ? slice->parent->event.stack : event->stack->parent;
 	struct trace_map_slot *slot = trace_map_put(&nest->sites,
 	    trace_hash_mix(
 		trace_hash_mix(event->track->hash, event->label->hash), (uintptr_t)above));
 
 	if (slot->pointer == NULL)
-		slot->pointer = new_site(event, above, parent_store);
+		slot->pointer = new_site(event, above, parent_arena);
 	else
-		trace_store_retain(((struct site *)slot->pointer)->store);
+		trace_arena_retain(((struct site *)slot->pointer)->arena);
 	return slot->pointer;
 }
 
 /* A slice that stays open for long must keep nothing alive that it does not need. */
 static void
-give_store(struct nest *nest, struct open_slice *slice)
+give_arena(struct nest *nest, struct open_slice *slice)
 {
 	struct trace_event *event = &slice->event;
 	const struct site *site = site_of(nest, slice);
@@ -150,23 +150,23 @@ give_store(struct nest *nest, struct open_slice *slice)
 	    trace_text_bytes(event->extra);
 
 	slice->kept_by = 0;
-	slice->store = site->store;
+	slice->arena = site->arena;
 	event->track = site->track;
 	event->stack = site->stack;
 	event->label = site->stack->label;
 	if (own_bytes == 0)
 		return;
-	slice->store = trace_store_new(own_bytes + TRACE_STORE_KEEP_BYTES);
-	trace_store_keep(slice->store, site->store);
-	trace_store_release(site->store);
-	event->id = trace_text_copy(slice->store, event->id);
-	event->args = trace_text_copy(slice->store, event->args);
-	event->extra = trace_text_copy(slice->store, event->extra);
+	slice->arena = trace_arena_new(own_bytes + TRACE_ARENA_KEEP_BYTES);
+	trace_arena_keep(slice->arena, site->arena);
+	trace_arena_release(site->arena);
+	event->id = trace_text_copy(slice->arena, event->id);
+	event->args = trace_text_copy(slice->arena, event->args);
+	event->extra = trace_text_copy(slice->arena, event->extra);
 }
 
 /* Parents go first, so that their children can point to the copies. */
 static void
-give_stores(struct nest *nest, struct open_slice *slice)
+give_arenas(struct nest *nest, struct open_slice *slice)
 {
 	for (; slice != NULL && slice->is_fresh; slice = slice->parent) {
 		slice->is_fresh = false;
@@ -175,7 +175,7 @@ give_stores(struct nest *nest, struct open_slice *slice)
 		*TRACE_PUSH(nest->lineage) = slice;
 	}
 	while (nest->lineage.count > 0)
-		give_store(nest, nest->lineage.items[--nest->lineage.count]);
+		give_arena(nest, nest->lineage.items[--nest->lineage.count]);
 }
 
 struct trace_batch *
@@ -184,7 +184,7 @@ trace_nest_take_batch(struct nest *nest)
 	struct trace_batch *out = nest->out;
 
 	for (size_t i = 0; i < nest->fresh.count; i++)
-		give_stores(nest, nest->fresh.items[i]);
+		give_arenas(nest, nest->fresh.items[i]);
 	trace_map_clear(&nest->sites);
 	nest->fresh.count = 0;
 	free_idle_lanes(nest);
@@ -198,16 +198,16 @@ trace_nest_take_batch(struct nest *nest)
 void
 trace_nest_free(struct nest *nest)
 {
-	struct trace_report unheard = { 0 };
+	struct trace_diagnostics unheard = { 0 };
 
-	nest->report = &unheard;
+	nest->diag = &unheard;
 	nest->totals = NULL;
 	nest->stage = NULL;
 	trace_nest_start_batch(nest, NULL, 0);
 	trace_nest_cut(nest, NULL, INT64_MAX);
 	trace_nest_close_until(nest, INT64_MAX);
 	trace_batch_free(trace_nest_take_batch(nest));
-	nest->report = NULL;
+	nest->diag = NULL;
 	trace_map_free(&nest->lanes);
 	trace_map_free(&nest->just_closed);
 	trace_map_free(&nest->inputs);
@@ -219,6 +219,6 @@ trace_nest_free(struct nest *nest)
 	free(nest->lineage.items);
 	free(nest->idle.items);
 	free(nest->spare_lanes.items);
-	trace_store_release(nest->slices_store);
+	trace_arena_release(nest->slices_arena);
 	trace_buf_free(&nest->scratch);
 }

@@ -45,7 +45,7 @@ trace_moment_pass(struct moment *moment, struct nest *nest, const struct trace_e
 	struct trace_event *copy = trace_nest_emit(nest, event);
 
 	if (copy->type == TRACE_TYPE_SLICE && copy->stack == NULL) {
-		copy->stack = trace_stack_new(nest->out->store, NULL, copy->label);
+		copy->stack = trace_stack_new(nest->out->arena, NULL, copy->label);
 		copy->depth = 0;
 		copy->self = copy->dur;
 		copy->flags &= (uint16_t)~TRACE_FLAG_STATED;

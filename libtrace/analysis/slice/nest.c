@@ -23,8 +23,8 @@ top_of(const struct lane *lane)
 static void
 keep_objects(struct nest *nest, struct open_slice *slice)
 {
-	if (TRACE_UNLIKELY(slice->store != NULL) && slice->kept_by != nest->out_serial) {
-		trace_store_keep(nest->out->store, slice->store);
+	if (TRACE_UNLIKELY(slice->arena != NULL) && slice->kept_by != nest->out_serial) {
+		trace_arena_keep(nest->out->arena, slice->arena);
 		slice->kept_by = nest->out_serial;
 	}
 }
@@ -35,7 +35,7 @@ place_under(struct nest *nest, struct trace_event *event, struct open_slice *par
 	if (parent != NULL)
 		keep_objects(nest, parent);
 	event->stack = trace_stack_new(
-	    nest->out->store, parent != NULL ? parent->event.stack : NULL, event->label);
+	    nest->out->arena, parent != NULL ? parent->event.stack : NULL, event->label);
 	/* A stream may state any depth for the parent, up to the greatest that it can hold. */
 	if (event->depth < 0)
 		event->depth =
@@ -178,12 +178,12 @@ open_slice(struct nest *nest, struct lane *lane, const struct trace_event *event
 {
 	if (TRACE_UNLIKELY(parent != NULL && parent->event.stack->depth + 1 >= TRACE_MAX_DEPTH)) {
 		nest->has_failed = true;
-		trace_fail(nest->report,
+		trace_fail(nest->diag,
 		    "slices nest deeper than the limit of %d at \"%.*s\" on thread %.*s; are ends missing?",
 		    TRACE_MAX_DEPTH,
-		    TRACE_SPAN_PRINT(
-			trace_span_of(event->label->name != NULL ? event->label->name->bytes : "")),
-		    TRACE_SPAN_PRINT(trace_text_span(event->track->tid)));
+		    TRACE_STR_PRINT(
+			trace_str_of(event->label->name != NULL ? event->label->name->bytes : "")),
+		    TRACE_STR_PRINT(trace_text_str(event->track->tid)));
 		parent = NULL;
 	}
 
@@ -246,7 +246,7 @@ open_complete(struct nest *nest, struct lane *lane, const struct trace_event *ev
 	    open_slice(nest, lane, event, closed == NULL ? parent : NULL, trace_event_end(event));
 
 	if (closed != NULL)
-		slice->event.stack = trace_stack_new(nest->out->store, closed, event->label);
+		slice->event.stack = trace_stack_new(nest->out->arena, closed, event->label);
 	trace_nest_await_time(nest, slice);
 }
 
@@ -301,7 +301,7 @@ cut_begin(struct nest *nest, struct open_slice *slice, int64_t time)
 	slice->event.type = TRACE_TYPE_SLICE;
 	trace_event_end_at(&slice->event, time);
 	slice->event.flags |= TRACE_FLAG_UNFINISHED;
-	trace_report_add(nest->report, TRACE_COUNT_UNFINISHED_SLICES, 1);
+	trace_diagnostics_count(nest->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
 	close_slice(nest, slice);
 }
 
@@ -330,14 +330,14 @@ trace_nest_end(struct nest *nest, struct lane *lane, const struct trace_event *e
 	if (TRACE_UNLIKELY(slice != NULL && trace_end_names_another(end, &slice->event)))
 		slice = trace_nest_find_begin(nest, lane, end->label->name->hash);
 	if (TRACE_UNLIKELY(slice == NULL)) {
-		trace_report_add(nest->report, TRACE_COUNT_UNMATCHED_ENDS, 1);
+		trace_diagnostics_count(nest->diag, TRACE_COUNT_UNMATCHED_ENDS, 1);
 		return;
 	}
 	while ((end->flags & TRACE_FLAG_ASYNC) == 0 && top_begin(lane) != slice)
 		cut_begin(nest, top_begin(lane), end->ts);
 	unlink_begin(nest, slice);
 	close_expired(nest, lane, end->ts, 0);
-	trace_event_join(nest->out->store, &nest->scratch, &slice->event, end);
+	trace_event_join(nest->out->arena, &nest->scratch, &slice->event, end);
 	close_slice(nest, slice);
 }
 

@@ -35,8 +35,8 @@ struct open_slice {
 	uint32_t open_children;
 	struct open_slice *waiting; /* instants, last first, that go if it proves too short */
 
-	/* Its objects lie in the current batch, until it outlives that and gets a store. */
-	struct trace_store *store;
+	/* Its objects lie in the current batch, until it outlives that and gets an arena. */
+	struct trace_arena *arena;
 	uint64_t kept_by;
 	uint32_t holds;     /* on this struct: while it is open, by the heap, and by each child */
 	size_t async_bytes; /* what it adds to the nest's */
@@ -70,7 +70,7 @@ struct inheritance {
 };
 
 struct nest {
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	int64_t min_dur_ns;
 	size_t max_async_bytes;
 	struct trace_totals *totals; /* may be NULL */
@@ -80,7 +80,7 @@ struct nest {
 	size_t passed_count;       /* of events, before those in out */
 	struct trace_stage *stage; /* passes on the output, through the gatherer; may be NULL */
 	struct trace_gatherer gatherer;
-	bool has_failed; /* the report has the error */
+	bool has_failed; /* the diagnostics has the error */
 
 	struct trace_map lanes, inputs; /* inputs: each one's list of lanes */
 	struct lane
@@ -100,16 +100,16 @@ struct nest {
 	struct open_slice *unused;
 	TRACE_ARRAY(struct open_slice *) fresh, lineage;
 	TRACE_ARRAY(struct lane *) idle, spare_lanes;
-	struct trace_map sites; /* of the slices that are getting stores */
-	struct trace_store *slices_store;
+	struct trace_map sites; /* of the slices that are getting arenas */
+	struct trace_arena *slices_arena;
 	struct trace_buf scratch;
 };
 
 void trace_nest_init(struct nest *nest);
 void trace_nest_free(struct nest *nest);
 
-/* Starts the output for events that the store keeps alive. */
-void trace_nest_start_batch(struct nest *nest, struct trace_store *input, size_t capacity);
+/* Starts the output for events that the arena keeps alive. */
+void trace_nest_start_batch(struct nest *nest, struct trace_arena *input, size_t capacity);
 
 /* Gives the output, after copying out of it what the open slices need. */
 struct trace_batch *trace_nest_take_batch(struct nest *nest);
@@ -202,7 +202,7 @@ trace_nest_new_slice(struct nest *nest)
 	struct open_slice *slice = nest->unused;
 
 	if (TRACE_UNLIKELY(slice == NULL)) {
-		slice = trace_store_alloc(nest->slices_store, sizeof(*slice));
+		slice = trace_arena_alloc(nest->slices_arena, sizeof(*slice));
 		*slice = (struct open_slice){ 0 };
 	}
 	nest->unused = slice->parent;
@@ -225,9 +225,9 @@ trace_nest_let_go(struct nest *nest, struct open_slice *slice)
 {
 	if (--slice->holds > 0)
 		return;
-	if (TRACE_UNLIKELY(slice->store != NULL)) {
-		trace_store_release(slice->store);
-		slice->store = NULL;
+	if (TRACE_UNLIKELY(slice->arena != NULL)) {
+		trace_arena_release(slice->arena);
+		slice->arena = NULL;
 	}
 	slice->parent = nest->unused;
 	nest->unused = slice;

@@ -111,7 +111,7 @@ extend_held(struct slicer *slicer, const struct trace_batch *batch)
 	size_t size = moment_size(batch->events, batch->count, slicer->held->events[0].ts);
 
 	if (size > 0)
-		trace_store_keep(slicer->held->store, batch->store);
+		trace_arena_keep(slicer->held->arena, batch->arena);
 	for (size_t i = 0; i < size; i++)
 		trace_batch_add(slicer->held, &batch->events[i]);
 	return size;
@@ -124,7 +124,7 @@ take_held(struct slicer *slicer)
 
 	if (held == NULL)
 		return;
-	trace_store_keep(slicer->nest.out->store, held->store);
+	trace_arena_keep(slicer->nest.out->arena, held->arena);
 	take_events(slicer, held->events, held->count, true);
 	trace_batch_free(held);
 	slicer->held = NULL;
@@ -148,7 +148,7 @@ take_part(struct slicer *slicer, struct trace_batch *batch, size_t start, size_t
 	bool is_last = start + count == batch->count;
 	struct trace_event *events = batch->events + start;
 
-	trace_nest_start_batch(&slicer->nest, batch->store, count + 16);
+	trace_nest_start_batch(&slicer->nest, batch->arena, count + 16);
 	if (count > 0)
 		take_held(slicer);
 
@@ -190,7 +190,7 @@ slicer_push(struct trace_stage *stage, struct trace_batch *batch)
 		return trace_gather(&slicer->nest.gatherer, stage, batch, 0);
 	if (batch->order == TRACE_SORTED_SLICES)
 		unnest(batch);
-	slicer->nest.report = stage->report;
+	slicer->nest.diag = stage->diag;
 
 	size_t at = slicer->held != NULL ? extend_held(slicer, batch) : 0;
 
@@ -207,7 +207,7 @@ slicer_push(struct trace_stage *stage, struct trace_batch *batch)
 int
 trace_slicer_reach(struct slicer *slicer, int64_t time)
 {
-	slicer->nest.report = slicer->stage.report;
+	slicer->nest.diag = slicer->stage.diag;
 	trace_nest_start_batch(&slicer->nest, NULL, 0);
 	take_held(slicer);
 	advance(slicer, time);
@@ -222,7 +222,7 @@ slicer_finish(struct trace_stage *stage)
 	struct slicer *slicer = (struct slicer *)stage;
 	struct nest *nest = &slicer->nest;
 
-	nest->report = stage->report;
+	nest->diag = stage->diag;
 	trace_nest_start_batch(nest, NULL, 0);
 	take_held(slicer);
 	for (size_t i = 0; i < nest->ends.count; i++)

@@ -28,7 +28,7 @@ struct survey {
 	struct bone *bones;
 	size_t count;
 	struct trace_map limbs;
-	struct trace_store *store;
+	struct trace_arena *arena;
 	int64_t now, until;
 };
 
@@ -38,7 +38,7 @@ limb_of(struct survey *survey, const struct trace_event *event)
 	struct trace_map_slot *slot = trace_map_put(&survey->limbs, trace_event_lane(event));
 
 	if (slot->pointer == NULL) {
-		slot->pointer = trace_store_alloc(survey->store, sizeof(struct limb));
+		slot->pointer = trace_arena_alloc(survey->arena, sizeof(struct limb));
 		*(struct limb *)slot->pointer = (struct limb){ .earliest_kept = survey->until };
 	}
 	return slot->pointer;
@@ -151,7 +151,7 @@ collect_bones(const struct survey *survey, const struct trace_batch *section)
 
 	kept->order = TRACE_SORTED;
 	for (; section != NULL; section = section->next)
-		trace_store_keep(kept->store, section->store);
+		trace_arena_keep(kept->arena, section->arena);
 	for (size_t i = 0; i < survey->count; i++) {
 		if (survey->bones[i].is_kept)
 			trace_batch_add(kept, survey->bones[i].event);
@@ -164,7 +164,7 @@ trace_skeleton_of(const struct trace_batch *section, size_t count, int64_t until
 {
 	struct survey survey = { .skeleton.first_time = until,
 		.bones = trace_realloc(NULL, count, sizeof(struct bone)),
-		.store = trace_store_new(0),
+		.arena = trace_arena_new(0),
 		.now = TRACE_NONE,
 		.until = until };
 
@@ -174,6 +174,6 @@ trace_skeleton_of(const struct trace_batch *section, size_t count, int64_t until
 	}
 	free(survey.bones);
 	trace_map_free(&survey.limbs);
-	trace_store_release(survey.store);
+	trace_arena_release(survey.arena);
 	return survey.skeleton;
 }

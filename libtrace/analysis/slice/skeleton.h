@@ -5,7 +5,7 @@
 #ifndef TRACE_ANALYSIS_SLICE_SKELETON_H
 #define TRACE_ANALYSIS_SLICE_SKELETON_H
 
-#include "stream/batch.h"
+#include "model/batch.h"
 
 struct skeleton {
 	/* NULL if the section has a barrier, a stated depth or an event out of order. */

@@ -39,7 +39,7 @@ struct sections {
 	bool is_scouting; /* its output is dropped, and the covers stand for its own */
 	struct covers covers;
 	struct trace_stage drain;
-	struct trace_report unheard;
+	struct trace_diagnostics unheard;
 };
 
 static void
@@ -87,7 +87,7 @@ stop_scouting(struct sections *sections)
 		trace_covers_restore(&sections->covers, sections->scout);
 	sections->is_scouting = false;
 	sections->scout->stage.next = sections->stage.next;
-	sections->scout->stage.report = sections->stage.report;
+	sections->scout->stage.diag = sections->stage.diag;
 	return 0;
 }
 
@@ -98,7 +98,7 @@ start_scouting(struct sections *sections)
 		trace_covers_save(&sections->covers, sections->scout);
 	sections->is_scouting = true;
 	sections->scout->stage.next = &sections->drain;
-	sections->scout->stage.report = &sections->unheard;
+	sections->scout->stage.diag = &sections->unheard;
 }
 
 /* Takes over the batches in the list. */

@@ -1,7 +1,7 @@
 #include "analysis/slice/totals.h"
 
 #include "base/map.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 enum { MAX_REMEMBERED_STACKS = 1 << 18, OUTERMOST = 1, INNER };
 
@@ -24,7 +24,7 @@ struct total {
 };
 
 struct trace_totals {
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_map by_name, tracks, stacks, paths;
 	TRACE_ARRAY(struct total) totals;
 	size_t path_frames;
@@ -36,7 +36,7 @@ trace_totals_new(void)
 {
 	struct trace_totals *totals = TRACE_NEW(struct trace_totals);
 
-	totals->store = trace_store_new(0);
+	totals->arena = trace_arena_new(0);
 	totals->first_ts = INT64_MAX;
 	return totals;
 }
@@ -59,7 +59,7 @@ trace_totals_free(struct trace_totals *totals)
 {
 	if (totals == NULL)
 		return;
-	trace_store_release(totals->store);
+	trace_arena_release(totals->arena);
 	trace_map_free(&totals->by_name);
 	trace_map_free(&totals->tracks);
 	trace_map_free(&totals->stacks);
@@ -153,9 +153,9 @@ trace_totals_add(struct trace_totals *totals, const struct trace_event *slice)
 		    trace_map_put(&totals->tracks, slice->track->process_key);
 
 		if (track->object == NULL)
-			track->object = trace_track_copy(totals->store, slice->track);
+			track->object = trace_track_copy(totals->arena, slice->track);
 		*TRACE_PUSH(totals->totals) =
-		    (struct total){ trace_text_copy(totals->store, name), track->object, 0, 0 };
+		    (struct total){ trace_text_copy(totals->arena, name), track->object, 0, 0 };
 		slot->number = totals->totals.count;
 	}
 
@@ -183,16 +183,16 @@ write_total(const struct total *total, int64_t ts, struct trace_batch *out, stru
 
 	text->len = 0;
 	trace_buf_puts(text, "Total ");
-	trace_buf_put_span(text, trace_text_span(total->name));
-	track.tid = trace_text_new(out->store, trace_buf_span(text));
+	trace_buf_put_str(text, trace_text_str(total->name));
+	track.tid = trace_text_new(out->arena, trace_buf_str(text));
 	track.thread_name = NULL;
 	track.cpu = -1;
 	track.traits |= TRACE_TRACK_TID_QUOTED;
 	text->len = 0;
 	trace_value_put_tag(text, TRACE_VALUE_OBJECT);
-	trace_value_put_string(text, TRACE_SPAN("count"));
+	trace_value_put_string(text, TRACE_STR("count"));
 	trace_value_put_int(text, total->count);
-	trace_value_put_string(text, TRACE_SPAN("mean_ns"));
+	trace_value_put_string(text, TRACE_STR("mean_ns"));
 	trace_value_put_int(text, total->sum_ns / total->count);
 	trace_value_put_tag(text, TRACE_VALUE_CLOSE);
 	event->type = TRACE_TYPE_SLICE;
@@ -200,10 +200,10 @@ write_total(const struct total *total, int64_t ts, struct trace_batch *out, stru
 	event->ts = ts;
 	event->dur = event->self = total->sum_ns;
 	event->depth = 0;
-	event->track = trace_track_new(out->store, &track);
-	event->label = trace_label_new(out->store, &(struct trace_label){ .name = track.tid });
-	event->stack = trace_stack_new(out->store, NULL, event->label);
-	event->args = trace_text_new(out->store, trace_buf_span(text));
+	event->track = trace_track_new(out->arena, &track);
+	event->label = trace_label_new(out->arena, &(struct trace_label){ .name = track.tid });
+	event->stack = trace_stack_new(out->arena, NULL, event->label);
+	event->args = trace_text_new(out->arena, trace_buf_str(text));
 }
 
 void
@@ -215,7 +215,7 @@ trace_totals_write(struct trace_totals *totals, struct trace_batch *out)
 		return;
 	qsort(totals->totals.items, totals->totals.count, sizeof(struct total),
 	    compare_largest_first);
-	trace_store_keep(out->store, totals->store);
+	trace_arena_keep(out->arena, totals->arena);
 	for (size_t i = 0; i < totals->totals.count; i++)
 		write_total(&totals->totals.items[i], totals->first_ts, out, &text);
 	trace_buf_free(&text);

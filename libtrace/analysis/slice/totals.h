@@ -2,7 +2,7 @@
 #ifndef TRACE_ANALYSIS_SLICE_TOTALS_H
 #define TRACE_ANALYSIS_SLICE_TOTALS_H
 
-#include "stream/batch.h"
+#include "model/batch.h"
 
 struct trace_totals;
 

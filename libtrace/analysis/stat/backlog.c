@@ -7,8 +7,8 @@
 enum { MAX_HELD_BYTES = 16 << 20, RECORDS_PER_READ = 8192 };
 
 int
-trace_backlog_add(
-    struct trace_backlog *backlog, const void *records, size_t count, struct trace_report *report)
+trace_backlog_add(struct trace_backlog *backlog, const void *records, size_t count,
+    struct trace_diagnostics *diag)
 {
 	struct trace_buf *newest = &backlog->newest;
 
@@ -16,17 +16,17 @@ trace_backlog_add(
 	if (newest->len < MAX_HELD_BYTES)
 		return 0;
 	if (backlog->file_bytes == 0 && (backlog->fd = trace_temp_file()) < 0)
-		return trace_fail_temp_file(report);
+		return trace_fail_temp_file(diag);
 	backlog->file_bytes += newest->len;
 	if (trace_write_all(backlog->fd, newest->bytes, newest->len) < 0)
-		return trace_fail_temp_file(report);
+		return trace_fail_temp_file(diag);
 	newest->len = 0;
 	return 0;
 }
 
 int
 trace_backlog_replay(struct trace_backlog *backlog,
-    void (*visit)(void *context, const void *record), void *context, struct trace_report *report)
+    void (*visit)(void *context, const void *record), void *context, struct trace_diagnostics *diag)
 {
 	struct trace_buf *newest = &backlog->newest;
 
@@ -40,7 +40,7 @@ trace_backlog_replay(struct trace_backlog *backlog,
 
 		unread -= len;
 		if (trace_read_at(backlog->fd, trace_buf_room(newest, len), len, unread) < 0)
-			return trace_fail_temp_file(report);
+			return trace_fail_temp_file(diag);
 		newest->len = len;
 	}
 	trace_backlog_free(backlog);

@@ -6,7 +6,7 @@
 #define TRACE_ANALYSIS_STAT_BACKLOG_H
 
 #include "base/buf.h"
-#include "base/report.h"
+#include "base/diagnostics.h"
 
 /* Empty when all but record_bytes is zero. */
 struct trace_backlog {
@@ -18,11 +18,12 @@ struct trace_backlog {
 
 /* Adds whole records. This and the next give 0, or -1 after trace_fail(). */
 int trace_backlog_add(
-    struct trace_backlog *, const void *records, size_t count, struct trace_report *);
+    struct trace_backlog *, const void *records, size_t count, struct trace_diagnostics *);
 
 /* Empties it, by a call for each record. */
 int trace_backlog_replay(struct trace_backlog *backlog,
-    void (*visit)(void *context, const void *record), void *context, struct trace_report *report);
+    void (*visit)(void *context, const void *record), void *context,
+    struct trace_diagnostics *diag);
 
 void trace_backlog_free(struct trace_backlog *backlog);
 

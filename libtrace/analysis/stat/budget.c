@@ -1,36 +1,36 @@
 #include "analysis/stat/budget.h"
 
 static int
-refuse(const char *text, const char *fault, struct trace_report *report)
+refuse(const char *text, const char *fault, struct trace_diagnostics *diag)
 {
-	return trace_fail(report,
+	return trace_fail(diag,
 	    "budget \"%s\": %s; write, with the quotes, 'p99>5ms', 'total>=1.5s' or 'count<10'",
 	    text, fault);
 }
 
 int
-trace_budget_parse(struct trace_budget *budget, const char *text, struct trace_report *report)
+trace_budget_parse(struct trace_budget *budget, const char *text, struct trace_diagnostics *diag)
 {
 	const char *sign = strpbrk(text, "<>");
 
 	if (sign == NULL)
-		return refuse(text, "it has no > or <", report);
+		return refuse(text, "it has no > or <", diag);
 	*budget = (struct trace_budget){ .text = text,
 		.fails_below = *sign == '<',
 		.fails_at = sign[1] == '=',
 		.fails_above = *sign == '>' };
 	if (trace_metric_parse(
-		trace_span_trim(trace_span_between(text, sign)), &budget->metric, report) < 0)
+		trace_str_trim(trace_str_between(text, sign)), &budget->metric, diag) < 0)
 		return -1;
 
-	struct trace_span limit = trace_span_trim(trace_span_of(sign + 1 + budget->fails_at));
+	struct trace_str limit = trace_str_trim(trace_str_of(sign + 1 + budget->fails_at));
 
 	if (!trace_parse_integer(limit, &budget->limit)) {
 		if (trace_metric_is_count(budget->metric))
-			return refuse(text, "the limit of a count is a whole number", report);
+			return refuse(text, "the limit of a count is a whole number", diag);
 		if (!trace_parse_duration(limit, &budget->limit))
-			return refuse(text,
-			    "the limit is no time with a unit (ns, us, ms, s, m or h)", report);
+			return refuse(
+			    text, "the limit is no time with a unit (ns, us, ms, s, m or h)", diag);
 		budget->has_unit = true;
 	}
 	return 0;
@@ -38,17 +38,17 @@ trace_budget_parse(struct trace_budget *budget, const char *text, struct trace_r
 
 int
 trace_budget_suit(
-    const struct trace_budget *budget, struct trace_stats *stats, struct trace_report *report)
+    const struct trace_budget *budget, struct trace_stats *stats, struct trace_diagnostics *diag)
 {
 	bool is_time = trace_stats_is_time(stats, budget->metric);
 
-	if (trace_stats_require(stats, budget->metric, report) < 0)
+	if (trace_stats_require(stats, budget->metric, diag) < 0)
 		return -1;
 	if (is_time && !budget->has_unit && budget->limit != 0)
-		return refuse(budget->text, "a time needs a unit (ns, us, ms, s, m or h)", report);
+		return refuse(budget->text, "a time needs a unit (ns, us, ms, s, m or h)", diag);
 	if (!is_time && budget->has_unit)
 		return refuse(
-		    budget->text, "these samples measure no time, so give a plain number", report);
+		    budget->text, "these samples measure no time, so give a plain number", diag);
 	return 0;
 }
 

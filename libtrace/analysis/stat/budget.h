@@ -13,10 +13,12 @@ struct trace_budget {
 };
 
 /* Borrows text. -1 with a message that shows the right form. */
-int trace_budget_parse(struct trace_budget *budget, const char *text, struct trace_report *report);
+int trace_budget_parse(
+    struct trace_budget *budget, const char *text, struct trace_diagnostics *diag);
 
 /* -1 if the statistics lack its metric, or measure it in another unit. */
-int trace_budget_suit(const struct trace_budget *, struct trace_stats *, struct trace_report *);
+int trace_budget_suit(
+    const struct trace_budget *, struct trace_stats *, struct trace_diagnostics *);
 
 /* An absent value breaks none. */
 bool trace_budget_is_broken(const struct trace_budget *budget, int64_t value);

@@ -5,14 +5,14 @@
 
 struct trace_busy *
 trace_busy_new(const struct trace_stats_opts *opts, const char *glob, bool same_host,
-    struct trace_report *report)
+    struct trace_diagnostics *diag)
 {
 	struct trace_busy *busy = TRACE_NEW(struct trace_busy);
 	struct trace_keys *keys = &busy->keys;
 
 	*busy = (struct trace_busy){ .first = INT64_MAX, .last = TRACE_NONE, .glob = glob };
-	if (trace_keys_init(keys, &opts->keys, sizeof(struct trace_busy_row), report) < 0 ||
-	    trace_stats_parse_type(opts->type != NULL ? opts->type : "slice", &busy->type, report) <
+	if (trace_keys_init(keys, &opts->keys, sizeof(struct trace_busy_row), diag) < 0 ||
+	    trace_stats_parse_type(opts->type != NULL ? opts->type : "slice", &busy->type, diag) <
 		0) {
 		trace_busy_free(busy);
 		return NULL;
@@ -105,18 +105,18 @@ follow_overlap(struct trace_busy *busy, struct trace_busy_row *row, const struct
 		trace_heap_push(&busy->running, (struct trace_heap_item){ end, 0, row });
 	}
 	if (slice->label->name != NULL &&
-	    trace_glob_match(busy->glob, trace_text_span(slice->label->name))) {
+	    trace_glob_match(busy->glob, trace_text_str(slice->label->name))) {
 		extend(others, slice->ts, end);
 		busy->has_match = true;
 	}
 }
 
 static int
-visit(void *context, const struct trace_event *event, struct trace_report *report)
+visit(void *context, const struct trace_event *event, struct trace_diagnostics *diag)
 {
 	struct trace_busy *busy = context;
 
-	(void)report;
+	(void)diag;
 	if (event == NULL)
 		close_stretches(busy, INT64_MAX);
 	if (event == NULL || !trace_event_is_timed(event))

@@ -39,8 +39,8 @@ struct trace_busy {
  * Borrows what opts point to, and the glob, which may be NULL. Where a key cannot span inputs,
  * only slices of its own input cover it. NULL after trace_fail().
  */
-struct trace_busy *trace_busy_new(
-    const struct trace_stats_opts *opts, const char *glob, bool same_host, struct trace_report *);
+struct trace_busy *trace_busy_new(const struct trace_stats_opts *opts, const char *glob,
+    bool same_host, struct trace_diagnostics *);
 void trace_busy_free(struct trace_busy *busy); /* accepts NULL */
 
 /* Borrows busy. It must follow the slicer, whose slices it has sorted by their starts. */

@@ -27,11 +27,11 @@ count_time(struct trace_census *census, const struct trace_event *event)
 }
 
 static int
-visit(void *context, const struct trace_event *event, struct trace_report *report)
+visit(void *context, const struct trace_event *event, struct trace_diagnostics *diag)
 {
 	struct trace_census *census = context;
 
-	(void)report;
+	(void)diag;
 	if (event == NULL || event->type == TRACE_TYPE_CONTROL)
 		return 0;
 	trace_map_put(&census->inputs, (uint64_t)event->track->input + 1);

@@ -6,7 +6,7 @@ static bool
 have_same_fields(const struct trace_fields *a, const struct trace_fields *b)
 {
 	for (size_t i = 0; i < a->count && a->count == b->count; i++) {
-		if (!trace_span_equal(a->items[i].name, b->items[i].name))
+		if (!trace_str_equal(a->items[i].name, b->items[i].name))
 			return false;
 	}
 	return a->count == b->count;
@@ -32,28 +32,28 @@ are_same_event(const char *a, const char *b)
 }
 
 static int
-check_run(
-    struct trace_diff *diff, struct trace_stats *run, const char *name, struct trace_report *report)
+check_run(struct trace_diff *diff, struct trace_stats *run, const char *name,
+    struct trace_diagnostics *diag)
 {
 	if (run->keys.rows.count == 0 ||
 	    (run->type == TRACE_TYPE_INSTANT && run->opts.type == NULL))
-		return trace_fail(report, "%s: there are no slices or samples to compare", name);
-	if (trace_stats_require(run, diff->metric, report) < 0)
+		return trace_fail(diag, "%s: there are no slices or samples to compare", name);
+	if (trace_stats_require(run, diff->metric, diag) < 0)
 		return -1;
 	if (diff->event == NULL) {
 		diff->event = trace_strdup(event_of(run));
 		diff->is_time = trace_stats_is_time(run, diff->metric);
 		return trace_keys_init(&diff->keys, &(struct trace_key_opts){ .by = run->keys.by },
-		    sizeof(struct trace_diff_row), report);
+		    sizeof(struct trace_diff_row), diag);
 	}
 	if (!are_same_event(diff->event, event_of(run))) {
-		return trace_fail(report,
+		return trace_fail(diag,
 		    "%s: measures \"%s\", but the first run measures \"%s\"; "
 		    "--type or --event picks one",
 		    name, event_of(run), diff->event);
 	}
 	if (!have_same_fields(&diff->keys.fields, &run->keys.fields)) {
-		return trace_fail(report,
+		return trace_fail(diag,
 		    "%s: is keyed by %s, but the first run by %s; --by sets both", name,
 		    run->keys.by, diff->keys.by);
 	}
@@ -75,11 +75,11 @@ add_value(struct trace_diff_side *side, const struct trace_stat_row *row, int64_
 
 int
 trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_stats *run,
-    const char *name, struct trace_report *report)
+    const char *name, struct trace_diagnostics *diag)
 {
 	bool has_value = false;
 
-	if (check_run(diff, run, name, report) < 0)
+	if (check_run(diff, run, name, diag) < 0)
 		return -1;
 	for (size_t i = 0; i < run->keys.rows.count; i++) {
 		const struct trace_stat_row *row = trace_stats_row(run, i);
@@ -95,7 +95,7 @@ trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_s
 		    (row->count > 0 || diff->metric == TRACE_METRIC_UNFINISHED);
 	}
 	if (!has_value) {
-		return trace_fail(report, "%s: has no %s to compare, as %s", name,
+		return trace_fail(diag, "%s: has no %s to compare, as %s", name,
 		    trace_metric_names[diff->metric],
 		    trace_stats_whole(run, TRACE_METRIC_COUNT) > 0 ? "a call tree keeps only sums"
 								   : "no slice in it finished");
@@ -105,7 +105,7 @@ trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_s
 
 	if (whole == 0 && diff->is_normalized)
 		return trace_fail(
-		    report, "%s: its whole is zero, so it has no shares to compare", name);
+		    diag, "%s: its whole is zero, so it has no shares to compare", name);
 	diff->wholes[side] = diff->runs[side]++ == 0 ? whole : TRACE_MIN(diff->wholes[side], whole);
 	return 0;
 }
@@ -192,7 +192,7 @@ rank_row(void *context, int order, const void *row)
 }
 
 int
-trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_report *report)
+trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_diagnostics *diag)
 {
 	enum order order = BY_CHANGE;
 	static const char *const names[ORDERS] = { "change", "delta", "old", "new" };
@@ -203,7 +203,7 @@ trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_report
 	while (column != NULL && order < ORDERS && strcmp(column, names[order]) != 0)
 		order++;
 	if (order == ORDERS)
-		return trace_fail(report,
+		return trace_fail(diag,
 		    "cannot sort by \"%s\"; give change, delta, old, new or a field of --by",
 		    column);
 	trace_keys_sort(keys, rank_row, diff, (int)order);

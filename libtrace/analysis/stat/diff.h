@@ -31,7 +31,7 @@ struct trace_diff {
 /* -1 if the run is empty, or does not measure what the earlier ones do. The name is for messages.
  */
 int trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_stats *run,
-    const char *name, struct trace_report *report);
+    const char *name, struct trace_diagnostics *diag);
 
 void trace_diff_free(struct trace_diff *diff);
 
@@ -49,6 +49,6 @@ bool trace_diff_exceeds(const struct trace_diff *diff, const struct trace_diff_r
 bool trace_diff_is_stuck(const struct trace_diff_row *row);
 
 /* By "change" (the default: largest first, either way), "delta", "old", "new" or a key's field. */
-int trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_report *report);
+int trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_diagnostics *diag);
 
 #endif

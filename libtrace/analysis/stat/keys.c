@@ -60,15 +60,15 @@ parts_of(const struct trace_fields *fields)
 
 int
 trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size_t row_bytes,
-    struct trace_report *report)
+    struct trace_diagnostics *diag)
 {
 	*keys = (struct trace_keys){ .row_bytes = row_bytes,
 		.by = trace_strdup(opts->by != NULL ? opts->by : "name"),
-		.naming = trace_naming_new(&opts->naming, report),
+		.naming = trace_naming_new(&opts->naming, diag),
 		.is_renamed = opts->naming.name_by != NULL || opts->naming.simplifies,
-		.store = trace_store_new(0),
+		.arena = trace_arena_new(0),
 		.recent = trace_alloc_zeroed(RECENT_KEYS, sizeof(*keys->recent)) };
-	if (keys->naming == NULL || trace_fields_parse(&keys->fields, keys->by, report) < 0)
+	if (keys->naming == NULL || trace_fields_parse(&keys->fields, keys->by, diag) < 0)
 		return -1;
 	keys->parts = parts_of(&keys->fields) | parts_of(trace_naming_fields(keys->naming));
 	return 0;
@@ -81,7 +81,7 @@ trace_keys_free(struct trace_keys *keys)
 	free((void *)keys->rows.items);
 	free(keys->by);
 	trace_naming_free(keys->naming);
-	trace_store_release(keys->store);
+	trace_arena_release(keys->arena);
 	trace_map_free(&keys->by_hash);
 	free(keys->recent);
 	trace_buf_free(&keys->cells);
@@ -120,16 +120,16 @@ append_cell(struct trace_keys *keys, struct trace_cell cell)
 	keys->hash = trace_hash_mix(keys->hash, trace_hash(cell.text));
 }
 
-static struct trace_span
-simplify_frames(struct trace_keys *keys, struct trace_span stack)
+static struct trace_str
+simplify_frames(struct trace_keys *keys, struct trace_str stack)
 {
 	keys->simple.len = 0;
-	for (struct trace_span frame; trace_span_split(&stack, ';', &frame);) {
-		trace_buf_put_span(&keys->simple, trace_naming_text(keys->naming, frame));
+	for (struct trace_str frame; trace_str_split(&stack, ';', &frame);) {
+		trace_buf_put_str(&keys->simple, trace_naming_text(keys->naming, frame));
 		if (stack.len > 0)
 			trace_buf_putc(&keys->simple, ';');
 	}
-	return trace_buf_span(&keys->simple);
+	return trace_buf_str(&keys->simple);
 }
 
 void
@@ -146,12 +146,12 @@ trace_keys_put_cell(
 }
 
 static void *
-row_of(struct trace_keys *keys, uint64_t hash, struct trace_span cells)
+row_of(struct trace_keys *keys, uint64_t hash, struct trace_str cells)
 {
 	struct trace_map_slot *slot = trace_map_put(&keys->by_hash, hash);
 
 	if (slot->pointer == NULL) {
-		struct trace_key *row = trace_store_alloc(keys->store, keys->row_bytes + cells.len);
+		struct trace_key *row = trace_arena_alloc(keys->arena, keys->row_bytes + cells.len);
 
 		memset(row, 0, keys->row_bytes);
 		*row = (struct trace_key){ hash, (uint32_t)keys->row_bytes, (uint32_t)cells.len };
@@ -164,16 +164,16 @@ row_of(struct trace_keys *keys, uint64_t hash, struct trace_span cells)
 void *
 trace_keys_row_of_cells(struct trace_keys *keys)
 {
-	void *row = row_of(keys, keys->hash, trace_buf_span(&keys->cells));
+	void *row = row_of(keys, keys->hash, trace_buf_str(&keys->cells));
 
 	keys->cells.len = keys->hash = 0;
 	return row;
 }
 
-static struct trace_span
+static struct trace_str
 cells_of(const struct trace_key *key)
 {
-	return (struct trace_span){ (const char *)key + key->cells_at, key->cells_len };
+	return (struct trace_str){ (const char *)key + key->cells_at, key->cells_len };
 }
 
 void *
@@ -192,7 +192,7 @@ look_up(struct trace_keys *keys, const struct trace_event *event)
 {
 	for (size_t i = 0; i < keys->fields.count; i++) {
 		const struct trace_field *field = &keys->fields.items[i];
-		struct trace_span name = TRACE_NO_SPAN;
+		struct trace_str name = TRACE_NO_STR;
 
 		if (field->kind == TRACE_FIELD_NAME && event->type != TRACE_TYPE_SAMPLE)
 			name = trace_naming_name(keys->naming, event);
@@ -256,19 +256,19 @@ trace_keys_row(struct trace_keys *keys, const struct trace_event *event)
 	return recent->row;
 }
 
-struct trace_span
+struct trace_str
 trace_key_heading(const struct trace_field *field)
 {
-	return field->kind == TRACE_FIELD_SELF ? TRACE_SPAN("own") : field->name;
+	return field->kind == TRACE_FIELD_SELF ? TRACE_STR("own") : field->name;
 }
 
 static inline struct trace_cell
 next_cell(struct trace_cursor *cells)
 {
 	enum trace_cell_kind kind = (enum trace_cell_kind)(*cells->at++);
-	struct trace_span text = trace_cursor_sized(cells);
+	struct trace_str text = trace_cursor_sized(cells);
 
-	return (struct trace_cell){ kind, kind != TRACE_CELL_ABSENT ? text : TRACE_NO_SPAN };
+	return (struct trace_cell){ kind, kind != TRACE_CELL_ABSENT ? text : TRACE_NO_STR };
 }
 
 struct trace_cell
@@ -287,8 +287,7 @@ trace_key_put(struct trace_buf *buf, const struct trace_key *key)
 	for (struct trace_cursor cells = trace_cursor_of(cells_of(key)); cells.at != cells.end;) {
 		struct trace_cell cell = next_cell(&cells);
 
-		trace_buf_put_span(
-		    buf, cell.kind != TRACE_CELL_ABSENT ? cell.text : TRACE_SPAN("-"));
+		trace_buf_put_str(buf, cell.kind != TRACE_CELL_ABSENT ? cell.text : TRACE_STR("-"));
 		if (cells.at != cells.end)
 			trace_buf_putc(buf, ' ');
 	}
@@ -300,7 +299,7 @@ struct tie_breaker {
 	enum { BY_KIND, BY_NUMBER, BY_TEXT } step;
 };
 
-static struct trace_span
+static struct trace_str
 text_of_field(const void *field, const struct trace_ranked *row)
 {
 	return trace_key_cell(row->pointer, *(const size_t *)field).text;
@@ -383,7 +382,7 @@ bool
 trace_keys_sort_by_field(struct trace_keys *keys, const char *heading)
 {
 	for (size_t i = 0; i < keys->fields.count; i++) {
-		if (trace_span_is(trace_key_heading(&keys->fields.items[i]), heading)) {
+		if (trace_str_is(trace_key_heading(&keys->fields.items[i]), heading)) {
 			trace_keys_sort(keys, NULL, NULL, (int)i);
 			return true;
 		}

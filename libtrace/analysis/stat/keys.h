@@ -5,7 +5,7 @@
 #include "analysis/naming/naming.h"
 #include "base/map.h"
 #include "base/varint.h"
-#include "stream/batch.h"
+#include "model/batch.h"
 
 /* All zeros groups by name. */
 struct trace_key_opts {
@@ -29,7 +29,7 @@ struct trace_keys {
 	struct trace_naming *naming;
 	bool is_renamed;
 	unsigned parts; /* of an event, that the key depends on */
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_map by_hash;
 	struct trace_recent_key *recent;
 	struct trace_buf cells, scratch, simple;
@@ -38,7 +38,7 @@ struct trace_keys {
 
 /* Borrows opts->naming. Even after -1, for an unknown field, keys must be freed. */
 int trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size_t row_bytes,
-    struct trace_report *report);
+    struct trace_diagnostics *diag);
 void trace_keys_free(struct trace_keys *keys);
 
 /* The needs (see stage.h) of a stage that groups with it. */
@@ -85,7 +85,7 @@ trace_keys_visit(const struct trace_keys *keys, size_t index)
 }
 
 /* What a table calls the field: its name, unless that is the name of a figure too. */
-struct trace_span trace_key_heading(const struct trace_field *field);
+struct trace_str trace_key_heading(const struct trace_field *field);
 
 struct trace_cell trace_key_cell(const struct trace_key *key, size_t index);
 

@@ -154,7 +154,7 @@ sweep(struct trace_outermost *outermost, int64_t now)
 
 /* Drops the calls that lie in another of the run, and counts those that nothing else concerns. */
 static int
-sift_run(struct trace_outermost *outermost, struct trace_report *report)
+sift_run(struct trace_outermost *outermost, struct trace_diagnostics *diag)
 {
 	struct call *end = outermost->run.items + outermost->run.count, *kept = end;
 	int64_t backlog_end = outermost->backlog_end;
@@ -174,7 +174,7 @@ sift_run(struct trace_outermost *outermost, struct trace_report *report)
 	}
 	outermost->run.count = 0;
 	sweep(outermost, TRACE_NONE);
-	return trace_backlog_add(&outermost->backlog, kept, (size_t)(end - kept), report);
+	return trace_backlog_add(&outermost->backlog, kept, (size_t)(end - kept), diag);
 }
 
 /*
@@ -220,7 +220,7 @@ end_ties(struct trace_outermost *outermost)
 
 static __attribute__((noinline)) int
 add_to_run(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *sum, bool clear, struct trace_report *report)
+    struct trace_outer_sum *sum, bool clear, struct trace_diagnostics *diag)
 {
 	bool is_counted = clear && !sum->may_nest;
 	int64_t dur = TRACE_MAX(slice->dur, 0);
@@ -228,7 +228,7 @@ add_to_run(struct trace_outermost *outermost, const struct trace_event *slice,
 	if (outermost->ties.count > 0 && trace_event_end(slice) != outermost->tie_time)
 		end_ties(outermost);
 	if (outermost->run.count >= RUN_SLICES && outermost->ties.count == 0 &&
-	    sift_run(outermost, report) < 0)
+	    sift_run(outermost, diag) < 0)
 		return -1;
 	if (outermost->ties.count > 0 || (dur == 0 && !clear)) {
 		outermost->tie_time = trace_event_end(slice);
@@ -250,12 +250,12 @@ add_to_run(struct trace_outermost *outermost, const struct trace_event *slice,
 
 int
 trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *sum, struct trace_report *report)
+    struct trace_outer_sum *sum, struct trace_diagnostics *diag)
 {
 	bool clear = is_clear(outermost, slice->stack);
 
 	if (!clear || sum->may_nest || outermost->ties.count > 0)
-		return add_to_run(outermost, slice, sum, clear, report);
+		return add_to_run(outermost, slice, sum, clear, diag);
 	count(sum, TRACE_MAX(slice->dur, 0));
 	return 0;
 }
@@ -273,10 +273,10 @@ settle(void *context, const void *record)
 }
 
 int
-trace_outermost_finish(struct trace_outermost *outermost, struct trace_report *report)
+trace_outermost_finish(struct trace_outermost *outermost, struct trace_diagnostics *diag)
 {
 	end_ties(outermost);
-	if (outermost->run.count > 0 && sift_run(outermost, report) < 0)
+	if (outermost->run.count > 0 && sift_run(outermost, diag) < 0)
 		return -1;
-	return trace_backlog_replay(&outermost->backlog, settle, outermost, report);
+	return trace_backlog_replay(&outermost->backlog, settle, outermost, diag);
 }

@@ -6,8 +6,8 @@
 #ifndef TRACE_ANALYSIS_STAT_OUTERMOST_H
 #define TRACE_ANALYSIS_STAT_OUTERMOST_H
 
-#include "base/report.h"
-#include "stream/event.h"
+#include "base/diagnostics.h"
+#include "model/event.h"
 
 /* One for each key. It starts as zeros, and must not move. */
 struct trace_outer_sum {
@@ -23,9 +23,9 @@ void trace_outermost_free(struct trace_outermost *outermost); /* accepts NULL */
 
 /* Takes slices as the slicer orders them. This and the next give 0, or -1 after trace_fail(). */
 int trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *sum, struct trace_report *report);
+    struct trace_outer_sum *sum, struct trace_diagnostics *diag);
 
 /* The sums are whole only after this. */
-int trace_outermost_finish(struct trace_outermost *outermost, struct trace_report *report);
+int trace_outermost_finish(struct trace_outermost *outermost, struct trace_diagnostics *diag);
 
 #endif

@@ -32,7 +32,7 @@ struct tree {
 
 struct trace_path_finder {
 	struct trace_naming *naming;
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_map labels, paths_by_shape;
 	struct trace_backlog backlog;
 
@@ -43,9 +43,9 @@ struct trace_path_finder {
 };
 
 struct trace_paths *
-trace_paths_new(const struct trace_naming_opts *opts, struct trace_report *report)
+trace_paths_new(const struct trace_naming_opts *opts, struct trace_diagnostics *diag)
 {
-	struct trace_naming *naming = trace_naming_new(opts, report);
+	struct trace_naming *naming = trace_naming_new(opts, diag);
 
 	if (naming == NULL)
 		return NULL;
@@ -54,7 +54,7 @@ trace_paths_new(const struct trace_naming_opts *opts, struct trace_report *repor
 
 	paths->finder = TRACE_NEW(struct trace_path_finder);
 	paths->finder->naming = naming;
-	paths->finder->store = trace_store_new(0);
+	paths->finder->arena = trace_arena_new(0);
 	paths->finder->backlog.record_bytes = sizeof(struct call);
 	return paths;
 }
@@ -75,7 +75,7 @@ free_finder(struct trace_path_finder *finder)
 		free_tree(finder->spare_trees.items[i]);
 	free((void *)finder->spare_trees.items);
 	trace_naming_free(finder->naming);
-	trace_store_release(finder->store);
+	trace_arena_release(finder->arena);
 	trace_map_free(&finder->labels);
 	trace_map_free(&finder->paths_by_shape);
 	trace_backlog_free(&finder->backlog);
@@ -295,9 +295,9 @@ compare_paths(const void *a, const void *b)
 }
 
 static int
-finish(struct trace_paths *paths, struct trace_report *report)
+finish(struct trace_paths *paths, struct trace_diagnostics *diag)
 {
-	if (trace_backlog_replay(&paths->finder->backlog, place_call, paths, report) < 0)
+	if (trace_backlog_replay(&paths->finder->backlog, place_call, paths, diag) < 0)
 		return -1;
 	close_trees(paths, INT64_MIN);
 	if (paths->list.count > 0)
@@ -307,13 +307,13 @@ finish(struct trace_paths *paths, struct trace_report *report)
 }
 
 static int
-visit(void *context, const struct trace_event *event, struct trace_report *report)
+visit(void *context, const struct trace_event *event, struct trace_diagnostics *diag)
 {
 	struct trace_paths *paths = context;
 	struct trace_path_finder *finder = paths->finder;
 
 	if (event == NULL)
-		return finish(paths, report);
+		return finish(paths, diag);
 	if ((event->type != TRACE_TYPE_SLICE && event->type != TRACE_TYPE_INSTANT) ||
 	    event->stack == NULL || !trace_event_is_timed(event))
 		return 0;
@@ -322,12 +322,12 @@ visit(void *context, const struct trace_event *event, struct trace_report *repor
 	struct trace_map_slot *kept = trace_map_put(&finder->labels, label->hash);
 
 	if (kept->object == NULL)
-		kept->object = trace_label_copy(finder->store, label);
+		kept->object = trace_label_copy(finder->arena, label);
 
 	struct call call = { trace_event_lane(event), event->ts, trace_event_end(event),
 		kept->object, event->depth, event->flags, event->type == TRACE_TYPE_INSTANT };
 
-	return trace_backlog_add(&finder->backlog, &call, 1, report);
+	return trace_backlog_add(&finder->backlog, &call, 1, diag);
 }
 
 struct trace_stage *

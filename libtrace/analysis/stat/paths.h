@@ -43,7 +43,8 @@ struct trace_paths {
 };
 
 /* Borrows what naming points to. NULL, after trace_fail(), for an unknown field. */
-struct trace_paths *trace_paths_new(const struct trace_naming_opts *naming, struct trace_report *);
+struct trace_paths *trace_paths_new(
+    const struct trace_naming_opts *naming, struct trace_diagnostics *);
 void trace_paths_free(struct trace_paths *paths); /* accepts NULL */
 
 /* Borrows paths. A root is a slice that lies in no other, whatever depth a filter left it. */

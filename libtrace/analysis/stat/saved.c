@@ -1,7 +1,7 @@
 #include "analysis/stat/saved.h"
 
 #include "base/text.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 const char *const trace_saved_extra_names[TRACE_SAVED_EXTRAS] = { "of", "event", "roots", "sum",
 	"histogram" };
@@ -29,7 +29,7 @@ histogram_figure(const struct trace_bins *bins, struct trace_buf *text)
 		trace_buf_putc(text, ']');
 	}
 	trace_buf_putc(text, ']');
-	return (struct trace_figure){ .kind = TRACE_FIGURE_JSON, .text = trace_buf_span(text) };
+	return (struct trace_figure){ .kind = TRACE_FIGURE_JSON, .text = trace_buf_str(text) };
 }
 
 struct trace_figure
@@ -37,9 +37,9 @@ trace_saved_figure(const struct trace_stats *stats, const struct trace_stat_row 
     enum trace_saved_extra extra, struct trace_buf *scratch)
 {
 	if (extra == TRACE_SAVED_TYPE)
-		return trace_figure_text(trace_span_of(trace_type_names[stats->type]));
+		return trace_figure_text(trace_str_of(trace_type_names[stats->type]));
 	if (extra == TRACE_SAVED_EVENT)
-		return trace_figure_text(trace_span_of(stats->event));
+		return trace_figure_text(trace_str_of(stats->event));
 	if (extra == TRACE_SAVED_HISTOGRAM)
 		return histogram_figure(&stats->bins, scratch);
 	return trace_figure_integer(extra == TRACE_SAVED_ROOTS ? row->roots : row->sum);
@@ -66,13 +66,13 @@ static const char *
 saved_by(struct trace_saved_reader *reader, const struct trace_event *event, size_t *count)
 {
 	struct trace_cursor fields =
-	    trace_value_enter(trace_value_member(trace_text_span(event->extra), TRACE_SPAN("by")));
+	    trace_value_enter(trace_value_member(trace_text_str(event->extra), TRACE_STR("by")));
 
 	reader->scratch.len = *count = 0;
-	for (struct trace_span field; trace_value_next_item(&fields, &field); ++*count) {
+	for (struct trace_str field; trace_value_next_item(&fields, &field); ++*count) {
 		if (*count > 0)
 			trace_buf_putc(&reader->scratch, ',');
-		trace_buf_put_span(&reader->scratch, trace_value_text(field));
+		trace_buf_put_str(&reader->scratch, trace_value_text(field));
 	}
 	trace_buf_putc(&reader->scratch, '\0');
 	return *count > 0 ? reader->scratch.bytes : "name";
@@ -80,7 +80,7 @@ saved_by(struct trace_saved_reader *reader, const struct trace_event *event, siz
 
 static int
 read_head(struct trace_saved_reader *reader, struct trace_stats *stats,
-    const struct trace_event *event, struct trace_report *report)
+    const struct trace_event *event, struct trace_diagnostics *diag)
 {
 	size_t count;
 	const char *by = saved_by(reader, event, &count);
@@ -88,32 +88,32 @@ read_head(struct trace_saved_reader *reader, struct trace_stats *stats,
 	reader->has_head = true;
 	reader->head_hash = trace_text_hash(event->extra);
 	if (stats->opts.keys.by == NULL && stats->keys.rows.count == 0)
-		return trace_stats_restart(stats, by, report);
+		return trace_stats_restart(stats, by, diag);
 	if (count > stats->keys.fields.count) {
-		trace_note(report,
+		trace_note(diag,
 		    "%s: saved by %s; where rows that now join lay in each other, total counts both",
 		    input_of(event), by);
 	}
 	return 0;
 }
 
-static struct trace_span
-last_member(const struct trace_saved_reader *reader, struct trace_span key)
+static struct trace_str
+last_member(const struct trace_saved_reader *reader, struct trace_str key)
 {
 	for (size_t i = reader->members.count; i-- > 0;) {
-		if (trace_span_equal(reader->members.items[i].key, key))
+		if (trace_str_equal(reader->members.items[i].key, key))
 			return reader->members.items[i].value;
 	}
-	return TRACE_NO_SPAN;
+	return TRACE_NO_STR;
 }
 
 static struct trace_stat_row *
 find_row(struct trace_saved_reader *reader, struct trace_keys *keys,
-    const struct trace_event *event, struct trace_report *report)
+    const struct trace_event *event, struct trace_diagnostics *diag)
 {
 	for (size_t i = 0; i < keys->fields.count; i++) {
 		const struct trace_field *field = &keys->fields.items[i];
-		struct trace_span value = last_member(reader, trace_key_heading(field));
+		struct trace_str value = last_member(reader, trace_key_heading(field));
 		size_t count;
 
 		reader->scratch.len = 0;
@@ -126,10 +126,9 @@ find_row(struct trace_saved_reader *reader, struct trace_keys *keys,
 			trace_keys_put_cell(
 			    keys, field, trace_field_get(field, event, &reader->scratch));
 		} else {
-			trace_fail(report,
-			    "%s: these statistics were saved by %s, and have no %.*s",
+			trace_fail(diag, "%s: these statistics were saved by %s, and have no %.*s",
 			    input_of(event), saved_by(reader, event, &count),
-			    TRACE_SPAN_PRINT(field->name));
+			    TRACE_STR_PRINT(field->name));
 			return NULL;
 		}
 	}
@@ -139,13 +138,13 @@ find_row(struct trace_saved_reader *reader, struct trace_keys *keys,
 /* A row as it was saved. */
 struct saved_row {
 	int64_t metrics[TRACE_METRICS], roots, sum;
-	struct trace_span type, event, histogram;
+	struct trace_str type, event, histogram;
 	unsigned metrics_seen;
 };
 
 /* Tools that pass JSON through floating point may write 1e+18. */
 static bool
-read_amount(struct trace_span value, int64_t *amount)
+read_amount(struct trace_str value, int64_t *amount)
 {
 	return trace_value_tag(value) == TRACE_VALUE_NULL ||
 	    (trace_parse_decimal(trace_value_text(value), 0, amount) && *amount >= 0);
@@ -153,18 +152,18 @@ read_amount(struct trace_span value, int64_t *amount)
 
 /* The place of key among the names, or their count. */
 static unsigned
-find_name(struct trace_span key, const char *const *names, unsigned count)
+find_name(struct trace_str key, const char *const *names, unsigned count)
 {
 	unsigned at = 0;
 
 	while (at < count &&
-	    (key.len < 2 || memcmp(key.bytes, names[at], 2) != 0 || !trace_span_is(key, names[at])))
+	    (key.len < 2 || memcmp(key.bytes, names[at], 2) != 0 || !trace_str_is(key, names[at])))
 		at++;
 	return at;
 }
 
 static bool
-read_member(struct saved_row *saved, struct trace_span key, struct trace_span value)
+read_member(struct saved_row *saved, struct trace_str key, struct trace_str value)
 {
 	unsigned metric = find_name(key, trace_metric_names, TRACE_METRICS);
 
@@ -197,7 +196,7 @@ read_bins(const struct saved_row *saved, struct trace_bins *bins)
 	struct trace_cursor pairs = trace_value_enter(saved->histogram);
 
 	*bins = (struct trace_bins){ .items = bins->items, .capacity = bins->capacity };
-	for (struct trace_span pair, value, count; trace_value_next_item(&pairs, &pair);) {
+	for (struct trace_str pair, value, count; trace_value_next_item(&pairs, &pair);) {
 		struct trace_cursor items = trace_value_enter(pair);
 		struct trace_bin bin = { 0 };
 
@@ -213,7 +212,7 @@ read_bins(const struct saved_row *saved, struct trace_bins *bins)
 }
 
 static bool
-read_row(struct trace_saved_reader *reader, struct trace_span object, struct saved_row *saved)
+read_row(struct trace_saved_reader *reader, struct trace_str object, struct saved_row *saved)
 {
 	struct trace_cursor members = trace_value_enter(object);
 
@@ -259,16 +258,16 @@ add_row(struct trace_stat_row *row, const struct saved_row *saved, const struct 
 
 int
 trace_saved_merge(struct trace_saved_reader *reader, struct trace_stats *stats,
-    const struct trace_event *event, struct trace_report *report)
+    const struct trace_event *event, struct trace_diagnostics *diag)
 {
-	struct saved_row saved = { .type = trace_span_of(trace_type_names[TRACE_TYPE_SLICE]) };
-	bool is_valid = read_row(reader, trace_text_span(event->args), &saved);
+	struct saved_row saved = { .type = trace_str_of(trace_type_names[TRACE_TYPE_SLICE]) };
+	bool is_valid = read_row(reader, trace_text_str(event->args), &saved);
 	enum trace_type type = 0;
 
-	while (type < TRACE_TYPES && !trace_span_is(saved.type, trace_type_names[type]))
+	while (type < TRACE_TYPES && !trace_str_is(saved.type, trace_type_names[type]))
 		type++;
 	if (!is_valid || type == TRACE_TYPES) {
-		trace_damage(report, TRACE_COUNT_INVALID_EVENTS,
+		trace_damage(diag, TRACE_COUNT_INVALID_EVENTS,
 		    "%s: row %u is not as trace-stat --json writes it", input_of(event),
 		    event->label->line);
 		return 0;
@@ -276,10 +275,10 @@ trace_saved_merge(struct trace_saved_reader *reader, struct trace_stats *stats,
 	if (!trace_stats_admit(stats, type, saved.event))
 		return 0;
 	if ((!reader->has_head || reader->head_hash != trace_text_hash(event->extra)) &&
-	    read_head(reader, stats, event, report) < 0)
+	    read_head(reader, stats, event, diag) < 0)
 		return -1;
 
-	struct trace_stat_row *row = find_row(reader, &stats->keys, event, report);
+	struct trace_stat_row *row = find_row(reader, &stats->keys, event, diag);
 
 	if (row == NULL)
 		return -1;

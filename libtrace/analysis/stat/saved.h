@@ -30,7 +30,7 @@ struct trace_figure trace_saved_figure(const struct trace_stats *stats,
 void trace_saved_put_by(struct trace_buf *buf, const struct trace_stats *stats);
 
 struct trace_saved_member {
-	struct trace_span key, value;
+	struct trace_str key, value;
 };
 
 /* All zeros is ready for use. */
@@ -47,7 +47,7 @@ struct trace_saved_reader {
  * An invalid row is counted as damage; -1 if the row lacks a field of the key.
  */
 int trace_saved_merge(struct trace_saved_reader *reader, struct trace_stats *stats,
-    const struct trace_event *event, struct trace_report *report);
+    const struct trace_event *event, struct trace_diagnostics *diag);
 
 void trace_saved_reader_free(struct trace_saved_reader *reader);
 

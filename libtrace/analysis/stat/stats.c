@@ -1,6 +1,6 @@
 #include "analysis/stat/stats.h"
 
-#include "stream/tree.h"
+#include "model/tree.h"
 
 const char *const trace_metric_names[TRACE_METRICS] = { "count", "outermost", "total", "self",
 	"min", "mean", "p50", "p90", "p99", "max", "unfinished" };
@@ -10,16 +10,16 @@ static const enum trace_type counted_types[] = { TRACE_TYPE_SLICE, TRACE_TYPE_SA
 	TRACE_TYPE_SCHED, TRACE_TYPE_STATE, TRACE_TYPE_INSTANT };
 
 int
-trace_metric_parse(struct trace_span name, enum trace_metric *metric, struct trace_report *report)
+trace_metric_parse(struct trace_str name, enum trace_metric *metric, struct trace_diagnostics *diag)
 {
 	for (*metric = 0; *metric < TRACE_METRICS; ++*metric) {
-		if (trace_span_is(name, trace_metric_names[*metric]))
+		if (trace_str_is(name, trace_metric_names[*metric]))
 			return 0;
 	}
-	return trace_fail(report,
+	return trace_fail(diag,
 	    "unknown metric \"%.*s\"; the metrics are count, outermost, total, self, min, mean, "
 	    "p50, p90, p99, max and unfinished",
-	    TRACE_SPAN_PRINT(name));
+	    TRACE_STR_PRINT(name));
 }
 
 static size_t
@@ -33,20 +33,20 @@ rank_of(enum trace_type type)
 }
 
 int
-trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_report *report)
+trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_diagnostics *diag)
 {
 	for (size_t i = 0; i < TRACE_COUNT_OF(counted_types); i++) {
 		*type = counted_types[i];
 		if (strcmp(name, trace_type_names[*type]) == 0)
 			return 0;
 	}
-	return trace_fail(report,
+	return trace_fail(diag,
 	    "cannot count type \"%s\"; the types are slice, sample, sched, state and instant",
 	    name);
 }
 
 struct trace_stats *
-trace_stats_new(const struct trace_stats_opts *opts, struct trace_report *report)
+trace_stats_new(const struct trace_stats_opts *opts, struct trace_diagnostics *diag)
 {
 	struct trace_stats *stats = TRACE_NEW(struct trace_stats);
 
@@ -54,9 +54,9 @@ trace_stats_new(const struct trace_stats_opts *opts, struct trace_report *report
 	stats->type = TRACE_TYPES;
 	if (opts->type == NULL && opts->event != NULL)
 		stats->opts.type = trace_type_names[TRACE_TYPE_SAMPLE];
-	if (trace_stats_restart(stats, opts->keys.by, report) < 0 ||
+	if (trace_stats_restart(stats, opts->keys.by, diag) < 0 ||
 	    (stats->opts.type != NULL &&
-		trace_stats_parse_type(stats->opts.type, &stats->type, report) < 0)) {
+		trace_stats_parse_type(stats->opts.type, &stats->type, diag) < 0)) {
 		trace_stats_free(stats);
 		return NULL;
 	}
@@ -85,11 +85,11 @@ trace_stats_free(struct trace_stats *stats)
 }
 
 int
-trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_report *report)
+trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_diagnostics *diag)
 {
 	struct trace_keys keys;
 	int result = trace_keys_init(&keys, &(struct trace_key_opts){ by, stats->opts.keys.naming },
-	    sizeof(struct trace_stat_row), report);
+	    sizeof(struct trace_stat_row), diag);
 
 	free_rows(stats);
 	stats->keys = keys;
@@ -101,31 +101,31 @@ drop_rows(struct trace_stats *stats)
 {
 	/* These fields were parsed before, so there is nothing to report. */
 	if (stats->keys.rows.count > 0)
-		trace_stats_restart(stats, stats->keys.by, &(struct trace_report){ 0 });
+		trace_stats_restart(stats, stats->keys.by, &(struct trace_diagnostics){ 0 });
 }
 
 /* The first event that starts with the prefix serves, unless one of just that name turns up. */
 static bool
-admit_event(struct trace_stats *stats, struct trace_span event)
+admit_event(struct trace_stats *stats, struct trace_str event)
 {
-	struct trace_span prefix = trace_span_of(stats->opts.event);
+	struct trace_str prefix = trace_str_of(stats->opts.event);
 
 	if (event.len == 0)
-		event = TRACE_SPAN(TRACE_TREE_OF_SAMPLES);
-	if (stats->event != NULL && trace_span_is(event, stats->event))
+		event = TRACE_STR(TRACE_TREE_OF_SAMPLES);
+	if (stats->event != NULL && trace_str_is(event, stats->event))
 		return true;
-	if (stats->event != NULL && trace_span_equal(event, prefix)) {
+	if (stats->event != NULL && trace_str_equal(event, prefix)) {
 		free(stats->event_left_out);
 		stats->event_left_out = stats->event;
 		stats->event = NULL;
 		drop_rows(stats);
 	}
 
-	bool is_chosen = stats->event == NULL && trace_span_starts_with(event, prefix);
+	bool is_chosen = stats->event == NULL && trace_str_starts_with(event, prefix);
 	char **name = is_chosen ? &stats->event : &stats->event_left_out;
 
 	if (*name == NULL)
-		*name = trace_format("%.*s", (int)event.len, event.bytes);
+		*name = trace_asprintf("%.*s", (int)event.len, event.bytes);
 	return is_chosen;
 }
 
@@ -156,7 +156,7 @@ admit_other_type(struct trace_stats *stats, enum trace_type type)
 }
 
 bool
-trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_span event)
+trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_str event)
 {
 	if (type != stats->type && !admit_other_type(stats, type))
 		return false;
@@ -165,7 +165,7 @@ trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_
 
 /* Any word may be the key of an argument, so a typo in one shows only in the rows. */
 static void
-tell_absent_arguments(const struct trace_keys *keys, struct trace_report *report)
+tell_absent_arguments(const struct trace_keys *keys, struct trace_diagnostics *diag)
 {
 	for (size_t i = 0; i < keys->fields.count && keys->rows.count > 0; i++) {
 		const struct trace_field *field = &keys->fields.items[i];
@@ -175,27 +175,27 @@ tell_absent_arguments(const struct trace_keys *keys, struct trace_report *report
 			is_absent =
 			    trace_key_cell(keys->rows.items[row], i).kind == TRACE_CELL_ABSENT;
 		if (is_absent) {
-			trace_note(report,
+			trace_note(diag,
 			    "no event has %.*s; trace-fmt --fields name,args shows what they have",
-			    TRACE_SPAN_PRINT(field->name));
+			    TRACE_STR_PRINT(field->name));
 		}
 	}
 }
 
 void
-trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_report *report)
+trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_diagnostics *diag)
 {
-	tell_absent_arguments(&stats->keys, report);
+	tell_absent_arguments(&stats->keys, diag);
 	/* Nearly every trace has instants, and nobody looks for them in a table of times. */
 	for (size_t i = 0; counted_types[i] != TRACE_TYPE_INSTANT; i++) {
 		const char *name = trace_type_names[counted_types[i]];
 
 		if ((stats->types_left_out & 1U << counted_types[i]) != 0)
 			trace_note(
-			    report, "%s events are left out; --type %s counts them", name, name);
+			    diag, "%s events are left out; --type %s counts them", name, name);
 	}
 	if (stats->type == TRACE_TYPE_SAMPLE && stats->event_left_out != NULL) {
-		trace_note(report,
+		trace_note(diag,
 		    "samples of other events, such as %s, are left out; --event picks one",
 		    stats->event_left_out);
 	}
@@ -213,11 +213,11 @@ trace_stats_have(const struct trace_stats *stats, enum trace_metric metric)
 
 int
 trace_stats_require(
-    const struct trace_stats *stats, enum trace_metric metric, struct trace_report *report)
+    const struct trace_stats *stats, enum trace_metric metric, struct trace_diagnostics *diag)
 {
 	if (trace_stats_have(stats, metric))
 		return 0;
-	return trace_fail(report, "the input holds %ss, which have no %s; they have %s",
+	return trace_fail(diag, "the input holds %ss, which have no %s; they have %s",
 	    trace_type_names[stats->type], trace_metric_names[metric],
 	    stats->type == TRACE_TYPE_SAMPLE ? "count, total and self" : "a count");
 }
@@ -231,8 +231,7 @@ trace_stats_is_time(const struct trace_stats *stats, enum trace_metric metric)
 
 	const struct trace_stat_row *row = trace_stats_row(stats, 0);
 
-	return trace_sampled_cost_is_time(
-	    trace_span_of(stats->event), row->outer.total, row->count);
+	return trace_sampled_cost_is_time(trace_str_of(stats->event), row->outer.total, row->count);
 }
 
 /* Percentiles come from stats->bins. */
@@ -309,7 +308,7 @@ rank_row(void *stats, int metric, const void *row)
 }
 
 int
-trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_report *report)
+trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_diagnostics *diag)
 {
 	struct trace_keys *keys = &stats->keys;
 	enum trace_metric metric =
@@ -317,8 +316,8 @@ trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_rep
 
 	if (column != NULL && trace_keys_sort_by_field(keys, column))
 		return 0;
-	if (column != NULL && trace_metric_parse(trace_span_of(column), &metric, report) < 0)
+	if (column != NULL && trace_metric_parse(trace_str_of(column), &metric, diag) < 0)
 		return -1;
 	trace_keys_sort(keys, rank_row, stats, (int)metric);
-	return trace_stats_require(stats, metric, report);
+	return trace_stats_require(stats, metric, diag);
 }

@@ -6,7 +6,7 @@
 #include "analysis/stat/keys.h"
 #include "analysis/stat/outermost.h"
 #include "analysis/stat/sampled.h"
-#include "stream/figure.h"
+#include "model/figure.h"
 
 /* In the order of the columns. */
 enum trace_metric {
@@ -27,7 +27,8 @@ enum trace_metric {
 extern const char *const trace_metric_names[TRACE_METRICS];
 
 /* -1 for an unknown name, with a message that lists them. */
-int trace_metric_parse(struct trace_span name, enum trace_metric *metric, struct trace_report *);
+int trace_metric_parse(
+    struct trace_str name, enum trace_metric *metric, struct trace_diagnostics *);
 
 static inline bool
 trace_metric_is_count(enum trace_metric metric)
@@ -78,23 +79,24 @@ struct trace_stats {
 };
 
 /* Borrows what opts point to. NULL, after trace_fail(), for an unknown field or type. */
-struct trace_stats *trace_stats_new(const struct trace_stats_opts *opts, struct trace_report *);
+struct trace_stats *trace_stats_new(
+    const struct trace_stats_opts *opts, struct trace_diagnostics *);
 void trace_stats_free(struct trace_stats *stats); /* accepts NULL */
 
 /* -1 for a type that statistics cannot count, with a message that lists those they can. */
-int trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_report *report);
+int trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_diagnostics *diag);
 
 /* Drops all rows, and groups by these fields from now on. -1 for an unknown one. */
-int trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_report *report);
+int trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_diagnostics *diag);
 
 /*
  * Whether events of this type, and samples of this event, go into the table. It holds one type
  * unless that is part of the key, and starts again when a better one turns up.
  */
-bool trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_span event);
+bool trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_str event);
 
 /* Tells what was not admitted, and of arguments in the key that nothing had. */
-void trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_report *report);
+void trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_diagnostics *diag);
 
 static inline struct trace_stat_row *
 trace_stats_row(const struct trace_stats *stats, size_t index)
@@ -104,7 +106,7 @@ trace_stats_row(const struct trace_stats *stats, size_t index)
 
 /* Whether the metric applies to the type of the rows; the second fails if it does not. */
 bool trace_stats_have(const struct trace_stats *stats, enum trace_metric metric);
-int trace_stats_require(const struct trace_stats *, enum trace_metric, struct trace_report *);
+int trace_stats_require(const struct trace_stats *, enum trace_metric, struct trace_diagnostics *);
 
 /* Whether the metric is in nanoseconds, and not a count of calls, samples or cycles. */
 bool trace_stats_is_time(const struct trace_stats *stats, enum trace_metric metric);
@@ -122,6 +124,6 @@ int64_t trace_stats_value(struct trace_stats *, const struct trace_stat_row *, e
 int64_t trace_stats_whole(struct trace_stats *stats, enum trace_metric metric);
 
 /* Orders the rows by a metric, largest first, or by a field of the key. -1 if it is neither. */
-int trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_report *report);
+int trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_diagnostics *diag);
 
 #endif

@@ -1,8 +1,8 @@
 #include "analysis/stat/tally.h"
 
 #include "analysis/stat/saved.h"
+#include "model/tree.h"
 #include "stream/sideline.h"
-#include "stream/tree.h"
 
 enum { CACHED_KEYS = 1 << 14 };
 
@@ -36,7 +36,7 @@ count_slice(struct tally *tally, const struct trace_event *slice)
 			tally->outermost =
 			    trace_outermost_new(trace_keys_hold_names(&tally->stats->keys));
 		return trace_outermost_add(
-		    tally->outermost, slice, &row->outer, &tally->counting.report);
+		    tally->outermost, slice, &row->outer, &tally->counting.diag);
 	}
 	trace_stat_add(&row->outer.count, 1);
 	trace_stat_add(&row->outer.total, dur);
@@ -94,7 +94,7 @@ admits(struct tally *tally, enum trace_type type, const struct trace_event *even
 {
 	if (event->type != TRACE_TYPE_NODE || event->depth <= 0 || type != tally->stats->type)
 		leave_frames(tally, 0);
-	return trace_stats_admit(tally->stats, type, trace_text_span(event->label->cat));
+	return trace_stats_admit(tally->stats, type, trace_text_str(event->label->cat));
 }
 
 static int
@@ -122,7 +122,7 @@ count_event(struct tally *tally, const struct trace_event *event)
 		return 0;
 	case TRACE_TYPE_NODE: {
 		bool is_of_calls =
-		    trace_span_is(trace_text_span(event->label->cat), TRACE_TREE_OF_SLICES);
+		    trace_str_is(trace_text_str(event->label->cat), TRACE_TREE_OF_SLICES);
 
 		if (admits(tally, is_of_calls ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE, event))
 			count_node(tally, event);
@@ -130,8 +130,7 @@ count_event(struct tally *tally, const struct trace_event *event)
 	}
 	case TRACE_TYPE_ROW:
 		leave_frames(tally, 0);
-		return trace_saved_merge(
-		    &tally->saved, tally->stats, event, &tally->counting.report);
+		return trace_saved_merge(&tally->saved, tally->stats, event, &tally->counting.diag);
 	default:
 		return 0;
 	}
@@ -165,7 +164,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 		trace_batch_free(copy);
 		return -1;
 	}
-	return trace_sideline_push(&((struct tally *)stage)->counting, copy, stage->report);
+	return trace_sideline_push(&((struct tally *)stage)->counting, copy, stage->diag);
 }
 
 static int
@@ -173,12 +172,11 @@ finish(struct trace_stage *stage)
 {
 	struct tally *tally = (struct tally *)stage;
 
-	if (trace_sideline_wait(&tally->counting, stage->report) < 0)
+	if (trace_sideline_wait(&tally->counting, stage->diag) < 0)
 		return -1;
 	leave_frames(tally, 0);
 	trace_sampled_settle(&tally->stats->sampled);
-	return tally->outermost != NULL ? trace_outermost_finish(tally->outermost, stage->report)
-					: 0;
+	return tally->outermost != NULL ? trace_outermost_finish(tally->outermost, stage->diag) : 0;
 }
 
 static void

@@ -13,7 +13,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	int result = 0;
 
 	for (size_t i = 0; i < batch->count && result == 0; i++)
-		result = visitor->visit(visitor->context, &batch->events[i], stage->report);
+		result = visitor->visit(visitor->context, &batch->events[i], stage->diag);
 	trace_batch_free(batch);
 	return result;
 }
@@ -23,7 +23,7 @@ finish(struct trace_stage *stage)
 {
 	struct visitor *visitor = (struct visitor *)stage;
 
-	return visitor->visit(visitor->context, NULL, stage->report);
+	return visitor->visit(visitor->context, NULL, stage->diag);
 }
 
 static void

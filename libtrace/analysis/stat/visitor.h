@@ -6,7 +6,7 @@
 
 /* The event is NULL once, at the end. Gives 0, or -1 after trace_fail(). */
 typedef int trace_visit(
-    void *context, const struct trace_event *event, struct trace_report *report);
+    void *context, const struct trace_event *event, struct trace_diagnostics *diag);
 
 /* Borrows context. */
 struct trace_stage *trace_visitor_new(trace_visit *visit, void *context, unsigned needs);

@@ -27,7 +27,7 @@ static const char head[] =
 /* What the page calls the two weights of a node. */
 struct series {
 	const char *label;
-	struct trace_span unit;
+	struct trace_str unit;
 };
 
 struct page {
@@ -38,13 +38,13 @@ struct page {
 
 /* With no "<" in it, nothing can end the script element or start a comment. */
 static void
-put_string(struct trace_buf *json, struct trace_span text, struct trace_buf *scratch)
+put_string(struct trace_buf *json, struct trace_str text, struct trace_buf *scratch)
 {
 	scratch->len = 0;
 	trace_buf_put_json_string(scratch, text);
-	text = trace_buf_span(scratch);
-	for (struct trace_span piece; trace_span_split(&text, '<', &piece);) {
-		trace_buf_put_span(json, piece);
+	text = trace_buf_str(scratch);
+	for (struct trace_str piece; trace_str_split(&text, '<', &piece);) {
+		trace_buf_put_str(json, piece);
 		trace_buf_puts(json, text.len > 0 ? "\\u003c" : "");
 	}
 }
@@ -71,7 +71,7 @@ put_legend(const struct page *page)
 	for (size_t i = 0; i < tree->names.count; i++) {
 		trace_tree_prefetch_name(tree, i);
 		trace_buf_puts(json, i > 0 ? ",\n" : "");
-		put_string(json, trace_text_span(tree->names.items[i]), &scratch);
+		put_string(json, trace_text_str(tree->names.items[i]), &scratch);
 	}
 	trace_buf_puts(json, "],\n\"colors\":[");
 	for (size_t i = 0; i < tree->names.count; i++) {
@@ -160,8 +160,8 @@ trace_write_html_diff(const struct trace_flame_diff *diff, struct trace_output *
 	add_side(both, diff->before, diff->weight, 1);
 	trace_tree_arrange(both, 0);
 
-	struct trace_span unit = trace_tree_unit(diff->after, diff->weight);
-	struct trace_tree_view view = { both, 0, trace_span_of(diff->title), output, { 0 } };
+	struct trace_str unit = trace_tree_unit(diff->after, diff->weight);
+	struct trace_tree_view view = { both, 0, trace_str_of(diff->title), output, { 0 } };
 	struct page page = { &view, true, diff->is_normalized,
 		{ { "After", unit }, { "Before", unit } } };
 	int result = put_page(&page) == 0 ? trace_output_drain(output, &view.text) : -1;

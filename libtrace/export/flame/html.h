@@ -4,7 +4,7 @@
 #define TRACE_EXPORT_FLAME_HTML_H
 
 #include "base/output.h"
-#include "stream/tree.h"
+#include "model/tree.h"
 
 struct trace_flame_diff {
 	const struct trace_tree *before, *after; /* neither needs to be arranged */

@@ -39,13 +39,13 @@ is_noncharacter(const char *at)
 }
 
 void
-trace_buf_put_markup_text(struct trace_buf *buf, struct trace_span text)
+trace_buf_put_markup_text(struct trace_buf *buf, struct trace_str text)
 {
 	struct trace_buf valid = { 0 }, visible = { 0 };
 
 	/* A title comes from the command line, in whatever encoding. */
 	trace_buf_put_utf8(&valid, text);
-	trace_buf_put_frame_name(&visible, trace_buf_span(&valid));
+	trace_buf_put_frame_name(&visible, trace_buf_str(&valid));
 	trace_buf_free(&valid);
 	trace_buf_putc(&visible, '\0');
 	for (const char *at = visible.bytes; *at != '\0'; at++) {

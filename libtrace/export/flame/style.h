@@ -2,7 +2,7 @@
 #ifndef TRACE_EXPORT_FLAME_STYLE_H
 #define TRACE_EXPORT_FLAME_STYLE_H
 
-#include "stream/event.h"
+#include "model/event.h"
 
 enum { TRACE_FLAME_COLORS = 13 };
 
@@ -13,6 +13,6 @@ extern const char *const trace_flame_palette[TRACE_FLAME_COLORS];
 unsigned trace_flame_color(const struct trace_text *name);
 
 /* Writes text so that HTML and XML read it as text. */
-void trace_buf_put_markup_text(struct trace_buf *buf, struct trace_span text);
+void trace_buf_put_markup_text(struct trace_buf *buf, struct trace_str text);
 
 #endif

@@ -78,7 +78,7 @@ put_amount(struct trace_tree_view *view, int64_t weight)
 
 /* Cuts the name to so many letters, between UTF-8 characters. */
 static void
-put_label(struct trace_buf *svg, struct trace_span name, long letters)
+put_label(struct trace_buf *svg, struct trace_str name, long letters)
 {
 	size_t kept = 0;
 
@@ -103,7 +103,7 @@ put_box(const struct picture *picture, const struct box *box)
 	long letters = (width - 2 * PADDING) / LETTER;
 
 	trace_buf_puts(svg, "<g><title>");
-	trace_buf_put_markup_text(svg, trace_text_span(name));
+	trace_buf_put_markup_text(svg, trace_text_str(name));
 	trace_buf_puts(svg, " (");
 	put_amount(view, node->total[view->weight]);
 	trace_buf_puts(svg, ", ");
@@ -113,7 +113,7 @@ put_box(const struct picture *picture, const struct box *box)
 	    x, y, width, ROW - GAP, trace_flame_palette[trace_flame_color(name)]);
 	if (letters >= FEWEST_LETTERS) {
 		trace_buf_printf(svg, "<text x=\"%ld\" y=\"%ld\">", x + PADDING, y + ROW * 7 / 10);
-		put_label(svg, trace_text_span(name), letters);
+		put_label(svg, trace_text_str(name), letters);
 		trace_buf_puts(svg, "</text>");
 	}
 	trace_buf_puts(svg, "</g>\n");

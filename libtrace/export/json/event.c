@@ -1,9 +1,9 @@
 #include "export/json/event.h"
 
 #include "base/text.h"
-#include "stream/fields.h"
-#include "stream/sched_plain.h"
-#include "stream/value.h"
+#include "model/fields.h"
+#include "model/sched_plain.h"
+#include "model/value.h"
 
 /* Enough for all of an event's numbers and keys, which are then written without a check. */
 enum { NUMBERS_BYTES = 512 };
@@ -54,7 +54,7 @@ static void
 put_id(struct trace_buf *out, const struct trace_text *id, unsigned is_quoted)
 {
 	if (is_quoted != 0)
-		trace_buf_put_json_string(out, trace_text_span(id));
+		trace_buf_put_json_string(out, trace_text_str(id));
 	else
 		trace_buf_put(out, id->bytes, id->len);
 }
@@ -65,7 +65,7 @@ put_text(struct trace_buf *out, const char *key, const struct trace_text *text)
 	if (text == NULL)
 		return;
 	trace_buf_puts(out, key);
-	trace_buf_put_json_string(out, trace_text_span(text));
+	trace_buf_put_json_string(out, trace_text_str(text));
 }
 
 static void
@@ -100,14 +100,14 @@ put_name_and_thread(struct trace_buf *out, const struct trace_event *event, char
 
 /* What an async slice's begin and end both have. */
 static void
-put_identity(
-    struct trace_buf *out, const struct trace_event *event, char phase, struct trace_echo *echo)
+put_identity(struct trace_buf *out, const struct trace_event *event, char phase,
+    struct trace_text_cache *cache)
 {
 	uint64_t key = trace_hash_mix(event->label->hash + (uint8_t)phase, event->track->hash);
 
-	if (!trace_echo_repeat(echo, out, key)) {
+	if (!trace_text_cache_repeat(cache, out, key)) {
 		put_name_and_thread(out, event, phase);
-		trace_echo_learn(echo, out, key);
+		trace_text_cache_learn(cache, out, key);
 	}
 	if (event->id != NULL)
 		put_async_id(out, event);
@@ -182,7 +182,7 @@ put_depth_and_flags(struct trace_buf *out, const struct trace_event *event)
 }
 
 static void
-put_nesting(struct trace_buf *out, const struct trace_event *event, struct trace_echo *echo)
+put_nesting(struct trace_buf *out, const struct trace_event *event, struct trace_text_cache *cache)
 {
 	if (event->stack == NULL || !has_depth(event)) {
 		put_depth_and_flags(out, event);
@@ -192,19 +192,19 @@ put_nesting(struct trace_buf *out, const struct trace_event *event, struct trace
 	uint64_t key =
 	    trace_hash_mix(event->stack->hash, (uint64_t)event->depth << 16 | event->flags);
 
-	if (!trace_echo_repeat(echo, out, key)) {
+	if (!trace_text_cache_repeat(cache, out, key)) {
 		put_depth_and_flags(out, event);
-		trace_echo_learn(echo, out, key);
+		trace_text_cache_learn(cache, out, key);
 	}
 }
 
 static void
-put_args(struct trace_buf *out, const struct trace_text *args, struct trace_echo *echo)
+put_args(struct trace_buf *out, const struct trace_text *args, struct trace_text_cache *cache)
 {
-	if (!trace_echo_repeat(echo, out, args->hash)) {
+	if (!trace_text_cache_repeat(cache, out, args->hash)) {
 		trace_buf_puts(out, ",\"args\":");
-		trace_value_put_json(out, trace_text_span(args));
-		trace_echo_learn(echo, out, args->hash);
+		trace_value_put_json(out, trace_text_str(args));
+		trace_text_cache_learn(cache, out, args->hash);
 	}
 }
 
@@ -222,7 +222,7 @@ put_frames(struct trace_buf *out, const struct trace_stack *stack)
 	while (count-- > 0) {
 		if (run[count]->parent != NULL)
 			trace_buf_putc(out, ',');
-		trace_buf_put_json_string(out, trace_text_span(run[count]->label->name));
+		trace_buf_put_json_string(out, trace_text_str(run[count]->label->name));
 	}
 }
 
@@ -247,11 +247,11 @@ put_sample(struct trace_buf *out, const struct trace_event *sample)
 
 /* A member of the model replaces one of the same name that was passed through. */
 static bool
-is_replaced(const struct trace_event *event, struct trace_span key)
+is_replaced(const struct trace_event *event, struct trace_str key)
 {
 	const struct trace_label *label = event->label;
 
-#define REPLACES(name, is_written) (trace_span_is(key, name) && (is_written))
+#define REPLACES(name, is_written) (trace_str_is(key, name) && (is_written))
 	return REPLACES("dur", is_complete(event)) || REPLACES("tdur", has_thread_dur(event)) ||
 	    REPLACES("ts", event->ts != TRACE_NONE) || REPLACES("tts", has_thread_clock(event)) ||
 	    REPLACES("ph", true) || REPLACES("pid", true) || REPLACES("tid", true) ||
@@ -262,7 +262,7 @@ is_replaced(const struct trace_event *event, struct trace_span key)
 	    REPLACES("stack_id", has_depth(event) && event->stack != NULL) ||
 	    REPLACES("parent_stack_id", has_depth(event) && event->stack != NULL) ||
 	    (event->id != NULL &&
-		trace_span_is(key,
+		trace_str_is(key,
 		    (event->flags & (TRACE_FLAG_ID_LOCAL | TRACE_FLAG_ID_GLOBAL)) != 0 ? "id2"
 										       : "id"));
 #undef REPLACES
@@ -271,8 +271,8 @@ is_replaced(const struct trace_event *event, struct trace_span key)
 static void
 put_extra(struct trace_buf *out, const struct trace_event *event)
 {
-	struct trace_cursor members = trace_value_enter(trace_text_span(event->extra));
-	struct trace_span key, value;
+	struct trace_cursor members = trace_value_enter(trace_text_str(event->extra));
+	struct trace_str key, value;
 
 	while (trace_value_next_member(&members, &key, &value)) {
 		if (is_replaced(event, key))
@@ -285,9 +285,10 @@ put_extra(struct trace_buf *out, const struct trace_event *event)
 }
 
 static void
-put_async_end(struct trace_buf *out, const struct trace_event *event, struct trace_echo *echo)
+put_async_end(
+    struct trace_buf *out, const struct trace_event *event, struct trace_text_cache *cache)
 {
-	put_identity(out, event, event->phase == 'S' ? 'F' : 'e', echo);
+	put_identity(out, event, event->phase == 'S' ? 'F' : 'e', cache);
 
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), ",\"ts\":");
 
@@ -300,7 +301,7 @@ put_async_end(struct trace_buf *out, const struct trace_event *event, struct tra
 
 void
 trace_json_put_event(struct trace_buf *out, const struct trace_event *event,
-    struct trace_builder *builder, struct trace_echo *echo)
+    struct trace_builder *builder, struct trace_text_cache *cache)
 {
 	struct trace_event plain;
 
@@ -309,17 +310,17 @@ trace_json_put_event(struct trace_buf *out, const struct trace_event *event,
 		trace_sched_to_plain(&plain, builder);
 		event = &plain;
 	}
-	put_identity(out, event, phase_of(event), echo);
+	put_identity(out, event, phase_of(event), cache);
 	put_numbers(out, event);
-	put_nesting(out, event, echo);
+	put_nesting(out, event, cache);
 	put_text(out, ",\"file\":", event->label->file);
 	if (event->type == TRACE_TYPE_SAMPLE)
 		put_sample(out, event);
 	if (event->extra != NULL)
 		put_extra(out, event);
 	if (event->args != NULL)
-		put_args(out, event->args, echo);
+		put_args(out, event->args, cache);
 	trace_buf_putc(out, '}');
 	if (event->type == TRACE_TYPE_SLICE && is_async(event))
-		put_async_end(out, event, echo);
+		put_async_end(out, event, cache);
 }

@@ -2,8 +2,8 @@
 #ifndef TRACE_EXPORT_JSON_EVENT_H
 #define TRACE_EXPORT_JSON_EVENT_H
 
-#include "base/echo.h"
-#include "stream/builder.h"
+#include "base/text_cache.h"
+#include "model/builder.h"
 
 /* What comes before every event of a list but the first. */
 #define TRACE_JSON_SEPARATOR ",\n"
@@ -18,10 +18,10 @@ trace_json_shows(const struct trace_event *event)
 
 /*
  * Writes the separator and the event; for an async slice, its begin and then its end. The builder
- * keeps the rows made for scheduler events (see stream/sched_plain.h); a meta event needs none.
+ * keeps the rows made for scheduler events (see model/sched_plain.h); a meta event needs none.
  * The echo may be NULL.
  */
-void trace_json_put_event(
-    struct trace_buf *out, const struct trace_event *, struct trace_builder *, struct trace_echo *);
+void trace_json_put_event(struct trace_buf *out, const struct trace_event *, struct trace_builder *,
+    struct trace_text_cache *);
 
 #endif

@@ -21,14 +21,14 @@ static void
 render_events(const void *context, const struct trace_batch *batch, struct trace_buf *out)
 {
 	struct trace_builder builder = { 0 };
-	struct trace_echo echo = { 0 };
+	struct trace_text_cache cache = { 0 };
 
 	(void)context;
 	trace_buf_room(out, batch->count * USUAL_EVENT_BYTES);
 	for (size_t i = 0; i < batch->count; i++) {
 		trace_event_prefetch(batch->events, i, batch->count);
 		if (trace_json_shows(&batch->events[i]))
-			trace_json_put_event(out, &batch->events[i], &builder, &echo);
+			trace_json_put_event(out, &batch->events[i], &builder, &cache);
 	}
 	trace_builder_free(&builder);
 }
@@ -49,7 +49,7 @@ write_first_event(struct json_sink *sink, struct trace_batch *batch)
 		return 0;
 	sink->has_events = true;
 	trace_buf_consume(&sink->text, 1);
-	if (trace_output_write(sink->renderer.output, TRACE_SPAN(OPENING)) < 0)
+	if (trace_output_write(sink->renderer.output, TRACE_STR(OPENING)) < 0)
 		return -1;
 	return trace_output_drain(sink->renderer.output, &sink->text);
 }
@@ -63,7 +63,7 @@ take_untimed(struct json_sink *sink, const struct trace_batch *batch)
 		if (event->type == TRACE_TYPE_META && event->phase == TRACE_META_MEMBER) {
 			trace_json_members_add(&sink->members, event);
 		} else if (event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW) {
-			return trace_fail(sink->stage.report,
+			return trace_fail(sink->stage.diag,
 			    "a call tree or statistics have no times to show as trace JSON; try --jsonl");
 		}
 	}
@@ -111,13 +111,13 @@ json_free(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_json_sink_new(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+trace_json_sink_new(const struct trace_export_opts *opts, struct trace_output *output,
+    struct trace_diagnostics *diag)
 {
 	struct json_sink *sink = TRACE_NEW(struct json_sink);
 	struct trace_stage *ties = trace_ties_new();
 
-	(void)report;
+	(void)diag;
 	sink->stage =
 	    (struct trace_stage){ .push = json_push, .finish = json_finish, .free = json_free };
 	sink->renderer = (struct trace_renderer){ .output = output, .render = render_events };

@@ -3,7 +3,7 @@
 #define TRACE_EXPORT_JSON_MEMBERS_H
 
 #include "base/map.h"
-#include "stream/event.h"
+#include "model/event.h"
 
 struct trace_json_member {
 	const struct trace_text *key, *value;
@@ -12,7 +12,7 @@ struct trace_json_member {
 
 /* All zeros is empty. */
 struct trace_json_members {
-	struct trace_store *store;
+	struct trace_arena *arena;
 	TRACE_ARRAY(struct trace_json_member) list;
 	struct trace_map first_of_key, repeats, seen;
 };

@@ -29,7 +29,7 @@ struct closing {
 
 struct trace_json_parts {
 	const char *path;
-	struct trace_report *report;
+	struct trace_diagnostics *diag;
 	struct trace_buf names, piece, scratch;
 	struct closing first, later;
 	uint32_t shared_count;
@@ -41,15 +41,15 @@ struct trace_json_parts {
 };
 
 static void
-put_event(struct trace_buf *out, struct trace_span event, uint32_t shared)
+put_event(struct trace_buf *out, struct trace_str event, uint32_t shared)
 {
 	if (shared != 0) {
 		trace_buf_puts(out, TRACE_JSON_SEPARATOR "{\"" TRACE_SHARED_KEY "\":");
 		trace_buf_put_int(out, shared);
 		trace_buf_putc(out, ',');
-		event = trace_span_after(event, strlen(TRACE_JSON_SEPARATOR "{"));
+		event = trace_str_after(event, strlen(TRACE_JSON_SEPARATOR "{"));
 	}
-	trace_buf_put_span(out, event);
+	trace_buf_put_str(out, event);
 }
 
 uint32_t
@@ -72,15 +72,15 @@ trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trace_eve
 		parts->scratch.len = 0;
 		trace_json_put_event(&parts->scratch, meta, NULL, NULL);
 		put_event(
-		    &parts->names, trace_buf_span(&parts->scratch), trace_json_parts_share(parts));
+		    &parts->names, trace_buf_str(&parts->scratch), trace_json_parts_share(parts));
 		return;
 	}
 	add_member(&parts->first, meta);
-	if (trace_text_span(meta->args).len <= SMALL_MEMBER_BYTES)
+	if (trace_text_str(meta->args).len <= SMALL_MEMBER_BYTES)
 		add_member(&parts->later, meta);
 }
 
-static struct trace_span
+static struct trace_str
 closing_of(struct trace_json_parts *parts, size_t index)
 {
 	struct closing *closing = index == 0 ? &parts->first : &parts->later;
@@ -90,7 +90,7 @@ closing_of(struct trace_json_parts *parts, size_t index)
 		trace_json_members_put(&closing->members, &closing->text);
 		closing->is_stale = false;
 	}
-	return trace_buf_span(&closing->text);
+	return trace_buf_str(&closing->text);
 }
 
 uint64_t
@@ -103,18 +103,18 @@ trace_json_parts_bytes(struct trace_json_parts *parts)
 static int
 spool_piece(struct trace_json_parts *parts)
 {
-	struct trace_span piece = trace_buf_span(&parts->piece);
+	struct trace_str piece = trace_buf_str(&parts->piece);
 
 	parts->hash = trace_hash_mix(parts->hash, trace_hash(piece));
 	parts->spooled += piece.len;
 	parts->piece.len = 0;
 	return trace_write_all(parts->fd, piece.bytes, piece.len) < 0
-	    ? trace_fail_temp_file(parts->report)
+	    ? trace_fail_temp_file(parts->diag)
 	    : 0;
 }
 
 int
-trace_json_parts_add(struct trace_json_parts *parts, struct trace_span event, uint32_t shared)
+trace_json_parts_add(struct trace_json_parts *parts, struct trace_str event, uint32_t shared)
 {
 	put_event(&parts->piece, event, shared);
 	return parts->piece.len >= PIECE_BYTES ? spool_piece(parts) : 0;
@@ -124,7 +124,7 @@ int
 trace_json_parts_cut(struct trace_json_parts *parts)
 {
 	if (parts->part_ends.count == MAX_PARTS)
-		return trace_fail(parts->report,
+		return trace_fail(parts->diag,
 		    "--split gives more than %d parts; ask for larger ones", MAX_PARTS);
 	if (spool_piece(parts) < 0)
 		return -1;
@@ -146,7 +146,7 @@ path_of(const struct trace_json_parts *parts, size_t index)
 
 	if (stem >= ending && memcmp(suffix - ending, ".json", ending) == 0)
 		stem -= ending;
-	return trace_format("%.*s.%0*zu.json%s", (int)stem, path,
+	return trace_asprintf("%.*s.%0*zu.json%s", (int)stem, path,
 	    3 + (count > 999) + (count > 9999), index + 1, suffix);
 }
 
@@ -160,13 +160,13 @@ copy_events(struct trace_json_parts *parts, size_t index, struct trace_output *o
 	/* The first event of the list takes no comma. */
 	if (parts->names.len == 0)
 		at++;
-	else if (trace_output_write(output, trace_span_after(trace_buf_span(&parts->names), 1)) < 0)
+	else if (trace_output_write(output, trace_str_after(trace_buf_str(&parts->names), 1)) < 0)
 		return -1;
 	for (size_t len; at < end; at += len) {
 		len = (size_t)TRACE_MIN(end - at, PIECE_BYTES);
 		if (trace_read_at(parts->fd, piece, len, at) < 0)
-			return trace_fail_temp_file(parts->report);
-		if (trace_output_write(output, (struct trace_span){ piece, len }) < 0)
+			return trace_fail_temp_file(parts->diag);
+		if (trace_output_write(output, (struct trace_str){ piece, len }) < 0)
 			return -1;
 	}
 	return 0;
@@ -182,7 +182,7 @@ write_part(struct trace_json_parts *parts, size_t index, struct trace_output *ou
 	if (trace_output_drain(output, text) < 0 || copy_events(parts, index, output) < 0)
 		return -1;
 	trace_buf_puts(text, "\n]");
-	trace_buf_put_span(text, closing_of(parts, index));
+	trace_buf_put_str(text, closing_of(parts, index));
 	trace_buf_puts(text, "}\n");
 	return trace_output_drain(output, text) < 0 ? -1 : trace_output_flush(output);
 }
@@ -198,7 +198,7 @@ write_together(struct trace_json_parts *parts, size_t first, size_t count)
 	for (size_t i = 0; result == 0 && i < count; i++) {
 		char *path = path_of(parts, first + i);
 
-		outputs[i] = trace_output_open(path, TRACE_OUTPUT_WHOLE, parts->report);
+		outputs[i] = trace_output_open(path, TRACE_OUTPUT_WHOLE, parts->diag);
 		result = outputs[i] != NULL ? write_part(parts, first + i, outputs[i]) : -1;
 		free(path);
 	}
@@ -222,13 +222,13 @@ trace_json_parts_write(struct trace_json_parts *parts)
 		result = write_together(parts, i, TRACE_MIN(count - i, at_once));
 	if (result == 0 && access(stale, F_OK) == 0)
 		trace_note(
-		    parts->report, "%s and any after it are left from an earlier split", stale);
+		    parts->diag, "%s and any after it are left from an earlier split", stale);
 	free(stale);
 	return result;
 }
 
 static int
-check_path(const char *path, struct trace_report *report)
+check_path(const char *path, struct trace_diagnostics *diag)
 {
 	char *first = path_of(&(struct trace_json_parts){ .path = path }, 0);
 	struct stat named;
@@ -238,30 +238,30 @@ check_path(const char *path, struct trace_report *report)
 	if ((stat(path, &named) == 0 && !S_ISREG(named.st_mode)) ||
 	    strcmp(path, "/dev/stdout") == 0)
 		result = trace_fail(
-		    report, "%s: not a regular file, so it cannot name the parts of a split", path);
+		    diag, "%s: not a regular file, so it cannot name the parts of a split", path);
 	else if (trace_replacement_try(first) < 0)
-		result = trace_fail_errno(report, "%s: cannot write", first);
+		result = trace_fail_errno(diag, "%s: cannot write", first);
 	free(first);
 	return result;
 }
 
 struct trace_json_parts *
-trace_json_parts_new(const char *path, struct trace_report *report)
+trace_json_parts_new(const char *path, struct trace_diagnostics *diag)
 {
-	if (check_path(path, report) < 0)
+	if (check_path(path, diag) < 0)
 		return NULL;
 
 	int fd = trace_temp_file();
 
 	if (fd < 0) {
-		trace_fail_temp_file(report);
+		trace_fail_temp_file(diag);
 		return NULL;
 	}
 
 	struct trace_json_parts *parts = TRACE_NEW(struct trace_json_parts);
 
 	parts->path = path;
-	parts->report = report;
+	parts->diag = diag;
 	parts->fd = fd;
 	return parts;
 }

@@ -5,8 +5,8 @@
 #ifndef TRACE_EXPORT_JSON_PARTS_H
 #define TRACE_EXPORT_JSON_PARTS_H
 
-#include "base/report.h"
-#include "stream/event.h"
+#include "base/diagnostics.h"
+#include "model/event.h"
 
 /* What marking an event as shared adds to its text, at most. */
 enum { TRACE_PART_MARK_BYTES = 24 };
@@ -14,7 +14,7 @@ enum { TRACE_PART_MARK_BYTES = 24 };
 struct trace_json_parts;
 
 /* Borrows both. NULL on failure. */
-struct trace_json_parts *trace_json_parts_new(const char *path, struct trace_report *report);
+struct trace_json_parts *trace_json_parts_new(const char *path, struct trace_diagnostics *diag);
 void trace_json_parts_free(struct trace_json_parts *parts);
 
 /* Every part gets the names and the small top-level members; the first gets the large ones too. */
@@ -24,7 +24,7 @@ void trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trac
 uint32_t trace_json_parts_share(struct trace_json_parts *parts);
 
 /* Adds what trace_json_put_event() wrote to the open part, marked as shared unless that is 0. */
-int trace_json_parts_add(struct trace_json_parts *parts, struct trace_span event, uint32_t shared);
+int trace_json_parts_add(struct trace_json_parts *parts, struct trace_str event, uint32_t shared);
 
 /* The most that the open part would take if it were closed now. */
 uint64_t trace_json_parts_bytes(struct trace_json_parts *parts);

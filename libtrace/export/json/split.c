@@ -28,7 +28,7 @@ struct split {
 static int
 write_slice(struct split *split, const struct open_slice *slice)
 {
-	return trace_json_parts_add(split->parts, trace_buf_span(&slice->text), slice->shared);
+	return trace_json_parts_add(split->parts, trace_buf_str(&slice->text), slice->shared);
 }
 
 static int
@@ -103,7 +103,7 @@ make_room(struct split *split, size_t bytes)
 
 	if (needed <= max_bytes)
 		return 0;
-	return trace_fail(split->stage.report,
+	return trace_fail(split->stage.diag,
 	    "--split: a part needs at least %" PRIu64 " bytes for the trace's names and metadata, "
 	    "%zu slices that are open at once and new events; give a larger size",
 	    needed, split->open.count);
@@ -136,7 +136,7 @@ add_event(struct split *split, const struct trace_event *event)
 	    make_room(split, split->text.len + (lasts ? TRACE_PART_MARK_BYTES : 0)) < 0)
 		return -1;
 	if (!lasts)
-		return trace_json_parts_add(split->parts, trace_buf_span(&split->text), 0);
+		return trace_json_parts_add(split->parts, trace_buf_str(&split->text), 0);
 	hold_open(split, trace_event_end(event));
 	return 0;
 }
@@ -156,7 +156,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 			trace_json_parts_add_meta(split->parts, event);
 		else if (event->type != TRACE_TYPE_CONTROL)
 			result = trace_fail(
-			    stage->report, "a call tree or statistics have no times to split by");
+			    stage->diag, "a call tree or statistics have no times to split by");
 	}
 	trace_builder_free(&split->builder);
 	trace_batch_free(batch);
@@ -192,9 +192,10 @@ free_split(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_split_new(const struct trace_split_opts *opts, const char *path, struct trace_report *report)
+trace_split_new(
+    const struct trace_split_opts *opts, const char *path, struct trace_diagnostics *diag)
 {
-	struct trace_json_parts *parts = trace_json_parts_new(path, report);
+	struct trace_json_parts *parts = trace_json_parts_new(path, diag);
 
 	if (parts == NULL)
 		return NULL;

@@ -8,7 +8,7 @@ enum { MAX_NESTING = 16 };
 
 /* Whether the text, which is no integer, is what a double would be printed as. */
 static bool
-survives_as_double(struct trace_span text)
+survives_as_double(struct trace_str text)
 {
 	return text.len <= DBL_DIG && text.bytes[text.len - 1] != '0' &&
 	    memchr(text.bytes, 'e', text.len) == NULL &&
@@ -17,11 +17,11 @@ survives_as_double(struct trace_span text)
 }
 
 static void
-put_number(struct trace_buf *out, struct trace_span text)
+put_number(struct trace_buf *out, struct trace_str text)
 {
 	int64_t integer;
 
-	if (trace_parse_integer(text, &integer) && !trace_span_is(text, "-0"))
+	if (trace_parse_integer(text, &integer) && !trace_str_is(text, "-0"))
 		trace_proto_put_varint(out, ANNOTATION_INT, (uint64_t)integer);
 	else if (survives_as_double(text))
 		trace_proto_put_double(out, ANNOTATION_DOUBLE, trace_parse_double(text));
@@ -30,7 +30,7 @@ put_number(struct trace_buf *out, struct trace_span text)
 }
 
 /* Takes a string or a number. */
-static struct trace_span
+static struct trace_str
 take_text(struct trace_cursor *value)
 {
 	value->at++;
@@ -49,7 +49,7 @@ put_parts(struct writer *writer, uint32_t field, struct trace_cursor *value, uns
 		size_t mark = trace_proto_open(&writer->out, field);
 
 		if (has_keys) {
-			struct trace_span key = take_text(value);
+			struct trace_str key = take_text(value);
 
 			trace_proto_put_varint(&writer->out, ANNOTATION_NAME_IID,
 			    trace_perfetto_intern_text(
@@ -72,7 +72,7 @@ put_value(struct writer *writer, struct trace_cursor *value, unsigned depth)
 {
 	char tag = *value->at;
 	struct trace_buf *out = &writer->out;
-	struct trace_span whole;
+	struct trace_str whole;
 
 	if (tag == TRACE_VALUE_STRING) {
 		trace_proto_put_bytes(out, ANNOTATION_STRING, take_text(value));
@@ -93,7 +93,7 @@ put_value(struct writer *writer, struct trace_cursor *value, unsigned depth)
 }
 
 bool
-trace_perfetto_put_annotations(struct writer *writer, struct trace_span args)
+trace_perfetto_put_annotations(struct writer *writer, struct trace_str args)
 {
 	struct trace_cursor value = trace_cursor_of(args);
 

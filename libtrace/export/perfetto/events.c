@@ -23,7 +23,7 @@ put_location(struct writer *writer, const struct trace_label *label)
 	if (mark != 0) {
 		if (label->file != NULL)
 			trace_proto_put_bytes(
-			    &writer->interned, LOCATION_FILE, trace_text_span(label->file));
+			    &writer->interned, LOCATION_FILE, trace_text_str(label->file));
 		trace_proto_put_varint(&writer->interned, LOCATION_LINE, label->line);
 		trace_proto_close(&writer->interned, mark);
 	}
@@ -41,7 +41,7 @@ close_event(struct writer *writer, size_t mark, const struct trace_event *event,
 	trace_perfetto_put_iid(writer, EVENT_NAME_IID, INTERNED_NAME, label->name);
 	if (label->file != NULL || label->line != 0)
 		put_location(writer, label);
-	if (!trace_perfetto_put_annotations(writer, trace_text_span(event->args)))
+	if (!trace_perfetto_put_annotations(writer, trace_text_str(event->args)))
 		unsaid |= UNSAID_ARGS;
 	trace_proto_close(&writer->out, mark);
 	trace_perfetto_put_exact(writer, event, thread, unsaid);
@@ -49,7 +49,7 @@ close_event(struct writer *writer, size_t mark, const struct trace_event *event,
 }
 
 static uint64_t
-flow_number(const struct trace_event *event, struct trace_span id)
+flow_number(const struct trace_event *event, struct trace_str id)
 {
 	return trace_hash_mix(event->track->input, trace_hash(id));
 }
@@ -58,14 +58,14 @@ flow_number(const struct trace_event *event, struct trace_span id)
 static void
 put_bound_flow(struct writer *writer, const struct trace_event *event)
 {
-	struct trace_span extra = trace_text_span(event->extra),
-			  id = member_text(event->extra, "bind_id");
+	struct trace_str extra = trace_text_str(event->extra),
+			 id = member_text(event->extra, "bind_id");
 
 	if (id.bytes == NULL)
 		return;
-	if (trace_value_tag(trace_value_member(extra, TRACE_SPAN("flow_out"))) == TRACE_VALUE_TRUE)
+	if (trace_value_tag(trace_value_member(extra, TRACE_STR("flow_out"))) == TRACE_VALUE_TRUE)
 		trace_proto_put_fixed64(&writer->out, EVENT_FLOW_IDS, flow_number(event, id));
-	else if (trace_value_tag(trace_value_member(extra, TRACE_SPAN("flow_in"))) ==
+	else if (trace_value_tag(trace_value_member(extra, TRACE_STR("flow_in"))) ==
 	    TRACE_VALUE_TRUE)
 		trace_proto_put_fixed64(
 		    &writer->out, EVENT_ENDING_FLOW_IDS, flow_number(event, id));
@@ -87,7 +87,7 @@ write_slice(struct writer *writer, struct task *thread, const struct trace_event
 	if ((event->flags & TRACE_FLAG_UNFINISHED) != 0) {
 		size_t annotation = trace_proto_open(out, EVENT_ANNOTATIONS);
 
-		trace_proto_put_bytes(out, ANNOTATION_NAME, TRACE_SPAN(UNFINISHED_ANNOTATION));
+		trace_proto_put_bytes(out, ANNOTATION_NAME, TRACE_STR(UNFINISHED_ANNOTATION));
 		trace_proto_put_varint(out, ANNOTATION_BOOL, true);
 		trace_proto_close(out, annotation);
 	}
@@ -103,7 +103,7 @@ write_flow(struct writer *writer, const struct task *thread, const struct trace_
 
 	trace_proto_put_varint(out, LEGACY_PHASE, (uint8_t)event->phase);
 	trace_proto_put_varint(
-	    out, LEGACY_UNSCOPED_ID, flow_number(event, trace_text_span(event->id)));
+	    out, LEGACY_UNSCOPED_ID, flow_number(event, trace_text_str(event->id)));
 	if (member_text(event->extra, "bp").bytes != NULL)
 		trace_proto_put_varint(out, LEGACY_BIND_TO_ENCLOSING, true);
 	trace_proto_close(out, legacy);
@@ -121,33 +121,33 @@ write_unseen(struct writer *writer, const struct task *thread, const struct trac
 
 /* Each series is a track of the process, named as Perfetto names it from JSON. */
 static uint64_t
-counter_uuid(struct writer *writer, const struct trace_event *event, struct trace_span series)
+counter_uuid(struct writer *writer, const struct trace_event *event, struct trace_str series)
 {
 	struct trace_buf *name = &writer->scratch;
 
 	name->len = 0;
-	trace_buf_put_span(name, trace_text_span(event->label->name));
+	trace_buf_put_str(name, trace_text_str(event->label->name));
 	if (event->id != NULL) {
 		trace_buf_puts(name, " id: ");
-		trace_buf_put_span(name, trace_text_span(event->id));
+		trace_buf_put_str(name, trace_text_str(event->id));
 	}
-	if (!trace_span_is(series, "value")) {
+	if (!trace_str_is(series, "value")) {
 		trace_buf_putc(name, ' ');
-		trace_buf_put_span(name, series);
+		trace_buf_put_str(name, series);
 	}
 
 	struct trace_map_slot *slot = trace_map_put(&writer->counters,
-	    trace_hash_mix(event->track->process_key, trace_hash(trace_buf_span(name))));
+	    trace_hash_mix(event->track->process_key, trace_hash(trace_buf_str(name))));
 
 	if (slot->number == 0)
 		slot->number = trace_perfetto_describe(writer,
-		    trace_perfetto_process_of(writer, event->track, TRACE_NO_SPAN)->lane.uuid,
-		    trace_buf_span(name), true);
+		    trace_perfetto_process_of(writer, event->track, TRACE_NO_STR)->lane.uuid,
+		    trace_buf_str(name), true);
 	return slot->number;
 }
 
 static void
-put_counter_value(struct trace_buf *out, struct trace_span number)
+put_counter_value(struct trace_buf *out, struct trace_str number)
 {
 	int64_t integer;
 
@@ -160,10 +160,10 @@ put_counter_value(struct trace_buf *out, struct trace_span number)
 static void
 write_counter(struct writer *writer, const struct task *thread, const struct trace_event *event)
 {
-	struct trace_cursor members = trace_value_enter(trace_text_span(event->args));
-	struct trace_span series, value;
+	struct trace_cursor members = trace_value_enter(trace_text_str(event->args));
+	struct trace_str series, value;
 
-	while (trace_value_tag(trace_text_span(event->args)) == TRACE_VALUE_OBJECT &&
+	while (trace_value_tag(trace_text_str(event->args)) == TRACE_VALUE_OBJECT &&
 	    trace_value_next_member(&members, &series, &value)) {
 		if (!trace_is_json_number(trace_value_text(value)))
 			continue;
@@ -182,14 +182,14 @@ write_counter(struct writer *writer, const struct task *thread, const struct tra
 static bool
 write_name(struct writer *writer, const struct trace_event *event)
 {
-	struct trace_span kind = trace_text_span(event->label->name),
-			  name = member_text(event->args, "name");
+	struct trace_str kind = trace_text_str(event->label->name),
+			 name = member_text(event->args, "name");
 
 	if (event->phase != TRACE_META_CHROME || name.bytes == NULL)
 		return false;
-	if (trace_span_is(kind, "thread_name"))
+	if (trace_str_is(kind, "thread_name"))
 		trace_perfetto_thread_of(writer, event->track, name);
-	else if (trace_span_is(kind, "process_name"))
+	else if (trace_str_is(kind, "process_name"))
 		trace_perfetto_process_of(writer, event->track, name);
 	else
 		return false;
@@ -203,7 +203,7 @@ trace_perfetto_write(struct writer *writer, const struct trace_event *event)
 		return;
 
 	struct task *thread = trace_perfetto_thread_of(
-	    writer, event->track, trace_text_span(event->track->thread_name));
+	    writer, event->track, trace_text_str(event->track->thread_name));
 
 	if (event->type == TRACE_TYPE_SLICE || event->type == TRACE_TYPE_INSTANT)
 		write_slice(writer, thread, event);

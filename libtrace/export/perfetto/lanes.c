@@ -91,17 +91,17 @@ better_lane(
 }
 
 /* An async lane is named for its first slice, or for the track that it was read from. */
-static struct trace_span
+static struct trace_str
 lane_name(const struct trace_event *event)
 {
-	struct trace_span id = trace_text_span(event->id);
+	struct trace_str id = trace_text_str(event->id);
 	const char *at = (event->flags & TRACE_FLAG_ID_TRACK) != 0 && id.len > 0
 	    ? memrchr(id.bytes, '@', id.len)
 	    : NULL;
 
 	if ((event->flags & TRACE_FLAG_ASYNC) == 0)
-		return TRACE_SPAN("overlapping");
-	return at != NULL ? trace_span_between(id.bytes, at) : trace_text_span(event->label->name);
+		return TRACE_STR("overlapping");
+	return at != NULL ? trace_str_between(id.bytes, at) : trace_text_str(event->label->name);
 }
 
 static struct lane *
@@ -109,8 +109,8 @@ borrow(struct writer *writer, const struct task *thread, const struct trace_even
 {
 	const struct task *owner = (event->flags & TRACE_FLAG_ASYNC) == 0
 	    ? thread
-	    : trace_perfetto_process_of(writer, event->track, TRACE_NO_SPAN);
-	struct trace_span name = lane_name(event);
+	    : trace_perfetto_process_of(writer, event->track, TRACE_NO_STR);
+	struct trace_str name = lane_name(event);
 	uint64_t pool_key = trace_hash_mix(owner->lane.uuid, trace_hash(name)) | 1;
 	struct trace_map_slot *pool = trace_map_put(&writer->pools, pool_key);
 	struct lane *lane = pool->pointer;
@@ -118,7 +118,7 @@ borrow(struct writer *writer, const struct task *thread, const struct trace_even
 	if (lane != NULL && lane->last_ts <= event->ts) {
 		pool->pointer = lane->older;
 	} else {
-		lane = trace_store_alloc(writer->store, sizeof(*lane));
+		lane = trace_arena_alloc(writer->arena, sizeof(*lane));
 		trace_perfetto_add_lane(
 		    writer, lane, trace_perfetto_describe(writer, owner->lane.uuid, name, false));
 		lane->pool_key = pool_key;

@@ -29,7 +29,7 @@ trace_perfetto_close_packet(struct writer *writer)
 {
 	if (writer->interned.len > 0)
 		trace_proto_put_bytes(
-		    &writer->out, PACKET_INTERNED_DATA, trace_buf_span(&writer->interned));
+		    &writer->out, PACKET_INTERNED_DATA, trace_buf_str(&writer->interned));
 	writer->interned.len = 0;
 	trace_proto_close(&writer->out, writer->packet_mark);
 }
@@ -61,7 +61,7 @@ trace_perfetto_open_interned(
 
 uint64_t
 trace_perfetto_intern_text(
-    struct writer *writer, enum interned_kind kind, struct trace_span text, uint64_t hash)
+    struct writer *writer, enum interned_kind kind, struct trace_str text, uint64_t hash)
 {
 	uint64_t iid;
 	size_t mark = trace_perfetto_open_interned(writer, kind, hash, &iid);
@@ -79,7 +79,7 @@ trace_perfetto_put_iid(
 {
 	if (text != NULL)
 		trace_proto_put_varint(&writer->out, field,
-		    trace_perfetto_intern_text(writer, kind, trace_text_span(text), text->hash));
+		    trace_perfetto_intern_text(writer, kind, trace_text_str(text), text->hash));
 }
 
 static void
@@ -93,7 +93,7 @@ static void
 put_text(struct trace_buf *out, enum exact_field field, const struct trace_text *text)
 {
 	if (text != NULL)
-		trace_proto_put_bytes(out, field, trace_text_span(text));
+		trace_proto_put_bytes(out, field, trace_text_str(text));
 }
 
 static void

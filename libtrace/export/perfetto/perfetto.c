@@ -133,7 +133,7 @@ start(struct sink *sink, int64_t first_ts, int64_t origin)
 	if (first_ts != TRACE_NONE && first_ts < 0)
 		writer->shift_ns = -first_ts;
 	if (writer->shift_ns > 0)
-		trace_note(sink->stage.report,
+		trace_note(sink->stage.diag,
 		    "Perfetto drops negative times, so it will show all times %" PRId64 " ns later",
 		    writer->shift_ns);
 	trace_perfetto_open_packet(writer, TRACE_NONE, true);
@@ -268,7 +268,7 @@ free_writer(struct writer *writer)
 	trace_map_free(&writer->cpus);
 	trace_map_free(&writer->borrowers);
 	trace_map_free(&writer->pools);
-	trace_store_release(writer->store);
+	trace_arena_release(writer->arena);
 	free((void *)writer->lanes.items);
 	free(writer->ends.items);
 	free(writer->frames.items);
@@ -288,8 +288,8 @@ free_sink(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_perfetto_sink_new(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report)
+trace_perfetto_sink_new(const struct trace_export_opts *opts, struct trace_output *output,
+    struct trace_diagnostics *diag)
 {
 	struct sink *sink = TRACE_NEW(struct sink);
 
@@ -297,9 +297,9 @@ trace_perfetto_sink_new(
 		.finish = finish,
 		.free = free_sink,
 		.needs = TRACE_NEED_SLICED | TRACE_NEED_SORTED,
-		.report = report };
+		.diag = diag };
 	sink->output = output;
 	(void)opts;
-	sink->writer.store = trace_store_new(4096);
+	sink->writer.arena = trace_arena_new(4096);
 	return &sink->stage;
 }

@@ -4,7 +4,7 @@
 
 #include "export/export.h"
 
-struct trace_stage *trace_perfetto_sink_new(
-    const struct trace_export_opts *opts, struct trace_output *output, struct trace_report *report);
+struct trace_stage *trace_perfetto_sink_new(const struct trace_export_opts *opts,
+    struct trace_output *output, struct trace_diagnostics *diag);
 
 #endif

@@ -7,8 +7,7 @@ enum { DEFAULT_PRIORITY = 120 };
 static uint64_t
 intern_mapping(struct writer *writer)
 {
-	uint64_t build_id =
-	    trace_perfetto_intern_text(writer, INTERNED_BUILD_ID, TRACE_SPAN(""), 0);
+	uint64_t build_id = trace_perfetto_intern_text(writer, INTERNED_BUILD_ID, TRACE_STR(""), 0);
 	uint64_t iid;
 	size_t mark = trace_perfetto_open_interned(writer, INTERNED_MAPPING, 0, &iid);
 
@@ -24,7 +23,7 @@ intern_frame(struct writer *writer, const struct trace_text *name, uint64_t mapp
 {
 	uint64_t hash = trace_text_hash(name), iid;
 	uint64_t function =
-	    trace_perfetto_intern_text(writer, INTERNED_FUNCTION, trace_text_span(name), hash);
+	    trace_perfetto_intern_text(writer, INTERNED_FUNCTION, trace_text_str(name), hash);
 	size_t mark = trace_perfetto_open_interned(writer, INTERNED_FRAME, hash, &iid);
 
 	if (mark != 0) {
@@ -90,14 +89,14 @@ member_number(const struct trace_event *event, const char *key, int32_t absent)
 
 /* In the bits of Linux 4.4, which Perfetto assumes when a trace names no kernel. */
 static uint64_t
-state_bits(struct trace_span letters)
+state_bits(struct trace_str letters)
 {
 	static const char states[] = "RSDTtXZPI";
 	static const uint16_t bits[] = { 0, 1, 2, 4, 8, 0x10, 0x20, 0x200, 0x402 };
 	const char *state =
 	    memchr(states, letters.len > 0 ? letters.bytes[0] : 'S', TRACE_COUNT_OF(bits));
 
-	if (trace_span_is(letters, "R+"))
+	if (trace_str_is(letters, "R+"))
 		return 0x800;
 	return bits[state != NULL ? state - states : 1];
 }
@@ -116,19 +115,19 @@ put_bundle(struct writer *writer, int32_t cpu, int64_t ts, int32_t tid, enum ftr
 	trace_proto_put_varint(
 	    out, FTRACE_TIMESTAMP, (uint64_t)trace_add_clamped(ts, writer->shift_ns));
 	trace_proto_put_varint(out, FTRACE_TID, (uint64_t)tid);
-	trace_proto_put_bytes(out, kind, trace_buf_span(&writer->scratch));
+	trace_proto_put_bytes(out, kind, trace_buf_str(&writer->scratch));
 	trace_proto_close(out, event);
 	trace_proto_close(out, bundle);
 }
 
 static void
 put_switch(struct writer *writer, struct cpu *cpu, int64_t ts, int32_t tid, int32_t priority,
-    struct trace_span name)
+    struct trace_str name)
 {
 	struct trace_buf *change = &writer->scratch;
 
 	change->len = 0;
-	trace_proto_put_bytes(change, SWITCH_PREV_NAME, trace_buf_span(&cpu->name));
+	trace_proto_put_bytes(change, SWITCH_PREV_NAME, trace_buf_str(&cpu->name));
 	trace_proto_put_varint(change, SWITCH_PREV_TID, (uint64_t)cpu->tid);
 	trace_proto_put_varint(change, SWITCH_PREV_PRIORITY, (uint64_t)cpu->priority);
 	trace_proto_put_varint(change, SWITCH_PREV_STATE, cpu->tid != 0 ? cpu->end_state : 0);
@@ -139,15 +138,15 @@ put_switch(struct writer *writer, struct cpu *cpu, int64_t ts, int32_t tid, int3
 	cpu->tid = tid;
 	cpu->priority = priority;
 	cpu->name.len = 0;
-	trace_buf_put_span(&cpu->name, name);
+	trace_buf_put_str(&cpu->name, name);
 }
 
 static void
 go_idle(struct writer *writer, struct cpu *cpu)
 {
 	trace_perfetto_open_packet(writer, TRACE_NONE, false);
-	put_switch(writer, cpu, cpu->end, 0, DEFAULT_PRIORITY, TRACE_SPAN("swapper"));
-	trace_proto_put_bytes(&writer->out, PACKET_EXACT, TRACE_NO_SPAN);
+	put_switch(writer, cpu, cpu->end, 0, DEFAULT_PRIORITY, TRACE_STR("swapper"));
+	trace_proto_put_bytes(&writer->out, PACKET_EXACT, TRACE_NO_STR);
 	trace_perfetto_close_packet(writer);
 }
 
@@ -158,7 +157,7 @@ cpu_of(struct writer *writer, int32_t number)
 	    trace_map_put(&writer->cpus, trace_hash_mix(0, (uint64_t)number));
 
 	if (slot->pointer == NULL) {
-		struct cpu *cpu = slot->pointer = trace_store_alloc(writer->store, sizeof(*cpu));
+		struct cpu *cpu = slot->pointer = trace_arena_alloc(writer->arena, sizeof(*cpu));
 
 		*cpu = (struct cpu){ .number = number, .priority = DEFAULT_PRIORITY };
 		trace_buf_puts(&cpu->name, "swapper");
@@ -176,8 +175,7 @@ trace_perfetto_write_sched(
 		go_idle(writer, cpu);
 	trace_perfetto_open_packet(writer, event->ts, true);
 	put_switch(writer, cpu, event->ts, thread->tid,
-	    member_number(event, "priority", DEFAULT_PRIORITY),
-	    trace_text_span(event->label->name));
+	    member_number(event, "priority", DEFAULT_PRIORITY), trace_text_str(event->label->name));
 	trace_perfetto_put_exact(writer, event, thread, UNSAID_ALL);
 	trace_perfetto_close_packet(writer);
 	cpu->end = trace_event_end(event);
@@ -193,11 +191,11 @@ trace_perfetto_write_state(
 	int32_t waker = member_number(event, "waker", -1);
 
 	trace_perfetto_open_packet(writer, event->ts, true);
-	if (waker >= 0 && trace_span_is(trace_text_span(event->label->name), "runnable")) {
+	if (waker >= 0 && trace_str_is(trace_text_str(event->label->name), "runnable")) {
 		writer->scratch.len = 0;
 		if (event->track->thread_name != NULL)
 			trace_proto_put_bytes(&writer->scratch, WAKING_NAME,
-			    trace_text_span(event->track->thread_name));
+			    trace_text_str(event->track->thread_name));
 		trace_proto_put_varint(&writer->scratch, WAKING_TID, (uint64_t)thread->tid);
 		put_bundle(writer, 0, event->ts, waker, FTRACE_WAKING);
 	}

@@ -9,7 +9,7 @@ number_for(struct writer *writer, const struct trace_text *id, int64_t least)
 {
 	int64_t number;
 
-	if (trace_parse_integer(trace_text_span(id), &number) && number >= least &&
+	if (trace_parse_integer(trace_text_str(id), &number) && number >= least &&
 	    number < FIRST_INVENTED_ID)
 		return (int32_t)number;
 	return FIRST_INVENTED_ID + writer->invented_ids++;
@@ -25,7 +25,7 @@ trace_perfetto_add_lane(struct writer *writer, struct lane *lane, uint64_t uuid)
 static struct task *
 new_task(struct writer *writer, uint64_t key, int32_t pid, int32_t tid)
 {
-	struct task *task = trace_store_alloc(writer->store, sizeof(*task));
+	struct task *task = trace_arena_alloc(writer->arena, sizeof(*task));
 
 	*task = (struct task){ .pid = pid, .tid = tid };
 	trace_perfetto_add_lane(writer, &task->lane, ++writer->last_uuid);
@@ -34,7 +34,7 @@ new_task(struct writer *writer, uint64_t key, int32_t pid, int32_t tid)
 
 /* Whether the name is news, which takes another descriptor. */
 static bool
-rename_task(struct task *task, struct trace_span name)
+rename_task(struct task *task, struct trace_str name)
 {
 	uint64_t before = task->name_hash;
 
@@ -45,14 +45,14 @@ rename_task(struct task *task, struct trace_span name)
 
 static void
 describe_task(struct writer *writer, const struct task *task, const struct trace_track *track,
-    struct trace_span name, bool is_thread)
+    struct trace_str name, bool is_thread)
 {
 	struct trace_buf *out = &writer->out;
 	const struct trace_text *id = is_thread ? track->tid : track->pid;
 	uint64_t traits = track->traits;
 
 	if (name.bytes == NULL && task->tid >= FIRST_INVENTED_ID)
-		name = trace_text_span(id);
+		name = trace_text_str(id);
 	if (!is_thread)
 		traits = (traits & TRACE_TRACK_PID_QUOTED) != 0
 		    ? TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED
@@ -73,8 +73,8 @@ describe_task(struct writer *writer, const struct task *task, const struct trace
 	trace_proto_close(out, mark);
 	trace_proto_close(out, descriptor);
 	mark = trace_proto_open(out, PACKET_EXACT);
-	trace_proto_put_bytes(out, EXACT_PID, trace_text_span(track->pid));
-	trace_proto_put_bytes(out, EXACT_TID, trace_text_span(id));
+	trace_proto_put_bytes(out, EXACT_PID, trace_text_str(track->pid));
+	trace_proto_put_bytes(out, EXACT_TID, trace_text_str(id));
 	trace_proto_put_varint(out, EXACT_TRAITS, traits);
 	trace_proto_close(out, mark);
 	trace_perfetto_close_packet(writer);
@@ -82,7 +82,7 @@ describe_task(struct writer *writer, const struct task *task, const struct trace
 
 struct task *
 trace_perfetto_process_of(
-    struct writer *writer, const struct trace_track *track, struct trace_span name)
+    struct writer *writer, const struct trace_track *track, struct trace_str name)
 {
 	struct task *process = trace_map_get(&writer->tasks, track->process_key);
 	bool is_new = process == NULL;
@@ -99,7 +99,7 @@ trace_perfetto_process_of(
 
 struct task *
 trace_perfetto_thread_of(
-    struct writer *writer, const struct trace_track *track, struct trace_span name)
+    struct writer *writer, const struct trace_track *track, struct trace_str name)
 {
 	uint64_t key = trace_hash_mix(track->process_key, track->tid->hash);
 	struct task *thread = trace_map_get(&writer->tasks, key);
@@ -107,7 +107,7 @@ trace_perfetto_thread_of(
 
 	if (is_new) {
 		int32_t pid =
-		    trace_perfetto_process_of(writer, track, trace_text_span(track->process_name))
+		    trace_perfetto_process_of(writer, track, trace_text_str(track->process_name))
 			->pid;
 
 		/* Thread 0 is the idle task to Perfetto, whatever its process. */
@@ -120,7 +120,7 @@ trace_perfetto_thread_of(
 
 uint64_t
 trace_perfetto_describe(
-    struct writer *writer, uint64_t parent_uuid, struct trace_span name, bool is_counter)
+    struct writer *writer, uint64_t parent_uuid, struct trace_str name, bool is_counter)
 {
 	struct trace_buf *out = &writer->out;
 
@@ -132,9 +132,9 @@ trace_perfetto_describe(
 	trace_proto_put_varint(out, TRACK_PARENT_UUID, parent_uuid);
 	trace_proto_put_bytes(out, TRACK_NAME, name);
 	if (is_counter)
-		trace_proto_put_bytes(out, TRACK_COUNTER, TRACE_NO_SPAN);
+		trace_proto_put_bytes(out, TRACK_COUNTER, TRACE_NO_STR);
 	trace_proto_close(out, descriptor);
-	trace_proto_put_bytes(out, PACKET_EXACT, TRACE_NO_SPAN);
+	trace_proto_put_bytes(out, PACKET_EXACT, TRACE_NO_STR);
 	trace_perfetto_close_packet(writer);
 	return writer->last_uuid;
 }

@@ -6,9 +6,9 @@
 #include "base/heap.h"
 #include "base/map.h"
 #include "base/protobuf.h"
-#include "stream/event.h"
+#include "model/event.h"
+#include "model/value.h"
 #include "stream/perfetto_fields.h"
-#include "stream/value.h"
 
 struct open_slice {
 	int64_t start, end, end_tts;
@@ -51,7 +51,7 @@ struct writer {
 	struct trace_map iids;
 	bool has_state; /* a packet has cleared the sequence's state since iids was emptied */
 
-	struct trace_store *store; /* of the tasks, lanes and CPUs */
+	struct trace_arena *arena; /* of the tasks, lanes and CPUs */
 	struct trace_map tasks, counters, cpus;
 	struct trace_map borrowers, pools; /* each to its newest lane */
 	TRACE_ARRAY(struct lane *) lanes;
@@ -74,7 +74,7 @@ uint64_t trace_perfetto_known_iid(const struct writer *, enum interned_kind, uin
 size_t trace_perfetto_open_interned(
     struct writer *, enum interned_kind, uint64_t hash, uint64_t *iid);
 uint64_t trace_perfetto_intern_text(
-    struct writer *, enum interned_kind, struct trace_span, uint64_t hash);
+    struct writer *, enum interned_kind, struct trace_str, uint64_t hash);
 
 /* Writes the iid of a text as that field, unless the text is NULL. */
 void trace_perfetto_put_iid(
@@ -88,11 +88,11 @@ void trace_perfetto_put_exact(
 
 /* tracks.c. These write descriptors, so no packet may be open. */
 struct task *trace_perfetto_process_of(
-    struct writer *, const struct trace_track *, struct trace_span name);
+    struct writer *, const struct trace_track *, struct trace_str name);
 struct task *trace_perfetto_thread_of(
-    struct writer *, const struct trace_track *, struct trace_span name);
+    struct writer *, const struct trace_track *, struct trace_str name);
 uint64_t trace_perfetto_describe(
-    struct writer *, uint64_t parent_uuid, struct trace_span name, bool is_counter);
+    struct writer *, uint64_t parent_uuid, struct trace_str name, bool is_counter);
 void trace_perfetto_add_lane(struct writer *, struct lane *, uint64_t uuid);
 
 /* lanes.c. The first finds a lane on which the slice or instant nests, and opens it there. */
@@ -100,7 +100,7 @@ struct lane *trace_perfetto_enter(struct writer *, struct task *thread, const st
 void trace_perfetto_end_until(struct writer *, int64_t ts);
 
 /* annotations.c. False if the arguments have no such form, and were not written. */
-bool trace_perfetto_put_annotations(struct writer *, struct trace_span args);
+bool trace_perfetto_put_annotations(struct writer *, struct trace_str args);
 
 /* events.c and system.c */
 void trace_perfetto_write(struct writer *, const struct trace_event *);
@@ -119,10 +119,10 @@ parent_hash(const struct trace_event *event)
 								    : 0;
 }
 
-static inline struct trace_span
+static inline struct trace_str
 member_text(const struct trace_text *object, const char *key)
 {
-	return trace_value_text(trace_value_member(trace_text_span(object), trace_span_of(key)));
+	return trace_value_text(trace_value_member(trace_text_str(object), trace_str_of(key)));
 }
 
 #endif

@@ -29,7 +29,7 @@ struct folder {
 };
 
 static void
-fold_name(void *context, struct trace_span name, struct trace_buf *out)
+fold_name(void *context, struct trace_str name, struct trace_buf *out)
 {
 	(void)context;
 	trace_buf_put_frame_name(out, name);
@@ -48,20 +48,20 @@ has_name_to_fold(const struct trace_tree *tree)
 
 		trace_tree_prefetch_name(tree, i);
 		folded.len = 0;
-		trace_buf_put_frame_name(&folded, (struct trace_span){ name->bytes, name->len });
+		trace_buf_put_frame_name(&folded, (struct trace_str){ name->bytes, name->len });
 		differs = folded.len != name->len || memchr(name->bytes, ';', name->len) != NULL;
 	}
 	trace_buf_free(&folded);
 	return differs;
 }
 
-static struct trace_span
+static struct trace_str
 text_of(const void *context, const struct trace_ranked *item)
 {
 	const struct folder *folder = context;
 	const struct entry *entry = &folder->entries.items[item->index];
 
-	return (struct trace_span){ folder->texts.bytes + entry->text_at, entry->text_len };
+	return (struct trace_str){ folder->texts.bytes + entry->text_at, entry->text_len };
 }
 
 /* With a count of 0, it is for the lines below. */
@@ -70,7 +70,7 @@ add_entry(struct folder *folder, uint32_t node, int64_t count)
 {
 	size_t at = folder->texts.len;
 
-	trace_buf_put_span(&folder->texts, trace_tree_name(folder->tree, node));
+	trace_buf_put_str(&folder->texts, trace_tree_name(folder->tree, node));
 	trace_buf_putc(&folder->texts, count > 0 ? ' ' : ';');
 	if (count > 0)
 		trace_buf_put_int(&folder->texts, count);
@@ -112,15 +112,15 @@ step(struct folder *folder, struct trace_buf *lines)
 	}
 
 	const struct trace_ranked *item = &folder->order.items[level->next++];
-	struct trace_span text = text_of(folder, item);
+	struct trace_str text = text_of(folder, item);
 
 	folder->prefix.len = level->prefix_len;
 	if (text.bytes[text.len - 1] == ';') {
-		trace_buf_put_span(&folder->prefix, text);
+		trace_buf_put_str(&folder->prefix, text);
 		enter(folder, folder->entries.items[item->index].node);
 	} else {
-		trace_buf_put_span(lines, trace_buf_span(&folder->prefix));
-		trace_buf_put_span(lines, text);
+		trace_buf_put_str(lines, trace_buf_str(&folder->prefix));
+		trace_buf_put_str(lines, text);
 		trace_buf_putc(lines, '\n');
 	}
 }

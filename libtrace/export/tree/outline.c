@@ -16,7 +16,7 @@ put_cell(struct outline *outline, size_t columns)
 	struct trace_buf *line = &outline->view->text;
 
 	trace_buf_put_spaces(line, columns - TRACE_MIN(outline->cell.len, columns));
-	trace_buf_put_span(line, trace_buf_span(&outline->cell));
+	trace_buf_put_str(line, trace_buf_str(&outline->cell));
 	trace_buf_put_spaces(line, 2);
 	outline->cell.len = 0;
 }

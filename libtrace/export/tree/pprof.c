@@ -32,7 +32,7 @@ enum { FIRST_NAME = 1, THE_MAPPING = 1 };
 static const enum trace_weight value_order[TRACE_WEIGHTS] = { TRACE_COUNT, TRACE_COST };
 
 static void
-put_name(struct trace_buf *buf, uint64_t id, struct trace_span name)
+put_name(struct trace_buf *buf, uint64_t id, struct trace_str name)
 {
 	trace_proto_put_bytes(buf, PROFILE_STRING, name);
 
@@ -65,15 +65,15 @@ put_mapping(struct trace_buf *buf)
 	trace_proto_close(buf, mapping);
 }
 
-static struct trace_span
+static struct trace_str
 type_of(const struct trace_tree *tree, enum trace_weight weight)
 {
-	struct trace_span unit = trace_tree_unit(tree, weight);
+	struct trace_str unit = trace_tree_unit(tree, weight);
 
 	if (weight == TRACE_COST && trace_tree_cost_is_time(tree))
-		return trace_tree_is_of_slices(tree) ? TRACE_SPAN("wall") : TRACE_SPAN("cpu");
+		return trace_tree_is_of_slices(tree) ? TRACE_STR("wall") : TRACE_STR("cpu");
 	/* The two types must differ, for -sample_index to pick one. */
-	return weight == TRACE_COST && trace_span_is(unit, "samples") ? TRACE_SPAN("cost") : unit;
+	return weight == TRACE_COST && trace_str_is(unit, "samples") ? TRACE_STR("cost") : unit;
 }
 
 static void
@@ -87,8 +87,7 @@ put_sample_type(struct trace_tree_view *view, enum trace_weight weight, uint64_t
 	trace_proto_put_varint(buf, VALUE_UNIT, next_string + 1);
 	trace_proto_close(buf, type);
 	trace_proto_put_bytes(buf, PROFILE_STRING, type_of(view->tree, weight));
-	trace_proto_put_bytes(
-	    buf, PROFILE_STRING, trace_span_of(is_time ? "nanoseconds" : "count"));
+	trace_proto_put_bytes(buf, PROFILE_STRING, trace_str_of(is_time ? "nanoseconds" : "count"));
 	if (weight == view->weight)
 		trace_proto_put_varint(buf, PROFILE_DEFAULT_SAMPLE_TYPE, next_string);
 }
@@ -116,10 +115,10 @@ trace_write_pprof(struct trace_tree_view *view)
 	int result = 0;
 
 	trace_output_compress(view->output, TRACE_GZIP);
-	trace_proto_put_bytes(&view->text, PROFILE_STRING, TRACE_SPAN(""));
+	trace_proto_put_bytes(&view->text, PROFILE_STRING, TRACE_STR(""));
 	for (size_t i = 0; i < tree->names.count; i++) {
 		trace_tree_prefetch_name(tree, i);
-		put_name(&view->text, i + FIRST_NAME, trace_text_span(tree->names.items[i]));
+		put_name(&view->text, i + FIRST_NAME, trace_text_str(tree->names.items[i]));
 	}
 	for (size_t i = 0; i < TRACE_WEIGHTS; i++)
 		put_sample_type(view, value_order[i], tree->names.count + FIRST_NAME + 2 * i);

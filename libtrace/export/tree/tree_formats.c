@@ -1,4 +1,5 @@
 #include "export/tree/tree_formats.h"
+#include "stream/tree_events.h"
 
 #include <math.h>
 
@@ -38,14 +39,14 @@ sink_free(struct trace_stage *stage)
 
 struct trace_stage *
 trace_tree_sink_new(trace_tree_writer *write, const struct trace_export_opts *opts,
-    struct trace_output *output, struct trace_report *report)
+    struct trace_output *output, struct trace_diagnostics *diag)
 {
 	const char *weight = opts->weight != NULL ? opts->weight : "cost";
 	bool shows_count = strcmp(weight, "count") == 0;
 
 	if (!shows_count && strcmp(weight, "cost") != 0) {
 		trace_fail(
-		    report, "unknown weight \"%s\"; give --weight cost or --weight count", weight);
+		    diag, "unknown weight \"%s\"; give --weight cost or --weight count", weight);
 		return NULL;
 	}
 
@@ -57,7 +58,7 @@ trace_tree_sink_new(trace_tree_writer *write, const struct trace_export_opts *op
 	sink->collector.tree = trace_tree_new();
 	sink->view = (struct trace_tree_view){ .tree = sink->collector.tree,
 		.weight = shows_count ? TRACE_COUNT : TRACE_COST,
-		.title = trace_span_of(opts->title),
+		.title = trace_str_of(opts->title),
 		.output = output };
 	sink->write = write;
 	return &sink->collector.stage;
@@ -103,20 +104,20 @@ trace_view_put_weight(const struct trace_tree_view *view, struct trace_buf *buf,
 		trace_buf_put_int(buf, weight);
 }
 
-struct trace_span
+struct trace_str
 trace_tree_unit(const struct trace_tree *tree, enum trace_weight weight)
 {
 	if (weight == TRACE_COUNT || tree->measure == NULL)
-		return trace_tree_is_of_slices(tree) ? TRACE_SPAN("calls") : TRACE_SPAN("samples");
-	return trace_tree_cost_is_time(tree) ? TRACE_SPAN("ns") : trace_text_span(tree->measure);
+		return trace_tree_is_of_slices(tree) ? TRACE_STR("calls") : TRACE_STR("samples");
+	return trace_tree_cost_is_time(tree) ? TRACE_STR("ns") : trace_text_str(tree->measure);
 }
 
 void
-trace_buf_put_frame_name(struct trace_buf *buf, struct trace_span name)
+trace_buf_put_frame_name(struct trace_buf *buf, struct trace_str name)
 {
 	const char *end = name.bytes + name.len;
 
-	for (struct trace_span piece; trace_span_split(&name, '\\', &piece);) {
+	for (struct trace_str piece; trace_str_split(&name, '\\', &piece);) {
 		trace_buf_put_escaped(buf, piece);
 		if (piece.bytes + piece.len < end)
 			trace_buf_putc(buf, '\\');

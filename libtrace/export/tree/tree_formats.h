@@ -3,13 +3,13 @@
 #define TRACE_EXPORT_TREE_FORMATS_H
 
 #include "export/export.h"
-#include "stream/tree.h"
+#include "model/tree.h"
 
 /* A whole tree, arranged by the weight to show, and where it goes. */
 struct trace_tree_view {
 	const struct trace_tree *tree;
 	enum trace_weight weight;
-	struct trace_span title;
+	struct trace_str title;
 	struct trace_output *output;
 	struct trace_buf text; /* not yet written; the sink drains the last of it */
 };
@@ -21,7 +21,7 @@ trace_tree_writer trace_write_folded, trace_write_outline, trace_write_svg, trac
 
 /* Collects the tree for a writer. NULL, after trace_fail(), for an unknown weight. */
 struct trace_stage *trace_tree_sink_new(trace_tree_writer *write, const struct trace_export_opts *,
-    struct trace_output *output, struct trace_report *report);
+    struct trace_output *output, struct trace_diagnostics *diag);
 
 /* Writes the text out once there is enough of it. */
 int trace_view_spill(struct trace_tree_view *view);
@@ -36,10 +36,10 @@ void trace_view_put_percent(const struct trace_tree_view *view, struct trace_buf
 void trace_view_put_weight(const struct trace_tree_view *view, struct trace_buf *, int64_t weight);
 
 /* What a weight is made of: "ns", "calls", "samples" or the sampled event. */
-struct trace_span trace_tree_unit(const struct trace_tree *tree, enum trace_weight weight);
+struct trace_str trace_tree_unit(const struct trace_tree *tree, enum trace_weight weight);
 
 /* Escapes control characters, but leaves backslashes, which PHP's and Windows's names are full of.
  */
-void trace_buf_put_frame_name(struct trace_buf *buf, struct trace_span name);
+void trace_buf_put_frame_name(struct trace_buf *buf, struct trace_str name);
 
 #endif

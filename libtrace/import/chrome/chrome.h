@@ -4,11 +4,11 @@
 
 #include "stream/import.h"
 
-bool trace_chrome_recognise(struct trace_span head);
-bool trace_grpc_recognise(struct trace_span head);
+bool trace_chrome_recognise(struct trace_str head);
+bool trace_grpc_recognise(struct trace_str head);
 
 /* An object that outlasts the head, so that its events may still come. */
-bool trace_chrome_might_be(struct trace_span head);
+bool trace_chrome_might_be(struct trace_str head);
 
 int trace_chrome_read(struct trace_import *import);
 

@@ -19,7 +19,7 @@ enum { MAX_LOG_LINE_BYTES = 4096 };
 struct reading {
 	struct chrome_document *document;
 	struct trace_chunk *chunk;
-	struct trace_span text;
+	struct trace_str text;
 	uint64_t offset;
 };
 
@@ -28,7 +28,7 @@ enum step { STEP_FAILED = -1, STEP_NEEDS_MORE, STEP_GOES_ON };
 static enum step
 advance(struct reading *reading, size_t count, enum chrome_place place)
 {
-	reading->text = trace_span_after(reading->text, count);
+	reading->text = trace_str_after(reading->text, count);
 	reading->offset += count;
 	reading->document->place = place;
 	return STEP_GOES_ON;
@@ -39,7 +39,7 @@ refuse_nesting(const struct reading *reading)
 {
 	struct trace_import *import = reading->document->import;
 
-	return trace_fail(import->report, "%s:%" PRIu64 ": values nest deeper than the limit of %d",
+	return trace_fail(import->diag, "%s:%" PRIu64 ": values nest deeper than the limit of %d",
 	    import->name, reading->offset, TRACE_MAX_ARG_NESTING);
 }
 
@@ -113,9 +113,9 @@ start_document(struct reading *reading)
 static enum step
 skip_log_line(struct reading *reading)
 {
-	struct trace_span rest = reading->text, line;
+	struct trace_str rest = reading->text, line;
 
-	trace_span_split(&rest, '\n', &line);
+	trace_str_split(&rest, '\n', &line);
 	if (memchr(line.bytes, '\0', line.len) != NULL)
 		return lose_track(reading, "it is binary; cat joins only inputs of one format");
 	if (line.len > MAX_LOG_LINE_BYTES || memmem(line.bytes, line.len, "\"ph\"", 4) != NULL)
@@ -131,9 +131,9 @@ read_outside(struct reading *reading)
 {
 	static const char *const telling_keys[] = { "traceEvents", "ph", "thd", NULL };
 	struct chrome_document *document = reading->document;
-	struct trace_span text = reading->text;
+	struct trace_str text = reading->text;
 
-	if (trace_span_starts_with(text, TRACE_SPAN("\xef\xbb\xbf")))
+	if (trace_str_starts_with(text, TRACE_STR("\xef\xbb\xbf")))
 		return advance(reading, 3, CHROME_OUTSIDE);
 	if (!trace_chrome_starts_json(text))
 		return skip_log_line(reading);
@@ -162,7 +162,7 @@ parse_value(struct reading *reading, size_t *at, struct trace_buf *out, enum ste
 	out->len = 0;
 
 	struct trace_json_result result =
-	    trace_json_parse_value(trace_span_after(reading->text, *at), out);
+	    trace_json_parse_value(trace_str_after(reading->text, *at), out);
 
 	*at = chrome_skip_space(reading->text, *at + result.len);
 	if (result.status == TRACE_JSON_INVALID)
@@ -178,7 +178,7 @@ static enum step
 read_member(struct reading *reading)
 {
 	struct chrome_document *document = reading->document;
-	struct trace_span text = reading->text;
+	struct trace_str text = reading->text;
 	size_t at = 0;
 	enum step step;
 
@@ -195,29 +195,29 @@ read_member(struct reading *reading)
 	if ((at = chrome_skip_space(text, at + 1)) == text.len)
 		return STEP_NEEDS_MORE;
 
-	struct trace_span key = trace_value_text(trace_buf_span(&document->key));
+	struct trace_str key = trace_value_text(trace_buf_str(&document->key));
 
 	for (const char *const *known = trace_chrome_document_keys; *known != NULL; known++)
-		document->has_trace |= trace_span_is(key, *known);
-	if (trace_span_is(key, "traceEvents") && text.bytes[at] == '[')
+		document->has_trace |= trace_str_is(key, *known);
+	if (trace_str_is(key, "traceEvents") && text.bytes[at] == '[')
 		return advance(reading, at + 1, CHROME_IN_EVENTS);
-	if (trace_span_is(key, "systemTraceEvents") && text.bytes[at] == '"')
+	if (trace_str_is(key, "systemTraceEvents") && text.bytes[at] == '"')
 		return advance(reading, at + 1, CHROME_IN_SYSTEM_TEXT);
 	if (!parse_value(reading, &at, &document->value, &step))
 		return step;
 	/* Go writes null for a list without events. */
-	if (trace_span_is(key, "traceEvents") && document->value.bytes[0] != TRACE_VALUE_NULL)
+	if (trace_str_is(key, "traceEvents") && document->value.bytes[0] != TRACE_VALUE_NULL)
 		return lose_track(reading, "\"traceEvents\" should be an array");
-	if (!trace_span_is(key, "traceEvents") &&
+	if (!trace_str_is(key, "traceEvents") &&
 	    trace_chrome_take_member(
-		document, reading->chunk, key, trace_buf_span(&document->value)) < 0)
+		document, reading->chunk, key, trace_buf_str(&document->value)) < 0)
 		return STEP_FAILED;
 	return advance(reading, at, CHROME_IN_MEMBERS);
 }
 
 /* Whether the byte at `at` follows an odd number of backslashes. */
 static bool
-is_escaped(struct trace_span text, size_t at)
+is_escaped(struct trace_str text, size_t at)
 {
 	size_t start = at;
 
@@ -228,7 +228,7 @@ is_escaped(struct trace_span text, size_t at)
 
 /* How much of a string's text runs to its closing quote, or else to its last \n. */
 static size_t
-whole_lines(struct trace_span text, bool *is_closed)
+whole_lines(struct trace_str text, bool *is_closed)
 {
 	size_t at = 0;
 
@@ -259,12 +259,12 @@ read_system_text(struct reading *reading)
 	trace_buf_putc(&document->key, '"');
 
 	struct trace_json_result result =
-	    trace_json_parse_value(trace_buf_span(&document->key), &document->value);
+	    trace_json_parse_value(trace_buf_str(&document->key), &document->value);
 
 	if (result.status != TRACE_JSON_WHOLE)
 		return lose_track(reading, result.fault);
 	if (trace_chrome_take_system_text(
-		document, reading->chunk, trace_value_text(trace_buf_span(&document->value))) < 0)
+		document, reading->chunk, trace_value_text(trace_buf_str(&document->value))) < 0)
 		return STEP_FAILED;
 	return advance(
 	    reading, len + is_closed, is_closed ? CHROME_IN_MEMBERS : CHROME_IN_SYSTEM_TEXT);
@@ -293,7 +293,7 @@ end_input(const struct reading *reading)
 	struct trace_import *import = document->import;
 
 	if (!document->has_trace && document->place == CHROME_OUTSIDE) {
-		return trace_fail(import->report,
+		return trace_fail(import->diag,
 		    "%s: this JSON is no trace: it has no \"traceEvents\"", import->name);
 	}
 	if (document->place != CHROME_OUTSIDE && document->is_object && !document->is_lost) {
@@ -302,7 +302,7 @@ end_input(const struct reading *reading)
 		    "the input is cut short: its outer object is never closed");
 	}
 	if (document->ftrace != NULL)
-		trace_ftrace_take(document->ftrace, reading->chunk, TRACE_SPAN(""), true);
+		trace_ftrace_take(document->ftrace, reading->chunk, TRACE_STR(""), true);
 	return expand_samples(reading);
 }
 
@@ -312,14 +312,14 @@ keep_rest(const struct reading *reading)
 	struct chrome_document *document = reading->document;
 
 	if (reading->text.len > TRACE_MAX_EVENT_BYTES) {
-		return trace_fail(document->import->report,
+		return trace_fail(document->import->diag,
 		    "%s:%" PRIu64 ": this event or member is longer than the limit of %d MiB",
 		    document->import->name, reading->offset, TRACE_MAX_EVENT_BYTES >> 20);
 	}
 	if (document->carry.len > 0)
 		trace_buf_consume(&document->carry, document->carry.len - reading->text.len);
 	else
-		trace_buf_put_span(&document->carry, reading->text);
+		trace_buf_put_str(&document->carry, reading->text);
 	document->carry_tried = document->carry.len;
 	return 0;
 }
@@ -348,8 +348,8 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 	else
 		trace_chunk_reset(chunk);
 	if (carry->len > 0) {
-		trace_buf_put_span(carry, chunk->text);
-		reading.text = trace_buf_span(carry);
+		trace_buf_put_str(carry, chunk->text);
+		reading.text = trace_buf_str(carry);
 		/* Trying only when the text has doubled keeps a long value linear. */
 		if (carry->len < TRACE_MIN(2 * document->carry_tried, TRACE_MAX_EVENT_BYTES + 1) &&
 		    !chunk->is_last && !chunk->is_stalled)

@@ -34,17 +34,17 @@ struct chrome_document {
 extern const char *const trace_chrome_document_keys[];
 
 /* Whether text starts as a list of objects or an object does, unlike a log line's "[INFO]". */
-bool trace_chrome_starts_json(struct trace_span text);
+bool trace_chrome_starts_json(struct trace_str text);
 
 /* Takes a top-level member other than the events, as a typed value. 0, or -1 on failure. */
 int trace_chrome_take_member(struct chrome_document *, struct trace_chunk *chunk,
-    struct trace_span key, struct trace_span value);
+    struct trace_str key, struct trace_str value);
 
 /* Notes what the batch's meta events name, so that systemTraceEvents does not rename it. */
 void trace_chrome_note_names(struct chrome_document *, const struct trace_batch *batch);
 
 /* Takes the next whole lines of the string systemTraceEvents. 0, or -1 on failure. */
 int trace_chrome_take_system_text(
-    struct chrome_document *, struct trace_chunk *chunk, struct trace_span lines);
+    struct chrome_document *, struct trace_chunk *chunk, struct trace_str lines);
 
 #endif

@@ -2,9 +2,9 @@
 #include "import/chrome/frame_table.h"
 #include "import/chrome/profiles.h"
 #include "import/common/stack_faults.h"
-#include "stream/value.h"
+#include "model/value.h"
 
-#define V8_EVENT TRACE_SPAN("v8")
+#define V8_EVENT TRACE_STR("v8")
 
 enum { MICROSECONDS = 3 };
 
@@ -23,23 +23,23 @@ struct expansion {
 	int status;
 };
 
-static struct trace_span
-member(struct trace_span object, const char *path)
+static struct trace_str
+member(struct trace_str object, const char *path)
 {
-	return trace_value_find(object, trace_span_of(path));
+	return trace_value_find(object, trace_str_of(path));
 }
 
-static struct trace_span
-first_item(struct trace_span array)
+static struct trace_str
+first_item(struct trace_str array)
 {
 	struct trace_cursor items = trace_value_enter(array);
-	struct trace_span item;
+	struct trace_str item;
 
-	return trace_value_next_item(&items, &item) ? item : TRACE_NO_SPAN;
+	return trace_value_next_item(&items, &item) ? item : TRACE_NO_STR;
 }
 
 static int64_t
-number_or(struct trace_span value, int scale, int64_t otherwise)
+number_or(struct trace_str value, int scale, int64_t otherwise)
 {
 	int64_t number;
 
@@ -56,8 +56,8 @@ push_batch(struct expansion *expansion)
 
 /* NULL after a failure. The caller sets its track. */
 static struct trace_event *
-add_sample(struct expansion *expansion, struct chrome_frame_table *table, struct trace_span id,
-    struct trace_span event, int64_t ts)
+add_sample(struct expansion *expansion, struct chrome_frame_table *table, struct trace_str id,
+    struct trace_str event, int64_t ts)
 {
 	if (trace_builder_batch(&expansion->builder)->count >= TRACE_BATCH_EVENTS)
 		push_batch(expansion);
@@ -70,7 +70,8 @@ add_sample(struct expansion *expansion, struct chrome_frame_table *table, struct
 		expansion->status = trace_fail_too_deep(expansion->import, expansion->offset);
 		return NULL;
 	}
-	trace_report_add(expansion->import->report, TRACE_COUNT_MISSING_NAMES, table->undefined);
+	trace_diagnostics_count(
+	    expansion->import->diag, TRACE_COUNT_MISSING_NAMES, table->undefined);
 	table->undefined = 0;
 
 	struct trace_event *sample =
@@ -86,19 +87,19 @@ same_thread(struct expansion *expansion, const struct trace_track *track)
 	if (track == NULL)
 		return trace_builder_thread(&expansion->builder, TRACE_NO_TASK, TRACE_NO_TASK, -1);
 	return trace_builder_track(&expansion->builder,
-	    &(struct trace_track_spec){ .pid = trace_text_span(track->pid),
-		.tid = trace_text_span(track->tid),
+	    &(struct trace_track_spec){ .pid = trace_text_str(track->pid),
+		.tid = trace_text_str(track->tid),
 		.cpu = -1,
 		.traits = track->traits });
 }
 
 /* A sample's period is the time since the one before, as it is for perf's clocks. */
 static void
-add_v8_samples(struct expansion *expansion, struct v8_profile *profile, struct trace_span ids,
-    struct trace_span time_deltas)
+add_v8_samples(struct expansion *expansion, struct v8_profile *profile, struct trace_str ids,
+    struct trace_str time_deltas)
 {
 	struct trace_cursor deltas = trace_value_enter(time_deltas);
-	struct trace_span id, delta;
+	struct trace_str id, delta;
 
 	for (struct trace_cursor rest = trace_value_enter(ids);
 	     trace_value_next_item(&rest, &id);) {
@@ -124,9 +125,9 @@ add_v8_samples(struct expansion *expansion, struct v8_profile *profile, struct t
 
 /* A profile that was told not to keep its samples still counts them. */
 static void
-add_v8_hits(struct expansion *expansion, struct v8_profile *profile, struct trace_span nodes)
+add_v8_hits(struct expansion *expansion, struct v8_profile *profile, struct trace_str nodes)
 {
-	struct trace_span node;
+	struct trace_str node;
 
 	for (struct trace_cursor rest = trace_value_enter(nodes);
 	     trace_value_next_item(&rest, &node);) {
@@ -146,15 +147,14 @@ add_v8_hits(struct expansion *expansion, struct v8_profile *profile, struct trac
 static void
 expand_cpuprofile(struct expansion *expansion, const struct trace_buf *parts)
 {
-	int64_t start = number_or(trace_buf_span(&parts[CHROME_START_TIME]), MICROSECONDS, 0);
+	int64_t start = number_or(trace_buf_str(&parts[CHROME_START_TIME]), MICROSECONDS, 0);
 	struct v8_profile profile = { .ts = start, .latest_ts = start };
-	struct trace_span nodes = trace_buf_span(&parts[CHROME_NODES]);
-	struct trace_span ids = trace_buf_span(&parts[CHROME_SAMPLES]);
+	struct trace_str nodes = trace_buf_str(&parts[CHROME_NODES]);
+	struct trace_str ids = trace_buf_str(&parts[CHROME_SAMPLES]);
 
 	trace_chrome_add_v8_nodes(&profile.nodes, nodes);
 	if (first_item(ids).bytes != NULL)
-		add_v8_samples(
-		    expansion, &profile, ids, trace_buf_span(&parts[CHROME_TIME_DELTAS]));
+		add_v8_samples(expansion, &profile, ids, trace_buf_str(&parts[CHROME_TIME_DELTAS]));
 	else
 		add_v8_hits(expansion, &profile, nodes);
 	trace_chrome_frame_table_free(&profile.nodes);
@@ -164,7 +164,7 @@ expand_cpuprofile(struct expansion *expansion, const struct trace_buf *parts)
 static void
 expand_v8_event(struct expansion *expansion, const struct trace_event *event)
 {
-	struct trace_span data = member(trace_text_span(event->args), "data");
+	struct trace_str data = member(trace_text_str(event->args), "data");
 	struct trace_map_slot *slot = trace_map_put(&expansion->v8_profiles,
 	    trace_hash_mix(event->track->process_key, trace_text_hash(event->id)));
 
@@ -173,8 +173,7 @@ expand_v8_event(struct expansion *expansion, const struct trace_event *event)
 
 	struct v8_profile *profile = slot->pointer;
 
-	if (profile->track == NULL ||
-	    trace_span_is(trace_text_span(event->label->name), "Profile")) {
+	if (profile->track == NULL || trace_str_is(trace_text_str(event->label->name), "Profile")) {
 		trace_chrome_frame_table_free(&profile->nodes);
 		profile->track = event->track;
 		profile->ts = profile->latest_ts =
@@ -188,10 +187,10 @@ expand_v8_event(struct expansion *expansion, const struct trace_event *event)
 /* For an item of "samples" and for a "P" event alike. */
 static struct trace_event *
 add_framed_sample(
-    struct expansion *expansion, struct trace_span members, struct trace_span event, int64_t ts)
+    struct expansion *expansion, struct trace_str members, struct trace_str event, int64_t ts)
 {
 	struct trace_event *sample = add_sample(expansion, &expansion->stack_frames,
-	    member(members, "sf"), event.len > 0 ? event : TRACE_NO_SPAN, ts);
+	    member(members, "sf"), event.len > 0 ? event : TRACE_NO_STR, ts);
 	int64_t weight = number_or(member(members, "weight"), 0, -1);
 
 	if (sample != NULL && weight >= 0)
@@ -202,7 +201,7 @@ add_framed_sample(
 static void
 expand_event(struct expansion *expansion, const struct trace_event *event)
 {
-	struct trace_span extra = trace_text_span(event->extra);
+	struct trace_str extra = trace_text_str(event->extra);
 
 	if (member(extra, "sf").bytes == NULL) {
 		expand_v8_event(expansion, event);
@@ -210,22 +209,22 @@ expand_event(struct expansion *expansion, const struct trace_event *event)
 	}
 
 	struct trace_event *sample =
-	    add_framed_sample(expansion, extra, trace_text_span(event->label->name), event->ts);
+	    add_framed_sample(expansion, extra, trace_text_str(event->label->name), event->ts);
 
 	if (sample != NULL)
 		sample->track = same_thread(expansion, event->track);
 }
 
-static struct trace_span
-task_id(struct trace_span value, uint8_t quoted_trait, uint8_t *traits)
+static struct trace_str
+task_id(struct trace_str value, uint8_t quoted_trait, uint8_t *traits)
 {
 	if (trace_value_tag(value) == TRACE_VALUE_STRING)
 		*traits |= quoted_trait;
-	return trace_value_text(value).bytes != NULL ? trace_value_text(value) : TRACE_SPAN("-1");
+	return trace_value_text(value).bytes != NULL ? trace_value_text(value) : TRACE_STR("-1");
 }
 
 static void
-expand_listed_sample(struct expansion *expansion, struct trace_span item)
+expand_listed_sample(struct expansion *expansion, struct trace_str item)
 {
 	struct trace_event *sample = add_framed_sample(expansion, item,
 	    trace_value_text(member(item, "name")), number_or(member(item, "ts"), MICROSECONDS, 0));
@@ -242,7 +241,7 @@ expand_listed_sample(struct expansion *expansion, struct trace_span item)
 static bool
 expand_members(struct expansion *expansion, const struct chrome_profiles *profiles)
 {
-	struct trace_span items = trace_buf_span(&profiles->parts[CHROME_SAMPLES]), item;
+	struct trace_str items = trace_buf_str(&profiles->parts[CHROME_SAMPLES]), item;
 
 	if (trace_chrome_is_cpuprofile(profiles)) {
 		expand_cpuprofile(expansion, profiles->parts);
@@ -263,9 +262,9 @@ mark_document(struct trace_builder *builder)
 
 	mark->phase = TRACE_META_MEMBER;
 	mark->label = trace_builder_label(
-	    builder, &(struct trace_label_spec){ .name = TRACE_SPAN(CHROME_EXPANDED_KEY) });
+	    builder, &(struct trace_label_spec){ .name = TRACE_STR(CHROME_EXPANDED_KEY) });
 	mark->args =
-	    trace_builder_value(builder, (struct trace_span){ &(char){ TRACE_VALUE_TRUE }, 1 });
+	    trace_builder_value(builder, (struct trace_str){ &(char){ TRACE_VALUE_TRUE }, 1 });
 }
 
 int
@@ -276,7 +275,7 @@ trace_chrome_expand(struct chrome_profiles *profiles, struct trace_import *impor
 
 	if (profiles->events.count > 0 || parts[CHROME_SAMPLES].len > 0)
 		trace_chrome_add_stack_frames(
-		    &expansion.stack_frames, trace_buf_span(&parts[CHROME_STACK_FRAMES]));
+		    &expansion.stack_frames, trace_buf_str(&parts[CHROME_STACK_FRAMES]));
 	while (profiles->events.count > 0)
 		expand_event(&expansion, trace_heap_pop(&profiles->events));
 	if (parts[CHROME_EXPANDED].len == 0 && expand_members(&expansion, profiles))

@@ -1,7 +1,7 @@
 #include "import/chrome/frame_table.h"
 
 #include "base/limits.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 struct chrome_frame {
 	uint64_t key;
@@ -12,14 +12,14 @@ struct chrome_frame {
 };
 
 static struct chrome_frame *
-frame_of(struct chrome_frame_table *table, struct trace_span id)
+frame_of(struct chrome_frame_table *table, struct trace_str id)
 {
 	uint64_t key = trace_hash(id);
 	struct trace_map_slot *slot = trace_map_put(&table->entries, key);
 
 	if (slot->pointer == NULL) {
-		struct chrome_frame *frame = trace_store_alloc(
-		    trace_builder_batch(&table->frames.builder)->store, sizeof(*frame));
+		struct chrome_frame *frame = trace_arena_alloc(
+		    trace_builder_batch(&table->frames.builder)->arena, sizeof(*frame));
 
 		*frame = (struct chrome_frame){ .key = key };
 		slot->pointer = frame;
@@ -27,17 +27,17 @@ frame_of(struct chrome_frame_table *table, struct trace_span id)
 	return slot->pointer;
 }
 
-static struct trace_span
-text_of(struct trace_span object, const char *key)
+static struct trace_str
+text_of(struct trace_str object, const char *key)
 {
-	return trace_value_text(trace_value_member(object, trace_span_of(key)));
+	return trace_value_text(trace_value_member(object, trace_str_of(key)));
 }
 
 static struct chrome_frame *
-define(struct chrome_frame_table *table, struct trace_span id, struct trace_span members)
+define(struct chrome_frame_table *table, struct trace_str id, struct trace_str members)
 {
 	struct chrome_frame *frame = frame_of(table, id);
-	struct trace_span parent = text_of(members, "parent");
+	struct trace_str parent = text_of(members, "parent");
 
 	if (parent.bytes != NULL)
 		frame->parent = frame_of(table, parent);
@@ -45,25 +45,25 @@ define(struct chrome_frame_table *table, struct trace_span id, struct trace_span
 }
 
 void
-trace_chrome_add_stack_frames(struct chrome_frame_table *table, struct trace_span object)
+trace_chrome_add_stack_frames(struct chrome_frame_table *table, struct trace_str object)
 {
 	struct trace_cursor frames = trace_value_enter(object);
-	struct trace_span id, members;
+	struct trace_str id, members;
 
 	while (trace_value_tag(object) == TRACE_VALUE_OBJECT &&
 	    trace_value_next_member(&frames, &id, &members)) {
-		struct trace_span name = text_of(members, "name");
+		struct trace_str name = text_of(members, "name");
 
 		define(table, id, members)->label.name =
-		    name.len > 0 ? name : TRACE_SPAN("[unknown]");
+		    name.len > 0 ? name : TRACE_STR("[unknown]");
 	}
 }
 
 static struct trace_label_spec
-label_of_call_frame(struct trace_span call)
+label_of_call_frame(struct trace_str call)
 {
-	struct trace_span name = text_of(call, "functionName"), url = text_of(call, "url");
-	struct trace_label_spec label = { .name = name.len > 0 ? name : TRACE_SPAN("(anonymous)") };
+	struct trace_str name = text_of(call, "functionName"), url = text_of(call, "url");
+	struct trace_label_spec label = { .name = name.len > 0 ? name : TRACE_STR("(anonymous)") };
 	int64_t line;
 
 	if (url.len == 0)
@@ -77,19 +77,19 @@ label_of_call_frame(struct trace_span call)
 }
 
 void
-trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_span array)
+trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_str array)
 {
-	struct trace_span node, child;
+	struct trace_str node, child;
 
 	for (struct trace_cursor nodes = trace_value_enter(array);
 	     trace_value_next_item(&nodes, &node);) {
 		struct chrome_frame *frame = define(table, text_of(node, "id"), node);
 		struct trace_cursor children =
-		    trace_value_enter(trace_value_member(node, TRACE_SPAN("children")));
+		    trace_value_enter(trace_value_member(node, TRACE_STR("children")));
 
 		frame->label =
-		    label_of_call_frame(trace_value_member(node, TRACE_SPAN("callFrame")));
-		frame->is_v8_root = trace_span_is(frame->label.name, "(root)");
+		    label_of_call_frame(trace_value_member(node, TRACE_STR("callFrame")));
+		frame->is_v8_root = trace_str_is(frame->label.name, "(root)");
 		while (trace_value_next_item(&children, &child))
 			frame_of(table, trace_value_text(child))->parent = frame;
 	}
@@ -119,7 +119,7 @@ climb(struct chrome_frame_table *table, struct chrome_frame *frame, uint64_t eve
 		frame->last_lookup = table->lookups;
 		if (frame->label.name.bytes == NULL ||
 		    (frame->parent != NULL && frame->parent->last_lookup == table->lookups)) {
-			frame->label.name = TRACE_SPAN("[unknown]");
+			frame->label.name = TRACE_STR("[unknown]");
 			frame->parent = NULL;
 			table->undefined++;
 		}
@@ -130,7 +130,7 @@ climb(struct chrome_frame_table *table, struct chrome_frame *frame, uint64_t eve
 
 const struct trace_stack *
 trace_chrome_find_stack(
-    struct chrome_frame_table *table, struct trace_span id, struct trace_span event)
+    struct chrome_frame_table *table, struct trace_str id, struct trace_str event)
 {
 	struct trace_builder *builder = &table->frames.builder;
 	uint64_t event_hash = trace_hash(event);
@@ -144,7 +144,7 @@ trace_chrome_find_stack(
 			return NULL;
 		frame->label.cat = event;
 		stack = trace_stack_new(
-		    builder->batch->store, stack, trace_builder_label(builder, &frame->label));
+		    builder->batch->arena, stack, trace_builder_label(builder, &frame->label));
 		trace_map_put(&table->frames.shortcuts, frame->key ^ event_hash)->object = stack;
 	}
 	return stack;

@@ -2,7 +2,7 @@
 #ifndef TRACE_IMPORT_CHROME_FRAME_TABLE_H
 #define TRACE_IMPORT_CHROME_FRAME_TABLE_H
 
-#include "stream/samples.h"
+#include "model/samples.h"
 
 /* All zeros is empty. The texts that it is given must outlive it. */
 struct chrome_frame_table {
@@ -14,10 +14,10 @@ struct chrome_frame_table {
 };
 
 /* From the value of "stackFrames". */
-void trace_chrome_add_stack_frames(struct chrome_frame_table *table, struct trace_span object);
+void trace_chrome_add_stack_frames(struct chrome_frame_table *table, struct trace_str object);
 
 /* From an array of nodes, which list either their parent or their children. */
-void trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_span array);
+void trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_str array);
 
 /*
  * The stack that ends in the frame whose id is that typed value, with event for its category;
@@ -25,7 +25,7 @@ void trace_chrome_add_v8_nodes(struct chrome_frame_table *table, struct trace_sp
  * root.
  */
 const struct trace_stack *trace_chrome_find_stack(
-    struct chrome_frame_table *table, struct trace_span id, struct trace_span event);
+    struct chrome_frame_table *table, struct trace_str id, struct trace_str event);
 
 void trace_chrome_frame_table_free(struct chrome_frame_table *table); /* leaves it usable */
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/span.h"
+#include "base/str.h"
 
 enum chrome_key {
 	CHROME_PH,
@@ -74,7 +74,7 @@ static const struct {
 };
 
 static inline enum chrome_key
-trace_chrome_key(struct trace_span text)
+trace_chrome_key(struct trace_str text)
 {
 	if (text.len - 1 < sizeof(uint32_t)) {
 		const uint8_t *bytes = (const uint8_t *)text.bytes;
@@ -87,15 +87,15 @@ trace_chrome_key(struct trace_span text)
 		    ? short_keys[SLOT(word)].key
 		    : CHROME_OTHER;
 	}
-	if (trace_span_is(text, "depth"))
+	if (trace_str_is(text, "depth"))
 		return CHROME_DEPTH;
-	if (trace_span_is(text, "flags"))
+	if (trace_str_is(text, "flags"))
 		return CHROME_FLAGS;
-	if (trace_span_is(text, "scope"))
+	if (trace_str_is(text, "scope"))
 		return CHROME_SCOPE;
-	if (trace_span_is(text, "stack_id"))
+	if (trace_str_is(text, "stack_id"))
 		return CHROME_STACK_ID;
-	return trace_span_is(text, "parent_stack_id") ? CHROME_PARENT_STACK_ID : CHROME_OTHER;
+	return trace_str_is(text, "parent_stack_id") ? CHROME_PARENT_STACK_ID : CHROME_OTHER;
 }
 
 #endif

@@ -10,14 +10,14 @@
  */
 
 static bool
-lies_in_text(const struct chrome_list *list, struct trace_span string)
+lies_in_text(const struct chrome_list *list, struct trace_str string)
 {
 	return (uintptr_t)string.bytes - (uintptr_t)list->text.bytes < list->text.len;
 }
 
 /* One look at the whole text spares one at each string. */
 static inline void
-put_string(struct chrome_list *list, struct trace_span string)
+put_string(struct chrome_list *list, struct trace_str string)
 {
 	if (list->is_ascii && lies_in_text(list, string))
 		trace_value_put_valid(list->value, TRACE_VALUE_STRING, string);
@@ -26,7 +26,7 @@ put_string(struct chrome_list *list, struct trace_span string)
 }
 
 static void
-start_other_member(struct chrome_list *list, struct trace_span key)
+start_other_member(struct chrome_list *list, struct trace_str key)
 {
 	list->value = &list->members.bufs[CHROME_OTHER];
 	put_string(list, key);
@@ -36,7 +36,7 @@ static int
 on_key(void *context, const unsigned char *bytes, size_t len)
 {
 	struct chrome_list *list = context;
-	struct trace_span text = { (const char *)bytes, len };
+	struct trace_str text = { (const char *)bytes, len };
 
 	if (list->depth > 1) {
 		put_string(list, text);
@@ -61,10 +61,10 @@ on_number(void *context, const char *bytes, size_t len)
 	struct chrome_list *list = context;
 
 	if (list->value != NULL) {
-		trace_value_put_number(list->value, (struct trace_span){ bytes, len });
+		trace_value_put_number(list->value, (struct trace_str){ bytes, len });
 		return 1;
 	}
-	list->members.texts[list->key] = (struct trace_span){ bytes, len };
+	list->members.texts[list->key] = (struct trace_str){ bytes, len };
 	list->members.present |= 1U << list->key;
 	list->members.quoted &= ~(1U << list->key);
 	return list->depth > 0;
@@ -74,7 +74,7 @@ static int
 on_string(void *context, const unsigned char *bytes, size_t len)
 {
 	struct chrome_list *list = context;
-	struct trace_span text = { (const char *)bytes, len };
+	struct trace_str text = { (const char *)bytes, len };
 
 	if (list->value != NULL) {
 		put_string(list, text);
@@ -85,8 +85,8 @@ on_string(void *context, const unsigned char *bytes, size_t len)
 		struct trace_buf *copy = &list->members.bufs[list->key];
 
 		copy->len = 0;
-		trace_buf_put_span(copy, text);
-		text = trace_buf_span(copy);
+		trace_buf_put_str(copy, text);
+		text = trace_buf_str(copy);
 	}
 	list->members.texts[list->key] = text;
 	list->members.present |= 1U << list->key;
@@ -100,7 +100,7 @@ put_tag(struct chrome_list *list, enum trace_value_tag tag)
 	if (list->depth == 0)
 		return 0;
 	if (list->value == NULL)
-		start_other_member(list, trace_span_of(trace_chrome_key_names[list->key]));
+		start_other_member(list, trace_str_of(trace_chrome_key_names[list->key]));
 	trace_value_put_tag(list->value, tag);
 	return 1;
 }
@@ -201,7 +201,7 @@ start_parser(struct chrome_list *list, bool expects_commas)
 	list->key = CHROME_PH;
 	list->value = NULL;
 	if (expects_commas)
-		trace_json_feed(parser, TRACE_SPAN("["));
+		trace_json_feed(parser, TRACE_STR("["));
 	list->parser = parser;
 }
 
@@ -221,8 +221,7 @@ parse_events(struct chrome_list *list, bool expects_commas, bool is_last)
 
 	start_parser(list, expects_commas);
 
-	yajl_status status =
-	    trace_json_feed(list->parser, trace_span_after(list->text, list->used));
+	yajl_status status = trace_json_feed(list->parser, trace_str_after(list->text, list->used));
 	bool goes_on = list->stop != CHROME_TOO_DEEP;
 
 	if (!goes_on || (list->depth > 0 && status == yajl_status_ok && !is_last)) {
@@ -240,7 +239,7 @@ parse_events(struct chrome_list *list, bool expects_commas, bool is_last)
 
 void
 trace_chrome_list_parse(
-    struct trace_chunk *chunk, struct trace_span text, uint64_t offset, bool is_last)
+    struct trace_chunk *chunk, struct trace_str text, uint64_t offset, bool is_last)
 {
 	struct chrome_list *list = chunk->state;
 	bool expects_commas = true;

@@ -20,7 +20,7 @@ struct chrome_list {
 	bool is_lost; /* after damage, until a valid event is found. Set it before parsing, too */
 
 	struct trace_chunk *chunk;
-	struct trace_span text;
+	struct trace_str text;
 	uint64_t offset;
 	bool is_ascii;
 	yajl_handle parser;
@@ -32,7 +32,7 @@ struct chrome_list {
 
 /* Adds the events of text, which lies at offset in the input, to the chunk. */
 void trace_chrome_list_parse(
-    struct trace_chunk *chunk, struct trace_span text, uint64_t offset, bool is_last);
+    struct trace_chunk *chunk, struct trace_str text, uint64_t offset, bool is_last);
 
 void trace_chrome_list_free(void *state);
 

@@ -3,18 +3,18 @@
 #include "base/limits.h"
 #include "import/common/phases.h"
 #include "import/common/scan.h"
-#include "stream/sched_plain.h"
+#include "model/sched_plain.h"
 
 enum { MICROSECONDS = 3, SECONDS = 9 };
 
 /* Taking a member marks it as having a place in the model; the rest pass through. */
-static struct trace_span
+static struct trace_str
 take(struct chrome_members *members, enum chrome_key key)
 {
 	if (!chrome_has(members, key))
-		return TRACE_NO_SPAN;
+		return TRACE_NO_STR;
 	members->present &= ~(1U << key);
-	return key < CHROME_ARGS ? members->texts[key] : trace_buf_span(&members->bufs[key]);
+	return key < CHROME_ARGS ? members->texts[key] : trace_buf_str(&members->bufs[key]);
 }
 
 /* TRACE_NONE, with the member left where it is, unless it is a number within the range. */
@@ -46,7 +46,7 @@ is_quoted(const struct chrome_members *members, enum chrome_key key)
 
 /* Ids are a few bytes long, too short for a call to memcmp() to pay. */
 static bool
-is_same_id(const struct trace_text *id, const struct trace_span *text)
+is_same_id(const struct trace_text *id, const struct trace_str *text)
 {
 	int differences = id->len != text->len;
 
@@ -58,9 +58,9 @@ is_same_id(const struct trace_text *id, const struct trace_span *text)
 static const struct trace_track *
 take_track(struct chrome_members *members, struct trace_builder *builder, enum chrome_key tid_key)
 {
-	static const struct trace_span no_pid = { "0", 1 };
+	static const struct trace_str no_pid = { "0", 1 };
 	enum chrome_key thread_key = chrome_has(members, tid_key) ? tid_key : CHROME_PID;
-	const struct trace_span *pid = &no_pid, *tid = &no_pid;
+	const struct trace_str *pid = &no_pid, *tid = &no_pid;
 	const struct trace_track *last = members->last_track;
 	uint8_t traits = 0;
 
@@ -104,12 +104,12 @@ take_id(struct chrome_members *members, struct trace_builder *builder, struct tr
 		return;
 	}
 
-	struct trace_span id2 = trace_buf_span(&members->bufs[CHROME_ID2]), key, id;
+	struct trace_str id2 = trace_buf_str(&members->bufs[CHROME_ID2]), key, id;
 	struct trace_cursor forms = trace_value_enter(id2);
 
 	if (trace_value_tag(id2) != TRACE_VALUE_OBJECT ||
 	    !trace_value_next_member(&forms, &key, &id) || trace_value_text(id).bytes == NULL ||
-	    !(trace_span_is(key, "local") || trace_span_is(key, "global")))
+	    !(trace_str_is(key, "local") || trace_str_is(key, "global")))
 		return;
 	take(members, CHROME_ID2);
 	event->flags |= key.bytes[0] == 'l' ? TRACE_FLAG_ID_LOCAL : TRACE_FLAG_ID_GLOBAL;
@@ -118,10 +118,10 @@ take_id(struct chrome_members *members, struct trace_builder *builder, struct tr
 }
 
 static bool
-add_flag(struct trace_span name, unsigned *flags)
+add_flag(struct trace_str name, unsigned *flags)
 {
 	for (size_t bit = 0; bit < TRACE_COUNT_OF(trace_flag_names); bit++) {
-		if (trace_span_is(name, trace_flag_names[bit])) {
+		if (trace_str_is(name, trace_flag_names[bit])) {
 			*flags |= 1U << bit;
 			return true;
 		}
@@ -133,15 +133,15 @@ add_flag(struct trace_span name, unsigned *flags)
 static void
 take_flags(struct chrome_members *members, struct trace_event *event)
 {
-	struct trace_span value = trace_buf_span(&members->bufs[CHROME_FLAGS]), name;
-	struct trace_span list = trace_value_text(value);
+	struct trace_str value = trace_buf_str(&members->bufs[CHROME_FLAGS]), name;
+	struct trace_str list = trace_value_text(value);
 	struct trace_cursor items = trace_value_enter(value);
 	unsigned flags = TRACE_FLAG_STATED;
 	bool are_ours = trace_value_tag(value) == TRACE_VALUE_ARRAY || list.len > 0;
 
 	while (are_ours && trace_value_next_item(&items, &name))
 		are_ours = add_flag(trace_value_text(name), &flags);
-	while (are_ours && trace_span_split(&list, ',', &name))
+	while (are_ours && trace_str_split(&list, ',', &name))
 		are_ours = add_flag(name, &flags);
 	if (are_ours) {
 		take(members, CHROME_FLAGS);
@@ -170,12 +170,12 @@ take_rest(struct chrome_members *members, struct trace_builder *builder)
 
 	while (members->present != 0) {
 		enum chrome_key key = (enum chrome_key)__builtin_ctz(members->present);
-		struct trace_span text = take(members, key);
+		struct trace_str text = take(members, key);
 
 		trace_value_put_valid(
-		    extra, TRACE_VALUE_STRING, trace_span_of(trace_chrome_key_names[key]));
+		    extra, TRACE_VALUE_STRING, trace_str_of(trace_chrome_key_names[key]));
 		if (key >= CHROME_ARGS)
-			trace_buf_put_span(extra, text);
+			trace_buf_put_str(extra, text);
 		else if (is_quoted(members, key))
 			trace_value_put_string(extra, text);
 		else
@@ -184,15 +184,15 @@ take_rest(struct chrome_members *members, struct trace_builder *builder)
 	if (extra->len == 1)
 		return NULL;
 	trace_value_put_tag(extra, TRACE_VALUE_CLOSE);
-	return trace_builder_value(builder, trace_buf_span(extra));
+	return trace_builder_value(builder, trace_buf_str(extra));
 }
 
 /* clang adds a slice for each name's total, on a thread that never ran. */
 static bool
 is_clang_total(const struct trace_event *event)
 {
-	return trace_span_starts_with(trace_text_span(event->label->name), TRACE_SPAN("Total ")) &&
-	    trace_value_member(trace_text_span(event->args), TRACE_SPAN("avg ms")).bytes != NULL;
+	return trace_str_starts_with(trace_text_str(event->label->name), TRACE_STR("Total ")) &&
+	    trace_value_member(trace_text_str(event->args), TRACE_STR("avg ms")).bytes != NULL;
 }
 
 static void
@@ -233,7 +233,7 @@ static const char *
 build_chrome(
     struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
 {
-	struct trace_span phase = take(members, CHROME_PH);
+	struct trace_str phase = take(members, CHROME_PH);
 
 	if (phase.len == 0 || phase.bytes[0] <= ' ' || phase.bytes[0] > '~')
 		return "it has no \"ph\"";
@@ -262,7 +262,7 @@ build_chrome(
 static const char *
 build_grpc(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
 {
-	struct trace_span type = take(members, CHROME_GRPC_TYPE);
+	struct trace_str type = take(members, CHROME_GRPC_TYPE);
 
 	if (type.len != 1 || !trace_is_one_of(type.bytes[0], "{}.!"))
 		return "its \"type\" is none of { } . and !";

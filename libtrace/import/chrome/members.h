@@ -3,12 +3,12 @@
 #define TRACE_IMPORT_CHROME_MEMBERS_H
 
 #include "import/chrome/keys.h"
-#include "stream/builder.h"
-#include "stream/value.h"
+#include "model/builder.h"
+#include "model/value.h"
 
 struct chrome_members {
 	uint32_t present, quoted; /* by key */
-	struct trace_span texts[CHROME_ARGS];
+	struct trace_str texts[CHROME_ARGS];
 	struct trace_buf bufs[CHROME_OTHER + 1]; /* typed values, and texts that had escapes */
 	/* bufs[CHROME_OTHER] is an object without its end: what the model has no place for. */
 

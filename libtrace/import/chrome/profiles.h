@@ -8,8 +8,8 @@
 #define TRACE_IMPORT_CHROME_PROFILES_H
 
 #include "base/heap.h"
+#include "model/samples.h"
 #include "stream/import.h"
-#include "stream/samples.h"
 
 /* The top-level members that bear on samples. */
 enum chrome_profile_part {
@@ -26,7 +26,7 @@ enum chrome_profile_part {
 struct chrome_profiles {
 	struct trace_buf parts[CHROME_PROFILE_PARTS]; /* typed values */
 	struct trace_heap events;                     /* by time; copies in store */
-	struct trace_store *store;
+	struct trace_arena *arena;
 	struct trace_frames frames; /* of our own samples */
 	struct trace_buf scratch;
 };
@@ -35,7 +35,7 @@ struct chrome_profiles {
 #define CHROME_EXPANDED_KEY "samplesExpanded"
 
 void trace_chrome_gather_member(
-    struct chrome_profiles *profiles, struct trace_span key, struct trace_span value);
+    struct chrome_profiles *profiles, struct trace_str key, struct trace_str value);
 
 /* Deals with the "P" events of the builder's batch. False if a stack is too deep. */
 bool trace_chrome_gather_events(struct chrome_profiles *profiles, struct trace_builder *builder);

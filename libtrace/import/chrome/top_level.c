@@ -5,7 +5,7 @@ const char *const trace_chrome_document_keys[] = { "traceEvents", "systemTraceEv
 	"stackFrames", NULL };
 
 static void
-pass_through(struct trace_builder *builder, struct trace_span key, struct trace_span value)
+pass_through(struct trace_builder *builder, struct trace_str key, struct trace_str value)
 {
 	struct trace_event *member = trace_builder_event(builder, TRACE_TYPE_META, TRACE_NONE);
 
@@ -16,12 +16,12 @@ pass_through(struct trace_builder *builder, struct trace_span key, struct trace_
 
 int
 trace_chrome_take_member(struct chrome_document *document, struct trace_chunk *chunk,
-    struct trace_span key, struct trace_span value)
+    struct trace_str key, struct trace_str value)
 {
 	int64_t origin = trace_origin_of_member(key, value);
 
 	trace_chrome_gather_member(&document->profiles, key, value);
-	if (trace_span_is(key, "nodes"))
+	if (trace_str_is(key, "nodes"))
 		document->has_trace |= trace_chrome_is_cpuprofile(&document->profiles);
 	if (origin != TRACE_NONE) {
 		trace_batch_add_control(
@@ -40,16 +40,16 @@ trace_chrome_note_names(struct chrome_document *document, const struct trace_bat
 
 		if (event->type != TRACE_TYPE_META)
 			continue;
-		if (trace_span_is(trace_text_span(event->label->name), "thread_name"))
+		if (trace_str_is(trace_text_str(event->label->name), "thread_name"))
 			trace_map_put(&document->named, event->track->key);
-		else if (trace_span_is(trace_text_span(event->label->name), "process_name"))
+		else if (trace_str_is(trace_text_str(event->label->name), "process_name"))
 			trace_map_put(&document->named, event->track->process_key);
 	}
 }
 
 int
 trace_chrome_take_system_text(
-    struct chrome_document *document, struct trace_chunk *chunk, struct trace_span lines)
+    struct chrome_document *document, struct trace_chunk *chunk, struct trace_str lines)
 {
 	struct trace_buf value = { 0 };
 
@@ -60,7 +60,7 @@ trace_chrome_take_system_text(
 		return 0;
 	}
 	trace_value_put_string(&value, lines);
-	pass_through(&chunk->builder, TRACE_SPAN("systemTraceEvents"), trace_buf_span(&value));
+	pass_through(&chunk->builder, TRACE_STR("systemTraceEvents"), trace_buf_str(&value));
 	trace_buf_free(&value);
 	return 0;
 }

@@ -31,7 +31,7 @@ struct chunk_reader {
 };
 
 size_t
-trace_chunk_cut_at_line(void *context, struct trace_span text)
+trace_chunk_cut_at_line(void *context, struct trace_str text)
 {
 	const char *newline = memrchr(text.bytes, '\n', text.len);
 
@@ -59,9 +59,9 @@ trace_chunk_damage(
 }
 
 bool
-trace_chunk_refuse_lone_return(struct trace_chunk *chunk, struct trace_span line)
+trace_chunk_refuse_lone_return(struct trace_chunk *chunk, struct trace_str line)
 {
-	line = trace_span_trim(line);
+	line = trace_str_trim(line);
 	if (memchr(line.bytes, '\r', line.len) == NULL)
 		return false;
 	trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
@@ -81,7 +81,7 @@ trace_chunk_reset(struct trace_chunk *chunk)
 
 /* Reads until some text can be cut off, and makes that the chunk. */
 static enum trace_fetch
-fetch_chunk(void *context, void *pointer, struct trace_report *report)
+fetch_chunk(void *context, void *pointer, struct trace_diagnostics *diag)
 {
 	struct chunk_reader *reader = context;
 	struct chunk_item *item = pointer;
@@ -90,9 +90,9 @@ fetch_chunk(void *context, void *pointer, struct trace_report *report)
 	enum trace_fill fill = TRACE_FILL_FULL;
 	size_t cut = 0;
 
-	trace_source_report_to(source, report);
+	trace_source_report_to(source, diag);
 	bytes->len = 0;
-	trace_buf_put_span(bytes, trace_buf_span(&reader->rest));
+	trace_buf_put_str(bytes, trace_buf_str(&reader->rest));
 	item->chunk.offset = trace_source_offset(source) - bytes->len;
 	if (reader->is_idle && trace_source_fill(source, bytes, bytes->len + 1, -1) < 0)
 		return TRACE_FETCH_FAILED;
@@ -101,7 +101,7 @@ fetch_chunk(void *context, void *pointer, struct trace_report *report)
 		    TRACE_MIN(TRACE_MAX(bytes->len * 2, CHUNK_BYTES), TRACE_MAX_EVENT_BYTES + 1);
 
 		if (bytes->len > TRACE_MAX_EVENT_BYTES) {
-			return trace_fail(report,
+			return trace_fail(diag,
 			    "%s:%" PRIu64
 			    ": the line or record at this byte is longer than the limit of %d MiB",
 			    reader->import->name, item->chunk.offset, TRACE_MAX_EVENT_BYTES >> 20);
@@ -111,13 +111,13 @@ fetch_chunk(void *context, void *pointer, struct trace_report *report)
 			return TRACE_FETCH_FAILED;
 		cut = fill == TRACE_FILL_ENDED || bytes->len == 0
 		    ? bytes->len
-		    : reader->format->cut(reader->context, trace_buf_span(bytes));
+		    : reader->format->cut(reader->context, trace_buf_str(bytes));
 	}
-	item->chunk.text = (struct trace_span){ trace_buf_span(bytes).bytes, cut };
+	item->chunk.text = (struct trace_str){ trace_buf_str(bytes).bytes, cut };
 	item->chunk.is_last = fill == TRACE_FILL_ENDED;
 	item->chunk.is_stalled = reader->is_idle = fill == TRACE_FILL_STALLED;
 	reader->rest.len = 0;
-	trace_buf_put_span(&reader->rest, trace_span_after(trace_buf_span(bytes), cut));
+	trace_buf_put_str(&reader->rest, trace_str_after(trace_buf_str(bytes), cut));
 	return item->chunk.is_last ? TRACE_FETCH_LAST
 	    : reader->is_idle      ? TRACE_FETCH_PAUSE
 				   : TRACE_FETCH_MORE;
@@ -143,10 +143,10 @@ tell_faults(const struct chunk_reader *reader, struct trace_chunk *chunk)
 	uint64_t base = reader->format->counts_lines ? chunk->lines_before : 0;
 
 	for (size_t i = 0; i < chunk->fault_count; i++) {
-		trace_damage(import->report, chunk->faults[i].kind, "%s:%" PRIu64 ": %s",
+		trace_damage(import->diag, chunk->faults[i].kind, "%s:%" PRIu64 ": %s",
 		    import->name, base + chunk->faults[i].place, chunk->faults[i].what);
 	}
-	trace_report_take_counts(import->report, chunk->counts);
+	trace_diagnostics_take_counts(import->diag, chunk->counts);
 }
 
 static int
@@ -192,9 +192,9 @@ trace_chunks_read(
 	static const struct trace_relay relay = { sizeof(struct chunk_item), fetch_chunk,
 		parse_chunk, commit_chunk, free_chunk };
 	struct chunk_reader reader = { .import = import, .format = format, .context = context };
-	int status = trace_relay_run(&relay, &reader, import->report);
+	int status = trace_relay_run(&relay, &reader, import->diag);
 
-	trace_source_report_to(import->source, import->report);
+	trace_source_report_to(import->source, import->diag);
 	trace_buf_free(&reader.rest);
 	return status;
 }

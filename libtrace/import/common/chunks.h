@@ -2,7 +2,7 @@
 #ifndef TRACE_IMPORT_CHUNKS_H
 #define TRACE_IMPORT_CHUNKS_H
 
-#include "stream/builder.h"
+#include "model/builder.h"
 #include "stream/import.h"
 
 enum { TRACE_CHUNK_MAX_FAULTS = 10 };
@@ -15,7 +15,7 @@ struct trace_chunk_fault {
 };
 
 struct trace_chunk {
-	struct trace_span text;
+	struct trace_str text;
 	uint64_t offset; /* of the text in the input */
 	bool is_last;    /* it ends the input, and may be empty */
 	bool is_stalled; /* the producer pauses after it */
@@ -28,7 +28,7 @@ struct trace_chunk {
 	uint64_t lines;
 	uint64_t lines_before; /* known at the commit */
 
-	uint64_t counts[TRACE_COUNT_KINDS]; /* go to the report at the commit */
+	uint64_t counts[TRACE_COUNT_KINDS]; /* go to the diagnostics at the commit */
 	struct trace_chunk_fault faults[TRACE_CHUNK_MAX_FAULTS];
 	size_t fault_count;
 };
@@ -38,7 +38,7 @@ struct trace_chunk_format {
 	 * How much of text can be parsed apart from the rest; 0 if more is needed first. It runs
 	 * beside the commits, so it may not read what they change.
 	 */
-	size_t (*cut)(void *context, struct trace_span text);
+	size_t (*cut)(void *context, struct trace_str text);
 	/* Runs on any thread, so it may change the chunk alone. */
 	void (*parse)(const void *context, struct trace_chunk *chunk);
 	/* Runs in the order of the input. 0, or -1 after trace_fail(). May be NULL. */
@@ -52,7 +52,7 @@ struct trace_chunk_format {
 int trace_chunks_read(struct trace_import *, const struct trace_chunk_format *, void *context);
 
 /* A cut after the last whole line. */
-size_t trace_chunk_cut_at_line(void *context, struct trace_span text);
+size_t trace_chunk_cut_at_line(void *context, struct trace_str text);
 
 /* Counts damage at a place, to be told as "FILE:place: what". */
 TRACE_PRINTF(4)
@@ -60,7 +60,7 @@ void trace_chunk_damage(
     struct trace_chunk *chunk, enum trace_count kind, uint64_t place, const char *format, ...);
 
 /* Counts the line as damage if it is several that end in a bare CR, and gives whether it is. */
-bool trace_chunk_refuse_lone_return(struct trace_chunk *chunk, struct trace_span line);
+bool trace_chunk_refuse_lone_return(struct trace_chunk *chunk, struct trace_str line);
 
 /* Forgets all that was parsed from the chunk. */
 void trace_chunk_reset(struct trace_chunk *chunk);

@@ -4,13 +4,13 @@
 
 #include <yajl/yajl_parse.h>
 
-#include "base/span.h"
+#include "base/str.h"
 
 /* Takes values one after another, and any bytes in strings. Release it with yajl_free(). */
 yajl_handle trace_json_parser_new(const yajl_callbacks *callbacks, void *context);
 
 static inline yajl_status
-trace_json_feed(yajl_handle parser, struct trace_span text)
+trace_json_feed(yajl_handle parser, struct trace_str text)
 {
 	return yajl_parse(parser, (const unsigned char *)text.bytes, text.len);
 }

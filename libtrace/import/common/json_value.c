@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "import/common/json_parser.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 /* Callbacks give 0 to stop yajl: at the value's end, or past the limit. */
 struct value_parser {
@@ -40,7 +40,7 @@ on_number(void *context, const char *text, size_t len)
 {
 	struct value_parser *parser = context;
 
-	trace_value_put_number(parser->out, (struct trace_span){ text, len });
+	trace_value_put_number(parser->out, (struct trace_str){ text, len });
 	return parser->depth > 0;
 }
 
@@ -49,7 +49,7 @@ on_string(void *context, const unsigned char *text, size_t len)
 {
 	struct value_parser *parser = context;
 
-	trace_value_put_string(parser->out, (struct trace_span){ (const char *)text, len });
+	trace_value_put_string(parser->out, (struct trace_str){ (const char *)text, len });
 	return parser->depth > 0;
 }
 
@@ -72,7 +72,7 @@ on_close(void *context)
 }
 
 struct trace_json_result
-trace_json_parse_value(struct trace_span text, struct trace_buf *out)
+trace_json_parse_value(struct trace_str text, struct trace_buf *out)
 {
 	static const yajl_callbacks callbacks = { on_null, on_boolean, NULL, NULL, on_number,
 		on_string, on_object, on_string, on_close, on_array, on_close };
@@ -116,14 +116,14 @@ search_key(void *context, const unsigned char *text, size_t len)
 	struct key_search *search = context;
 
 	for (const char *const *key = search->keys; search->depth == 1 && *key != NULL; key++) {
-		if (trace_span_is((struct trace_span){ (const char *)text, len }, *key))
+		if (trace_str_is((struct trace_str){ (const char *)text, len }, *key))
 			search->found = *key;
 	}
 	return search->found == NULL;
 }
 
 const char *
-trace_json_first_member(struct trace_span text, const char *const *keys)
+trace_json_first_member(struct trace_str text, const char *const *keys)
 {
 	static const yajl_callbacks callbacks = { .yajl_start_map = search_open,
 		.yajl_map_key = search_key,
@@ -132,7 +132,7 @@ trace_json_first_member(struct trace_span text, const char *const *keys)
 		.yajl_end_array = search_close };
 	struct key_search search = { keys, NULL, 0 };
 
-	if (!trace_span_starts_with(trace_span_trim(text), TRACE_SPAN("{")))
+	if (!trace_str_starts_with(trace_str_trim(text), TRACE_STR("{")))
 		return NULL;
 
 	yajl_handle parser = trace_json_parser_new(&callbacks, &search);
@@ -143,7 +143,7 @@ trace_json_first_member(struct trace_span text, const char *const *keys)
 }
 
 bool
-trace_json_has_member(struct trace_span text, const char *key)
+trace_json_has_member(struct trace_str text, const char *key)
 {
 	return trace_json_first_member(text, (const char *const[]){ key, NULL }) != NULL;
 }

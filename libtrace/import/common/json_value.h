@@ -18,12 +18,12 @@ struct trace_json_result {
 };
 
 /* Adds the value at the start of text to out. A number at the very end counts as cut. */
-struct trace_json_result trace_json_parse_value(struct trace_span text, struct trace_buf *out);
+struct trace_json_result trace_json_parse_value(struct trace_str text, struct trace_buf *out);
 
 /* Whether text starts with an object that has this member, as far as text goes. */
-bool trace_json_has_member(struct trace_span text, const char *key);
+bool trace_json_has_member(struct trace_str text, const char *key);
 
 /* The same for a list that ends in NULL: the key that comes first in the object, or NULL. */
-const char *trace_json_first_member(struct trace_span text, const char *const *keys);
+const char *trace_json_first_member(struct trace_str text, const char *const *keys);
 
 #endif

@@ -1,24 +1,24 @@
 #include "import/common/marker.h"
 
 #include "import/common/scan.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 /* Names may hold bars, so a last field is taken from the right. */
 static bool
-take_last_field(struct trace_span *text, struct trace_span *field)
+take_last_field(struct trace_str *text, struct trace_str *field)
 {
 	const char *bar = memrchr(text->bytes, '|', text->len);
 
 	if (bar == NULL)
 		return false;
-	*field = trace_span_between(bar + 1, text->bytes + text->len);
-	*text = trace_span_between(text->bytes, bar);
+	*field = trace_str_between(bar + 1, text->bytes + text->len);
+	*text = trace_str_between(text->bytes, bar);
 	return true;
 }
 
 /* Chrome on Android adds its category after the number. */
 static bool
-take_count(struct trace_span *text, struct trace_span *value)
+take_count(struct trace_str *text, struct trace_str *value)
 {
 	return take_last_field(text, value) &&
 	    (trace_is_json_number(*value) ||
@@ -27,11 +27,11 @@ take_count(struct trace_span *text, struct trace_span *value)
 
 /* Reads what follows the pid and its bar. */
 static bool
-parse_fields(struct trace_marker *marker, struct trace_span rest)
+parse_fields(struct trace_marker *marker, struct trace_str rest)
 {
 	bool has_track = marker->kind == 'N' || marker->kind == 'G' || marker->kind == 'H';
 
-	if (has_track && !trace_span_split(&rest, '|', &marker->track))
+	if (has_track && !trace_str_split(&rest, '|', &marker->track))
 		return false;
 	marker->name = rest;
 	switch (marker->kind) {
@@ -48,7 +48,7 @@ parse_fields(struct trace_marker *marker, struct trace_span rest)
 	case 'H':
 		if (!take_last_field(&marker->name, &marker->value))
 			marker->value = rest;
-		marker->name = TRACE_NO_SPAN;
+		marker->name = TRACE_NO_STR;
 		return true;
 	default:
 		return false;
@@ -56,7 +56,7 @@ parse_fields(struct trace_marker *marker, struct trace_span rest)
 }
 
 struct trace_marker
-trace_marker_parse(struct trace_span text)
+trace_marker_parse(struct trace_str text)
 {
 	while (text.len > 0 &&
 	    (trace_is_space(text.bytes[text.len - 1]) || text.bytes[text.len - 1] == 0))
@@ -65,7 +65,7 @@ trace_marker_parse(struct trace_span text)
 		return (struct trace_marker){ .kind = 'E', .pid = -1 };
 	if (text.len >= 2 && text.bytes[1] == '|') {
 		struct trace_marker marker = { .kind = text.bytes[0], .pid = -1 };
-		struct trace_span rest = trace_span_after(text, 2);
+		struct trace_str rest = trace_str_after(text, 2);
 		bool has_pid = trace_scan_int(&rest, &marker.pid);
 
 		/* An end closes the top slice, whatever else it says. */
@@ -104,14 +104,14 @@ args_of(struct trace_builder *builder, const struct trace_marker *marker)
 	args->len = 0;
 	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
 	if (marker->kind == 'C') {
-		trace_value_put_string(args, TRACE_SPAN("value"));
+		trace_value_put_string(args, TRACE_STR("value"));
 		trace_value_put_number(args, marker->value);
 	} else {
-		trace_value_put_string(args, TRACE_SPAN("track"));
+		trace_value_put_string(args, TRACE_STR("track"));
 		trace_value_put_string(args, marker->track);
 	}
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
-	return trace_builder_value(builder, trace_buf_span(args));
+	return trace_builder_value(builder, trace_buf_str(args));
 }
 
 void

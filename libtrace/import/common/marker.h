@@ -2,18 +2,18 @@
 #ifndef TRACE_IMPORT_MARKER_H
 #define TRACE_IMPORT_MARKER_H
 
-#include "stream/builder.h"
+#include "model/builder.h"
 
 /* Its spans lie in the text that was parsed. */
 struct trace_marker {
 	char kind;   /* one of "BECSFINGH", or 0 for free text */
 	int32_t pid; /* -1 if it states none */
-	struct trace_span name, track;
-	struct trace_span value; /* a counter's number, or an async cookie */
+	struct trace_str name, track;
+	struct trace_str value; /* a counter's number, or an async cookie */
 };
 
 /* Text in no known form is a marker too, with all of it as its name. Drops space at its end. */
-struct trace_marker trace_marker_parse(struct trace_span text);
+struct trace_marker trace_marker_parse(struct trace_str text);
 
 /*
  * Adds its one event, on the track of the thread that wrote it. An end may state no pid, so the

@@ -14,20 +14,20 @@ trace_is_one_of(char c, const char *set)
 }
 
 static inline bool
-trace_scan_text(struct trace_span *rest, struct trace_span text)
+trace_scan_text(struct trace_str *rest, struct trace_str text)
 {
-	if (!trace_span_starts_with(*rest, text))
+	if (!trace_str_starts_with(*rest, text))
 		return false;
-	*rest = trace_span_after(*rest, text.len);
+	*rest = trace_str_after(*rest, text.len);
 	return true;
 }
 
 static inline bool
-trace_scan_char(struct trace_span *rest, char c)
+trace_scan_char(struct trace_str *rest, char c)
 {
 	if (rest->len == 0 || rest->bytes[0] != c)
 		return false;
-	*rest = trace_span_after(*rest, 1);
+	*rest = trace_str_after(*rest, 1);
 	return true;
 }
 
@@ -42,7 +42,7 @@ trace_word_at(const char *bytes)
 
 /* Where c first is in text, or its length. For fields too short for a call to memchr() to pay. */
 static inline size_t
-trace_find_near(struct trace_span text, char c)
+trace_find_near(struct trace_str text, char c)
 {
 	size_t at = 0;
 
@@ -59,7 +59,7 @@ trace_find_near(struct trace_span text, char c)
 }
 
 static inline void
-trace_scan_spaces(struct trace_span *rest)
+trace_scan_spaces(struct trace_str *rest)
 {
 	size_t len = 0;
 
@@ -68,28 +68,28 @@ trace_scan_spaces(struct trace_span *rest)
 		uint64_t others = trace_word_at(rest->bytes + len) ^ TRACE_EACH_BYTE(' ');
 
 		if (others != 0) {
-			*rest = trace_span_after(*rest, len + (size_t)__builtin_ctzll(others) / 8);
+			*rest = trace_str_after(*rest, len + (size_t)__builtin_ctzll(others) / 8);
 			return;
 		}
 	}
 	while (len < rest->len && rest->bytes[len] == ' ')
 		len++;
-	*rest = trace_span_after(*rest, len);
+	*rest = trace_str_after(*rest, len);
 }
 
 /* All up to the next space, which may be nothing. */
-static inline struct trace_span
-trace_scan_word(struct trace_span *rest)
+static inline struct trace_str
+trace_scan_word(struct trace_str *rest)
 {
-	struct trace_span word = { rest->bytes, trace_find_near(*rest, ' ') };
+	struct trace_str word = { rest->bytes, trace_find_near(*rest, ' ') };
 
-	*rest = trace_span_after(*rest, word.len);
+	*rest = trace_str_after(*rest, word.len);
 	return word;
 }
 
 /* One to 18 digits. */
 static inline bool
-trace_scan_digits(struct trace_span *rest, int64_t *value)
+trace_scan_digits(struct trace_str *rest, int64_t *value)
 {
 	uint64_t sum = 0;
 	size_t len = 0;
@@ -99,15 +99,15 @@ trace_scan_digits(struct trace_span *rest, int64_t *value)
 	if (len == 0 || len > 18)
 		return false;
 	*value = (int64_t)sum;
-	*rest = trace_span_after(*rest, len);
+	*rest = trace_str_after(*rest, len);
 	return true;
 }
 
 /* A 32-bit number, with an optional minus sign. */
 static inline bool
-trace_scan_int(struct trace_span *rest, int32_t *value)
+trace_scan_int(struct trace_str *rest, int32_t *value)
 {
-	struct trace_span ahead = *rest;
+	struct trace_str ahead = *rest;
 	bool is_negative = trace_scan_char(&ahead, '-');
 	int64_t size;
 
@@ -120,9 +120,9 @@ trace_scan_int(struct trace_span *rest, int32_t *value)
 
 /* "WHOLE[.FRACTION]", as a count of units that are 10^-scale of a whole. scale is at most 9. */
 static inline bool
-trace_scan_decimal(struct trace_span *rest, unsigned scale, int64_t *value)
+trace_scan_decimal(struct trace_str *rest, unsigned scale, int64_t *value)
 {
-	struct trace_span ahead = *rest;
+	struct trace_str ahead = *rest;
 	int64_t whole, fraction = 0;
 
 	if (!trace_scan_digits(&ahead, &whole))

@@ -7,19 +7,19 @@ enum { MAX_NAME_BYTES = 64 };
 
 /* Takes "NAME" KEY "TID" AFTER "PRIORITY", at the first place where all of it fits. */
 __attribute__((always_inline)) static inline bool
-take_task(struct trace_span *rest, struct trace_span key, struct trace_span after,
-    struct trace_span *name, int32_t *tid, int32_t *priority)
+take_task(struct trace_str *rest, struct trace_str key, struct trace_str after,
+    struct trace_str *name, int32_t *tid, int32_t *priority)
 {
 	size_t limit = TRACE_MIN(rest->len, MAX_NAME_BYTES);
 
 	for (size_t len = 0; len < limit; len++) {
-		len += trace_find_near(trace_span_after(*rest, len), key.bytes[0]);
+		len += trace_find_near(trace_str_after(*rest, len), key.bytes[0]);
 
-		struct trace_span ahead = trace_span_after(*rest, len);
+		struct trace_str ahead = trace_str_after(*rest, len);
 
 		if (trace_scan_text(&ahead, key) && trace_scan_int(&ahead, tid) && *tid >= 0 &&
 		    trace_scan_text(&ahead, after) && trace_scan_int(&ahead, priority)) {
-			*name = (struct trace_span){ rest->bytes, len };
+			*name = (struct trace_str){ rest->bytes, len };
 			*rest = ahead;
 			return true;
 		}
@@ -28,17 +28,17 @@ take_task(struct trace_span *rest, struct trace_span key, struct trace_span afte
 }
 
 static bool
-take_short_task(struct trace_span *rest, struct trace_span *name, int32_t *tid, int32_t *priority)
+take_short_task(struct trace_str *rest, struct trace_str *name, int32_t *tid, int32_t *priority)
 {
-	return take_task(rest, TRACE_SPAN(":"), TRACE_SPAN(" ["), name, tid, priority) &&
+	return take_task(rest, TRACE_STR(":"), TRACE_STR(" ["), name, tid, priority) &&
 	    trace_scan_char(rest, ']');
 }
 
 /* Where the kernel's format could not be evaluated, the state is its number. */
 static trace_task_state
-take_state(struct trace_span *rest)
+take_state(struct trace_str *rest)
 {
-	struct trace_span word = trace_scan_word(rest);
+	struct trace_str word = trace_scan_word(rest);
 	int64_t bits;
 
 	if (trace_scan_digits(&word, &bits))
@@ -47,24 +47,24 @@ take_state(struct trace_span *rest)
 }
 
 static bool
-parse_kernel_switch(struct trace_span rest, struct trace_switch_text *parsed)
+parse_kernel_switch(struct trace_str rest, struct trace_switch_text *parsed)
 {
 	struct trace_switch *change = &parsed->change;
 	int32_t priority;
 
-	if (!take_task(&rest, TRACE_SPAN(" prev_pid="), TRACE_SPAN(" prev_prio="),
-		&parsed->prev_name, &change->prev_tid, &priority) ||
-	    !trace_scan_text(&rest, TRACE_SPAN(" prev_state=")))
+	if (!take_task(&rest, TRACE_STR(" prev_pid="), TRACE_STR(" prev_prio="), &parsed->prev_name,
+		&change->prev_tid, &priority) ||
+	    !trace_scan_text(&rest, TRACE_STR(" prev_state=")))
 		return false;
 	change->prev_state = take_state(&rest);
-	trace_scan_text(&rest, TRACE_SPAN(" ==>")); /* trace-cmd report -R has no arrow */
-	return trace_scan_text(&rest, TRACE_SPAN(" next_comm=")) &&
-	    take_task(&rest, TRACE_SPAN(" next_pid="), TRACE_SPAN(" next_prio="),
-		&parsed->next_name, &change->next_tid, &change->next_priority);
+	trace_scan_text(&rest, TRACE_STR(" ==>")); /* trace-cmd report -R has no arrow */
+	return trace_scan_text(&rest, TRACE_STR(" next_comm=")) &&
+	    take_task(&rest, TRACE_STR(" next_pid="), TRACE_STR(" next_prio="), &parsed->next_name,
+		&change->next_tid, &change->next_priority);
 }
 
 static bool
-parse_short_switch(struct trace_span rest, struct trace_switch_text *parsed)
+parse_short_switch(struct trace_str rest, struct trace_switch_text *parsed)
 {
 	struct trace_switch *change = &parsed->change;
 	int32_t priority;
@@ -76,25 +76,25 @@ parse_short_switch(struct trace_span rest, struct trace_switch_text *parsed)
 	/* trace-cmd keeps an old kernel's letter for the bit that now means an idle worker. */
 	if (change->prev_state == 'W')
 		change->prev_state = 'I';
-	return trace_scan_text(&rest, TRACE_SPAN(" ==> ")) &&
+	return trace_scan_text(&rest, TRACE_STR(" ==> ")) &&
 	    take_short_task(&rest, &parsed->next_name, &change->next_tid, &change->next_priority);
 }
 
 __attribute__((flatten)) bool
-trace_parse_switch(struct trace_span payload, struct trace_switch_text *parsed)
+trace_parse_switch(struct trace_str payload, struct trace_switch_text *parsed)
 {
-	if (trace_scan_text(&payload, TRACE_SPAN("prev_comm=")))
+	if (trace_scan_text(&payload, TRACE_STR("prev_comm=")))
 		return parse_kernel_switch(payload, parsed);
 	return parse_short_switch(payload, parsed);
 }
 
 bool
-trace_parse_waking(struct trace_span payload, int32_t *tid, struct trace_span *name)
+trace_parse_waking(struct trace_str payload, int32_t *tid, struct trace_str *name)
 {
 	int32_t priority;
 
-	if (trace_scan_text(&payload, TRACE_SPAN("comm=")))
+	if (trace_scan_text(&payload, TRACE_STR("comm=")))
 		return take_task(
-		    &payload, TRACE_SPAN(" pid="), TRACE_SPAN(" prio="), name, tid, &priority);
+		    &payload, TRACE_STR(" pid="), TRACE_STR(" prio="), name, tid, &priority);
 	return take_short_task(&payload, name, tid, &priority);
 }

@@ -5,18 +5,18 @@
 #ifndef TRACE_IMPORT_SCHED_TEXT_H
 #define TRACE_IMPORT_SCHED_TEXT_H
 
-#include "stream/sched.h"
+#include "model/sched.h"
 
 /* The names lie in the payload. */
 struct trace_switch_text {
 	struct trace_switch change;
-	struct trace_span prev_name, next_name;
+	struct trace_str prev_name, next_name;
 };
 
 /* Each is false for a payload in no known form. */
-bool trace_parse_switch(struct trace_span payload, struct trace_switch_text *parsed);
+bool trace_parse_switch(struct trace_str payload, struct trace_switch_text *parsed);
 
 /* For sched_waking, sched_wakeup and sched_wakeup_new: the thread that is woken. */
-bool trace_parse_waking(struct trace_span payload, int32_t *tid, struct trace_span *name);
+bool trace_parse_waking(struct trace_str payload, int32_t *tid, struct trace_str *name);
 
 #endif

@@ -3,7 +3,7 @@
 #include "import/common/marker.h"
 #include "import/common/scan.h"
 #include "import/common/sched_text.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 /* The thread of a line, once it is known to be in the process pid (0 if that is not shown). */
 static struct trace_sighting *
@@ -21,7 +21,7 @@ sight(struct trace_sightings *sightings, const struct trace_ftrace_line *line, i
 }
 
 static void
-name_thread(struct trace_sightings *sightings, int32_t tid, struct trace_span name)
+name_thread(struct trace_sightings *sightings, int32_t tid, struct trace_str name)
 {
 	trace_sighting_name(trace_sighting_of(sightings, tid), name, TRACE_NAME_PAYLOAD);
 }
@@ -47,7 +47,7 @@ add_waking(struct trace_sightings *sightings, const struct trace_ftrace_line *li
     struct trace_builder *builder)
 {
 	struct trace_waking waking = { .waker_tid = line->tid };
-	struct trace_span name;
+	struct trace_str name;
 
 	if (!trace_parse_waking(line->payload, &waking.tid, &name))
 		return false;
@@ -59,7 +59,7 @@ add_waking(struct trace_sightings *sightings, const struct trace_ftrace_line *li
 
 static void
 add_marker(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
-    struct trace_span text, struct trace_builder *builder)
+    struct trace_str text, struct trace_builder *builder)
 {
 	struct trace_marker marker = trace_marker_parse(text);
 	/* Counters and async slices may be written on behalf of another process. */
@@ -81,25 +81,25 @@ add_marker(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
 }
 
 /* Takes "KEY=" and gives the key, or else takes nothing and gives an absent one. */
-static struct trace_span
-take_key(struct trace_span *rest)
+static struct trace_str
+take_key(struct trace_str *rest)
 {
-	struct trace_span ahead = *rest, key = trace_ftrace_scan_name(&ahead);
+	struct trace_str ahead = *rest, key = trace_ftrace_scan_name(&ahead);
 
 	if (key.len == 0 || !trace_scan_char(&ahead, '='))
-		return TRACE_NO_SPAN;
+		return TRACE_NO_STR;
 	*rest = ahead;
 	return key;
 }
 
 /* A walk over the "KEY=VALUE" fields of a payload. */
 struct fields {
-	struct trace_span rest;
-	struct trace_span next_key; /* which rest follows; absent if no field is left */
+	struct trace_str rest;
+	struct trace_str next_key; /* which rest follows; absent if no field is left */
 };
 
 static struct fields
-fields_of(struct trace_span payload)
+fields_of(struct trace_str payload)
 {
 	struct fields fields = { .rest = payload };
 
@@ -109,7 +109,7 @@ fields_of(struct trace_span payload)
 
 /* Values are not quoted and may hold spaces, so one runs up to the next key. */
 static bool
-next_field(struct fields *fields, struct trace_span *key, struct trace_span *value)
+next_field(struct fields *fields, struct trace_str *key, struct trace_str *value)
 {
 	*key = fields->next_key;
 	if (key->bytes == NULL)
@@ -119,7 +119,7 @@ next_field(struct fields *fields, struct trace_span *key, struct trace_span *val
 
 	do {
 		trace_scan_word(&fields->rest);
-		*value = trace_span_between(start, fields->rest.bytes);
+		*value = trace_str_between(start, fields->rest.bytes);
 		trace_scan_spaces(&fields->rest);
 		fields->next_key = take_key(&fields->rest);
 	} while (fields->next_key.bytes == NULL && fields->rest.len > 0);
@@ -128,11 +128,11 @@ next_field(struct fields *fields, struct trace_span *key, struct trace_span *val
 
 /* A member for each field, or the whole payload as "text". */
 static const struct trace_text *
-args_of(struct trace_span payload, struct trace_builder *builder)
+args_of(struct trace_str payload, struct trace_builder *builder)
 {
 	struct trace_buf *args = &builder->scratch;
 	struct fields fields = fields_of(payload);
-	struct trace_span key, value;
+	struct trace_str key, value;
 
 	if (payload.len == 0)
 		return NULL;
@@ -146,11 +146,11 @@ args_of(struct trace_span payload, struct trace_builder *builder)
 			trace_value_put_string(args, value);
 	}
 	if (fields.rest.len > 0) {
-		trace_value_put_string(args, TRACE_SPAN("text"));
+		trace_value_put_string(args, TRACE_STR("text"));
 		trace_value_put_string(args, payload);
 	}
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
-	return trace_builder_value(builder, trace_buf_span(args));
+	return trace_builder_value(builder, trace_buf_str(args));
 }
 
 static const struct trace_ftrace_instant *
@@ -158,12 +158,12 @@ instant_of(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
     struct trace_builder *builder)
 {
 	uint64_t hash = trace_hash(
-	    trace_span_between(line->name.bytes, line->payload.bytes + line->payload.len));
+	    trace_str_between(line->name.bytes, line->payload.bytes + line->payload.len));
 	struct trace_ftrace_instant *instant =
 	    &events->recent[hash % TRACE_COUNT_OF(events->recent)];
 
 	if (instant->hash != hash || instant->label == NULL) {
-		struct trace_label_spec spec = { .name = line->name, .cat = TRACE_SPAN("ftrace") };
+		struct trace_label_spec spec = { .name = line->name, .cat = TRACE_STR("ftrace") };
 
 		instant->hash = hash;
 		instant->label = trace_builder_label(builder, &spec);
@@ -178,13 +178,13 @@ sight_fields(struct trace_sightings *sightings, const struct trace_ftrace_line *
     const char *tid_key, const char *name_key, bool is_born)
 {
 	struct fields fields = fields_of(line->payload);
-	struct trace_span key, value, name = TRACE_NO_SPAN;
+	struct trace_str key, value, name = TRACE_NO_STR;
 	int32_t tid = is_born ? 0 : line->tid;
 
 	while (next_field(&fields, &key, &value)) {
-		if (trace_span_is(key, tid_key))
+		if (trace_str_is(key, tid_key))
 			trace_scan_int(&value, &tid);
-		else if (trace_span_is(key, name_key))
+		else if (trace_str_is(key, name_key))
 			name = value;
 	}
 	if (tid <= 0 || name.bytes == NULL)
@@ -206,9 +206,9 @@ add_instant(struct trace_ftrace_events *events, const struct trace_ftrace_line *
 	    trace_sighting_track(sightings, sight(sightings, line, line->pid), builder, line->cpu);
 	event->label = instant->label;
 	event->args = instant->args;
-	if (trace_span_is(line->name, "sched_process_fork"))
+	if (trace_str_is(line->name, "sched_process_fork"))
 		sight_fields(sightings, line, "child_pid", "child_comm", true);
-	else if (trace_span_is(line->name, "task_rename"))
+	else if (trace_str_is(line->name, "task_rename"))
 		sight_fields(sightings, line, "pid", "newcomm", false);
 }
 
@@ -226,31 +226,31 @@ add_call(struct trace_ftrace_events *events, const struct trace_ftrace_line *lin
 
 /* Finds the text of a marker. Old kernels show no name for the function that wrote it. */
 static bool
-is_marker(const struct trace_ftrace_line *line, struct trace_span *text)
+is_marker(const struct trace_ftrace_line *line, struct trace_str *text)
 {
 	*text = line->payload;
-	if (trace_span_is(line->name, "print")) {
-		struct trace_span writer = trace_scan_word(text);
+	if (trace_str_is(line->name, "print")) {
+		struct trace_str writer = trace_scan_word(text);
 
 		trace_scan_spaces(text);
-		return trace_span_is(writer, "tracing_mark_write:") || trace_span_is(writer, "0:");
+		return trace_str_is(writer, "tracing_mark_write:") || trace_str_is(writer, "0:");
 	}
-	return trace_span_is(line->name, "tracing_mark_write") || trace_span_is(line->name, "0");
+	return trace_str_is(line->name, "tracing_mark_write") || trace_str_is(line->name, "0");
 }
 
 __attribute__((flatten)) bool
 trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {
-	struct trace_span name = line->name, text;
+	struct trace_str name = line->name, text;
 
 	events->ends_in_text = false;
-	if (trace_span_is(name, "sched_switch"))
+	if (trace_str_is(name, "sched_switch"))
 		return add_switch(&events->sightings, line, builder);
-	if (trace_span_is(name, "sched_waking") || trace_span_is(name, "sched_wakeup") ||
-	    trace_span_is(name, "sched_wakeup_new"))
+	if (trace_str_is(name, "sched_waking") || trace_str_is(name, "sched_wakeup") ||
+	    trace_str_is(name, "sched_wakeup_new"))
 		return add_waking(&events->sightings, line, builder);
-	if (trace_span_is(name, "funcgraph_entry") || trace_span_is(name, "funcgraph_exit"))
+	if (trace_str_is(name, "funcgraph_entry") || trace_str_is(name, "funcgraph_exit"))
 		return add_call(events, line, builder);
 	if (is_marker(line, &text)) {
 		add_marker(events, line, text, builder);

@@ -3,7 +3,7 @@
 #include "import/common/chunks.h"
 #include "import/common/scan.h"
 #include "import/ftrace/events.h"
-#include "stream/sched.h"
+#include "model/sched.h"
 
 enum { MAX_LINES_ABOVE = 100 };
 
@@ -68,23 +68,23 @@ note_loss(struct chunk_state *state, int32_t cpu)
 
 /* Comments, the headings of atrace and trace-cmd, and the rules around a task switch. */
 static bool
-says_nothing(struct trace_span text)
+says_nothing(struct trace_str text)
 {
-	struct trace_span rest = text;
+	struct trace_str rest = text;
 	int32_t number;
 
-	if (trace_scan_text(&rest, TRACE_SPAN("CPU ")) && trace_scan_int(&rest, &number))
-		return trace_span_is(rest, " is empty");
-	if (trace_scan_text(&rest, TRACE_SPAN("cpus=")) ||
-	    trace_scan_text(&rest, TRACE_SPAN("version = ")))
+	if (trace_scan_text(&rest, TRACE_STR("CPU ")) && trace_scan_int(&rest, &number))
+		return trace_str_is(rest, " is empty");
+	if (trace_scan_text(&rest, TRACE_STR("cpus=")) ||
+	    trace_scan_text(&rest, TRACE_STR("version = ")))
 		return trace_scan_int(&rest, &number) && rest.len == 0;
-	return text.len == 0 || text.bytes[0] == '#' || trace_span_is(text, "TRACE:") ||
-	    trace_span_starts_with(text, TRACE_SPAN("----------"));
+	return text.len == 0 || text.bytes[0] == '#' || trace_str_is(text, "TRACE:") ||
+	    trace_str_starts_with(text, TRACE_STR("----------"));
 }
 
 /* Reads a line that holds no event. False if it is of no known kind. */
 static bool
-parse_remark(struct trace_chunk *chunk, struct trace_span text)
+parse_remark(struct trace_chunk *chunk, struct trace_str text)
 {
 	int32_t cpu;
 	int64_t count;
@@ -127,7 +127,7 @@ is_cut_in_name(const struct trace_chunk *chunk, const struct trace_ftrace_line *
 }
 
 static void
-parse_line(struct trace_chunk *chunk, struct trace_span text)
+parse_line(struct trace_chunk *chunk, struct trace_str text)
 {
 	struct chunk_state *state = chunk->state;
 	struct trace_ftrace_line line;
@@ -136,20 +136,20 @@ parse_line(struct trace_chunk *chunk, struct trace_span text)
 
 	if (is_comment && trace_chunk_refuse_lone_return(chunk, text))
 		return;
-	if (is_comment && trace_span_starts_with(text, TRACE_SPAN("# tracer:")))
+	if (is_comment && trace_str_starts_with(text, TRACE_STR("# tracer:")))
 		state->header_line = chunk->lines;
 	if (!is_comment && trace_ftrace_parse_line(text, &line)) {
 		note_event(state, line.cpu, line.ts);
 		if (is_cut_in_name(chunk, &line) ||
 		    !trace_ftrace_add_event(&state->events, &line, &chunk->builder))
 			trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
-			    "cut or unknown form of %.*s; skipped", TRACE_SPAN_PRINT(line.name));
+			    "cut or unknown form of %.*s; skipped", TRACE_STR_PRINT(line.name));
 	} else if (trace_graph_parse_line(text, &call)) {
 		note_event(state, call.cpu, call.ts);
 		trace_graph_add_step(
 		    &state->events.steps, &call, &state->events.sightings, &chunk->builder);
 		state->events.ends_in_text = call.kind == TRACE_GRAPH_COMMENT;
-	} else if (parse_remark(chunk, trace_span_trim(text))) {
+	} else if (parse_remark(chunk, trace_str_trim(text))) {
 		return;
 	} else if (text.bytes + text.len == chunk->text.bytes + chunk->text.len) {
 		/* A last line with no newline was cut, whatever came before it. */
@@ -165,7 +165,7 @@ static void
 parse_chunk(const void *context, struct trace_chunk *chunk)
 {
 	struct chunk_state *state = chunk->state;
-	struct trace_span rest = chunk->text, text;
+	struct trace_str rest = chunk->text, text;
 
 	(void)context;
 	state->has_events = state->had_bare_name = false;
@@ -173,7 +173,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	memset(state->events.recent, 0, sizeof(state->events.recent));
 	state->last_times.count = state->lines_above.count = 0;
 	state->losses.count = state->losses_resumed = 0;
-	while (trace_span_line(&rest, &text)) {
+	while (trace_str_line(&rest, &text)) {
 		chunk->lines++;
 		parse_line(chunk, text);
 	}
@@ -229,12 +229,12 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 
 /* A line that tells of a loss stays with the next, which tells when the loss ended. */
 static size_t
-cut_chunk(void *context, struct trace_span text)
+cut_chunk(void *context, struct trace_str text)
 {
 	size_t len = trace_chunk_cut_at_line(context, text);
 	const char *newline = len > 0 ? memrchr(text.bytes, '\n', len - 1) : NULL;
-	struct trace_span last =
-	    trace_span_between(newline != NULL ? newline + 1 : text.bytes, text.bytes + len);
+	struct trace_str last =
+	    trace_str_between(newline != NULL ? newline + 1 : text.bytes, text.bytes + len);
 	int32_t cpu;
 	int64_t count;
 
@@ -296,7 +296,7 @@ trace_ftrace_read(struct trace_import *import)
 
 void
 trace_ftrace_take(
-    struct trace_ftrace *reader, struct trace_chunk *host, struct trace_span lines, bool is_last)
+    struct trace_ftrace *reader, struct trace_chunk *host, struct trace_str lines, bool is_last)
 {
 	struct trace_chunk piece = {
 		.text = lines, .is_last = is_last, .state = &reader->piece, .builder = host->builder
@@ -313,18 +313,18 @@ trace_ftrace_take(
 }
 
 bool
-trace_ftrace_recognise(struct trace_span head)
+trace_ftrace_recognise(struct trace_str head)
 {
 	struct trace_ftrace_line line;
 	struct trace_graph_line call;
-	struct trace_span text;
+	struct trace_str text;
 
-	for (int above = 0; above < MAX_LINES_ABOVE && trace_span_line(&head, &text);) {
-		if (trace_span_starts_with(text, TRACE_SPAN("# tracer: ")) ||
+	for (int above = 0; above < MAX_LINES_ABOVE && trace_str_line(&head, &text);) {
+		if (trace_str_starts_with(text, TRACE_STR("# tracer: ")) ||
 		    trace_ftrace_parse_line(text, &line) ||
 		    (trace_find_near(text, '|') < text.len && trace_graph_parse_line(text, &call)))
 			return true;
-		above += !says_nothing(trace_span_trim(text));
+		above += !says_nothing(trace_str_trim(text));
 	}
 	return false;
 }

@@ -4,7 +4,7 @@
 
 #include "import/common/chunks.h"
 
-bool trace_ftrace_recognise(struct trace_span head);
+bool trace_ftrace_recognise(struct trace_str head);
 int trace_ftrace_read(struct trace_import *import);
 
 /*
@@ -15,7 +15,7 @@ struct trace_ftrace *trace_ftrace_new(const struct trace_map *named);
 
 /* Adds the events and faults of the next whole lines to host, a chunk that is being committed. */
 void trace_ftrace_take(
-    struct trace_ftrace *, struct trace_chunk *host, struct trace_span lines, bool is_last);
+    struct trace_ftrace *, struct trace_chunk *host, struct trace_str lines, bool is_last);
 
 void trace_ftrace_free(struct trace_ftrace *reader); /* accepts NULL */
 

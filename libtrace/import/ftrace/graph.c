@@ -25,7 +25,7 @@ void
 trace_graph_add_step(struct trace_graph_steps *steps, const struct trace_graph_line *line,
     struct trace_sightings *sightings, struct trace_builder *builder)
 {
-	struct trace_label_spec label = { .name = line->name, .cat = TRACE_SPAN("funcgraph") };
+	struct trace_label_spec label = { .name = line->name, .cat = TRACE_STR("funcgraph") };
 
 	if (line->kind == TRACE_GRAPH_DECORATION)
 		return;
@@ -166,8 +166,8 @@ track_of(const struct trace_graph_task *task, const struct trace_ftrace_threads 
 		    builder, trace_ftrace_pid_of(threads, task->tid), task->tid, -1);
 	(void)snprintf(tid, sizeof(tid), "%s/%d", task->tid == 0 ? "idle" : "cpu", task->cpu);
 	return trace_builder_track(builder,
-	    &(struct trace_track_spec){ .pid = TRACE_SPAN("0"),
-		.tid = trace_span_of(tid),
+	    &(struct trace_track_spec){ .pid = TRACE_STR("0"),
+		.tid = trace_str_of(tid),
 		.cpu = task->cpu,
 		.traits = TRACE_TRACK_TID_QUOTED });
 }

@@ -18,14 +18,14 @@ struct trace_graph_line {
 	enum trace_graph_kind kind;
 	int32_t cpu;
 	int32_t tid, prev_tid; /* -1 if not shown; prev_tid is a switch's alone */
-	struct trace_span comm, prev_comm;
+	struct trace_str comm, prev_comm;
 	int64_t ts, dur; /* TRACE_NONE if not shown */
 	uint32_t indent;
-	struct trace_span name; /* of a function, or the text of a comment */
+	struct trace_str name; /* of a function, or the text of a comment */
 };
 
 /* Reads a whole line as the kernel writes it. */
-bool trace_graph_parse_line(struct trace_span text, struct trace_graph_line *line);
+bool trace_graph_parse_line(struct trace_str text, struct trace_graph_line *line);
 
 /* Reads a funcgraph_entry or funcgraph_exit event of trace-cmd report. */
 bool trace_graph_parse_event(const struct trace_ftrace_line *, struct trace_graph_line *line);

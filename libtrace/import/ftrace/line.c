@@ -18,45 +18,45 @@ is_name_byte(char c)
 	return table[(uint8_t)c];
 }
 
-struct trace_span
-trace_ftrace_scan_name(struct trace_span *rest)
+struct trace_str
+trace_ftrace_scan_name(struct trace_str *rest)
 {
-	struct trace_span name = { rest->bytes, 0 };
+	struct trace_str name = { rest->bytes, 0 };
 
 	while (name.len < rest->len && is_name_byte(rest->bytes[name.len]))
 		name.len++;
-	*rest = trace_span_after(*rest, name.len);
+	*rest = trace_str_after(*rest, name.len);
 	return name;
 }
 
 /* For a gap that is as wide in every line: a predicted loop beats trace_scan_spaces(). */
 static void
-skip_gap(struct trace_span *rest)
+skip_gap(struct trace_str *rest)
 {
 	while (trace_scan_char(rest, ' '))
 		continue;
 }
 
 static bool
-scan_cpu(struct trace_span *rest, int32_t *cpu)
+scan_cpu(struct trace_str *rest, int32_t *cpu)
 {
 	return trace_scan_int(rest, cpu) && *cpu >= 0 && *cpu < TRACE_FTRACE_MAX_CPUS;
 }
 
 /* Seconds; or the bare count of a clock that has no unit; or the latency format's "123us+". */
 static bool
-scan_time(struct trace_span *rest, int64_t *ts)
+scan_time(struct trace_str *rest, int64_t *ts)
 {
-	struct trace_span ahead = *rest;
+	struct trace_str ahead = *rest;
 
 	if (trace_scan_decimal(&ahead, 9, ts) &&
 	    trace_find_near(*rest, '.') < rest->len - ahead.len) {
 		*rest = ahead;
 	} else if (!trace_scan_digits(rest, ts)) {
 		return false;
-	} else if (trace_scan_text(rest, TRACE_SPAN("us"))) {
+	} else if (trace_scan_text(rest, TRACE_STR("us"))) {
 		if (rest->len > 0 && rest->bytes[0] != ':')
-			*rest = trace_span_after(*rest, 1);
+			*rest = trace_str_after(*rest, 1);
 		if (__builtin_mul_overflow(*ts, 1000, ts))
 			return false;
 	}
@@ -65,7 +65,7 @@ scan_time(struct trace_span *rest, int64_t *ts)
 
 /* "(  123)", or dashes where the kernel does not know. */
 static bool
-scan_pid(struct trace_span *rest, int32_t *pid)
+scan_pid(struct trace_str *rest, int32_t *pid)
 {
 	*pid = 0;
 	if (!trace_scan_char(rest, '('))
@@ -82,7 +82,7 @@ scan_pid(struct trace_span *rest, int32_t *pid)
 
 /* Reads from the tid to the colon after the time. */
 static bool
-scan_columns(struct trace_span *rest, struct trace_ftrace_line *line)
+scan_columns(struct trace_str *rest, struct trace_ftrace_line *line)
 {
 	if (!trace_scan_int(rest, &line->tid) || line->tid < 0 || !trace_scan_char(rest, ' '))
 		return false;
@@ -97,7 +97,7 @@ scan_columns(struct trace_span *rest, struct trace_ftrace_line *line)
 	skip_gap(rest);
 	if (rest->len > 0 && !trace_is_digit(rest->bytes[0])) {
 		while (rest->len > 0 && rest->bytes[0] != ' ') /* the flags */
-			*rest = trace_span_after(*rest, 1);
+			*rest = trace_str_after(*rest, 1);
 		skip_gap(rest);
 	} else if (!is_bracketed) {
 		return false;
@@ -105,32 +105,32 @@ scan_columns(struct trace_span *rest, struct trace_ftrace_line *line)
 	return scan_time(rest, &line->ts);
 }
 
-static struct trace_span
-comm_in(struct trace_span prefix)
+static struct trace_str
+comm_in(struct trace_str prefix)
 {
 	if (prefix.len > COMM_COLUMN) {
 		const char *colon = memmem(prefix.bytes, prefix.len, ": ", 2);
 
 		if (colon != NULL)
-			prefix = trace_span_between(colon + 2, prefix.bytes + prefix.len);
+			prefix = trace_str_between(colon + 2, prefix.bytes + prefix.len);
 	}
 	trace_scan_spaces(&prefix);
 	return prefix;
 }
 
 static void
-split_event(struct trace_span rest, struct trace_ftrace_line *line)
+split_event(struct trace_str rest, struct trace_ftrace_line *line)
 {
 	skip_gap(&rest);
 	/* trace-cmd report --ts-diff */
-	if (trace_span_starts_with(rest, TRACE_SPAN("(+"))) {
+	if (trace_str_starts_with(rest, TRACE_STR("(+"))) {
 		trace_scan_word(&rest);
 		trace_scan_spaces(&rest);
 	}
 	line->name = trace_ftrace_scan_name(&rest);
 	if (line->name.len == 0) { /* such as "<stack trace>" */
 		line->name = rest;
-		rest = trace_span_after(rest, rest.len);
+		rest = trace_str_after(rest, rest.len);
 	}
 	trace_scan_char(&rest, ':');
 	skip_gap(&rest);
@@ -138,25 +138,25 @@ split_event(struct trace_span rest, struct trace_ftrace_line *line)
 }
 
 static size_t
-next_dash(struct trace_span text, size_t start)
+next_dash(struct trace_str text, size_t start)
 {
-	return start + trace_find_near(trace_span_after(text, start), '-');
+	return start + trace_find_near(trace_str_after(text, start), '-');
 }
 
 __attribute__((flatten)) bool
-trace_ftrace_parse_line(struct trace_span text, struct trace_ftrace_line *line)
+trace_ftrace_parse_line(struct trace_str text, struct trace_ftrace_line *line)
 {
-	struct trace_span head = { text.bytes, TRACE_MIN(text.len, MAX_PREFIX_BYTES) };
+	struct trace_str head = { text.bytes, TRACE_MIN(text.len, MAX_PREFIX_BYTES) };
 	bool is_padded = text.len > COMM_COLUMN + 1 && text.bytes[COMM_COLUMN] == '-' &&
 	    trace_is_digit(text.bytes[COMM_COLUMN + 1]);
 
 	/* A comm may hold anything, so each dash is tried as the one before the tid. */
 	for (size_t dash = is_padded ? COMM_COLUMN : next_dash(head, 0); dash < head.len;
 	     dash = next_dash(head, dash + 1)) {
-		struct trace_span rest = trace_span_after(text, dash + 1);
+		struct trace_str rest = trace_str_after(text, dash + 1);
 
 		if (scan_columns(&rest, line)) {
-			line->comm = comm_in((struct trace_span){ text.bytes, dash });
+			line->comm = comm_in((struct trace_str){ text.bytes, dash });
 			split_event(rest, line);
 			return line->name.len > 0;
 		}
@@ -165,32 +165,32 @@ trace_ftrace_parse_line(struct trace_span text, struct trace_ftrace_line *line)
 }
 
 bool
-trace_ftrace_parse_loss(struct trace_span text, int32_t *cpu, int64_t *count)
+trace_ftrace_parse_loss(struct trace_str text, int32_t *cpu, int64_t *count)
 {
 	text = comm_in(text);
-	if (!trace_scan_text(&text, TRACE_SPAN("CPU:")) || !scan_cpu(&text, cpu) ||
-	    !trace_scan_text(&text, TRACE_SPAN(" [")))
+	if (!trace_scan_text(&text, TRACE_STR("CPU:")) || !scan_cpu(&text, cpu) ||
+	    !trace_scan_text(&text, TRACE_STR(" [")))
 		return false;
-	trace_scan_text(&text, TRACE_SPAN("LOST "));
+	trace_scan_text(&text, TRACE_STR("LOST "));
 	*count = 0;
 	trace_scan_digits(&text, count);
 	trace_scan_spaces(&text);
-	return trace_scan_text(&text, TRACE_SPAN("EVENTS"));
+	return trace_scan_text(&text, TRACE_STR("EVENTS"));
 }
 
 bool
-trace_ftrace_parse_late_start(struct trace_span text, int32_t *cpu)
+trace_ftrace_parse_late_start(struct trace_str text, int32_t *cpu)
 {
-	return trace_scan_text(&text, TRACE_SPAN("##### CPU ")) && scan_cpu(&text, cpu) &&
-	    trace_scan_text(&text, TRACE_SPAN(" buffer started"));
+	return trace_scan_text(&text, TRACE_STR("##### CPU ")) && scan_cpu(&text, cpu) &&
+	    trace_scan_text(&text, TRACE_STR(" buffer started"));
 }
 
 bool
-trace_ftrace_parse_overwritten(struct trace_span text, int64_t *count)
+trace_ftrace_parse_overwritten(struct trace_str text, int64_t *count)
 {
 	int64_t kept, written;
 
-	if (!trace_scan_text(&text, TRACE_SPAN("# entries-in-buffer/entries-written: ")) ||
+	if (!trace_scan_text(&text, TRACE_STR("# entries-in-buffer/entries-written: ")) ||
 	    !trace_scan_digits(&text, &kept) || !trace_scan_char(&text, '/') ||
 	    !trace_scan_digits(&text, &written))
 		return false;

@@ -2,8 +2,8 @@
 
 #include "import/ftrace/ftrace.h"
 
-#define SECTION_START TRACE_SPAN("<script class=\"trace-data\" type=\"application/text\">")
-#define SECTION_END TRACE_SPAN("</script>")
+#define SECTION_START TRACE_STR("<script class=\"trace-data\" type=\"application/text\">")
+#define SECTION_END TRACE_STR("</script>")
 
 /* Each of systrace's agents has a section. The kernel's is known by its first lines. */
 enum place { IN_PAGE, AT_SECTION, IN_FTRACE };
@@ -16,40 +16,40 @@ struct page {
 
 /* Takes from *rest the text before the mark, and the mark; all of it if there is none. */
 static bool
-take_until(struct trace_span *rest, struct trace_span mark, struct trace_span *before)
+take_until(struct trace_str *rest, struct trace_str mark, struct trace_str *before)
 {
 	const char *found = memmem(rest->bytes, rest->len, mark.bytes, mark.len);
 
-	*before = found != NULL ? trace_span_between(rest->bytes, found) : *rest;
-	*rest = trace_span_after(*rest, before->len + (found != NULL ? mark.len : 0));
+	*before = found != NULL ? trace_str_between(rest->bytes, found) : *rest;
+	*rest = trace_str_after(*rest, before->len + (found != NULL ? mark.len : 0));
 	return found != NULL;
 }
 
 static bool
-holds(struct trace_span text, struct trace_span mark)
+holds(struct trace_str text, struct trace_str mark)
 {
-	return take_until(&text, mark, &(struct trace_span){ 0 });
+	return take_until(&text, mark, &(struct trace_str){ 0 });
 }
 
 /* The viewer takes megabytes, so the head may show no more than the page's title. */
 bool
-trace_systrace_recognise(struct trace_span head)
+trace_systrace_recognise(struct trace_str head)
 {
-	return trace_span_starts_with(trace_span_trim(head), TRACE_SPAN("<")) &&
-	    (holds(head, TRACE_SPAN("<title>Android System Trace")) || holds(head, SECTION_START));
+	return trace_str_starts_with(trace_str_trim(head), TRACE_STR("<")) &&
+	    (holds(head, TRACE_STR("<title>Android System Trace")) || holds(head, SECTION_START));
 }
 
 static void
-read_section(struct page *page, struct trace_chunk *chunk, struct trace_span *rest)
+read_section(struct page *page, struct trace_chunk *chunk, struct trace_str *rest)
 {
-	struct trace_span lines;
+	struct trace_str lines;
 	bool has_ended = take_until(rest, SECTION_END, &lines);
 
 	if (page->place == AT_SECTION && trace_ftrace_recognise(lines)) {
 		page->place = IN_FTRACE;
 		if (page->ftrace == NULL)
 			page->ftrace = trace_ftrace_new(NULL);
-	} else if (page->place == AT_SECTION && trace_span_trim(lines).len > 0) {
+	} else if (page->place == AT_SECTION && trace_str_trim(lines).len > 0) {
 		page->place = IN_PAGE;
 		chunk->counts[TRACE_COUNT_UNKNOWN_RECORDS]++;
 	}
@@ -64,11 +64,11 @@ end_page(const struct page *page, struct trace_chunk *chunk)
 {
 	if (page->ftrace == NULL)
 		return trace_fail(
-		    page->import->report, "%s: this page holds no ftrace text", page->import->name);
+		    page->import->diag, "%s: this page holds no ftrace text", page->import->name);
 	if (page->place != IN_PAGE)
 		trace_chunk_damage(chunk, TRACE_COUNT_CUT_INPUTS, chunk->offset + chunk->text.len,
 		    "the input is cut short: its trace data is never closed");
-	trace_ftrace_take(page->ftrace, chunk, TRACE_SPAN(""), true);
+	trace_ftrace_take(page->ftrace, chunk, TRACE_STR(""), true);
 	return 0;
 }
 
@@ -76,7 +76,7 @@ static int
 commit_chunk(void *context, struct trace_chunk *chunk)
 {
 	struct page *page = context;
-	struct trace_span rest = chunk->text, markup;
+	struct trace_str rest = chunk->text, markup;
 
 	while (rest.len > 0) {
 		if (page->place != IN_PAGE)

@@ -35,7 +35,7 @@ trace_sighting_track(struct trace_sightings *sightings, struct trace_sighting *s
 
 	if (slot->object == NULL) {
 		struct trace_blank_track *blank =
-		    trace_store_alloc(trace_builder_batch(builder)->store, sizeof(*blank));
+		    trace_arena_alloc(trace_builder_batch(builder)->arena, sizeof(*blank));
 
 		*blank = (struct trace_blank_track){ .track.cpu = cpu, .next = sighting->tracks };
 		sighting->tracks = blank;
@@ -68,7 +68,7 @@ static void
 tell(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
     struct trace_builder *builder)
 {
-	struct trace_span name = { thread->name, thread->name_len };
+	struct trace_str name = { thread->name, thread->name_len };
 
 	if (thread->is_untold && thread->name_source != TRACE_NAME_NONE) {
 		const struct trace_track *track =
@@ -87,13 +87,13 @@ static void
 learn_name(struct trace_ftrace_thread *thread, const struct trace_sighting *sighting)
 {
 	/* Tid 0 stands for the idle task of every CPU, and each of those has its own name. */
-	struct trace_span name = sighting->tid != 0 ? sighting->name : TRACE_SPAN("<idle>");
+	struct trace_str name = sighting->tid != 0 ? sighting->name : TRACE_STR("<idle>");
 
 	if (sighting->name_source == TRACE_NAME_NONE || sighting->name_source < thread->name_source)
 		return;
 	name.len = TRACE_MIN(name.len, sizeof(thread->name));
 	thread->name_source = sighting->name_source;
-	if (trace_span_equal(name, (struct trace_span){ thread->name, thread->name_len }))
+	if (trace_str_equal(name, (struct trace_str){ thread->name, thread->name_len }))
 		return;
 	memcpy(thread->name, name.bytes, name.len);
 	thread->name_len = (uint8_t)name.len;
@@ -142,7 +142,7 @@ fill_tracks(struct trace_ftrace_threads *threads, const struct trace_ftrace_thre
 	for (struct trace_blank_track *at = sighting->tracks; at != NULL; at = at->next) {
 		at->track = *trace_builder_thread(
 		    &threads->tracks, pid_or_tid(thread), thread->tid, at->track.cpu);
-		trace_store_keep(builder->batch->store, threads->tracks.batch->store);
+		trace_arena_keep(builder->batch->arena, threads->tracks.batch->arena);
 	}
 }
 
@@ -163,7 +163,7 @@ trace_ftrace_threads_settle(struct trace_ftrace_threads *threads, struct trace_s
 			*TRACE_PUSH(threads->untold) = thread;
 		}
 	}
-	if (threads->tracks.batch != NULL && threads->tracks.batch->store->bytes > MAX_TRACKS_BYTES)
+	if (threads->tracks.batch != NULL && threads->tracks.batch->arena->bytes > MAX_TRACKS_BYTES)
 		trace_builder_free(&threads->tracks);
 	sightings->all.count = 0;
 	trace_map_clear(&sightings->latest);

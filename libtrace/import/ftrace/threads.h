@@ -6,7 +6,7 @@
 #ifndef TRACE_IMPORT_FTRACE_THREADS_H
 #define TRACE_IMPORT_FTRACE_THREADS_H
 
-#include "stream/sched.h"
+#include "model/sched.h"
 
 /* The comm column may be cut, or belong to a later owner of the tid; a payload's is exact. */
 enum trace_name_source { TRACE_NAME_NONE, TRACE_NAME_COLUMN, TRACE_NAME_PAYLOAD };
@@ -17,7 +17,7 @@ struct trace_sighting {
 	int32_t pid;  /* 0 if none was told */
 	bool is_born; /* it starts here, so an earlier owner of the tid is gone */
 	enum trace_name_source name_source;
-	struct trace_span name;
+	struct trace_str name;
 	uint64_t closed, opened; /* marker slices: from before it, and still open after it */
 	struct trace_blank_track *tracks;
 };
@@ -50,9 +50,9 @@ trace_sighting_of(struct trace_sightings *sightings, int32_t tid)
 
 static inline void
 trace_sighting_name(
-    struct trace_sighting *sighting, struct trace_span name, enum trace_name_source source)
+    struct trace_sighting *sighting, struct trace_str name, enum trace_name_source source)
 {
-	if (source >= sighting->name_source && !trace_span_is(name, "<...>")) {
+	if (source >= sighting->name_source && !trace_str_is(name, "<...>")) {
 		sighting->name = name;
 		sighting->name_source = source;
 	}

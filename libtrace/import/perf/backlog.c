@@ -8,10 +8,10 @@ struct trace_perf_waiting {
 };
 
 void
-trace_perf_backlog_add(struct trace_perf_backlog *backlog, struct trace_store *store, int64_t ts,
-    struct trace_span record)
+trace_perf_backlog_add(struct trace_perf_backlog *backlog, struct trace_arena *arena, int64_t ts,
+    struct trace_str record)
 {
-	struct trace_perf_waiting *copy = trace_store_alloc(store, sizeof(*copy) + record.len);
+	struct trace_perf_waiting *copy = trace_arena_alloc(arena, sizeof(*copy) + record.len);
 
 	*copy = (struct trace_perf_waiting){ .ts = ts, .len = record.len };
 	trace_copy(copy->bytes, record);
@@ -24,8 +24,7 @@ trace_perf_backlog_add(struct trace_perf_backlog *backlog, struct trace_store *s
 }
 
 bool
-trace_perf_backlog_take(
-    struct trace_perf_backlog *backlog, int64_t until, struct trace_span *record)
+trace_perf_backlog_take(struct trace_perf_backlog *backlog, int64_t until, struct trace_str *record)
 {
 	struct trace_heap *runs = &backlog->runs;
 
@@ -41,6 +40,6 @@ trace_perf_backlog_take(
 		trace_heap_pop(runs);
 	if (first == backlog->newest)
 		backlog->newest = NULL;
-	*record = (struct trace_span){ first->bytes, first->len };
+	*record = (struct trace_str){ first->bytes, first->len };
 	return true;
 }

@@ -5,9 +5,9 @@
 #ifndef TRACE_IMPORT_PERF_BACKLOG_H
 #define TRACE_IMPORT_PERF_BACKLOG_H
 
+#include "base/arena.h"
 #include "base/heap.h"
-#include "base/span.h"
-#include "base/store.h"
+#include "base/str.h"
 
 /* Release it with free(backlog.runs.items). */
 struct trace_perf_backlog {
@@ -16,11 +16,11 @@ struct trace_perf_backlog {
 	uint64_t run_count;
 };
 
-/* Copies the record into store, which must last until it has been taken. */
+/* Copies the record into arena, which must last until it has been taken. */
 void trace_perf_backlog_add(
-    struct trace_perf_backlog *, struct trace_store *store, int64_t ts, struct trace_span record);
+    struct trace_perf_backlog *, struct trace_arena *arena, int64_t ts, struct trace_str record);
 
 /* Takes the earliest, or of equals the first to come. False if none is as early as until. */
-bool trace_perf_backlog_take(struct trace_perf_backlog *, int64_t until, struct trace_span *record);
+bool trace_perf_backlog_take(struct trace_perf_backlog *, int64_t until, struct trace_str *record);
 
 #endif

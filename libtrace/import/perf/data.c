@@ -28,7 +28,7 @@ enum step { STEP_FAILED = -1, STEP_NEXT, STEP_STOP };
  * is as early as the round before it has been seen.
  */
 struct round {
-	struct trace_store *records;
+	struct trace_arena *records;
 	size_t bytes;
 	int64_t last_ts; /* of this and all earlier rounds */
 };
@@ -61,7 +61,7 @@ header_of(const char *record)
 static void
 tell(struct reader *reader, enum trace_count kind, const char *what)
 {
-	trace_damage(reader->import->report, kind, "%s:%" PRIu64 ": %s", reader->import->name,
+	trace_damage(reader->import->diag, kind, "%s:%" PRIu64 ": %s", reader->import->name,
 	    reader->extent.start, what);
 }
 
@@ -91,7 +91,7 @@ replay_until(struct reader *reader, int64_t ts)
 {
 	struct trace_perf_record record;
 
-	for (struct trace_span whole; trace_perf_backlog_take(&reader->waiting, ts, &whole);) {
+	for (struct trace_str whole; trace_perf_backlog_take(&reader->waiting, ts, &whole);) {
 		if (trace_perf_record_parse(&reader->layout, whole, &record) &&
 		    replay(reader, &record) < 0)
 			return -1;
@@ -107,15 +107,15 @@ end_round(struct reader *reader, bool is_marked)
 
 	if (replay_until(reader, safe_ts) < 0)
 		return -1;
-	trace_store_release(reader->last_round.records);
+	trace_arena_release(reader->last_round.records);
 	reader->last_round = reader->round;
-	reader->round.records = trace_store_new(0);
+	reader->round.records = trace_arena_new(0);
 	reader->round.bytes = 0;
 	return is_marked && safe_ts > 0 ? push_batch(reader, safe_ts, false) : 0;
 }
 
 static int
-take_kernel_record(struct reader *reader, struct trace_span bytes)
+take_kernel_record(struct reader *reader, struct trace_str bytes)
 {
 	struct trace_perf_record record;
 
@@ -134,7 +134,7 @@ take_kernel_record(struct reader *reader, struct trace_span bytes)
 
 /* For all but those that hold other records, or that other bytes follow. */
 static int
-take_plain_record(struct reader *reader, struct trace_span bytes)
+take_plain_record(struct reader *reader, struct trace_str bytes)
 {
 	uint32_t type = header_of(bytes.bytes).type;
 
@@ -145,7 +145,7 @@ take_plain_record(struct reader *reader, struct trace_span bytes)
 	if (type == TRACE_PERF_DEFERRED_CHAIN ||
 	    (type >= TRACE_PERF_ATTR && type < TRACE_PERF_TYPES))
 		return trace_perf_read_header_record(&reader->header, bytes);
-	trace_report_add(reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
+	trace_diagnostics_count(reader->import->diag, TRACE_COUNT_UNKNOWN_RECORDS, 1);
 	return 0;
 }
 
@@ -163,7 +163,7 @@ is_in_step(struct reader *reader, struct perf_event_header header)
 static enum step
 take_unpacked(struct reader *reader)
 {
-	struct trace_span rest = trace_buf_span(&reader->unpacked);
+	struct trace_str rest = trace_buf_str(&reader->unpacked);
 
 	while (rest.len >= RECORD_HEADER_BYTES) {
 		struct perf_event_header header = header_of(rest.bytes);
@@ -172,9 +172,9 @@ take_unpacked(struct reader *reader)
 			return STEP_STOP;
 		if (header.size > rest.len)
 			break;
-		if (take_plain_record(reader, (struct trace_span){ rest.bytes, header.size }) < 0)
+		if (take_plain_record(reader, (struct trace_str){ rest.bytes, header.size }) < 0)
 			return STEP_FAILED;
-		rest = trace_span_after(rest, header.size);
+		rest = trace_str_after(rest, header.size);
 	}
 	trace_buf_consume(&reader->unpacked, reader->unpacked.len - rest.len);
 	return STEP_NEXT;
@@ -182,7 +182,7 @@ take_unpacked(struct reader *reader)
 
 /* Each compressed record is a piece of one zstd stream. */
 static enum step
-unpack(struct reader *reader, struct trace_span piece)
+unpack(struct reader *reader, struct trace_str piece)
 {
 	struct trace_buf *out = &reader->unpacked;
 	enum step step = STEP_NEXT;
@@ -204,7 +204,7 @@ unpack(struct reader *reader, struct trace_span piece)
 
 /* Takes the next len bytes, which last until the next call. */
 static enum step
-take_bytes(struct reader *reader, uint64_t len, struct trace_span *bytes)
+take_bytes(struct reader *reader, uint64_t len, struct trace_str *bytes)
 {
 	if (trace_source_peek(reader->source, len, bytes) < 0)
 		return STEP_FAILED;
@@ -226,20 +226,20 @@ take_attachment(struct reader *reader, uint32_t type, struct trace_cursor body)
 	uint64_t left = is_tracing_data ? trace_perf_u32(&body) : trace_perf_u64(&body);
 	enum step step = STEP_NEXT;
 
-	for (struct trace_span bytes; step == STEP_NEXT && left > 0; left -= bytes.len) {
+	for (struct trace_str bytes; step == STEP_NEXT && left > 0; left -= bytes.len) {
 		step = take_bytes(reader, TRACE_MIN(left, TRACE_MAX_EVENT_BYTES), &bytes);
 		if (step == STEP_NEXT && is_tracing_data)
 			trace_perf_describe_tracepoints(&reader->layout, bytes);
 	}
 	if (!is_tracing_data)
-		trace_report_add(reader->import->report, TRACE_COUNT_UNKNOWN_RECORDS, 1);
+		trace_diagnostics_count(reader->import->diag, TRACE_COUNT_UNKNOWN_RECORDS, 1);
 	return step;
 }
 
 static enum step
-take_record(struct reader *reader, struct trace_span bytes)
+take_record(struct reader *reader, struct trace_str bytes)
 {
-	struct trace_cursor body = trace_cursor_of(trace_span_after(bytes, RECORD_HEADER_BYTES));
+	struct trace_cursor body = trace_cursor_of(trace_str_after(bytes, RECORD_HEADER_BYTES));
 	uint32_t type = header_of(bytes.bytes).type;
 
 	if (type == TRACE_PERF_COMPRESSED)
@@ -254,7 +254,7 @@ take_record(struct reader *reader, struct trace_span bytes)
 static enum step
 read_record(struct reader *reader)
 {
-	struct trace_span bytes;
+	struct trace_str bytes;
 	uint64_t size = RECORD_HEADER_BYTES;
 
 	if (!trace_source_wait(reader->source, 0, PATIENCE_MS) &&
@@ -288,9 +288,9 @@ read_records(struct reader *reader, struct trace_source *source)
 	}
 	if (step == STEP_FAILED || replay_until(reader, INT64_MAX) < 0)
 		return -1;
-	if (reader->unpacked.len > 0 && !trace_report_is_damaged(reader->import->report))
+	if (reader->unpacked.len > 0 && !trace_diagnostics_is_damaged(reader->import->diag))
 		tell(reader, TRACE_COUNT_CUT_INPUTS, "the compressed data ends within a record");
-	trace_report_add(reader->import->report, TRACE_COUNT_LOST_SAMPLES,
+	trace_diagnostics_count(reader->import->diag, TRACE_COUNT_LOST_SAMPLES,
 	    trace_perf_replay_lost(&reader->replay));
 	return push_batch(reader, TRACE_NONE, false);
 }
@@ -304,9 +304,9 @@ read_file(struct reader *reader, int fd)
 	if (status <= 0)
 		return status;
 	if (lseek(fd, (off_t)reader->extent.start, SEEK_SET) < 0)
-		return trace_fail_errno(import->report, "%s: cannot seek", import->name);
+		return trace_fail_errno(import->diag, "%s: cannot seek", import->name);
 
-	struct trace_source *source = trace_source_new(fd, import->name, import->report);
+	struct trace_source *source = trace_source_new(fd, import->name, import->diag);
 
 	status = read_records(reader, source);
 	trace_source_free(source);
@@ -316,13 +316,13 @@ read_file(struct reader *reader, int fd)
 static int
 copy_source(struct trace_import *import, int fd)
 {
-	for (struct trace_span bytes;; trace_source_skip(import->source, bytes.len)) {
+	for (struct trace_str bytes;; trace_source_skip(import->source, bytes.len)) {
 		if (trace_source_peek(import->source, BLOCK_BYTES, &bytes) < 0)
 			return -1;
 		if (bytes.len == 0)
 			return 0;
 		if (fd < 0 || trace_write_all(fd, bytes.bytes, bytes.len) < 0)
-			return trace_fail_errno(import->report, "%s: cannot keep a copy in %s",
+			return trace_fail_errno(import->diag, "%s: cannot keep a copy in %s",
 			    import->name, trace_temp_directory());
 	}
 }
@@ -343,16 +343,16 @@ static int
 read_either_form(struct reader *reader)
 {
 	struct trace_import *import = reader->import;
-	struct trace_span head;
+	struct trace_str head;
 
 	if (trace_source_peek(import->source, PIPE_HEADER_BYTES, &head) < 0)
 		return -1;
-	if (!trace_span_starts_with(head, TRACE_SPAN("PERFILE2")))
-		return trace_fail(import->report,
+	if (!trace_str_starts_with(head, TRACE_STR("PERFILE2")))
+		return trace_fail(import->diag,
 		    "%s: not the perf.data of a little-endian machine; try the output of `perf script`",
 		    import->name);
 
-	struct trace_cursor size = trace_cursor_of(trace_span_after(head, strlen("PERFILE2")));
+	struct trace_cursor size = trace_cursor_of(trace_str_after(head, strlen("PERFILE2")));
 	int fd = trace_source_seekable_fd(import->source);
 
 	if (trace_perf_u64(&size) != PIPE_HEADER_BYTES)
@@ -363,10 +363,10 @@ read_either_form(struct reader *reader)
 }
 
 bool
-trace_perf_data_recognise(struct trace_span head)
+trace_perf_data_recognise(struct trace_str head)
 {
-	return trace_span_starts_with(head, TRACE_SPAN("PERFILE2")) ||
-	    trace_span_starts_with(head, TRACE_SPAN("2ELIFREP"));
+	return trace_str_starts_with(head, TRACE_STR("PERFILE2")) ||
+	    trace_str_starts_with(head, TRACE_STR("2ELIFREP"));
 }
 
 int
@@ -374,18 +374,18 @@ trace_perf_data_read(struct trace_import *import)
 {
 	struct trace_symbols *symbols = trace_symbols_new(
 	    &(struct trace_symbols_opts){ import->opts->symfs, import->opts->kallsyms },
-	    import->report);
+	    import->diag);
 	struct reader reader = { .import = import,
 		.header = { import, &reader.layout, symbols },
 		.replay = { .layout = &reader.layout, .tasks.symbols = symbols },
-		.round.records = trace_store_new(0) };
+		.round.records = trace_arena_new(0) };
 	int status = read_either_form(&reader);
 
 	trace_perf_replay_free(&reader.replay);
 	trace_perf_layout_free(&reader.layout);
 	trace_symbols_free(symbols);
-	trace_store_release(reader.round.records);
-	trace_store_release(reader.last_round.records);
+	trace_arena_release(reader.round.records);
+	trace_arena_release(reader.last_round.records);
 	trace_decompressor_free(reader.codec);
 	trace_buf_free(&reader.unpacked);
 	free(reader.waiting.runs.items);

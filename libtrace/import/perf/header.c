@@ -38,14 +38,14 @@ refuse(const struct trace_perf_header_reader *reader, const char *why)
 {
 	const char *name = reader->import->name;
 
-	return trace_fail(reader->import->report,
+	return trace_fail(reader->import->diag,
 	    "%s: %s, which only perf can read; pipe the output of `perf script` in instead", name,
 	    why);
 }
 
 static int
 add_event(
-    const struct trace_perf_header_reader *reader, struct trace_span attr, struct trace_span ids)
+    const struct trace_perf_header_reader *reader, struct trace_str attr, struct trace_str ids)
 {
 	struct trace_perf_layout *layout = reader->layout;
 
@@ -62,7 +62,7 @@ add_event(
 }
 
 static void
-read_build_ids(const struct trace_perf_header_reader *reader, struct trace_span entries)
+read_build_ids(const struct trace_perf_header_reader *reader, struct trace_str entries)
 {
 	for (struct trace_cursor rest = trace_cursor_of(entries); rest.at != rest.end;) {
 		uint64_t header = trace_perf_u64(&rest), misc = header >> 32 & UINT16_MAX;
@@ -72,7 +72,7 @@ read_build_ids(const struct trace_perf_header_reader *reader, struct trace_span 
 
 		trace_perf_u32(&entry); /* the machine */
 
-		struct trace_span id = trace_cursor_bytes(&entry, TRACE_BUILD_ID_BYTES);
+		struct trace_str id = trace_cursor_bytes(&entry, TRACE_BUILD_ID_BYTES);
 		size_t len = trace_perf_u32(&entry) & UINT8_MAX;
 
 		if ((misc & MISC_BUILD_ID_HAS_SIZE) != 0)
@@ -84,7 +84,7 @@ read_build_ids(const struct trace_perf_header_reader *reader, struct trace_span 
 }
 
 static void
-read_event_names(struct trace_perf_layout *layout, struct trace_span feature)
+read_event_names(struct trace_perf_layout *layout, struct trace_str feature)
 {
 	struct trace_cursor rest = trace_cursor_of(feature);
 	uint32_t count = trace_perf_u32(&rest), attr_bytes = trace_perf_u32(&rest);
@@ -93,7 +93,7 @@ read_event_names(struct trace_perf_layout *layout, struct trace_span feature)
 		trace_cursor_bytes(&rest, attr_bytes);
 
 		uint64_t ids = trace_perf_u32(&rest);
-		struct trace_span name = trace_cursor_bytes(&rest, trace_perf_u32(&rest));
+		struct trace_str name = trace_cursor_bytes(&rest, trace_perf_u32(&rest));
 
 		trace_cursor_bytes(&rest, ids * sizeof(uint64_t));
 		if (!rest.failed)
@@ -103,7 +103,7 @@ read_event_names(struct trace_perf_layout *layout, struct trace_span feature)
 
 static void
 read_feature(
-    const struct trace_perf_header_reader *reader, uint64_t feature, struct trace_span bytes)
+    const struct trace_perf_header_reader *reader, uint64_t feature, struct trace_str bytes)
 {
 	if (feature == FEATURE_TRACING_DATA)
 		trace_perf_describe_tracepoints(reader->layout, bytes);
@@ -111,7 +111,7 @@ read_feature(
 		read_build_ids(reader, bytes);
 	else if (feature == FEATURE_KERNEL_RELEASE && bytes.len > sizeof(uint32_t))
 		trace_symbols_expect_release(
-		    reader->symbols, trace_perf_name(trace_span_after(bytes, sizeof(uint32_t))));
+		    reader->symbols, trace_perf_name(trace_str_after(bytes, sizeof(uint32_t))));
 	else if (feature == FEATURE_EVENT_NAMES)
 		read_event_names(reader->layout, bytes);
 }
@@ -128,7 +128,7 @@ read_event_update(struct trace_perf_layout *layout, struct trace_cursor body)
 
 int
 trace_perf_read_header_record(
-    const struct trace_perf_header_reader *reader, struct trace_span record)
+    const struct trace_perf_header_reader *reader, struct trace_str record)
 {
 	struct trace_cursor body = trace_cursor_of(record);
 	uint32_t type = (uint32_t)trace_perf_u64(&body);
@@ -137,7 +137,7 @@ trace_perf_read_header_record(
 		return refuse(reader, "the user part of its call chains is deferred");
 	if (type == TRACE_PERF_ATTR) {
 		struct trace_cursor ahead = body;
-		struct trace_span attr = trace_cursor_bytes(&body, trace_perf_u64(&ahead) >> 32);
+		struct trace_str attr = trace_cursor_bytes(&body, trace_perf_u64(&ahead) >> 32);
 
 		return add_event(reader, attr, trace_perf_rest(&body));
 	}
@@ -170,7 +170,7 @@ read_section(const struct file *file, struct section section, struct trace_buf *
 		return 0;
 	if (trace_read_at(
 		file->fd, trace_buf_room(buf, section.size), section.size, section.offset) < 0)
-		return trace_fail_errno(import->report, "%s: cannot read", import->name);
+		return trace_fail_errno(import->diag, "%s: cannot read", import->name);
 	buf->len = section.size;
 	return 1;
 }
@@ -187,12 +187,12 @@ read_attrs(const struct file *file, const struct file_header *header)
 
 	for (size_t at = 0; status > 0 && attrs.len - at >= header->attr_bytes;
 	     at += header->attr_bytes) {
-		struct trace_span attr = { attrs.bytes + at, header->attr_bytes - sizeof(section) };
+		struct trace_str attr = { attrs.bytes + at, header->attr_bytes - sizeof(section) };
 
 		memcpy(&section, attr.bytes + attr.len, sizeof(section));
 		status = ids_bytes <= file->size ? read_section(file, section, &ids) : 0;
 		ids_bytes += ids.len;
-		if (status > 0 && add_event(file->reader, attr, trace_buf_span(&ids)) < 0)
+		if (status > 0 && add_event(file->reader, attr, trace_buf_str(&ids)) < 0)
 			status = -1;
 	}
 	trace_buf_free(&attrs);
@@ -218,7 +218,7 @@ read_features(const struct file *file, const struct file_header *header)
 		if (bit > FEATURE_EVENT_NAMES)
 			status = holds(file, section);
 		else if ((status = read_section(file, section, &bytes)) > 0)
-			read_feature(file->reader, bit, trace_buf_span(&bytes));
+			read_feature(file->reader, bit, trace_buf_str(&bytes));
 	}
 	trace_buf_free(&bytes);
 	return status;
@@ -229,7 +229,7 @@ tell_cut(const struct file *file, const char *what)
 {
 	struct trace_import *import = file->reader->import;
 
-	trace_damage(import->report, TRACE_COUNT_CUT_INPUTS, "%s:%" PRIu64 ": %s", import->name,
+	trace_damage(import->diag, TRACE_COUNT_CUT_INPUTS, "%s:%" PRIu64 ": %s", import->name,
 	    file->size, what);
 }
 
@@ -266,13 +266,13 @@ trace_perf_read_file_header(
 	struct stat facts;
 
 	if (fstat(fd, &facts) != 0)
-		return trace_fail_errno(import->report, "%s: cannot read", import->name);
+		return trace_fail_errno(import->diag, "%s: cannot read", import->name);
 
 	struct file file = { reader, fd, (uint64_t)facts.st_size };
 	int status = file.size >= sizeof(header);
 
 	if (status > 0 && trace_read_at(fd, &header, sizeof(header), 0) < 0)
-		return trace_fail_errno(import->report, "%s: cannot read", import->name);
+		return trace_fail_errno(import->diag, "%s: cannot read", import->name);
 	if (status > 0 && (header.features[0] >> FEATURE_DIRECTORY & 1) != 0)
 		return refuse(reader, "it is one file of a recording with --threads");
 	if (status > 0)

@@ -39,7 +39,6 @@ int trace_perf_read_file_header(
     const struct trace_perf_header_reader *reader, int fd, struct trace_perf_extent *records);
 
 /* Takes in one of perf's own records, if it stands for part of a header. 0, or -1. */
-int trace_perf_read_header_record(
-    const struct trace_perf_header_reader *, struct trace_span record);
+int trace_perf_read_header_record(const struct trace_perf_header_reader *, struct trace_str record);
 
 #endif

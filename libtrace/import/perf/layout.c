@@ -25,26 +25,25 @@ default_name(const struct perf_event_attr *attr)
 		return trace_strdup(hardware[attr->config]);
 	if (attr->type == PERF_TYPE_SOFTWARE && attr->config < TRACE_COUNT_OF(software))
 		return trace_strdup(software[attr->config]);
-	return trace_format("event-%" PRIu32 "-%" PRIu64, attr->type, (uint64_t)attr->config);
+	return trace_asprintf("event-%" PRIu32 "-%" PRIu64, attr->type, (uint64_t)attr->config);
 }
 
 void
-trace_perf_event_rename(struct trace_perf_event *event, struct trace_span name)
+trace_perf_event_rename(struct trace_perf_event *event, struct trace_str name)
 {
 	free(event->name);
-	event->name = trace_format("%.*s", (int)name.len, name.bytes);
+	event->name = trace_asprintf("%.*s", (int)name.len, name.bytes);
 	event->name_hash = trace_hash(name);
 }
 
 void
-trace_perf_layout_add(
-    struct trace_perf_layout *layout, struct trace_span attr, struct trace_span ids)
+trace_perf_layout_add(struct trace_perf_layout *layout, struct trace_str attr, struct trace_str ids)
 {
 	struct trace_perf_event *event = TRACE_NEW(struct trace_perf_event);
 
 	memcpy(&event->attr, attr.bytes, TRACE_MIN(attr.len, sizeof(event->attr)));
 	event->name = default_name(&event->attr);
-	event->name_hash = trace_hash(trace_span_of(event->name));
+	event->name_hash = trace_hash(trace_str_of(event->name));
 	*TRACE_PUSH(layout->events) = event;
 	for (struct trace_cursor rest = trace_cursor_of(ids); rest.at != rest.end;)
 		trace_map_put(&layout->by_id, trace_hash_mix(0, trace_perf_u64(&rest)))->pointer =
@@ -76,7 +75,7 @@ bytes_of(uint64_t fields)
 
 /* perf makes sure that all events keep their id in one place, so the first shows where. */
 static const struct trace_perf_event *
-event_of_record(const struct trace_perf_layout *layout, bool is_sample, struct trace_span body)
+event_of_record(const struct trace_perf_layout *layout, bool is_sample, struct trace_str body)
 {
 	const struct trace_perf_event *first = layout->events.items[0];
 	uint64_t fields = first->attr.sample_type;
@@ -121,7 +120,7 @@ take_place(struct trace_cursor *cursor, uint64_t fields, struct trace_perf_recor
 	record->cpu = TRACE_MAX(record->cpu, -1);
 }
 
-static struct trace_span
+static struct trace_str
 take_array(struct trace_cursor *cursor, uint64_t count, size_t item_bytes)
 {
 	return trace_cursor_bytes(cursor, TRACE_MIN(count, UINT16_MAX) * item_bytes);
@@ -140,7 +139,7 @@ take_counts(struct trace_cursor *cursor, uint64_t format, struct trace_perf_reco
 		return;
 	}
 
-	struct trace_span counts = take_array(cursor, first, count_bytes);
+	struct trace_str counts = take_array(cursor, first, count_bytes);
 
 	if ((format & PERF_FORMAT_ID) != 0) {
 		record->counts = counts;
@@ -184,11 +183,11 @@ parse_trailer(struct trace_perf_record *record)
 }
 
 __attribute__((flatten)) bool
-trace_perf_record_parse(const struct trace_perf_layout *layout, struct trace_span bytes,
+trace_perf_record_parse(const struct trace_perf_layout *layout, struct trace_str bytes,
     struct trace_perf_record *record)
 {
 	*record =
-	    (struct trace_perf_record){ .body = trace_span_after(bytes, sizeof(record->header)) };
+	    (struct trace_perf_record){ .body = trace_str_after(bytes, sizeof(record->header)) };
 	memcpy(&record->header, bytes.bytes, sizeof(record->header));
 
 	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;

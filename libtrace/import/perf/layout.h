@@ -12,7 +12,7 @@
 static inline uint64_t
 trace_perf_take(struct trace_cursor *cursor, size_t bytes)
 {
-	struct trace_span taken = trace_cursor_bytes(cursor, bytes);
+	struct trace_str taken = trace_cursor_bytes(cursor, bytes);
 	uint64_t value = 0;
 
 	if (taken.len == bytes)
@@ -32,17 +32,17 @@ trace_perf_u32(struct trace_cursor *cursor)
 	return (uint32_t)trace_perf_take(cursor, sizeof(uint32_t));
 }
 
-static inline struct trace_span
+static inline struct trace_str
 trace_perf_rest(struct trace_cursor *cursor)
 {
 	return trace_cursor_bytes(cursor, (size_t)(cursor->end - cursor->at));
 }
 
 /* A name without the NULs that pad it. */
-static inline struct trace_span
-trace_perf_name(struct trace_span padded)
+static inline struct trace_str
+trace_perf_name(struct trace_str padded)
 {
-	return (struct trace_span){ padded.bytes, strnlen(padded.bytes, padded.len) };
+	return (struct trace_str){ padded.bytes, strnlen(padded.bytes, padded.len) };
 }
 
 /* Where a tracepoint's payload holds a field. A size of 0 is a field that it lacks. */
@@ -68,33 +68,31 @@ struct trace_perf_layout {
 };
 
 /* Adds the event that a perf_event_attr of any version describes, with an array of its ids. */
-void trace_perf_layout_add(
-    struct trace_perf_layout *, struct trace_span attr, struct trace_span ids);
+void trace_perf_layout_add(struct trace_perf_layout *, struct trace_str attr, struct trace_str ids);
 void trace_perf_layout_free(struct trace_perf_layout *layout);
 
 /* NULL if no event has that id. */
 struct trace_perf_event *trace_perf_event_of(const struct trace_perf_layout *layout, uint64_t id);
-void trace_perf_event_rename(struct trace_perf_event *event, struct trace_span name);
+void trace_perf_event_rename(struct trace_perf_event *event, struct trace_str name);
 
 /* A record of the kernel's. Its spans lie in the bytes that it was parsed from. */
 struct trace_perf_record {
 	struct perf_event_header header;
 	const struct trace_perf_event *event;
-	int32_t pid, tid, cpu;  /* -1 if absent */
-	int64_t ts;             /* 0 if absent */
-	struct trace_span body; /* of any record but a sample, without the fields above */
+	int32_t pid, tid, cpu; /* -1 if absent */
+	int64_t ts;            /* 0 if absent */
+	struct trace_str body; /* of any record but a sample, without the fields above */
 
 	/* Of a sample. */
 	uint64_t ip;
-	int64_t period; /* TRACE_NONE if absent */
-	struct trace_span
-	    counts;         /* that were read with it: pairs of value and id, and maybe more */
-	size_t count_bytes; /* of one */
-	struct trace_span chain, payload;
+	int64_t period;          /* TRACE_NONE if absent */
+	struct trace_str counts; /* that were read with it: pairs of value and id, and maybe more */
+	size_t count_bytes;      /* of one */
+	struct trace_str chain, payload;
 };
 
 /* Parses a whole record. False if it is too short, or belongs to no known event. */
 bool trace_perf_record_parse(
-    const struct trace_perf_layout *layout, struct trace_span bytes, struct trace_perf_record *);
+    const struct trace_perf_layout *layout, struct trace_str bytes, struct trace_perf_record *);
 
 #endif

@@ -4,10 +4,10 @@
 
 #include "stream/import.h"
 
-bool trace_perf_data_recognise(struct trace_span head);
+bool trace_perf_data_recognise(struct trace_str head);
 int trace_perf_data_read(struct trace_import *import);
 
-bool trace_perf_script_recognise(struct trace_span head);
+bool trace_perf_script_recognise(struct trace_str head);
 int trace_perf_script_read(struct trace_import *import);
 
 #endif

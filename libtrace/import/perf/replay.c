@@ -61,7 +61,7 @@ label_of(struct trace_frames *frames, const struct trace_text *name,
 	if (slot->object == NULL)
 		slot->object = trace_builder_label(&frames->builder,
 		    &(struct trace_label_spec){
-			.name = trace_text_span(name), .cat = trace_span_of(event->name) });
+			.name = trace_text_str(name), .cat = trace_str_of(event->name) });
 	return slot->object;
 }
 
@@ -102,12 +102,12 @@ add_sample(struct trace_perf_replay *replay, const struct trace_perf_record *rec
 	label_chain(replay, thread->process, event);
 
 	struct trace_event *sample = trace_builder_chain_sample(&replay->builder, &replay->frames,
-	    replay->labels.items, replay->labels.count, trace_span_of(event->name));
+	    replay->labels.items, replay->labels.count, trace_str_of(event->name));
 
 	sample->ts = record->ts;
 	sample->self = period;
 	sample->track = trace_builder_named_thread(
-	    &replay->builder, record->pid, record->tid, record->cpu, trace_span_of(thread->comm));
+	    &replay->builder, record->pid, record->tid, record->cpu, trace_str_of(thread->comm));
 }
 
 /* A group that samples by its leader: each member that has counted on gets a sample. */
@@ -115,7 +115,7 @@ static void
 add_group_samples(struct trace_perf_replay *replay, const struct trace_perf_record *record)
 {
 	for (size_t at = 0; at < record->counts.len; at += record->count_bytes) {
-		struct trace_cursor member = trace_cursor_of(trace_span_after(record->counts, at));
+		struct trace_cursor member = trace_cursor_of(trace_str_after(record->counts, at));
 		uint64_t count = trace_perf_u64(&member), id = trace_perf_u64(&member);
 		const struct trace_perf_event *event = trace_perf_event_of(replay->layout, id);
 		struct trace_map_slot *last =
@@ -134,7 +134,7 @@ announce(struct trace_perf_replay *replay, int32_t pid, int32_t tid)
 	struct trace_perf_thread *thread = trace_perf_thread(&replay->tasks, pid, tid);
 
 	if (!thread->is_announced && thread->comm[0] != ':')
-		trace_perf_name_thread(&replay->builder, pid, tid, trace_span_of(thread->comm));
+		trace_perf_name_thread(&replay->builder, pid, tid, trace_str_of(thread->comm));
 	thread->is_announced = true;
 }
 
@@ -152,7 +152,7 @@ static void
 replay_tracepoint(struct trace_perf_replay *replay, const struct trace_perf_record *record)
 {
 	const struct trace_perf_event *event = record->event;
-	struct trace_span payload = record->payload;
+	struct trace_str payload = record->payload;
 	int32_t tid = (int32_t)trace_perf_field_number(event->tid, payload);
 	const struct trace_perf_thread *other = trace_perf_known_thread(&replay->tasks, tid);
 
@@ -211,10 +211,10 @@ take_file_id(const struct trace_perf_record *record, struct trace_cursor *body)
 
 	if ((record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
 		size_t len = trace_perf_u32(body) & UINT8_MAX;
-		struct trace_span build_id = trace_cursor_bytes(body, TRACE_BUILD_ID_BYTES);
+		struct trace_str build_id = trace_cursor_bytes(body, TRACE_BUILD_ID_BYTES);
 
 		trace_file_id_set_build(
-		    &id, (struct trace_span){ build_id.bytes, TRACE_MIN(len, build_id.len) });
+		    &id, (struct trace_str){ build_id.bytes, TRACE_MIN(len, build_id.len) });
 		return id;
 	}
 
@@ -274,7 +274,7 @@ replay_fork_or_exit(struct trace_perf_replay *replay, const struct trace_perf_re
     struct trace_cursor *body)
 {
 	struct trace_perf_fork ids;
-	struct trace_span bytes = trace_cursor_bytes(body, sizeof(ids));
+	struct trace_str bytes = trace_cursor_bytes(body, sizeof(ids));
 
 	if (body->failed)
 		return;

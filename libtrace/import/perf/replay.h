@@ -4,7 +4,7 @@
 
 #include "import/perf/layout.h"
 #include "import/perf/tasks.h"
-#include "stream/samples.h"
+#include "model/samples.h"
 
 /* Zeros, the layout and the symbols of the tasks, both borrowed, are ready for use. */
 struct trace_perf_replay {

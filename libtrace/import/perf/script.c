@@ -9,7 +9,7 @@
 #include "import/perf/perf.h"
 #include "import/perf/script_line.h"
 #include "import/perf/switches.h"
-#include "stream/value.h"
+#include "model/value.h"
 #include "symbols/symbols.h"
 
 enum { MAX_FRAMES_BYTES = 16 << 20, LINES_AT_ONCE = 64 };
@@ -59,7 +59,7 @@ struct parser {
 
 /* A frame of a call chain: an indented address. Tabs may have become spaces. */
 static bool
-parse_chain_line(struct trace_span line, struct trace_perf_frame *frame)
+parse_chain_line(struct trace_str line, struct trace_perf_frame *frame)
 {
 	struct trace_perf_header header;
 
@@ -73,7 +73,7 @@ parse_chain_line(struct trace_span line, struct trace_perf_frame *frame)
 
 /* Whether the first word is padded as perf pads an address. */
 static bool
-is_padded(struct trace_span text)
+is_padded(struct trace_str text)
 {
 	const char *start = text.bytes;
 
@@ -85,7 +85,7 @@ is_padded(struct trace_span text)
 
 /* The one frame that ends the header of a sample with no chain, where a payload might be. */
 static bool
-parse_lone_frame(struct trace_span rest, struct trace_perf_frame *frame)
+parse_lone_frame(struct trace_str rest, struct trace_perf_frame *frame)
 {
 	return rest.len > 0 && trace_perf_parse_frame(rest, frame) &&
 	    (frame->library.bytes != NULL || is_padded(rest));
@@ -93,15 +93,15 @@ parse_lone_frame(struct trace_span rest, struct trace_perf_frame *frame)
 
 /* Any indented text may start with "a" or "1", so this takes two of perf's three habits. */
 static bool
-is_sure_frame(struct trace_span line, const struct trace_perf_frame *frame)
+is_sure_frame(struct trace_str line, const struct trace_perf_frame *frame)
 {
 	return (line.bytes[0] == '\t') + is_padded(line) + (frame->library.bytes != NULL) >= 2;
 }
 
 static bool
-is_comment(struct trace_span line)
+is_comment(struct trace_str line)
 {
-	return trace_span_is(line, "#") || trace_span_starts_with(line, TRACE_SPAN("# "));
+	return trace_str_is(line, "#") || trace_str_starts_with(line, TRACE_STR("# "));
 }
 
 /* Whether a header with no chain below it can only be perf's, and not ftrace's or a log's. */
@@ -120,14 +120,14 @@ stands_alone(enum trace_perf_anchor anchor, const struct trace_perf_header *head
 }
 
 static struct layout
-layout_of(struct trace_span head)
+layout_of(struct trace_str head)
 {
 	struct layout layout = { 0 };
 	struct trace_perf_header header;
 	struct trace_perf_frame frame;
 	bool follows_frame = false, is_first = true;
 
-	for (struct trace_span rest = head, line; trace_span_line(&rest, &line);) {
+	for (struct trace_str rest = head, line; trace_str_line(&rest, &line);) {
 		if (parse_chain_line(line, &frame)) {
 			layout.is_perf = is_sure_frame(line, &frame);
 			/* A text that starts within a chain shows its layout by the next. */
@@ -146,24 +146,24 @@ layout_of(struct trace_span head)
 }
 
 bool
-trace_perf_script_recognise(struct trace_span head)
+trace_perf_script_recognise(struct trace_str head)
 {
 	return layout_of(head).is_perf;
 }
 
 /* Cuts after the last blank line, or before the last header if that is later. */
 static size_t
-cut_between_samples(void *context, struct trace_span text)
+cut_between_samples(void *context, struct trace_str text)
 {
 	const struct reader *reader = context;
 	struct trace_perf_header header;
 
 	for (size_t end = trace_chunk_cut_at_line(NULL, text); end > 0;) {
 		size_t start =
-		    trace_chunk_cut_at_line(NULL, (struct trace_span){ text.bytes, end - 1 });
-		struct trace_span line = { text.bytes + start, end - start - 1 };
+		    trace_chunk_cut_at_line(NULL, (struct trace_str){ text.bytes, end - 1 });
+		struct trace_str line = { text.bytes + start, end - start - 1 };
 
-		if (trace_span_trim(line).len == 0)
+		if (trace_str_trim(line).len == 0)
 			return end;
 		if (line.bytes[0] != '\t' &&
 		    trace_perf_parse_header(line, &header) >=
@@ -181,9 +181,9 @@ label_of(struct parser *parser, struct trace_perf_frame frame)
 
 	if (frame.symbol.len == 0) {
 		parser->scratch.len = 0;
-		trace_buf_put_library(&parser->scratch,
-		    frame.library.len > 0 ? frame.library : TRACE_SPAN("unknown"));
-		spec.name = trace_buf_span(&parser->scratch);
+		trace_buf_put_library(
+		    &parser->scratch, frame.library.len > 0 ? frame.library : TRACE_STR("unknown"));
+		spec.name = trace_buf_str(&parser->scratch);
 	}
 	return trace_builder_label(&parser->frames->builder, &spec);
 }
@@ -196,16 +196,16 @@ track_of(struct parser *parser, const struct trace_perf_header *header)
 }
 
 static const struct trace_text *
-args_of_payload(struct parser *parser, struct trace_span payload)
+args_of_payload(struct parser *parser, struct trace_str payload)
 {
 	struct trace_buf *args = &parser->scratch;
 
 	args->len = 0;
 	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
-	trace_value_put_string(args, TRACE_SPAN("payload"));
+	trace_value_put_string(args, TRACE_STR("payload"));
 	trace_value_put_string(args, payload);
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
-	return trace_builder_value(&parser->chunk->builder, trace_buf_span(args));
+	return trace_builder_value(&parser->chunk->builder, trace_buf_str(args));
 }
 
 static void
@@ -218,7 +218,7 @@ close_sample(struct parser *parser)
 	if (!parser->is_open)
 		return;
 
-	struct trace_span payload = trace_span_trim(header->rest);
+	struct trace_str payload = trace_str_trim(header->rest);
 
 	parser->is_open = false;
 	parser->had_chain = parser->chain.count > 0;
@@ -242,7 +242,7 @@ close_sample(struct parser *parser)
 }
 
 static void
-name_thread(struct parser *parser, int32_t pid, int32_t tid, struct trace_span name)
+name_thread(struct parser *parser, int32_t pid, int32_t tid, struct trace_str name)
 {
 	struct trace_builder *builder = &parser->chunk->builder;
 	uint64_t key =
@@ -257,7 +257,7 @@ read_sched_tracepoint(struct parser *parser, enum trace_perf_tracepoint kind)
 {
 	const struct trace_perf_header *header = &parser->header;
 	struct trace_builder *builder = &parser->chunk->builder;
-	struct trace_span payload = trace_span_trim(header->rest), name;
+	struct trace_str payload = trace_str_trim(header->rest), name;
 	struct trace_waking waking = { .waker_tid = header->tid };
 	struct trace_switch_text text;
 
@@ -273,38 +273,38 @@ read_sched_tracepoint(struct parser *parser, enum trace_perf_tracepoint kind)
 
 /* "OUT preempt  next pid/tid: 5/6", or as little as "IN". */
 static void
-read_switch_record(struct parser *parser, struct trace_span text)
+read_switch_record(struct parser *parser, struct trace_str text)
 {
 	const struct trace_perf_header *header = &parser->header;
 	struct trace_perf_switch side = { .tid = header->tid, .other_tid = TRACE_TID_UNKNOWN };
 	const char *slash = memrchr(text.bytes, '/', text.len);
 
 	if (slash != NULL) {
-		struct trace_span other = trace_span_between(slash + 1, text.bytes + text.len);
+		struct trace_str other = trace_str_between(slash + 1, text.bytes + text.len);
 
 		trace_scan_int(&other, &side.other_tid);
 	}
-	side.is_out = trace_scan_text(&text, TRACE_SPAN("OUT"));
-	side.is_preempted = trace_scan_text(&text, TRACE_SPAN(" preempt"));
+	side.is_out = trace_scan_text(&text, TRACE_STR("OUT"));
+	side.is_preempted = trace_scan_text(&text, TRACE_STR(" preempt"));
 	trace_builder_switch(
 	    &parser->chunk->builder, header->ts, header->cpu, trace_switch_of_perf(side));
 	name_thread(parser, header->pid, header->tid, header->comm);
 }
 
 static void
-read_record(struct parser *parser, struct trace_span text)
+read_record(struct parser *parser, struct trace_str text)
 {
 	int64_t lost;
 
-	text = trace_span_after(trace_span_trim(text), strlen("PERF_RECORD_"));
+	text = trace_str_after(trace_str_trim(text), strlen("PERF_RECORD_"));
 
-	struct trace_span type = trace_scan_word(&text);
+	struct trace_str type = trace_scan_word(&text);
 
 	trace_scan_spaces(&text);
-	if (trace_span_is(type, "LOST") && trace_scan_text(&text, TRACE_SPAN("lost ")) &&
+	if (trace_str_is(type, "LOST") && trace_scan_text(&text, TRACE_STR("lost ")) &&
 	    trace_scan_digits(&text, &lost))
 		parser->chunk->counts[TRACE_COUNT_LOST_SAMPLES] += (uint64_t)lost;
-	if (trace_span_starts_with(type, TRACE_SPAN("SWITCH")) && parser->header.ts != TRACE_NONE)
+	if (trace_str_starts_with(type, TRACE_STR("SWITCH")) && parser->header.ts != TRACE_NONE)
 		read_switch_record(parser, text);
 }
 
@@ -344,18 +344,18 @@ is_address(const char *columns)
  * Lines of one hash must parse alike, or the result would depend on which a thread met first.
  */
 static uint64_t
-hash_of_frame(struct trace_span line)
+hash_of_frame(struct trace_str line)
 {
 	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
 
 	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && is_address(line.bytes + 1))
-		return ~trace_hash(trace_span_after(line, ADDRESS_END));
+		return ~trace_hash(trace_str_after(line, ADDRESS_END));
 	return trace_hash(line);
 }
 
 /* NULL if the line is no frame. */
 static const struct trace_label *
-learn_frame(struct parser *parser, struct trace_span line, uint64_t key)
+learn_frame(struct parser *parser, struct trace_str line, uint64_t key)
 {
 	struct trace_perf_frame frame;
 
@@ -369,7 +369,7 @@ learn_frame(struct parser *parser, struct trace_span line, uint64_t key)
 
 /* Looks the line up, and parses only one that is new. */
 static inline bool
-add_frame(struct parser *parser, struct trace_span line, uint64_t hash)
+add_frame(struct parser *parser, struct trace_str line, uint64_t hash)
 {
 	uint64_t key = hash ^ parser->event_hash;
 	const struct trace_label *label = trace_map_get(&parser->frames->shortcuts, key);
@@ -382,7 +382,7 @@ add_frame(struct parser *parser, struct trace_span line, uint64_t hash)
 }
 
 static bool
-read_usual_header(struct parser *parser, struct trace_span line)
+read_usual_header(struct parser *parser, struct trace_str line)
 {
 	struct trace_perf_recent *recent = trace_perf_recall_header(&parser->recents, line);
 
@@ -395,13 +395,13 @@ read_usual_header(struct parser *parser, struct trace_span line)
 }
 
 static void
-read_other_line(struct parser *parser, struct trace_span line)
+read_other_line(struct parser *parser, struct trace_str line)
 {
 	enum trace_perf_anchor needed = parser->layout->anchor;
 	struct trace_perf_header header;
 	struct trace_perf_frame frame;
 
-	if (trace_span_trim(line).len == 0) {
+	if (trace_str_trim(line).len == 0) {
 		close_sample(parser);
 		return;
 	}
@@ -409,7 +409,7 @@ read_other_line(struct parser *parser, struct trace_span line)
 		return;
 	/* Two tabs go on with a record, such as that of a process's namespaces. */
 	if (is_comment(line) || trace_perf_is_record(line) ||
-	    trace_span_starts_with(line, TRACE_SPAN("\t\t")))
+	    trace_str_starts_with(line, TRACE_STR("\t\t")))
 		return;
 	if (needed != TRACE_PERF_NO_ANCHOR && read_usual_header(parser, line))
 		return;
@@ -417,7 +417,7 @@ read_other_line(struct parser *parser, struct trace_span line)
 	enum trace_perf_anchor anchor = trace_perf_parse_header(line, &header);
 
 	if (needed == TRACE_PERF_NO_ANCHOR && parse_chain_line(line, &frame)) {
-		trace_perf_parse_header(TRACE_SPAN(""), &header);
+		trace_perf_parse_header(TRACE_STR(""), &header);
 		open_sample(parser, &header, track_of(parser, &header));
 		add_frame(parser, line, hash_of_frame(line));
 	} else if (anchor >= needed && (anchor != TRACE_PERF_NO_ANCHOR || line.bytes[0] != ' ')) {
@@ -431,14 +431,13 @@ read_other_line(struct parser *parser, struct trace_span line)
 
 /* Takes some lines from *rest. All are hashed first, so that their misses of the cache overlap. */
 static void
-read_lines(struct parser *parser, struct trace_span *rest)
+read_lines(struct parser *parser, struct trace_str *rest)
 {
-	struct trace_span lines[LINES_AT_ONCE];
+	struct trace_str lines[LINES_AT_ONCE];
 	uint64_t hashes[LINES_AT_ONCE];
 	size_t count = 0;
 
-	for (struct trace_span line; count < LINES_AT_ONCE && trace_span_line(rest, &line);
-	     count++) {
+	for (struct trace_str line; count < LINES_AT_ONCE && trace_str_line(rest, &line); count++) {
 		lines[count] = line;
 		hashes[count] =
 		    line.len > 0 && trace_is_space(line.bytes[0]) ? hash_of_frame(line) : 0;
@@ -453,11 +452,11 @@ read_lines(struct parser *parser, struct trace_span *rest)
 
 /* A last frame that lacks the library that the one before has was cut, and its callers with it. */
 static bool
-ends_within_frame(struct trace_span text)
+ends_within_frame(struct trace_str text)
 {
 	size_t start = trace_chunk_cut_at_line(NULL, text);
-	struct trace_span last = trace_span_after(text, start);
-	struct trace_span before = trace_span_trim((struct trace_span){ text.bytes, start });
+	struct trace_str last = trace_str_after(text, start);
+	struct trace_str before = trace_str_trim((struct trace_str){ text.bytes, start });
 
 	return last.len > 0 && last.bytes[0] == '\t' && last.bytes[last.len - 1] != ')' &&
 	    before.len > 0 && strchr("):", before.bytes[before.len - 1]) != NULL;
@@ -465,7 +464,7 @@ ends_within_frame(struct trace_span text)
 
 /* Where samples have chains, a last header without even a newline has lost its own. */
 static bool
-ends_within_header(const struct parser *parser, struct trace_span text)
+ends_within_header(const struct parser *parser, struct trace_str text)
 {
 	size_t start = trace_chunk_cut_at_line(NULL, text);
 
@@ -497,7 +496,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	memset(&parser->recents, 0, sizeof(parser->recents));
 	trace_map_clear(&parser->named_threads);
 	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
-	for (struct trace_span rest = chunk->text; rest.len > 0;)
+	for (struct trace_str rest = chunk->text; rest.len > 0;)
 		read_lines(parser, &rest);
 	if (parser->is_open &&
 	    (ends_within_frame(chunk->text) || ends_within_header(parser, chunk->text))) {
@@ -540,7 +539,7 @@ trace_perf_script_read(struct trace_import *import)
 		.free_state = free_parser,
 		.state_bytes = sizeof(struct parser),
 		.counts_lines = true };
-	struct trace_span head;
+	struct trace_str head;
 
 	if (trace_source_peek(import->source, 1, &head) < 0)
 		return -1;

@@ -18,8 +18,8 @@ static const struct trace_perf_header blank_header = { .rest = { "", 0 },
 	.period = TRACE_NONE };
 
 /* Takes the last word of *text. */
-static struct trace_span
-take_last_word(struct trace_span *text)
+static struct trace_str
+take_last_word(struct trace_str *text)
 {
 	while (text->len > 0 && trace_is_space(text->bytes[text->len - 1]))
 		text->len--;
@@ -28,38 +28,38 @@ take_last_word(struct trace_span *text)
 
 	while (text->len > 0 && !trace_is_space(text->bytes[text->len - 1]))
 		text->len--;
-	return trace_span_between(text->bytes + text->len, end);
+	return trace_str_between(text->bytes + text->len, end);
 }
 
-static struct trace_span
-take_word(struct trace_span *text)
+static struct trace_str
+take_word(struct trace_str *text)
 {
 	trace_scan_spaces(text);
 	return trace_scan_word(text);
 }
 
 static bool
-parse_time(struct trace_span word, int64_t *ts)
+parse_time(struct trace_str word, int64_t *ts)
 {
 	return word.len > 3 && word.bytes[word.len - 1] == ':' && trace_is_digit(word.bytes[0]) &&
 	    memchr(word.bytes, '.', word.len) != NULL &&
-	    trace_parse_decimal((struct trace_span){ word.bytes, word.len - 1 }, 9, ts);
+	    trace_parse_decimal((struct trace_str){ word.bytes, word.len - 1 }, 9, ts);
 }
 
 static bool
-parse_cpu(struct trace_span word, int32_t *cpu)
+parse_cpu(struct trace_str word, int32_t *cpu)
 {
 	int32_t number;
 
 	if (!trace_scan_char(&word, '[') || !trace_scan_int(&word, &number) ||
-	    !trace_span_is(word, "]"))
+	    !trace_str_is(word, "]"))
 		return false;
 	*cpu = TRACE_MAX(number, -1);
 	return true;
 }
 
 static bool
-parse_ids(struct trace_span word, struct trace_perf_header *header)
+parse_ids(struct trace_str word, struct trace_perf_header *header)
 {
 	int32_t pid = TRACE_NO_TASK, tid;
 
@@ -79,7 +79,7 @@ parse_ids(struct trace_span word, struct trace_perf_header *header)
 
 /* The letters of -F +misc, such as "U" or "Sp". */
 static bool
-is_misc(struct trace_span word)
+is_misc(struct trace_str word)
 {
 	if (word.len == 0 || word.len > 3)
 		return false;
@@ -92,9 +92,9 @@ is_misc(struct trace_span word)
 
 /* Reads "COMM [PID/]TID [CPU] MISC" from the right, so that the comm is whatever remains. */
 static void
-parse_task(struct trace_span text, struct trace_perf_header *header)
+parse_task(struct trace_str text, struct trace_perf_header *header)
 {
-	struct trace_span ahead = text, word = take_last_word(&ahead);
+	struct trace_str ahead = text, word = take_last_word(&ahead);
 
 	if (is_misc(word))
 		word = take_last_word(&ahead);
@@ -104,15 +104,15 @@ parse_task(struct trace_span text, struct trace_perf_header *header)
 	}
 	if (parse_ids(word, header))
 		text = ahead;
-	text = trace_span_trim(text);
-	header->comm = text.len > 0 ? text : TRACE_NO_SPAN;
+	text = trace_str_trim(text);
+	header->comm = text.len > 0 ? text : TRACE_NO_STR;
 }
 
 /* With no time between them, only its width tells a period from a tid. */
 static void
-parse_task_and_period(struct trace_span text, struct trace_perf_header *header)
+parse_task_and_period(struct trace_str text, struct trace_perf_header *header)
 {
-	struct trace_span before = text, word = take_last_word(&before);
+	struct trace_str before = text, word = take_last_word(&before);
 	size_t columns = word.len;
 	int64_t period;
 
@@ -126,33 +126,33 @@ parse_task_and_period(struct trace_span text, struct trace_perf_header *header)
 }
 
 bool
-trace_perf_is_record(struct trace_span text)
+trace_perf_is_record(struct trace_str text)
 {
 	trace_scan_spaces(&text);
-	return trace_span_starts_with(text, TRACE_SPAN("PERF_RECORD_"));
+	return trace_str_starts_with(text, TRACE_STR("PERF_RECORD_"));
 }
 
 static bool
-parse_event(struct trace_span word, struct trace_span *event)
+parse_event(struct trace_str word, struct trace_str *event)
 {
 	if (word.len < 2 || word.bytes[word.len - 1] != ':' || trace_perf_is_record(word))
 		return false;
-	*event = (struct trace_span){ word.bytes, word.len - 1 };
+	*event = (struct trace_str){ word.bytes, word.len - 1 };
 	return true;
 }
 
 /* Reads "PERIOD EVENT: REST". Without an event, a number may be the address of a frame. */
 static void
-parse_after_time(struct trace_span text, struct trace_perf_header *header)
+parse_after_time(struct trace_str text, struct trace_perf_header *header)
 {
-	struct trace_span ahead = text, word = take_word(&ahead);
+	struct trace_str ahead = text, word = take_word(&ahead);
 	int64_t period;
 
 	header->period = TRACE_NONE;
-	header->event = TRACE_NO_SPAN;
+	header->event = TRACE_NO_STR;
 	if (trace_parse_integer(word, &period) && period >= 0) {
 		bool is_narrow = (size_t)(ahead.bytes - text.bytes) < TRACE_PERF_ADDRESS_COLUMNS;
-		struct trace_span after_period = ahead;
+		struct trace_str after_period = ahead;
 
 		word = take_word(&ahead);
 		if (is_narrow || parse_event(word, &header->event)) {
@@ -165,19 +165,19 @@ parse_after_time(struct trace_span text, struct trace_perf_header *header)
 
 /* A comm may hold what looks like a time, so prefer the first that follows a tid. */
 static bool
-parse_by_time(struct trace_span line, struct trace_perf_header *header)
+parse_by_time(struct trace_str line, struct trace_perf_header *header)
 {
 	const char *limit = line.bytes + TRACE_MIN(line.len, MAX_PREFIX_BYTES), *at = line.bytes;
 
 	while (
 	    header->tid == TRACE_NO_TASK && (at = memchr(at, ':', (size_t)(limit - at))) != NULL) {
-		struct trace_span before = trace_span_between(line.bytes, ++at);
+		struct trace_str before = trace_str_between(line.bytes, ++at);
 		struct trace_perf_header found = blank_header;
 
 		if (!parse_time(take_last_word(&before), &found.ts))
 			continue;
 		parse_task(before, &found);
-		parse_after_time(trace_span_between(at, line.bytes + line.len), &found);
+		parse_after_time(trace_str_between(at, line.bytes + line.len), &found);
 		if (header->ts == TRACE_NONE || found.tid != TRACE_NO_TASK)
 			*header = found;
 	}
@@ -186,11 +186,11 @@ parse_by_time(struct trace_span line, struct trace_perf_header *header)
 
 /* A comm may hold a word with a colon too, so prefer the first that follows a number. */
 static bool
-parse_by_event(struct trace_span line, struct trace_perf_header *header)
+parse_by_event(struct trace_str line, struct trace_perf_header *header)
 {
-	for (struct trace_span rest = line;
+	for (struct trace_str rest = line;
 	     rest.len > 0 && rest.bytes - line.bytes < MAX_PREFIX_BYTES;) {
-		struct trace_span before = trace_span_between(line.bytes, rest.bytes);
+		struct trace_str before = trace_str_between(line.bytes, rest.bytes);
 		struct trace_perf_header found = *header;
 
 		if (trace_perf_is_record(rest)) {
@@ -202,7 +202,7 @@ parse_by_event(struct trace_span line, struct trace_perf_header *header)
 			continue;
 		parse_task_and_period(before, &found);
 		if (found.tid != TRACE_NO_TASK || found.cpu >= 0 || found.period != TRACE_NONE ||
-		    trace_span_trim(rest).len == 0) {
+		    trace_str_trim(rest).len == 0) {
 			*header = found;
 			header->rest = rest;
 			return true;
@@ -212,7 +212,7 @@ parse_by_event(struct trace_span line, struct trace_perf_header *header)
 }
 
 enum trace_perf_anchor
-trace_perf_parse_header(struct trace_span line, struct trace_perf_header *header)
+trace_perf_parse_header(struct trace_str line, struct trace_perf_header *header)
 {
 	*header = blank_header;
 	if (parse_by_time(line, header))
@@ -225,7 +225,7 @@ trace_perf_parse_header(struct trace_span line, struct trace_perf_header *header
 
 /* Where the point is, if the first colon ends a time in microseconds or nanoseconds; else 0. */
 static size_t
-point_before(struct trace_span line, size_t colon)
+point_before(struct trace_str line, size_t colon)
 {
 	if (colon >= TRACE_MIN(line.len, MAX_PREFIX_BYTES) || colon <= NANOSECOND_DIGITS + 1)
 		return 0;
@@ -239,9 +239,9 @@ point_before(struct trace_span line, size_t colon)
 
 /* Reads "TASK SECONDS". The header has no tid unless both are there. */
 static void
-learn_start(struct trace_perf_recent *recent, struct trace_span start, uint64_t hash)
+learn_start(struct trace_perf_recent *recent, struct trace_str start, uint64_t hash)
 {
-	struct trace_span word = take_last_word(&start);
+	struct trace_str word = take_last_word(&start);
 	int32_t seconds;
 
 	*recent = (struct trace_perf_recent){ .hash = hash, .header = blank_header };
@@ -252,14 +252,14 @@ learn_start(struct trace_perf_recent *recent, struct trace_span start, uint64_t 
 }
 
 struct trace_perf_recent *
-trace_perf_recall_header(struct trace_perf_recents *recents, struct trace_span line)
+trace_perf_recall_header(struct trace_perf_recents *recents, struct trace_str line)
 {
 	size_t colon = trace_find_near(line, ':'), point = point_before(line, colon);
 
 	if (point == 0)
 		return NULL;
 
-	struct trace_span start = { line.bytes, point }, rest = trace_span_after(line, point + 1);
+	struct trace_str start = { line.bytes, point }, rest = trace_str_after(line, point + 1);
 	uint64_t hash = trace_hash(start);
 	struct trace_perf_recent *recent = &recents->items[hash % TRACE_COUNT_OF(recents->items)];
 	int64_t fraction;
@@ -271,7 +271,7 @@ trace_perf_recall_header(struct trace_perf_recents *recents, struct trace_span l
 		return NULL;
 	recent->header.ts =
 	    recent->second_ts + fraction * (colon - point - 1 == MICROSECOND_DIGITS ? 1000 : 1);
-	if (recent->after_time.bytes == NULL || !trace_span_equal(rest, recent->after_time)) {
+	if (recent->after_time.bytes == NULL || !trace_str_equal(rest, recent->after_time)) {
 		recent->after_time = rest;
 		parse_after_time(rest, &recent->header);
 	}
@@ -279,13 +279,13 @@ trace_perf_recall_header(struct trace_perf_recents *recents, struct trace_span l
 }
 
 /* Takes " (LIBRARY)" from the end. Both a symbol and a path may hold parentheses. */
-static struct trace_span
-take_library(struct trace_span *text)
+static struct trace_str
+take_library(struct trace_str *text)
 {
 	size_t depth = 0;
 
 	if (text->len == 0 || text->bytes[text->len - 1] != ')')
-		return TRACE_NO_SPAN;
+		return TRACE_NO_STR;
 	for (size_t at = text->len; at-- > 0;) {
 		depth += text->bytes[at] == ')';
 		if (text->bytes[at] != '(' || --depth > 0)
@@ -293,16 +293,16 @@ take_library(struct trace_span *text)
 		if (at > 0 && text->bytes[at - 1] != ' ')
 			break;
 
-		struct trace_span library = { text->bytes + at + 1, text->len - at - 2 };
+		struct trace_str library = { text->bytes + at + 1, text->len - at - 2 };
 
-		*text = trace_span_trim((struct trace_span){ text->bytes, at });
+		*text = trace_str_trim((struct trace_str){ text->bytes, at });
 		return library;
 	}
-	return TRACE_NO_SPAN;
+	return TRACE_NO_STR;
 }
 
-static struct trace_span
-without_offset(struct trace_span text)
+static struct trace_str
+without_offset(struct trace_str text)
 {
 	const char *plus = memrchr(text.bytes, '+', text.len);
 	uint64_t offset;
@@ -310,28 +310,28 @@ without_offset(struct trace_span text)
 	if (plus == NULL)
 		return text;
 
-	struct trace_span tail = trace_span_between(plus + 1, text.bytes + text.len);
+	struct trace_str tail = trace_str_between(plus + 1, text.bytes + text.len);
 
-	if (trace_span_starts_with(tail, TRACE_SPAN("0x")) && trace_take_address(&tail, &offset) &&
+	if (trace_str_starts_with(tail, TRACE_STR("0x")) && trace_take_address(&tail, &offset) &&
 	    tail.len == 0)
-		return trace_span_between(text.bytes, plus);
+		return trace_str_between(text.bytes, plus);
 	return text;
 }
 
 bool
-trace_perf_parse_frame(struct trace_span line, struct trace_perf_frame *frame)
+trace_perf_parse_frame(struct trace_str line, struct trace_perf_frame *frame)
 {
 	uint64_t address;
 
-	line = trace_span_trim(line);
+	line = trace_str_trim(line);
 	if (!trace_take_address(&line, &address) || (line.len > 0 && line.bytes[0] != ' '))
 		return false;
-	line = trace_span_trim(line);
+	line = trace_str_trim(line);
 	frame->library = take_library(&line);
 	if (frame->library.bytes != NULL)
 		frame->library = without_offset(frame->library);
 	frame->symbol = without_offset(line);
-	if (trace_span_is(frame->symbol, "[unknown]"))
+	if (trace_str_is(frame->symbol, "[unknown]"))
 		frame->symbol.len = 0;
 	return true;
 }

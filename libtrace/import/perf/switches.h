@@ -2,17 +2,17 @@
 #ifndef TRACE_IMPORT_PERF_SWITCHES_H
 #define TRACE_IMPORT_PERF_SWITCHES_H
 
-#include "stream/sched.h"
+#include "model/sched.h"
 
 enum trace_perf_tracepoint { TRACE_PERF_OTHER, TRACE_PERF_SWITCH, TRACE_PERF_WAKING };
 
 static inline enum trace_perf_tracepoint
-trace_perf_tracepoint_of(struct trace_span event)
+trace_perf_tracepoint_of(struct trace_str event)
 {
-	if (trace_span_starts_with(event, TRACE_SPAN("sched:sched_switch")))
+	if (trace_str_starts_with(event, TRACE_STR("sched:sched_switch")))
 		return TRACE_PERF_SWITCH;
-	if (trace_span_starts_with(event, TRACE_SPAN("sched:sched_waking")) ||
-	    trace_span_starts_with(event, TRACE_SPAN("sched:sched_wakeup")))
+	if (trace_str_starts_with(event, TRACE_STR("sched:sched_waking")) ||
+	    trace_str_starts_with(event, TRACE_STR("sched:sched_wakeup")))
 		return TRACE_PERF_WAKING;
 	return TRACE_PERF_OTHER;
 }
@@ -38,7 +38,7 @@ trace_switch_of_perf(struct trace_perf_switch side)
 /* Scheduler events know threads by tid alone, and find the rest in meta events. pid may be -1. */
 static inline void
 trace_perf_name_thread(
-    struct trace_builder *builder, int32_t pid, int32_t tid, struct trace_span name)
+    struct trace_builder *builder, int32_t pid, int32_t tid, struct trace_str name)
 {
 	if (tid > 0 && name.len > 0)
 		trace_builder_name(builder,

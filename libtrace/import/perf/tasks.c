@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "stream/sched.h"
+#include "model/sched.h"
 
 /* While it is in exec, a process still returns to its old program, whose mappings wait here. */
 static int64_t
@@ -83,7 +83,7 @@ trace_perf_known_thread(const struct trace_perf_tasks *tasks, int32_t tid)
 }
 
 void
-trace_perf_rename(struct trace_perf_thread *thread, struct trace_span comm)
+trace_perf_rename(struct trace_perf_thread *thread, struct trace_str comm)
 {
 	size_t len = TRACE_MIN(comm.len, TRACE_PERF_COMM_BYTES);
 
@@ -140,7 +140,7 @@ trace_perf_fork(struct trace_perf_tasks *tasks, struct trace_perf_fork fork, boo
 
 	child->has_exited = false;
 	if (parent != NULL && parent->comm[0] != ':')
-		trace_perf_rename(child, trace_span_of(parent->comm));
+		trace_perf_rename(child, trace_str_of(parent->comm));
 	if (fork.pid == fork.parent_pid || is_made_up)
 		return;
 	trace_perf_settle(tasks, child->process);

@@ -47,7 +47,7 @@ struct trace_perf_thread *trace_perf_thread(struct trace_perf_tasks *, int32_t p
 /* NULL if no record has shown it. */
 struct trace_perf_thread *trace_perf_known_thread(const struct trace_perf_tasks *, int32_t tid);
 
-void trace_perf_rename(struct trace_perf_thread *thread, struct trace_span comm);
+void trace_perf_rename(struct trace_perf_thread *thread, struct trace_str comm);
 void trace_perf_map(struct trace_perf_tasks *, int32_t pid, const struct trace_mapping *mapping);
 void trace_perf_exec(struct trace_perf_tasks *tasks, struct trace_perf_process *process);
 void trace_perf_exit(struct trace_perf_tasks *tasks, int32_t pid, int32_t tid);

@@ -1,7 +1,7 @@
 /* Debug annotations, which become an event's arguments. */
 #include "import/common/json_value.h"
 #include "import/perfetto/reader.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 /* NestedValue, the older form of a dictionary or an array. */
 enum nested_field {
@@ -24,10 +24,10 @@ trace_perfetto_take_args(struct reader *reader)
 	if (reader->args.len == 1)
 		return NULL;
 	trace_value_put_tag(&reader->args, TRACE_VALUE_CLOSE);
-	return trace_builder_value(&reader->builder, trace_buf_span(&reader->args));
+	return trace_builder_value(&reader->builder, trace_buf_str(&reader->args));
 }
 
-struct trace_span
+struct trace_str
 trace_perfetto_hex(struct reader *reader, uint64_t number)
 {
 	enum { MAX_BYTES = 18 };
@@ -42,7 +42,7 @@ trace_perfetto_hex(struct reader *reader, uint64_t number)
 	} while (number != 0);
 	*--start = 'x';
 	*--start = '0';
-	return trace_span_between(start, end);
+	return trace_str_between(start, end);
 }
 
 static bool
@@ -66,7 +66,7 @@ next_numbered(struct reader *reader, struct trace_cursor *message, uint32_t numb
 }
 
 static void
-put_nested(struct reader *reader, struct trace_span nested, unsigned depth)
+put_nested(struct reader *reader, struct trace_str nested, unsigned depth)
 {
 	struct trace_buf *args = &reader->args;
 	struct trace_cursor keys = trace_cursor_of(nested), values = keys;
@@ -84,9 +84,8 @@ put_nested(struct reader *reader, struct trace_span nested, unsigned depth)
 		    reader, &values, has_keys ? NESTED_MEMBERS : NESTED_ITEMS, &value)) {
 			if (has_keys)
 				trace_value_put_string(args,
-				    next_numbered(reader, &keys, NESTED_KEYS, &key)
-					? key.bytes
-					: TRACE_NO_SPAN);
+				    next_numbered(reader, &keys, NESTED_KEYS, &key) ? key.bytes
+										    : TRACE_NO_STR);
 			put_nested(reader, value.bytes, depth + 1);
 		}
 		trace_value_put_tag(args, TRACE_VALUE_CLOSE);
@@ -104,7 +103,7 @@ put_nested(struct reader *reader, struct trace_span nested, unsigned depth)
 }
 
 static unsigned
-nesting_of(struct trace_span value)
+nesting_of(struct trace_str value)
 {
 	struct trace_cursor cursor = trace_cursor_of(value);
 	unsigned depth = 0, deepest = 0;
@@ -123,27 +122,27 @@ nesting_of(struct trace_span value)
 
 /* Text that is not one JSON value, or that nests too deep, is kept as a string. */
 static void
-put_json(struct reader *reader, struct trace_span text, unsigned depth)
+put_json(struct reader *reader, struct trace_str text, unsigned depth)
 {
 	struct trace_buf *args = &reader->args, *spaced = &reader->scratch;
 	size_t start = args->len;
 
 	/* An annotation has no other way to be an empty array, and a parser is slow to start. */
-	if (trace_span_is(text, "[]") && depth < TRACE_MAX_ARG_NESTING) {
+	if (trace_str_is(text, "[]") && depth < TRACE_MAX_ARG_NESTING) {
 		trace_value_put_tag(args, TRACE_VALUE_ARRAY);
 		trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 		return;
 	}
 	spaced->len = 0;
-	trace_buf_put_span(spaced, text);
+	trace_buf_put_str(spaced, text);
 	trace_buf_putc(spaced, ' ');
 
-	struct trace_span json = trace_buf_span(spaced);
+	struct trace_str json = trace_buf_str(spaced);
 	struct trace_json_result result = trace_json_parse_value(json, args);
 
 	if (result.status != TRACE_JSON_WHOLE ||
-	    trace_span_trim(trace_span_after(json, result.len)).len > 0 ||
-	    depth + nesting_of(trace_span_after(trace_buf_span(args), start)) >
+	    trace_str_trim(trace_str_after(json, result.len)).len > 0 ||
+	    depth + nesting_of(trace_str_after(trace_buf_str(args), start)) >
 		TRACE_MAX_ARG_NESTING) {
 		args->len = start;
 		trace_value_put_string(args, text);
@@ -152,7 +151,7 @@ put_json(struct reader *reader, struct trace_span text, unsigned depth)
 
 /* An annotation's name, and the field that holds its value or the first part of it. */
 struct annotation {
-	struct trace_span bytes, name;
+	struct trace_str bytes, name;
 	struct trace_proto_field value;
 };
 
@@ -245,12 +244,12 @@ put_value(struct reader *reader, const struct sequence *sequence,
 
 void
 trace_perfetto_annotation(
-    struct reader *reader, const struct packet *packet, struct trace_span bytes)
+    struct reader *reader, const struct packet *packet, struct trace_str bytes)
 {
 	struct annotation annotation = { .bytes = bytes };
 
 	parse(reader, packet->sequence, &annotation);
-	if (packet->exact.bytes != NULL && trace_span_is(annotation.name, UNFINISHED_ANNOTATION))
+	if (packet->exact.bytes != NULL && trace_str_is(annotation.name, UNFINISHED_ANNOTATION))
 		return;
 	trace_value_put_string(&reader->args, annotation.name);
 	put_value(reader, packet->sequence, &annotation, 1);

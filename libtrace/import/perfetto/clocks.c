@@ -77,7 +77,7 @@ next_reading(struct reader *reader, struct trace_cursor *snapshot, struct readin
  * known. With no such link, its first shared clock has to stand for the trace's.
  */
 static int64_t
-time_of_snapshot(struct reader *reader, const struct sequence *sequence, struct trace_span snapshot)
+time_of_snapshot(struct reader *reader, const struct sequence *sequence, struct trace_str snapshot)
 {
 	struct trace_cursor message = trace_cursor_of(snapshot);
 	struct reading reading;
@@ -117,7 +117,7 @@ add_moment(struct clock *clock, struct moment moment)
 
 void
 trace_perfetto_snapshot(
-    struct reader *reader, const struct sequence *sequence, struct trace_span snapshot)
+    struct reader *reader, const struct sequence *sequence, struct trace_str snapshot)
 {
 	struct trace_proto_field fields[SNAPSHOT_PRIMARY_CLOCK + 1];
 	struct trace_cursor message = trace_cursor_of(snapshot);

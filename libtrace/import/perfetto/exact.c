@@ -1,7 +1,7 @@
 /* Packets that we wrote, whose exact fields give back the event as it was. */
 #include "base/limits.h"
 #include "import/perfetto/reader.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 static int64_t
 number_or_none(struct trace_proto_field field)
@@ -69,7 +69,7 @@ track_of(struct reader *reader, const struct sequence *sequence,
 	    exact[EXACT_THREAD_NAME_IID].number != 0
 		? trace_perfetto_interned(
 		      reader, sequence, INTERNED_NAME, exact[EXACT_THREAD_NAME_IID].value)
-		: TRACE_NO_SPAN);
+		: TRACE_NO_STR);
 }
 
 static void
@@ -87,7 +87,7 @@ set_numbers(struct trace_event *event, const struct trace_proto_field *exact)
 	}
 	if (event->type == TRACE_TYPE_SLICE)
 		event->flags |= TRACE_FLAG_STATED;
-	if (event->id != NULL && !trace_is_json_number(trace_text_span(event->id)))
+	if (event->id != NULL && !trace_is_json_number(trace_text_str(event->id)))
 		event->flags |= TRACE_FLAG_ID_QUOTED;
 }
 

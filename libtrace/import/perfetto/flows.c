@@ -1,6 +1,6 @@
 /* Perfetto lists flow ids on slices. The model has a start, steps and an end, as Chrome's JSON. */
 #include "import/perfetto/reader.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 static void
 hold(struct reader *reader, const struct numbers *ids, struct flow_point point)
@@ -52,15 +52,15 @@ trace_perfetto_add_flow(struct reader *reader, const struct flow_point *point)
 
 	event->phase = point->phase;
 	event->flags = TRACE_FLAG_ID_QUOTED;
-	event->id = trace_text_new(builder->batch->store, trace_perfetto_hex(reader, point->id));
+	event->id = trace_text_new(builder->batch->arena, trace_perfetto_hex(reader, point->id));
 	event->label = trace_builder_label(builder,
-	    &(struct trace_label_spec){ .name = TRACE_SPAN("flow"), .cat = TRACE_SPAN("flow") });
+	    &(struct trace_label_spec){ .name = TRACE_STR("flow"), .cat = TRACE_STR("flow") });
 	if (point->phase == 'f') {
 		/* It ends at the slice around it, not at the next. */
 		extra->len = 0;
 		trace_value_put_tag(extra, TRACE_VALUE_OBJECT);
-		trace_value_put_string(extra, TRACE_SPAN("bp"));
-		trace_value_put_string(extra, TRACE_SPAN("e"));
+		trace_value_put_string(extra, TRACE_STR("bp"));
+		trace_value_put_string(extra, TRACE_STR("e"));
 		event->extra = trace_perfetto_take_args(reader);
 	}
 	trace_perfetto_settle(reader, point->track);

@@ -1,7 +1,7 @@
 /* What the kernel tells: bundles of one CPU's ftrace events, and trees of processes. */
 #include "import/common/marker.h"
 #include "import/perfetto/reader.h"
-#include "stream/sched.h"
+#include "model/sched.h"
 
 enum compact_field {
 	COMPACT_SWITCH_TIMES = 1,
@@ -48,7 +48,7 @@ time_of(struct bundle *bundle, uint64_t timestamp)
 
 /* Gives the tid. The idle task has a name for each CPU, and so gets none. */
 static int32_t
-name_task(struct reader *reader, uint64_t id, struct trace_span name)
+name_task(struct reader *reader, uint64_t id, struct trace_str name)
 {
 	int32_t tid = (int32_t)id;
 
@@ -72,10 +72,10 @@ add_switch(struct bundle *bundle, int64_t ts, const struct trace_proto_field *fi
 }
 
 static void
-add_marker(struct bundle *bundle, int64_t ts, int32_t tid, struct trace_span text)
+add_marker(struct bundle *bundle, int64_t ts, int32_t tid, struct trace_str text)
 {
 	struct reader *reader = bundle->reader;
-	struct trace_marker marker = trace_marker_parse(text.len > 0 ? text : TRACE_SPAN(""));
+	struct trace_marker marker = trace_marker_parse(text.len > 0 ? text : TRACE_STR(""));
 	struct track *task = trace_perfetto_task(reader, tid);
 
 	/* Only these are sure to name the writer's own process. */
@@ -99,8 +99,8 @@ add_power_counter(
 
 	event->track = trace_builder_thread(builder, 0, 0, cpu);
 	event->label =
-	    trace_builder_label(builder, &(struct trace_label_spec){ .name = trace_span_of(name) });
-	event->id = trace_builder_text(builder, trace_span_between(id, trace_write_int(id, cpu)));
+	    trace_builder_label(builder, &(struct trace_label_spec){ .name = trace_str_of(name) });
+	event->id = trace_builder_text(builder, trace_str_between(id, trace_write_int(id, cpu)));
 	event->flags = TRACE_FLAG_ID_QUOTED;
 	/* Leaving an idle state is -1 in 32 bits. */
 	event->args = trace_perfetto_counter_args(reader, (int32_t)fields[POWER_STATE].value);
@@ -163,7 +163,7 @@ add_event(struct bundle *bundle, int64_t ts, int32_t tid, struct trace_proto_fie
 }
 
 static void
-read_event(struct bundle *bundle, struct trace_span event)
+read_event(struct bundle *bundle, struct trace_str event)
 {
 	struct trace_cursor message = trace_cursor_of(event);
 	struct trace_proto_field field, content = { 0 };
@@ -190,7 +190,7 @@ struct column {
 };
 
 static struct column
-column_of(struct trace_span compact, enum compact_field number)
+column_of(struct trace_str compact, enum compact_field number)
 {
 	return (struct column){ trace_cursor_of(compact), number, { .wire = TRACE_PROTO_BYTES } };
 }
@@ -224,11 +224,11 @@ compact_task(struct reader *reader, struct column *tids, struct column *names)
 	uint64_t tid = cell(reader, tids), index;
 	bool has_name = next_cell(names, &index) && index < reader->comms.count;
 
-	return name_task(reader, tid, has_name ? reader->comms.items[index] : TRACE_NO_SPAN);
+	return name_task(reader, tid, has_name ? reader->comms.items[index] : TRACE_NO_STR);
 }
 
 static void
-read_compact_switches(struct bundle *bundle, struct trace_span compact)
+read_compact_switches(struct bundle *bundle, struct trace_str compact)
 {
 	struct reader *reader = bundle->reader;
 	struct column times = column_of(compact, COMPACT_SWITCH_TIMES),
@@ -252,7 +252,7 @@ read_compact_switches(struct bundle *bundle, struct trace_span compact)
 }
 
 static void
-read_compact_wakings(struct bundle *bundle, struct trace_span compact)
+read_compact_wakings(struct bundle *bundle, struct trace_str compact)
 {
 	struct reader *reader = bundle->reader;
 	struct column times = column_of(compact, COMPACT_WAKING_TIMES),
@@ -272,7 +272,7 @@ read_compact_wakings(struct bundle *bundle, struct trace_span compact)
 }
 
 static void
-read_compact(struct bundle *bundle, struct trace_span compact)
+read_compact(struct bundle *bundle, struct trace_str compact)
 {
 	struct reader *reader = bundle->reader;
 	struct trace_cursor message = trace_cursor_of(compact);
@@ -306,7 +306,7 @@ note_times(const struct bundle *bundle, bool follows_loss)
 }
 
 void
-trace_perfetto_bundle(struct reader *reader, const struct packet *packet, struct trace_span bytes)
+trace_perfetto_bundle(struct reader *reader, const struct packet *packet, struct trace_str bytes)
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field fields[BUNDLE_FIELDS], field;
@@ -339,11 +339,11 @@ trace_perfetto_bundle(struct reader *reader, const struct packet *packet, struct
 
 /* A process is named for the first word of its command line. */
 static void
-read_process(struct reader *reader, struct trace_span process)
+read_process(struct reader *reader, struct trace_str process)
 {
 	struct trace_cursor message = trace_cursor_of(process);
 	struct trace_proto_field field;
-	struct trace_span name = TRACE_NO_SPAN;
+	struct trace_str name = TRACE_NO_STR;
 	int32_t pid = 0;
 
 	while (next_field(reader, &message, &field)) {
@@ -357,7 +357,7 @@ read_process(struct reader *reader, struct trace_span process)
 }
 
 void
-trace_perfetto_process_tree(struct reader *reader, struct trace_span tree)
+trace_perfetto_process_tree(struct reader *reader, struct trace_str tree)
 {
 	struct trace_cursor message = trace_cursor_of(tree);
 	struct trace_proto_field field, thread[TREE_THREAD_PID + 1];

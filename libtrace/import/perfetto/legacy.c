@@ -5,9 +5,9 @@
 enum { FLOW_IN = 1, FLOW_OUT = 2 };
 
 static void
-put_member(struct trace_buf *object, const char *key, struct trace_span text)
+put_member(struct trace_buf *object, const char *key, struct trace_str text)
 {
-	trace_value_put_string(object, trace_span_of(key));
+	trace_value_put_string(object, trace_str_of(key));
 	if (text.bytes != NULL)
 		trace_value_put_string(object, text);
 	else
@@ -24,16 +24,16 @@ extra_of(struct reader *reader, const struct trace_proto_field *legacy)
 
 	extra->len = 1;
 	if (scope > 0 && scope < TRACE_COUNT_OF(scopes))
-		put_member(extra, "s", trace_span_of(scopes[scope]));
+		put_member(extra, "s", trace_str_of(scopes[scope]));
 	if (legacy[LEGACY_BIND_TO_ENCLOSING].value != 0)
-		put_member(extra, "bp", TRACE_SPAN("e"));
+		put_member(extra, "bp", TRACE_STR("e"));
 	if (legacy[LEGACY_BIND_ID].number != 0)
 		put_member(
 		    extra, "bind_id", trace_perfetto_hex(reader, legacy[LEGACY_BIND_ID].value));
 	if ((legacy[LEGACY_FLOW_DIRECTION].value & FLOW_IN) != 0)
-		put_member(extra, "flow_in", TRACE_NO_SPAN);
+		put_member(extra, "flow_in", TRACE_NO_STR);
 	if ((legacy[LEGACY_FLOW_DIRECTION].value & FLOW_OUT) != 0)
-		put_member(extra, "flow_out", TRACE_NO_SPAN);
+		put_member(extra, "flow_out", TRACE_NO_STR);
 	return trace_perfetto_take_args(reader);
 }
 

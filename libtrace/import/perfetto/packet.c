@@ -3,7 +3,7 @@
 
 /* A packet's fields come in any order, so they are gathered first. */
 struct parts {
-	struct trace_span content;
+	struct trace_str content;
 	uint64_t sequence_id, timestamp, flags;
 	uint32_t content_number, clock_id;
 	bool has_timestamp, follows_drop, is_first, has_unknown;
@@ -11,12 +11,12 @@ struct parts {
 
 /* To the sequence's state. They stand apart since one large struct is slow to clear. */
 struct changes {
-	struct trace_span interned, defaults, snapshot;
+	struct trace_str interned, defaults, snapshot;
 };
 
 void
-trace_perfetto_load(struct reader *reader, struct trace_span message,
-    struct trace_proto_field *fields, size_t count)
+trace_perfetto_load(
+    struct reader *reader, struct trace_str message, struct trace_proto_field *fields, size_t count)
 {
 	struct trace_cursor cursor = trace_cursor_of(message);
 	struct trace_proto_field field;
@@ -122,7 +122,7 @@ update_sequence(struct reader *reader, struct sequence *sequence, const struct p
 
 static void
 read_content(
-    struct reader *reader, const struct packet *packet, uint32_t number, struct trace_span content)
+    struct reader *reader, const struct packet *packet, uint32_t number, struct trace_str content)
 {
 	if (number == PACKET_TRACK_EVENT)
 		trace_perfetto_track_event(reader, packet, content);
@@ -146,7 +146,7 @@ read_content(
 
 /* A field of compressed packets is left in *zip for the caller. */
 void
-trace_perfetto_packet(struct reader *reader, struct trace_span bytes, struct trace_proto_field *zip)
+trace_perfetto_packet(struct reader *reader, struct trace_str bytes, struct trace_proto_field *zip)
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;

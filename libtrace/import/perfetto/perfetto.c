@@ -23,12 +23,12 @@ enum framing { PACKET_IS_WHOLE, PACKET_IS_CUT, PACKET_IS_MISSING };
 
 /* Takes the packet at the start of *rest. *size is all it claims, as far as that is known. */
 static enum framing
-take_packet(struct trace_span *rest, struct trace_span *packet, uint64_t *size)
+take_packet(struct trace_str *rest, struct trace_str *packet, uint64_t *size)
 {
 	struct trace_cursor cursor = trace_cursor_of(*rest);
 
 	*size = rest->len + 1;
-	*packet = TRACE_SPAN("");
+	*packet = TRACE_STR("");
 	if (rest->len > 0 && *cursor.at++ != PACKET_KEY)
 		return PACKET_IS_MISSING;
 
@@ -36,18 +36,18 @@ take_packet(struct trace_span *rest, struct trace_span *packet, uint64_t *size)
 
 	if (cursor.failed)
 		return rest->len < HEADER_MAX_BYTES ? PACKET_IS_CUT : PACKET_IS_MISSING;
-	*packet = trace_span_between(cursor.at, cursor.end);
+	*packet = trace_str_between(cursor.at, cursor.end);
 	*size = TRACE_MIN(len, INT64_MAX) + rest->len - packet->len;
 	if (len > packet->len)
 		return PACKET_IS_CUT;
 	packet->len = len;
-	*rest = trace_span_after(*rest, *size);
+	*rest = trace_str_after(*rest, *size);
 	return PACKET_IS_WHOLE;
 }
 
 /* A pprof profile starts with the same key, but with numbers where a packet has messages. */
 static bool
-is_packet(struct trace_span bytes, bool is_cut)
+is_packet(struct trace_str bytes, bool is_cut)
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;
@@ -61,9 +61,9 @@ is_packet(struct trace_span bytes, bool is_cut)
 
 /* Whether bytes start with count well-formed packets, or with one or more that run to the end. */
 static bool
-starts_with_packets(struct trace_span bytes, unsigned count)
+starts_with_packets(struct trace_str bytes, unsigned count)
 {
-	struct trace_span packet;
+	struct trace_str packet;
 	uint64_t size;
 
 	for (unsigned i = 0; i < count; i++) {
@@ -78,7 +78,7 @@ starts_with_packets(struct trace_span bytes, unsigned count)
 }
 
 static bool
-has_control_byte(struct trace_span bytes)
+has_control_byte(struct trace_str bytes)
 {
 	for (size_t i = 0; i < bytes.len; i++) {
 		if ((uint8_t)bytes.bytes[i] < ' ' && !trace_is_space(bytes.bytes[i]) &&
@@ -90,13 +90,13 @@ has_control_byte(struct trace_span bytes)
 
 /* The format has no magic number, and a packet's key is also a newline. */
 bool
-trace_perfetto_recognise(struct trace_span head)
+trace_perfetto_recognise(struct trace_str head)
 {
-	struct trace_span rest = head, packet;
+	struct trace_str rest = head, packet;
 	uint64_t size;
 	enum framing framing = take_packet(&rest, &packet, &size);
 
-	if (!has_control_byte((struct trace_span){ head.bytes, TRACE_MIN(head.len, 1024) }))
+	if (!has_control_byte((struct trace_str){ head.bytes, TRACE_MIN(head.len, 1024) }))
 		return false;
 	return framing == PACKET_IS_CUT ? size <= TRACE_MAX_EVENT_BYTES && is_packet(packet, true)
 					: starts_with_packets(head, 1);
@@ -112,7 +112,7 @@ push(struct reader *reader, bool flush)
 
 	struct trace_batch *batch = trace_builder_take(&reader->builder);
 
-	trace_store_keep(batch->store, reader->store);
+	trace_arena_keep(batch->arena, reader->arena);
 	trace_frames_trim(&reader->frames, MAX_FRAMES_BYTES);
 	batch->flush = flush;
 	return trace_import_push(reader->import, batch);
@@ -123,7 +123,7 @@ push_if_full(struct reader *reader)
 {
 	const struct trace_batch *batch = reader->builder.batch;
 
-	if (batch == NULL || (batch->count < TRACE_BATCH_EVENTS && batch->store->bytes < 4 << 20))
+	if (batch == NULL || (batch->count < TRACE_BATCH_EVENTS && batch->arena->bytes < 4 << 20))
 		return 0;
 	return push(reader, false);
 }
@@ -147,9 +147,9 @@ push_flows(struct reader *reader)
 static int
 make_room(struct reader *reader)
 {
-	if (reader->waiting_store != NULL &&
+	if (reader->waiting_arena != NULL &&
 	    (reader->waiting_count > MAX_WAITING_EVENTS ||
-		reader->waiting_store->bytes > MAX_WAITING_BYTES))
+		reader->waiting_arena->bytes > MAX_WAITING_BYTES))
 		trace_perfetto_release_all(reader);
 	if (reader->flows.count > MAX_HELD_FLOWS && push_flows(reader) < 0)
 		return -1;
@@ -159,20 +159,20 @@ make_room(struct reader *reader)
 static void
 tell_damage(struct reader *reader, enum trace_count kind, const char *what)
 {
-	trace_damage(reader->import->report, kind, "%s:%" PRIu64 ": %s", reader->import->name,
+	trace_damage(reader->import->diag, kind, "%s:%" PRIu64 ": %s", reader->import->name,
 	    trace_source_offset(reader->import->source), what);
 }
 
 static int
 refuse(struct reader *reader, const char *what)
 {
-	return trace_fail(reader->import->report, "%s:%" PRIu64 ": %s", reader->import->name,
+	return trace_fail(reader->import->diag, "%s:%" PRIu64 ": %s", reader->import->name,
 	    trace_source_offset(reader->import->source), what);
 }
 
 /* Stops once out is past the limit. False if the compression is damaged. */
 static bool
-expand(enum trace_compression compression, struct trace_span in, struct trace_buf *out)
+expand(enum trace_compression compression, struct trace_str in, struct trace_buf *out)
 {
 	struct trace_decompressor *codec = trace_decompressor_new(compression);
 	size_t step = 256 << 10, len;
@@ -189,7 +189,7 @@ expand(enum trace_compression compression, struct trace_span in, struct trace_bu
 	return is_whole;
 }
 
-static int read_packet(struct reader *reader, struct trace_span packet, bool is_expanded);
+static int read_packet(struct reader *reader, struct trace_str packet, bool is_expanded);
 
 static int
 read_compressed(struct reader *reader, struct trace_proto_field field)
@@ -197,7 +197,7 @@ read_compressed(struct reader *reader, struct trace_proto_field field)
 	struct trace_buf expanded = { 0 };
 	bool is_whole = expand(
 	    field.number == PACKET_ZSTD_PACKETS ? TRACE_ZSTD : TRACE_GZIP, field.bytes, &expanded);
-	struct trace_span rest = trace_buf_span(&expanded), packet;
+	struct trace_str rest = trace_buf_str(&expanded), packet;
 	uint64_t size;
 	int status = 0;
 
@@ -212,7 +212,7 @@ read_compressed(struct reader *reader, struct trace_proto_field field)
 }
 
 static int
-read_packet(struct reader *reader, struct trace_span packet, bool is_expanded)
+read_packet(struct reader *reader, struct trace_str packet, bool is_expanded)
 {
 	struct trace_proto_field compressed = { 0 };
 
@@ -234,7 +234,7 @@ static int
 find_next_packet(struct reader *reader)
 {
 	struct trace_source *source = reader->import->source;
-	struct trace_span ahead;
+	struct trace_str ahead;
 	size_t step = 1;
 
 	tell_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS,
@@ -255,7 +255,7 @@ static int
 read_some(struct reader *reader)
 {
 	struct trace_source *source = reader->import->source;
-	struct trace_span ahead, packet;
+	struct trace_str ahead, packet;
 	enum framing framing;
 	uint64_t size;
 
@@ -310,7 +310,7 @@ free_reader(struct reader *reader)
 	trace_perfetto_free_clocks(reader);
 	trace_perfetto_free_tracks(reader);
 	trace_builder_free(&reader->builder);
-	trace_store_release(reader->store);
+	trace_arena_release(reader->arena);
 	trace_frames_free(&reader->frames);
 	trace_chrome_profiles_free(&reader->profiles);
 	trace_map_free(&reader->cpu_times);
@@ -331,7 +331,7 @@ int
 trace_perfetto_read(struct trace_import *import)
 {
 	struct reader reader = {
-		.import = import, .store = trace_store_new(4096), .origin = TRACE_NONE
+		.import = import, .arena = trace_arena_new(4096), .origin = TRACE_NONE
 	};
 	int status;
 

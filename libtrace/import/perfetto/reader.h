@@ -6,11 +6,11 @@
 #include "base/protobuf.h"
 #include "base/radix.h"
 #include "import/chrome/profiles.h"
-#include "stream/builder.h"
+#include "model/builder.h"
+#include "model/samples.h"
+#include "model/value.h"
 #include "stream/import.h"
 #include "stream/perfetto_fields.h"
-#include "stream/samples.h"
-#include "stream/value.h"
 
 struct numbers {
 	uint64_t *items;
@@ -27,7 +27,7 @@ struct sequence {
 	bool is_broken;  /* packets were dropped since then */
 	bool has_spoken; /* a writer's first packet claims a drop without any loss */
 
-	struct trace_store *store; /* NULL until something is interned */
+	struct trace_arena *arena; /* NULL until something is interned */
 	struct trace_map interned;
 	struct trace_map totals; /* of incremental counters, by uuid */
 
@@ -63,7 +63,7 @@ struct track {
 struct packet {
 	struct sequence *sequence;
 	int64_t ts; /* on the trace's clock, or TRACE_NONE */
-	struct trace_span exact;
+	struct trace_str exact;
 };
 
 struct flow_point {
@@ -78,7 +78,7 @@ struct track_event {
 	uint64_t type, track_uuid;
 	int64_t ts, tts;
 	struct trace_label_spec *label; /* apart, since a larger struct is slow to clear */
-	struct trace_span legacy;
+	struct trace_str legacy;
 	uint64_t counter_value;
 	bool counts_in_doubles;
 };
@@ -86,7 +86,7 @@ struct track_event {
 struct reader {
 	struct trace_import *import;
 	struct trace_builder builder;
-	struct trace_store *store; /* tracks and their texts; each batch keeps it */
+	struct trace_arena *arena; /* tracks and their texts; each batch keeps it */
 	const char *fault;         /* what is wrong with the packet being read */
 	const char *excess;        /* the limit that it passes, which ends the reading */
 
@@ -102,7 +102,7 @@ struct reader {
 	TRACE_ARRAY(struct track *) track_order; /* as they were first met */
 	struct trace_map exact_tracks;           /* those of events, made once for all batches */
 	struct trace_map counter_names;
-	struct trace_store *waiting_store;
+	struct trace_arena *waiting_arena;
 	size_t waiting_count;
 
 	TRACE_ARRAY(struct flow_point) flows;
@@ -115,7 +115,7 @@ struct reader {
 	struct trace_buf args, categories, scratch;
 	struct numbers extra_uuids[EXTRA_KINDS], extra_values[EXTRA_KINDS];
 	struct numbers flow_ids, ending_flow_ids;
-	TRACE_ARRAY(struct trace_span) comms;
+	TRACE_ARRAY(struct trace_str) comms;
 };
 
 /* Takes the next field, unless the packet has a fault. A malformed message is one. */
@@ -133,7 +133,7 @@ next_field(struct reader *reader, struct trace_cursor *message, struct trace_pro
 
 /* Fills fields[N] with the last field numbered N. The number of an absent one is 0. */
 void trace_perfetto_load(
-    struct reader *, struct trace_span message, struct trace_proto_field *fields, size_t count);
+    struct reader *, struct trace_str message, struct trace_proto_field *fields, size_t count);
 
 #define LOAD(reader, message, fields) \
 	trace_perfetto_load(reader, message, fields, TRACE_COUNT_OF(fields))
@@ -192,29 +192,29 @@ put_unsigned(struct trace_buf *args, uint64_t value)
 {
 	char text[TRACE_NUMBER_MAX_BYTES];
 
-	trace_value_put_number(args, trace_span_between(text, trace_write_uint(text, value)));
+	trace_value_put_number(args, trace_str_between(text, trace_write_uint(text, value)));
 }
 
 static inline void
 count_one(struct reader *reader, enum trace_count kind)
 {
-	trace_report_add(reader->import->report, kind, 1);
+	trace_diagnostics_count(reader->import->diag, kind, 1);
 }
 
 /* packet.c */
-void trace_perfetto_packet(struct reader *, struct trace_span bytes, struct trace_proto_field *zip);
+void trace_perfetto_packet(struct reader *, struct trace_str bytes, struct trace_proto_field *zip);
 
 /* sequence.c. What is interned is a text, or else a whole message; a missing one is counted. */
 struct sequence *trace_perfetto_sequence(struct reader *, uint64_t id);
 void trace_perfetto_clear(struct reader *, struct sequence *);
-void trace_perfetto_intern(struct reader *, struct sequence *, struct trace_span interned_data);
-void trace_perfetto_defaults(struct reader *, struct sequence *, struct trace_span defaults);
-struct trace_span trace_perfetto_interned(
+void trace_perfetto_intern(struct reader *, struct sequence *, struct trace_str interned_data);
+void trace_perfetto_defaults(struct reader *, struct sequence *, struct trace_str defaults);
+struct trace_str trace_perfetto_interned(
     struct reader *, const struct sequence *, enum interned_kind, uint64_t iid);
 void trace_perfetto_free_sequences(struct reader *);
 
 /* clocks.c. A time is converted to the trace's clock, and advances an incremental one. */
-void trace_perfetto_snapshot(struct reader *, const struct sequence *, struct trace_span);
+void trace_perfetto_snapshot(struct reader *, const struct sequence *, struct trace_str);
 int64_t trace_perfetto_time(struct reader *, const struct sequence *, uint32_t clock, uint64_t);
 void trace_perfetto_free_clocks(struct reader *);
 
@@ -224,14 +224,14 @@ struct track *trace_perfetto_thread(struct reader *, int64_t pid, int64_t tid);
 struct track *trace_perfetto_process(struct reader *, int32_t pid);
 struct track *trace_perfetto_task(struct reader *, int32_t tid); /* its pid may come later */
 void trace_perfetto_set_pid(struct track *task, int32_t pid);
-void trace_perfetto_set_name(struct reader *, struct track *, struct trace_span name);
-void trace_perfetto_track_descriptor(struct reader *, const struct packet *, struct trace_span);
-void trace_perfetto_thread_descriptor(struct reader *, struct sequence *, struct trace_span);
-void trace_perfetto_process_descriptor(struct reader *, struct trace_span);
+void trace_perfetto_set_name(struct reader *, struct track *, struct trace_str name);
+void trace_perfetto_track_descriptor(struct reader *, const struct packet *, struct trace_str);
+void trace_perfetto_thread_descriptor(struct reader *, struct sequence *, struct trace_str);
+void trace_perfetto_process_descriptor(struct reader *, struct trace_str);
 
 /* A thread's exact_ids with these members added. It lasts at least as long as the batch. */
 const struct trace_track *trace_perfetto_exact_track(struct reader *, const struct trace_track *ids,
-    int32_t cpu, uint8_t traits, struct trace_span thread_name);
+    int32_t cpu, uint8_t traits, struct trace_str thread_name);
 
 /* Puts the event that was added last on the track, or holds it until the track is placed. */
 void trace_perfetto_settle(struct reader *, struct track *);
@@ -242,7 +242,7 @@ void trace_perfetto_add_names(struct reader *, const struct track *);
 void trace_perfetto_free_tracks(struct reader *);
 
 /* track_event.c */
-void trace_perfetto_track_event(struct reader *, const struct packet *, struct trace_span);
+void trace_perfetto_track_event(struct reader *, const struct packet *, struct trace_str);
 
 /* Arguments that hold the one number, for a counter. */
 const struct trace_text *trace_perfetto_counter_args(struct reader *, int64_t value);
@@ -265,21 +265,20 @@ struct trace_ranked *trace_perfetto_sort_flows(struct reader *); /* the caller f
 void trace_perfetto_add_flow(struct reader *, const struct flow_point *);
 
 /* annotations.c and typed_args.c: each adds a member to reader->args. */
-void trace_perfetto_annotation(struct reader *, const struct packet *, struct trace_span);
+void trace_perfetto_annotation(struct reader *, const struct packet *, struct trace_str);
 void trace_perfetto_typed_arg(struct reader *, const struct sequence *, struct trace_proto_field);
-void trace_perfetto_source_arg(
-    struct reader *, const struct sequence *, struct trace_span location);
+void trace_perfetto_source_arg(struct reader *, const struct sequence *, struct trace_str location);
 
 /* The arguments gathered so far, or NULL for none. */
 const struct trace_text *trace_perfetto_take_args(struct reader *);
 
 /* A 64-bit id as Chrome's JSON spells it, such as "0x1f". Overwrites reader->scratch. */
-struct trace_span trace_perfetto_hex(struct reader *, uint64_t number);
+struct trace_str trace_perfetto_hex(struct reader *, uint64_t number);
 
 /* kernel.c and samples.c */
-void trace_perfetto_bundle(struct reader *, const struct packet *, struct trace_span);
-void trace_perfetto_process_tree(struct reader *, struct trace_span);
-void trace_perfetto_perf_sample(struct reader *, const struct packet *, struct trace_span);
-void trace_perfetto_streaming_profile(struct reader *, const struct packet *, struct trace_span);
+void trace_perfetto_bundle(struct reader *, const struct packet *, struct trace_str);
+void trace_perfetto_process_tree(struct reader *, struct trace_str);
+void trace_perfetto_perf_sample(struct reader *, const struct packet *, struct trace_str);
+void trace_perfetto_streaming_profile(struct reader *, const struct packet *, struct trace_str);
 
 #endif

@@ -5,13 +5,13 @@ enum { PROFILE_CALLSTACK_IIDS = 1, PROFILE_STEPS_US = 2 };
 enum { SKIPPED_AS_OUT_OF_SCOPE = 4 };
 
 /* A frame with no function is named for its library, in brackets. */
-static struct trace_span
+static struct trace_str
 library_of(struct reader *reader, const struct sequence *sequence, uint64_t mapping_iid)
 {
 	struct trace_cursor mapping = trace_cursor_of(
 	    trace_perfetto_interned(reader, sequence, INTERNED_MAPPING, mapping_iid));
 	struct trace_proto_field field;
-	struct trace_span path = TRACE_NO_SPAN, name = TRACE_SPAN("unknown");
+	struct trace_str path = TRACE_NO_STR, name = TRACE_STR("unknown");
 	struct trace_buf *text = &reader->scratch;
 
 	while (next_field(reader, &mapping, &field)) {
@@ -19,25 +19,25 @@ library_of(struct reader *reader, const struct sequence *sequence, uint64_t mapp
 		     trace_proto_next_number(&field, TRACE_PROTO_VARINT, &iid);)
 			path = trace_perfetto_interned(reader, sequence, INTERNED_PATH, iid);
 	}
-	while (trace_span_split(&path, '/', &name))
+	while (trace_str_split(&path, '/', &name))
 		continue;
-	if (trace_span_starts_with(name, TRACE_SPAN("[")))
+	if (trace_str_starts_with(name, TRACE_STR("[")))
 		return name;
 	text->len = 0;
 	trace_buf_putc(text, '[');
-	trace_buf_put_span(text, name);
+	trace_buf_put_str(text, name);
 	trace_buf_putc(text, ']');
-	return trace_buf_span(text);
+	return trace_buf_str(text);
 }
 
-static struct trace_span
+static struct trace_str
 function_of(struct reader *reader, const struct sequence *sequence, uint64_t iid)
 {
 	struct trace_proto_field frame[FRAME_FIELDS];
 
 	LOAD(reader, trace_perfetto_interned(reader, sequence, INTERNED_FRAME, iid), frame);
 
-	struct trace_span name = trace_perfetto_interned(
+	struct trace_str name = trace_perfetto_interned(
 	    reader, sequence, INTERNED_FUNCTION, frame[FRAME_FUNCTION_IID].value);
 
 	return name.len > 0 ? name : library_of(reader, sequence, frame[FRAME_MAPPING_IID].value);
@@ -67,7 +67,7 @@ stack_of(struct reader *reader, const struct sequence *sequence, uint64_t callst
 				return NULL;
 			}
 			stack = trace_frames_call(&reader->frames, stack,
-			    function_of(reader, sequence, iid), trace_text_span(event));
+			    function_of(reader, sequence, iid), trace_text_str(event));
 		}
 	}
 	return trace_map_put(&reader->frames.shortcuts, key)->object = stack;
@@ -87,7 +87,7 @@ add_sample(struct reader *reader, const struct sequence *sequence, struct trace_
 		return;
 
 	struct trace_event *sample = trace_builder_sample(
-	    &reader->builder, &reader->frames, stated.stack, trace_text_span(event));
+	    &reader->builder, &reader->frames, stated.stack, trace_text_str(event));
 
 	stated.type = sample->type;
 	stated.label = sample->label;
@@ -104,13 +104,13 @@ plain_sample(struct reader *reader, const struct sequence *sequence, int64_t ts,
 	sample.track = track;
 	sample.self = sequence->sample_period > 0 ? sequence->sample_period : TRACE_NONE;
 	sample.label = trace_builder_label(&reader->builder,
-	    &(struct trace_label_spec){ .cat = trace_text_span(sequence->sample_event) });
+	    &(struct trace_label_spec){ .cat = trace_text_str(sequence->sample_event) });
 	return sample;
 }
 
 void
 trace_perfetto_perf_sample(
-    struct reader *reader, const struct packet *packet, struct trace_span bytes)
+    struct reader *reader, const struct packet *packet, struct trace_str bytes)
 {
 	struct trace_proto_field sample[SAMPLE_FIELDS];
 	struct trace_event stated;
@@ -125,7 +125,7 @@ trace_perfetto_perf_sample(
 		if (trace_perfetto_exact(reader, packet, NULL, &stated))
 			add_sample(reader, packet->sequence, stated, callstack_iid);
 	} else if (sample[SAMPLE_RECORDS_LOST].value > 0) {
-		trace_report_add(reader->import->report, TRACE_COUNT_LOST_SAMPLES,
+		trace_diagnostics_count(reader->import->diag, TRACE_COUNT_LOST_SAMPLES,
 		    sample[SAMPLE_RECORDS_LOST].value);
 	} else if (sample[SAMPLE_SKIP_REASON].number != 0) {
 		if (sample[SAMPLE_SKIP_REASON].value != SKIPPED_AS_OUT_OF_SCOPE)
@@ -141,7 +141,7 @@ trace_perfetto_perf_sample(
 /* Its times count on from the sequence's thread descriptor. */
 void
 trace_perfetto_streaming_profile(
-    struct reader *reader, const struct packet *packet, struct trace_span bytes)
+    struct reader *reader, const struct packet *packet, struct trace_str bytes)
 {
 	struct sequence *sequence = packet->sequence;
 	const struct track *thread =

@@ -26,7 +26,7 @@ trace_perfetto_sequence(struct reader *reader, uint64_t id)
 static void
 free_state(struct sequence *sequence)
 {
-	trace_store_release(sequence->store);
+	trace_arena_release(sequence->arena);
 	trace_map_free(&sequence->interned);
 	trace_map_free(&sequence->totals);
 	for (int kind = 0; kind < EXTRA_KINDS; kind++)
@@ -44,11 +44,11 @@ trace_perfetto_clear(struct reader *reader, struct sequence *sequence)
 }
 
 static const struct trace_text *
-keep(struct sequence *sequence, struct trace_span bytes)
+keep(struct sequence *sequence, struct trace_str bytes)
 {
-	if (sequence->store == NULL)
-		sequence->store = trace_store_new(512);
-	return trace_text_hashed(sequence->store, bytes, 0);
+	if (sequence->arena == NULL)
+		sequence->arena = trace_arena_new(512);
+	return trace_text_hashed(sequence->arena, bytes, 0);
 }
 
 static bool
@@ -69,7 +69,7 @@ is_message(uint32_t kind)
 
 void
 trace_perfetto_intern(
-    struct reader *reader, struct sequence *sequence, struct trace_span interned_data)
+    struct reader *reader, struct sequence *sequence, struct trace_str interned_data)
 {
 	struct trace_cursor message = trace_cursor_of(interned_data);
 	struct trace_proto_field field, entry[INTERNED_TEXT + 1];
@@ -79,17 +79,17 @@ trace_perfetto_intern(
 			continue;
 		LOAD(reader, field.bytes, entry);
 
-		struct trace_span bytes =
+		struct trace_str bytes =
 		    is_text(field.number) ? entry[INTERNED_TEXT].bytes : field.bytes;
 		struct trace_map_slot *slot = trace_map_put(
 		    &sequence->interned, trace_hash_mix(field.number, entry[INTERNED_IID].value));
 
-		if (slot->object == NULL || !trace_span_equal(trace_text_span(slot->object), bytes))
-			slot->object = keep(sequence, bytes.len > 0 ? bytes : TRACE_SPAN(""));
+		if (slot->object == NULL || !trace_str_equal(trace_text_str(slot->object), bytes))
+			slot->object = keep(sequence, bytes.len > 0 ? bytes : TRACE_STR(""));
 	}
 }
 
-struct trace_span
+struct trace_str
 trace_perfetto_interned(
     struct reader *reader, const struct sequence *sequence, enum interned_kind kind, uint64_t iid)
 {
@@ -98,11 +98,11 @@ trace_perfetto_interned(
 
 	if (TRACE_UNLIKELY(text == NULL && iid != 0))
 		count_one(reader, TRACE_COUNT_MISSING_NAMES);
-	return trace_text_span(text);
+	return trace_text_str(text);
 }
 
 static void
-read_event_defaults(struct reader *reader, struct sequence *sequence, struct trace_span defaults)
+read_event_defaults(struct reader *reader, struct sequence *sequence, struct trace_str defaults)
 {
 	struct trace_cursor message = trace_cursor_of(defaults);
 	struct trace_proto_field field;
@@ -121,7 +121,7 @@ read_event_defaults(struct reader *reader, struct sequence *sequence, struct tra
 
 /* The sampled event is named as perf names it. */
 static void
-read_sample_defaults(struct reader *reader, struct sequence *sequence, struct trace_span defaults)
+read_sample_defaults(struct reader *reader, struct sequence *sequence, struct trace_str defaults)
 {
 	static const char *const counters[] = { NULL, "cpu-clock", "page-faults", "task-clock",
 		"context-switches", "cpu-migrations", "minor-faults", "major-faults",
@@ -135,19 +135,18 @@ read_sample_defaults(struct reader *reader, struct sequence *sequence, struct tr
 	LOAD(reader, fields[SAMPLE_DEFAULTS_TIMEBASE].bytes, timebase);
 	LOAD(reader, timebase[TIMEBASE_TRACEPOINT].bytes, tracepoint);
 
-	struct trace_span name = timebase[TIMEBASE_NAME].bytes;
+	struct trace_str name = timebase[TIMEBASE_NAME].bytes;
 
 	if (name.len == 0)
 		name = tracepoint[TRACEPOINT_NAME].bytes;
 	if (name.len == 0 && timebase[TIMEBASE_COUNTER].value < TRACE_COUNT_OF(counters))
-		name = trace_span_of(counters[timebase[TIMEBASE_COUNTER].value]);
+		name = trace_str_of(counters[timebase[TIMEBASE_COUNTER].value]);
 	sequence->sample_event = keep(sequence, name);
 	sequence->sample_period = (int64_t)timebase[TIMEBASE_PERIOD].value;
 }
 
 void
-trace_perfetto_defaults(
-    struct reader *reader, struct sequence *sequence, struct trace_span defaults)
+trace_perfetto_defaults(struct reader *reader, struct sequence *sequence, struct trace_str defaults)
 {
 	struct trace_proto_field fields[DEFAULTS_CLOCK_ID + 1];
 

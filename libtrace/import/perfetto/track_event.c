@@ -1,10 +1,10 @@
 /* Track events: begins, ends, instants and counter values. */
 #include "import/perfetto/reader.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 /* One category needs no copy. Several are joined by commas, as in Chrome's JSON. */
 static void
-add_category(struct reader *reader, struct track_event *event, struct trace_span category)
+add_category(struct reader *reader, struct track_event *event, struct trace_str category)
 {
 	struct trace_buf *joined = &reader->categories;
 
@@ -14,16 +14,16 @@ add_category(struct reader *reader, struct track_event *event, struct trace_span
 		return;
 	}
 	if (joined->len == 0)
-		trace_buf_put_span(joined, event->label->cat);
+		trace_buf_put_str(joined, event->label->cat);
 	trace_buf_putc(joined, ',');
-	trace_buf_put_span(joined, category);
-	event->label->cat = trace_buf_span(joined);
+	trace_buf_put_str(joined, category);
+	event->label->cat = trace_buf_str(joined);
 	check_size(reader, joined);
 }
 
 static void
 add_location(struct reader *reader, const struct sequence *sequence, struct track_event *event,
-    struct trace_span location)
+    struct trace_str location)
 {
 	struct trace_proto_field fields[LOCATION_FIELDS];
 
@@ -146,7 +146,7 @@ open_counter_args(struct reader *reader)
 {
 	reader->scratch.len = 0;
 	trace_value_put_tag(&reader->scratch, TRACE_VALUE_OBJECT);
-	trace_value_put_string(&reader->scratch, TRACE_SPAN("value"));
+	trace_value_put_string(&reader->scratch, TRACE_STR("value"));
 	return &reader->scratch;
 }
 
@@ -154,7 +154,7 @@ static const struct trace_text *
 close_counter_args(struct reader *reader)
 {
 	trace_value_put_tag(&reader->scratch, TRACE_VALUE_CLOSE);
-	return trace_builder_value(&reader->builder, trace_buf_span(&reader->scratch));
+	return trace_builder_value(&reader->builder, trace_buf_str(&reader->scratch));
 }
 
 const struct trace_text *
@@ -280,7 +280,7 @@ trace_perfetto_writer(struct reader *reader, const struct sequence *sequence)
 
 void
 trace_perfetto_track_event(
-    struct reader *reader, const struct packet *packet, struct trace_span bytes)
+    struct reader *reader, const struct packet *packet, struct trace_str bytes)
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;

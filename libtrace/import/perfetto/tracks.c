@@ -18,7 +18,7 @@ find_or_add(struct reader *reader, uint64_t key, const struct track *fresh)
 	struct trace_map_slot *slot = trace_map_put(&reader->tracks, key);
 
 	if (TRACE_UNLIKELY(slot->pointer == NULL)) {
-		struct track *track = trace_store_alloc(reader->store, sizeof(*track));
+		struct track *track = trace_arena_alloc(reader->arena, sizeof(*track));
 
 		*track = *fresh;
 		*TRACE_PUSH(reader->track_order) = slot->pointer = track;
@@ -80,35 +80,35 @@ trace_perfetto_set_pid(struct track *task, int32_t pid)
 }
 
 static const struct trace_text *
-keep_text(struct reader *reader, struct trace_span text)
+keep_text(struct reader *reader, struct trace_str text)
 {
 	struct trace_buf mended = { 0 };
 
 	if (!trace_is_utf8(text)) {
 		trace_buf_put_utf8(&mended, text);
-		text = trace_buf_span(&mended);
+		text = trace_buf_str(&mended);
 	}
 
-	const struct trace_text *kept = trace_text_new(reader->store, text);
+	const struct trace_text *kept = trace_text_new(reader->arena, text);
 
 	trace_buf_free(&mended);
 	return kept;
 }
 
 void
-trace_perfetto_set_name(struct reader *reader, struct track *track, struct trace_span name)
+trace_perfetto_set_name(struct reader *reader, struct track *track, struct trace_str name)
 {
 	if (name.bytes != NULL &&
-	    (track->name == NULL || !trace_span_equal(trace_text_span(track->name), name)))
+	    (track->name == NULL || !trace_str_equal(trace_text_str(track->name), name)))
 		track->name = keep_text(reader, name);
 }
 
 static void
-describe_process(struct reader *reader, struct track *track, struct trace_span descriptor)
+describe_process(struct reader *reader, struct track *track, struct trace_str descriptor)
 {
 	struct trace_cursor message = trace_cursor_of(descriptor);
 	struct trace_proto_field field;
-	struct trace_span name = TRACE_NO_SPAN;
+	struct trace_str name = TRACE_NO_STR;
 
 	while (next_field(reader, &message, &field)) {
 		if (field.number == PROCESS_PID && !track->is_placed)
@@ -122,7 +122,7 @@ describe_process(struct reader *reader, struct track *track, struct trace_span d
 }
 
 static void
-describe_thread(struct reader *reader, struct track *track, struct trace_span descriptor)
+describe_thread(struct reader *reader, struct track *track, struct trace_str descriptor)
 {
 	struct trace_proto_field fields[THREAD_FIELDS];
 
@@ -138,7 +138,7 @@ describe_thread(struct reader *reader, struct track *track, struct trace_span de
 }
 
 static void
-describe_counter(struct reader *reader, struct track *track, struct trace_span descriptor)
+describe_counter(struct reader *reader, struct track *track, struct trace_str descriptor)
 {
 	struct trace_proto_field fields[COUNTER_FIELDS];
 
@@ -150,28 +150,28 @@ describe_counter(struct reader *reader, struct track *track, struct trace_span d
 }
 
 static void
-describe_exactly(struct reader *reader, struct track *track, struct trace_span exact)
+describe_exactly(struct reader *reader, struct track *track, struct trace_str exact)
 {
 	struct trace_proto_field fields[EXACT_FIELDS];
 
 	LOAD(reader, exact, fields);
 	track->is_exact = true;
 
-	struct trace_span pid = fields[EXACT_PID].bytes, tid = fields[EXACT_TID].bytes;
+	struct trace_str pid = fields[EXACT_PID].bytes, tid = fields[EXACT_TID].bytes;
 	uint8_t traits =
 	    fields[EXACT_TRAITS].value & (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED);
 
 	if (pid.bytes == NULL || tid.bytes == NULL)
 		return;
 	if (track->exact_ids != NULL) {
-		if (trace_span_equal(trace_text_span(track->exact_ids->pid), pid) &&
-		    trace_span_equal(trace_text_span(track->exact_ids->tid), tid))
+		if (trace_str_equal(trace_text_str(track->exact_ids->pid), pid) &&
+		    trace_str_equal(trace_text_str(track->exact_ids->tid), tid))
 			return;
 		/* Another of our files was joined on, and numbers its tracks afresh. */
 		trace_perfetto_add_names(reader, track);
 		track->name = NULL;
 	}
-	track->exact_ids = trace_track_new(reader->store,
+	track->exact_ids = trace_track_new(reader->arena,
 	    &(struct trace_track){ .pid = keep_text(reader, pid),
 		.tid = keep_text(reader, tid),
 		.cpu = -1,
@@ -181,7 +181,7 @@ describe_exactly(struct reader *reader, struct track *track, struct trace_span e
 
 const struct trace_track *
 trace_perfetto_exact_track(struct reader *reader, const struct trace_track *ids, int32_t cpu,
-    uint8_t traits, struct trace_span thread_name)
+    uint8_t traits, struct trace_str thread_name)
 {
 	if (cpu == -1 && traits == 0 && thread_name.bytes == NULL)
 		return ids;
@@ -199,15 +199,15 @@ trace_perfetto_exact_track(struct reader *reader, const struct trace_track *ids,
 	members.traits |= traits;
 	members.thread_name = trace_builder_text(&reader->builder, thread_name);
 	if (reader->exact_tracks.count >= MAX_EXACT_TRACKS)
-		return trace_track_new(trace_builder_batch(&reader->builder)->store, &members);
-	members.thread_name = trace_text_copy(reader->store, members.thread_name);
+		return trace_track_new(trace_builder_batch(&reader->builder)->arena, &members);
+	members.thread_name = trace_text_copy(reader->arena, members.thread_name);
 	return trace_map_put(&reader->exact_tracks, key)->object =
-		   trace_track_new(reader->store, &members);
+		   trace_track_new(reader->arena, &members);
 }
 
 void
 trace_perfetto_track_descriptor(
-    struct reader *reader, const struct packet *packet, struct trace_span descriptor)
+    struct reader *reader, const struct packet *packet, struct trace_str descriptor)
 {
 	struct trace_proto_field fields[TRACK_FIELDS];
 
@@ -238,7 +238,7 @@ trace_perfetto_track_descriptor(
 
 void
 trace_perfetto_thread_descriptor(
-    struct reader *reader, struct sequence *sequence, struct trace_span descriptor)
+    struct reader *reader, struct sequence *sequence, struct trace_str descriptor)
 {
 	struct trace_proto_field fields[THREAD_FIELDS];
 
@@ -251,7 +251,7 @@ trace_perfetto_thread_descriptor(
 }
 
 void
-trace_perfetto_process_descriptor(struct reader *reader, struct trace_span descriptor)
+trace_perfetto_process_descriptor(struct reader *reader, struct trace_str descriptor)
 {
 	struct trace_proto_field fields[PROCESS_FIELDS];
 
@@ -273,11 +273,11 @@ choose_id(struct reader *reader, struct track *track)
 		return;
 	id->len = 0;
 	if (track->kind == TRACK_IS_OTHER && track->name != NULL && !track->is_counter) {
-		trace_buf_put_span(id, trace_text_span(track->name));
+		trace_buf_put_str(id, trace_text_str(track->name));
 		trace_buf_putc(id, '@');
 	}
 	trace_buf_printf(id, "0x%" PRIx64, track->uuid);
-	track->id = trace_text_new(reader->store, trace_buf_span(id));
+	track->id = trace_text_new(reader->arena, trace_buf_str(id));
 }
 
 /* Settles the track's process and thread. Unless it must, it does so only once they are known. */
@@ -312,7 +312,7 @@ put_on_track(struct reader *reader, const struct track *track, struct trace_even
 		event->flags |= TRACE_FLAG_ASYNC | TRACE_FLAG_ID_TRACK;
 	} else if (event->label->name == NULL) {
 		event->label = trace_builder_label(&reader->builder,
-		    &(struct trace_label_spec){ .name = trace_text_span(track->name) });
+		    &(struct trace_label_spec){ .name = trace_text_str(track->name) });
 	}
 }
 
@@ -321,7 +321,7 @@ release(struct reader *reader, struct track *track)
 {
 	struct trace_batch *batch = trace_builder_batch(&reader->builder);
 
-	trace_store_keep(batch->store, reader->waiting_store);
+	trace_arena_keep(batch->arena, reader->waiting_arena);
 	for (size_t i = 0; i < track->waiting.count; i++)
 		put_on_track(reader, track, trace_batch_add(batch, &track->waiting.items[i]));
 	reader->waiting_count -= track->waiting.count;
@@ -338,13 +338,13 @@ trace_perfetto_settle(struct reader *reader, struct track *track)
 		put_on_track(reader, track, &batch->events[batch->count - 1]);
 		return;
 	}
-	if (reader->waiting_store == NULL)
-		reader->waiting_store = trace_store_new(4096);
+	if (reader->waiting_arena == NULL)
+		reader->waiting_arena = trace_arena_new(4096);
 
 	struct trace_event *held = TRACE_PUSH(track->waiting);
 
 	*held = batch->events[--batch->count];
-	trace_event_move(reader->waiting_store, held);
+	trace_event_move(reader->waiting_arena, held);
 	reader->waiting_count++;
 	if (track->is_placed)
 		release(reader, track);
@@ -360,8 +360,8 @@ trace_perfetto_release_all(struct reader *reader)
 		if (track->waiting.count > 0 && (track->is_placed || place(reader, track, true)))
 			release(reader, track);
 	}
-	trace_store_release(reader->waiting_store);
-	reader->waiting_store = NULL;
+	trace_arena_release(reader->waiting_arena);
+	reader->waiting_arena = NULL;
 }
 
 void
@@ -372,13 +372,12 @@ trace_perfetto_add_names(struct reader *reader, const struct track *track)
 
 	/* An id that Perfetto cannot hold stands in for a missing name. */
 	if (track->name == NULL || track->kind == TRACK_IS_OTHER ||
-	    (ids != NULL &&
-		trace_span_equal(trace_text_span(track->name), trace_text_span(ids->tid))))
+	    (ids != NULL && trace_str_equal(trace_text_str(track->name), trace_text_str(ids->tid))))
 		return;
 	trace_builder_name(builder,
 	    ids != NULL ? ids : trace_builder_thread(builder, track->pid, track->tid, -1),
 	    track->kind == TRACK_IS_THREAD ? "thread_name" : "process_name",
-	    trace_text_span(track->name));
+	    trace_text_str(track->name));
 }
 
 void
@@ -390,5 +389,5 @@ trace_perfetto_free_tracks(struct reader *reader)
 	trace_map_free(&reader->tracks);
 	trace_map_free(&reader->exact_tracks);
 	trace_map_free(&reader->counter_names);
-	trace_store_release(reader->waiting_store);
+	trace_arena_release(reader->waiting_arena);
 }

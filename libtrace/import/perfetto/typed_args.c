@@ -3,7 +3,7 @@
  * A trace describes its other types only at its end, too late for a reader that streams.
  */
 #include "import/perfetto/reader.h"
-#include "stream/value.h"
+#include "model/value.h"
 
 enum kind { INT, UINT, BOOL, STRING, ENUM, LOCATION_IID, LOG_BODY_IID, HISTOGRAM_IID };
 
@@ -134,11 +134,11 @@ static const struct member *const location_members = MEMBERS(
 static void
 put_word(struct trace_buf *args, const char *word)
 {
-	trace_value_put_valid(args, TRACE_VALUE_STRING, trace_span_of(word));
+	trace_value_put_valid(args, TRACE_VALUE_STRING, trace_str_of(word));
 }
 
 static void put_message(
-    struct reader *, const struct sequence *, const struct member *, struct trace_span);
+    struct reader *, const struct sequence *, const struct member *, struct trace_str);
 
 static void
 put_member(struct reader *reader, const struct sequence *sequence, const struct member *member,
@@ -170,7 +170,7 @@ put_member(struct reader *reader, const struct sequence *sequence, const struct 
 
 static void
 put_message(struct reader *reader, const struct sequence *sequence, const struct member *members,
-    struct trace_span bytes)
+    struct trace_str bytes)
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;
@@ -191,9 +191,9 @@ put_message(struct reader *reader, const struct sequence *sequence, const struct
 
 void
 trace_perfetto_source_arg(
-    struct reader *reader, const struct sequence *sequence, struct trace_span location)
+    struct reader *reader, const struct sequence *sequence, struct trace_str location)
 {
-	trace_value_put_string(&reader->args, TRACE_SPAN("source"));
+	trace_value_put_string(&reader->args, TRACE_STR("source"));
 	put_message(reader, sequence, location_members, location);
 }
 

@@ -1,0 +1,140 @@
+#include "model/samples.h"
+
+enum { MAX_UNLINKED_STEPS = 512 };
+
+const struct trace_stack *
+trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
+    struct trace_str name, struct trace_str event)
+{
+	struct trace_label_spec spec = { .name = name, .cat = event };
+
+	return trace_builder_stack(
+	    &frames->builder, parent, trace_builder_label(&frames->builder, &spec));
+}
+
+/*
+ * Nearly every chain has been seen, or all but its last frames. So this looks from the leaf, by
+ * hashes that were worked out without touching a stack: one miss of the cache, not one a frame.
+ */
+static const struct trace_stack *
+stack_of(struct trace_frames *frames, const struct trace_chain_step *steps, size_t count)
+{
+	const struct trace_stack *stack = NULL;
+	size_t missing = 0;
+
+	while (missing < count &&
+	    (stack = trace_map_get(&frames->chains, steps[missing].hash)) == NULL)
+		missing++;
+	while (missing-- > 0) {
+		stack = trace_stack_new(frames->builder.batch->arena, stack, steps[missing].label);
+		trace_map_put(&frames->chains, steps[missing].hash)->object = stack;
+	}
+	return stack;
+}
+
+/* In two passes, so that the samples' misses of the cache overlap. */
+void
+trace_frames_link(struct trace_frames *frames)
+{
+	struct trace_chain_step *steps = frames->steps.items;
+
+	for (size_t i = 0; i < frames->unlinked.count; i++) {
+		const struct trace_unlinked *sample = &frames->unlinked.items[i];
+		uint64_t hash = 0;
+
+		for (size_t at = sample->end; at-- > sample->start;)
+			steps[at].hash = hash = trace_hash_mix(hash, steps[at].label->frame_hash);
+		trace_map_prefetch(&frames->chains, hash);
+	}
+	for (size_t i = 0; i < frames->unlinked.count; i++) {
+		const struct trace_unlinked *sample = &frames->unlinked.items[i];
+
+		sample->batch->events[sample->event].stack =
+		    stack_of(frames, steps + sample->start, sample->end - sample->start);
+	}
+	frames->unlinked.count = frames->steps.count = 0;
+}
+
+bool
+trace_frames_trim(struct trace_frames *frames, size_t max_bytes)
+{
+	size_t slots =
+	    frames->builder.objects.capacity + frames->shortcuts.capacity + frames->chains.capacity;
+	size_t bytes = trace_builder_batch(&frames->builder)->arena->bytes;
+
+	if (bytes + slots * sizeof(struct trace_map_slot) <= max_bytes)
+		return false;
+	trace_frames_link(frames);
+	trace_frames_free(frames);
+	return true;
+}
+
+void
+trace_frames_free(struct trace_frames *frames)
+{
+	trace_builder_free(&frames->builder);
+	trace_map_free(&frames->shortcuts);
+	trace_map_free(&frames->chains);
+	free(frames->unlinked.items);
+	free(frames->steps.items);
+	*frames = (struct trace_frames){ 0 };
+}
+
+const struct trace_track *
+trace_builder_named_thread(
+    struct trace_builder *builder, int32_t pid, int32_t tid, int32_t cpu, struct trace_str name)
+{
+	uint64_t ids = (uint64_t)(uint32_t)pid << 32 | (uint32_t)tid;
+	uint64_t key = trace_hash_mix(trace_hash_mix(trace_hash(name), ids), (uint64_t)cpu);
+	const struct trace_track *track = trace_map_get(&builder->objects, key);
+
+	if (track != NULL)
+		return track;
+	track = trace_builder_thread(builder, pid, tid, cpu);
+	if (name.len > 0) {
+		struct trace_track named = *track;
+
+		named.thread_name = trace_builder_text(builder, name);
+		track = trace_track_new(builder->batch->arena, &named);
+	}
+	return trace_map_put(&builder->objects, key)->object = track;
+}
+
+struct trace_event *
+trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
+    const struct trace_stack *stack, struct trace_str event)
+{
+	struct trace_event *sample = trace_builder_event(builder, TRACE_TYPE_SAMPLE, 0);
+
+	if (stack == NULL) {
+		sample->label =
+		    trace_builder_label(builder, &(struct trace_label_spec){ .cat = event });
+		return sample;
+	}
+	trace_arena_keep(builder->batch->arena, frames->builder.batch->arena);
+	sample->stack = stack;
+	sample->label = stack->label;
+	return sample;
+}
+
+struct trace_event *
+trace_builder_chain_sample(struct trace_builder *builder, struct trace_frames *frames,
+    const struct trace_label *const *labels, size_t count, struct trace_str event)
+{
+	if (count == 0)
+		return trace_builder_sample(builder, frames, NULL, event);
+	if (frames->steps.count >= MAX_UNLINKED_STEPS)
+		trace_frames_link(frames);
+
+	struct trace_event *sample = trace_builder_event(builder, TRACE_TYPE_SAMPLE, 0);
+
+	*TRACE_PUSH(frames->unlinked) = (struct trace_unlinked){ builder->batch,
+		builder->batch->count - 1, frames->steps.count, frames->steps.count + count };
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&labels[i]->frame_hash);
+		TRACE_PUSH(frames->steps)->label = labels[i];
+	}
+	trace_arena_keep(builder->batch->arena, frames->builder.batch->arena);
+	sample->label = labels[0];
+	return sample;
+}

@@ -1,0 +1,63 @@
+/*
+ * Samples, as importers make them. Every frame of a sample's stack has the sampled event for its
+ * category, so a function is one frame as a leaf and as a caller. A sample with an empty call
+ * chain has no stack and no name. Its self is its period, and is absent if that is not known.
+ */
+#ifndef TRACE_MODEL_SAMPLES_H
+#define TRACE_MODEL_SAMPLES_H
+
+#include "model/builder.h"
+
+/* The pid or tid of a sample that has none. */
+enum { TRACE_NO_TASK = -1 };
+
+/* A sample whose stack is still to be looked up. */
+struct trace_unlinked {
+	struct trace_batch *batch;
+	size_t event;      /* in the batch */
+	size_t start, end; /* of its steps */
+};
+
+struct trace_chain_step {
+	const struct trace_label *label;
+	uint64_t hash; /* of the stack that ends here */
+};
+
+/*
+ * Labels and stacks that outlive a batch, since a profile repeats them without end. The batches
+ * of the samples keep them alive. All zeros is ready for use.
+ */
+struct trace_frames {
+	struct trace_builder builder; /* never taken */
+	struct trace_map shortcuts;   /* for the owner: to what the builder made, by any key */
+	struct trace_map chains;      /* stacks, by their hashes */
+	TRACE_ARRAY(struct trace_unlinked) unlinked;
+	TRACE_ARRAY(struct trace_chain_step) steps;
+};
+
+/* The frame called name below parent, which may be NULL. So may event be absent. */
+const struct trace_stack *trace_frames_call(struct trace_frames *frames,
+    const struct trace_stack *parent, struct trace_str name, struct trace_str event);
+
+/* Forgets them all if they take more than max_bytes, and says whether it did. */
+bool trace_frames_trim(struct trace_frames *frames, size_t max_bytes);
+
+void trace_frames_free(struct trace_frames *frames); /* leaves them empty and usable */
+
+/* The track of a sampled thread, under the name that it had then. The name may be absent. */
+const struct trace_track *trace_builder_named_thread(
+    struct trace_builder *builder, int32_t pid, int32_t tid, int32_t cpu, struct trace_str name);
+
+/* Adds a sample whose stack, if it has one, is of frames. The caller sets its time and track. */
+struct trace_event *trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
+    const struct trace_stack *stack, struct trace_str event);
+
+/*
+ * The same for a call chain, the leaf first, of labels that are the frames'. Stacks are looked up
+ * many at a time, so call trace_frames_link() before the builder's batch is taken.
+ */
+struct trace_event *trace_builder_chain_sample(struct trace_builder *, struct trace_frames *,
+    const struct trace_label *const *labels, size_t count, struct trace_str event);
+void trace_frames_link(struct trace_frames *frames);
+
+#endif

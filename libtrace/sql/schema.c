@@ -1,0 +1,172 @@
+#include "sql/schema.h"
+
+#include <strings.h>
+
+#define ID "id INTEGER PRIMARY KEY"
+
+const struct trace_sql_definition trace_sql_tables[TRACE_SQL_TABLES] = {
+	[TRACE_SQL_PROCESS] = { "process",
+	    { "upid INTEGER PRIMARY KEY", "pid INT", "name TEXT", "input TEXT", "id INT AS (upid)",
+		"start_ts INT", "end_ts INT", "parent_upid INT", "uid INT", "cmdline TEXT",
+		"arg_set_id INT" } },
+	[TRACE_SQL_THREAD] = { "thread",
+	    { "utid INTEGER PRIMARY KEY", "tid INT", "name TEXT", "upid INT", "is_main_thread INT",
+		"is_idle INT", "id INT AS (utid)", "start_ts INT", "end_ts INT" } },
+	[TRACE_SQL_TRACK] = { "any_track",
+	    { ID, "name TEXT", "type TEXT", "utid INT", "upid INT", "cpu INT", "unit TEXT",
+		"parent_id INT", "source_arg_set_id INT" } },
+	[TRACE_SQL_SLICE] = { "slice",
+	    { "ts INT", "dur INT", "track_id INT", "category TEXT", "name TEXT", "depth INT",
+		"stack_id INT", "parent_stack_id INT", "parent_id INT", "arg_set_id INT",
+		"thread_ts INT", "thread_dur INT", "self INT", "flags TEXT", ID,
+		"cat TEXT AS (category)", "slice_id INT AS (id)" } },
+	[TRACE_SQL_SCHED] = { "sched",
+	    { "ts INT", "dur INT", "cpu INT", "utid INT", "end_state TEXT", "priority INT", ID,
+		"ucpu INT AS (cpu)", "ts_end INT AS (iif(dur < 0, NULL, ts + dur))" } },
+	[TRACE_SQL_THREAD_STATE] = { "thread_state",
+	    { "ts INT", "dur INT", "cpu INT", "utid INT", "state TEXT", "waker_utid INT", ID,
+		"io_wait INT", "blocked_function TEXT", "ucpu INT AS (cpu)" } },
+	[TRACE_SQL_COUNTER] = { "counter",
+	    { "ts INT", "track_id INT", "value REAL", ID, "arg_set_id INT" } },
+	[TRACE_SQL_FLOW] = { "flow",
+	    { "slice_out INT", "slice_in INT", "trace_id INT", "arg_set_id INT", ID } },
+	[TRACE_SQL_ARGS] = { "args",
+	    { "arg_set_id INT", "flat_key TEXT", "key TEXT", "int_value INT", "string_value TEXT",
+		"real_value REAL", "value_type TEXT", ID,
+		("display_value TEXT AS (CASE value_type WHEN 'bool' THEN iif(int_value, 'true', "
+		 "'false') WHEN 'uint' THEN printf('%u', int_value) "
+		 "ELSE coalesce(string_value, int_value, real_value) END)") } },
+	[TRACE_SQL_SAMPLE] = { "sample",
+	    { "ts INT", "utid INT", "cpu INT", "event TEXT", "name TEXT", "weight INT", "count INT",
+		"stack_id INT", "parent_stack_id INT", ID, "callsite_id INT AS (stack_id)" } },
+	[TRACE_SQL_CALLSITE] = { "callsite",
+	    { "id INTEGER PRIMARY KEY ON CONFLICT IGNORE", "parent_id INT", "depth INT",
+		"name TEXT" } },
+	[TRACE_SQL_STATS] = { "stats",
+	    { "name TEXT", "severity TEXT", "source TEXT", "value INT", "description TEXT",
+		"idx INT", ID } },
+	[TRACE_SQL_BOUNDS] = { "trace_bounds", { "start_ts INT", "end_ts INT" } },
+};
+
+#define TRACK_VIEW(view, columns, test) \
+	"CREATE VIEW " view " AS SELECT id, name, type, parent_id, source_arg_set_id" columns \
+	" FROM any_track WHERE " test ";"
+
+#define SLICE_VIEW(view, thread_columns, joins) \
+	"CREATE VIEW " view " AS SELECT s.id, s.ts, s.dur, s.category, s.name, s.track_id, " \
+	"k.name AS track_name, " thread_columns "p.name AS process_name, p.upid, p.pid, s.depth, " \
+	"s.parent_id, s.arg_set_id, s.thread_ts, s.thread_dur, s.stack_id, s.parent_stack_id, " \
+	"s.self, s.flags FROM slice s JOIN any_track k ON k.id = s.track_id " joins ";"
+
+#define THREAD_COLUMNS "t.name AS thread_name, t.utid, t.tid, t.is_main_thread, "
+
+/* They join with ON, since SQLite does not report the columns that USING reads. */
+static const char *const views[] = {
+	TRACK_VIEW("track", "", "1"),
+	TRACK_VIEW("thread_track", ", utid", "type = 'thread_track'"),
+	TRACK_VIEW("process_track", ", upid", "type = 'process_track'"),
+	TRACK_VIEW("counter_track", ", unit", "type GLOB '*counter_track'"),
+	TRACK_VIEW("process_counter_track", ", unit, upid", "type = 'process_counter_track'"),
+	TRACK_VIEW("thread_counter_track", ", unit, utid", "type = 'thread_counter_track'"),
+	TRACK_VIEW("cpu_counter_track", ", unit, cpu", "type = 'cpu_counter_track'"),
+	SLICE_VIEW("thread_slice", THREAD_COLUMNS,
+	    "JOIN thread t ON t.utid = k.utid LEFT JOIN process p ON p.upid = t.upid"),
+	SLICE_VIEW("process_slice", "", "JOIN process p ON p.upid = k.upid"),
+	SLICE_VIEW("thread_or_process_slice", THREAD_COLUMNS,
+	    "LEFT JOIN thread t ON t.utid = k.utid "
+	    "LEFT JOIN process p ON p.upid = coalesce(t.upid, k.upid)"),
+	"CREATE VIEW slices AS SELECT * FROM slice;",
+	"CREATE VIEW slice_self_dur AS SELECT id, self AS self_dur FROM slice;",
+	"CREATE VIEW sched_slice AS SELECT * FROM sched;",
+	("CREATE VIEW sched_with_thread_process AS SELECT s.id, s.ts, s.dur, s.utid, t.tid, "
+	 "t.name AS thread_name, p.upid, p.pid, p.name AS process_name, s.cpu, s.end_state, "
+	 "s.priority FROM sched s JOIN thread t ON t.utid = s.utid "
+	 "LEFT JOIN process p ON p.upid = t.upid;"),
+	"CREATE VIEW perf_sample AS SELECT id, ts, utid, cpu, callsite_id FROM sample;",
+	("CREATE VIEW stack_profile_callsite AS "
+	 "SELECT id, depth, parent_id, id AS frame_id FROM callsite;"),
+	"CREATE VIEW stack_profile_frame AS SELECT id, name FROM callsite;",
+};
+
+/* `select *` shows the id first, as Perfetto does, wherever the rows have it. */
+static void
+put_columns(struct trace_buf *sql, const struct trace_sql_definition *table, bool are_keys)
+{
+	for (const char *const *column = table->columns; *column != NULL; column++) {
+		if ((strstr(*column, "PRIMARY KEY") != NULL) == are_keys)
+			trace_buf_printf(sql, "%s, ", *column);
+	}
+}
+
+void
+trace_sql_put_schema(struct trace_buf *sql)
+{
+	trace_buf_printf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;",
+	    TRACE_SQL_APPLICATION_ID, TRACE_SQL_VERSION);
+	for (size_t i = 0; i < TRACE_SQL_TABLES; i++) {
+		trace_buf_printf(sql, "CREATE TABLE %s (", trace_sql_tables[i].name);
+		put_columns(sql, &trace_sql_tables[i], true);
+		put_columns(sql, &trace_sql_tables[i], false);
+		sql->len -= strlen(", ");
+		trace_buf_puts(sql, ");");
+	}
+	for (size_t i = 0; i < TRACE_COUNT_OF(views); i++)
+		trace_buf_printf(sql, "%s", views[i]);
+}
+
+struct trace_str
+trace_sql_column_name(enum trace_sql_table table, size_t column)
+{
+	const char *definition = trace_sql_tables[table].columns[column];
+
+	return definition != NULL ? trace_str_between(definition, strchr(definition, ' '))
+				  : TRACE_NO_STR;
+}
+
+static bool
+is_named(struct trace_str name, struct trace_str wanted)
+{
+	return wanted.bytes == NULL ||
+	    (name.len == wanted.len && strncasecmp(name.bytes, wanted.bytes, name.len) == 0);
+}
+
+/* The column's own bit, and those of the columns that it is computed from. */
+static uint32_t
+sources_of(enum trace_sql_table table, size_t column)
+{
+	const char *formula = strstr(trace_sql_tables[table].columns[column], " AS (");
+	uint32_t bits = 1U << column;
+
+	for (size_t i = 0; formula != NULL && i < column; i++) {
+		struct trace_str name = trace_sql_column_name(table, i);
+
+		if (memmem(formula, strlen(formula), name.bytes, name.len) != NULL)
+			bits |= 1U << i;
+	}
+	return bits;
+}
+
+void
+trace_sql_need(struct trace_sql_needs *needs, struct trace_str table, struct trace_str column)
+{
+	for (enum trace_sql_table i = 0; i < TRACE_SQL_TABLES; i++) {
+		if (!is_named(trace_str_of(trace_sql_tables[i].name), table))
+			continue;
+		needs->tables[i] = true;
+		for (size_t j = 0; trace_sql_tables[i].columns[j] != NULL; j++) {
+			if (is_named(trace_sql_column_name(i, j), column))
+				needs->columns[i] |= sources_of(i, j);
+		}
+	}
+}
+
+bool
+trace_sql_needs_column(
+    const struct trace_sql_needs *needs, enum trace_sql_table table, const char *name)
+{
+	for (size_t i = 0; trace_sql_tables[table].columns[i] != NULL; i++) {
+		if (trace_str_is(trace_sql_column_name(table, i), name))
+			return (needs->columns[table] & 1U << i) != 0;
+	}
+	return false;
+}

@@ -1,0 +1,195 @@
+#include "sql/script.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "model/value.h"
+#include "sql/dialect.h"
+#include "sql/file.h"
+#include "sql/functions.h"
+
+static int
+refuse(sqlite3 *db, struct trace_diagnostics *diag)
+{
+	return trace_sql_fail(db, "query", diag);
+}
+
+static bool
+opens_with(const char *statement, const char *word)
+{
+	struct trace_str token;
+
+	do
+		token = trace_sql_token(&statement);
+	while (trace_sql_token_is(token, ";"));
+	return trace_sql_token_is(token, word);
+}
+
+static int
+note_access(void *needs, int action, const char *first, const char *second, const char *database,
+    const char *view)
+{
+	(void)database, (void)view;
+	if (action == SQLITE_READ) {
+		trace_sql_need(needs, trace_str_of(first), trace_str_of(second));
+		trace_sql_need_relatives(needs, trace_str_of(first));
+		/* Flows add rows there too. */
+		if (strcmp(first, "args") == 0)
+			trace_sql_need(needs, TRACE_STR("flow"), TRACE_NO_STR);
+	} else if (action == SQLITE_FUNCTION) {
+		trace_sql_need_function(needs, second);
+	} else if (action == SQLITE_ALTER_TABLE) {
+		trace_sql_need(needs, TRACE_NO_STR, TRACE_NO_STR);
+	}
+	return SQLITE_OK;
+}
+
+/* SQLite does not report what USING and NATURAL read, so then each table named is loaded whole. */
+static void
+note_joins(const char *script, struct trace_sql_needs *needs)
+{
+	struct trace_sql_needs named = *needs;
+	struct trace_str token;
+
+	for (bool joins = false; (token = trace_sql_token(&script)).len > 0;) {
+		joins |= trace_sql_token_is(token, "USING") || trace_sql_token_is(token, "NATURAL");
+		token = trace_sql_unquote(token);
+		trace_sql_need(&named, token, TRACE_NO_STR);
+		trace_sql_need_relatives(&named, token);
+		if (joins)
+			*needs = named;
+	}
+}
+
+/* Only what later statements depend on is run. An attached database stays so after the trial. */
+static int
+try_statements(sqlite3 *db, const char *script, struct trace_diagnostics *diag)
+{
+	static const char *const declarations[] = { "CREATE", "DROP", "ALTER", "ATTACH" };
+
+	while (*script != '\0') {
+		const char *start = script;
+		sqlite3_stmt *statement;
+
+		if (sqlite3_prepare_v2(db, start, -1, &statement, &script) != SQLITE_OK)
+			return refuse(db, diag);
+		for (size_t i = 0; i < TRACE_COUNT_OF(declarations); i++) {
+			if (opens_with(start, declarations[i]))
+				sqlite3_step(statement);
+		}
+		if (sqlite3_finalize(statement) != SQLITE_OK)
+			return refuse(db, diag);
+	}
+	return 0;
+}
+
+int
+trace_sql_try(
+    sqlite3 *db, const char *script, struct trace_sql_needs *needs, struct trace_diagnostics *diag)
+{
+	if (sqlite3_exec(db, "BEGIN", NULL, NULL, NULL) != SQLITE_OK)
+		return refuse(db, diag);
+	sqlite3_set_authorizer(db, note_access, needs);
+
+	int result = try_statements(db, script, diag);
+
+	sqlite3_set_authorizer(db, NULL, NULL);
+	note_joins(script, needs);
+	trace_sql_need_args(needs, script);
+	if (sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
+		return refuse(db, diag);
+	return result;
+}
+
+static struct trace_figure
+real_figure(double real, struct trace_buf *scratch)
+{
+	trace_value_put_double(scratch, real);
+	return (
+	    struct trace_figure){ .kind = isfinite(real) ? TRACE_FIGURE_NUMBER : TRACE_FIGURE_TEXT,
+		.text = trace_value_text(trace_buf_str(scratch)) };
+}
+
+/* A query can make text of any bytes. */
+static struct trace_figure
+text_figure(struct trace_str text, struct trace_buf *scratch)
+{
+	if (text.len > 0 && trace_is_utf8(text))
+		return trace_figure_text(text);
+	trace_buf_put_utf8(scratch, text);
+	return trace_figure_text(trace_buf_str(scratch));
+}
+
+static struct trace_figure
+figure_of(sqlite3_stmt *statement, int column, struct trace_buf *scratch)
+{
+	int type = sqlite3_column_type(statement, column);
+
+	scratch->len = 0;
+	if (type == SQLITE_NULL)
+		return (struct trace_figure){ 0 };
+	if (type == SQLITE_FLOAT)
+		return real_figure(sqlite3_column_double(statement, column), scratch);
+	if (type == SQLITE_INTEGER)
+		return (struct trace_figure){ .kind = TRACE_FIGURE_INTEGER,
+			.integer = sqlite3_column_int64(statement, column) };
+
+	const char *bytes = sqlite3_column_blob(statement, column);
+	size_t len = (size_t)sqlite3_column_bytes(statement, column);
+
+	return text_figure((struct trace_str){ bytes, len }, scratch);
+}
+
+static int
+write_rows(sqlite3_stmt *statement, struct trace_table *table, struct trace_diagnostics *diag)
+{
+	size_t width = (size_t)sqlite3_column_count(statement);
+	struct trace_figure *figures = trace_alloc_zeroed(width, sizeof(*figures));
+	struct trace_buf *scratches = trace_alloc_zeroed(width, sizeof(*scratches));
+	int result = 0;
+
+	for (size_t i = 0; i < width; i++) {
+		struct trace_str name = trace_str_of(sqlite3_column_name(statement, (int)i));
+
+		trace_table_add_column(table, text_figure(name, &scratches[i]).text);
+	}
+	while (
+	    result == 0 && !trace_table_is_full(table) && sqlite3_step(statement) == SQLITE_ROW) {
+		for (size_t i = 0; i < width; i++)
+			figures[i] = figure_of(statement, (int)i, &scratches[i]);
+		result = trace_table_add_row(table, figures);
+	}
+	if (sqlite3_reset(statement) != SQLITE_OK)
+		result = refuse(sqlite3_db_handle(statement), diag);
+	for (size_t i = 0; i < width; i++)
+		trace_buf_free(&scratches[i]);
+	free(scratches);
+	free(figures);
+	return result < 0 ? -1 : trace_table_finish(table);
+}
+
+int
+trace_sql_run(sqlite3 *db, const char *script, const struct trace_table_opts *opts,
+    struct trace_output *output, struct trace_diagnostics *diag)
+{
+	int result = 0;
+
+	while (result == 0 && *script != '\0') {
+		bool is_done = opens_with(script, "ATTACH");
+		sqlite3_stmt *statement;
+
+		if (sqlite3_prepare_v2(db, script, -1, &statement, &script) != SQLITE_OK)
+			return refuse(db, diag);
+		if (sqlite3_column_count(statement) > 0) {
+			struct trace_table *table = trace_table_new(opts, output);
+
+			result = write_rows(statement, table, diag);
+			trace_table_free(table);
+		} else if (statement != NULL && !is_done) {
+			sqlite3_step(statement);
+		}
+		if (sqlite3_finalize(statement) != SQLITE_OK)
+			result = refuse(db, diag);
+	}
+	return result;
+}
