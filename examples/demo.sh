@@ -38,5 +38,5 @@ show 'Give it three times the work. What changed?' \
 cat <<END
 
 Open $PWD/flame.html in a browser, and server.json beside it in a trace viewer.
-To go on: export PATH="$build/bin:\$PATH"; man -l man/tracepipe.7
+To go on: export PATH="$build/bin:\$PATH"; man -l man/tracepipe-cookbook.7
 END

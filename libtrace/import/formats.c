@@ -124,7 +124,8 @@ trace_format_refuse(struct trace_import *import)
 		    "it is JSON, but has neither \"traceEvents\" nor events with a \"ph\"" },
 		{ { "[", 1 }, "it is JSON, but has no events with a \"ph\"" },
 	};
-	const char *advice = "see tracepipe(7) for the formats, or name one with --input-format";
+	const char *advice =
+	    "see tracepipe-formats(7) for the formats, or name one with --input-format";
 	struct trace_str head;
 
 	if (trace_source_peek(import->source, TRACE_HEAD_BYTES, &head) < 0)

@@ -89,7 +89,7 @@ make_traces() {
 
 @test "the commands of the cookbook run" {
     make_traces
-    page_commands "$ROOT/man/tracepipe.7" COOKBOOK | run_commands 30
+    page_commands "$ROOT/man/tracepipe-cookbook.7" DESCRIPTION | run_commands 30
 }
 
 @test "the examples of each tool's page and --help run" {
