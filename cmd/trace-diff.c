@@ -2,12 +2,13 @@
 #include <errno.h>
 
 #include "analysis/callgraph/callgraph.h"
-#include "analysis/stat/tally.h"
+#include "analysis/stat/aggregator.h"
 #include "base/file.h"
-#include "common/diff_table.h"
+#include "common/gate.h"
 #include "common/stat_options.h"
 #include "common/table_options.h"
 #include "export/flame/html.h"
+#include "report/diff_table.h"
 #include "stream/tree_events.h"
 
 /* An amount of the metric, or a share of the old whole. */
@@ -21,7 +22,7 @@ struct config {
 	struct trace_table_opts table;
 	const char *metric, *sort, *root;
 	bool has_runs, normalizes;
-	struct cli_diff_gate gate;
+	struct trace_diff_gate gate;
 	struct min_delta min_delta;
 };
 
@@ -44,7 +45,7 @@ parse_percent(struct trace_str text, int64_t *millipercent)
 static void
 set_gate(const struct cli_option *option, const char *text, void *target)
 {
-	struct cli_diff_gate *gate = target;
+	struct trace_diff_gate *gate = target;
 
 	gate->is_set = true;
 	if (!parse_percent(trace_str_of(text), &gate->millipercent) || gate->millipercent < 0)
@@ -117,7 +118,7 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 
 	struct trace_chain *chain = cli_chain(cli);
 
-	trace_chain_add(chain, trace_tally_new(stats));
+	trace_chain_add(chain, trace_aggregator_new(stats));
 	if (tree != NULL) {
 		trace_chain_add(chain, trace_callgraph_new(&graph, &cli->diag));
 		trace_chain_add(chain, trace_tree_collector_new(tree));
@@ -245,9 +246,25 @@ write_result(struct comparison *comparison, char *const *paths)
 
 	struct trace_table *table = trace_table_new(&comparison->config->table, output);
 
-	result = cli_write_diff(table, diff, &comparison->config->gate);
+	result = trace_report_diff(table, diff, &comparison->config->gate);
 	trace_table_free(table);
 	return result;
+}
+
+static void
+check_gate(struct cli *cli, const struct trace_diff *diff, const struct trace_diff_gate *gate)
+{
+	struct cli_gate failures = { .cli = cli };
+
+	for (size_t i = 0; i < diff->keys.rows.count && gate->is_set; i++) {
+		const struct trace_diff_row *row = trace_keys_visit(&diff->keys, i);
+
+		if (trace_diff_fails(diff, row, gate)) {
+			trace_diff_put_reason(&failures.reason, diff, row);
+			cli_gate_fail(&failures, &row->key);
+		}
+	}
+	cli_gate_close(&failures);
 }
 
 static int
@@ -263,7 +280,7 @@ compare(struct comparison *comparison, char *const *paths)
 	    settle_min_delta(diff, config, diag) < 0 ||
 	    trace_diff_sort(diff, config->sort, diag) < 0)
 		return -1;
-	cli_check_diff(comparison->cli, diff, &config->gate);
+	check_gate(comparison->cli, diff, &config->gate);
 	return write_result(comparison, paths);
 }
 

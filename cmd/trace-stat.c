@@ -1,11 +1,11 @@
 #include <inttypes.h>
 
+#include "analysis/stat/aggregator.h"
 #include "analysis/stat/budget.h"
-#include "analysis/stat/tally.h"
 #include "common/gate.h"
 #include "common/stat_options.h"
-#include "common/stat_tables.h"
 #include "common/table_options.h"
+#include "report/stat_tables.h"
 
 struct budgets {
 	struct trace_budget *items;
@@ -120,14 +120,14 @@ check_budgets(struct cli *cli, const struct budgets *budgets, struct trace_stats
 		for (size_t i = 0; i < stats->keys.rows.count && result == 0 && !is_empty; i++) {
 			const struct trace_stat_row *row = trace_stats_row(stats, i);
 			int64_t value = trace_stats_value(stats, row, budget->metric);
-			struct trace_figure figure = trace_figure_amount(value, is_time);
+			struct trace_cell cell = trace_cell_amount(value, is_time);
 
 			has_value |= value != TRACE_NONE && (row->count > 0 || !is_time);
 			if (!trace_budget_is_broken(budget, value))
 				continue;
 			trace_buf_printf(
 			    &gate.reason, "%s is ", trace_metric_names[budget->metric]);
-			trace_figure_put_readable(&gate.reason, &figure);
+			trace_cell_put_readable(&gate.reason, &cell);
 			trace_buf_printf(&gate.reason, ", which fails '%s'", budget->text);
 			cli_gate_fail(&gate, &row->key);
 		}
@@ -149,7 +149,7 @@ report_stats(struct cli *cli, const struct config *config, struct trace_table *t
 	bool draws = is_report(config, "histogram");
 	int result = -1;
 
-	if (stats != NULL && run(cli, 0, trace_tally_new(stats)) == 0 &&
+	if (stats != NULL && run(cli, 0, trace_aggregator_new(stats)) == 0 &&
 	    trace_stats_sort(stats, config->sort, diag) == 0 &&
 	    (!draws || trace_stats_require(stats, TRACE_METRIC_MAX, diag) == 0) &&
 	    check_budgets(cli, &config->budgets, stats) == 0) {
@@ -159,8 +159,8 @@ report_stats(struct cli *cli, const struct config *config, struct trace_table *t
 			    diag, "there is nothing to count; --info tells what the input holds");
 		if (trace_diagnostics_is_damaged(diag))
 			trace_table_add_member(table, "damaged", TRACE_STR("true"));
-		result = draws ? cli_write_histograms(table, stats, config->limit)
-			       : cli_write_stats(table, stats);
+		result = draws ? trace_report_histograms(table, stats, config->limit)
+			       : trace_report_stats(table, stats);
 	}
 	trace_stats_free(stats);
 	return result;
@@ -180,7 +180,7 @@ report_busy(struct cli *cli, const struct config *config, struct trace_table *ta
 	else if (result == 0 && config->overlap != NULL && !busy->has_match)
 		trace_note(diag, "no slice matches --overlap '%s'", config->overlap);
 	if (result == 0)
-		result = cli_write_busy(table, busy, config->sort, diag);
+		result = trace_report_busy(table, busy, config->sort, diag);
 	trace_busy_free(busy);
 	return result;
 }
@@ -224,7 +224,7 @@ report_paths(struct cli *cli, const struct config *config, struct trace_table *t
 			    "; trace-filter --subtree or --max-depth makes smaller ones",
 			    TRACE_MAX_PATH_STEPS, paths->oversized_trees);
 		}
-		result = cli_write_paths(table, paths,
+		result = trace_report_paths(table, paths,
 		    choose_paths(paths, config->limit, trace_table_is_readable(table), diag));
 	}
 	trace_paths_free(paths);
@@ -238,7 +238,7 @@ report_info(struct cli *cli, struct trace_table *table)
 	int result = run(cli, 0, trace_census_sink(&census));
 
 	if (result == 0)
-		result = cli_write_census(table, &census);
+		result = trace_report_census(table, &census);
 	trace_census_free(&census);
 	return result;
 }

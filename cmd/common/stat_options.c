@@ -12,27 +12,3 @@ const struct cli_option cli_stats_options[] = {
 	    "count the samples of this event (default: the first)"),
 	{ 0 },
 };
-
-struct trace_figure *
-cli_add_key_columns(struct trace_table *table, const struct trace_keys *keys, size_t more)
-{
-	for (size_t i = 0; i < keys->fields.count; i++)
-		trace_table_add_key_column(table, trace_key_heading(&keys->fields.items[i]));
-	return trace_alloc_zeroed(keys->fields.count + more, sizeof(struct trace_figure));
-}
-
-struct trace_figure *
-cli_put_key(
-    struct trace_figure *figures, const struct trace_keys *keys, const struct trace_key *key)
-{
-	for (size_t i = 0; i < keys->fields.count; i++)
-		*figures++ = trace_figure_of_cell(trace_key_cell(key, i));
-	return figures;
-}
-
-void
-cli_add_columns(struct trace_table *table, const char *names)
-{
-	for (struct trace_str rest = trace_str_of(names), name; trace_str_split(&rest, ' ', &name);)
-		trace_table_add_column(table, name);
-}

@@ -79,7 +79,7 @@ put_run(const struct columns *columns, size_t first, const struct trace_event *e
 	for (size_t i = first; i < columns->items[first].run_end; i++) {
 		const struct trace_field *field = &columns->fields.items[i];
 		const struct column *column = &columns->items[i];
-		struct trace_cell cell = { TRACE_CELL_ABSENT, TRACE_NO_STR };
+		struct trace_cell cell = { TRACE_CELL_ABSENT, .text = TRACE_NO_STR };
 		int64_t integer = TRACE_NONE;
 
 		if (column->is_integer)
@@ -175,7 +175,7 @@ write_header(struct columns *columns)
 	for (size_t i = 0; i < columns->fields.count; i++) {
 		put_lead(&line, &columns->items[i]);
 		put_cell(columns->style, &line,
-		    &(struct trace_cell){ TRACE_CELL_TEXT, columns->fields.items[i].name });
+		    &(struct trace_cell){ TRACE_CELL_TEXT, .text = columns->fields.items[i].name });
 	}
 	end_line(columns->style, &line);
 	columns->needs_header = false;

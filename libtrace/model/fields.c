@@ -68,7 +68,7 @@ trace_fields_needs(const struct trace_fields *fields)
 	return 0;
 }
 
-static const struct trace_cell absent = { TRACE_CELL_ABSENT, { NULL, 0 } };
+static const struct trace_cell absent = { 0 };
 
 static struct trace_cell
 number_cell(int64_t number, struct trace_buf *scratch)
@@ -76,7 +76,7 @@ number_cell(int64_t number, struct trace_buf *scratch)
 	if (number == TRACE_NONE)
 		return absent;
 	trace_buf_put_int(scratch, number);
-	return (struct trace_cell){ TRACE_CELL_NUMBER, trace_buf_str(scratch) };
+	return (struct trace_cell){ TRACE_CELL_NUMBER, .text = trace_buf_str(scratch) };
 }
 
 static struct trace_cell
@@ -85,7 +85,7 @@ id_cell(const struct trace_text *id, unsigned is_quoted)
 	if (id == NULL)
 		return absent;
 	return (struct trace_cell){ is_quoted != 0 ? TRACE_CELL_TEXT : TRACE_CELL_NUMBER,
-		trace_text_str(id) };
+		.text = trace_text_str(id) };
 }
 
 static struct trace_cell
@@ -104,10 +104,10 @@ trace_cell_of_value(struct trace_str value, struct trace_buf *scratch)
 	if (tag == TRACE_VALUE_STRING || tag == TRACE_VALUE_NUMBER) {
 		return (struct trace_cell){ tag == TRACE_VALUE_STRING ? TRACE_CELL_TEXT
 								      : TRACE_CELL_NUMBER,
-			trace_value_text(value) };
+			.text = trace_value_text(value) };
 	}
 	trace_value_put_json(scratch, value);
-	return (struct trace_cell){ TRACE_CELL_JSON, trace_buf_str(scratch) };
+	return (struct trace_cell){ TRACE_CELL_JSON, .text = trace_buf_str(scratch) };
 }
 
 static void
@@ -134,8 +134,9 @@ static struct trace_cell
 flags_cell(unsigned flags, struct trace_buf *scratch)
 {
 	put_flags(scratch, flags, "");
-	return scratch->len > 0 ? (struct trace_cell){ TRACE_CELL_TEXT, trace_buf_str(scratch) }
-				: absent;
+	return scratch->len > 0
+	    ? (struct trace_cell){ TRACE_CELL_TEXT, .text = trace_buf_str(scratch) }
+	    : absent;
 }
 
 /* Frames link to their parents, so the text is written from its end. */
@@ -158,7 +159,7 @@ stack_cell(const struct trace_stack *leaf, struct trace_buf *scratch)
 		for (size_t i = name.len; i-- > 0;)
 			*--at = (char)(name.bytes[i] == ';' ? ':' : name.bytes[i]);
 	}
-	return (struct trace_cell){ TRACE_CELL_TEXT, { at, len - 1 } };
+	return (struct trace_cell){ TRACE_CELL_TEXT, .text = { at, len - 1 } };
 }
 
 bool
@@ -234,7 +235,7 @@ trace_field_get(
 		return id_cell(track->tid, track->traits & TRACE_TRACK_TID_QUOTED);
 	case TRACE_FIELD_TYPE:
 		return (struct trace_cell){ TRACE_CELL_TEXT,
-			trace_str_of(trace_type_names[event->type]) };
+			.text = trace_str_of(trace_type_names[event->type]) };
 	case TRACE_FIELD_CAT:
 		return text_cell(event->label->cat);
 	case TRACE_FIELD_NAME:

@@ -3,6 +3,7 @@
 #define TRACE_MODEL_FIELDS_H
 
 #include "base/diagnostics.h"
+#include "model/cell.h"
 #include "model/event.h"
 
 enum trace_field_kind {
@@ -51,18 +52,6 @@ int trace_fields_parse(struct trace_fields *, const char *list, struct trace_dia
 
 /* The needs (see stage.h) of a stage that reads these fields. */
 unsigned trace_fields_needs(const struct trace_fields *fields);
-
-enum trace_cell_kind {
-	TRACE_CELL_ABSENT,
-	TRACE_CELL_TEXT,
-	TRACE_CELL_NUMBER, /* its text is a JSON number */
-	TRACE_CELL_JSON,   /* its text is any other JSON */
-};
-
-struct trace_cell {
-	enum trace_cell_kind kind;
-	struct trace_str text; /* unescaped; in the event's objects or in scratch */
-};
 
 /* A field of an event. Overwrites scratch. Flags are joined by commas, a stack by semicolons. */
 struct trace_cell trace_field_get(

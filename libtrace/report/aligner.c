@@ -62,22 +62,22 @@ clip_in(const struct trace_aligned_column *column, struct trace_str *text, size_
 
 void
 trace_aligner_add(
-    struct trace_aligner *aligner, size_t column, const struct trace_figure *figure, bool is_text)
+    struct trace_aligner *aligner, size_t column, const struct trace_cell *cell, bool is_text)
 {
 	if (column == aligner->columns.count)
 		*TRACE_PUSH(aligner->columns) = (struct trace_aligned_column){ 0 };
 	aligner->cell.len = 0;
-	trace_figure_put_readable(&aligner->cell, figure);
+	trace_cell_put_readable(&aligner->cell, cell);
 	trace_buf_put_sized(&aligner->held, trace_buf_str(&aligner->cell));
 
 	struct trace_aligned_column *layout = &aligner->columns.items[column];
-	struct trace_str cell = trace_buf_str(&aligner->cell);
+	struct trace_str text = trace_buf_str(&aligner->cell);
 
-	if (figure->kind == TRACE_FIGURE_TEXT || figure->kind == TRACE_FIGURE_JSON)
-		layout->has_unicode |= !trace_is_ascii(figure->text);
+	if (cell->kind == TRACE_CELL_TEXT || cell->kind == TRACE_CELL_JSON)
+		layout->has_unicode |= !trace_is_ascii(cell->text);
 
 	size_t width =
-	    clip_in(layout, &cell, aligner->max_width > 0 ? aligner->max_width : MAX_PADDED_WIDTH);
+	    clip_in(layout, &text, aligner->max_width > 0 ? aligner->max_width : MAX_PADDED_WIDTH);
 
 	layout->width = TRACE_MAX(layout->width, width);
 	layout->has_text |= is_text;

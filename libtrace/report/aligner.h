@@ -2,7 +2,7 @@
 #ifndef TRACE_REPORT_ALIGNER_H
 #define TRACE_REPORT_ALIGNER_H
 
-#include "model/figure.h"
+#include "model/cell.h"
 
 struct trace_aligned_column {
 	size_t width;
@@ -20,7 +20,7 @@ struct trace_aligner {
 
 /* Holds the next cell, as people read it. Rows come whole. */
 void trace_aligner_add(
-    struct trace_aligner *, size_t column, const struct trace_figure *figure, bool is_text);
+    struct trace_aligner *, size_t column, const struct trace_cell *cell, bool is_text);
 
 /* Writes the rows that it holds. */
 void trace_aligner_flush(struct trace_aligner *aligner, struct trace_buf *out);

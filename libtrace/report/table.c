@@ -16,9 +16,9 @@ struct column {
 struct table_format {
 	const char *name;
 	/* The first row, NULL if there is none, shows which columns hold numbers. */
-	void (*put_head)(struct trace_table *table, const struct trace_figure *first_row);
-	void (*put_row)(struct trace_table *table, const struct trace_figure *figures);
-	void (*put_cell)(struct trace_buf *buf, const struct trace_figure *figure);
+	void (*put_head)(struct trace_table *table, const struct trace_cell *first_row);
+	void (*put_row)(struct trace_table *table, const struct trace_cell *cells);
+	void (*put_cell)(struct trace_buf *buf, const struct trace_cell *cell);
 	const char *row_start, *separator, *row_end;
 	bool is_readable;
 };
@@ -33,33 +33,33 @@ struct trace_table {
 };
 
 static void
-put_tsv_cell(struct trace_buf *buf, const struct trace_figure *figure)
+put_tsv_cell(struct trace_buf *buf, const struct trace_cell *cell)
 {
-	if (trace_figure_is_numeric(figure))
-		trace_figure_put_number(buf, figure);
+	if (trace_cell_is_numeric(cell))
+		trace_cell_put_number(buf, cell);
 	else
-		trace_figure_put_readable(buf, figure);
+		trace_cell_put_readable(buf, cell);
 }
 
 static void
-put_csv_cell(struct trace_buf *buf, const struct trace_figure *figure)
+put_csv_cell(struct trace_buf *buf, const struct trace_cell *cell)
 {
-	if (trace_figure_is_numeric(figure))
-		trace_figure_put_number(buf, figure);
-	else if (figure->kind != TRACE_FIGURE_ABSENT)
-		trace_buf_put_csv_text(buf, figure->text);
+	if (trace_cell_is_numeric(cell))
+		trace_cell_put_number(buf, cell);
+	else if (cell->kind != TRACE_CELL_ABSENT)
+		trace_buf_put_csv_text(buf, cell->text);
 }
 
 static void
-put_json_cell(struct trace_buf *buf, const struct trace_figure *figure)
+put_json_cell(struct trace_buf *buf, const struct trace_cell *cell)
 {
-	if (trace_figure_is_numeric(figure))
-		trace_figure_put_number(buf, figure);
-	else if (figure->kind == TRACE_FIGURE_TEXT)
-		trace_buf_put_json_string(buf, figure->text);
+	if (trace_cell_is_numeric(cell))
+		trace_cell_put_number(buf, cell);
+	else if (cell->kind == TRACE_CELL_TEXT)
+		trace_buf_put_json_string(buf, cell->text);
 	else
 		trace_buf_put_str(
-		    buf, figure->kind == TRACE_FIGURE_JSON ? figure->text : TRACE_STR("null"));
+		    buf, cell->kind == TRACE_CELL_JSON ? cell->text : TRACE_STR("null"));
 }
 
 static bool
@@ -70,11 +70,11 @@ is_alphanumeric(char c)
 
 /* Tags become entities, which every dialect knows. An underscore inside a word is no markup. */
 static void
-put_markdown_cell(struct trace_buf *buf, const struct trace_figure *figure)
+put_markdown_cell(struct trace_buf *buf, const struct trace_cell *cell)
 {
 	struct trace_buf plain = { 0 };
 
-	trace_figure_put_readable(&plain, figure);
+	trace_cell_put_readable(&plain, cell);
 	for (size_t i = 0; i < plain.len; i++) {
 		char c = plain.bytes[i];
 		bool is_in_word = i > 0 && i + 1 < plain.len &&
@@ -92,7 +92,7 @@ put_markdown_cell(struct trace_buf *buf, const struct trace_figure *figure)
 }
 
 static void
-put_separated_row(struct trace_table *table, const struct trace_figure *figures)
+put_separated_row(struct trace_table *table, const struct trace_cell *cells)
 {
 	const struct table_format *format = table->format;
 
@@ -100,37 +100,37 @@ put_separated_row(struct trace_table *table, const struct trace_figure *figures)
 	for (size_t i = 0; i < table->columns.count; i++) {
 		if (i > 0)
 			trace_buf_puts(&table->text, format->separator);
-		format->put_cell(&table->text, &figures[i]);
+		format->put_cell(&table->text, &cells[i]);
 	}
 	trace_buf_puts(&table->text, format->row_end);
 }
 
 static void
-put_json_row(struct trace_table *table, const struct trace_figure *figures)
+put_json_row(struct trace_table *table, const struct trace_cell *cells)
 {
 	trace_buf_puts(&table->text, table->rows > 0 ? ",\n{" : "\n{");
 	for (size_t i = 0; i < table->columns.count; i++) {
 		trace_buf_put_str(&table->text, trace_buf_str(&table->columns.items[i].json_key));
-		put_json_cell(&table->text, &figures[i]);
+		put_json_cell(&table->text, &cells[i]);
 	}
 	trace_buf_putc(&table->text, '}');
 }
 
 static void
-put_aligned_row(struct trace_table *table, const struct trace_figure *figures)
+put_aligned_row(struct trace_table *table, const struct trace_cell *cells)
 {
 	bool is_heading = table->aligner.columns.count == 0;
 	size_t place = 0;
 
 	for (int keys = 0; keys <= 1; keys++) {
 		for (size_t i = 0; i < table->columns.count; i++) {
-			bool is_text = figures[i].kind != TRACE_FIGURE_ABSENT &&
-			    !trace_figure_is_numeric(&figures[i]);
+			bool is_text =
+			    cells[i].kind != TRACE_CELL_ABSENT && !trace_cell_is_numeric(&cells[i]);
 
 			if (table->columns.items[i].is_key != keys)
 				continue;
-			trace_aligner_add(&table->aligner, place++, &figures[i],
-			    keys || (is_text && !is_heading));
+			trace_aligner_add(
+			    &table->aligner, place++, &cells[i], keys || (is_text && !is_heading));
 		}
 	}
 	if (table->aligner.held.len >= ALIGN_BYTES)
@@ -138,25 +138,25 @@ put_aligned_row(struct trace_table *table, const struct trace_figure *figures)
 }
 
 static void
-put_names(struct trace_table *table, const struct trace_figure *first_row)
+put_names(struct trace_table *table, const struct trace_cell *first_row)
 {
-	struct trace_figure *names = trace_alloc_zeroed(table->columns.count + 1, sizeof(*names));
+	struct trace_cell *names = trace_alloc_zeroed(table->columns.count + 1, sizeof(*names));
 
 	(void)first_row;
 	for (size_t i = 0; i < table->columns.count; i++)
-		names[i] = trace_figure_text(trace_buf_str(&table->columns.items[i].name));
+		names[i] = trace_cell_text(trace_buf_str(&table->columns.items[i].name));
 	if (table->columns.count > 0)
 		table->format->put_row(table, names);
 	free(names);
 }
 
 static void
-put_markdown_head(struct trace_table *table, const struct trace_figure *first_row)
+put_markdown_head(struct trace_table *table, const struct trace_cell *first_row)
 {
 	put_names(table, first_row);
 	for (size_t i = 0; i < table->columns.count; i++) {
 		bool is_text = first_row == NULL || table->columns.items[i].is_key ||
-		    first_row[i].kind == TRACE_FIGURE_TEXT;
+		    first_row[i].kind == TRACE_CELL_TEXT;
 
 		trace_buf_puts(&table->text, is_text ? "| --- " : "| ---: ");
 	}
@@ -165,7 +165,7 @@ put_markdown_head(struct trace_table *table, const struct trace_figure *first_ro
 }
 
 static void
-put_json_head(struct trace_table *table, const struct trace_figure *first_row)
+put_json_head(struct trace_table *table, const struct trace_cell *first_row)
 {
 	(void)first_row;
 	trace_buf_printf(&table->text, "{\"version\": %d, ", TRACE_TABLE_VERSION);
@@ -231,6 +231,13 @@ trace_table_add_column(struct trace_table *table, struct trace_str name)
 }
 
 void
+trace_table_add_columns(struct trace_table *table, const char *names)
+{
+	for (struct trace_str rest = trace_str_of(names), name; trace_str_split(&rest, ' ', &name);)
+		trace_table_add_column(table, name);
+}
+
+void
 trace_table_add_key_column(struct trace_table *table, struct trace_str name)
 {
 	trace_table_add_column(table, name);
@@ -264,13 +271,13 @@ trace_table_is_full(const struct trace_table *table)
 }
 
 int
-trace_table_add_row(struct trace_table *table, const struct trace_figure *figures)
+trace_table_add_row(struct trace_table *table, const struct trace_cell *cells)
 {
 	if (trace_table_is_full(table))
 		return 0;
 	if (table->rows == 0)
-		table->format->put_head(table, figures);
-	table->format->put_row(table, figures);
+		table->format->put_head(table, cells);
+	table->format->put_row(table, cells);
 	table->rows++;
 	return table->text.len >= WRITE_BYTES ? trace_output_drain(table->output, &table->text) : 0;
 }

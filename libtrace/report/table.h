@@ -3,7 +3,7 @@
 #define TRACE_REPORT_TABLE_H
 
 #include "base/output.h"
-#include "model/figure.h"
+#include "model/cell.h"
 
 /* The "version" of the JSON form, {"version": 1, "rows": [{"column": value, ...}, ...]}. */
 enum { TRACE_TABLE_VERSION = 1 };
@@ -24,6 +24,9 @@ void trace_table_free(struct trace_table *table); /* accepts NULL */
 /* Columns are added before the first row. Their names are copied. */
 void trace_table_add_column(struct trace_table *table, struct trace_str name);
 
+/* Adds the columns of a list with spaces between the names. */
+void trace_table_add_columns(struct trace_table *table, const char *names);
+
 /* One of long names: an aligned table shows it after the others, where it upsets none. */
 void trace_table_add_key_column(struct trace_table *table, struct trace_str name);
 
@@ -38,8 +41,8 @@ bool trace_table_is_readable(const struct trace_table *table);
 /* Whether it has all the rows that were asked for, and ignores more. */
 bool trace_table_is_full(const struct trace_table *table);
 
-/* Takes a figure for each column. This and the next give 0, or -1 if writing failed. */
-int trace_table_add_row(struct trace_table *table, const struct trace_figure *figures);
+/* Takes a cell for each column. This and the next give 0, or -1 if writing failed. */
+int trace_table_add_row(struct trace_table *table, const struct trace_cell *cells);
 int trace_table_finish(struct trace_table *table);
 
 #endif

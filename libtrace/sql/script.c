@@ -101,37 +101,36 @@ trace_sql_try(
 	return result;
 }
 
-static struct trace_figure
+static struct trace_cell
 real_figure(double real, struct trace_buf *scratch)
 {
 	trace_value_put_double(scratch, real);
-	return (
-	    struct trace_figure){ .kind = isfinite(real) ? TRACE_FIGURE_NUMBER : TRACE_FIGURE_TEXT,
+	return (struct trace_cell){ .kind = isfinite(real) ? TRACE_CELL_NUMBER : TRACE_CELL_TEXT,
 		.text = trace_value_text(trace_buf_str(scratch)) };
 }
 
 /* A query can make text of any bytes. */
-static struct trace_figure
+static struct trace_cell
 text_figure(struct trace_str text, struct trace_buf *scratch)
 {
 	if (text.len > 0 && trace_is_utf8(text))
-		return trace_figure_text(text);
+		return trace_cell_text(text);
 	trace_buf_put_utf8(scratch, text);
-	return trace_figure_text(trace_buf_str(scratch));
+	return trace_cell_text(trace_buf_str(scratch));
 }
 
-static struct trace_figure
+static struct trace_cell
 figure_of(sqlite3_stmt *statement, int column, struct trace_buf *scratch)
 {
 	int type = sqlite3_column_type(statement, column);
 
 	scratch->len = 0;
 	if (type == SQLITE_NULL)
-		return (struct trace_figure){ 0 };
+		return (struct trace_cell){ 0 };
 	if (type == SQLITE_FLOAT)
 		return real_figure(sqlite3_column_double(statement, column), scratch);
 	if (type == SQLITE_INTEGER)
-		return (struct trace_figure){ .kind = TRACE_FIGURE_INTEGER,
+		return (struct trace_cell){ .kind = TRACE_CELL_INTEGER,
 			.integer = sqlite3_column_int64(statement, column) };
 
 	const char *bytes = sqlite3_column_blob(statement, column);
@@ -144,7 +143,7 @@ static int
 write_rows(sqlite3_stmt *statement, struct trace_table *table, struct trace_diagnostics *diag)
 {
 	size_t width = (size_t)sqlite3_column_count(statement);
-	struct trace_figure *figures = trace_alloc_zeroed(width, sizeof(*figures));
+	struct trace_cell *figures = trace_alloc_zeroed(width, sizeof(*figures));
 	struct trace_buf *scratches = trace_alloc_zeroed(width, sizeof(*scratches));
 	int result = 0;
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "analysis/naming/simplify.h"
+#include "analysis/stat/aggregator.h"
 #include "analysis/stat/busy.h"
-#include "analysis/stat/tally.h"
 #include "model/builder.h"
 #include "unit.h"
 
@@ -185,7 +185,7 @@ START_TEST(outermost_is_exact)
 	struct trace_diagnostics diag = { 0 };
 	struct trace_stats *stats =
 	    trace_stats_new(&(struct trace_stats_opts){ .keys.by = forests[_i].by }, &diag);
-	struct grower grower = { .forest = &forests[_i], .sink = trace_tally_new(stats) };
+	struct grower grower = { .forest = &forests[_i], .sink = trace_aggregator_new(stats) };
 
 	grower.sink->diag = &diag;
 	grow(&grower, 0);
@@ -285,11 +285,11 @@ START_TEST(shares_round_as_printf_does)
 	char theirs[80];
 
 	for (int i = -1200; i < 1200; i++) {
-		struct trace_figure share = { TRACE_FIGURE_PERCENT, .percent = i * steps[_i] };
+		struct trace_cell share = { TRACE_CELL_PERCENT, .percent = i * steps[_i] };
 
 		ours.len = 0;
-		trace_figure_put_number(&ours, &share);
-		trace_figure_put_readable(&ours, &share);
+		trace_cell_put_number(&ours, &share);
+		trace_cell_put_readable(&ours, &share);
 		trace_buf_putc(&ours, '\0');
 		(void)snprintf(theirs, sizeof(theirs), "%.2f%.1f%%", share.percent, share.percent);
 		ck_assert_str_eq(ours.bytes, theirs);

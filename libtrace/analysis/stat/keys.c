@@ -197,7 +197,7 @@ look_up(struct trace_keys *keys, const struct trace_event *event)
 		if (field->kind == TRACE_FIELD_NAME && event->type != TRACE_TYPE_SAMPLE)
 			name = trace_naming_name(keys->naming, event);
 		if (name.bytes != NULL)
-			append_cell(keys, (struct trace_cell){ TRACE_CELL_TEXT, name });
+			append_cell(keys, trace_cell_text(name));
 		else
 			trace_keys_put_cell(
 			    keys, field, trace_field_get(field, event, &keys->scratch));
@@ -268,7 +268,7 @@ next_cell(struct trace_cursor *cells)
 	enum trace_cell_kind kind = (enum trace_cell_kind)(*cells->at++);
 	struct trace_str text = trace_cursor_sized(cells);
 
-	return (struct trace_cell){ kind, kind != TRACE_CELL_ABSENT ? text : TRACE_NO_STR };
+	return (struct trace_cell){ kind, .text = kind != TRACE_CELL_ABSENT ? text : TRACE_NO_STR };
 }
 
 struct trace_cell

@@ -16,8 +16,8 @@ trace_saved_has(const struct trace_stats *stats, enum trace_saved_extra extra)
 	return extra == TRACE_SAVED_TYPE || trace_stats_have(stats, TRACE_METRIC_MEAN);
 }
 
-static struct trace_figure
-histogram_figure(const struct trace_bins *bins, struct trace_buf *text)
+static struct trace_cell
+histogram_cell(const struct trace_bins *bins, struct trace_buf *text)
 {
 	text->len = 0;
 	trace_buf_putc(text, '[');
@@ -29,20 +29,20 @@ histogram_figure(const struct trace_bins *bins, struct trace_buf *text)
 		trace_buf_putc(text, ']');
 	}
 	trace_buf_putc(text, ']');
-	return (struct trace_figure){ .kind = TRACE_FIGURE_JSON, .text = trace_buf_str(text) };
+	return (struct trace_cell){ .kind = TRACE_CELL_JSON, .text = trace_buf_str(text) };
 }
 
-struct trace_figure
-trace_saved_figure(const struct trace_stats *stats, const struct trace_stat_row *row,
+struct trace_cell
+trace_saved_cell(const struct trace_stats *stats, const struct trace_stat_row *row,
     enum trace_saved_extra extra, struct trace_buf *scratch)
 {
 	if (extra == TRACE_SAVED_TYPE)
-		return trace_figure_text(trace_str_of(trace_type_names[stats->type]));
+		return trace_cell_text(trace_str_of(trace_type_names[stats->type]));
 	if (extra == TRACE_SAVED_EVENT)
-		return trace_figure_text(trace_str_of(stats->event));
+		return trace_cell_text(trace_str_of(stats->event));
 	if (extra == TRACE_SAVED_HISTOGRAM)
-		return histogram_figure(&stats->bins, scratch);
-	return trace_figure_integer(extra == TRACE_SAVED_ROOTS ? row->roots : row->sum);
+		return histogram_cell(&stats->bins, scratch);
+	return trace_cell_integer(extra == TRACE_SAVED_ROOTS ? row->roots : row->sum);
 }
 
 void

@@ -23,7 +23,7 @@ extern const char *const trace_saved_extra_names[TRACE_SAVED_EXTRAS];
 bool trace_saved_has(const struct trace_stats *stats, enum trace_saved_extra extra);
 
 /* For the row that was last measured. Overwrites scratch. */
-struct trace_figure trace_saved_figure(const struct trace_stats *stats,
+struct trace_cell trace_saved_cell(const struct trace_stats *stats,
     const struct trace_stat_row *row, enum trace_saved_extra extra, struct trace_buf *scratch);
 
 /* Writes the top-level member "by": an array of the key's fields. */

@@ -6,7 +6,7 @@
 #include "analysis/stat/keys.h"
 #include "analysis/stat/outermost.h"
 #include "analysis/stat/sampled.h"
-#include "model/figure.h"
+#include "model/cell.h"
 
 /* In the order of the columns. */
 enum trace_metric {

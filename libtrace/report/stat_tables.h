@@ -1,6 +1,6 @@
 /* The tables of trace-stat. Each fills and finishes a new table; 0, or -1. */
-#ifndef CLI_STAT_TABLES_H
-#define CLI_STAT_TABLES_H
+#ifndef TRACE_REPORT_STAT_TABLES_H
+#define TRACE_REPORT_STAT_TABLES_H
 
 #include "analysis/stat/busy.h"
 #include "analysis/stat/census.h"
@@ -8,18 +8,18 @@
 #include "report/table.h"
 
 /* As JSON, it holds all that is needed to merge it again. */
-int cli_write_stats(struct trace_table *table, struct trace_stats *stats);
+int trace_report_stats(struct trace_table *table, struct trace_stats *stats);
 
 /* The limit counts keys, each of which has a row for each power of two. */
-int cli_write_histograms(struct trace_table *table, struct trace_stats *stats, size_t limit);
+int trace_report_histograms(struct trace_table *table, struct trace_stats *stats, size_t limit);
 
 /* Orders the rows by the named column first: busy, if NULL. */
-int cli_write_busy(
+int trace_report_busy(
     struct trace_table *, struct trace_busy *, const char *sort, struct trace_diagnostics *);
 
-int cli_write_census(struct trace_table *table, const struct trace_census *census);
+int trace_report_census(struct trace_table *table, const struct trace_census *census);
 
 /* Writes the first count paths, with a row for each step. */
-int cli_write_paths(struct trace_table *table, const struct trace_paths *paths, size_t count);
+int trace_report_paths(struct trace_table *table, const struct trace_paths *paths, size_t count);
 
 #endif

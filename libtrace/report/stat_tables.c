@@ -1,7 +1,7 @@
-#include "common/stat_tables.h"
+#include "report/stat_tables.h"
 
 #include "analysis/stat/saved.h"
-#include "common/stat_options.h"
+#include "report/key_columns.h"
 
 /* People are spared a column of zeros. */
 static unsigned
@@ -28,7 +28,7 @@ add_saved_columns(struct trace_table *table, const struct trace_stats *stats)
 	trace_buf_free(&by);
 	for (enum trace_saved_extra extra = 0; extra < TRACE_SAVED_EXTRAS; extra++) {
 		if (trace_saved_has(stats, extra)) {
-			cli_add_columns(table, trace_saved_extra_names[extra]);
+			trace_table_add_columns(table, trace_saved_extra_names[extra]);
 			shown |= 1U << extra;
 		}
 	}
@@ -36,10 +36,10 @@ add_saved_columns(struct trace_table *table, const struct trace_stats *stats)
 }
 
 int
-cli_write_stats(struct trace_table *table, struct trace_stats *stats)
+trace_report_stats(struct trace_table *table, struct trace_stats *stats)
 {
-	struct trace_figure *figures =
-	    cli_add_key_columns(table, &stats->keys, TRACE_METRICS + TRACE_SAVED_EXTRAS);
+	struct trace_cell *cells =
+	    trace_report_add_key_columns(table, &stats->keys, TRACE_METRICS + TRACE_SAVED_EXTRAS);
 	unsigned metrics = choose_metrics(table, stats);
 	bool has_shares = stats->type == TRACE_TYPE_SAMPLE && trace_table_is_readable(table);
 	double whole = has_shares ? (double)trace_stats_whole(stats, TRACE_METRIC_TOTAL) : 0;
@@ -47,16 +47,16 @@ cli_write_stats(struct trace_table *table, struct trace_stats *stats)
 	int result = 0;
 
 	for (unsigned rest = metrics; rest != 0; rest &= rest - 1)
-		cli_add_columns(table, trace_metric_names[__builtin_ctz(rest)]);
+		trace_table_add_columns(table, trace_metric_names[__builtin_ctz(rest)]);
 	if (has_shares)
-		cli_add_columns(table, "total% self%");
+		trace_table_add_columns(table, "total% self%");
 
 	unsigned extras = trace_table_is_json(table) ? add_saved_columns(table, stats) : 0;
 
 	for (size_t i = 0; i < stats->keys.rows.count && result == 0 && !trace_table_is_full(table);
 	     i++) {
 		const struct trace_stat_row *row = trace_stats_row(stats, i);
-		struct trace_figure *at = cli_put_key(figures, &stats->keys, &row->key);
+		struct trace_cell *at = trace_report_put_key(cells, &stats->keys, &row->key);
 		int64_t values[TRACE_METRICS];
 
 		trace_stats_measure(stats, row, values);
@@ -64,19 +64,19 @@ cli_write_stats(struct trace_table *table, struct trace_stats *stats)
 			enum trace_metric metric = (enum trace_metric)__builtin_ctz(rest);
 
 			*at++ =
-			    trace_figure_amount(values[metric], trace_stats_is_time(stats, metric));
+			    trace_cell_amount(values[metric], trace_stats_is_time(stats, metric));
 		}
 		if (has_shares) {
-			*at++ = trace_figure_share((double)row->outer.total, whole);
-			*at++ = trace_figure_share((double)row->self, whole);
+			*at++ = trace_cell_share((double)row->outer.total, whole);
+			*at++ = trace_cell_share((double)row->self, whole);
 		}
 		for (unsigned rest = extras; rest != 0; rest &= rest - 1)
-			*at++ = trace_saved_figure(
+			*at++ = trace_saved_cell(
 			    stats, row, (enum trace_saved_extra)__builtin_ctz(rest), &scratch);
-		result = trace_table_add_row(table, figures);
+		result = trace_table_add_row(table, cells);
 	}
 	trace_buf_free(&scratch);
-	free(figures);
+	free(cells);
 	return result < 0 ? -1 : trace_table_finish(table);
 }
 
@@ -88,8 +88,8 @@ octave_of(int64_t value)
 }
 
 static int
-write_histogram(struct trace_table *table, const struct trace_bins *bins, struct trace_figure *row,
-    struct trace_figure *figures)
+write_histogram(struct trace_table *table, const struct trace_bins *bins, struct trace_cell *row,
+    struct trace_cell *cells)
 {
 	static const char bar[] = "##############################";
 	int64_t counts[64] = { 0 }, most = 1;
@@ -104,10 +104,10 @@ write_histogram(struct trace_table *table, const struct trace_bins *bins, struct
 	     bins->total > 0 && octave <= octave_of(bins->max); octave++) {
 		int64_t len = (counts[octave] * (int64_t)strlen(bar) + most - 1) / most;
 
-		figures[0] = trace_figure_duration((int64_t)((1ULL << octave) / 2));
-		figures[1] = trace_figure_duration(octave < 63 ? INT64_C(1) << octave : INT64_MAX);
-		figures[2] = trace_figure_integer(counts[octave]);
-		figures[3] = trace_figure_text((struct trace_str){ bar, (size_t)len });
+		cells[0] = trace_cell_duration((int64_t)((1ULL << octave) / 2));
+		cells[1] = trace_cell_duration(octave < 63 ? INT64_C(1) << octave : INT64_MAX);
+		cells[2] = trace_cell_integer(counts[octave]);
+		cells[3] = trace_cell_text((struct trace_str){ bar, (size_t)len });
 		if (trace_table_add_row(table, row) < 0)
 			return -1;
 	}
@@ -115,21 +115,21 @@ write_histogram(struct trace_table *table, const struct trace_bins *bins, struct
 }
 
 int
-cli_write_histograms(struct trace_table *table, struct trace_stats *stats, size_t limit)
+trace_report_histograms(struct trace_table *table, struct trace_stats *stats, size_t limit)
 {
-	struct trace_figure *figures = cli_add_key_columns(table, &stats->keys, 4);
+	struct trace_cell *cells = trace_report_add_key_columns(table, &stats->keys, 4);
 	int result = 0;
 
-	cli_add_columns(table,
+	trace_table_add_columns(table,
 	    trace_table_is_readable(table) ? "from below count histogram" : "from below count");
 	for (size_t i = 0; i < stats->keys.rows.count && i < limit && result == 0; i++) {
 		const struct trace_stat_row *row = trace_stats_row(stats, i);
 
 		trace_distribution_bins(&row->durations, &stats->bins);
-		result = write_histogram(
-		    table, &stats->bins, figures, cli_put_key(figures, &stats->keys, &row->key));
+		result = write_histogram(table, &stats->bins, cells,
+		    trace_report_put_key(cells, &stats->keys, &row->key));
 	}
-	free(figures);
+	free(cells);
 	return result < 0 ? -1 : trace_table_finish(table);
 }
 
@@ -168,38 +168,39 @@ sort_busy(struct trace_busy *busy, const char *name, struct trace_diagnostics *d
 }
 
 int
-cli_write_busy(struct trace_table *table, struct trace_busy *busy, const char *sort,
+trace_report_busy(struct trace_table *table, struct trace_busy *busy, const char *sort,
     struct trace_diagnostics *diag)
 {
-	struct trace_figure *figures = cli_add_key_columns(table, &busy->keys, BUSY_COLUMNS + 2);
+	struct trace_cell *cells =
+	    trace_report_add_key_columns(table, &busy->keys, BUSY_COLUMNS + 2);
 	int result = sort_busy(busy, sort, diag);
 
-	cli_add_columns(table, "busy idle gaps busy%");
+	trace_table_add_columns(table, "busy idle gaps busy%");
 	if (busy->glob != NULL)
-		cli_add_columns(table, "overlap overlap%");
+		trace_table_add_columns(table, "overlap overlap%");
 	for (size_t i = 0; i < busy->keys.rows.count && result == 0; i++) {
 		const struct trace_key *row = trace_keys_visit(&busy->keys, i);
-		struct trace_figure *at = cli_put_key(figures, &busy->keys, row);
+		struct trace_cell *at = trace_report_put_key(cells, &busy->keys, row);
 		int64_t time = busy_time(busy, BUSY, row), idle = busy_time(busy, IDLE, row);
 		int64_t overlap = busy_time(busy, OVERLAP, row);
 
-		*at++ = trace_figure_duration(time);
-		*at++ = trace_figure_duration(idle);
-		*at++ = trace_figure_duration(busy_time(busy, GAPS, row));
-		*at++ = trace_figure_share((double)time, (double)time + (double)idle);
-		*at++ = trace_figure_duration(overlap);
-		*at = trace_figure_share((double)overlap, (double)time);
-		result = trace_table_add_row(table, figures);
+		*at++ = trace_cell_duration(time);
+		*at++ = trace_cell_duration(idle);
+		*at++ = trace_cell_duration(busy_time(busy, GAPS, row));
+		*at++ = trace_cell_share((double)time, (double)time + (double)idle);
+		*at++ = trace_cell_duration(overlap);
+		*at = trace_cell_share((double)overlap, (double)time);
+		result = trace_table_add_row(table, cells);
 	}
-	free(figures);
+	free(cells);
 	return result < 0 ? -1 : trace_table_finish(table);
 }
 
 static int
-add_property(struct trace_table *table, const char *name, struct trace_figure value)
+add_property(struct trace_table *table, const char *name, struct trace_cell value)
 {
 	return trace_table_add_row(
-	    table, (struct trace_figure[]){ trace_figure_text(trace_str_of(name)), value });
+	    table, (struct trace_cell[]){ trace_cell_text(trace_str_of(name)), value });
 }
 
 static int
@@ -207,14 +208,14 @@ add_counts(struct trace_table *table, const char *const *names, const int64_t *c
 {
 	for (size_t i = 0; i < count; i++) {
 		if (counts[i] > 0 &&
-		    add_property(table, names[i], trace_figure_integer(counts[i])) < 0)
+		    add_property(table, names[i], trace_cell_integer(counts[i])) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 int
-cli_write_census(struct trace_table *table, const struct trace_census *census)
+trace_report_census(struct trace_table *table, const struct trace_census *census)
 {
 	static const char *const names[] = { "inputs", "processes", "threads", "cpus", "names",
 		"levels" };
@@ -223,11 +224,11 @@ cli_write_census(struct trace_table *table, const struct trace_census *census)
 		(int64_t)census->names.count, census->levels };
 	int64_t duration = trace_subtract_clamped(census->last, census->first);
 
-	cli_add_columns(table, "property value");
+	trace_table_add_columns(table, "property value");
 	if (census->has_times &&
-	    (add_property(table, "duration", trace_figure_duration(duration)) < 0 ||
-		add_property(table, "first_ns", trace_figure_integer(census->first)) < 0 ||
-		add_property(table, "last_ns", trace_figure_integer(census->last)) < 0))
+	    (add_property(table, "duration", trace_cell_duration(duration)) < 0 ||
+		add_property(table, "first_ns", trace_cell_integer(census->first)) < 0 ||
+		add_property(table, "last_ns", trace_cell_integer(census->last)) < 0))
 		return -1;
 	if (add_counts(table, names, counts, TRACE_COUNT_OF(names)) < 0 ||
 	    add_counts(table, trace_type_names, census->types, TRACE_TYPES) < 0 ||

@@ -1,6 +1,6 @@
 /* The table of trace-stat --paths. */
-#include "common/stat_options.h"
-#include "common/stat_tables.h"
+#include "report/key_columns.h"
+#include "report/stat_tables.h"
 
 static const char *const lap_names[TRACE_LAPS] = { "from_imp", "from_root", "from_parent", "dur",
 	"to_parent", "to_root", "to_imp" };
@@ -13,7 +13,7 @@ struct path_table {
 	bool is_readable;
 	struct trace_bins bins;
 	struct trace_buf name, place, laps[TRACE_LAPS];
-	struct trace_figure figures[FIRST_COLUMNS + TRACE_LAPS * PERCENTS];
+	struct trace_cell cells[FIRST_COLUMNS + TRACE_LAPS * PERCENTS];
 };
 
 static void
@@ -28,24 +28,24 @@ add_columns(struct path_table *writer)
 		for (size_t i = 0; i < PERCENTS && !writer->is_readable; i++)
 			trace_buf_printf(names, " %s_p%d", lap_names[lap], percents[i]);
 	}
-	cli_add_columns(writer->table, names->bytes);
+	trace_table_add_columns(writer->table, names->bytes);
 }
 
-static struct trace_figure
-name_figure(struct path_table *writer, const struct trace_step *step)
+static struct trace_cell
+name_cell(struct path_table *writer, const struct trace_step *step)
 {
 	writer->name.len = 0;
 	for (uint32_t level = 0; level < step->level && writer->is_readable; level++)
 		trace_buf_puts(&writer->name, "..");
 	trace_buf_put_str(&writer->name, trace_text_str(step->label->name));
-	return trace_figure_text(trace_buf_str(&writer->name));
+	return trace_cell_text(trace_buf_str(&writer->name));
 }
 
-static struct trace_figure
-place_figure(struct trace_buf *text, const struct trace_label *label)
+static struct trace_cell
+place_cell(struct trace_buf *text, const struct trace_label *label)
 {
 	if (label->file == NULL)
-		return (struct trace_figure){ 0 };
+		return (struct trace_cell){ 0 };
 
 	const char *slash = strrchr(label->file->bytes, '/');
 
@@ -53,49 +53,49 @@ place_figure(struct trace_buf *text, const struct trace_label *label)
 	trace_buf_puts(text, slash != NULL ? slash + 1 : label->file->bytes);
 	if (label->line > 0)
 		trace_buf_printf(text, ":%u", label->line);
-	return trace_figure_text(trace_buf_str(text));
+	return trace_cell_text(trace_buf_str(text));
 }
 
 /* All three percentiles in a cell, or one where they agree. As a number, it is never cut. */
-static struct trace_figure
-joined_figure(struct trace_buf *text, const struct trace_bins *bins)
+static struct trace_cell
+joined_cell(struct trace_buf *text, const struct trace_bins *bins)
 {
 	if (bins->total == 0 || bins->min == bins->max)
-		return trace_figure_duration(trace_bins_percentile(bins, percents[0]));
+		return trace_cell_duration(trace_bins_percentile(bins, percents[0]));
 	text->len = 0;
 	for (size_t i = 0; i < PERCENTS; i++) {
 		trace_buf_puts(text, i > 0 ? "/" : "");
 		trace_buf_put_duration(text, trace_bins_percentile(bins, percents[i]));
 	}
-	return (struct trace_figure){ .kind = TRACE_FIGURE_NUMBER, .text = trace_buf_str(text) };
+	return (struct trace_cell){ .kind = TRACE_CELL_NUMBER, .text = trace_buf_str(text) };
 }
 
 static int
 write_step(struct path_table *writer, size_t number, int64_t count, const struct trace_step *step)
 {
-	struct trace_figure *at = writer->figures;
+	struct trace_cell *at = writer->cells;
 
-	*at++ = trace_figure_integer((int64_t)number);
-	*at++ = trace_figure_integer(count);
+	*at++ = trace_cell_integer((int64_t)number);
+	*at++ = trace_cell_integer(count);
 	if (!writer->is_readable)
-		*at++ = trace_figure_integer(step->level);
-	*at++ = name_figure(writer, step);
-	*at++ = place_figure(&writer->place, step->label);
-	*at++ = writer->is_readable ? trace_figure_text(trace_str_of(step->is_important ? "*" : ""))
-				    : trace_figure_integer(step->is_important);
+		*at++ = trace_cell_integer(step->level);
+	*at++ = name_cell(writer, step);
+	*at++ = place_cell(&writer->place, step->label);
+	*at++ = writer->is_readable ? trace_cell_text(trace_str_of(step->is_important ? "*" : ""))
+				    : trace_cell_integer(step->is_important);
 	for (enum trace_lap lap = 0; lap < TRACE_LAPS; lap++) {
 		trace_distribution_bins(&step->laps[lap], &writer->bins);
 		if (writer->is_readable)
-			*at++ = joined_figure(&writer->laps[lap], &writer->bins);
+			*at++ = joined_cell(&writer->laps[lap], &writer->bins);
 		for (size_t i = 0; i < PERCENTS && !writer->is_readable; i++)
-			*at++ = trace_figure_duration(
-			    trace_bins_percentile(&writer->bins, percents[i]));
+			*at++ =
+			    trace_cell_duration(trace_bins_percentile(&writer->bins, percents[i]));
 	}
-	return trace_table_add_row(writer->table, writer->figures);
+	return trace_table_add_row(writer->table, writer->cells);
 }
 
 int
-cli_write_paths(struct trace_table *table, const struct trace_paths *paths, size_t count)
+trace_report_paths(struct trace_table *table, const struct trace_paths *paths, size_t count)
 {
 	struct path_table writer = { .table = table,
 		.is_readable = trace_table_is_readable(table) };

@@ -1,0 +1,80 @@
+/* One value of a field or a table. It knows its unit, so each output can show it its own way. */
+#ifndef TRACE_MODEL_CELL_H
+#define TRACE_MODEL_CELL_H
+
+#include <tracepipe/event.h>
+
+#include "base/buf.h"
+
+enum trace_cell_kind {
+	TRACE_CELL_ABSENT,
+	TRACE_CELL_TEXT,   /* valid UTF-8 */
+	TRACE_CELL_NUMBER, /* its text is a JSON number */
+	TRACE_CELL_JSON,   /* its text is any other JSON, on one line */
+	TRACE_CELL_INTEGER,
+	TRACE_CELL_DURATION, /* in nanoseconds */
+	TRACE_CELL_PERCENT,  /* finite */
+};
+
+/* All zeros is absent. */
+struct trace_cell {
+	enum trace_cell_kind kind;
+	bool is_change; /* for people, a positive one has a plus sign */
+	union {
+		struct trace_str text; /* borrowed, and unescaped */
+		int64_t integer;
+		double percent;
+	};
+};
+
+/* Each of these gives an absent cell for an absent string, TRACE_NONE or a whole of zero. */
+static inline struct trace_cell
+trace_cell_text(struct trace_str text)
+{
+	return (struct trace_cell){
+		.kind = text.bytes != NULL ? TRACE_CELL_TEXT : TRACE_CELL_ABSENT, .text = text
+	};
+}
+
+static inline struct trace_cell
+trace_cell_amount(int64_t amount, bool is_time)
+{
+	enum trace_cell_kind kind = is_time ? TRACE_CELL_DURATION : TRACE_CELL_INTEGER;
+
+	return (struct trace_cell){ .kind = amount != TRACE_NONE ? kind : TRACE_CELL_ABSENT,
+		.integer = amount };
+}
+
+static inline struct trace_cell
+trace_cell_integer(int64_t integer)
+{
+	return trace_cell_amount(integer, false);
+}
+
+static inline struct trace_cell
+trace_cell_duration(int64_t ns)
+{
+	return trace_cell_amount(ns, true);
+}
+
+static inline struct trace_cell
+trace_cell_share(double part, double whole)
+{
+	if (whole == 0)
+		return (struct trace_cell){ 0 };
+	return (struct trace_cell){ .kind = TRACE_CELL_PERCENT, .percent = 100 * part / whole };
+}
+
+static inline bool
+trace_cell_is_numeric(const struct trace_cell *cell)
+{
+	return cell->kind == TRACE_CELL_NUMBER || cell->kind >= TRACE_CELL_INTEGER;
+}
+
+/* Writes it for people, such as "12.3ms" or "+4.5%", with control characters escaped. */
+void trace_cell_put_readable(struct trace_buf *buf, const struct trace_cell *cell);
+
+/* Writes a numeric one as a JSON number, with no unit. */
+void trace_cell_put_number(struct trace_buf *buf, const struct trace_cell *cell);
+
+#endif
