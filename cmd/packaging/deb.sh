@@ -6,6 +6,8 @@ umask 022
 tree=$(realpath "$1") version=$2 output=$3
 doc=$tree/usr/share/doc/tracepipe
 maintainer=${DEB_MAINTAINER:-'The tracepipe authors <tracepipe@example.org>'}
+# The tools load these on first use, so dpkg-shlibdeps does not see them.
+loaded_libraries=libarchive13
 
 write_documents() {
     cp LICENSE "$doc/copyright"
@@ -38,7 +40,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$tree/usr" | cut -f1)
-Depends: $depends
+Depends: $depends, $loaded_libraries
 Suggests: libyajl-dev, libzstd-dev, zlib1g-dev, libdw-dev, libelf-dev, libiberty-dev, systemtap-sdt-dev
 Section: devel
 Priority: optional

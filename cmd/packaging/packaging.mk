@@ -98,12 +98,20 @@ deb:
 	    ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
 	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $(PACKAGING)/deb.sh $(BUILD)/deb/tree $(VERSION) $(DEB)
 
-# The same objects, linked so that they need no library where they run. libdw brings two more.
-# The linker warns of SQLite's dlopen(), which only extensions would use, and none is ever loaded.
+# Tools that need no library where they run. They share the objects of the usual tools, except for
+# those that would load a library on first use (see libtrace/base/library.h).
+# The linker warns of dlopen(), but a static tool never calls it.
 STATIC_TOOLS = $(TOOL_NAMES:%=$(BUILD)/static/bin/%)
+STATIC_OBJECTS := $(patsubst %.c,$(BUILD)/obj/static/%.o, \
+	$(shell grep -l '^TRACE_[A-Z_]*LIBRARY' $(LIB_SOURCES)))
+STATIC_LIBS = -larchive -lnettle $(LIBS) -lbz2 -llzma
 
 static: $(STATIC_TOOLS)
 
-$(BUILD)/static/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY)
+$(BUILD)/obj/static/%.o: %.c
 	@mkdir -p $(@D)
-	$(LINK) -static -s -o $@ $^ $(LIBS) -lbz2 -llzma $(LDLIBS)
+	$(COMPILE) -DTRACE_STATIC -MMD -MP -c -o $@ $<
+
+$(BUILD)/static/bin/%: $(BUILD)/obj/cmd/%.o $(STATIC_OBJECTS) $(COMMON) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -static -s -o $@ $^ $(STATIC_LIBS) $(LDLIBS)
