@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/temp_name.h"
+#include "base/memory.h"
 
 /* Whether a failed call may be repeated. An inherited descriptor may be non-blocking. */
 static int
@@ -56,37 +56,6 @@ trace_write_all(int fd, const void *bytes, size_t len)
 			return -1;
 	}
 	return 0;
-}
-
-const char *
-trace_temp_directory(void)
-{
-	const char *directory = getenv("TMPDIR");
-
-	return directory != NULL && directory[0] != '\0' ? directory : "/tmp";
-}
-
-int
-trace_temp_file(void)
-{
-	int fd = open(trace_temp_directory(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-
-	if (fd >= 0 || errno != EOPNOTSUPP)
-		return fd;
-
-	char *path = trace_temp_name_new(trace_temp_directory());
-
-	fd = open(path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-	trace_temp_name_free(path);
-	return fd;
-}
-
-int
-trace_fail_temp_file(struct trace_diagnostics *diag)
-{
-	return trace_fail_errno(diag,
-	    "%s: cannot use a temporary file there (set TMPDIR to move it)",
-	    trace_temp_directory());
 }
 
 char *

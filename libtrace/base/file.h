@@ -6,8 +6,6 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/diagnostics.h"
-
 /* Reads once, past interruptions. */
 ssize_t trace_read_some(int fd, void *bytes, size_t max);
 
@@ -15,15 +13,6 @@ ssize_t trace_read_some(int fd, void *bytes, size_t max);
 int trace_read_at(int fd, void *bytes, size_t len, uint64_t offset);
 
 int trace_write_all(int fd, const void *bytes, size_t len);
-
-/* $TMPDIR, or /tmp. */
-const char *trace_temp_directory(void);
-
-/* Opens a file there that has no name, so that nothing stays behind. Gives its descriptor. */
-int trace_temp_file(void);
-
-/* Reports errno as the failure of such a file. Gives -1. */
-int trace_fail_temp_file(struct trace_diagnostics *diag);
 
 /* The path of a name in a directory. The caller frees it. */
 char *trace_join_path(const char *directory, const char *name);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/memory.h"
 
 /* More than any tool has at once. One that finds no room is only not removed in an emergency. */
 static const char *_Atomic names[512];

@@ -155,17 +155,9 @@ pack(struct trace_job *job)
 static int
 spill(struct trace_shelf *shelf, struct trace_piece *piece)
 {
-	if (!shelf->has_spill) {
-		shelf->spill_fd = trace_temp_file();
-		shelf->has_spill = shelf->spill_fd >= 0;
-	}
-	if (!shelf->has_spill || trace_write_all(shelf->spill_fd, piece->bytes, piece->len) < 0) {
-		return trace_fail_errno(shelf->diag,
-		    "%s: cannot spill (set TMPDIR to a folder with room, or raise --memory)",
-		    trace_temp_directory());
-	}
-	piece->spill_offset = shelf->spill_bytes;
-	shelf->spill_bytes += piece->len;
+	piece->spill_offset = shelf->spill.len;
+	if (trace_spill_append(&shelf->spill, piece->bytes, piece->len, shelf->diag) < 0)
+		return -1;
 	shelf->encoded_bytes -= piece->len;
 	free(piece->bytes);
 	piece->bytes = NULL;
@@ -304,7 +296,7 @@ read_back(const struct trace_shelf *shelf, const struct trace_piece *piece)
 	char *bytes = trace_alloc(piece->len);
 	struct trace_batch *batch = NULL;
 
-	if (trace_read_at(shelf->spill_fd, bytes, piece->len, piece->spill_offset) == 0) {
+	if (trace_read_at(shelf->spill.fd, bytes, piece->len, piece->spill_offset) == 0) {
 		batch = trace_block_decode((struct trace_str){ bytes, piece->len }, true).batch;
 		errno = EIO;
 	}
@@ -348,6 +340,5 @@ trace_shelf_free(struct trace_shelf *shelf)
 		trace_shelf_discard(shelf, shelf->pieces.items[i].pointer);
 	free(shelf->pieces.items);
 	free(shelf->sources.items);
-	if (shelf->has_spill)
-		close(shelf->spill_fd);
+	trace_spill_close(&shelf->spill);
 }

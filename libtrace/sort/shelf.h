@@ -7,6 +7,7 @@
 
 #include "base/diagnostics.h"
 #include "base/heap.h"
+#include "base/spill_file.h"
 #include "base/workers.h"
 #include "sort/order.h"
 
@@ -49,9 +50,7 @@ struct trace_shelf {
 	struct trace_queue packing;
 	uint64_t next_rank;
 	size_t plain_bytes, encoded_bytes;
-	bool has_spill;
-	int spill_fd;
-	uint64_t spill_bytes;
+	struct trace_spill_file spill;
 };
 
 /* Takes over the batch. A run of 0 is one of its own. These give 0, or -1 if a spill fails. */

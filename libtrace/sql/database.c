@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/replace.h"
+#include "base/spill_file.h"
 #include "base/temp_name.h"
 #include "sql/dialect.h"
 #include "sql/file.h"

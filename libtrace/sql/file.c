@@ -7,8 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/replace.h"
+#include "base/file.h"
+#include "base/spill_file.h"
 #include "sql/schema.h"
 
 /* The start of every SQLite file, in big-endian. SQLite itself may write to what it opens. */

@@ -1,6 +1,6 @@
 #include "sql/loader.h"
 
-#include "base/file.h"
+#include "base/spill_file.h"
 #include "model/fields.h"
 #include "model/value.h"
 #include "sql/flows.h"

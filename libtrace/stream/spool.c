@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/spill_file.h"
 #include "stream/reader.h"
 #include "stream/writer.h"
 
@@ -10,7 +10,7 @@ struct trace_spool {
 	struct trace_diagnostics *diag;
 	/* The stream would carry the run's counts, and reading it back would double them. */
 	struct trace_diagnostics own_diag;
-	int fd;
+	struct trace_spill_file file;
 	struct trace_output *output;
 	struct trace_stage *writer; /* NULL until the first batch */
 };
@@ -18,10 +18,10 @@ struct trace_spool {
 static void
 open_file(struct trace_spool *spool)
 {
-	spool->fd = trace_temp_file();
-	if (spool->fd < 0)
+	if (trace_spill_append(&spool->file, "", 0, spool->diag) < 0)
 		return;
-	spool->output = trace_output_of_fd(spool->fd, trace_temp_directory(), &spool->own_diag);
+	spool->output =
+	    trace_output_of_fd(spool->file.fd, trace_temp_directory(), &spool->own_diag);
 	spool->writer = trace_writer_new(spool->output, NULL);
 	spool->writer->diag = &spool->own_diag;
 }
@@ -54,11 +54,11 @@ trace_spool_replay(struct trace_spool *spool, struct trace_stage *stage)
 		return 0;
 	if (trace_stages_finish(spool->writer) < 0 || trace_output_flush(spool->output) < 0)
 		return pass_failure_on(spool);
-	if (lseek(spool->fd, 0, SEEK_SET) < 0)
+	if (lseek(spool->file.fd, 0, SEEK_SET) < 0)
 		return trace_fail_temp_file(spool->diag);
 
 	struct trace_import import = { .source =
-					   trace_source_new(spool->fd, name, &spool->own_diag),
+					   trace_source_new(spool->file.fd, name, &spool->own_diag),
 		.name = name,
 		.opts = &(struct trace_import_opts){ 0 },
 		.diag = &spool->own_diag,
@@ -77,7 +77,6 @@ trace_spool_new(struct trace_diagnostics *diag)
 	struct trace_spool *spool = TRACE_NEW(struct trace_spool);
 
 	spool->diag = diag;
-	spool->fd = -1;
 	return spool;
 }
 
@@ -88,7 +87,6 @@ trace_spool_free(struct trace_spool *spool)
 		return;
 	trace_stages_free(spool->writer);
 	trace_output_free(spool->output);
-	if (spool->fd >= 0)
-		close(spool->fd);
+	trace_spill_close(&spool->file);
 	free(spool);
 }

@@ -141,7 +141,7 @@ START_TEST(a_failed_spill_is_told)
 		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
 	    -1);
 	unsetenv("TMPDIR");
-	ck_assert_ptr_nonnull(strstr(diag.error, "/nonexistent: cannot spill"));
+	ck_assert_ptr_nonnull(strstr(diag.error, "/nonexistent: cannot use a temporary file"));
 	trace_batch_free(events);
 	trace_batch_free(got);
 }

@@ -1,15 +1,13 @@
 #include "analysis/select/periods.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
+#include "base/spill_file.h"
 
 enum { PAGE_PERIODS = 4096 };
 
 /* The periods are disjoint and in order. Every page but the last is full. */
 struct trace_periods {
 	struct trace_diagnostics *diag;
-	int fd; /* -1 while there is one page at most */
+	struct trace_spill_file file;
 	size_t count;
 	TRACE_ARRAY(int64_t) page_starts;
 	size_t page_number;
@@ -18,28 +16,21 @@ struct trace_periods {
 };
 
 static int
-save_page(struct trace_periods *periods)
-{
-	if (periods->fd < 0)
-		periods->fd = trace_temp_file();
-	if (periods->fd < 0 ||
-	    lseek(periods->fd, (off_t)(periods->page_number * sizeof(periods->page)), SEEK_SET) < 0)
-		return -1;
-	periods->is_dirty = false;
-	return trace_write_all(periods->fd, periods->page, sizeof(periods->page));
-}
-
-static int
 turn_to_page(struct trace_periods *periods, size_t number)
 {
 	size_t bytes = sizeof(periods->page);
 
 	if (number == periods->page_number)
 		return 0;
-	if ((periods->is_dirty && save_page(periods) < 0) ||
-	    (number * PAGE_PERIODS < periods->count &&
-		trace_read_at(periods->fd, periods->page, bytes, number * bytes) < 0))
-		return trace_fail_temp_file(periods->diag);
+	if (periods->is_dirty &&
+	    trace_spill_write(&periods->file, periods->page, bytes, periods->page_number * bytes,
+		periods->diag) < 0)
+		return -1;
+	if (number * PAGE_PERIODS < periods->count &&
+	    trace_spill_read(&periods->file, periods->page, bytes, number * bytes, periods->diag) <
+		0)
+		return -1;
+	periods->is_dirty = false;
 	periods->page_number = number;
 	return 0;
 }
@@ -111,7 +102,6 @@ trace_periods_new(struct trace_diagnostics *diag)
 	struct trace_periods *periods = TRACE_NEW(struct trace_periods);
 
 	periods->diag = diag;
-	periods->fd = -1;
 	return periods;
 }
 
@@ -120,8 +110,7 @@ trace_periods_free(struct trace_periods *periods)
 {
 	if (periods == NULL)
 		return;
-	if (periods->fd >= 0)
-		close(periods->fd);
+	trace_spill_close(&periods->file);
 	free(periods->page_starts.items);
 	free(periods);
 }

@@ -1,9 +1,5 @@
 #include "analysis/stat/backlog.h"
 
-#include <unistd.h>
-
-#include "base/file.h"
-
 enum { MAX_HELD_BYTES = 16 << 20, RECORDS_PER_READ = 8192 };
 
 int
@@ -15,11 +11,8 @@ trace_backlog_add(struct trace_backlog *backlog, const void *records, size_t cou
 	trace_buf_put(newest, records, count * backlog->record_bytes);
 	if (newest->len < MAX_HELD_BYTES)
 		return 0;
-	if (backlog->file_bytes == 0 && (backlog->fd = trace_temp_file()) < 0)
-		return trace_fail_temp_file(diag);
-	backlog->file_bytes += newest->len;
-	if (trace_write_all(backlog->fd, newest->bytes, newest->len) < 0)
-		return trace_fail_temp_file(diag);
+	if (trace_spill_append(&backlog->older, newest->bytes, newest->len, diag) < 0)
+		return -1;
 	newest->len = 0;
 	return 0;
 }
@@ -30,7 +23,7 @@ trace_backlog_replay(struct trace_backlog *backlog,
 {
 	struct trace_buf *newest = &backlog->newest;
 
-	for (uint64_t unread = backlog->file_bytes;;) {
+	for (uint64_t unread = backlog->older.len;;) {
 		for (; newest->len > 0; newest->len -= backlog->record_bytes)
 			visit(context, newest->bytes + newest->len - backlog->record_bytes);
 		if (unread == 0)
@@ -39,8 +32,9 @@ trace_backlog_replay(struct trace_backlog *backlog,
 		size_t len = TRACE_MIN(unread, RECORDS_PER_READ * backlog->record_bytes);
 
 		unread -= len;
-		if (trace_read_at(backlog->fd, trace_buf_room(newest, len), len, unread) < 0)
-			return trace_fail_temp_file(diag);
+		if (trace_spill_read(
+			&backlog->older, trace_buf_room(newest, len), len, unread, diag) < 0)
+			return -1;
 		newest->len = len;
 	}
 	trace_backlog_free(backlog);
@@ -50,8 +44,6 @@ trace_backlog_replay(struct trace_backlog *backlog,
 void
 trace_backlog_free(struct trace_backlog *backlog)
 {
-	if (backlog->file_bytes > 0)
-		close(backlog->fd);
-	backlog->file_bytes = 0;
+	trace_spill_close(&backlog->older);
 	trace_buf_free(&backlog->newest);
 }

@@ -6,14 +6,13 @@
 #define TRACE_ANALYSIS_STAT_BACKLOG_H
 
 #include "base/buf.h"
-#include "base/diagnostics.h"
+#include "base/spill_file.h"
 
 /* Empty when all but record_bytes is zero. */
 struct trace_backlog {
 	size_t record_bytes;
 	struct trace_buf newest;
-	int fd;
-	uint64_t file_bytes; /* the file is open if there are any */
+	struct trace_spill_file older;
 };
 
 /* Adds whole records. This and the next give 0, or -1 after trace_fail(). */

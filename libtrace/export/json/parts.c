@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/output.h"
 #include "base/replace.h"
+#include "base/spill_file.h"
 #include "export/json/event.h"
 #include "export/json/members.h"
 #include "stream/parts.h"
@@ -34,9 +34,9 @@ struct trace_json_parts {
 	struct closing first, later;
 	uint32_t shared_count;
 
-	int fd;
-	uint64_t hash;                /* of all that is in the file, which names the trace */
-	uint64_t spooled, part_start; /* offsets in it */
+	struct trace_spill_file file;
+	uint64_t hash;       /* of all that is in the file, which names the trace */
+	uint64_t part_start; /* an offset in it */
 	TRACE_ARRAY(uint64_t) part_ends;
 };
 
@@ -97,7 +97,7 @@ uint64_t
 trace_json_parts_bytes(struct trace_json_parts *parts)
 {
 	return FRAME_BYTES + parts->names.len + closing_of(parts, parts->part_ends.count).len +
-	    (parts->spooled - parts->part_start) + parts->piece.len;
+	    (parts->file.len - parts->part_start) + parts->piece.len;
 }
 
 static int
@@ -106,11 +106,8 @@ spool_piece(struct trace_json_parts *parts)
 	struct trace_str piece = trace_buf_str(&parts->piece);
 
 	parts->hash = trace_hash_mix(parts->hash, trace_hash(piece));
-	parts->spooled += piece.len;
 	parts->piece.len = 0;
-	return trace_write_all(parts->fd, piece.bytes, piece.len) < 0
-	    ? trace_fail_temp_file(parts->diag)
-	    : 0;
+	return trace_spill_append(&parts->file, piece.bytes, piece.len, parts->diag);
 }
 
 int
@@ -128,7 +125,7 @@ trace_json_parts_cut(struct trace_json_parts *parts)
 		    "--split gives more than %d parts; ask for larger ones", MAX_PARTS);
 	if (spool_piece(parts) < 0)
 		return -1;
-	*TRACE_PUSH(parts->part_ends) = parts->part_start = parts->spooled;
+	*TRACE_PUSH(parts->part_ends) = parts->part_start = parts->file.len;
 	return 0;
 }
 
@@ -164,8 +161,8 @@ copy_events(struct trace_json_parts *parts, size_t index, struct trace_output *o
 		return -1;
 	for (size_t len; at < end; at += len) {
 		len = (size_t)TRACE_MIN(end - at, PIECE_BYTES);
-		if (trace_read_at(parts->fd, piece, len, at) < 0)
-			return trace_fail_temp_file(parts->diag);
+		if (trace_spill_read(&parts->file, piece, len, at, parts->diag) < 0)
+			return -1;
 		if (trace_output_write(output, (struct trace_str){ piece, len }) < 0)
 			return -1;
 	}
@@ -251,18 +248,10 @@ trace_json_parts_new(const char *path, struct trace_diagnostics *diag)
 	if (check_path(path, diag) < 0)
 		return NULL;
 
-	int fd = trace_temp_file();
-
-	if (fd < 0) {
-		trace_fail_temp_file(diag);
-		return NULL;
-	}
-
 	struct trace_json_parts *parts = TRACE_NEW(struct trace_json_parts);
 
 	parts->path = path;
 	parts->diag = diag;
-	parts->fd = fd;
 	return parts;
 }
 
@@ -277,6 +266,6 @@ trace_json_parts_free(struct trace_json_parts *parts)
 	trace_json_members_free(&parts->first.members);
 	trace_json_members_free(&parts->later.members);
 	free(parts->part_ends.items);
-	close(parts->fd);
+	trace_spill_close(&parts->file);
 	free(parts);
 }

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/codec.h"
-#include "base/file.h"
 #include "base/limits.h"
+#include "base/spill_file.h"
 #include "import/perf/backlog.h"
 #include "import/perf/header.h"
 #include "import/perf/perf.h"
@@ -314,16 +314,15 @@ read_file(struct reader *reader, int fd)
 }
 
 static int
-copy_source(struct trace_import *import, int fd)
+copy_source(struct trace_import *import, struct trace_spill_file *copy)
 {
 	for (struct trace_str bytes;; trace_source_skip(import->source, bytes.len)) {
 		if (trace_source_peek(import->source, BLOCK_BYTES, &bytes) < 0)
 			return -1;
 		if (bytes.len == 0)
 			return 0;
-		if (fd < 0 || trace_write_all(fd, bytes.bytes, bytes.len) < 0)
-			return trace_fail_errno(import->diag, "%s: cannot keep a copy in %s",
-			    import->name, trace_temp_directory());
+		if (trace_spill_append(copy, bytes.bytes, bytes.len, import->diag) < 0)
+			return -1;
 	}
 }
 
@@ -331,11 +330,10 @@ copy_source(struct trace_import *import, int fd)
 static int
 read_copy(struct reader *reader)
 {
-	int fd = trace_temp_file();
-	int status = copy_source(reader->import, fd) < 0 ? -1 : read_file(reader, fd);
+	struct trace_spill_file copy = { 0 };
+	int status = copy_source(reader->import, &copy) < 0 ? -1 : read_file(reader, copy.fd);
 
-	if (fd >= 0)
-		close(fd);
+	trace_spill_close(&copy);
 	return status;
 }
 
