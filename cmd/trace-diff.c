@@ -13,8 +13,9 @@
 
 /* An amount of the metric, or a share of the old whole. */
 struct min_delta {
-	enum { DEFAULT, PLAIN, TIME, MILLIPERCENT } unit;
+	enum { DEFAULT, ABSOLUTE, MILLIPERCENT } kind;
 	int64_t amount;
+	enum trace_unit unit; /* of an absolute amount */
 };
 
 struct config {
@@ -59,13 +60,12 @@ set_min_delta(const struct cli_option *option, const char *text, void *target)
 	struct min_delta *least = target;
 	struct trace_str given = trace_str_of(text);
 
-	least->unit = parse_percent(given, &least->amount) ? MILLIPERCENT
-	    : trace_parse_integer(given, &least->amount)   ? PLAIN
-	    : trace_parse_duration(given, &least->amount)  ? TIME
-							   : DEFAULT;
-	if (least->unit == DEFAULT || least->amount < 0) {
+	least->kind = parse_percent(given, &least->amount)            ? MILLIPERCENT
+	    : trace_parse_amount(given, &least->amount, &least->unit) ? ABSOLUTE
+								      : DEFAULT;
+	if (least->kind == DEFAULT || least->amount < 0) {
 		cli_usage(
-		    "--%s: cannot read \"%s\"; write a time (5ms), a count (100) or a share of the whole (1%%)",
+		    "--%s: cannot read \"%s\"; write a time (5ms), a size (64M), a count (100) or a share of the whole (1%%)",
 		    option->name, text);
 	}
 }
@@ -207,15 +207,15 @@ settle_min_delta(
 {
 	struct min_delta least = config->min_delta;
 
-	if (least.unit == DEFAULT)
-		least = (struct min_delta){ MILLIPERCENT, 1000 };
-	if (least.unit == PLAIN && diff->is_time && least.amount != 0)
-		return trace_fail(diag, "--min-delta: a time needs a unit, such as 5ms or 250us");
-	if (least.unit == TIME && !diff->is_time)
-		return trace_fail(diag,
-		    "--min-delta: the metric is no time; write a count (100) or a share (1%%)");
+	if (least.kind == DEFAULT)
+		least = (struct min_delta){ .kind = MILLIPERCENT, .amount = 1000 };
+
+	const char *mismatch = trace_amount_mismatch(least.amount, least.unit, diff->unit);
+
+	if (least.kind == ABSOLUTE && mismatch != NULL)
+		return trace_fail(diag, "--min-delta: %s", mismatch);
 	config->gate.min_delta = least.amount;
-	if (least.unit == MILLIPERCENT) {
+	if (least.kind == MILLIPERCENT) {
 		long double share =
 		    (long double)diff->wholes[TRACE_SIDE_OLD] * least.amount / 100000;
 
@@ -301,7 +301,7 @@ main(int argc, char *argv[])
 		cli_usage("give two inputs, OLD and NEW; each may be a directory");
 	if (strcmp(paths[TRACE_SIDE_OLD], "-") == 0 && strcmp(paths[TRACE_SIDE_NEW], "-") == 0)
 		cli_usage("only one side can be standard input");
-	if (config.min_delta.unit != DEFAULT && !config.gate.is_set)
+	if (config.min_delta.kind != DEFAULT && !config.gate.is_set)
 		cli_usage("--min-delta goes with --fail-over");
 	if (cli.inputs.offsets.count > 0)
 		cli_usage(

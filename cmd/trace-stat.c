@@ -113,14 +113,15 @@ check_budgets(struct cli *cli, const struct budgets *budgets, struct trace_stats
 
 	for (size_t b = 0; b < budgets->count && result == 0; b++) {
 		const struct trace_budget *budget = &budgets->items[b];
-		bool is_time = trace_stats_is_time(stats, budget->metric), has_value = false;
+		enum trace_unit unit = trace_stats_unit(stats, budget->metric);
+		bool is_time = unit == TRACE_UNIT_NANOSECONDS, has_value = false;
 		bool is_empty = stats->type == TRACE_TYPE_INSTANT && is_time;
 
 		result = is_empty ? 0 : trace_budget_suit(budget, stats, &cli->diag);
 		for (size_t i = 0; i < stats->keys.rows.count && result == 0 && !is_empty; i++) {
 			const struct trace_stat_row *row = trace_stats_row(stats, i);
 			int64_t value = trace_stats_value(stats, row, budget->metric);
-			struct trace_cell cell = trace_cell_amount(value, is_time);
+			struct trace_cell cell = trace_cell_amount(value, unit);
 
 			has_value |= value != TRACE_NONE && (row->count > 0 || !is_time);
 			if (!trace_budget_is_broken(budget, value))

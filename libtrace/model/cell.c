@@ -53,6 +53,8 @@ trace_cell_put_readable(struct trace_buf *buf, const struct trace_cell *cell)
 		trace_buf_putc(buf, '%');
 	} else if (cell->kind == TRACE_CELL_DURATION) {
 		trace_buf_put_duration(buf, cell->integer);
+	} else if (cell->kind == TRACE_CELL_SIZE) {
+		trace_buf_put_amount(buf, cell->integer, TRACE_UNIT_BYTES);
 	} else if (cell->kind == TRACE_CELL_INTEGER) {
 		trace_buf_put_int(buf, cell->integer);
 	} else {

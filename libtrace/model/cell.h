@@ -4,7 +4,7 @@
 
 #include <tracepipe/event.h>
 
-#include "base/buf.h"
+#include "model/unit.h"
 
 enum trace_cell_kind {
 	TRACE_CELL_ABSENT,
@@ -13,6 +13,7 @@ enum trace_cell_kind {
 	TRACE_CELL_JSON,   /* its text is any other JSON, on one line */
 	TRACE_CELL_INTEGER,
 	TRACE_CELL_DURATION, /* in nanoseconds */
+	TRACE_CELL_SIZE,     /* in bytes */
 	TRACE_CELL_PERCENT,  /* finite */
 };
 
@@ -37,9 +38,11 @@ trace_cell_text(struct trace_str text)
 }
 
 static inline struct trace_cell
-trace_cell_amount(int64_t amount, bool is_time)
+trace_cell_amount(int64_t amount, enum trace_unit unit)
 {
-	enum trace_cell_kind kind = is_time ? TRACE_CELL_DURATION : TRACE_CELL_INTEGER;
+	enum trace_cell_kind kind = unit == TRACE_UNIT_NANOSECONDS ? TRACE_CELL_DURATION
+	    : unit == TRACE_UNIT_BYTES                             ? TRACE_CELL_SIZE
+								   : TRACE_CELL_INTEGER;
 
 	return (struct trace_cell){ .kind = amount != TRACE_NONE ? kind : TRACE_CELL_ABSENT,
 		.integer = amount };
@@ -48,13 +51,13 @@ trace_cell_amount(int64_t amount, bool is_time)
 static inline struct trace_cell
 trace_cell_integer(int64_t integer)
 {
-	return trace_cell_amount(integer, false);
+	return trace_cell_amount(integer, TRACE_UNIT_COUNT);
 }
 
 static inline struct trace_cell
 trace_cell_duration(int64_t ns)
 {
-	return trace_cell_amount(ns, true);
+	return trace_cell_amount(ns, TRACE_UNIT_NANOSECONDS);
 }
 
 static inline struct trace_cell

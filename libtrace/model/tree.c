@@ -195,20 +195,13 @@ trace_tree_is_of_slices(const struct trace_tree *tree)
 	return trace_str_is(trace_text_str(tree->measure), TRACE_TREE_OF_SLICES);
 }
 
-bool
-trace_tree_cost_is_time(const struct trace_tree *tree)
+enum trace_unit
+trace_tree_cost_unit(const struct trace_tree *tree)
 {
 	const int64_t *leaf = tree->nodes.items[tree->nodes.count - 1].self;
 
-	return trace_tree_is_of_slices(tree) ||
-	    trace_sampled_cost_is_time(
-		trace_text_str(tree->measure), leaf[TRACE_COST], leaf[TRACE_COUNT]);
-}
-
-bool
-trace_sampled_cost_is_time(struct trace_str event, int64_t cost, int64_t count)
-{
-	return cost != count &&
-	    (trace_str_is(event, "v8") || trace_str_starts_with(event, TRACE_STR("cpu-clock")) ||
-		trace_str_starts_with(event, TRACE_STR("task-clock")));
+	if (trace_tree_is_of_slices(tree))
+		return TRACE_UNIT_NANOSECONDS;
+	return trace_sampled_unit(
+	    trace_text_str(tree->measure), leaf[TRACE_COST], leaf[TRACE_COUNT]);
 }

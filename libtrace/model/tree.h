@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "model/batch.h"
+#include "model/unit.h"
 
 /* What a tree of slices measures, and one of samples that name no event. */
 #define TRACE_TREE_OF_SLICES "slices"
@@ -115,9 +116,6 @@ void trace_tree_settle(struct trace_tree *tree);
 uint32_t trace_tree_next(const struct trace_tree *tree, uint32_t node);
 
 bool trace_tree_is_of_slices(const struct trace_tree *tree);
-bool trace_tree_cost_is_time(const struct trace_tree *tree);
-
-/* A clock's period is in nanoseconds, but samples that state none cost 1 each. */
-bool trace_sampled_cost_is_time(struct trace_str event, int64_t cost, int64_t count);
+enum trace_unit trace_tree_cost_unit(const struct trace_tree *tree);
 
 #endif

@@ -17,7 +17,7 @@ amount_cell(const struct trace_diff *diff, int64_t amount, enum trace_side side)
 {
 	if (diff->is_normalized && amount != TRACE_NONE)
 		return trace_cell_share((double)amount, (double)diff->wholes[side]);
-	return trace_cell_amount(amount, diff->is_time);
+	return trace_cell_amount(amount, diff->unit);
 }
 
 static const char *
@@ -42,7 +42,7 @@ put_cells(const struct trace_diff *diff, const struct trace_diff_row *row, struc
 	cells[NEW] = amount_cell(diff, trace_diff_value(diff, row, TRACE_SIDE_NEW), TRACE_SIDE_NEW);
 	cells[DELTA] = diff->is_normalized
 	    ? trace_cell_share((double)delta, (double)diff->wholes[TRACE_SIDE_OLD])
-	    : trace_cell_amount((int64_t)delta, diff->is_time);
+	    : trace_cell_amount((int64_t)delta, diff->unit);
 	cells[CHANGE] = trace_cell_share((double)delta, (double)TRACE_MAX(before, 0));
 	cells[DELTA].is_change = cells[CHANGE].is_change = true;
 	cells[STATUS] = trace_cell_text(trace_str_of(status_of(row, delta)));

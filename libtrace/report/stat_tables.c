@@ -63,8 +63,7 @@ trace_report_stats(struct trace_table *table, struct trace_stats *stats)
 		for (unsigned rest = metrics; rest != 0; rest &= rest - 1) {
 			enum trace_metric metric = (enum trace_metric)__builtin_ctz(rest);
 
-			*at++ =
-			    trace_cell_amount(values[metric], trace_stats_is_time(stats, metric));
+			*at++ = trace_cell_amount(values[metric], trace_stats_unit(stats, metric));
 		}
 		if (has_shares) {
 			*at++ = trace_cell_share((double)row->outer.total, whole);

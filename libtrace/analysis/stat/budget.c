@@ -25,14 +25,13 @@ trace_budget_parse(struct trace_budget *budget, const char *text, struct trace_d
 
 	struct trace_str limit = trace_str_trim(trace_str_of(sign + 1 + budget->fails_at));
 
-	if (!trace_parse_integer(limit, &budget->limit)) {
-		if (trace_metric_is_count(budget->metric))
-			return refuse(text, "the limit of a count is a whole number", diag);
-		if (!trace_parse_duration(limit, &budget->limit))
-			return refuse(
-			    text, "the limit is no time with a unit (ns, us, ms, s, m or h)", diag);
-		budget->has_unit = true;
-	}
+	bool is_amount = trace_parse_amount(limit, &budget->limit, &budget->unit);
+
+	if (trace_metric_is_count(budget->metric) && budget->unit != TRACE_UNIT_COUNT)
+		return refuse(text, "the limit of a count is a whole number", diag);
+	if (!is_amount)
+		return refuse(text,
+		    "the limit is no time with a unit (ns, us, ms, s, m or h), and no size", diag);
 	return 0;
 }
 
@@ -40,16 +39,12 @@ int
 trace_budget_suit(
     const struct trace_budget *budget, struct trace_stats *stats, struct trace_diagnostics *diag)
 {
-	bool is_time = trace_stats_is_time(stats, budget->metric);
+	const char *mismatch = trace_amount_mismatch(
+	    budget->limit, budget->unit, trace_stats_unit(stats, budget->metric));
 
 	if (trace_stats_require(stats, budget->metric, diag) < 0)
 		return -1;
-	if (is_time && !budget->has_unit && budget->limit != 0)
-		return refuse(budget->text, "a time needs a unit (ns, us, ms, s, m or h)", diag);
-	if (!is_time && budget->has_unit)
-		return refuse(
-		    budget->text, "these samples measure no time, so give a plain number", diag);
-	return 0;
+	return mismatch != NULL ? refuse(budget->text, mismatch, diag) : 0;
 }
 
 bool

@@ -9,7 +9,7 @@ struct trace_budget {
 	enum trace_metric metric;
 	bool fails_below, fails_at, fails_above;
 	int64_t limit;
-	bool has_unit;
+	enum trace_unit unit; /* that the limit was given in */
 };
 
 /* Borrows text. -1 with a message that shows the right form. */

@@ -42,7 +42,7 @@ check_run(struct trace_diff *diff, struct trace_stats *run, const char *name,
 		return -1;
 	if (diff->event == NULL) {
 		diff->event = trace_strdup(event_of(run));
-		diff->is_time = trace_stats_is_time(run, diff->metric);
+		diff->unit = trace_stats_unit(run, diff->metric);
 		return trace_keys_init(&diff->keys, &(struct trace_key_opts){ .by = run->keys.by },
 		    sizeof(struct trace_diff_row), diag);
 	}

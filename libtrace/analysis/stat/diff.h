@@ -23,7 +23,7 @@ struct trace_diff {
 
 	struct trace_keys keys; /* with the rows */
 	char *event;            /* the type of the rows, or the event that was sampled */
-	bool is_time;
+	enum trace_unit unit;
 	int64_t runs[TRACE_SIDES];
 	int64_t wholes[TRACE_SIDES]; /* the least */
 };

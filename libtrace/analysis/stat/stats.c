@@ -222,16 +222,16 @@ trace_stats_require(
 	    stats->type == TRACE_TYPE_SAMPLE ? "count, total and self" : "a count");
 }
 
-bool
-trace_stats_is_time(const struct trace_stats *stats, enum trace_metric metric)
+enum trace_unit
+trace_stats_unit(const struct trace_stats *stats, enum trace_metric metric)
 {
 	if (trace_metric_is_count(metric) || stats->type != TRACE_TYPE_SAMPLE ||
 	    stats->keys.rows.count == 0)
-		return !trace_metric_is_count(metric);
+		return trace_metric_is_count(metric) ? TRACE_UNIT_COUNT : TRACE_UNIT_NANOSECONDS;
 
 	const struct trace_stat_row *row = trace_stats_row(stats, 0);
 
-	return trace_sampled_cost_is_time(trace_str_of(stats->event), row->outer.total, row->count);
+	return trace_sampled_unit(trace_str_of(stats->event), row->outer.total, row->count);
 }
 
 /* Percentiles come from stats->bins. */

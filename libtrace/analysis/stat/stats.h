@@ -109,7 +109,7 @@ bool trace_stats_have(const struct trace_stats *stats, enum trace_metric metric)
 int trace_stats_require(const struct trace_stats *, enum trace_metric, struct trace_diagnostics *);
 
 /* Whether the metric is in nanoseconds, and not a count of calls, samples or cycles. */
-bool trace_stats_is_time(const struct trace_stats *stats, enum trace_metric metric);
+enum trace_unit trace_stats_unit(const struct trace_stats *stats, enum trace_metric metric);
 
 /* Lays out the row's durations in stats->bins, and gives each metric or TRACE_NONE. */
 void trace_stats_measure(

@@ -125,11 +125,12 @@ put_page(const struct page *page)
 int
 trace_write_html(struct trace_tree_view *view)
 {
+	static const char *const cost_labels[TRACE_UNITS] = { "Cost", "Time", "Size" };
 	const struct trace_tree *tree = view->tree;
 	const int64_t *whole = tree->nodes.items[TRACE_TREE_TOP].total;
 	struct series count = { trace_tree_is_of_slices(tree) ? "Calls" : "Samples",
 		trace_tree_unit(tree, TRACE_COUNT) };
-	struct series cost = { trace_tree_cost_is_time(tree) ? "Time" : "Cost",
+	struct series cost = { cost_labels[trace_tree_cost_unit(tree)],
 		trace_tree_unit(tree, TRACE_COST) };
 
 	/* Samples with no period cost 1 each; the page shows series of one label once. */

@@ -5,7 +5,7 @@
 /**
  * @typedef {object} Series One of the two weights that each node has.
  * @property {string} label
- * @property {string} unit "ns", or what is counted.
+ * @property {string} unit "ns", "bytes", or what is counted.
  *
  * @typedef {object} Embedded
  * @property {boolean} differential Whether the series are one weight, after and before a change.

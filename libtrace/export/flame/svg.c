@@ -70,7 +70,7 @@ static void
 put_amount(struct trace_tree_view *view, int64_t weight)
 {
 	trace_view_put_weight(view, &view->text, weight);
-	if (!trace_view_shows_time(view)) {
+	if (trace_view_unit(view) == TRACE_UNIT_COUNT) {
 		trace_buf_putc(&view->text, ' ');
 		trace_buf_put_markup_text(&view->text, trace_tree_unit(view->tree, view->weight));
 	}

@@ -3,8 +3,11 @@
 /* exported element, shorten, formatWeight, formatShare, formatChange, relativeChange */
 "use strict";
 
-/** @type {[number, string][]} */
-const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]];
+/** @type {Map<string, [number, string][]>} The multiples of each unit, largest first. */
+const MULTIPLES = new Map([
+	["ns", [[1e9, "s"], [1e6, "ms"], [1e3, "µs"], [1, "ns"]]],
+	["bytes", [[2 ** 40, "TiB"], [2 ** 30, "GiB"], [2 ** 20, "MiB"], [2 ** 10, "KiB"], [1, "B"]]],
+]);
 
 /**
  * @param {string} tag
@@ -23,12 +26,13 @@ function element(tag, className, ...children) {
  * @param {Series} series
  */
 function formatWeight(weight, series) {
-	if (series.unit !== "ns") {
+	const multiples = MULTIPLES.get(series.unit);
+	if (!multiples) {
 		const whole = Math.round(weight);
 		const noun = whole === 1 ? series.unit.replace(/^(call|sample)s$/, "$1") : series.unit;
 		return `${whole.toLocaleString("en")} ${noun}`;
 	}
-	const [size, unit] = TIME_UNITS.find(([least]) => weight >= least) || [1, "ns"];
+	const [size, unit] = multiples.find(([least]) => weight >= least) || multiples[multiples.length - 1];
 	return `${(weight / size).toLocaleString("en", { maximumSignificantDigits: 4 })} ${unit}`;
 }
 

@@ -63,14 +63,16 @@ put_heading(struct outline *outline)
 {
 	const struct trace_tree_view *view = outline->view;
 	const int64_t *whole = view->tree->nodes.items[TRACE_TREE_TOP].total;
-	bool is_time = trace_view_shows_time(view);
+	enum trace_unit unit = trace_view_unit(view);
 	struct trace_buf *line = &outline->view->text;
 
-	outline->weight_columns = columns_for(is_time ? 0 : whole[view->weight]);
+	outline->weight_columns = unit == TRACE_UNIT_BYTES
+	    ? strlen("1.23MiB")
+	    : columns_for(unit == TRACE_UNIT_COUNT ? whole[view->weight] : 0);
 	trace_buf_printf(line, "%*s  %*s  %*s  %*s  ", PERCENT_COLUMNS, "total%",
 	    (int)outline->weight_columns, "total", PERCENT_COLUMNS, "self%",
 	    (int)outline->weight_columns, "self");
-	if (is_time && trace_tree_is_of_slices(view->tree)) {
+	if (unit == TRACE_UNIT_NANOSECONDS && trace_tree_is_of_slices(view->tree)) {
 		outline->calls_columns = columns_for(whole[TRACE_COUNT]);
 		trace_buf_printf(line, "%*s  ", (int)outline->calls_columns, "calls");
 	}

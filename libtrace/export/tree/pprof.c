@@ -70,7 +70,7 @@ type_of(const struct trace_tree *tree, enum trace_weight weight)
 {
 	struct trace_str unit = trace_tree_unit(tree, weight);
 
-	if (weight == TRACE_COST && trace_tree_cost_is_time(tree))
+	if (weight == TRACE_COST && trace_tree_cost_unit(tree) == TRACE_UNIT_NANOSECONDS)
 		return trace_tree_is_of_slices(tree) ? TRACE_STR("wall") : TRACE_STR("cpu");
 	/* The two types must differ, for -sample_index to pick one. */
 	return weight == TRACE_COST && trace_str_is(unit, "samples") ? TRACE_STR("cost") : unit;
@@ -80,7 +80,8 @@ static void
 put_sample_type(struct trace_tree_view *view, enum trace_weight weight, uint64_t next_string)
 {
 	struct trace_buf *buf = &view->text;
-	bool is_time = weight == TRACE_COST && trace_tree_cost_is_time(view->tree);
+	bool is_time =
+	    weight == TRACE_COST && trace_tree_cost_unit(view->tree) == TRACE_UNIT_NANOSECONDS;
 	size_t type = trace_proto_open(buf, PROFILE_SAMPLE_TYPE);
 
 	trace_proto_put_varint(buf, VALUE_TYPE, next_string);

@@ -78,10 +78,10 @@ trace_view_share(const struct trace_tree_view *view, int64_t weight)
 	return whole > 0 ? (double)weight / (double)whole : 0;
 }
 
-bool
-trace_view_shows_time(const struct trace_tree_view *view)
+enum trace_unit
+trace_view_unit(const struct trace_tree_view *view)
 {
-	return view->weight == TRACE_COST && trace_tree_cost_is_time(view->tree);
+	return view->weight == TRACE_COST ? trace_tree_cost_unit(view->tree) : TRACE_UNIT_COUNT;
 }
 
 void
@@ -98,10 +98,7 @@ trace_view_put_percent(const struct trace_tree_view *view, struct trace_buf *buf
 void
 trace_view_put_weight(const struct trace_tree_view *view, struct trace_buf *buf, int64_t weight)
 {
-	if (trace_view_shows_time(view))
-		trace_buf_put_duration(buf, weight);
-	else
-		trace_buf_put_int(buf, weight);
+	trace_buf_put_amount(buf, weight, trace_view_unit(view));
 }
 
 struct trace_str
@@ -109,7 +106,14 @@ trace_tree_unit(const struct trace_tree *tree, enum trace_weight weight)
 {
 	if (weight == TRACE_COUNT || tree->measure == NULL)
 		return trace_tree_is_of_slices(tree) ? TRACE_STR("calls") : TRACE_STR("samples");
-	return trace_tree_cost_is_time(tree) ? TRACE_STR("ns") : trace_text_str(tree->measure);
+	switch (trace_tree_cost_unit(tree)) {
+	case TRACE_UNIT_NANOSECONDS:
+		return TRACE_STR("ns");
+	case TRACE_UNIT_BYTES:
+		return TRACE_STR("bytes");
+	default:
+		return trace_event_quantity(trace_text_str(tree->measure));
+	}
 }
 
 void

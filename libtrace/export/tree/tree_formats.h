@@ -29,13 +29,13 @@ int trace_view_spill(struct trace_tree_view *view);
 /* A weight as a share of the whole, from 0 to 1. */
 double trace_view_share(const struct trace_tree_view *view, int64_t weight);
 
-bool trace_view_shows_time(const struct trace_tree_view *view);
+enum trace_unit trace_view_unit(const struct trace_tree_view *view);
 
-/* A weight for people: as "12.34%" of the whole; as a duration or a plain number. */
+/* A weight for people: as "12.34%" of the whole; as a duration, a size or a plain number. */
 void trace_view_put_percent(const struct trace_tree_view *view, struct trace_buf *, int64_t weight);
 void trace_view_put_weight(const struct trace_tree_view *view, struct trace_buf *, int64_t weight);
 
-/* What a weight is made of: "ns", "calls", "samples" or the sampled event. */
+/* What a weight is made of: "ns", "bytes", "calls", "samples" or the sampled event. */
 struct trace_str trace_tree_unit(const struct trace_tree *tree, enum trace_weight weight);
 
 /* Escapes control characters, but leaves backslashes, which PHP's and Windows's names are full of.
