@@ -7,6 +7,7 @@
 
 enum {
 	TRIES = 5,
+	TIMED_READS = 1000,
 	POINT_PERIOD_NS = 1000000,
 	BASE_PERIOD_NS = 250000000,
 };
@@ -54,6 +55,31 @@ trace_clock_start(struct trace_clock *clock, bool use_counter)
 	*clock = (struct trace_clock){ .use_counter = use_counter, .rate = INT64_C(1) << 32 };
 	if (use_counter)
 		clock->base = clock->next_base = read_point();
+}
+
+double
+trace_clock_read_cost_ns(const struct trace_clock *clock)
+{
+	uint64_t least_ns = UINT64_MAX;
+
+	for (int try = 0; try < TRIES; try++) {
+		uint64_t start_ns = ring_monotonic_ns();
+
+		for (int i = 0; i < TIMED_READS; i++) {
+			uint64_t ticks = clock->use_counter ? ring_counter() : ring_monotonic_ns();
+
+			__asm__ volatile(
+			    ""
+			    :
+			    : "r"(ticks)); /* keeps the read from being optimised out */
+		}
+
+		uint64_t taken_ns = ring_monotonic_ns() - start_ns;
+
+		if (taken_ns < least_ns)
+			least_ns = taken_ns;
+	}
+	return (double)least_ns / TIMED_READS;
 }
 
 int64_t

@@ -26,6 +26,9 @@ void trace_clock_start(struct trace_clock *clock, bool use_counter);
 /* Gives the time. Ticks that were read before this call then convert well. */
 int64_t trace_clock_update(struct trace_clock *clock);
 
+/* Measures what it costs to read the clock, which is most of what an event costs a program. */
+double trace_clock_read_cost_ns(const struct trace_clock *clock);
+
 static inline int64_t
 trace_clock_ns(const struct trace_clock *clock, uint64_t ticks)
 {

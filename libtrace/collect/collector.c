@@ -259,18 +259,28 @@ trace_collector_begin_command(struct trace_collector *collector, const char *nam
 }
 
 void
-trace_collector_end_command(struct trace_collector *collector, pid_t pid, int status, int64_t ts)
+trace_collector_end_command(struct trace_collector *collector, const struct trace_command *command)
 {
-	ts = TRACE_MAX(ts, collector->decoder.emitter.watermark_ns);
+	struct trace_decoder *decoder = &collector->decoder;
+	int64_t ts = TRACE_MAX(command->end_ns, decoder->emitter.watermark_ns);
+
 	adopt_threads(collector, ts);
 	for (uint32_t slot = 0; slot < collector->slots_used; slot++) {
-		const struct thread *thread = collector->threads[slot];
+		struct thread *thread = collector->threads[slot];
 
-		if (thread != NULL && ring_owner_pid(thread->owner) == pid &&
+		if (thread != NULL && ring_owner_pid(thread->owner) == command->pid &&
 		    is_dead(thread->owner))
 			retire(collector, slot, ts);
+		else if (thread != NULL)
+			trace_rings_drain(&thread->rings); /* so that all its events are counted */
 	}
-	trace_steps_end(collector->decoder.steps, ts, getpid(), status);
+
+	struct trace_step_end end = { .outcome = command->outcome, .events = decoder->events };
+
+	if (end.events > 0)
+		end.overhead_ns =
+		    (int64_t)((double)end.events * trace_clock_read_cost_ns(&decoder->clock));
+	trace_steps_end(decoder->steps, ts, getpid(), &end);
 }
 
 int

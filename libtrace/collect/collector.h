@@ -2,6 +2,7 @@
 #ifndef TRACE_COLLECT_COLLECTOR_H
 #define TRACE_COLLECT_COLLECTOR_H
 
+#include "collect/command.h"
 #include "collect/sampler.h"
 #include "collect/session.h"
 
@@ -14,14 +15,14 @@ struct trace_collector_opts {
 
 struct trace_collector;
 
-/* Borrows session, report and all that opts points to. */
+/* Borrows session, diag and all that opts points to. */
 struct trace_collector *trace_collector_new(struct trace_session *,
     const struct trace_collector_opts *opts, struct trace_diagnostics *diag);
 void trace_collector_free(struct trace_collector *collector); /* accepts NULL */
 
 /* The slice of the recorder's own command. */
 void trace_collector_begin_command(struct trace_collector *, const char *name);
-void trace_collector_end_command(struct trace_collector *, pid_t pid, int status, int64_t ts);
+void trace_collector_end_command(struct trace_collector *, const struct trace_command *command);
 
 /* Visits every ring once. 0, or -1 if the sink failed. */
 int trace_collector_poll(struct trace_collector *collector);

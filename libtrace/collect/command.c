@@ -5,10 +5,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "runtime/ring.h"
 
 static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH,
 	SIGCHLD, SIGPIPE, SIGXFSZ };
@@ -137,10 +137,34 @@ trace_command_start(struct trace_command *command, char *const argv[], const cha
 	if (command->pid < 0) {
 		trace_fail_errno(diag, "cannot start %s", argv[0]);
 		command->has_ended = true;
-		command->status = TRACE_EXIT_OWN_FAILURE;
+		command->outcome.status = TRACE_EXIT_OWN_FAILURE;
 	} else if (cause != 0) {
 		trace_note(diag, "%s: cannot run: %s", argv[0], strerror(cause));
 	}
+}
+
+static int64_t
+timeval_ns(struct timeval time)
+{
+	return time.tv_sec * 1000000000 + time.tv_usec * 1000;
+}
+
+static struct ring_outcome
+reap(pid_t pid)
+{
+	struct rusage usage = { 0 };
+	int status = 0;
+
+	wait4(pid, &status, 0, &usage);
+
+	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+
+	return (struct ring_outcome){
+		.status = signal != 0 ? TRACE_EXIT_SIGNALLED + signal : WEXITSTATUS(status),
+		.signal = signal,
+		.cpu_ns = timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime),
+		.max_rss_bytes = usage.ru_maxrss * 1024,
+	};
 }
 
 bool
@@ -155,9 +179,8 @@ trace_command_poll(struct trace_command *command, bool wait)
 	    info.si_pid == 0)
 		return command->has_ended;
 	running = 0;
-	waitpid(command->pid, NULL, 0);
+	command->outcome = reap(command->pid);
 	command->has_ended = true;
-	command->status = info.si_status + (info.si_code == CLD_EXITED ? 0 : TRACE_EXIT_SIGNALLED);
 	command->end_ns = ended_ns != 0 ? ended_ns : (int64_t)ring_monotonic_ns();
 	return true;
 }

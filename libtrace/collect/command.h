@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "base/diagnostics.h"
+#include "runtime/ring.h"
 
 #define TRACE_STEP_VARIABLE "TRACEPIPE_STEP" /* the pid of the innermost trace-record */
 
@@ -23,7 +24,7 @@ enum {
 struct trace_command {
 	pid_t pid;
 	bool has_ended;
-	int status; /* as a shell gives it */
+	struct ring_outcome outcome;
 	int64_t end_ns;
 };
 

@@ -62,8 +62,7 @@ follow_command(struct recording *recording, struct trace_command *command)
 		if (trace_collector_poll(recording->collector) < 0)
 			return -1;
 	}
-	trace_collector_end_command(
-	    recording->collector, command->pid, command->status, command->end_ns);
+	trace_collector_end_command(recording->collector, command);
 	return 0;
 }
 
@@ -102,7 +101,8 @@ slice_name(const struct trace_record_opts *opts)
 int
 trace_record_command(const struct trace_record_opts *opts, struct trace_diagnostics *diag)
 {
-	struct trace_command command = { .has_ended = true, .status = TRACE_EXIT_OWN_FAILURE };
+	struct trace_command command = { .has_ended = true,
+		.outcome.status = TRACE_EXIT_OWN_FAILURE };
 	struct recording recording;
 	int result = open_recording(&recording, opts, diag);
 
@@ -116,7 +116,7 @@ trace_record_command(const struct trace_record_opts *opts, struct trace_diagnost
 		result = follow_programs(&recording, ring_monotonic_ns() + PATIENCE_NS);
 	close_recording(&recording, result);
 	trace_command_poll(&command, true);
-	return command.status;
+	return command.outcome.status;
 }
 
 bool
@@ -148,8 +148,9 @@ trace_record_step(const struct trace_record_opts *opts, struct trace_diagnostics
 	trace_command_start(&command, opts->argv, NULL, false, diag);
 	trace_command_poll(&command, true);
 	if (trace_rt_process != NULL)
-		trace_rt_write(ring_what(RING_STEP_END, 0, (uint64_t)command.status), NULL);
-	return command.status;
+		trace_rt_write(
+		    ring_what(RING_STEP_END, 0, sizeof(command.outcome)), &command.outcome);
+	return command.outcome.status;
 }
 
 void

@@ -36,8 +36,8 @@ trace_rings_abandon(struct trace_rings *rings, int64_t ts)
 	rings->last_ns = TRACE_MAX(rings->last_ns, ts);
 	trace_scopes_abandon(&rings->scopes, rings->last_ns);
 	if (rings->runs_step)
-		trace_steps_end(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
-		    TRACE_STEP_VANISHED);
+		trace_steps_end(
+		    rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid, NULL);
 	rings->runs_step = false;
 }
 
@@ -123,6 +123,13 @@ take_payload(struct trace_rings *rings, uint64_t what, const union trace_payload
 		trace_steps_begin(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
 		    payload->step.parent, trace_str_after(bytes, sizeof(payload->step.parent)));
 		return true;
+	case RING_STEP_END:
+		if (bytes.len != sizeof(payload->outcome) || !rings->runs_step)
+			return false;
+		rings->runs_step = false;
+		trace_steps_end(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
+		    &(struct trace_step_end){ .outcome = payload->outcome });
+		return true;
 	default:
 		return is_number &&
 		    take_moment(rings, what, (enum tracepipe_type)type, payload->number);
@@ -176,14 +183,18 @@ take_bare(struct trace_rings *rings, uint64_t what)
 		trace_scopes_end(scopes, 0, rings->last_ns, TRACE_FLAG_IMPORTANT);
 	} else if (what == RING_HIDDEN_BEGIN) {
 		trace_scopes_begin(scopes, NULL, 0, rings->last_ns, 0);
-	} else if (kind == RING_STEP_END && rings->runs_step) {
-		rings->runs_step = false;
-		trace_steps_end(rings->decoder->steps, rings->last_ns, scopes->lane.pid,
-		    (uint8_t)ring_number_of(what));
 	} else {
 		return false;
 	}
 	return true;
+}
+
+/* Whether a macro or an instrumented call read the clock for the record. */
+static bool
+is_event(enum ring_kind kind)
+{
+	return ring_kind_is_timed(kind) && kind != RING_HELLO && kind != RING_WAIT &&
+	    kind != RING_STEP_BEGIN && kind != RING_STEP_END;
 }
 
 /* Moves the tail past the record there. False if it makes no sense. */
@@ -206,6 +217,7 @@ take_record(struct trace_rings *rings, struct trace_ring *ring, uint64_t end)
 	if (ring_kind_of(cell.what) < RING_HELLO ? !take_bare(rings, cell.what)
 						 : !take_payload(rings, cell.what, payload))
 		return false;
+	rings->decoder->events += is_event(ring_kind_of(cell.what));
 	ring->tail += cells;
 	return true;
 }
@@ -260,6 +272,7 @@ take_burst(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop)
 	}
 	trace_burst_stop(burst, &rings->scopes);
 	rings->last_ns = last_ns;
+	rings->decoder->events += (int64_t)(at.tail - ring->tail);
 	ring->tail = at.tail;
 }
 

@@ -12,6 +12,7 @@ union trace_payload {
 	uint64_t number;
 	struct ring_hello hello;
 	struct ring_step step;
+	struct ring_outcome outcome;
 };
 
 /* What the rings of all threads are read with. */
@@ -22,6 +23,7 @@ struct trace_decoder {
 	struct trace_steps *steps;
 	struct trace_diagnostics *diag;
 	int64_t min_dur_ns;
+	int64_t events; /* how many timed records were read, those under --min-dur too */
 	union trace_payload payload; /* a private copy, of the record at hand */
 };
 

@@ -6,8 +6,9 @@ struct change {
 	int64_t ts;
 	uint64_t serial; /* orders those of one time */
 	int32_t pid, parent;
-	int status;
 	char *name; /* NULL for an end */
+	bool is_finished;
+	struct trace_step_end end;
 };
 
 struct step {
@@ -66,9 +67,14 @@ trace_steps_begin(
 }
 
 void
-trace_steps_end(struct trace_steps *steps, int64_t ts, int32_t pid, int status)
+trace_steps_end(
+    struct trace_steps *steps, int64_t ts, int32_t pid, const struct trace_step_end *end)
 {
-	*TRACE_PUSH(steps->changes) = (struct change){ ts, steps->serial++, pid, .status = status };
+	struct change change = { ts, steps->serial++, pid, .is_finished = end != NULL };
+
+	if (end != NULL)
+		change.end = *end;
+	*TRACE_PUSH(steps->changes) = change;
 }
 
 static uint64_t
@@ -88,26 +94,48 @@ emit(struct trace_steps *steps, const struct step *step, enum trace_type type, i
 	return event;
 }
 
+/* A command's CPU clock starts at 0, so the reading at its end becomes the slice's tdur. */
 static void
-emit_end(struct trace_steps *steps, const struct step *step, int64_t ts, int status)
+emit_begin(struct trace_steps *steps, const struct step *step, int64_t ts)
+{
+	emit(steps, step, TRACE_TYPE_BEGIN, ts)->tts = 0;
+}
+
+static void
+put_arg(struct trace_buf *args, const char *key, int64_t number)
+{
+	trace_value_put_string(args, trace_str_of(key));
+	trace_value_put_int(args, number);
+}
+
+static void
+emit_end(struct trace_steps *steps, const struct step *step, int64_t ts,
+    const struct trace_step_end *end)
 {
 	struct trace_event *event = emit(steps, step, TRACE_TYPE_END, ts);
 	struct trace_buf args = { 0 };
 
-	if (status == TRACE_STEP_VANISHED) {
+	if (end == NULL) {
 		event->flags = TRACE_FLAG_UNFINISHED;
 		trace_diagnostics_count(steps->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
 		return;
 	}
+	event->tts = TRACE_MAX(end->outcome.cpu_ns, 0);
 	trace_value_put_tag(&args, TRACE_VALUE_OBJECT);
-	trace_value_put_string(&args, TRACE_STR("exit"));
-	trace_value_put_int(&args, status);
+	put_arg(&args, "exit", end->outcome.status);
+	if (end->outcome.signal != 0)
+		put_arg(&args, "signal", end->outcome.signal);
+	put_arg(&args, "max_rss", end->outcome.max_rss_bytes);
+	if (end->events > 0) {
+		put_arg(&args, "events", end->events);
+		put_arg(&args, "overhead", end->overhead_ns);
+	}
 	trace_value_put_tag(&args, TRACE_VALUE_CLOSE);
 	event->args = trace_builder_value(&steps->emitter->builder, trace_buf_str(&args));
 	trace_buf_free(&args);
 }
 
-/* A step that outlives its parent is cut there, and goes on with those inside it on its own lane.
+/* A step that outlives its parent is cut there. It and the steps inside it move to its own track.
  */
 static void
 move_out(struct trace_steps *steps, struct step *orphan, int64_t ts)
@@ -118,15 +146,15 @@ move_out(struct trace_steps *steps, struct step *orphan, int64_t ts)
 		innermost = innermost->inner;
 	orphan->outer = NULL;
 	for (struct step *step = innermost; step != NULL; step = step->outer)
-		emit_end(steps, step, ts, TRACE_STEP_VANISHED);
+		emit_end(steps, step, ts, NULL);
 	for (struct step *step = orphan; step != NULL; step = step->inner) {
 		step->lane = &orphan->own_lane;
-		emit(steps, step, TRACE_TYPE_BEGIN, ts);
+		emit_begin(steps, step, ts);
 	}
 }
 
 static void
-apply_end(struct trace_steps *steps, int32_t pid, int64_t ts, int status)
+apply_end(struct trace_steps *steps, int32_t pid, int64_t ts, const struct trace_step_end *end)
 {
 	struct step *step = trace_map_get(&steps->running, key_of(pid));
 
@@ -136,7 +164,7 @@ apply_end(struct trace_steps *steps, int32_t pid, int64_t ts, int status)
 		move_out(steps, step->inner, ts);
 	if (step->outer != NULL)
 		step->outer->inner = NULL;
-	emit_end(steps, step, ts, status);
+	emit_end(steps, step, ts, end);
 	trace_map_remove(&steps->running, key_of(pid));
 	free_step(step);
 }
@@ -159,7 +187,7 @@ apply_begin(struct trace_steps *steps, const struct change *change)
 		parent->inner = step;
 	}
 	trace_map_put(&steps->running, key_of(change->pid))->pointer = step;
-	emit(steps, step, TRACE_TYPE_BEGIN, change->ts);
+	emit_begin(steps, step, change->ts);
 }
 
 static int
@@ -185,8 +213,8 @@ trace_steps_advance(struct trace_steps *steps, int64_t ts)
 		const struct change *change = &changes[done];
 
 		/* A begin ends any step that had the same pid and was never seen to end. */
-		apply_end(steps, change->pid, change->ts,
-		    change->name == NULL ? change->status : TRACE_STEP_VANISHED);
+		apply_end(
+		    steps, change->pid, change->ts, change->is_finished ? &change->end : NULL);
 		if (change->name != NULL)
 			apply_begin(steps, change);
 		trace_emitter_push_if_full(steps->emitter);

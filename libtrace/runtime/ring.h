@@ -56,7 +56,7 @@ enum ring_kind {
 	RING_RETURN, /* as RING_CALL */
 	RING_HIDDEN_END,
 	RING_MARK,
-	RING_STEP_END, /* number: the exit status */
+	RING_WAIT,     /* for room in this ring; number: 1 at its begin, 0 at its end */
 	RING_POSITION, /* side ring: the next record goes where the main ring's head was `ticks` */
 	/* These have a payload; number: its length, and above RING_LENGTH_BITS its type. */
 	RING_HELLO, /* struct ring_hello; scopes that are still open belong to a former program */
@@ -66,6 +66,7 @@ enum ring_kind {
 	RING_ASYNC_END,
 	RING_THREAD_NAME,
 	RING_STEP_BEGIN, /* struct ring_step, to the end of the name */
+	RING_STEP_END,   /* struct ring_outcome */
 	RING_KINDS,
 };
 
@@ -81,6 +82,14 @@ struct ring_hello {
 struct ring_step {
 	int32_t parent; /* pid of the trace-record around that one */
 	char name[RING_MAX_TEXT - sizeof(int32_t)];
+};
+
+/* How a command ended, and what it used, with the children that it waited for. */
+struct ring_outcome {
+	int32_t status; /* as a shell gives it */
+	int32_t signal; /* that ended it, or 0 */
+	int64_t cpu_ns;
+	int64_t max_rss_bytes;
 };
 
 /* Positions count cells and never wrap. */

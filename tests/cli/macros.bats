@@ -24,6 +24,7 @@ records_everything() {
     ./macros | expect_lines 0
     trace-record -o t -- ./macros | expect_lines 3
     trace-fmt --strict --fields type,depth,cat,name,flags,args t | grep ^slice |
+        sed 's/,"max_rss".*/}/' |
         expect_lines \
         'slice 3 io send important -' 'slice 2 io verbose pair - -' \
         'slice 1 - verbose scope - {"yes":true}' "slice 0 - main - $MAIN_ARGS" \
@@ -81,6 +82,6 @@ has_probes() {
     sed -n '/^#include <stdio.h>/,/^\.Ed/p' "$ROOT/man/tracepipe.3" | sed '$d; s/\\e/\\/' >lines.c
     build cc lines "${STRICT[@]}" lines.c
     printf 'a\nb\n' >two
-    trace-record -- ./lines two | trace-fmt --fields name,args | expect_lines \
+    trace-record -- ./lines two | trace-fmt --fields name,args | sed 's/,"max_rss".*/}/' | expect_lines \
         'count lines {"detail":"two","lines":2}' 'total {"value":2}' 'lines {"exit":0}'
 }

@@ -19,7 +19,25 @@ count_of() {
     run -3 trace-record -o t --name job -- sh -c 'exit 3'
     trace-fmt --fields name,cat,args.exit t | expect_lines 'job command 3'
     run -143 trace-record -o t -- /bin/sh -c 'kill $$'
-    trace-fmt --fields name,args.exit t | expect_lines 'sh 143'
+    trace-fmt --fields name,args.exit,args.signal t | expect_lines 'sh 143 15'
+    run -143 trace-record -o t -- /bin/sh -c 'exit 143'
+    trace-fmt --fields name,args.exit,args.signal t | expect_lines 'sh 143 -'
+}
+
+@test "a command and a step have their CPU time and peak memory, children included" {
+    trace-record -o t -- sh -c 'trace-record --name busy -- sh -c "\"$TRACED\" burn 50; true"
+        trace-record --name large -- dd if=/dev/zero of=/dev/null bs=40M count=1 status=none'
+    trace-fmt --fields name,tdur t | awk '$1 ~ /^(busy|sh)$/ { print $1, ($2 >= 5e7 && $2 < 5e9) }' |
+        expect_lines 'busy 1' 'sh 1'
+    trace-fmt --fields name,args.max_rss t | awk '$1 ~ /^(large|sh)$/ { print $1, ($2 >= 40 * 2^20 && $2 < 2^30) }' |
+        expect_lines 'large 1' 'sh 1'
+}
+
+@test "the command's slice says how many events were recorded, and what they cost" {
+    for option in --quiet --min-dur=1s; do
+        trace-record $option -- "$TRACED" scopes 1000 | trace-fmt --fields name,args.events,args.overhead |
+            awk '$1 == "traced" { print $2, ($3 > 0 && $3 < $2 * 1e4) }' | expect_lines '4000 1'
+    done
 }
 
 @test "its own failures and a command that cannot run have the statuses of env" {
