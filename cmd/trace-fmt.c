@@ -24,8 +24,9 @@ static const struct cli_option options[] = {
 	FORMAT("perfetto", "Perfetto's protobuf"),
 	OPTION("fields", "LIST", cli_set_text, fields,
 	    "columns: ts dur self pid tid depth type cat name args\n"
-	    "flags thread process cpu input id tdur stack\n"
-	    "stack_id parent_stack_id file line\n"
+	    "flags thread process track cpu input id tdur\n"
+	    "slice_id parent_id parent ancestor.GLOB\n"
+	    "stack stack_id parent_stack_id file line\n"
 	    "count self_count args.KEY"),
 	OPTION("header", NULL, cli_set_flag, has_header, "start with the names of the columns"),
 	OPTION("relative", NULL, cli_set_flag, is_relative, "count times from the first event"),

@@ -5,7 +5,8 @@
 enum {
 	TRACE_MAX_EVENT_BYTES = 64 << 20, /* one event, line, packet or top-level JSON member */
 	TRACE_MAX_ARG_NESTING = 1000,
-	TRACE_MAX_DEPTH = 65536, /* nested slices, or frames in a stack */
+	TRACE_MAX_DEPTH = 65536,    /* nested slices, or frames in a stack */
+	TRACE_MAX_TRACK_DEPTH = 64, /* a track and those that it lies under */
 	TRACE_MAX_INPUTS = 1 << 20,
 };
 

@@ -11,19 +11,20 @@
 /* JSON lines have these too, where they have a value. A whole stack is long, and must be asked for.
  */
 #define NAME_FIELDS "thread,process,"
-#define OPTIONAL_FIELDS "cpu,input,id,tdur,stack_id,parent_stack_id,file,line,count,self_count"
+#define OPTIONAL_FIELDS \
+	"cpu,input,id,tdur,stack_id,parent_stack_id,file,line,count,self_count,slice_id,parent_id,track"
 
 enum { USUAL_LINE_BYTES = 256 };
 
+/* A run of these fields is repeated if the label, the track and the kind all are. */
+enum { BASIS_SITE = TRACE_BASIS_NAME | TRACE_BASIS_SOURCE | TRACE_BASIS_TRACK | TRACE_BASIS_KIND };
+
 enum style { TEXT, CSV, JSONL };
 
-/* What a field's text depends on. Neighbours that depend on the same are written as a run. */
-enum basis { OF_EVENT, OF_SITE, OF_STACK, OF_ARGS };
-
+/* Neighbours with the same basis are written as one run, which later lines can repeat. */
 struct column {
 	struct trace_buf lead; /* what comes before the value: a separator, and in JSON the key */
-	bool is_integer;
-	enum basis basis;
+	unsigned basis;
 	size_t run_end;
 };
 
@@ -79,19 +80,13 @@ put_run(const struct columns *columns, size_t first, const struct trace_event *e
 	for (size_t i = first; i < columns->items[first].run_end; i++) {
 		const struct trace_field *field = &columns->fields.items[i];
 		const struct column *column = &columns->items[i];
-		struct trace_cell cell = { TRACE_CELL_ABSENT, .text = TRACE_NO_STR };
-		int64_t integer = TRACE_NONE;
+		struct trace_cell cell = trace_field_read(field, event, scratch);
 
-		if (column->is_integer)
-			integer = trace_field_integer(field, event);
-		else
-			cell = trace_field_get(field, event, scratch);
-		if (i >= columns->required_count && cell.kind == TRACE_CELL_ABSENT &&
-		    integer == TRACE_NONE)
+		if (i >= columns->required_count && cell.kind == TRACE_CELL_ABSENT)
 			continue;
 		put_lead(out, column);
-		if (integer != TRACE_NONE)
-			trace_buf_put_int(out, integer);
+		if (cell.kind == TRACE_CELL_INTEGER)
+			trace_buf_put_int(out, cell.integer);
 		else if (field->kind == TRACE_FIELD_FLAGS && columns->style == JSONL)
 			trace_flags_put_json(out, event->flags);
 		else
@@ -100,11 +95,11 @@ put_run(const struct columns *columns, size_t first, const struct trace_event *e
 }
 
 static uint64_t
-hash_of_basis(enum basis basis, const struct trace_event *event)
+hash_of_basis(unsigned basis, const struct trace_event *event)
 {
-	if (basis == OF_ARGS)
+	if (basis == TRACE_BASIS_ARGS)
 		return trace_text_hash(event->args);
-	if (basis == OF_STACK)
+	if (basis == TRACE_BASIS_STACK)
 		return event->stack != NULL ? event->stack->hash : 0;
 	return trace_hash_mix(event->label->hash, event->track->hash) +
 	    ((uint64_t)event->depth << 24 | (uint64_t)event->flags << 8 | event->type);
@@ -115,7 +110,7 @@ put_line(const struct columns *columns, const struct trace_event *event, struct 
     struct trace_buf *scratch, struct trace_text_cache *cache)
 {
 	for (size_t i = 0; i < columns->fields.count; i = columns->items[i].run_end) {
-		if (columns->items[i].basis == OF_EVENT) {
+		if (columns->items[i].basis == TRACE_BASIS_EVENT) {
 			put_run(columns, i, event, out, scratch);
 			continue;
 		}
@@ -135,7 +130,7 @@ is_shown(const struct columns *columns, const struct trace_event *event)
 {
 	if (event->type == TRACE_TYPE_META)
 		return columns->shows_meta && event->phase != TRACE_META_MEMBER;
-	return event->type != TRACE_TYPE_CONTROL;
+	return event->type != TRACE_TYPE_CONTROL && (event->flags & TRACE_FLAG_IMPLIED) == 0;
 }
 
 static void
@@ -222,36 +217,6 @@ columns_free(struct trace_stage *stage)
 	free(columns);
 }
 
-static enum basis
-basis_of(const struct trace_field *field)
-{
-	switch (field->kind) {
-	case TRACE_FIELD_PID:
-	case TRACE_FIELD_TID:
-	case TRACE_FIELD_DEPTH:
-	case TRACE_FIELD_TYPE:
-	case TRACE_FIELD_CAT:
-	case TRACE_FIELD_NAME:
-	case TRACE_FIELD_FLAGS:
-	case TRACE_FIELD_THREAD:
-	case TRACE_FIELD_PROCESS:
-	case TRACE_FIELD_CPU:
-	case TRACE_FIELD_INPUT:
-	case TRACE_FIELD_FILE:
-	case TRACE_FIELD_LINE:
-		return OF_SITE;
-	case TRACE_FIELD_STACK:
-	case TRACE_FIELD_STACK_ID:
-	case TRACE_FIELD_PARENT_STACK_ID:
-		return OF_STACK;
-	case TRACE_FIELD_ARGS:
-	case TRACE_FIELD_ARG:
-		return OF_ARGS;
-	default:
-		return OF_EVENT;
-	}
-}
-
 static void
 find_runs(struct column *items, size_t count)
 {
@@ -264,8 +229,8 @@ find_runs(struct column *items, size_t count)
 static struct column
 column_of(enum style style, const struct trace_field *field, bool is_first)
 {
-	struct column column = { .is_integer = trace_field_is_integer(field),
-		.basis = basis_of(field) };
+	unsigned basis = trace_field_basis(field);
+	struct column column = { .basis = (basis & BASIS_SITE) != 0 ? BASIS_SITE : basis };
 
 	if (style == JSONL) {
 		trace_buf_putc(&column.lead, is_first ? '{' : ',');

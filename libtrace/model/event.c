@@ -92,7 +92,10 @@ trace_track_new(struct trace_arena *arena, const struct trace_track *members)
 	hash = trace_hash_mix(trace_hash_mix(hash, track->pid->hash), track->tid->hash);
 	hash = trace_hash_mix(hash, trace_text_hash(track->thread_name));
 	hash = trace_hash_mix(hash, trace_text_hash(track->process_name));
-	track->hash = trace_hash_mix(hash, trace_text_hash(track->input_name));
+	hash = trace_hash_mix(hash, trace_text_hash(track->input_name));
+	hash = trace_hash_mix(hash + track->owner, trace_text_hash(track->name));
+	track->hash =
+	    trace_hash_mix(hash + track->uuid, track->parent != NULL ? track->parent->hash : 0);
 	return track;
 }
 
@@ -132,6 +135,8 @@ trace_track_copy(struct trace_arena *arena, const struct trace_track *track)
 	copy->thread_name = trace_text_copy(arena, track->thread_name);
 	copy->process_name = trace_text_copy(arena, track->process_name);
 	copy->input_name = trace_text_copy(arena, track->input_name);
+	copy->name = trace_text_copy(arena, track->name);
+	copy->parent = trace_track_copy(arena, track->parent);
 	return copy;
 }
 
@@ -159,6 +164,8 @@ trace_event_move(struct trace_arena *arena, struct trace_event *event)
 	event->id = trace_text_copy(arena, event->id);
 	event->args = trace_text_copy(arena, event->args);
 	event->extra = trace_text_copy(arena, event->extra);
+	if (trace_event_link(event) != NULL)
+		event->link = trace_link_new(arena, *event->link);
 }
 
 const struct trace_text *
@@ -182,8 +189,8 @@ trace_event_bytes(const struct trace_event *event)
 	const struct trace_track *track = event->track;
 	const struct trace_label *label = event->label;
 	const struct trace_text *texts[] = { track->pid, track->tid, track->thread_name,
-		track->process_name, track->input_name, label->name, label->cat, label->file,
-		label->scope, event->id, event->args, event->extra };
+		track->process_name, track->input_name, track->name, label->name, label->cat,
+		label->file, label->scope, event->id, event->args, event->extra };
 	size_t bytes = sizeof(*track) + sizeof(*label);
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(texts); i++)

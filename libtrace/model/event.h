@@ -78,11 +78,47 @@ trace_event_is_control(const struct trace_event *event, enum trace_control phase
 	return event->type == TRACE_TYPE_CONTROL && event->phase == (char)phase;
 }
 
+/* Whether it happened at a time, unlike meta events, call trees, statistics and control events. */
+static inline bool
+trace_type_has_time(enum trace_type type)
+{
+	return type < TRACE_TYPE_META;
+}
+
+/* Whether slices are made of it: a begin, an end, a complete event or an instant. */
+static inline bool
+trace_type_nests(enum trace_type type)
+{
+	return type <= TRACE_TYPE_INSTANT;
+}
+
+/* Whether it is a slice or an instant that the slicer has given its place among the others. */
+static inline bool
+trace_event_is_nested(const struct trace_event *event)
+{
+	return event->stack != NULL && event->ancestry != NULL && trace_type_nests(event->type);
+}
+
+/* Whether it is yet to be nested, and has a stated_parent_id, if any, in the place of its self. */
+static inline bool
+trace_event_states_parent_stack(const struct trace_event *event)
+{
+	return event->stack == NULL && event->depth >= 0 && trace_type_nests(event->type) &&
+	    (event->flags & TRACE_FLAG_FILTERED) == 0;
+}
+
+/* The link of a flow point that the slicer has bound; NULL for any other event. */
+static inline const struct trace_link *
+trace_event_link(const struct trace_event *event)
+{
+	return event->type == TRACE_TYPE_FLOW ? event->link : NULL;
+}
+
 /* Whether its time is one of the trace's: the first and last times count only these. */
 static inline bool
 trace_event_is_timed(const struct trace_event *event)
 {
-	return event->type < TRACE_TYPE_META && (event->flags & TRACE_FLAG_SUMMARY) == 0;
+	return trace_type_has_time(event->type) && (event->flags & TRACE_FLAG_SUMMARY) == 0;
 }
 
 /* Whether slicing has made it: a sliced stream has these in the order of their ends. */
@@ -145,13 +181,22 @@ trace_stack_new(
 	return stack;
 }
 
+static inline struct trace_link *
+trace_link_new(struct trace_arena *arena, struct trace_link members)
+{
+	struct trace_link *link = trace_arena_alloc(arena, sizeof(*link));
+
+	*link = members;
+	return link;
+}
+
 /* Deep copies, for what must outlive its batch. Each accepts NULL. */
 const struct trace_text *trace_text_copy(struct trace_arena *, const struct trace_text *);
 const struct trace_label *trace_label_copy(struct trace_arena *, const struct trace_label *);
 const struct trace_track *trace_track_copy(struct trace_arena *, const struct trace_track *);
 const struct trace_stack *trace_stack_copy(struct trace_arena *, const struct trace_stack *);
 
-/* Repoints event at copies of all that it points to, but for its stack. */
+/* Repoints event at copies of all that it points to, but for its stack and ancestry. */
 void trace_event_move(struct trace_arena *arena, struct trace_event *event);
 
 /* The members of two typed objects, of which the later wins. Only the earlier may be NULL. */

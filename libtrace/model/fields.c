@@ -1,14 +1,38 @@
 #include "model/fields.h"
 
 #include "base/text.h"
+#include "model/ancestry.h"
 #include "model/needs.h"
 #include "model/value.h"
 
-#define ARG_PREFIX TRACE_STR("args.")
+static const struct {
+	struct trace_str name;
+	enum trace_field_basis basis;
+	unsigned needs;
+} table[] = {
+#define ROW_OF(kind, name, basis, needs) { { name, sizeof(name) - 1 }, TRACE_BASIS_##basis, needs },
+	TRACE_FIELD_TABLE(ROW_OF)
+#undef ROW_OF
+};
 
-static const char *const field_names[TRACE_FIELD_ARG] = { "ts", "dur", "self", "pid", "tid",
-	"depth", "type", "cat", "name", "args", "flags", "thread", "process", "cpu", "input", "id",
-	"tdur", "stack", "stack_id", "parent_stack_id", "file", "line", "count", "self_count" };
+static bool
+takes_key(size_t kind)
+{
+	return table[kind].name.bytes[table[kind].name.len - 1] == '.';
+}
+
+static struct trace_str
+key_of(const struct trace_field *field)
+{
+	return trace_str_after(field->name, table[field->kind].name.len);
+}
+
+static bool
+is_called(size_t kind, struct trace_str name)
+{
+	return trace_str_starts_with(name, table[kind].name) &&
+	    (name.len > table[kind].name.len) == takes_key(kind);
+}
 
 static int
 refuse_field(struct trace_str name, struct trace_diagnostics *diag)
@@ -17,21 +41,21 @@ refuse_field(struct trace_str name, struct trace_diagnostics *diag)
 	const char *nearest = NULL;
 	size_t least = 3;
 
-	for (size_t i = 0; i < TRACE_COUNT_OF(field_names); i++) {
-		size_t distance = trace_edit_distance(name, trace_str_of(field_names[i]));
+	for (size_t i = 0; !takes_key(i); i++) {
+		size_t distance = trace_edit_distance(name, table[i].name);
 
 		if (distance < TRACE_MIN(least, name.len)) {
 			least = distance;
-			nearest = field_names[i];
+			nearest = table[i].name.bytes;
 		}
 	}
 	if (nearest != NULL)
 		trace_buf_printf(&advice, "did you mean \"%s\"? ", nearest);
 	trace_buf_puts(&advice, nearest != NULL ? "The fields are" : "the fields are");
-	for (size_t i = 0; i < TRACE_COUNT_OF(field_names); i++)
-		trace_buf_printf(&advice, " %s,", field_names[i]);
-	trace_fail(
-	    diag, "unknown field \"%.*s\"; %s and args.KEY", TRACE_STR_PRINT(name), advice.bytes);
+	for (size_t i = 0; !takes_key(i); i++)
+		trace_buf_printf(&advice, " %s,", table[i].name.bytes);
+	trace_fail(diag, "unknown field \"%.*s\"; %s ancestor.GLOB and args.KEY",
+	    TRACE_STR_PRINT(name), advice.bytes);
 	trace_buf_free(&advice);
 	return -1;
 }
@@ -47,10 +71,9 @@ trace_fields_parse(struct trace_fields *fields, const char *list, struct trace_d
 		enum trace_field_kind kind = 0;
 
 		name = trace_str_trim(name);
-		while (kind < TRACE_FIELD_ARG && !trace_str_is(name, field_names[kind]))
+		while (kind < TRACE_COUNT_OF(table) && !is_called(kind, name))
 			kind++;
-		if (kind == TRACE_FIELD_ARG &&
-		    (name.len == ARG_PREFIX.len || !trace_str_starts_with(name, ARG_PREFIX)))
+		if (kind == TRACE_COUNT_OF(table))
 			return refuse_field(name, diag);
 		*TRACE_PUSH(*fields) = (struct trace_field){ kind, name };
 	}
@@ -60,24 +83,30 @@ trace_fields_parse(struct trace_fields *fields, const char *list, struct trace_d
 unsigned
 trace_fields_needs(const struct trace_fields *fields)
 {
-	for (size_t i = 0; i < fields->count; i++) {
-		if (fields->items[i].kind == TRACE_FIELD_THREAD ||
-		    fields->items[i].kind == TRACE_FIELD_PROCESS)
-			return TRACE_NEED_NAMES;
-	}
-	return 0;
+	unsigned needs = 0;
+
+	for (size_t i = 0; i < fields->count; i++)
+		needs |= table[fields->items[i].kind].needs;
+	return needs;
+}
+
+enum trace_field_basis
+trace_field_basis(const struct trace_field *field)
+{
+	return table[field->kind].basis;
+}
+
+unsigned
+trace_fields_bases(const struct trace_fields *fields)
+{
+	unsigned bases = 0;
+
+	for (size_t i = 0; i < fields->count; i++)
+		bases |= trace_field_basis(&fields->items[i]);
+	return bases;
 }
 
 static const struct trace_cell absent = { 0 };
-
-static struct trace_cell
-number_cell(int64_t number, struct trace_buf *scratch)
-{
-	if (number == TRACE_NONE)
-		return absent;
-	trace_buf_put_int(scratch, number);
-	return (struct trace_cell){ TRACE_CELL_NUMBER, .text = trace_buf_str(scratch) };
-}
 
 static struct trace_cell
 id_cell(const struct trace_text *id, unsigned is_quoted)
@@ -162,80 +191,54 @@ stack_cell(const struct trace_stack *leaf, struct trace_buf *scratch)
 	return (struct trace_cell){ TRACE_CELL_TEXT, .text = { at, len - 1 } };
 }
 
-bool
-trace_field_is_integer(const struct trace_field *field)
+static struct trace_cell
+ancestor_cell(const struct trace_stack *stack, struct trace_str glob, struct trace_buf *scratch)
 {
-	static const bool is_integer[TRACE_FIELD_ARG + 1] = { [TRACE_FIELD_TS] = true,
-		[TRACE_FIELD_DUR] = true,
-		[TRACE_FIELD_SELF] = true,
-		[TRACE_FIELD_DEPTH] = true,
-		[TRACE_FIELD_CPU] = true,
-		[TRACE_FIELD_TDUR] = true,
-		[TRACE_FIELD_STACK_ID] = true,
-		[TRACE_FIELD_PARENT_STACK_ID] = true,
-		[TRACE_FIELD_LINE] = true,
-		[TRACE_FIELD_COUNT] = true,
-		[TRACE_FIELD_SELF_COUNT] = true };
+	trace_buf_put_str(scratch, glob);
+	trace_buf_putc(scratch, '\0');
+	while (stack != NULL && (stack = stack->parent) != NULL) {
+		const struct trace_label *label = stack->label;
 
-	return is_integer[field->kind];
-}
-
-static int64_t
-only_if(bool is_present, int64_t number)
-{
-	return is_present ? number : TRACE_NONE;
-}
-
-int64_t
-trace_field_integer(const struct trace_field *field, const struct trace_event *event)
-{
-	const struct trace_stack *stack = event->stack;
-
-	switch (field->kind) {
-	case TRACE_FIELD_TS:
-		return event->ts;
-	case TRACE_FIELD_DUR:
-		return event->dur;
-	case TRACE_FIELD_SELF:
-		return only_if(
-		    stack != NULL || event->depth < 0 || event->type > TRACE_TYPE_INSTANT,
-		    event->self);
-	case TRACE_FIELD_DEPTH:
-		return only_if(event->depth >= 0, event->depth);
-	case TRACE_FIELD_CPU:
-		return only_if(event->track->cpu >= 0, event->track->cpu);
-	case TRACE_FIELD_TDUR:
-		return only_if(event->type == TRACE_TYPE_SLICE, event->tdur);
-	case TRACE_FIELD_STACK_ID:
-		return only_if(stack != NULL, trace_stack_id(stack));
-	case TRACE_FIELD_PARENT_STACK_ID:
-		return stack != NULL ? trace_stack_id(stack->parent) : TRACE_NONE;
-	case TRACE_FIELD_LINE:
-		return only_if(event->label->line > 0, event->label->line);
-	case TRACE_FIELD_COUNT:
-		return only_if(event->type == TRACE_TYPE_NODE, event->count);
-	case TRACE_FIELD_SELF_COUNT:
-		return only_if(event->type == TRACE_TYPE_NODE, event->self_count);
-	default:
-		return TRACE_NONE;
+		if ((label->cat != NULL &&
+			trace_glob_match(scratch->bytes, trace_text_str(label->cat))) ||
+		    trace_glob_match(scratch->bytes, trace_text_str(label->name)))
+			return text_cell(label->name);
 	}
+	return absent;
+}
+
+static struct trace_cell
+integer_if(bool is_present, int64_t number)
+{
+	return is_present ? trace_cell_integer(number) : absent;
 }
 
 struct trace_cell
-trace_field_get(
+trace_field_read(
     const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch)
 {
 	const struct trace_track *track = event->track;
+	const struct trace_stack *stack = event->stack;
+	const struct trace_stack *above = stack != NULL ? stack->parent : NULL;
+	const struct trace_link *link = trace_event_link(event);
+	int64_t id;
 
 	scratch->len = 0;
 	switch (field->kind) {
+	case TRACE_FIELD_TS:
+		return trace_cell_integer(event->ts);
+	case TRACE_FIELD_DUR:
+		return trace_cell_integer(event->dur);
+	case TRACE_FIELD_SELF:
+		return integer_if(!trace_event_states_parent_stack(event), event->self);
 	case TRACE_FIELD_PID:
 		return id_cell(track->pid, track->traits & TRACE_TRACK_PID_QUOTED);
 	case TRACE_FIELD_TID:
 		return id_cell(track->tid, track->traits & TRACE_TRACK_TID_QUOTED);
+	case TRACE_FIELD_DEPTH:
+		return integer_if(event->depth >= 0, event->depth);
 	case TRACE_FIELD_TYPE:
-		return (struct trace_cell){ TRACE_CELL_TEXT,
-			.text = trace_str_of(trace_type_names[event->type]) };
+		return trace_cell_text(trace_str_of(trace_type_names[event->type]));
 	case TRACE_FIELD_CAT:
 		return text_cell(event->label->cat);
 	case TRACE_FIELD_NAME:
@@ -248,20 +251,55 @@ trace_field_get(
 		return text_cell(track->thread_name);
 	case TRACE_FIELD_PROCESS:
 		return text_cell(track->process_name);
+	case TRACE_FIELD_TRACK:
+		return text_cell(track->name);
+	case TRACE_FIELD_CPU:
+		return integer_if(track->cpu >= 0, track->cpu);
 	case TRACE_FIELD_INPUT:
 		return track->input_name != NULL ? text_cell(track->input_name)
-						 : number_cell(track->input + 1LL, scratch);
+						 : trace_cell_integer(track->input + 1LL);
 	case TRACE_FIELD_ID:
 		return id_cell(event->id, event->flags & TRACE_FLAG_ID_QUOTED);
+	case TRACE_FIELD_TDUR:
+		return integer_if(event->type == TRACE_TYPE_SLICE, event->tdur);
+	case TRACE_FIELD_SLICE_ID:
+		return integer_if(trace_event_is_nested(event), trace_slice_id(event));
+	case TRACE_FIELD_PARENT_ID:
+		id = link != NULL ? link->slice_id : trace_parent_id(event);
+		return integer_if(id != 0, id);
+	case TRACE_FIELD_PARENT:
+		return text_cell(above != NULL ? above->label->name : NULL);
 	case TRACE_FIELD_STACK:
-		return stack_cell(event->stack, scratch);
+		return stack_cell(stack, scratch);
+	case TRACE_FIELD_STACK_ID:
+		return integer_if(stack != NULL, trace_stack_id(stack));
+	case TRACE_FIELD_PARENT_STACK_ID:
+		return integer_if(stack != NULL, trace_stack_id(above));
 	case TRACE_FIELD_FILE:
 		return text_cell(event->label->file);
+	case TRACE_FIELD_LINE:
+		return integer_if(event->label->line > 0, event->label->line);
+	case TRACE_FIELD_COUNT:
+		return integer_if(event->type == TRACE_TYPE_NODE, event->count);
+	case TRACE_FIELD_SELF_COUNT:
+		return integer_if(event->type == TRACE_TYPE_NODE, event->self_count);
+	case TRACE_FIELD_ANCESTOR:
+		return ancestor_cell(stack, key_of(field), scratch);
 	case TRACE_FIELD_ARG:
-		return trace_cell_of_value(trace_value_find(trace_text_str(event->args),
-					       trace_str_after(field->name, ARG_PREFIX.len)),
-		    scratch);
-	default:
-		return number_cell(trace_field_integer(field, event), scratch);
+		return trace_cell_of_value(
+		    trace_value_find(trace_text_str(event->args), key_of(field)), scratch);
 	}
+	return absent;
+}
+
+struct trace_cell
+trace_field_get(
+    const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch)
+{
+	struct trace_cell cell = trace_field_read(field, event, scratch);
+
+	if (cell.kind != TRACE_CELL_INTEGER)
+		return cell;
+	trace_buf_put_int(scratch, cell.integer);
+	return (struct trace_cell){ TRACE_CELL_NUMBER, .text = trace_buf_str(scratch) };
 }

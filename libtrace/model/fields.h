@@ -6,32 +6,57 @@
 #include "model/cell.h"
 #include "model/event.h"
 
+/* The parts of an event that a field is read from, so that a caller knows what it may remember. */
+enum trace_field_basis {
+	TRACE_BASIS_NAME = 1 << 0,   /* the label's name and category */
+	TRACE_BASIS_SOURCE = 1 << 1, /* the rest of the label */
+	TRACE_BASIS_TRACK = 1 << 2,
+	TRACE_BASIS_STACK = 1 << 3,
+	TRACE_BASIS_ARGS = 1 << 4,
+	TRACE_BASIS_KIND = 1 << 5,  /* the type, flags and depth */
+	TRACE_BASIS_EVENT = 1 << 6, /* anything else, which differs from one event to the next */
+};
+
+/*
+ * The one table of fields: the kind, the name, the basis and the need. A name that ends in a full
+ * stop takes a key after it. A new field is a row here, and a case in trace_field_read().
+ */
+#define TRACE_FIELD_TABLE(ROW) \
+	ROW(TS, "ts", EVENT, 0) \
+	ROW(DUR, "dur", EVENT, 0) \
+	ROW(SELF, "self", EVENT, 0) \
+	ROW(PID, "pid", TRACK, 0) \
+	ROW(TID, "tid", TRACK, 0) \
+	ROW(DEPTH, "depth", KIND, 0) \
+	ROW(TYPE, "type", KIND, 0) \
+	ROW(CAT, "cat", NAME, 0) \
+	ROW(NAME, "name", NAME, 0) \
+	ROW(ARGS, "args", ARGS, 0) \
+	ROW(FLAGS, "flags", KIND, 0) \
+	ROW(THREAD, "thread", TRACK, TRACE_NEED_NAMES) \
+	ROW(PROCESS, "process", TRACK, TRACE_NEED_NAMES) \
+	ROW(TRACK, "track", TRACK, 0) \
+	ROW(CPU, "cpu", TRACK, 0) \
+	ROW(INPUT, "input", TRACK, 0) \
+	ROW(ID, "id", EVENT, 0) \
+	ROW(TDUR, "tdur", EVENT, 0) \
+	ROW(SLICE_ID, "slice_id", EVENT, 0) \
+	ROW(PARENT_ID, "parent_id", EVENT, 0) \
+	ROW(PARENT, "parent", STACK, 0) \
+	ROW(STACK, "stack", STACK, 0) \
+	ROW(STACK_ID, "stack_id", STACK, 0) \
+	ROW(PARENT_STACK_ID, "parent_stack_id", STACK, 0) \
+	ROW(FILE, "file", SOURCE, 0) \
+	ROW(LINE, "line", SOURCE, 0) \
+	ROW(COUNT, "count", EVENT, 0) \
+	ROW(SELF_COUNT, "self_count", EVENT, 0) \
+	ROW(ANCESTOR, "ancestor.", STACK, 0) \
+	ROW(ARG, "args.", ARGS, 0)
+
 enum trace_field_kind {
-	TRACE_FIELD_TS,
-	TRACE_FIELD_DUR,
-	TRACE_FIELD_SELF,
-	TRACE_FIELD_PID,
-	TRACE_FIELD_TID,
-	TRACE_FIELD_DEPTH,
-	TRACE_FIELD_TYPE,
-	TRACE_FIELD_CAT,
-	TRACE_FIELD_NAME,
-	TRACE_FIELD_ARGS,
-	TRACE_FIELD_FLAGS,
-	TRACE_FIELD_THREAD,
-	TRACE_FIELD_PROCESS,
-	TRACE_FIELD_CPU,
-	TRACE_FIELD_INPUT,
-	TRACE_FIELD_ID,
-	TRACE_FIELD_TDUR,
-	TRACE_FIELD_STACK,
-	TRACE_FIELD_STACK_ID,
-	TRACE_FIELD_PARENT_STACK_ID,
-	TRACE_FIELD_FILE,
-	TRACE_FIELD_LINE,
-	TRACE_FIELD_COUNT,
-	TRACE_FIELD_SELF_COUNT,
-	TRACE_FIELD_ARG, /* args.KEY */
+#define KIND_OF(kind, name, basis, needs) TRACE_FIELD_##kind,
+	TRACE_FIELD_TABLE(KIND_OF)
+#undef KIND_OF
 };
 
 struct trace_field {
@@ -50,18 +75,19 @@ struct trace_fields {
  */
 int trace_fields_parse(struct trace_fields *, const char *list, struct trace_diagnostics *diag);
 
-/* The needs (see stage.h) of a stage that reads these fields. */
+/* The needs (see needs.h) of a stage that reads these fields. */
 unsigned trace_fields_needs(const struct trace_fields *fields);
 
+enum trace_field_basis trace_field_basis(const struct trace_field *field);
+unsigned trace_fields_bases(const struct trace_fields *fields);
+
 /* A field of an event. Overwrites scratch. Flags are joined by commas, a stack by semicolons. */
-struct trace_cell trace_field_get(
+struct trace_cell trace_field_read(
     const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch);
 
-/* Whether the field is always a whole number, which can then be had without its text. */
-bool trace_field_is_integer(const struct trace_field *field);
-
-/* TRACE_NONE if the event has no value for it. */
-int64_t trace_field_integer(const struct trace_field *field, const struct trace_event *event);
+/* The same, but a whole number comes as text too. */
+struct trace_cell trace_field_get(
+    const struct trace_field *field, const struct trace_event *event, struct trace_buf *scratch);
 
 /* A typed value (see value.h) as a cell. Scratch must be empty. */
 struct trace_cell trace_cell_of_value(struct trace_str value, struct trace_buf *scratch);

@@ -223,30 +223,77 @@ trace_value_find(struct trace_str value, struct trace_str path)
 	return found;
 }
 
+static bool
+is_object(struct trace_str value)
+{
+	return trace_value_tag(value) == TRACE_VALUE_OBJECT;
+}
+
+/* Searching an object for each key is the fastest way, until the object is large. */
+struct member_index {
+	struct trace_str object;
+	struct trace_map starts; /* a key's hash to where its member starts; empty if not large */
+};
+
+static struct member_index
+index_members(struct trace_str object)
+{
+	struct member_index index = { .object = is_object(object) ? object : TRACE_NO_STR };
+	struct trace_cursor members = enter_object(object);
+	struct trace_str key, value;
+
+	for (const char *start = members.at;
+	     object.len > 1024 && trace_value_next_member(&members, &key, &value);
+	     start = members.at)
+		trace_map_put(&index.starts, trace_hash(key))->object = start;
+	return index;
+}
+
+static struct trace_str
+find_member(const struct member_index *index, struct trace_str key)
+{
+	if (index->starts.count == 0)
+		return trace_value_member(index->object, key);
+
+	const char *start = trace_map_get(&index->starts, trace_hash(key));
+	struct trace_str value = TRACE_NO_STR;
+
+	if (start != NULL) {
+		struct trace_cursor member = trace_cursor_of(
+		    trace_str_between(start, index->object.bytes + index->object.len));
+
+		trace_value_next_member(&member, &key, &value);
+	}
+	return value;
+}
+
 void
 trace_value_merge(struct trace_buf *buf, struct trace_str earlier, struct trace_str later)
 {
-	/* Searching the later object for each key is the fastest way, until it is large. */
-	bool is_indexed = later.len > 1024;
-	struct trace_map later_keys = { 0 };
-	struct trace_cursor members = enter_object(later);
-	struct trace_str key, value;
+	struct member_index in_earlier = index_members(earlier), in_later = index_members(later);
+	struct trace_cursor members = enter_object(earlier);
+	struct trace_str key, value, replaced;
 
-	while (is_indexed && trace_value_next_member(&members, &key, &value))
-		trace_map_put(&later_keys, trace_hash(key));
 	trace_value_put_tag(buf, TRACE_VALUE_OBJECT);
-	members = enter_object(earlier);
 	for (const char *start = members.at; trace_value_next_member(&members, &key, &value);
 	     start = members.at) {
-		if (is_indexed ? trace_map_find(&later_keys, trace_hash(key)) == NULL
-			       : trace_value_member(later, key).bytes == NULL)
+		if (find_member(&in_later, key).bytes == NULL)
 			trace_buf_put_str(buf, trace_str_between(start, members.at));
 	}
-	if (trace_value_tag(later) == TRACE_VALUE_OBJECT)
-		trace_buf_put_str(buf, trace_str_after(later, 1));
-	else
-		trace_value_put_tag(buf, TRACE_VALUE_CLOSE);
-	trace_map_free(&later_keys);
+	for (members = enter_object(later); trace_value_next_member(&members, &key, &value);) {
+		trace_value_put_valid(buf, TRACE_VALUE_STRING, key);
+		if (is_object(value) && is_object(replaced = find_member(&in_earlier, key))) {
+			trace_value_merge(buf, replaced, value);
+			/* A key that is repeated must not repeat the earlier value as well. */
+			if (in_earlier.starts.count > 0)
+				trace_map_put(&in_earlier.starts, trace_hash(key))->object = NULL;
+		} else {
+			trace_buf_put_str(buf, value);
+		}
+	}
+	trace_value_put_tag(buf, TRACE_VALUE_CLOSE);
+	trace_map_free(&in_earlier.starts);
+	trace_map_free(&in_later.starts);
 }
 
 static void

@@ -73,7 +73,10 @@ struct trace_str trace_value_member(struct trace_str object, struct trace_str ke
 /* What a path such as "data.frames[2].url" leads to, or absent. A key may hold dots itself. */
 struct trace_str trace_value_find(struct trace_str value, struct trace_str path);
 
-/* Writes an object with the members of both; the later wins. What is no object counts as none. */
+/*
+ * Writes an object with the members of both. Where both have a key, objects merge in turn, and
+ * otherwise the later wins. What is no object counts as an empty one.
+ */
 void trace_value_merge(struct trace_buf *buf, struct trace_str earlier, struct trace_str later);
 
 /* Writes it as JSON on one line. */

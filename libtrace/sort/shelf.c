@@ -297,7 +297,7 @@ read_back(const struct trace_shelf *shelf, const struct trace_piece *piece)
 	struct trace_batch *batch = NULL;
 
 	if (trace_read_at(shelf->spill.fd, bytes, piece->len, piece->spill_offset) == 0) {
-		batch = trace_block_decode((struct trace_str){ bytes, piece->len }, true).batch;
+		batch = trace_block_decode((struct trace_str){ bytes, piece->len });
 		errno = EIO;
 	}
 	free(bytes);
@@ -311,8 +311,7 @@ trace_shelf_open(const struct trace_shelf *shelf, struct trace_piece *piece)
 
 	piece->batch = NULL;
 	if (piece->bytes != NULL)
-		batch =
-		    trace_block_decode((struct trace_str){ piece->bytes, piece->len }, true).batch;
+		batch = trace_block_decode((struct trace_str){ piece->bytes, piece->len });
 	else if (batch == NULL)
 		batch = read_back(shelf, piece);
 	if (batch != NULL)

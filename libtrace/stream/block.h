@@ -7,6 +7,13 @@
 
 enum { TRACE_BLOCK_MAX_EVENTS = 65536 };
 
+/* What a block starts with. A block of version 1 has no times. */
+struct __attribute__((packed)) trace_block_header {
+	uint32_t event_count;
+	uint8_t order;
+	int64_t first, last; /* that its events cover; all time, if one of them has none */
+};
+
 /* The members that follow an event's shape, in this order. */
 enum trace_block_member {
 	TRACE_BLOCK_TS = 1 << 0,
@@ -31,14 +38,29 @@ struct trace_recent_texts {
 	size_t count;                 /* of definitions */
 };
 
+/*
+ * An ancestry is written as its difference from the last one of its branch: how many ids go from
+ * the end, and which ids come. Events share a branch if they share a thread, so most differences
+ * are a step or two, and one number holds both counts.
+ */
+enum { TRACE_BLOCK_STEP_BITS = 3, TRACE_BLOCK_MANY_STEPS = (1 << TRACE_BLOCK_STEP_BITS) - 1 };
+
+struct trace_branch {
+	int64_t *items; /* ids, the root's first */
+	size_t count, capacity;
+};
+
 /* All zeros is ready for use. Each table maps a hash to its reference. */
 struct trace_encoder {
 	struct trace_buf *out;
-	size_t start, event_count;
-	int64_t last_ts, last_tts;
+	size_t start, event_count, id_count;
+	int64_t last_ts, last_tts, last_id;
+	int64_t first, last; /* for the header */
 	struct trace_recent_texts texts, values;
 	struct trace_map labels, tracks, stacks, shapes;
 	TRACE_ARRAY(const struct trace_stack *) new_frames;
+	struct trace_map branch_numbers;
+	TRACE_ARRAY(struct trace_branch) branches; /* those of earlier blocks are used again */
 };
 
 /* The calling thread's own, never to be freed. It saves growing the tables anew for each block. */
@@ -62,7 +84,10 @@ struct trace_decoded {
 	size_t unknown_events;     /* of types from a later version, left out */
 };
 
-/* Texts and values are checked as well, unless this process encoded them itself. */
-struct trace_decoded trace_block_decode(struct trace_str block, bool is_own);
+/* For a block that this process encoded itself. */
+struct trace_batch *trace_block_decode(struct trace_str block);
+
+/* For a block of a stream of that version, of which all is checked. */
+struct trace_decoded trace_block_decode_foreign(struct trace_str block, unsigned version);
 
 #endif

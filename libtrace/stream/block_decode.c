@@ -2,7 +2,9 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "model/ancestry.h"
 #include "model/value.h"
+#include "stream/frame.h"
 
 /* Beyond its own size, a block may ask for this much memory for definitions. */
 enum { MAX_DEFINITION_BYTES = 192 << 20 };
@@ -15,14 +17,17 @@ struct table {
 struct shape {
 	struct trace_event event;
 	unsigned members;
+	uint32_t branch; /* from 1; 0 if the event has neither an ancestry nor a link */
 };
 
 struct decoder {
 	struct trace_cursor in;
 	bool is_own;
+	unsigned version;
 	struct trace_arena *arena;
 	size_t max_arena_bytes;
 	struct table texts, values, labels, tracks, stacks;
+	struct table branches; /* the last ancestry of each */
 	TRACE_ARRAY(struct shape) shapes;
 	uint32_t last_input;
 };
@@ -94,7 +99,7 @@ take_value(struct decoder *decoder)
 	return take_bytes(decoder, &decoder->values, trace_value_is_valid);
 }
 
-/* This and take_track() give NULL only after a failure. */
+/* It gives NULL only after a failure. */
 static const struct trace_label *
 take_label(struct decoder *decoder)
 {
@@ -119,16 +124,17 @@ is_id(const struct trace_text *id, unsigned is_quoted)
 	return id != NULL && (is_quoted != 0 || trace_is_json_number(trace_text_str(id)));
 }
 
+/* `below` counts the tracks whose definitions wait for this one. */
 static const struct trace_track *
-take_track(struct decoder *decoder)
+take_track(struct decoder *decoder, unsigned below)
 {
 	uint64_t reference = trace_cursor_varint(&decoder->in);
-	struct trace_track track;
+	struct trace_track track = { 0 };
 
-	if (!require(decoder, reference != TRACE_BLOCK_ABSENT))
-		return NULL;
 	if (reference != TRACE_BLOCK_DEFINE)
 		return look_up(decoder, &decoder->tracks, reference);
+	if (!require(decoder, below < TRACE_MAX_TRACK_DEPTH))
+		return NULL;
 	track.pid = take_text(decoder);
 	track.tid = take_text(decoder);
 	track.thread_name = take_text(decoder);
@@ -137,8 +143,20 @@ take_track(struct decoder *decoder)
 	track.input = take_at_most(decoder, TRACE_MAX_INPUTS - 1);
 	track.cpu = (int32_t)(take_at_most(decoder, INT32_MAX + 1U) - 1);
 	track.traits = (uint8_t)take_at_most(decoder, UINT8_MAX);
+	if (decoder->version > 1) {
+		track.owner = (uint8_t)take_at_most(decoder, TRACE_OWNER_NOBODY);
+		track.name = take_text(decoder);
+		track.uuid = trace_cursor_varint(&decoder->in);
+		track.parent = take_track(decoder, below + 1);
+	}
+
+	unsigned depth = 0;
+
+	for (const struct trace_track *above = track.parent; above != NULL; above = above->parent)
+		depth++;
 	if (!require(decoder,
-		is_id(track.pid, track.traits & TRACE_TRACK_PID_QUOTED) &&
+		depth < TRACE_MAX_TRACK_DEPTH &&
+		    is_id(track.pid, track.traits & TRACE_TRACK_PID_QUOTED) &&
 		    is_id(track.tid, track.traits & TRACE_TRACK_TID_QUOTED)))
 		return NULL;
 	decoder->last_input = TRACE_MAX(decoder->last_input, track.input);
@@ -178,14 +196,24 @@ define_shape(struct decoder *decoder)
 	shape->members = take_byte(decoder);
 	event->flags = (uint16_t)take_at_most(decoder, UINT16_MAX);
 	event->depth = (int32_t)take_at_most(decoder, INT32_MAX) - 1;
-	event->track = take_track(decoder);
+	event->track = take_track(decoder, 0);
 	event->label = take_label(decoder);
 	event->stack = take_stack(decoder);
+	shape->branch =
+	    decoder->version > 1 ? take_at_most(decoder, (uint32_t)decoder->branches.count + 1) : 0;
+	if (shape->branch > decoder->branches.count)
+		*TRACE_PUSH(decoder->branches) = NULL;
 
-	unsigned needed = (event->type < TRACE_TYPE_META ? TRACE_BLOCK_TS : 0U) |
+	unsigned needed = (trace_type_has_time(event->type) ? TRACE_BLOCK_TS : 0U) |
 	    (event->type == TRACE_TYPE_SLICE ? TRACE_BLOCK_DUR : 0U);
+	bool may_branch = trace_type_nests(event->type) || event->type == TRACE_TYPE_FLOW ||
+	    event->type >= TRACE_TYPES;
 
-	return require(decoder, (shape->members & needed) == needed) ? shape : NULL;
+	return require(decoder,
+		   event->track != NULL && (shape->members & needed) == needed &&
+		       (shape->branch == 0 || may_branch))
+	    ? shape
+	    : NULL;
 }
 
 static int64_t
@@ -221,13 +249,55 @@ take_rare_members(
 	}
 }
 
+static int64_t
+take_id(struct trace_cursor *in)
+{
+	return (int64_t)(trace_cursor_varint(in) & INT64_MAX);
+}
+
+static const struct trace_link *
+take_link(struct trace_cursor *in, struct trace_arena *arena)
+{
+	struct trace_link link;
+
+	link.slice_id = take_id(in);
+	link.cause_id = take_id(in);
+	link.transit_ns = take_signed(in);
+	return trace_link_new(arena, link);
+}
+
+/* Changes the last ancestry of a branch into the next. NULL if that is malformed. */
+static inline const struct trace_ancestry *
+take_ancestry(struct trace_cursor *in, struct trace_arena *arena,
+    const struct trace_ancestry *ancestry, int64_t *last_id)
+{
+	uint64_t steps = trace_cursor_varint(in),
+		 count = ancestry != NULL ? ancestry->depth + 1 : 0;
+	uint64_t removed = steps >> TRACE_BLOCK_STEP_BITS, added = steps & TRACE_BLOCK_MANY_STEPS;
+
+	if (added == TRACE_BLOCK_MANY_STEPS)
+		added = trace_cursor_varint(in);
+	/* Two more than the limit: an instant at the bottom, and a span's missing parent at the
+	 * top. */
+	if (removed > count || added > TRACE_MAX_DEPTH + 2 - (count - removed))
+		return NULL;
+	ancestry =
+	    removed < count ? trace_ancestor_at(ancestry, (uint32_t)(count - removed - 1)) : NULL;
+	for (; added > 0; added--) {
+		if (take_delta(in, last_id) <= 0 || in->failed)
+			return NULL;
+		ancestry = trace_ancestry_new(arena, ancestry, *last_id);
+	}
+	return ancestry;
+}
+
 /* Gives how many events it kept. The cursor is a local, so that it can live in registers. */
 static size_t
 take_events(struct decoder *decoder, struct trace_event *events, size_t count)
 {
 	struct trace_cursor in = decoder->in;
 	struct trace_event *event = events;
-	int64_t last_ts = 0, last_tts = 0;
+	int64_t last_ts = 0, last_tts = 0, last_id = 0;
 
 	for (; count > 0 && !in.failed; count--) {
 		uint64_t reference = trace_cursor_varint(&in);
@@ -259,6 +329,16 @@ take_events(struct decoder *decoder, struct trace_event *events, size_t count)
 			take_rare_members(decoder, members, event, &last_tts);
 			in = decoder->in;
 		}
+		if (shape->branch != 0 && shape->event.type == TRACE_TYPE_FLOW) {
+			event->link = take_link(&in, decoder->arena);
+		} else if (shape->branch != 0) {
+			const void **last = &decoder->branches.items[shape->branch - 1];
+
+			*last = event->ancestry =
+			    take_ancestry(&in, decoder->arena, *last, &last_id);
+			is_sound &=
+			    *last != NULL && decoder->arena->bytes <= decoder->max_arena_bytes;
+		}
 		if (TRACE_UNLIKELY(!is_sound))
 			break;
 		event += shape->event.type < TRACE_TYPES;
@@ -268,34 +348,69 @@ take_events(struct decoder *decoder, struct trace_event *events, size_t count)
 	return (size_t)(event - events);
 }
 
-struct trace_decoded
-trace_block_decode(struct trace_str block, bool is_own)
+/*
+ * Version 1 gave slices a stack but no identity. They go on as events that state their stack and
+ * self time, in no known order, and so the slicer gives them their ancestry.
+ */
+static void
+convert_version_1(struct trace_batch *batch)
 {
-	uint32_t count;
+	if (batch->order != TRACE_SORTED)
+		batch->order = TRACE_UNORDERED;
+	for (size_t i = 0; i < batch->count; i++) {
+		struct trace_event *event = &batch->events[i];
 
-	if (block.len <= sizeof(count))
+		if (event->stack != NULL && trace_type_nests(event->type))
+			event->flags |= TRACE_FLAG_STATED | TRACE_FLAG_FILTERED;
+	}
+}
+
+static struct trace_decoded
+decode(struct trace_str block, unsigned version, bool is_own)
+{
+	struct trace_block_header header;
+	size_t header_bytes =
+	    version > 1 ? sizeof(header) : offsetof(struct trace_block_header, first);
+
+	if (block.len < header_bytes)
 		return (struct trace_decoded){ 0 };
-	memcpy(&count, block.bytes, sizeof(count));
-	if (!is_own && count > TRACE_BLOCK_MAX_EVENTS)
+	memcpy(&header, block.bytes, header_bytes);
+	if (!is_own && header.event_count > TRACE_BLOCK_MAX_EVENTS)
 		return (struct trace_decoded){ 0 };
 
-	struct trace_batch *batch = trace_batch_new(count);
-	struct decoder decoder = { .in = trace_cursor_of(trace_str_after(block, sizeof(count))),
+	struct trace_batch *batch = trace_batch_new(header.event_count);
+	struct decoder decoder = { .in = trace_cursor_of(trace_str_after(block, header_bytes)),
 		.is_own = is_own,
+		.version = version,
 		.arena = batch->arena,
 		.max_arena_bytes = is_own ? SIZE_MAX : block.len + MAX_DEFINITION_BYTES };
-	uint8_t order = take_byte(&decoder);
 
-	batch->order = order < TRACE_ORDERS ? order : TRACE_UNORDERED;
-	batch->count = take_events(&decoder, batch->events, count);
+	batch->order = header.order < TRACE_ORDERS ? header.order : TRACE_UNORDERED;
+	batch->count = take_events(&decoder, batch->events, header.event_count);
+	if (version == 1)
+		convert_version_1(batch);
 	free(decoder.texts.items);
 	free(decoder.values.items);
 	free(decoder.labels.items);
 	free(decoder.tracks.items);
 	free(decoder.stacks.items);
+	free(decoder.branches.items);
 	free(decoder.shapes.items);
 	if (!decoder.in.failed)
-		return (struct trace_decoded){ batch, decoder.last_input, count - batch->count };
+		return (struct trace_decoded){ batch, decoder.last_input,
+			header.event_count - batch->count };
 	trace_batch_free(batch);
 	return (struct trace_decoded){ 0 };
+}
+
+struct trace_batch *
+trace_block_decode(struct trace_str block)
+{
+	return decode(block, TRACE_STREAM_VERSION, true).batch;
+}
+
+struct trace_decoded
+trace_block_decode_foreign(struct trace_str block, unsigned version)
+{
+	return decode(block, version, false);
 }

@@ -1,8 +1,15 @@
 #include "stream/block.h"
 
 #include "base/varint.h"
+#include "model/ancestry.h"
 
 enum { LONGEST_RUN = 256, RECENT_TEXTS = 2048 };
+
+/* A thread's async slices share a branch down to this depth. Deeper, each id has its own. */
+enum { SHARED_ASYNC_DEPTH = 16 };
+
+/* The table of shapes holds each one's branch above its reference. */
+enum { BRANCH_SHIFT = 32 };
 
 static void
 forget(struct trace_recent_texts *recent)
@@ -26,12 +33,14 @@ trace_encoder_begin(struct trace_encoder *encoder, struct trace_buf *out, enum t
 {
 	encoder->out = out;
 	encoder->start = out->len;
-	encoder->event_count = 0;
+	encoder->event_count = encoder->id_count = 0;
 	forget(&encoder->texts);
 	forget(&encoder->values);
-	encoder->last_ts = encoder->last_tts = 0;
-	trace_buf_put(out, &(uint32_t){ 0 }, sizeof(uint32_t));
-	trace_buf_putc(out, (char)order);
+	encoder->last_ts = encoder->last_tts = encoder->last_id = 0;
+	encoder->first = INT64_MAX;
+	encoder->last = INT64_MIN;
+	trace_buf_put(out, &(struct trace_block_header){ .order = (uint8_t)order },
+	    sizeof(struct trace_block_header));
 }
 
 /* Writes a reference. True if it is the first, which the object's definition must follow. */
@@ -89,8 +98,15 @@ put_label(struct trace_encoder *encoder, const struct trace_label *label)
 static void
 put_track(struct trace_encoder *encoder, const struct trace_track *track)
 {
-	if (!put_reference(encoder, &encoder->tracks, track->hash))
+	const struct trace_map_slot *known =
+	    track != NULL ? trace_map_find(&encoder->tracks, track->hash) : NULL;
+
+	if (track == NULL || known != NULL) {
+		trace_buf_put_varint(
+		    encoder->out, known != NULL ? known->number : TRACE_BLOCK_ABSENT);
 		return;
+	}
+	trace_buf_putc(encoder->out, TRACE_BLOCK_DEFINE);
 	put_text(encoder, track->pid);
 	put_text(encoder, track->tid);
 	put_text(encoder, track->thread_name);
@@ -99,6 +115,15 @@ put_track(struct trace_encoder *encoder, const struct trace_track *track)
 	trace_buf_put_varint(encoder->out, track->input);
 	trace_buf_put_varint(encoder->out, (uint32_t)track->cpu + 1);
 	trace_buf_put_varint(encoder->out, track->traits);
+	trace_buf_put_varint(encoder->out, track->owner);
+	put_text(encoder, track->name);
+	trace_buf_put_varint(encoder->out, track->uuid);
+	put_track(encoder, track->parent);
+
+	/* Its parent may have taken the next reference. */
+	uint64_t reference = TRACE_BLOCK_FIRST + encoder->tracks.count;
+
+	trace_map_put(&encoder->tracks, track->hash)->number = reference;
 }
 
 /* A definition names the deepest ancestor that is known, then each frame below it. */
@@ -138,11 +163,44 @@ members_of(const struct trace_event *event)
 	    (event->extra != NULL ? TRACE_BLOCK_EXTRA : 0U);
 }
 
-static __attribute__((noinline)) void
+/* Equal for events whose ancestries are likely to be alike; 0 for one that has none. */
+static inline uint64_t
+branch_key(const struct trace_event *event)
+{
+	if (event->ancestry == NULL)
+		return 0;
+	if ((event->flags & TRACE_FLAG_ASYNC) == 0 || event->depth < SHARED_ASYNC_DEPTH)
+		return event->track->key + (event->flags & TRACE_FLAG_ASYNC);
+	return trace_event_lane(event);
+}
+
+/* From 1, or 0 for an event with neither an ancestry nor a link. */
+static uint64_t
+branch_number(struct trace_encoder *encoder, const struct trace_event *event)
+{
+	if (event->ancestry == NULL)
+		return 0;
+
+	struct trace_map_slot *slot = trace_map_put(&encoder->branch_numbers, branch_key(event));
+
+	if (slot->number == 0) {
+		slot->number = encoder->branch_numbers.count;
+		if (slot->number > encoder->branches.count)
+			*TRACE_PUSH(encoder->branches) = (struct trace_branch){ 0 };
+		encoder->branches.items[slot->number - 1].count = 0;
+	}
+	return slot->number;
+}
+
+/* Gives its branch number. */
+static __attribute__((noinline)) uint64_t
 define_shape(
     struct trace_encoder *encoder, const struct trace_event *event, unsigned members, uint64_t hash)
 {
+	uint64_t branch = branch_number(encoder, event);
+
 	put_reference(encoder, &encoder->shapes, hash);
+	trace_map_find(&encoder->shapes, hash)->number |= branch << BRANCH_SHIFT;
 	trace_buf_putc(encoder->out, (char)event->type);
 	trace_buf_putc(encoder->out, event->phase);
 	trace_buf_putc(encoder->out, (char)members);
@@ -151,6 +209,12 @@ define_shape(
 	put_track(encoder, event->track);
 	put_label(encoder, event->label);
 	put_stack(encoder, event->stack);
+	trace_buf_put_varint(encoder->out, branch);
+	if (!trace_type_has_time(event->type) || (event->flags & TRACE_FLAG_SUMMARY) != 0) {
+		encoder->first = INT64_MIN;
+		encoder->last = INT64_MAX;
+	}
+	return branch;
 }
 
 /* A shape is all that events of one kind have in common, so that one lookup serves each. */
@@ -161,8 +225,8 @@ shape_hash(const struct trace_event *event, unsigned members)
 	    (uint64_t)event->type << 48 | (uint64_t)(uint8_t)event->phase << 56;
 	uint64_t stack_hash = event->stack != NULL ? event->stack->hash : 0;
 
-	return trace_hash_mix(
-	    (event->track->hash ^ small) + (stack_hash >> 1), (event->label->hash ^ members));
+	return trace_hash_mix((event->track->hash ^ small) + (stack_hash >> 1),
+	    (event->label->hash ^ members) + branch_key(event));
 }
 
 /* Since the last one, which it replaces. */
@@ -176,19 +240,57 @@ step_to(int64_t value, int64_t *last)
 }
 
 static void
+put_link(struct trace_encoder *encoder, const struct trace_link *link)
+{
+	trace_buf_put_varint(encoder->out, (uint64_t)link->slice_id);
+	trace_buf_put_varint(encoder->out, (uint64_t)link->cause_id);
+	trace_buf_put_varint(encoder->out, trace_zigzag(link->transit_ns));
+}
+
+static inline void
+put_ancestry(struct trace_encoder *encoder, struct trace_branch *branch,
+    const struct trace_ancestry *ancestry)
+{
+	size_t old_count = branch->count, count = ancestry->depth + 1, shared = count;
+
+	while (TRACE_UNLIKELY(branch->capacity < count))
+		branch->items = trace_array_grow(branch->items, &branch->capacity, sizeof(int64_t));
+
+	int64_t *ids = branch->items;
+
+	for (; shared > 0 && (shared > old_count || ids[shared - 1] != ancestry->slice_id);
+	     ancestry = ancestry->parent)
+		ids[--shared] = ancestry->slice_id;
+	branch->count = count;
+	encoder->id_count += count - shared;
+
+	size_t added = count - shared;
+	char *out = trace_buf_room(encoder->out, (2 + added) * TRACE_VARINT_MAX_BYTES);
+
+	out = trace_varint_write(out,
+	    (old_count - shared) << TRACE_BLOCK_STEP_BITS |
+		TRACE_MIN(added, TRACE_BLOCK_MANY_STEPS));
+	if (added >= TRACE_BLOCK_MANY_STEPS)
+		out = trace_varint_write(out, added);
+	for (; shared < count; shared++)
+		out =
+		    trace_varint_write(out, trace_zigzag(step_to(ids[shared], &encoder->last_id)));
+	trace_buf_commit(encoder->out, out);
+}
+
+static void
 put_event(struct trace_encoder *encoder, const struct trace_event *event)
 {
 	unsigned members = members_of(event);
 	uint64_t hash = shape_hash(event, members);
 	const struct trace_map_slot *shape = trace_map_find(&encoder->shapes, hash);
-
-	if (TRACE_UNLIKELY(shape == NULL))
-		define_shape(encoder, event, members, hash);
-
+	uint64_t branch = TRACE_UNLIKELY(shape == NULL)
+	    ? define_shape(encoder, event, members, hash)
+	    : shape->number >> BRANCH_SHIFT;
 	char *out = trace_buf_room(encoder->out, 6 * TRACE_VARINT_MAX_BYTES);
 
 	if (shape != NULL)
-		out = trace_varint_write(out, shape->number);
+		out = trace_varint_write(out, (uint32_t)shape->number);
 	if ((members & TRACE_BLOCK_TS) != 0)
 		out = trace_varint_write_flat(
 		    out, trace_zigzag(step_to(event->ts, &encoder->last_ts)));
@@ -208,6 +310,12 @@ put_event(struct trace_encoder *encoder, const struct trace_event *event)
 		put_bytes(encoder, &encoder->values, event->args);
 	if (event->extra != NULL)
 		put_bytes(encoder, &encoder->values, event->extra);
+	if (branch != 0 && event->type == TRACE_TYPE_FLOW)
+		put_link(encoder, event->link);
+	else if (branch != 0)
+		put_ancestry(encoder, &encoder->branches.items[branch - 1], event->ancestry);
+	encoder->first = TRACE_MIN(encoder->first, event->ts);
+	encoder->last = TRACE_MAX(encoder->last, trace_event_end(event));
 }
 
 static inline bool
@@ -215,7 +323,8 @@ has_time_alone(const struct trace_event *event)
 {
 	int64_t numbers = (event->dur ^ TRACE_NONE) | (event->self ^ TRACE_NONE) |
 	    (event->tts ^ TRACE_NONE) | (event->tdur ^ TRACE_NONE);
-	uintptr_t texts = (uintptr_t)event->id | (uintptr_t)event->args | (uintptr_t)event->extra;
+	uintptr_t texts = (uintptr_t)event->id | (uintptr_t)event->args | (uintptr_t)event->extra |
+	    (uintptr_t)event->ancestry;
 
 	return ((uintptr_t)numbers | texts) == 0 && event->ts != TRACE_NONE;
 }
@@ -230,7 +339,7 @@ put_bare_events(
 {
 	struct trace_buf *buf = encoder->out;
 	const struct trace_map shapes = encoder->shapes;
-	int64_t last_ts = encoder->last_ts;
+	int64_t last_ts = encoder->last_ts, first = encoder->first, last = encoder->last;
 	size_t taken = 0;
 	char *out = trace_buf_room(buf, count * 2 * TRACE_VARINT_MAX_BYTES);
 	uintptr_t start = (uintptr_t)buf->bytes;
@@ -246,9 +355,13 @@ put_bare_events(
 		trace_prefetch_to_read(event);
 		out = trace_varint_write(out, shape->number);
 		out = trace_varint_write(out, trace_zigzag(step_to(event->ts, &last_ts)));
+		first = TRACE_MIN(first, last_ts);
+		last = TRACE_MAX(last, last_ts);
 	}
 	trace_buf_commit(buf, out);
 	encoder->last_ts = last_ts;
+	encoder->first = first;
+	encoder->last = last;
 	return taken;
 }
 
@@ -273,16 +386,19 @@ size_t
 trace_encoder_end(struct trace_encoder *encoder)
 {
 	struct trace_map *tables[] = { &encoder->labels, &encoder->tracks, &encoder->stacks,
-		&encoder->shapes };
+		&encoder->shapes, &encoder->branch_numbers };
+	struct trace_block_header *header = (void *)(encoder->out->bytes + encoder->start);
 	size_t decoded_bytes = encoder->event_count * sizeof(struct trace_event) +
 	    (encoder->out->len - encoder->start) +
 	    (encoder->texts.count + encoder->values.count) * 16 +
 	    encoder->labels.count * sizeof(struct trace_label) +
 	    encoder->tracks.count * sizeof(struct trace_track) +
-	    encoder->stacks.count * sizeof(struct trace_stack);
+	    encoder->stacks.count * sizeof(struct trace_stack) +
+	    encoder->id_count * sizeof(struct trace_ancestry);
 
-	memcpy(encoder->out->bytes + encoder->start, &(uint32_t){ (uint32_t)encoder->event_count },
-	    sizeof(uint32_t));
+	header->event_count = (uint32_t)encoder->event_count;
+	header->first = encoder->first;
+	header->last = encoder->last;
 	for (size_t i = 0; i < TRACE_COUNT_OF(tables); i++)
 		trace_map_clear(tables[i]);
 	return decoded_bytes;
@@ -298,4 +414,8 @@ trace_encoder_free(struct trace_encoder *encoder)
 	trace_map_free(&encoder->stacks);
 	trace_map_free(&encoder->shapes);
 	free(encoder->new_frames.items);
+	trace_map_free(&encoder->branch_numbers);
+	for (size_t i = 0; i < encoder->branches.count; i++)
+		free(encoder->branches.items[i].items);
+	free(encoder->branches.items);
 }

@@ -9,7 +9,7 @@
 #define TRACE_FRAME_SYNC TRACE_STR("\x89TRP")
 
 enum {
-	TRACE_STREAM_VERSION = 1,
+	TRACE_STREAM_VERSION = 2,
 	TRACE_FRAME_HEADER_BYTES = 20,
 	TRACE_FRAME_MAX_BYTES = 192 << 20, /* the largest begin and end, merged, with their stack */
 };

@@ -9,7 +9,7 @@ trace_gatherer_flush(struct trace_gatherer *gatherer, struct trace_stage *stage)
 		return 0;
 	trace_encoder_end(&gatherer->encoder);
 
-	struct trace_batch *batch = trace_block_decode(trace_buf_str(&gatherer->block), true).batch;
+	struct trace_batch *batch = trace_block_decode(trace_buf_str(&gatherer->block));
 
 	gatherer->block.len = 0;
 	return trace_stage_pass(stage, batch);

@@ -30,6 +30,7 @@ struct item {
 	enum finding finding;
 	uint64_t offset;
 	char kind;
+	unsigned version; /* of the stream that it is in */
 	struct trace_buf payload;
 	struct trace_decoded decoded; /* of a block */
 	struct order_check check;
@@ -39,7 +40,10 @@ struct item {
 
 struct reader {
 	struct trace_import *import;
-	bool is_caught_up; /* the fetches' own: every item so far is committed */
+
+	/* The fetches' own. */
+	bool is_caught_up; /* every item so far is committed */
+	unsigned version;  /* 0 outside a stream, or if its header was lost */
 
 	/* The commits' own. */
 	bool in_damage;
@@ -100,6 +104,21 @@ check_order(struct trace_batch *batch, int64_t last)
 	return check;
 }
 
+/* Where the header was lost, a block is tried in each version, the newest first. */
+static struct trace_decoded
+decode_in_version(const struct item *block)
+{
+	struct trace_str bytes = trace_buf_str(&block->payload);
+	struct trace_decoded decoded = { 0 };
+
+	if (block->version != 0)
+		return trace_block_decode_foreign(bytes, block->version);
+	for (unsigned version = TRACE_STREAM_VERSION; version > 0 && decoded.batch == NULL;
+	     version--)
+		decoded = trace_block_decode_foreign(bytes, version);
+	return decoded;
+}
+
 static void
 decode_block(const void *context, void *pointer)
 {
@@ -108,7 +127,7 @@ decode_block(const void *context, void *pointer)
 	(void)context;
 	if (item->finding != FOUND_FRAME || item->kind != TRACE_FRAME_BLOCK)
 		return;
-	item->decoded = trace_block_decode(trace_buf_str(&item->payload), false);
+	item->decoded = decode_in_version(item);
 	if (item->decoded.batch != NULL)
 		item->check = check_order(item->decoded.batch, TRACE_NONE);
 }
@@ -333,7 +352,7 @@ peek(const struct reader *reader, size_t want, struct trace_str *ahead)
 
 /* Gives what the last peek gave. */
 static int
-find_frame(const struct reader *reader, struct item *item)
+find_frame(struct reader *reader, struct item *item)
 {
 	struct trace_source *source = reader->import->source;
 	struct trace_frame frame = { 0 };
@@ -361,6 +380,13 @@ find_frame(const struct reader *reader, struct item *item)
 	item->payload.len = 0;
 	trace_buf_put_str(&item->payload, payload);
 	trace_source_skip(source, len);
+	if (frame.kind == TRACE_FRAME_HEADER || frame.kind == TRACE_FRAME_END) {
+		struct trace_cursor in = trace_cursor_of(trace_buf_str(&item->payload));
+
+		reader->version =
+		    frame.kind == TRACE_FRAME_HEADER ? (unsigned)trace_cursor_varint(&in) : 0;
+	}
+	item->version = reader->version;
 	if (frame.kind == TRACE_FRAME_WATERMARK)
 		weigh_watermark(source, item);
 	return 1;

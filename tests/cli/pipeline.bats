@@ -81,7 +81,7 @@ trace() {
     "$TRACEPIPE_BUILD/tests/generate-json" shuffled 30000 | trace-sort -o sorted.trace
     mkfifo feed
     for bytes in 5 20; do
-        cat sorted.trace "$DATA/header-v2.trace" <(head -c $bytes sorted.trace) >start
+        cat sorted.trace "$DATA/header-v3.trace" <(head -c $bytes sorted.trace) >start
         timeout 20 trace-fmt -j 4 --raw <feed >/dev/null 2>errors &
         local pid=$! status=0
         exec {feed}>feed

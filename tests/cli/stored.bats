@@ -11,9 +11,9 @@ load common
 }
 
 @test "a stream of a newer version is refused, also behind an older one" {
-    run -2 trace-stat "$DATA/header-v2.trace"
-    expect_in "$output" 'version 2, newer than this tracepipe reads'
-    run -2 trace-sort <(cat "$DATA/every-type-v1.trace" "$DATA/header-v2.trace") -o sorted.trace
-    expect_in "$output" 'version 2, newer than this tracepipe reads'
+    run -2 trace-stat "$DATA/header-v3.trace"
+    expect_in "$output" 'version 3, newer than this tracepipe reads'
+    run -2 trace-sort <(cat "$DATA/every-type-v1.trace" "$DATA/header-v3.trace") -o sorted.trace
+    expect_in "$output" 'version 3, newer than this tracepipe reads'
     [ ! -e sorted.trace ]
 }

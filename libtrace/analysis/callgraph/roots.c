@@ -2,20 +2,16 @@
 
 #include "model/needs.h"
 
-static const unsigned track_fields = 1U << TRACE_FIELD_PID | 1U << TRACE_FIELD_TID |
-    1U << TRACE_FIELD_THREAD | 1U << TRACE_FIELD_PROCESS | 1U << TRACE_FIELD_CPU |
-    1U << TRACE_FIELD_INPUT;
-
 int
 trace_roots_init(struct trace_roots *roots, const char *list, struct trace_diagnostics *diag)
 {
-	*roots = (struct trace_roots){ .is_default = list == NULL, .follow_track = true };
+	*roots = (struct trace_roots){ .is_default = list == NULL };
 	if (list != NULL && strcmp(list, "none") != 0 &&
 	    trace_fields_parse(&roots->fields, list, diag) < 0)
 		return -1;
 	roots->needs = roots->is_default ? TRACE_NEED_NAMES : trace_fields_needs(&roots->fields);
-	for (size_t i = 0; i < roots->fields.count; i++)
-		roots->follow_track &= (track_fields & 1U << roots->fields.items[i].kind) != 0;
+	roots->follow_track =
+	    (trace_fields_bases(&roots->fields) & ~(unsigned)TRACE_BASIS_TRACK) == 0;
 	return 0;
 }
 

@@ -10,54 +10,6 @@ struct trace_recent_key {
 	struct trace_key *row;
 };
 
-enum part {
-	PART_TRACK = 1 << 0,
-	PART_STACK = 1 << 1,
-	PART_ARGS = 1 << 2,
-	PART_SOURCE = 1 << 3,
-	PART_OTHER = 1 << 4
-};
-
-/* The label always counts. */
-static unsigned
-part_of(enum trace_field_kind kind)
-{
-	switch (kind) {
-	case TRACE_FIELD_NAME:
-	case TRACE_FIELD_CAT:
-		return 0;
-	case TRACE_FIELD_FILE:
-	case TRACE_FIELD_LINE:
-		return PART_SOURCE;
-	case TRACE_FIELD_PID:
-	case TRACE_FIELD_TID:
-	case TRACE_FIELD_THREAD:
-	case TRACE_FIELD_PROCESS:
-	case TRACE_FIELD_CPU:
-	case TRACE_FIELD_INPUT:
-		return PART_TRACK;
-	case TRACE_FIELD_STACK:
-	case TRACE_FIELD_STACK_ID:
-	case TRACE_FIELD_PARENT_STACK_ID:
-		return PART_STACK;
-	case TRACE_FIELD_ARGS:
-	case TRACE_FIELD_ARG:
-		return PART_ARGS;
-	default:
-		return PART_OTHER;
-	}
-}
-
-static unsigned
-parts_of(const struct trace_fields *fields)
-{
-	unsigned parts = 0;
-
-	for (size_t i = 0; i < fields->count; i++)
-		parts |= part_of(fields->items[i].kind);
-	return parts;
-}
-
 int
 trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size_t row_bytes,
     struct trace_diagnostics *diag)
@@ -70,7 +22,8 @@ trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size
 		.recent = trace_alloc_zeroed(RECENT_KEYS, sizeof(*keys->recent)) };
 	if (keys->naming == NULL || trace_fields_parse(&keys->fields, keys->by, diag) < 0)
 		return -1;
-	keys->parts = parts_of(&keys->fields) | parts_of(trace_naming_fields(keys->naming));
+	keys->parts = trace_fields_bases(&keys->fields) |
+	    trace_fields_bases(trace_naming_fields(keys->naming));
 	return 0;
 }
 
@@ -224,11 +177,11 @@ hash_parts(const struct trace_keys *keys, const struct trace_event *event)
 {
 	uint64_t hash = event->label->hash;
 
-	if ((keys->parts & PART_TRACK) != 0)
+	if ((keys->parts & TRACE_BASIS_TRACK) != 0)
 		hash = trace_hash_mix(hash, event->track->hash);
-	if ((keys->parts & PART_STACK) != 0)
+	if ((keys->parts & TRACE_BASIS_STACK) != 0)
 		hash = trace_hash_mix(hash, event->stack != NULL ? event->stack->hash : 0);
-	if ((keys->parts & PART_ARGS) != 0)
+	if ((keys->parts & TRACE_BASIS_ARGS) != 0)
 		hash = trace_hash_mix(hash, trace_text_hash(event->args));
 	return hash;
 }
@@ -237,7 +190,8 @@ hash_parts(const struct trace_keys *keys, const struct trace_event *event)
 uint64_t
 trace_keys_hash_frames(const struct trace_keys *keys, const struct trace_event *sample)
 {
-	if (sample->stack == NULL || (keys->parts & (PART_SOURCE | PART_OTHER)) != 0)
+	if (sample->stack == NULL ||
+	    (keys->parts & (TRACE_BASIS_SOURCE | TRACE_BASIS_KIND | TRACE_BASIS_EVENT)) != 0)
 		return 0;
 	return trace_hash_mix(hash_parts(keys, sample), sample->stack->hash);
 }
@@ -245,7 +199,7 @@ trace_keys_hash_frames(const struct trace_keys *keys, const struct trace_event *
 void *
 trace_keys_row(struct trace_keys *keys, const struct trace_event *event)
 {
-	if ((keys->parts & PART_OTHER) != 0)
+	if ((keys->parts & (TRACE_BASIS_KIND | TRACE_BASIS_EVENT)) != 0)
 		return look_up(keys, event);
 
 	uint64_t hash = hash_parts(keys, event);

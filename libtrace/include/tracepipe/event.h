@@ -1,7 +1,7 @@
 /*
  * The event model. Events have a fixed size and point to shared, immutable objects: texts,
- * labels, tracks and stacks. Those belong to the batch that holds the event, and equal ones have
- * equal hashes, though not always equal addresses.
+ * labels, tracks, stacks and ancestries. Those belong to the batch that holds the event, and equal
+ * ones have equal hashes, though not always equal addresses.
  */
 #ifndef TRACEPIPE_EVENT_H
 #define TRACEPIPE_EVENT_H
@@ -62,6 +62,15 @@ enum trace_flag {
 	TRACE_FLAG_ID_LOCAL = 1 << 8,  /* it came as id2.local */
 	TRACE_FLAG_ID_GLOBAL = 1 << 9, /* it came as id2.global, and holds across processes */
 	TRACE_FLAG_ID_TRACK = 1 << 10, /* it names a track, on which any categories nest */
+
+	/* Its relatives may be missing from the stream, so its self cannot be worked out again. */
+	TRACE_FLAG_FILTERED = 1 << 11,
+	/* Its parent was stated or is its cause, and may be on another track or end before it. */
+	TRACE_FLAG_LINKED = 1 << 12,
+	/* A flow point that belongs to the event written directly before it, at the same time. */
+	TRACE_FLAG_CARRIED = 1 << 13,
+	/* The input only implied it: a slice that a filter removed, or the flow of a bind_id. */
+	TRACE_FLAG_IMPLIED = 1 << 14,
 };
 
 /* Valid UTF-8, except for args and extra, which hold a typed value. A NUL follows the bytes. */
@@ -87,6 +96,15 @@ enum trace_track_trait {
 	TRACE_TRACK_SAME_HOST = 1 << 3, /* it is the same track in every input */
 };
 
+/* Whom a track with a name of its own belongs to. */
+enum trace_owner {
+	TRACE_OWNER_UNSTATED, /* the thread; for counters and async events, the process */
+	TRACE_OWNER_THREAD,
+	TRACE_OWNER_PROCESS,
+	TRACE_OWNER_CPU,
+	TRACE_OWNER_NOBODY,
+};
+
 /* Where an event happened. Counters and async ids lie within a track's process. */
 struct trace_track {
 	uint64_t hash;        /* of all the members */
@@ -97,6 +115,12 @@ struct trace_track {
 	uint32_t input;                                                   /* from 0 */
 	int32_t cpu;                                                      /* -1 if absent */
 	uint8_t traits;
+
+	/* Where the producer describes its tracks, as Perfetto does; otherwise all zeros. */
+	uint8_t owner;
+	const struct trace_text *name;
+	const struct trace_track *parent;
+	uint64_t uuid;
 };
 
 /* A frame and all that lies above it. */
@@ -107,12 +131,28 @@ struct trace_stack {
 	uint32_t depth; /* 0 for a root */
 };
 
+/* Which slice this is, and which ones it lies under. Instants count as slices here. */
+struct trace_ancestry {
+	int64_t slice_id;                    /* above 0, and unique in its trace */
+	const struct trace_ancestry *parent; /* NULL for a root */
+	const struct trace_ancestry *jump;   /* a farther ancestor, for searches */
+	uint32_t depth;                      /* how many ancestors it has */
+};
+
+/* What the slicer has found out about a flow point. An id of 0 stands for no slice. */
+struct trace_link {
+	int64_t
+	    slice_id; /* of the slice that the point is bound to: the effect, if it has a cause */
+	int64_t cause_id;   /* of the slice that the flow's previous point is bound to */
+	int64_t transit_ns; /* since that point */
+};
+
 struct trace_event {
 	int64_t ts;  /* present, except perhaps on a meta or control event */
 	int64_t dur; /* of a slice; a node's total cost */
 	union {
 		int64_t self;             /* of a nested slice; a sample's or node's own cost */
-		int64_t stated_parent_id; /* of an event that states its depth, before nesting */
+		int64_t stated_parent_id; /* a stack id, stated with the depth before nesting */
 	};
 	union {
 		int64_t tts;        /* the thread's CPU clock */
@@ -134,6 +174,10 @@ struct trace_event {
 	uint16_t flags;
 	uint8_t type;
 	char phase; /* Chrome's letter, where the input had one; else 0 */
+	union {     /* NULL before slicing */
+		const struct trace_ancestry *ancestry; /* of a slice or an instant */
+		const struct trace_link *link;         /* of a flow point */
+	};
 };
 
 /* The 53-bit stack id, the same in every run; 0 for no stack. */
