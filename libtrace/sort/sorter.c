@@ -1,37 +1,85 @@
 #include "sort/sorter.h"
 
 #include "base/limits.h"
-#include "sort/reduce.h"
+#include "model/order.h"
+#include "stream/spill/external_sort.h"
 
-/* Shares of the memory allowed. The rest is for the stages around the sorter. */
-enum { HELD_SHARE = 3, OPEN_SHARE = 6 };
+/* What the events of one source cover, and what it says of its origin. Each may be TRACE_NONE. */
+struct bounds {
+	int64_t first, last, origin;
+};
+
+static const struct bounds no_bounds = { TRACE_NONE, TRACE_NONE, TRACE_NONE };
 
 struct sorter {
 	struct trace_stage stage;
 	const struct trace_sort_opts *opts;
-	struct trace_shelf shelf;
-	struct trace_merge merge;
-	struct trace_piece_list due;
-	size_t max_open_bytes;
+	trace_sort_order *order;
+	struct trace_external_sort *held; /* NULL until the options are read */
 
-	uint32_t source;
-	bool is_holding;        /* some of the input is on the shelf, so the rest cannot pass it */
-	bool has_started;       /* the start event is out */
-	bool has_nested_slices; /* in what bypassed the shelf */
-	int64_t floor;          /* all up to this time has left, or may */
+	TRACE_ARRAY(struct bounds) sources; /* of what is held; the last is being read */
+	bool is_holding;  /* some of the input is held, so the rest cannot pass it */
+	bool has_started; /* the start event is out */
+	bool has_nested_slices;
+	int64_t floor;            /* all up to this time has left, or may */
 	int64_t origin, shift_ns; /* of the streams that pass straight through */
 };
 
-static int
-emit(void *context, struct trace_batch *batch)
+/* TRACE_NONE precedes every time. It is the key of what must be known before any event. */
+static inline struct trace_sort_key
+start_key(const struct trace_event *event)
 {
-	struct sorter *sorter = context;
-	bool nested = sorter->has_nested_slices || sorter->shelf.has_nested_slices;
+	bool comes_first = event->type == TRACE_TYPE_META ||
+	    trace_event_is_control(event, TRACE_CONTROL_CHILDREN_FIRST);
 
-	batch->order =
-	    nested && sorter->shelf.by != TRACE_SORT_BY_END ? TRACE_SORTED_SLICES : TRACE_SORTED;
-	batch->watermark = TRACE_NONE;
-	batch->flush = batch->ends_source = false;
+	return (
+	    struct trace_sort_key){ comes_first ? TRACE_NONE : event->ts, trace_start_tie(event) };
+}
+
+static inline struct trace_sort_key
+end_key(const struct trace_event *event)
+{
+	return (struct trace_sort_key){ trace_event_is_sliced(event) ? trace_event_end(event)
+								     : start_key(event).key,
+		trace_end_tie(event) };
+}
+
+static void
+order_by_start(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
+{
+	for (size_t i = 0; i < count; i++)
+		keys[i] = start_key(&events[i]);
+}
+
+/* What is already sliced stands at its end, where the slicer would write it. */
+static void
+order_by_end(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
+{
+	for (size_t i = 0; i < count; i++)
+		keys[i] = end_key(&events[i]);
+}
+
+/* For a slicer that nests slices afresh: only the scheduler's slices stand at their ends. */
+static void
+order_by_sched_end(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
+{
+	for (size_t i = 0; i < count; i++)
+		keys[i] =
+		    trace_type_nests(events[i].type) ? start_key(&events[i]) : end_key(&events[i]);
+}
+
+/* What the batches that leave say of their order. */
+static enum trace_order
+stated_order(const struct sorter *sorter)
+{
+	return sorter->has_nested_slices && sorter->order != order_by_end ? TRACE_SORTED_SLICES
+									  : TRACE_SORTED;
+}
+
+static int
+emit(struct sorter *sorter, struct trace_batch *batch)
+{
+	batch->order = stated_order(sorter);
 	return trace_stage_pass(&sorter->stage, batch);
 }
 
@@ -41,29 +89,69 @@ set_up(struct sorter *sorter)
 	const struct trace_sort_opts *opts = sorter->opts;
 	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
 
-	sorter->shelf.diag = sorter->stage.diag;
-	sorter->shelf.max_bytes = max_bytes / HELD_SHARE / (opts->shares_memory ? 2 : 1);
-	sorter->max_open_bytes = max_bytes / OPEN_SHARE;
-	sorter->shelf.by = !opts->feeds_slicer ? TRACE_SORT_BY_START
-	    : opts->nests_afresh               ? TRACE_SORT_BY_SCHED_END
-					       : TRACE_SORT_BY_END;
+	if (sorter->held != NULL)
+		return;
+	sorter->order = !opts->feeds_slicer ? order_by_start
+	    : opts->nests_afresh            ? order_by_sched_end
+					    : order_by_end;
+	/* The other half of the memory is for the stages around the sorter. */
+	sorter->held = trace_external_sort_new(
+	    sorter->order, max_bytes / (opts->shares_memory ? 4 : 2), sorter->stage.diag);
+	*TRACE_PUSH(sorter->sources) = no_bounds;
 }
 
-static struct trace_bounds
-all_bounds(const struct trace_shelf *shelf)
+/* Widens bounds to hold other. The first origin stays. */
+static void
+add_bounds(struct bounds *bounds, struct bounds other)
 {
-	struct trace_bounds all = TRACE_NO_BOUNDS;
+	if (bounds->first == TRACE_NONE ||
+	    (other.first != TRACE_NONE && other.first < bounds->first))
+		bounds->first = other.first;
+	bounds->last = TRACE_MAX(bounds->last, other.last);
+	if (bounds->origin == TRACE_NONE)
+		bounds->origin = other.origin;
+}
 
-	for (size_t i = 0; i < shelf->sources.count; i++)
-		trace_bounds_add(&all, shelf->sources.items[i]);
-	return all;
+/* Finds the bounds. An upstream start adds to them and is dropped, as the sorter writes its own. */
+static void
+survey(struct sorter *sorter, struct trace_batch *batch)
+{
+	struct bounds *bounds = &sorter->sources.items[sorter->sources.count - 1];
+	int64_t first = INT64_MAX, last = TRACE_NONE;
+	bool has_nested_slices = false;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct trace_event *event = &batch->events[i];
+
+		if (trace_event_is_timed(event)) {
+			first = TRACE_MIN(first, event->ts);
+			last = TRACE_MAX(last, trace_event_end(event));
+			has_nested_slices |= trace_event_is_sliced(event);
+		} else if (trace_event_is_control(event, TRACE_CONTROL_INPUT_END)) {
+			add_bounds(
+			    bounds, (struct bounds){ TRACE_NONE, TRACE_NONE, event->origin });
+		} else if (trace_event_is_control(event, TRACE_CONTROL_START)) {
+			add_bounds(
+			    bounds, (struct bounds){ event->ts, event->self, event->origin });
+			continue;
+		}
+		if (kept++ != i)
+			batch->events[kept - 1] = *event;
+	}
+	batch->count = kept;
+	sorter->has_nested_slices |= has_nested_slices;
+	if (last != TRACE_NONE)
+		add_bounds(bounds, (struct bounds){ first, last, TRACE_NONE });
 }
 
 static int
 emit_start(struct sorter *sorter, int64_t until)
 {
-	struct trace_bounds bounds = all_bounds(&sorter->shelf);
+	struct bounds bounds = no_bounds;
 
+	for (size_t i = 0; i < sorter->sources.count; i++)
+		add_bounds(&bounds, sorter->sources.items[i]);
 	if (bounds.first == TRACE_NONE || bounds.first > until)
 		return 0;
 
@@ -80,24 +168,14 @@ emit_start(struct sorter *sorter, int64_t until)
 	return emit(sorter, batch);
 }
 
-/* Passes on every event up to a time. */
+/* Passes on the events up to the floor. Nested ones at the floor wait: their parents may follow. */
 static int
-release(struct sorter *sorter, int64_t until)
+release(struct sorter *sorter)
 {
-	struct trace_heap *pieces = &sorter->shelf.pieces;
-
-	if (trace_shelf_settle(&sorter->shelf) < 0 ||
-	    (!sorter->has_started && emit_start(sorter, until) < 0))
+	if (!sorter->has_started && emit_start(sorter, sorter->floor) < 0)
 		return -1;
-	for (;;) {
-		while (pieces->count > 0 && pieces->items[0].time <= until)
-			*TRACE_PUSH(sorter->due) = trace_heap_pop(pieces);
-		if (trace_merge_peak_bytes(&sorter->merge, &sorter->due) <= sorter->max_open_bytes)
-			return trace_merge_run(&sorter->merge, &sorter->due, until);
-		trace_merge_suspend(&sorter->merge, &sorter->due);
-		if (trace_shelf_reduce(&sorter->shelf, &sorter->due, sorter->max_open_bytes) < 0)
-			return -1;
-	}
+	return trace_external_sort_replay_until(sorter->held,
+	    (struct trace_sort_key){ sorter->floor, 0 }, sorter->stage.next, stated_order(sorter));
 }
 
 static int64_t
@@ -107,63 +185,58 @@ shift_to(int64_t common_origin, int64_t origin)
 }
 
 /* Puts the sources that state an origin on the clock of the earliest, so no time turns negative. */
-static void
-align(struct trace_shelf *shelf)
+static int
+align(struct sorter *sorter)
 {
-	struct trace_heap shifted = { 0 };
+	int64_t *shifts_ns = trace_realloc(NULL, sorter->sources.count, sizeof(*shifts_ns));
 	int64_t earliest = INT64_MAX;
 
-	for (size_t i = 0; i < shelf->sources.count; i++) {
-		if (shelf->sources.items[i].origin != TRACE_NONE)
-			earliest = TRACE_MIN(earliest, shelf->sources.items[i].origin);
+	for (size_t i = 0; i < sorter->sources.count; i++) {
+		if (sorter->sources.items[i].origin != TRACE_NONE)
+			earliest = TRACE_MIN(earliest, sorter->sources.items[i].origin);
 	}
-	for (size_t i = 0; i < shelf->pieces.count; i++) {
-		struct trace_piece *piece = shelf->pieces.items[i].pointer;
+	for (size_t i = 0; i < sorter->sources.count; i++) {
+		struct bounds *source = &sorter->sources.items[i];
 
-		piece->shift_ns = shift_to(earliest, shelf->sources.items[piece->source].origin);
-		trace_shift_time(&piece->first, piece->shift_ns);
-		trace_shift_time(&piece->last, piece->shift_ns);
-		trace_heap_push(
-		    &shifted, (struct trace_heap_item){ piece->first, piece->rank, piece });
+		shifts_ns[i] = shift_to(earliest, source->origin);
+		trace_shift_time(&source->first, shifts_ns[i]);
+		trace_shift_time(&source->last, shifts_ns[i]);
+		trace_shift_time(&source->origin, -shifts_ns[i]);
 	}
-	free(shelf->pieces.items);
-	shelf->pieces = shifted;
-	for (size_t i = 0; i < shelf->sources.count; i++) {
-		struct trace_bounds *source = &shelf->sources.items[i];
-		int64_t shift_ns = shift_to(earliest, source->origin);
 
-		trace_shift_time(&source->first, shift_ns);
-		trace_shift_time(&source->last, shift_ns);
-		trace_shift_time(&source->origin, -shift_ns);
-	}
+	int status = trace_external_sort_shift(sorter->held, shifts_ns);
+
+	free(shifts_ns);
+	return status;
+}
+
+static int
+start_source(struct sorter *sorter)
+{
+	*TRACE_PUSH(sorter->sources) = no_bounds;
+	return trace_external_sort_set_group(sorter->held, (uint32_t)sorter->sources.count - 1);
 }
 
 /* Passes on all that is held, and starts afresh. */
 static int
 drain(struct sorter *sorter)
 {
-	if (trace_shelf_settle(&sorter->shelf) < 0)
+	if ((sorter->sources.count > 1 && sorter->floor == TRACE_NONE && align(sorter) < 0) ||
+	    (!sorter->has_started && emit_start(sorter, INT64_MAX) < 0) ||
+	    trace_external_sort_replay(sorter->held, sorter->stage.next, stated_order(sorter)) < 0)
 		return -1;
-	if (sorter->source > 0 && sorter->floor == TRACE_NONE)
-		align(&sorter->shelf);
-
-	int status = release(sorter, INT64_MAX);
-
-	sorter->shelf.sources.count = sorter->source = 0;
+	sorter->sources.count = 0;
 	sorter->is_holding = sorter->has_started = false;
 	sorter->floor = TRACE_NONE;
-	return status;
+	return start_source(sorter);
 }
 
 static int
 hold(struct sorter *sorter, struct trace_batch *batch)
 {
-	if (batch->count == 0) {
-		trace_batch_free(batch);
-		return 0;
-	}
-	sorter->is_holding = true;
-	return trace_shelf_add(&sorter->shelf, batch, sorter->source, 0);
+	sorter->is_holding |= batch->count > 0;
+	survey(sorter, batch);
+	return trace_external_sort_add(sorter->held, batch);
 }
 
 /* Holds what came before an event that cannot wait its turn, and lets that one go ahead. */
@@ -176,8 +249,7 @@ pass_early(struct sorter *sorter, struct trace_batch *batch, size_t start, size_
 		event->flags |= TRACE_FLAG_LATE;
 		trace_diagnostics_count(sorter->stage.diag, TRACE_COUNT_LATE_EVENTS, 1);
 	}
-	if (hold(sorter, trace_batch_copy(batch, start, index - start)) < 0 ||
-	    release(sorter, sorter->floor) < 0)
+	if (hold(sorter, trace_batch_copy(batch, start, index - start)) < 0 || release(sorter) < 0)
 		return -1;
 	sorter->has_nested_slices |= trace_event_is_sliced(event);
 	return emit(sorter, trace_batch_copy(batch, index, 1));
@@ -193,17 +265,19 @@ hold_live(struct sorter *sorter, struct trace_batch *batch)
 		return hold(sorter, batch);
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
-		int64_t key = trace_sort_key(event, sorter->shelf.by);
+		struct trace_sort_key key;
 
-		if (key < sorter->floor && !trace_event_is_control(event, TRACE_CONTROL_START)) {
+		sorter->order(event, 1, &key);
+		if (key.key < sorter->floor &&
+		    !trace_event_is_control(event, TRACE_CONTROL_START)) {
 			if (pass_early(sorter, batch, start, i) < 0) {
 				trace_batch_free(batch);
 				return -1;
 			}
 			start = i + 1;
 		} else if (sorter->opts->has_window && trace_event_is_timed(event)) {
-			sorter->floor = TRACE_MAX(
-			    sorter->floor, trace_subtract_clamped(key, sorter->opts->window_ns));
+			sorter->floor = TRACE_MAX(sorter->floor,
+			    trace_subtract_clamped(key.key, sorter->opts->window_ns));
 		}
 	}
 	batch->count -= start;
@@ -221,7 +295,7 @@ take_live(struct sorter *sorter, struct trace_batch *batch, int64_t watermark)
 	sorter->floor = TRACE_MAX(sorter->floor, watermark);
 	if (sorter->floor == TRACE_NONE || (watermark == TRACE_NONE && !sorter->opts->has_window))
 		return 0;
-	if (release(sorter, sorter->floor) < 0)
+	if (release(sorter) < 0)
 		return -1;
 	if (!flushes)
 		return 0;
@@ -271,11 +345,10 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 	bool ends_source = batch->ends_source;
 	int status;
 
-	if (sorter->shelf.diag == NULL)
-		set_up(sorter);
+	set_up(sorter);
 	if (can_pass_through(sorter, batch))
 		return pass_through(sorter, batch);
-	if (opts->holds_all || (sorter->source > 0 && sorter->floor == TRACE_NONE)) {
+	if (opts->holds_all || (sorter->sources.count > 1 && sorter->floor == TRACE_NONE)) {
 		status = hold(sorter, batch);
 	} else {
 		/* A sliced stream's watermarks speak of ends, which say nothing of starts. */
@@ -286,8 +359,7 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 		return status;
 	if (opts->inputs_apart || (opts->feeds_slicer && sorter->floor != TRACE_NONE))
 		return drain(sorter);
-	sorter->source++;
-	return 0;
+	return start_source(sorter);
 }
 
 static int
@@ -302,9 +374,8 @@ sorter_free(struct trace_stage *stage)
 {
 	struct sorter *sorter = (struct sorter *)stage;
 
-	trace_merge_free(&sorter->merge);
-	trace_shelf_free(&sorter->shelf);
-	free(sorter->due.items);
+	trace_external_sort_free(sorter->held);
+	free(sorter->sources.items);
 	free(sorter);
 }
 
@@ -318,8 +389,6 @@ trace_sorter_new(const struct trace_sort_opts *opts)
 		.free = sorter_free,
 		.gives = TRACE_NEED_SORTED | TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME };
 	sorter->opts = opts;
-	sorter->merge =
-	    (struct trace_merge){ .shelf = &sorter->shelf, .emit = emit, .context = sorter };
 	sorter->floor = sorter->origin = TRACE_NONE;
 	return &sorter->stage;
 }

@@ -93,8 +93,6 @@ kept() {
     expect_in "$output" 'slice, instant'
     run -2 trace-filter -v "$DATA/jobs.json"
     run -2 trace-filter -v --clip --since 1s "$DATA/jobs.json"
-    TMPDIR=missing run -2 trace-filter --during gc "$DATA/jobs.json"
-    expect_in "$output" 'missing: cannot use a temporary file'
 }
 
 @test "the few survivors of many batches keep their order" {

@@ -3,7 +3,7 @@
 #include "analysis/select/clip.h"
 #include "analysis/select/match.h"
 #include "stream/gather.h"
-#include "stream/spool.h"
+#include "stream/spill/spool.h"
 
 struct select {
 	struct trace_stage stage;

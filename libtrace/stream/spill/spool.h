@@ -1,6 +1,7 @@
-/* Batches put aside in a temporary file, for a stage that must see the end before it can act. */
-#ifndef TRACE_STREAM_SPOOL_H
-#define TRACE_STREAM_SPOOL_H
+/* Events put aside, in a file if they are many, for a stage that must see the end before it acts.
+ */
+#ifndef TRACE_STREAM_SPILL_SPOOL_H
+#define TRACE_STREAM_SPILL_SPOOL_H
 
 #include "stream/stage.h"
 
@@ -13,7 +14,7 @@ void trace_spool_free(struct trace_spool *spool); /* accepts NULL */
 /* Takes over the batch. */
 int trace_spool_add(struct trace_spool *spool, struct trace_batch *batch);
 
-/* Pushes the same events in the same order to stage, which it does not finish. Call it once. */
+/* Pushes the same events in the same order to stage, as trace_external_sort_replay() does. */
 int trace_spool_replay(struct trace_spool *spool, struct trace_stage *stage);
 
 #endif
