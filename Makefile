@@ -99,8 +99,8 @@ BUILD_PACKAGES = gcc g++ make dpkg-dev pkg-config libyajl-dev zlib1g-dev libzstd
 	libarchive-dev nettle-dev
 TEST_PACKAGES = check gcovr linux-perf bats jq zstd xz-utils bzip2 zip yajl-tools time bsdutils sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
-	chromium nodejs eslint node-typescript golang-go ninja-build
-BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace cmake
+	chromium nodejs eslint node-typescript golang-go cmake ninja-build
+BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "import/formats.h"
 
 static bool
@@ -27,6 +28,15 @@ compare_names(const struct dirent **a, const struct dirent **b)
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
+/* CMake tries out each compiler with the build's flags, so the trials leave traces too. */
+static bool
+is_cmake_probe(const char *path)
+{
+	return trace_glob_match("*CMakeFiles/*/CompilerId*", trace_str_of(path)) ||
+	    trace_glob_match("*CMakeFiles/CMakeScratch/*", trace_str_of(path)) ||
+	    trace_glob_match("*CMakeFiles/CMakeTmp/*", trace_str_of(path));
+}
+
 static int list_directory(struct trace_files *, const char *path, struct trace_diagnostics *);
 
 /* Links to files count, but not those to directories, which could lead in a circle. */
@@ -41,7 +51,7 @@ list_entry(struct trace_files *files, const char *directory, const char *name,
 	if (lstat(path, &status) < 0) {
 		result = trace_fail_errno(diag, "%s: cannot open", path);
 	} else if (S_ISDIR(status.st_mode)) {
-		result = list_directory(files, path, diag);
+		result = is_cmake_probe(path) ? 0 : list_directory(files, path, diag);
 	} else if ((!S_ISLNK(status.st_mode) || stat(path, &status) == 0) &&
 	    S_ISREG(status.st_mode)) {
 		*TRACE_PUSH(*files) =

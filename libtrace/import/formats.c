@@ -5,7 +5,7 @@
 #include "import/folded.h"
 #include "import/ftrace/ftrace.h"
 #include "import/ftrace/systrace.h"
-#include "import/ninja.h"
+#include "import/ninja/ninja.h"
 #include "import/perf/perf.h"
 #include "import/perfetto/perfetto.h"
 #include "import/statistics.h"

@@ -49,3 +49,74 @@ log() {
     log '0 4 b.o b' '0 9 a.o a' '9 16 app e' >.ninja_log
     "$ROOT/examples/longest-build-steps.sh" . 2 | awk 'NR > 1 { print $3, $NF }' | expect_lines '9.00ms a.o' '7.00ms app'
 }
+
+# The same for "START END MTIME OUTPUT", where MTIME counts milliseconds from a fixed day.
+dated_log() {
+    local start end mtime output line
+    echo "# ninja log v$1"
+    for line in "${@:2}"; do
+        read -r start end mtime output <<<"$line"
+        [ "$mtime" = none ] && mtime=0 || mtime=$((1700000000123000000 + mtime * 1000000))
+        printf '%s\t%s\t%s\t%s\t%s\n' "$start" "$end" "$mtime" "$output" "$start$end"
+    done
+}
+
+steps() {
+    dated_log "$@" | only slice name | sort | xargs
+}
+
+@test "a rewritten log gives its last build whole" {
+    [ "$(steps 5 '2 305 303 f' '1 154 154 c' '305 400 399 app' '0 52 50 a')" = 'a app c f' ]
+    [ "$(steps 5 '2 305 303 f' '0 90 9088 c' '90 200 9200 app' '0 52 50 a')" = 'app c' ]
+    [ "$(steps 5 '0 90 9088 c' '2 305 303 f')" = c ]
+}
+
+@test "a rebuild is not joined to a shorter build before it" {
+    [ "$(steps 5 '0 55 54 a' '3 305 305 f' '1 603 915 slow')" = slow ]
+    [ "$(steps 7 '0 55 0 a' '3 305 3 f' '1 603 401 slow')" = slow ]
+}
+
+@test "newer logs date a step by its start, unless it is a restat rule" {
+    [ "$(steps 7 '0 900 5000 long' '0 100 0 old' '1 50 5001 short' '50 300 5300 restat')" = 'long restat short' ]
+    [ "$(steps 7 '0 900 5900 long' '0 100 100 old' '1 50 5050 short')" = 'long short' ]
+}
+
+@test "steps whose mtime lies stay in their build" {
+    [ "$(steps 5 '0 50 -90000 copy' '50 80 80 a' '80 90 none test' '80 200 200 b')" = 'a b copy test' ]
+    [ "$(steps 5 '80 200 200 b' '0 50 -90000 copy' '200 290 none test' '50 80 80 a')" = 'a b copy test' ]
+    [ "$(steps 5 '0 50 50 gen' '50 80 80 a' '0 30 50 gen' '1 90 5090 b')" = 'b gen' ]
+    [ "$(steps 5 '80 200 7000 stripped' '0 80 80 a' '0 50 50 b')" = 'a b stripped' ]
+}
+
+@test "regenerating build.ninja is no part of a build" {
+    [ "$(steps 5 '0 80 80 a' '1 46 9000 build.ninja' '0 50 50 b')" = 'a b' ]
+    [ "$(steps 5 '0 80 80 a' '1 46 5046 build.ninja' '1 90 5140 a')" = a ]
+}
+
+@test "the mtimes put the log on the clock of other traces" {
+    echo '{"traceEvents":[{"ph":"X","name":"cc","ts":0,"dur":1}],"beginningOfTime":1700000000183000}' >cc.json
+    dated_log 5 '0 50 47 a' '50 200 200 b' >v5
+    dated_log 7 '0 50 0 a' '50 200 50 b' >v7
+    # Windows counts tenths of microseconds, from 978296800 s after 1970.
+    printf '# ninja log v5\n50\t200\t7217032003230000\tb\t1\n' >windows
+    for log in v5 v7 windows; do
+        only slice ts,name $log cc.json | grep -v a | sort -n | expect_lines '50000000 b' '60000000 cc'
+    done
+}
+
+@test "a CMake build directory gives each compiler's trace inside its step, and no probes" {
+    printf 'cmake_minimum_required(VERSION 3.13)\nproject(p C)\nadd_library(l a.c b.c)\n' >CMakeLists.txt
+    echo 'int a;' >a.c
+    echo 'int b;' >b.c
+    cmake -B build -G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-ftime-trace -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    ninja -C build
+    cmake build
+    cp build/CMakeFiles/l.dir/a.c.json build/CMakeFiles/*/CompilerIdC/
+    trace-filter --cat ninja build | only slice name | sort | expect_lines CMakeFiles/l.dir/{a,b}.c.o libl.a
+    trace-filter --name ExecuteCompiler build | only slice input | sort | expect_lines build/CMakeFiles/l.dir/{a,b}.c.json
+    # The kernel's mtimes lag by up to a tick of 10 ms.
+    only slice input,name,ts,dur build | awk -F'\t' '
+        $2 ~ /a\.c\.o$/ { from = $3; to = $3 + $4 + 1e7 }
+        $1 ~ /a\.c\.json$/ && $2 == "ExecuteCompiler" { start = $3; end = $3 + $4 }
+        END { exit !(from <= start && end <= to) }'
+}

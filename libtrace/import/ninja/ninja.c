@@ -1,4 +1,4 @@
-#include "import/ninja.h"
+#include "import/ninja/ninja.h"
 
 #include <stdio.h>
 
@@ -6,36 +6,23 @@
 #include "base/radix.h"
 #include "import/common/chunks.h"
 #include "import/common/scan.h"
+#include "import/ninja/last_build.h"
 #include "model/value.h"
 
-enum { NS_PER_MS = 1000000, MAX_LINES_ABOVE = 5, LINES_AHEAD = 16 };
+#define HEADING "# ninja log v"
 
-/* A line of the log. A step that has several outputs has a line for each. */
-struct entry {
-	int64_t start_ns, end_ns;
-	uint64_t command;         /* a hash */
-	size_t name_at, name_len; /* in the build's names */
-};
+enum { NS_PER_MS = 1000000, MAX_LINES_ABOVE = 5 };
 
 /* What a worker made of a line. */
 struct line {
 	struct trace_str text; /* the output's name; all of the line, if it is no entry */
-	uint64_t output_hash;
-	struct entry entry;
+	struct ninja_entry entry;
 	bool is_entry;
 };
 
 struct lines {
 	struct line *items;
 	size_t count, capacity;
-};
-
-/* The latest build so far. */
-struct build {
-	TRACE_ARRAY(struct entry) entries;
-	struct trace_buf names;
-	struct trace_map outputs;
-	bool has_begun;
 };
 
 struct lanes {
@@ -46,26 +33,34 @@ struct lanes {
 static bool
 is_heading(struct trace_str line)
 {
-	return trace_str_starts_with(line, TRACE_STR("# ninja log v"));
+	return trace_str_starts_with(line, TRACE_STR(HEADING));
 }
 
 static bool
 scan_time(struct trace_str *rest, int64_t *ns)
 {
-	return trace_scan_digits(rest, ns) && !__builtin_mul_overflow(*ns, NS_PER_MS, ns) &&
-	    trace_scan_char(rest, '\t');
+	int64_t ms;
+
+	/* ninja keeps its times in an int. */
+	if (!trace_scan_digits(rest, &ms) || ms > INT32_MAX)
+		return false;
+	*ns = ms * NS_PER_MS;
+	return trace_scan_char(rest, '\t');
 }
 
 /* "START END MTIME OUTPUT HASH", with tabs between them. */
 static bool
-parse_entry(struct trace_str line, struct entry *entry, struct trace_str *output)
+parse_entry(struct trace_str line, struct ninja_entry *entry, struct trace_str *output)
 {
 	struct trace_str mtime;
 
 	if (!scan_time(&line, &entry->start_ns) || !scan_time(&line, &entry->end_ns) ||
 	    !trace_str_split(&line, '\t', &mtime) || !trace_str_split(&line, '\t', output))
 		return false;
+	if (!trace_parse_integer(mtime, &entry->mtime))
+		entry->mtime = 0;
 	entry->command = trace_hash(line);
+	entry->output = trace_hash(*output);
 	return line.len > 0 && entry->start_ns <= entry->end_ns;
 }
 
@@ -83,7 +78,6 @@ parse_lines(const void *context, struct trace_chunk *chunk)
 		line->is_entry = parse_entry(text, &line->entry, &output) &&
 		    memchr(text.bytes, '\r', text.len) == NULL;
 		line->text = line->is_entry ? output : text;
-		line->output_hash = trace_hash(line->text);
 	}
 }
 
@@ -93,70 +87,57 @@ free_lines(void *lines)
 	free(((struct lines *)lines)->items);
 }
 
-/* Each build counts its time from zero, logs its steps as they end, and makes an output once. */
 static void
-add_entry(struct build *build, const struct line *line)
+add_entry(struct ninja_log *log, const struct line *line)
 {
-	struct entry entry = line->entry;
-	size_t count = build->entries.count;
+	struct ninja_entry *entry = TRACE_PUSH(log->entries);
 
-	if (count > 0 &&
-	    (entry.end_ns < build->entries.items[count - 1].end_ns ||
-		trace_map_find(&build->outputs, line->output_hash) != NULL)) {
-		build->entries.count = build->names.len = 0;
-		trace_map_clear(&build->outputs);
-	}
-	trace_map_put(&build->outputs, line->output_hash);
-	entry.name_at = build->names.len;
-	entry.name_len = line->text.len;
-	trace_buf_put_str(&build->names, line->text);
-	*TRACE_PUSH(build->entries) = entry;
+	*entry = line->entry;
+	entry->name_at = log->names.len;
+	entry->name_len = line->text.len;
+	trace_buf_put_str(&log->names, line->text);
 }
 
 static void
-skip_line(struct build *build, struct trace_chunk *chunk, struct trace_str line)
+skip_line(struct ninja_log *log, struct trace_chunk *chunk, struct trace_str line)
 {
 	if (trace_chunk_refuse_lone_return(chunk, line))
 		return;
-	if (line.len == 0 || line.bytes[0] == '#')
-		build->has_begun |= is_heading(line);
-	else if (!build->has_begun && build->entries.count == 0)
+	if (is_heading(line)) {
+		line = trace_str_after(line, sizeof(HEADING) - 1);
+		if (!trace_scan_digits(&line, &log->version))
+			log->version = 1;
+	} else if (line.len == 0 || line.bytes[0] == '#') {
+		return;
+	} else if (log->version == 0 && log->entries.count == 0) {
 		chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;
-	else
+	} else {
 		trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
 		    "not a step of a ninja log; skipped");
+	}
 }
 
-/* Where a build starts depends on all the lines before, so that is left to the commit. */
 static int
 commit_lines(void *context, struct trace_chunk *chunk)
 {
-	struct build *build = context;
+	struct ninja_log *log = context;
 	const struct lines *lines = chunk->state;
 
 	for (size_t i = 0; i < lines->count; i++) {
 		const struct line *line = &lines->items[i];
 
-		if (i + LINES_AHEAD < lines->count)
-			trace_map_prefetch(&build->outputs, line[LINES_AHEAD].output_hash);
 		chunk->lines++;
 		if (line->is_entry)
-			add_entry(build, line);
+			add_entry(log, line);
 		else
-			skip_line(build, chunk, line->text);
+			skip_line(log, chunk, line->text);
 	}
 	return 0;
 }
 
-static bool
-is_same_step(const struct entry *a, const struct entry *b)
-{
-	return a->start_ns == b->start_ns && a->end_ns == b->end_ns && a->command == b->command;
-}
-
 /* The track of the lowest lane that is free when the step starts. */
 static const struct trace_track *
-take_lane(struct lanes *lanes, const struct entry *step, struct trace_builder *builder)
+take_lane(struct lanes *lanes, const struct ninja_entry *step, struct trace_builder *builder)
 {
 	while (lanes->busy.count > 0 && lanes->busy.items[0].time <= step->start_ns) {
 		trace_heap_push(
@@ -180,19 +161,25 @@ take_lane(struct lanes *lanes, const struct entry *step, struct trace_builder *b
 	return track;
 }
 
+/* CMake lists each output of a custom command twice, once with an absolute path. */
 static struct trace_str
-name_of(const struct build *build, const struct entry *entry)
+name_of_step(const struct ninja_log *log, const struct trace_ranked *entries, size_t count)
 {
-	return (struct trace_str){ trace_buf_str(&build->names).bytes + entry->name_at,
-		entry->name_len };
+	for (size_t i = 0; i < count; i++) {
+		struct trace_str name = ninja_output_name(log, entries[i].pointer);
+
+		if (!trace_str_starts_with(name, TRACE_STR("/")))
+			return name;
+	}
+	return ninja_output_name(log, entries[0].pointer);
 }
 
-/* Adds the step that count entries describe. It is named for its first output. */
+/* Adds the step that count entries describe. */
 static void
-add_step(const struct build *build, const struct trace_ranked *entries, size_t count,
+add_step(const struct ninja_log *log, const struct trace_ranked *entries, size_t count,
     struct lanes *lanes, struct trace_builder *builder)
 {
-	const struct entry *step = entries[0].pointer;
+	const struct ninja_entry *step = entries[0].pointer;
 	const struct trace_track *track = take_lane(lanes, step, builder);
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_SLICE, step->start_ns);
 	struct trace_buf *args = &builder->scratch;
@@ -200,7 +187,8 @@ add_step(const struct build *build, const struct trace_ranked *entries, size_t c
 	event->dur = step->end_ns - step->start_ns;
 	event->track = track;
 	event->label = trace_label_new(builder->batch->arena,
-	    &(struct trace_label){ .name = trace_builder_rare_text(builder, name_of(build, step)),
+	    &(struct trace_label){
+		.name = trace_builder_rare_text(builder, name_of_step(log, entries, count)),
 		.cat = trace_builder_text(builder, TRACE_STR("ninja")) });
 	if (count == 1)
 		return;
@@ -209,35 +197,56 @@ add_step(const struct build *build, const struct trace_ranked *entries, size_t c
 	trace_value_put_string(args, TRACE_STR("outputs"));
 	trace_value_put_tag(args, TRACE_VALUE_ARRAY);
 	for (size_t i = 0; i < count; i++)
-		trace_value_put_string(args, name_of(build, entries[i].pointer));
+		trace_value_put_string(args, ninja_output_name(log, entries[i].pointer));
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 	event->args = trace_builder_value(builder, trace_buf_str(args));
 }
 
-static int
-push_steps(struct trace_import *import, struct build *build)
+/* By start, then by end. A rewritten log scatters a step's lines, so the command gathers them. */
+static size_t
+sort_members(struct ninja_log *log, struct trace_ranked *members)
 {
-	size_t total = build->entries.count;
-	struct trace_ranked *entries = trace_realloc(NULL, total, sizeof(*entries));
+	size_t count = 0;
+
+	for (size_t i = 0; i < log->entries.count; i++) {
+		struct ninja_entry *entry = &log->entries.items[i];
+		uint64_t end_ms = (uint64_t)entry->end_ns / NS_PER_MS;
+
+		if (entry->is_member)
+			members[count++] =
+			    (struct trace_ranked){ end_ms << 32 | entry->command >> 32, { entry } };
+	}
+	trace_radix_sort(members, count);
+	for (size_t i = 0; i < count; i++)
+		members[i].rank =
+		    (uint64_t)((struct ninja_entry *)members[i].pointer)->start_ns / NS_PER_MS;
+	trace_radix_sort(members, count);
+	return count;
+}
+
+static int
+push_last_build(struct trace_import *import, struct ninja_log *log)
+{
+	int64_t origin = trace_ninja_mark_last_build(log);
+	struct trace_ranked *entries = trace_realloc(NULL, log->entries.count, sizeof(*entries));
+	size_t total = sort_members(log, entries);
 	struct trace_builder builder = { 0 };
 	struct lanes lanes = { 0 };
 	int status = 0;
 
-	for (size_t i = 0; i < total; i++) {
-		struct entry *entry = &build->entries.items[i];
-
-		entries[i] =
-		    (struct trace_ranked){ (uint64_t)entry->start_ns / NS_PER_MS, { entry } };
+	if (origin != TRACE_NONE) {
+		trace_batch_add_control(
+		    trace_builder_batch(&builder), TRACE_CONTROL_INPUT_END, TRACE_NONE)
+		    ->origin = origin;
 	}
-	trace_radix_sort(entries, total);
 	trace_builder_name(
 	    &builder, trace_builder_thread(&builder, 1, 1, -1), "process_name", TRACE_STR("ninja"));
 	for (size_t at = 0, count; at < total && status == 0; at += count) {
 		for (count = 1; at + count < total &&
-		     is_same_step(entries[at].pointer, entries[at + count].pointer);)
+		     ninja_is_same_step(entries[at].pointer, entries[at + count].pointer);)
 			count++;
-		add_step(build, &entries[at], count, &lanes, &builder);
+		add_step(log, &entries[at], count, &lanes, &builder);
 		if (builder.batch->count >= TRACE_BATCH_EVENTS || at + count == total)
 			status = trace_import_push(import, trace_builder_take(&builder));
 	}
@@ -257,14 +266,13 @@ trace_ninja_read(struct trace_import *import)
 		.free_state = free_lines,
 		.state_bytes = sizeof(struct lines),
 		.counts_lines = true };
-	struct build build = { 0 };
-	int status = trace_chunks_read(import, &format, &build);
+	struct ninja_log log = { 0 };
+	int status = trace_chunks_read(import, &format, &log);
 
-	trace_map_free(&build.outputs);
-	if (status == 0 && build.entries.count > 0)
-		status = push_steps(import, &build);
-	free(build.entries.items);
-	trace_buf_free(&build.names);
+	if (status == 0 && log.entries.count > 0)
+		status = push_last_build(import, &log);
+	free(log.entries.items);
+	trace_buf_free(&log.names);
 	return status;
 }
 

@@ -1,6 +1,6 @@
 /* A .ninja_log: the steps of its last build, as slices on as few lanes as they need. */
-#ifndef TRACE_IMPORT_NINJA_H
-#define TRACE_IMPORT_NINJA_H
+#ifndef TRACE_IMPORT_NINJA_NINJA_H
+#define TRACE_IMPORT_NINJA_NINJA_H
 
 #include "stream/import.h"
 
