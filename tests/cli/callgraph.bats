@@ -105,7 +105,7 @@ folded() {
     write_slices
     write_samples
     folded slices.json samples.txt | expect_lines 'app;main;parse 300' 'pool;run;hash 30'
-    folded --event slices slices.json samples.txt | cmp - <(folded slices.json)
+    folded --event slices slices.json samples.txt | expect_same folded slices.json
 }
 
 @test "samples are selected by thread and time" {

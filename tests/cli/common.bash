@@ -13,6 +13,19 @@ expect_lines() {
     diff <(printf '%s\n' "$@") <(tr '\t' ' ')
 }
 
+# Compares standard input with what the command prints. Unlike `diff <(a) <(b)`, which passes when
+# both sides fail alike, `a | expect_same b` fails if either does, or if they print nothing.
+expect_same() {
+    local expected
+    expected=$(mktemp "$BATS_FILE_TMPDIR/expected.XXXXXX")
+    "$@" >"$expected" </dev/null || return
+    [[ -s $expected ]] || {
+        echo "$* printed nothing" >&2
+        return 1
+    }
+    diff "$expected" -
+}
+
 # Fails unless the first argument holds the second.
 expect_in() {
     [[ $1 == *"$2"* ]] || {

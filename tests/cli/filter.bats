@@ -68,13 +68,13 @@ kept() {
 @test "-v keeps exactly the rest" {
     for test in '--name l*' '--during gc' '--subtree parse' '--since 60us' '--min-dur 20us'; do
         read -ra words <<<"$test"
-        diff <(kept name,ts) <({ kept name,ts "${words[@]}" && kept name,ts -v "${words[@]}"; } |
-            LC_ALL=C sort)
+        { kept name,ts "${words[@]}" && kept name,ts -v "${words[@]}"; } |
+            LC_ALL=C sort | expect_same kept name,ts
     done
 }
 
 @test "with no test it equals trace-slice" {
-    cmp <(trace-filter "$DATA/jobs.json") <(trace-slice "$DATA/jobs.json")
+    trace-filter "$DATA/jobs.json" | expect_same trace-slice "$DATA/jobs.json"
 }
 
 @test "an empty selection is told" {
@@ -99,7 +99,8 @@ kept() {
     awk 'BEGIN { for (i = 0; i < 60000; i++)
         printf "{\"ph\":\"X\",\"name\":\"%s\",\"pid\":1,\"ts\":%d,\"dur\":1}\n",
             (i % 6 == 0 || (i > 52000 && i < 57000)) ? "kept" : "other", i }' >many.json
-    diff <(trace-fmt many.json | grep kept) <(trace-filter --name kept many.json | trace-fmt)
+    trace-fmt many.json | grep kept >expected
+    trace-filter --name kept many.json | trace-fmt | expect_same cat expected
 }
 
 @test "a moment counts from the start of joined streams, not of each" {

@@ -195,7 +195,7 @@ END
 @test "systemTraceEvents is read like the text alone" {
     "$TRACEPIPE_BUILD/tests/generate-ftrace" 30000 >in
     jq -Rs '{traceEvents: [], systemTraceEvents: .}' in >in.json
-    diff <(show ts,dur,pid,tid,name,args in) <(show ts,dur,pid,tid,name,args in.json)
+    show ts,dur,pid,tid,name,args in | expect_same show ts,dur,pid,tid,name,args in.json
 }
 
 @test "a JSON trace's own names and processes hold for the threads of its systemTraceEvents" {
@@ -214,7 +214,7 @@ END
         cat "$DATA/handoff.ftrace"
     } >cut.html
     printf '  </script>\n</html>\n' | cat cut.html - >page.html
-    diff <(trace-fmt -q page.html) <(trace-fmt -q "$DATA/handoff.ftrace")
+    trace-fmt -q page.html | expect_same trace-fmt -q "$DATA/handoff.ftrace"
     run -3 trace-fmt cut.html
     expect_in "$output" 'never closed'
     head cut.html >viewer.html

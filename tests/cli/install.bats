@@ -20,8 +20,8 @@ setup_file() {
         [ -s "$INSTALLED/share/man/man1/$tool.1" ]
         [ -s "$INSTALLED/share/zsh/site-functions/_$tool" ]
         bash -n "$INSTALLED/share/bash-completion/completions/$tool"
-        diff <(options_of "$tool") <(sed -nE 's/.* -l ([a-z-]+) .*/--\1/p' \
-            "$INSTALLED/share/fish/vendor_completions.d/$tool.fish" | sort)
+        sed -nE 's/.* -l ([a-z-]+) .*/--\1/p' \
+            "$INSTALLED/share/fish/vendor_completions.d/$tool.fish" | sort | expect_same options_of "$tool"
     done
     diff -r "$ROOT/libtrace/include" "$INSTALLED/include"
     [ -z "$(find "$INSTALLED" ! -perm -o=r)" ]

@@ -74,7 +74,8 @@ END
         trace-fmt --json in.json | trace-fmt --json >out.json
         samples in.json | grep . >expected
         samples out.json | diff expected -
-        [[ -z $(comm -23 <(jq '.. | scalars' in.json | sort -u) <(jq '.. | scalars' out.json | sort -u)) ]]
+        jq '.. | scalars' in.json | sort -u >scalars
+        jq '.. | scalars' out.json | sort -u | comm -12 scalars - | expect_same cat scalars
     done
 }
 
@@ -83,8 +84,9 @@ END
     echo 'a;b 12' >stacks.folded
     for input in perf.txt stacks.folded; do
         trace-fmt --json $input >out.json
-        diff <(trace-fmt --fields ts,self,pid,tid,cpu,thread,cat,name,stack $input) \
-            <(fields_of sample ts,self,pid,tid,cpu,thread,cat,name,stack out.json)
-        diff <(trace-fmt --folded --weight count $input) <(trace-fmt --folded --weight count out.json)
+        trace-fmt --fields ts,self,pid,tid,cpu,thread,cat,name,stack $input |
+            expect_same fields_of sample ts,self,pid,tid,cpu,thread,cat,name,stack out.json
+        trace-fmt --folded --weight count $input |
+            expect_same trace-fmt --folded --weight count out.json
     done
 }

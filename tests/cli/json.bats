@@ -75,7 +75,8 @@ slices() {
     "$TRACEPIPE_BUILD/tests/generate-json" mixed 30000 >raw.json
     trace-fmt -q --json raw.json >out.json
     json_verify -q <out.json
-    diff <(trace-fmt -q --fields $fields raw.json | sort) <(trace-fmt --strict --fields $fields out.json | sort)
+    trace-fmt -q --fields $fields raw.json | sort >expected
+    trace-fmt --strict --fields $fields out.json | sort | expect_same cat expected
 }
 
 @test "gRPC latency lines are read" {

@@ -111,8 +111,8 @@ page_options() {
         pages=("$ROOT/man/${tool##*/}.1")
         [[ $tool == */trace-record ]] || pages+=("$ROOT/man/tracepipe.7")
         echo "$tool"
-        diff <("$tool" --help | grep -Eo '^  (-., |    )--[a-z-]+' | grep -Eo -- '-[-a-zA-Z]+' | sort) \
-            <(page_options "${pages[@]}")
+        "$tool" --help | grep -Eo '^  (-., |    )--[a-z-]+' | grep -Eo -- '-[-a-zA-Z]+' | sort |
+            expect_same page_options "${pages[@]}"
     done
 }
 

@@ -75,7 +75,8 @@ slices() {
 EOF
     reads_back trace
     members() { trace-fmt -q --json | jq -Sc '.otherData, .traceEvents[] | del(.flags, .pid, .tid)' | sort; }
-    diff <(members <trace) <(trace-fmt -q --perfetto trace | members)
+    members <trace >expected
+    trace-fmt -q --perfetto trace | members | expect_same cat expected
 }
 
 @test "negative times are shifted for Perfetto, and that is told" {
@@ -99,8 +100,8 @@ EOF
  b-8 [001] d..2. 1.000005: sched_switch: prev_comm=b prev_pid=8 prev_prio=100 prev_state=D ==> next_comm=swapper/1 next_pid=0 next_prio=120
 EOF
     local fields=ts,dur,cpu,tid,name,args.end_state,args.priority,args.waker
-    diff <(trace-fmt -q --fields type,$fields trace | grep -v ^meta | cut -f 2- | sort) \
-        <(as_perfetto_sees trace $fields | sort)
+    trace-fmt -q --fields type,$fields trace | grep -v ^meta | cut -f 2- | sort >expected
+    as_perfetto_sees trace $fields | sort | expect_same cat expected
     reads_back trace
 }
 
@@ -122,7 +123,7 @@ EOF
         for (i = 0; i < 270000; i++)
             printf "{\"ph\":\"X\",\"pid\":1,\"name\":\"n%d\",\"ts\":%d,\"dur\":%d}\n", i, i, i < 600 ? 1e6 - 2 * i : 1
     }' >trace
-    trace-fmt --perfetto trace | trace-fmt | cmp - <(trace-fmt trace)
+    trace-fmt --perfetto trace | trace-fmt | expect_same trace-fmt trace
 }
 
 @test "more pairs of thread and CPU than the reader keeps read back" {

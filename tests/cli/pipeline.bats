@@ -19,7 +19,7 @@ trace() {
     trace-sort --memory 64K <"$BIG" | trace-slice | cmp - want.trace
     gzip -1 <"$BIG" | trace-slice | cmp - want.trace
     zstd -q <"$BIG" | trace-slice | trace-slice | cmp - want.trace
-    trace-fmt -q --json "$BIG" | cmp - <(trace-fmt -q --json want.trace)
+    trace-fmt -q --json "$BIG" | expect_same trace-fmt -q --json want.trace
 }
 
 @test "the text, JSON lines and CSV have the documented forms" {
@@ -109,7 +109,7 @@ trace() {
     trace-sort "$BIG" -o whole.trace
     run -3 sh -c 'head -c -20 whole.trace | trace-slice | trace-fmt --fields ts | wc -l >count; head -c -20 whole.trace | trace-slice >/dev/null'
     expect_in "$output" "no end marker"
-    [ "$(cat count)" = "$(trace-fmt -q --fields ts whole.trace | wc -l)" ]
+    trace-fmt -q --fields ts whole.trace | wc -l | expect_same cat count
 }
 
 @test "input that gives no result exits 2, and says why" {

@@ -37,7 +37,7 @@ everything() {
 @test "trace-cmd's short payloads give the same slices" {
     sed -E 's/prev_comm=(.*) prev_pid=(.*) prev_prio=(.*) prev_state=(.*) ==> next_comm=(.*) next_pid=(.*) next_prio=(.*)/\1:\2 [\3] \4 ==> \5:\6 [\7]/
         s/comm=(.*) pid=(.*) prio=(.*) target_cpu=/\1:\2 [\3] CPU:/' "$DATA/handoff.ftrace" >in
-    diff <(everything in) <(everything "$DATA/handoff.ftrace")
+    everything in | expect_same everything "$DATA/handoff.ftrace"
 }
 
 @test "a dead thread has no state" {

@@ -41,9 +41,10 @@ write_random() {
     events "${parts[@]}" | diff whole -
     cat "${parts[@]}" | events | diff whole -
     mapfile -t reversed < <(printf '%s\n' "${parts[@]}" | sort -r)
-    diff <(cut -f1,2,4-10 whole | sort) <(events "${reversed[@]}" | cut -f1,2,4-10 | sort)
-    diff <(trace-fmt --json random.json | sed 's/,$//' | sort) \
-        <(trace-fmt --json "${parts[@]}" | sed 's/,$//' | sort)
+    cut -f1,2,4-10 whole | sort >expected
+    events "${reversed[@]}" | cut -f1,2,4-10 | sort | expect_same cat expected
+    trace-fmt --json random.json | sed 's/,$//' | sort >expected
+    trace-fmt --json "${parts[@]}" | sed 's/,$//' | sort | expect_same cat expected
 }
 
 @test "some of the parts count each slice once, and another trace stays apart" {
@@ -81,6 +82,6 @@ write_random() {
 
 @test "scheduler slices are split onto rows of their own, and count once" {
     trace-fmt --split 50us -o part.json "$DATA/handoff.ftrace"
-    diff <(events "$DATA/handoff.ftrace") <(events part.*.json)
+    events "$DATA/handoff.ftrace" | expect_same events part.*.json
     jq -r '.traceEvents[] | select(.cat == "sched").pid' part.*.json | sort -u | expect_lines CPUs
 }

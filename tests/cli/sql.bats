@@ -36,8 +36,8 @@ END
         where c.depth != coalesce(p.depth + 1, 0) or c.parent_stack_id != coalesce(p.stack_id, 0)
         or p.id > c.id or p.track_id != c.track_id or p.ts > c.ts or p.ts + p.dur < c.ts + c.dur' \
         random.json | expect_lines 0
-    diff <(rows 'select ts, dur, depth, stack_id, parent_stack_id from slice' random.json | sort) \
-        <(trace-fmt --fields ts,dur,depth,stack_id,parent_stack_id random.json | sort)
+    rows 'select ts, dur, depth, stack_id, parent_stack_id from slice' random.json | sort >expected
+    trace-fmt --fields ts,dur,depth,stack_id,parent_stack_id random.json | sort | expect_same cat expected
 }
 
 @test "a query that scans one table in memory gives what a kept database gives" {
@@ -48,7 +48,7 @@ END
             1 + rand() * 3, rand() * 4000 - 2000, rand() * 20 }' >random.json
     trace-sql -q --db kept.db '' random.json switches.txt
     while read -r query; do
-        diff <(rows "$query" random.json switches.txt) <(rows "$query" --db kept.db)
+        rows "$query" random.json switches.txt | expect_same rows "$query" --db kept.db
     done <<'END'
 select name, sum(dur), count(*) from slice group by 1
 select category, depth, name, max(ts) from slice group by 1, 2, 3
@@ -112,7 +112,7 @@ END
         "select extract_arg(max(arg_set_id, 0), 'file') from slice" \
         "select extract_arg(arg_set_id, 'args.' || 'file') from slice" \
         "select extract_arg(arg_set_id, 'cat') from flow"; do
-        diff <(trace-sql --db all.db "$query") <(trace-sql "$query" "$DATA/jobs.json")
+        trace-sql --db all.db "$query" | expect_same trace-sql "$query" "$DATA/jobs.json"
     done
 }
 

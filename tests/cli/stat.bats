@@ -57,7 +57,8 @@ nested() {
 }
 
 @test "a tree of slices gives the sums of its trace" {
-    diff <(nested | trace-stat --tsv | cut -f 1-5) <(nested | trace-callgraph | trace-stat --tsv | cut -f 1-5)
+    nested | trace-stat --tsv | cut -f 1-5 >expected
+    nested | trace-callgraph | trace-stat --tsv | cut -f 1-5 | expect_same cat expected
 }
 
 @test "scheduler slices and thread states are counted on request" {

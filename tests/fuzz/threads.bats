@@ -53,7 +53,7 @@ same() {
         same trace-fmt "$format" "$IN/mixed.json"
     done
     trace-fmt -j4 --json "$IN/sorted.trace" -o out.json.zst
-    zstd -dc out.json.zst | cmp - <(trace-fmt -j1 --json "$IN/sorted.trace")
+    zstd -dc out.json.zst | expect_same trace-fmt -j1 --json "$IN/sorted.trace"
 }
 
 @test "analyses" {

@@ -64,8 +64,8 @@ zsh_completes() {
 @test "bash and fish offer every option of every tool" {
     for path in "$INSTALLED"/bin/*; do
         tool=${path##*/}
-        diff <(options_of "$tool") <(bash_offers "$tool --")
-        diff <(options_of "$tool") <(fish_offers "$tool --")
+        options_of "$tool" | expect_same bash_offers "$tool --"
+        options_of "$tool" | expect_same fish_offers "$tool --"
     done
 }
 
