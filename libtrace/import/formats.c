@@ -1,6 +1,7 @@
 #include "import/formats.h"
 
 #include "base/text.h"
+#include "import/bpftrace.h"
 #include "import/chrome/chrome.h"
 #include "import/folded.h"
 #include "import/ftrace/ftrace.h"
@@ -8,7 +9,10 @@
 #include "import/ninja/ninja.h"
 #include "import/perf/perf.h"
 #include "import/perfetto/perfetto.h"
+#include "import/pprof/pprof.h"
+#include "import/speedscope/speedscope.h"
 #include "import/statistics.h"
+#include "import/strace/strace.h"
 #include "stream/reader.h"
 
 #define BYTE_ORDER_MARK TRACE_STR("\xef\xbb\xbf")
@@ -20,11 +24,15 @@ static const struct trace_format formats[] = {
 	{ "stream", trace_stream_recognise, trace_stream_read, NULL },
 	{ "statistics", trace_statistics_recognise, trace_statistics_read, NULL },
 	{ "perf-data", trace_perf_data_recognise, trace_perf_data_read, NULL },
+	{ "pprof", trace_pprof_recognise, trace_pprof_read, NULL },
 	{ "perfetto", trace_perfetto_recognise, trace_perfetto_read, NULL },
 	{ "systrace", trace_systrace_recognise, trace_systrace_read, NULL },
+	{ "speedscope", trace_speedscope_recognise, trace_speedscope_read, NULL },
 	{ "json", trace_chrome_recognise, trace_chrome_read, NULL },
 	{ "grpc", trace_grpc_recognise, trace_chrome_read, NULL },
 	{ "ninja", trace_ninja_recognise, trace_ninja_read, NULL },
+	{ "strace", trace_strace_recognise, trace_strace_read, NULL },
+	{ "bpftrace", trace_bpftrace_recognise, trace_bpftrace_read, NULL },
 	{ "perf-script", trace_perf_script_recognise, trace_perf_script_read, NULL },
 	{ "ftrace", trace_ftrace_recognise, trace_ftrace_read, NULL },
 	{ "folded", trace_folded_recognise, trace_folded_read, ".folded" },

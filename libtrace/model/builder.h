@@ -39,6 +39,16 @@ trace_builder_batch(struct trace_builder *builder)
 	return builder->batch;
 }
 
+/* Whether it is time to pass the batch on: it has many events, or large ones. */
+static inline bool
+trace_builder_is_full(const struct trace_builder *builder)
+{
+	const struct trace_batch *batch = builder->batch;
+
+	return batch != NULL &&
+	    (batch->count >= TRACE_BATCH_EVENTS || batch->arena->bytes >= 4 << 20);
+}
+
 /* Hands over the batch, even an empty one, and starts afresh. */
 struct trace_batch *trace_builder_take(struct trace_builder *builder);
 void trace_builder_free(struct trace_builder *builder);

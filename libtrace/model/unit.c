@@ -7,8 +7,8 @@
 const char *const trace_unit_names[TRACE_UNITS] = { "count", "nanoseconds", "bytes" };
 
 /* perf adds modifiers to its clocks, as in "cpu-clock:u". */
-static bool
-is_clock(struct trace_str event)
+bool
+trace_event_is_clock(struct trace_str event)
 {
 	return trace_str_is(event, "v8") || trace_str_starts_with(event, TRACE_STR("cpu-clock")) ||
 	    trace_str_starts_with(event, TRACE_STR("task-clock"));
@@ -21,7 +21,7 @@ usual_unit(struct trace_str quantity)
 		NULL };
 	static const char *const sizes[] = { "alloc_space", "inuse_space", "space", "bytes", NULL };
 
-	if (is_clock(quantity))
+	if (trace_event_is_clock(quantity))
 		return TRACE_UNIT_NANOSECONDS;
 	for (const char *const *name = times; *name != NULL; name++) {
 		if (trace_str_is(quantity, *name))
@@ -74,7 +74,7 @@ trace_sampled_unit(struct trace_str event, int64_t cost, int64_t count)
 	if (unit != TRACE_UNITS)
 		return unit;
 	/* Samples of a clock that state no period cost 1 each. */
-	return is_clock(event) && cost == count ? TRACE_UNIT_COUNT : usual_unit(event);
+	return trace_event_is_clock(event) && cost == count ? TRACE_UNIT_COUNT : usual_unit(event);
 }
 
 bool

@@ -19,6 +19,9 @@ void trace_buf_put_event_name(struct trace_buf *, struct trace_str quantity, enu
 /* The name of an event without the unit that may end it. */
 struct trace_str trace_event_quantity(struct trace_str event);
 
+/* Whether the event is a timer that samples running code. */
+bool trace_event_is_clock(struct trace_str event);
+
 /* The unit of the event's cost, given the summed cost and count of some of its samples. */
 enum trace_unit trace_sampled_unit(struct trace_str event, int64_t cost, int64_t count);
 

@@ -271,8 +271,7 @@ EOF
 
 @test "a pprof profile is not taken for packets" {
     echo 'a;b 3' | trace-fmt --pprof -o profile
-    run -2 trace-fmt profile
-    expect_in "$output" 'unrecognised format'
+    trace-fmt --folded profile | expect_lines 'a;b 3'
 }
 
 @test "a bundle of more events than the limit is refused" {
