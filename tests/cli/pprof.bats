@@ -102,7 +102,7 @@ END
         trace-fmt --pprof $input -o written
         for format in tree folded 'folded --weight count'; do
             # shellcheck disable=SC2086
-            diff <(trace-fmt --$format $input) <(trace-fmt --$format written)
+            trace-fmt --$format written | expect_same trace-fmt --$format $input
         done
     done
 }

@@ -227,12 +227,11 @@ static void
 add_other_line(struct strace_calls *calls, const struct strace_line *line, uint64_t number,
     struct trace_import *import, struct trace_chunk *chunk)
 {
-	bool is_damaged =
-	    line->end != STRACE_NO_END && (calls->has_calls || line->dur != TRACE_NONE);
+	bool ends_call = line->end != STRACE_NO_END && !trace_strace_lacks_duration(calls, line);
 
-	if (calls->broken != NULL && line->end != STRACE_NO_END)
+	if (ends_call && calls->broken != NULL)
 		continue_call(calls, calls->broken, line, chunk);
-	else if (is_damaged)
+	else if (ends_call && (calls->has_calls || line->dur != TRACE_NONE))
 		skip_line(import, number, "it has the end of a call, but no start");
 	else if (line->arguments.len > 0)
 		chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;

@@ -28,6 +28,14 @@ struct strace_calls {
 	bool is_broken_line_sure; /* it had a pid or a time, so it was not the program's output */
 };
 
+/* Under -T, whatever returns has a duration. A result without one is cut, or is not strace's. */
+static inline bool
+trace_strace_lacks_duration(const struct strace_calls *calls, const struct strace_line *line)
+{
+	return line->end == STRACE_RESULT && calls->has_durations && line->dur == TRACE_NONE &&
+	    !trace_str_is(line->result, "?") && !trace_str_is(line->result, "? <unavailable>");
+}
+
 /* Fills in what follows parsed->line. Runs on any thread. */
 void trace_strace_prepare(struct strace_parsed *parsed, struct trace_builder *builder);
 

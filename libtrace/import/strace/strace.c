@@ -70,8 +70,7 @@ is_cut(const struct strace_calls *calls, const struct strace_line *line)
 {
 	if (line->start == STRACE_NO_START && line->end == STRACE_NO_END)
 		return line->arguments.len > 0 && calls->broken == NULL;
-	return line->end == STRACE_RESULT && calls->has_durations && line->dur == TRACE_NONE &&
-	    !trace_str_is(line->result, "?");
+	return trace_strace_lacks_duration(calls, line);
 }
 
 static void
