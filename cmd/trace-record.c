@@ -49,7 +49,7 @@ static const struct cli_option options[] = {
 	CLI_OPTION("serve", 0, NULL, cli_set_flag, struct config, serves,
 	    "run no command: how TRACEPIPE_OUTPUT starts a recorder"),
 	CLI_OPTION("quiet", 'q', NULL, cli_set_flag, struct config, is_quiet,
-	    "do not tell what was dropped, cut or left unfinished"),
+	    "do not report what was dropped, cut or left unfinished"),
 	{ 0 },
 };
 
@@ -98,8 +98,13 @@ is_nested(const struct config *config)
 {
 	if (config->serves || getenv(RING_SESSION_VARIABLE) == NULL)
 		return false;
-	if (!trace_record_join() && config->parts.path != NULL)
+
+	const char *failure = trace_record_join();
+
+	if (failure != NULL && config->parts.path != NULL)
 		return false;
+	if (failure != NULL && !config->is_quiet)
+		cli_say("%s: not recording: %s", config->record.argv[0], failure);
 	if (config->parts.path != NULL && !config->is_quiet)
 		cli_say("%s is not written: this joins the trace around it; "
 			"unset " RING_SESSION_VARIABLE " to record apart",
@@ -126,6 +131,7 @@ open_sink(struct cli *cli, struct config *config)
 	if (parts == NULL)
 		return NULL;
 	config->record.part = &parts->number;
+	config->record.replaces_file = true;
 	return &parts->stage;
 }
 

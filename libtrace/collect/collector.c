@@ -20,7 +20,7 @@ enum {
 struct thread {
 	struct trace_rings rings;
 	uint64_t owner;
-	int64_t settled_ns; /* it has published every record from before this */
+	int64_t complete_ns; /* it has published every record from before this */
 	int64_t active_ns, probe_due_ns;
 };
 
@@ -31,7 +31,7 @@ struct trace_collector {
 	struct thread *threads[RING_SLOTS];
 	uint32_t slots_used;
 	int64_t watermark_due_ns;
-	uint64_t tallied_ns;
+	uint64_t counted_ns;
 	uint64_t most_cells; /* that one thread had at the last visit */
 	long rest_ns;
 };
@@ -50,10 +50,13 @@ trace_collector_new(struct trace_session *session, const struct trace_collector_
 	decoder->min_dur_ns = opts->min_dur_ns;
 	decoder->steps = trace_steps_new(&decoder->emitter, diag);
 	trace_emitter_start(&decoder->emitter, opts->sink, opts->part);
-	trace_sites_start(&decoder->sites, session->arena, &decoder->emitter.lasting, diag);
+	trace_sites_start(&decoder->sites, session->fd, &decoder->emitter.lasting, diag);
+	decoder->wait_label = trace_builder_label(&decoder->emitter.lasting,
+	    &(struct trace_label_spec){
+		.name = TRACE_STR("[ring wait]"), .cat = TRACE_STR("recorder") });
 	trace_clock_start(&decoder->clock, session->settings.use_counter);
-	collector->tallied_ns = ring_monotonic_ns();
-	decoder->emitter.watermark_ns = (int64_t)collector->tallied_ns;
+	collector->counted_ns = ring_monotonic_ns();
+	decoder->emitter.watermark_ns = (int64_t)collector->counted_ns;
 	return collector;
 }
 
@@ -80,7 +83,7 @@ trace_collector_free(struct trace_collector *collector)
 }
 
 static void
-tell_overwritten(struct trace_collector *collector)
+report_overwritten(struct trace_collector *collector)
 {
 	trace_damage(collector->decoder.diag, TRACE_COUNT_DAMAGED_BLOCKS,
 	    "a program wrote over the table of rings; look for a stray pointer in it");
@@ -101,9 +104,13 @@ adopt_threads(struct trace_collector *collector, int64_t now_ns)
 			thread = collector->threads[slot] = TRACE_NEW(struct thread);
 			thread->owner = owner;
 			thread->active_ns = now_ns;
-			trace_rings_open(&thread->rings, &collector->decoder, arena, slot, owner);
+			if (trace_rings_open(&thread->rings, &collector->decoder,
+				collector->session, slot, owner) < 0) {
+				forget_thread(collector, slot);
+				collector->decoder.emitter.has_failed = true;
+			}
 		} else if (thread != NULL && owner != thread->owner) {
-			tell_overwritten(collector);
+			report_overwritten(collector);
 			atomic_store(&arena->owners[slot], thread->owner);
 		}
 	}
@@ -142,68 +149,68 @@ visit(struct trace_collector *collector, uint32_t slot, int64_t now_ns)
 	collector->most_cells = TRACE_MAX(collector->most_cells, cells);
 	if (cells > 0)
 		thread->active_ns = thread->probe_due_ns = now_ns;
-	thread->settled_ns = TRACE_MAX(TRACE_MAX(thread->settled_ns, thread->rings.last_ns),
+	thread->complete_ns = TRACE_MAX(TRACE_MAX(thread->complete_ns, thread->rings.last_ns),
 	    now_ns - (is_busy ? LONGEST_RECORD_NS : WATERMARK_MARGIN_NS));
 
 	/* Most threads that fall silent have just ended, so ask soon, then less and less often. */
 	if (cells > 0 || now_ns < thread->probe_due_ns)
-		return thread->settled_ns;
+		return thread->complete_ns;
 	thread->probe_due_ns = now_ns + TRACE_MIN(now_ns - thread->active_ns, LONGEST_PROBE_GAP_NS);
 	if (!is_dead(thread->owner))
-		return thread->settled_ns;
+		return thread->complete_ns;
 	retire(collector, slot, now_ns);
 	return now_ns;
 }
 
 static void
-take_tallies(struct trace_collector *collector)
+take_counts(struct trace_collector *collector)
 {
-	static const enum trace_count counts[RING_TALLIES] = {
+	static const enum trace_count counts[RING_COUNTS] = {
 		[RING_DROPPED] = TRACE_COUNT_DROPPED_EVENTS,
 		[RING_WAITS] = TRACE_COUNT_RING_WAITS,
 		[RING_CUT] = TRACE_COUNT_CUT_STRINGS,
 	};
 	bool is_overwritten = trace_session_mend(collector->session);
-	uint64_t since_ns = collector->tallied_ns;
+	uint64_t since_ns = collector->counted_ns;
 
-	collector->tallied_ns = ring_monotonic_ns();
-	for (int tally = 0; tally < RING_TALLIES; tally++) {
-		uint64_t count = atomic_exchange(&collector->session->arena->tallies[tally], 0);
+	collector->counted_ns = ring_monotonic_ns();
+	for (int kind = 0; kind < RING_COUNTS; kind++) {
+		uint64_t count = atomic_exchange(&collector->session->arena->counts[kind], 0);
 
 		/* No shared counter rises more than once a nanosecond. */
 		if (count > ring_monotonic_ns() - since_ns)
 			is_overwritten = true;
 		else
-			trace_diagnostics_count(collector->decoder.diag, counts[tally], count);
+			trace_diagnostics_count(collector->decoder.diag, counts[kind], count);
 	}
 	if (is_overwritten)
-		tell_overwritten(collector);
+		report_overwritten(collector);
 }
 
 /* Writes what does not come straight from a thread's ring. */
 static void
-advance_others(struct trace_collector *collector, int64_t settled_ns)
+advance_others(struct trace_collector *collector, int64_t complete_ns)
 {
-	take_tallies(collector);
-	trace_steps_advance(collector->decoder.steps, settled_ns);
+	take_counts(collector);
+	trace_steps_advance(collector->decoder.steps, complete_ns);
 	if (collector->sampler != NULL)
-		trace_sampler_advance(collector->sampler, &collector->decoder.emitter, settled_ns);
+		trace_sampler_advance(collector->sampler, &collector->decoder.emitter, complete_ns);
 }
 
 static void
-write_watermark(struct trace_collector *collector, int64_t settled_ns)
+write_watermark(struct trace_collector *collector, int64_t complete_ns)
 {
-	int64_t watermark_ns = settled_ns;
+	int64_t watermark_ns = complete_ns;
 
 	for (uint32_t slot = 0; slot < collector->slots_used; slot++) {
 		if (collector->threads[slot] != NULL) {
 			int64_t held_ns = trace_scopes_advance(
-			    &collector->threads[slot]->rings.scopes, settled_ns);
+			    &collector->threads[slot]->rings.scopes, complete_ns);
 
 			watermark_ns = TRACE_MIN(watermark_ns, held_ns);
 		}
 	}
-	advance_others(collector, settled_ns);
+	advance_others(collector, complete_ns);
 	trace_emitter_push(&collector->decoder.emitter, watermark_ns);
 }
 
@@ -212,7 +219,7 @@ trace_collector_poll(struct trace_collector *collector)
 {
 	/* Read first: a thread that claims a slot unseen, or turns busy unseen, records later. */
 	int64_t now_ns = (int64_t)ring_monotonic_ns();
-	int64_t settled_ns = now_ns - WATERMARK_MARGIN_NS;
+	int64_t complete_ns = now_ns - WATERMARK_MARGIN_NS;
 
 	collector->most_cells = 0;
 	adopt_threads(collector, now_ns);
@@ -220,13 +227,13 @@ trace_collector_poll(struct trace_collector *collector)
 		if (collector->threads[slot] != NULL) {
 			int64_t thread_ns = visit(collector, slot, now_ns);
 
-			settled_ns = TRACE_MIN(settled_ns, thread_ns);
+			complete_ns = TRACE_MIN(complete_ns, thread_ns);
 		}
 	}
 	if (collector->sampler != NULL)
 		trace_sampler_poll(collector->sampler);
 	if (now_ns >= collector->watermark_due_ns) {
-		write_watermark(collector, settled_ns);
+		write_watermark(collector, complete_ns);
 		collector->watermark_due_ns = now_ns + WATERMARK_PERIOD_NS;
 	}
 	return collector->decoder.emitter.has_failed ? -1 : 0;

@@ -24,7 +24,7 @@ void trace_collector_free(struct trace_collector *collector); /* accepts NULL */
 void trace_collector_begin_command(struct trace_collector *, const char *name);
 void trace_collector_end_command(struct trace_collector *, const struct trace_command *command);
 
-/* Visits every ring once. 0, or -1 if the sink failed. */
+/* Visits every ring once. 0, or -1 if the recording failed. */
 int trace_collector_poll(struct trace_collector *collector);
 
 /* Sleeps until the next visit is due, a ring fills or a signal comes. */

@@ -5,10 +5,12 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "collect/forwarder.h"
 
 static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH,
 	SIGCHLD, SIGPIPE, SIGXFSZ };
@@ -19,16 +21,6 @@ static _Atomic pid_t running;
 static _Atomic int64_t ended_ns;
 static _Atomic int interruption;
 static _Atomic uint32_t *_Atomic sleeper;
-
-/* The terminal signals the whole foreground group, except that a hang-up goes to its leader. */
-static bool
-reaches_command_anyway(const siginfo_t *info, pid_t command)
-{
-	if (info->si_code == SI_KERNEL)
-		return info->si_signo != SIGALRM &&
-		    (info->si_signo != SIGHUP || getsid(0) != getpid());
-	return info->si_pid == command;
-}
 
 /* Passing signals on is done here, so that it works while the output blocks. */
 static void
@@ -44,8 +36,8 @@ on_signal(int number, siginfo_t *info, __attribute__((unused)) void *context)
 		; /* a write that raises one of the last two fails too */
 	else if (command == 0 && number != SIGWINCH)
 		interruption = number;
-	else if (command != 0 && !reaches_command_anyway(info, command))
-		kill(command, number);
+	else if (command != 0)
+		trace_forwarder_pass(info);
 	if (futex != NULL)
 		ring_wake(futex);
 	errno = saved_errno;
@@ -112,6 +104,11 @@ spawn(char *const argv[], bool output_to_stderr, int *cause)
 
 	if (pid == 0)
 		become_command(argv, output_to_stderr, failure[1]);
+	if (pid > 0 && trace_forwarder_start(pid, argv) < 0) {
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+		pid = -1;
+	}
 	running = TRACE_MAX(pid, 0);
 	interruption = 0;
 	sigprocmask(SIG_SETMASK, &before, NULL);
@@ -140,6 +137,8 @@ trace_command_start(struct trace_command *command, char *const argv[], const cha
 		command->outcome.status = TRACE_EXIT_OWN_FAILURE;
 	} else if (cause != 0) {
 		trace_note(diag, "%s: cannot run: %s", argv[0], strerror(cause));
+	} else {
+		command->has_started = true;
 	}
 }
 
@@ -167,20 +166,41 @@ reap(pid_t pid)
 	};
 }
 
+void
+trace_command_adopt_orphans(void)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
 bool
 trace_command_poll(struct trace_command *command, bool wait)
 {
-	siginfo_t info = { 0 };
+	while (!command->has_ended) {
+		siginfo_t info = { 0 };
 
-	/* It stays a zombie until `running` is clear, so no signal goes to a reused pid. */
-	if (command->has_ended ||
-	    waitid(P_PID, (id_t)command->pid, &info, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) <
-		0 ||
-	    info.si_pid == 0)
-		return command->has_ended;
-	running = 0;
-	command->outcome = reap(command->pid);
-	command->has_ended = true;
-	command->end_ns = ended_ns != 0 ? ended_ns : (int64_t)ring_monotonic_ns();
-	return true;
+		/* The command stays a zombie for now, so that no signal goes to a reused pid. */
+		if (waitid(P_ALL, 0, &info, WEXITED | WNOWAIT | (wait ? 0 : WNOHANG)) < 0 ||
+		    info.si_pid == 0)
+			break;
+		if (info.si_pid != command->pid) {
+			waitpid(info.si_pid, NULL, 0);
+			continue;
+		}
+		command->end_ns = ended_ns != 0 ? ended_ns : (int64_t)ring_monotonic_ns();
+		running = 0;
+		trace_forwarder_stop();
+		command->outcome = reap(command->pid);
+		command->has_ended = true;
+	}
+	return command->has_ended;
+}
+
+bool
+trace_command_has_descendants(void)
+{
+	pid_t reaped;
+
+	while ((reaped = waitpid(-1, NULL, WNOHANG)) > 0)
+		continue;
+	return reaped == 0;
 }

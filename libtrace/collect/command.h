@@ -23,7 +23,7 @@ enum {
 
 struct trace_command {
 	pid_t pid;
-	bool has_ended;
+	bool has_started, has_ended;
 	struct ring_outcome outcome;
 	int64_t end_ns;
 };
@@ -37,11 +37,20 @@ void trace_command_wake_on_signal(_Atomic uint32_t *futex);
 /* Whether a signal has asked for an end while no command ran. */
 bool trace_command_is_interrupted(void);
 
-/* If it cannot be run, that is told and it has ended. `session` may be NULL. */
+/* Makes the descendants whose parents end children of this process. Call it before the start. */
+void trace_command_adopt_orphans(void);
+
+/*
+ * If it cannot be run, that is reported, and it ends without having started. argv must be the
+ * tail of the process's own. `session` may be NULL.
+ */
 void trace_command_start(struct trace_command *, char *const argv[], const char *session,
     bool output_to_stderr, struct trace_diagnostics *diag);
 
 /* Gives has_ended, at once or else when it is true. */
 bool trace_command_poll(struct trace_command *command, bool wait);
+
+/* After the command has ended: whether any adopted descendant still runs. */
+bool trace_command_has_descendants(void);
 
 #endif

@@ -14,7 +14,7 @@ struct trace_emitter {
 	uint64_t batch_number;
 	int64_t watermark_ns;       /* no event may be earlier */
 	struct trace_event pattern; /* blank, but for its track */
-	bool has_failed;            /* the sink did; later batches are discarded */
+	bool has_failed;            /* the recording has; later batches are discarded */
 };
 
 /* A thread as the trace shows it. Its names are written before its first event in each part. */

@@ -1,5 +1,8 @@
 #include "collect/parts.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -7,14 +10,41 @@
 
 enum { BYTES_PER_EVENT = 16 };
 
+/* The caller frees it. */
+static char *
+current_path(const struct trace_parts *parts)
+{
+	return parts->opts.rotate_bytes > 0 ? trace_part_path(parts->opts.path, parts->number)
+					    : trace_strdup(parts->opts.path);
+}
+
+/* Leaves the file as it is, or absent. Sets errno if it gives false. */
+static bool
+is_writable(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	struct stat status;
+
+	if (fd >= 0) {
+		close(fd);
+		return unlink(path) == 0;
+	}
+	if (errno != EEXIST)
+		return false;
+	if (stat(path, &status) < 0)
+		return errno == ENOENT; /* a symbolic link to a file that is still to be made */
+	errno = EISDIR;
+	/* It is not opened, since a FIFO's reader would take the close for the end. */
+	return !S_ISDIR(status.st_mode) && access(path, W_OK) == 0;
+}
+
 static int
 open_part(struct trace_parts *parts)
 {
 	bool rotates = parts->opts.rotate_bytes > 0;
-	char *path = rotates ? trace_part_path(parts->opts.path, parts->number) : NULL;
+	char *path = current_path(parts);
 
-	parts->output = trace_output_open(
-	    rotates ? path : parts->opts.path, TRACE_OUTPUT_AS_IT_GOES, parts->stage.diag);
+	parts->output = trace_output_open(path, TRACE_OUTPUT_AS_IT_GOES, parts->stage.diag);
 	free(path);
 	if (parts->output == NULL)
 		return -1;
@@ -41,6 +71,8 @@ finish(struct trace_stage *stage)
 {
 	struct trace_parts *parts = (struct trace_parts *)stage;
 
+	if (parts->output == NULL && open_part(parts) < 0)
+		return -1;
 	for (int kind = 0; kind < TRACE_COUNT_KINDS; kind++) {
 		parts->part_diag.counts[kind] =
 		    stage->diag->counts[kind] - parts->counts_written[kind];
@@ -80,6 +112,10 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct trace_parts *parts = (struct trace_parts *)stage;
 
+	if (parts->output == NULL && open_part(parts) < 0) {
+		trace_batch_free(batch);
+		return -1;
+	}
 	/* The writer gathers large blocks; near the limit their size must be known sooner. */
 	parts->unflushed_bytes += batch->count * BYTES_PER_EVENT + batch->arena->bytes;
 	batch->flush |= would_fill(parts, parts->unflushed_bytes);
@@ -107,8 +143,14 @@ trace_parts_open(const struct trace_parts_opts *opts, struct trace_diagnostics *
 	parts->opts = *opts;
 	if (opts->rotate_bytes > 0)
 		parts->recording_id = trace_hash_mix((uint64_t)time(NULL), (uint64_t)getpid()) | 1;
-	if (open_part(parts) == 0)
-		return parts;
-	free_parts(&parts->stage);
-	return NULL;
+
+	char *path = current_path(parts);
+
+	if (!is_writable(path)) {
+		trace_fail_errno(diag, "%s: cannot write", path);
+		free_parts(&parts->stage);
+		parts = NULL;
+	}
+	free(path);
+	return parts;
 }

@@ -23,7 +23,10 @@ struct trace_parts {
 	uint64_t unflushed_bytes; /* a guess, on the high side */
 };
 
-/* Opens the first file. Borrows the path and diag. NULL on failure; free it as a stage. */
+/*
+ * Checks that the first file can be written, but changes no file before the first batch.
+ * Borrows the path and diag. NULL on failure; free it as a stage.
+ */
 struct trace_parts *trace_parts_open(
     const struct trace_parts_opts *, struct trace_diagnostics *diag);
 

@@ -8,7 +8,11 @@
 #include "collect/command.h"
 #include "runtime/runtime.h"
 
-enum { PATIENCE_NS = 1000000000 };
+enum {
+	/* How long a descendant that is not traced gets to start a program that is. */
+	GRACE_NS = 1000000000,
+	NOTE_AFTER_NS = 1000000000,
+};
 
 struct recording {
 	struct trace_session *session;
@@ -66,24 +70,36 @@ follow_command(struct recording *recording, struct trace_command *command)
 	return 0;
 }
 
-/* Records until no traced program is left. Tells why, if that lasts past tell_ns. */
+/*
+ * Records until no traced program is left, and none is about to start. A shell that ran
+ * `./program &` may end before its child has even become that program, so other descendants are
+ * waited for too. That wait is bounded, since they may be daemons that never end.
+ * Says why it goes on, if a program still runs at note_ns.
+ */
 static int
-follow_programs(struct recording *recording, uint64_t tell_ns)
+follow_programs(struct recording *recording, uint64_t note_ns)
 {
 	_Atomic uint32_t *leaving = &recording->session->arena->leaving;
+	uint64_t grace_end_ns = ring_monotonic_ns() + GRACE_NS;
 
 	while (!trace_command_is_interrupted()) {
 		bool is_one_leaving = atomic_load(leaving) != 0;
+		bool has_descendants = trace_command_has_descendants();
+		bool has_programs = trace_session_has_programs(recording->session);
+		uint64_t now_ns = ring_monotonic_ns();
 
-		if (!trace_session_has_programs(recording->session))
+		if (has_programs)
+			grace_end_ns = now_ns + GRACE_NS;
+		else if ((!has_descendants || now_ns >= grace_end_ns) &&
+		    trace_session_close_to_programs(recording->session))
 			break;
 		if (is_one_leaving)
 			ring_wake(leaving);
-		if (ring_monotonic_ns() >= tell_ns) {
+		if (has_programs && now_ns >= note_ns) {
 			trace_note(recording->diag,
 			    "the command has ended, but traced programs that it started run on; "
 			    "recording until they end, or until an interrupt");
-			tell_ns = UINT64_MAX;
+			note_ns = UINT64_MAX;
 		}
 		if (trace_collector_poll(recording->collector) < 0)
 			return -1;
@@ -107,22 +123,26 @@ trace_record_command(const struct trace_record_opts *opts, struct trace_diagnost
 	int result = open_recording(&recording, opts, diag);
 
 	if (result == 0) {
+		trace_command_adopt_orphans();
 		trace_collector_begin_command(recording.collector, slice_name(opts));
 		trace_command_start(
 		    &command, opts->argv, recording.session->address, opts->output_to_stderr, diag);
-		result = follow_command(&recording, &command);
+		if (!command.has_started && opts->replaces_file)
+			result = -1;
 	}
 	if (result == 0)
-		result = follow_programs(&recording, ring_monotonic_ns() + PATIENCE_NS);
+		result = follow_command(&recording, &command);
+	if (result == 0)
+		result = follow_programs(&recording, ring_monotonic_ns() + NOTE_AFTER_NS);
 	close_recording(&recording, result);
 	trace_command_poll(&command, true);
 	return command.outcome.status;
 }
 
-bool
+const char *
 trace_record_join(void)
 {
-	return trace_rt_attach();
+	return trace_rt_try_attach();
 }
 
 static void

@@ -12,6 +12,7 @@ struct trace_record_opts {
 	bool drop;
 	bool avoid_counter; /* call clock_gettime for each event */
 	bool output_to_stderr;
+	bool replaces_file; /* then the sink gets nothing if the command cannot be run */
 
 	struct trace_stage *sink; /* borrowed; it is finished here */
 	const uint64_t *part;     /* see trace_collector_opts */
@@ -26,8 +27,8 @@ int trace_record_command(const struct trace_record_opts *opts, struct trace_diag
 /* Runs the command as a step of the recording that the environment names. Uses argv and name. */
 int trace_record_step(const struct trace_record_opts *opts, struct trace_diagnostics *diag);
 
-/* Whether that recording exists and still runs. */
-bool trace_record_join(void);
+/* Joins that recording. Gives NULL, or the reason why it cannot. */
+const char *trace_record_join(void);
 
 /*
  * Writes the address of a new session to the pipe reply_fd, and closes it once its reader has.

@@ -7,13 +7,18 @@ enum {
 	PREFETCH_CELLS = 64,
 };
 
-void
-trace_rings_open(struct trace_rings *rings, struct trace_decoder *decoder, struct ring_arena *arena,
-    uint32_t slot, uint64_t owner)
+int
+trace_rings_open(struct trace_rings *rings, struct trace_decoder *decoder,
+    struct trace_session *session, uint32_t slot, uint64_t owner)
 {
-	const struct ring_cell *cells = ring_cells(arena, slot);
-	uint64_t count = ring_main_cells(slot);
+	struct ring_place place = ring_place_of(slot, owner);
+	const struct ring_cell *cells = trace_session_rings(session, place);
+	struct ring_arena *arena = session->arena;
+	uint64_t count = place.main_cells;
 
+	if (cells == NULL)
+		return trace_fail_errno(
+		    decoder->diag, "cannot map the rings of a thread (see ulimit -v)");
 	*rings = (struct trace_rings){
 		.decoder = decoder,
 		.main = { &arena->slots[slot].main, cells, .mask = count - 1 },
@@ -21,6 +26,7 @@ trace_rings_open(struct trace_rings *rings, struct trace_decoder *decoder, struc
 		.scopes = { &decoder->emitter, decoder->diag, decoder->min_dur_ns,
 		    .lane = { .pid = ring_owner_pid(owner), .tid = ring_owner_tid(owner) } },
 	};
+	return 0;
 }
 
 bool
@@ -181,6 +187,11 @@ take_bare(struct trace_rings *rings, uint64_t what)
 		trace_scopes_end(scopes, 0, rings->last_ns, 0);
 	} else if (what == ring_what(RING_END, 0, 1)) {
 		trace_scopes_end(scopes, 0, rings->last_ns, TRACE_FLAG_IMPORTANT);
+	} else if (what == ring_what(RING_WAIT, 0, 1)) {
+		trace_scopes_begin(
+		    scopes, rings->decoder->wait_label, TRACE_SCOPE_WAIT, rings->last_ns, 0);
+	} else if (what == RING_WAIT) {
+		trace_scopes_end(scopes, TRACE_SCOPE_WAIT, rings->last_ns, 0);
 	} else if (what == RING_HIDDEN_BEGIN) {
 		trace_scopes_begin(scopes, NULL, 0, rings->last_ns, 0);
 	} else {
@@ -229,9 +240,9 @@ take_plain(struct trace_burst *burst, const struct trace_sites *sites, uint64_t 
 	if (what == RING_END)
 		return trace_burst_end(burst, 0, ts);
 	if (what == ring_what(RING_BEGIN, ring_site_of(what), 0)) {
-		const struct trace_site *site = &sites->by_id[ring_site_of(what)];
+		const struct trace_site *site = trace_sites_known(sites, ring_site_of(what));
 
-		if (site->label == NULL)
+		if (site == NULL)
 			return false;
 		trace_burst_begin(burst, site->label, 0, ts, site->flags);
 		return true;

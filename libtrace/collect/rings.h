@@ -4,6 +4,7 @@
 
 #include "collect/clock.h"
 #include "collect/scopes.h"
+#include "collect/session.h"
 #include "collect/sites.h"
 #include "collect/steps.h"
 
@@ -21,6 +22,7 @@ struct trace_decoder {
 	struct trace_clock clock;
 	struct trace_sites sites;
 	struct trace_steps *steps;
+	const struct trace_label *wait_label;
 	struct trace_diagnostics *diag;
 	int64_t min_dur_ns;
 	int64_t events; /* how many timed records were read, those under --min-dur too */
@@ -43,8 +45,8 @@ struct trace_rings {
 	bool runs_step;
 };
 
-/* Borrows decoder and arena. */
-void trace_rings_open(struct trace_rings *, struct trace_decoder *, struct ring_arena *,
+/* Borrows decoder and session. 0, or -1 if the rings cannot be mapped. */
+int trace_rings_open(struct trace_rings *, struct trace_decoder *, struct trace_session *,
     uint32_t slot, uint64_t owner);
 
 /* Whether the thread is in mid-record, so that a time it has read may be still to come. */

@@ -17,6 +17,9 @@ struct trace_moment {
 	uint16_t flags;
 };
 
+/* The `function` of a wait for a full ring. No instrumented call has it. */
+enum { TRACE_SCOPE_WAIT = RING_WAIT };
+
 struct trace_open_scope {
 	const struct trace_label *label; /* NULL if it is hidden */
 	uint64_t function;               /* which, for an instrumented call; else 0 */
@@ -25,7 +28,7 @@ struct trace_open_scope {
 	size_t held_start; /* where its begin is, counting all that was ever held */
 };
 
-/* Set emitter, report, min_dur_ns and the lane's ids; the rest starts as zeros. */
+/* Set emitter, diag, min_dur_ns and the lane's ids; the rest starts as zeros. */
 struct trace_scopes {
 	struct trace_emitter *emitter;
 	struct trace_diagnostics *diag;

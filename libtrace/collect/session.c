@@ -9,26 +9,40 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/hash.h"
+
+struct mapping {
+	struct ring_cell *cells;
+	size_t size;
+};
+
+static void *
+map(const struct trace_session *session, size_t offset, size_t size)
+{
+	void *mapping =
+	    mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, session->fd, (off_t)offset);
+
+	if (mapping == MAP_FAILED)
+		return NULL;
+	madvise(mapping, size, MADV_DONTDUMP);
+	return mapping;
+}
+
 /* Sealed, so that no program can shrink it under us. Only our user can open it. */
 static int
-map_arena(struct trace_session *session)
+make_arena(struct trace_session *session)
 {
-	size_t size = ring_offset(RING_SLOTS);
 	char name[40];
 
 	(void)snprintf(name, sizeof(name), "tracepipe-%016" PRIx64, ring_monotonic_ns());
 	session->fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (session->fd < 0 || fchmod(session->fd, S_IRUSR | S_IWUSR) < 0 ||
-	    ftruncate(session->fd, (off_t)size) < 0 ||
+	    ftruncate(session->fd, (off_t)ring_file_size()) < 0 ||
 	    fcntl(session->fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
 		return -1;
-
-	void *arena = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, session->fd, 0);
-
-	if (arena == MAP_FAILED)
+	session->arena = map(session, 0, sizeof(*session->arena));
+	if (session->arena == NULL)
 		return -1;
-	madvise(arena, size, MADV_DONTDUMP);
-	session->arena = arena;
 	(void)snprintf(session->address, sizeof(session->address), "/proc/%d/fd/%d:%s", getpid(),
 	    session->fd, name);
 	return 0;
@@ -61,10 +75,10 @@ trace_session_new(bool use_counter, bool drop, struct trace_diagnostics *diag)
 	session->fd = -1;
 	if (stat("/proc/self/ns/pid", &namespace) < 0) {
 		trace_fail_errno(diag, "/proc must be mounted");
-	} else if (map_arena(session) < 0 || announce_life(session, diag) < 0) {
+	} else if (make_arena(session) < 0 || announce_life(session, diag) < 0) {
 		trace_fail_errno(diag,
-		    "cannot make the rings, a sparse file of %zu MiB in memory (see ulimit -f and -v)",
-		    ring_offset(RING_SLOTS) >> 20);
+		    "cannot make the rings, a sparse file of %zu MiB in memory (see ulimit -f)",
+		    ring_file_size() >> 20);
 	} else {
 		session->settings =
 		    (struct ring_settings){ RING_MAGIC, namespace.st_ino, use_counter, drop };
@@ -84,17 +98,51 @@ trace_session_free(struct trace_session *session)
 		ring_wake(&session->arena->recorder);
 		ring_wake(&session->arena->leaving);
 		syscall(SYS_set_robust_list, NULL, sizeof(session->robust_head));
-		munmap(session->arena, ring_offset(RING_SLOTS));
+		munmap(session->arena, sizeof(*session->arena));
 	}
+	for (struct trace_map_slot *slot = NULL; (slot = trace_map_next(&session->rings, slot));) {
+		struct mapping *mapping = slot->pointer;
+
+		munmap(mapping->cells, mapping->size);
+		free(mapping);
+	}
+	trace_map_free(&session->rings);
 	if (session->fd >= 0)
 		close(session->fd);
 	free(session);
 }
 
+struct ring_cell *
+trace_session_rings(struct trace_session *session, struct ring_place place)
+{
+	uint64_t key = trace_hash_mix(0, place.offset);
+	struct mapping *mapping = trace_map_get(&session->rings, key);
+
+	if (mapping == NULL) {
+		struct ring_cell *cells = map(session, place.offset, place.size);
+
+		if (cells == NULL)
+			return NULL;
+		mapping = trace_map_put(&session->rings, key)->pointer = TRACE_NEW(struct mapping);
+		*mapping = (struct mapping){ cells, place.size };
+	}
+	return mapping->cells;
+}
+
+/* Each program holds a shared lock; see map_presence() in runtime/attach.c. */
+bool
+trace_session_close_to_programs(struct trace_session *session)
+{
+	return flock(session->fd, LOCK_EX | LOCK_NB) == 0;
+}
+
 bool
 trace_session_has_programs(struct trace_session *session)
 {
-	return flock(session->fd, LOCK_EX | LOCK_NB) < 0;
+	if (!trace_session_close_to_programs(session))
+		return true;
+	flock(session->fd, LOCK_UN);
+	return false;
 }
 
 bool
@@ -108,7 +156,7 @@ trace_session_mend(struct trace_session *session)
 		return false;
 	arena->settings = session->settings;
 	atomic_store(&arena->recorder, self);
-	for (int tally = 0; tally < RING_TALLIES; tally++)
-		atomic_store(&arena->tallies[tally], 0);
+	for (int kind = 0; kind < RING_COUNTS; kind++)
+		atomic_store(&arena->counts[kind], 0);
 	return true;
 }

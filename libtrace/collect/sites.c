@@ -1,25 +1,27 @@
 #include "collect/sites.h"
 
+#include "base/file.h"
 #include "symbols/lists.h"
 #include "symbols/symbols.h"
 
 enum { MAX_SITE_TEXT = 3 * (RING_MAX_TEXT + 1) };
 
 void
-trace_sites_start(struct trace_sites *sites, const struct ring_arena *arena,
-    struct trace_builder *builder, struct trace_diagnostics *diag)
+trace_sites_start(struct trace_sites *sites, int fd, struct trace_builder *builder,
+    struct trace_diagnostics *diag)
 {
-	*sites = (struct trace_sites){ .arena = arena, .builder = builder };
-	sites->by_id = trace_alloc_zeroed(RING_SITES, sizeof(*sites->by_id));
-	sites->by_id[0].label = trace_builder_label(
-	    builder, &(struct trace_label_spec){ .name = TRACE_STR("[unknown]") });
+	*sites = (struct trace_sites){ .fd = fd, .builder = builder };
+	*TRACE_PUSH(sites->by_id) = (struct trace_site){
+		.label = trace_builder_label(
+		    builder, &(struct trace_label_spec){ .name = TRACE_STR("[unknown]") })
+	};
 	sites->symbols = trace_symbols_new(&(struct trace_symbols_opts){ 0 }, diag);
 }
 
 void
 trace_sites_free(struct trace_sites *sites)
 {
-	free(sites->by_id);
+	free(sites->by_id.items);
 	trace_map_free(&sites->functions);
 	trace_symbols_free(sites->symbols);
 }
@@ -33,29 +35,36 @@ absent_if_empty(struct trace_str text)
 static const struct trace_site *
 load_site(struct trace_sites *sites, uint32_t id)
 {
-	const volatile struct ring_site *shared = &sites->arena->sites[id];
-	uint32_t offset = shared->text, size = shared->text_size;
-	struct trace_label_spec spec = { .line = shared->line };
+	struct ring_site site;
 	char text[MAX_SITE_TEXT];
-	struct trace_str rest = { text, size };
 
-	if (size > sizeof(text) || offset > RING_SITE_TEXT - size)
+	if (trace_read_at(sites->fd, &site, sizeof(site), ring_site_offset(id)) < 0 ||
+	    site.text_size > sizeof(text) || site.text > RING_SITE_TEXT - site.text_size ||
+	    trace_read_at(sites->fd, text, site.text_size, ring_text_offset(site.text)) < 0)
 		return NULL;
-	memcpy(text, sites->arena->site_text + offset, size);
+
+	struct trace_label_spec spec = { .line = site.line };
+	struct trace_str rest = { text, site.text_size };
+
 	if (!trace_str_split(&rest, '\0', &spec.name) || !trace_str_split(&rest, '\0', &spec.cat) ||
 	    !trace_str_split(&rest, '\0', &spec.file) || rest.len > 0)
 		return NULL;
 	spec.cat = absent_if_empty(spec.cat);
 	spec.file = absent_if_empty(spec.file);
-	sites->by_id[id] = (struct trace_site){ .label = trace_builder_label(sites->builder, &spec),
-		.flags = shared->important != 0 ? TRACE_FLAG_IMPORTANT : 0 };
-	return &sites->by_id[id];
+	while (sites->by_id.count <= id)
+		*TRACE_PUSH(sites->by_id) = (struct trace_site){ 0 };
+	sites->by_id.items[id] =
+	    (struct trace_site){ .label = trace_builder_label(sites->builder, &spec),
+		    .flags = site.important != 0 ? TRACE_FLAG_IMPORTANT : 0 };
+	return &sites->by_id.items[id];
 }
 
 const struct trace_site *
 trace_sites_get(struct trace_sites *sites, uint32_t id)
 {
-	return sites->by_id[id].label != NULL ? &sites->by_id[id] : load_site(sites, id);
+	const struct trace_site *site = trace_sites_known(sites, id);
+
+	return site != NULL ? site : load_site(sites, id);
 }
 
 static void
@@ -80,7 +89,7 @@ map_module(struct trace_sites *sites, uint32_t id, const struct trace_label *mod
 
 	read_build_id(&mapping.id, trace_text_str(module->cat));
 	trace_symbols_map(sites->symbols, id, &mapping);
-	sites->by_id[id].is_mapped = true;
+	sites->by_id.items[id].is_mapped = true;
 }
 
 static const struct trace_label *

@@ -13,20 +13,29 @@ struct trace_site {
 };
 
 struct trace_sites {
-	const struct ring_arena *arena;
+	int fd;                        /* of the session */
 	struct trace_builder *builder; /* owns the labels */
-	struct trace_site *by_id;
+	TRACE_ARRAY(struct trace_site) by_id;
 	struct trace_map functions;
 	struct trace_symbols *symbols;
 };
 
-/* Borrows all three. */
-void trace_sites_start(struct trace_sites *, const struct ring_arena *, struct trace_builder *,
-    struct trace_diagnostics *);
+/* Borrows all that it gets. */
+void trace_sites_start(
+    struct trace_sites *, int fd, struct trace_builder *, struct trace_diagnostics *);
 void trace_sites_free(struct trace_sites *sites);
 
-/* NULL if the arena holds no such site. */
+/* NULL if the session holds no such site. */
 const struct trace_site *trace_sites_get(struct trace_sites *sites, uint32_t id);
+
+/* A site that trace_sites_get() has seen; else NULL. */
+static inline const struct trace_site *
+trace_sites_known(const struct trace_sites *sites, uint32_t id)
+{
+	return id < sites->by_id.count && sites->by_id.items[id].label != NULL
+	    ? &sites->by_id.items[id]
+	    : NULL;
+}
 
 /* The label of a RING_CALL; NULL if its module is no site. */
 const struct trace_label *trace_sites_function(struct trace_sites *sites, uint64_t what);

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
@@ -21,7 +20,7 @@ process_owner(void)
 
 	if (owner != 0)
 		return owner;
-	owner = (uint64_t)getpid() << 32;
+	owner = (uint64_t)getpid() << 32 | trace_rt_process->burst_flag;
 	if (stat("/proc/self/ns/pid", &namespace) == 0 &&
 	    namespace.st_ino != trace_rt_process->settings.pid_namespace)
 		owner |= RING_OWNER_FOREIGN;
@@ -120,12 +119,19 @@ claim(struct ring_arena *arena)
 		return NULL;
 
 	struct trace_rt_thread *thread = &trace_rt_process->threads[slot];
-	struct ring_cell *cells = ring_cells(arena, slot);
-	if (mprotect(cells, ring_offset(slot + 1) - ring_offset(slot), PROT_READ | PROT_WRITE) != 0)
+	struct ring_place place = ring_place_of(slot, owner);
+
+	if (trace_rt_process->rings[slot] == NULL &&
+	    !atomic_load(&trace_rt_process->has_failed_to_map))
+		trace_rt_process->rings[slot] = trace_rt_map(place.offset, place.size);
+
+	struct ring_cell *cells = trace_rt_process->rings[slot];
+
+	if (cells == NULL)
 		return NULL;
-	open_ring(&thread->main, &arena->slots[slot].main, cells, ring_main_cells(slot));
-	open_ring(&thread->side, &arena->slots[slot].side, cells + ring_main_cells(slot),
-	    RING_SIDE_CELLS);
+	open_ring(&thread->main, &arena->slots[slot].main, cells, place.main_cells);
+	open_ring(
+	    &thread->side, &arena->slots[slot].side, cells + place.main_cells, RING_SIDE_CELLS);
 	trace_rt_self = thread;
 	say_hello();
 	return thread;

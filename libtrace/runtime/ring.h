@@ -5,6 +5,9 @@
  * A thread claims a slot and with it two rings, each with one producer and one
  * consumer. It writes to the main ring. A signal handler that interrupts it in
  * mid-record writes to the side ring.
+ *
+ * The file holds struct ring_arena, the sites, their text, the rings of each slot and the burst
+ * rings, in that order. It is over 3 GiB long, so a process maps each part when it first uses it.
  */
 #ifndef TRACE_RUNTIME_RING_H
 #define TRACE_RUNTIME_RING_H
@@ -24,6 +27,8 @@
 
 enum {
 	RING_SLOTS = 16384,
+	RING_BURST_SLOTS = 8, /* see RING_OWNER_BURST */
+	RING_BURST_CELLS = 512 * 1024,
 	RING_LARGE_SLOTS = 32, /* the first slots, which most programs never leave */
 	RING_LARGE_CELLS = 128 * 1024,
 	RING_SMALL_CELLS = 8 * 1024,
@@ -115,12 +120,18 @@ struct ring_site {
 /* An owner is pid << 32 | tid with these flags, or 0 for a free slot. */
 #define RING_OWNER_FOREIGN (UINT64_C(1) << 63) /* ids of another pid namespace */
 #define RING_OWNER_GONE (UINT64_C(1) << 62)    /* the collector is about to free the slot */
+/*
+ * In the first RING_BURST_SLOTS slots, the thread writes to the slot's burst rings. Instrumented
+ * calls fill a large ring in little over a millisecond, which is less than the collector may wait
+ * for a CPU. A program whose address space is limited does without them.
+ */
+#define RING_OWNER_BURST (UINT64_C(1) << 31)
 
-enum ring_tally {
+enum ring_count {
 	RING_DROPPED, /* events for which there was no room */
 	RING_WAITS,
 	RING_CUT, /* strings longer than RING_MAX_TEXT, and arguments dropped from a kept scope */
-	RING_TALLIES,
+	RING_COUNTS,
 };
 
 /* What the recorder fixes before any program starts. */
@@ -138,12 +149,16 @@ struct ring_arena {
 	_Atomic uint32_t leaving;  /* a futex: 1 while an exiting program awaits the collector */
 	_Atomic uint32_t slots_used;
 	_Atomic uint32_t sites_used, site_text_used;
-	_Alignas(64) _Atomic uint64_t tallies[RING_TALLIES];
+	_Alignas(64) _Atomic uint64_t counts[RING_COUNTS];
 	_Alignas(64) _Atomic uint64_t owners[RING_SLOTS];
 	struct ring_slot slots[RING_SLOTS];
 	_Atomic uint32_t buckets[RING_SITE_BUCKETS];
-	struct ring_site sites[RING_SITES];
-	char site_text[RING_SITE_TEXT];
+};
+
+/* Where a thread's rings lie in the file: the main ring, and then the side ring. */
+struct ring_place {
+	size_t offset, size;
+	uint64_t main_cells;
 };
 
 static inline uint64_t
@@ -204,28 +219,56 @@ ring_record_cells(uint64_t what)
 	return 1 + (ring_payload_size(what) + cell - 1) / cell;
 }
 
-static inline uint64_t
-ring_main_cells(uint32_t slot)
-{
-	return slot < RING_LARGE_SLOTS ? RING_LARGE_CELLS : RING_SMALL_CELLS;
-}
-
-/* Where in the memfd a slot's main ring starts; its side ring follows. */
 static inline size_t
-ring_offset(uint32_t slot)
+ring_site_offset(uint32_t site)
 {
-	size_t large = slot < RING_LARGE_SLOTS ? slot : RING_LARGE_SLOTS;
-	size_t cells = large * RING_LARGE_CELLS + (slot - large) * RING_SMALL_CELLS +
-	    (size_t)slot * RING_SIDE_CELLS;
-
-	return (sizeof(struct ring_arena) / RING_PAGE + 1) * RING_PAGE +
-	    cells * sizeof(struct ring_cell);
+	return offsetof(struct ring_arena, buckets) + sizeof(uint32_t) * RING_SITE_BUCKETS +
+	    site * sizeof(struct ring_site);
 }
 
-static inline struct ring_cell *
-ring_cells(struct ring_arena *arena, uint32_t slot)
+static inline size_t
+ring_text_offset(uint32_t text)
 {
-	return (struct ring_cell *)((char *)arena + ring_offset(slot));
+	return ring_site_offset(RING_SITES) + text;
+}
+
+static inline size_t
+ring_size(uint64_t main_cells)
+{
+	return (main_cells + RING_SIDE_CELLS) * sizeof(struct ring_cell);
+}
+
+static inline size_t
+ring_slot_offset(uint32_t slot)
+{
+	size_t start = (ring_text_offset(RING_SITE_TEXT) / RING_PAGE + 1) * RING_PAGE;
+	size_t large = slot < RING_LARGE_SLOTS ? slot : RING_LARGE_SLOTS;
+
+	return start + large * ring_size(RING_LARGE_CELLS) +
+	    (slot - large) * ring_size(RING_SMALL_CELLS);
+}
+
+static inline size_t
+ring_burst_offset(uint32_t slot)
+{
+	return ring_slot_offset(RING_SLOTS) + slot * ring_size(RING_BURST_CELLS);
+}
+
+static inline size_t
+ring_file_size(void)
+{
+	return ring_burst_offset(RING_BURST_SLOTS);
+}
+
+static inline struct ring_place
+ring_place_of(uint32_t slot, uint64_t owner)
+{
+	uint64_t cells = slot < RING_LARGE_SLOTS ? RING_LARGE_CELLS : RING_SMALL_CELLS;
+
+	if (slot < RING_BURST_SLOTS && (owner & RING_OWNER_BURST) != 0)
+		return (struct ring_place){ ring_burst_offset(slot), ring_size(RING_BURST_CELLS),
+			RING_BURST_CELLS };
+	return (struct ring_place){ ring_slot_offset(slot), ring_size(cells), cells };
 }
 
 static inline uint64_t

@@ -21,6 +21,7 @@ struct trace_rt_ring {
 	int64_t open_scopes;   /* under --drop, room is kept for their ends */
 	uint64_t dropped_open; /* scopes whose begin was dropped and whose end must be */
 	bool use_counter;
+	bool is_waiting; /* the begin of a RING_WAIT is written, and its end is not */
 };
 
 struct trace_rt_thread {
@@ -28,8 +29,20 @@ struct trace_rt_thread {
 	struct trace_rt_ring side;
 };
 
+enum { SESSION_SIZE = 128 };
+
+/* The sites and their text are mapped in windows, which overlap by more than any one entry. */
+enum {
+	WINDOW_STEP = 1 << 20,
+	WINDOW_SIZE = WINDOW_STEP + RING_PAGE,
+	WINDOWS =
+	    (RING_SITES * sizeof(struct ring_site) + RING_SITE_TEXT + sizeof(struct ring_arena)) /
+		WINDOW_STEP +
+	    1,
+};
+
 /*
- * Private memory just below the arena. A fork clears all but the first page. The unions pad both
+ * Private memory just below the arena. A fork clears the second part. The unions pad both
  * parts to whole pages; _Alignas would promise more than mmap() gives where pages are smaller.
  */
 struct trace_rt_process {
@@ -37,8 +50,17 @@ struct trace_rt_process {
 		struct {
 			struct ring_settings settings; /* a copy, safe from other processes */
 			void *presence; /* a mapping that keeps the recorder waiting for us */
+			void *anchor;   /* an inaccessible mapping of the file's start; see
+					   trace_rt_map() */
+			char
+			    session[SESSION_SIZE]; /* the value of TRACEPIPE_SESSION at the start */
+			uint64_t burst_flag;       /* RING_OWNER_BURST, or 0 */
+			_Atomic bool has_failed_to_map;
+			_Atomic(char *) windows[WINDOWS];
+			_Atomic(struct ring_cell *)
+			    rings[RING_SLOTS]; /* each slot's, once mapped */
 		};
-		char first_page[RING_PAGE];
+		char kept_pages[(sizeof(void *) * RING_SLOTS / RING_PAGE + 1) * RING_PAGE];
 	};
 	union {
 		struct {
@@ -46,7 +68,7 @@ struct trace_rt_process {
 			_Atomic uint64_t owner; /* without a tid; 0 until it is needed */
 			struct trace_rt_thread threads[RING_SLOTS];
 		};
-		char other_pages[(sizeof(struct trace_rt_thread) * RING_SLOTS / RING_PAGE + 2) *
+		char wiped_pages[(sizeof(struct trace_rt_thread) * RING_SLOTS / RING_PAGE + 2) *
 		    RING_PAGE];
 	};
 };
@@ -63,13 +85,22 @@ trace_rt_arena(void)
 }
 
 static inline void
-trace_rt_tally(enum ring_tally tally)
+trace_rt_count(enum ring_count count)
 {
-	atomic_fetch_add_explicit(&trace_rt_arena()->tallies[tally], 1, memory_order_relaxed);
+	atomic_fetch_add_explicit(&trace_rt_arena()->counts[count], 1, memory_order_relaxed);
 }
 
-/* attach.c: joins the recording that the environment names, if it lives. For start-up only. */
+/*
+ * attach.c: joins the recording that the environment names. If there is one and that fails, it
+ * says why on standard error. For start-up only.
+ */
 bool trace_rt_attach(void);
+
+/* attach.c: the same, but it gives the reason for a failure, or NULL, and prints nothing. */
+const char *trace_rt_try_attach(void);
+
+/* attach.c: maps part of the file for good. NULL on failure, which it reports once. */
+void *trace_rt_map(size_t offset, size_t size);
 
 /* launch.c: starts a trace-record that writes to `path`, and joins it. For start-up only. */
 bool trace_rt_launch(const char *path);

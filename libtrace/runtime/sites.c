@@ -3,6 +3,7 @@
  * Equal sites share an entry, so a program run a million times adds its own once.
  */
 #include <string.h>
+#include <sys/mman.h>
 
 #include "runtime/runtime.h"
 
@@ -21,7 +22,7 @@ trace_rt_text_size(const char *text)
 
 	if (size <= RING_MAX_TEXT)
 		return size;
-	trace_rt_tally(RING_CUT);
+	trace_rt_count(RING_CUT);
 	for (size = RING_MAX_TEXT; size > RING_MAX_TEXT - 3 && (text[size] & 0xc0) == 0x80;)
 		size--;
 	return size;
@@ -40,14 +41,37 @@ hash_content(const struct content *content)
 	return hash ^ hash >> 16;
 }
 
+/* The address of a site or its text, given its offset in the file. NULL if it cannot be mapped. */
+static void *
+address_of(size_t offset)
+{
+	_Atomic(char *) *shared = &trace_rt_process->windows[offset / WINDOW_STEP];
+	char *window = atomic_load(shared);
+
+	if (window == NULL) {
+		char *ours = trace_rt_map(offset - offset % WINDOW_STEP, WINDOW_SIZE);
+
+		if (ours == NULL)
+			return NULL;
+		if (atomic_compare_exchange_strong(shared, &window, ours))
+			window = ours;
+		else
+			munmap(ours, WINDOW_SIZE);
+	}
+	return window + offset % WINDOW_STEP;
+}
+
 static bool
-holds(const struct ring_arena *arena, struct ring_site site, const struct content *content)
+holds(struct ring_site site, const struct content *content)
 {
 	if (site.text_size != content->text_size || site.line != content->line ||
 	    site.important != content->important || site.text > RING_SITE_TEXT - site.text_size)
 		return false;
 
-	const char *text = arena->site_text + site.text;
+	const char *text = address_of(ring_text_offset(site.text));
+
+	if (text == NULL)
+		return false;
 	for (int i = 0; i < STRINGS; i++) {
 		size_t size = content->sizes[i];
 
@@ -59,21 +83,27 @@ holds(const struct ring_arena *arena, struct ring_site site, const struct conten
 }
 
 static uint32_t
-find(const struct ring_arena *arena, uint32_t first, const struct content *content)
+find(uint32_t first, const struct content *content)
 {
 	for (uint32_t id = first, above = RING_SITES; id != 0 && id < above;) {
-		if (holds(arena, arena->sites[id], content))
+		const struct ring_site *site = address_of(ring_site_offset(id));
+
+		if (site == NULL)
+			break;
+		if (holds(*site, content))
 			return id;
 		above = id;
-		id = arena->sites[id].next;
+		id = site->next;
 	}
 	return 0;
 }
 
+/* A process that could not map a window adds no more, or each of its events would use up a site. */
 static uint32_t
 add(struct ring_arena *arena, uint32_t next, const struct content *content)
 {
-	if (atomic_load(&arena->sites_used) >= RING_SITES - 1 ||
+	if (atomic_load(&trace_rt_process->has_failed_to_map) ||
+	    atomic_load(&arena->sites_used) >= RING_SITES - 1 ||
 	    atomic_load(&arena->site_text_used) >= RING_SITE_TEXT)
 		return 0;
 
@@ -82,12 +112,16 @@ add(struct ring_arena *arena, uint32_t next, const struct content *content)
 	if (id >= RING_SITES || offset > RING_SITE_TEXT - content->text_size)
 		return 0;
 
-	char *text = arena->site_text + offset;
+	struct ring_site *site = address_of(ring_site_offset(id));
+	char *text = address_of(ring_text_offset(offset));
+
+	if (site == NULL || text == NULL)
+		return 0;
 	for (int i = 0; i < STRINGS; i++) {
 		text = mempcpy(text, content->strings[i], content->sizes[i]);
 		*text++ = '\0';
 	}
-	arena->sites[id] = (struct ring_site){
+	*site = (struct ring_site){
 		.next = next,
 		.text = offset,
 		.text_size = content->text_size,
@@ -112,7 +146,7 @@ trace_rt_site(const char *name, const char *cat, const char *file, uint32_t line
 
 	_Atomic uint32_t *bucket = &arena->buckets[hash_content(&content) % RING_SITE_BUCKETS];
 	uint32_t first = atomic_load(bucket);
-	uint32_t id = find(arena, first, &content);
+	uint32_t id = find(first, &content);
 	if (id == 0) {
 		id = add(arena, first, &content);
 		/* The loser of a race keeps its entry to itself, which is harmless. */

@@ -31,6 +31,8 @@ count_of() {
         expect_lines 'busy 1' 'sh 1'
     trace-fmt --fields name,args.max_rss t | awk '$1 ~ /^(large|sh)$/ { print $1, ($2 >= 40 * 2^20 && $2 < 2^30) }' |
         expect_lines 'large 1' 'sh 1'
+    # The recorder's own memory does not count, though the command starts as its fork.
+    [ -n "$SANITIZE" ] || [ "$(trace-record -- true | trace-fmt --fields args.max_rss)" -lt 8000000 ]
 }
 
 @test "the command's slice says how many events were recorded, and what they cost" {
@@ -75,6 +77,30 @@ count_of() {
     kill $!
     wait $! || [ $? = 9 ]
     trace-fmt --fields args.exit t | expect_lines 9
+}
+
+@test "a signal reaches the command once, whether sent to the recorder or to its group" {
+    # The first word says whether the command leaves the group.
+    for sending in '0 kill -USR1 $!' '0 kill -USR1 -- -$!' '1 kill -USR1 -- -$!'; do
+        rm -f up
+        setsid trace-record -o t -- "$TRACED" signals "${sending%% *}" >count &
+        await test -e up
+        # A signal that is sent by name must find the recorder alone.
+        pgrep -g $! -f trace-record | expect_lines $!
+        eval "${sending#* }"
+        wait $!
+        expect_lines 1 <count
+    done
+}
+
+@test "a recorder that cannot start, or cannot run its command, changes no file" {
+    echo precious >t
+    run -127 trace-record -o t -- ./absent
+    run -125 trace-record --sample=2000000000 -o t -- true
+    run -125 bash -c 'ulimit -f 100; trace-record -o t -- true'
+    expect_lines precious <t
+    run -127 trace-record -o new -- ./absent
+    [ ! -e new ]
 }
 
 @test "the client and server example has every kind of event" {
@@ -133,6 +159,37 @@ count_of() {
     [ "$(count_of inner t)" = 5 ]
 }
 
+@test "a program that is put in the background is recorded, and a daemon is not waited for" {
+    for start in '"$TRACED" scopes 5 &' '(sleep 0.1; "$TRACED" scopes 5) &'; do
+        trace-record -o t -- sh -c "$start"
+        [ "$(count_of inner t)" = 5 ]
+    done
+    trace-record -o t -- sh -c '(timeout 20 sh -c "until test -e ended; do sleep 0.02; done"
+        "$TRACED" scopes 5) 2>said &'
+    touch ended
+    await grep -q 'traced: not recording: the recording has ended' said
+}
+
+# bats test_tags=native
+@test "a program is recorded in little address space, or says that it is not" {
+    [ -z "$SANITIZE" ] || skip 'the sanitizers need terabytes of address space'
+    trace-record -o t -- bash -c 'ulimit -v 20000; "$TRACED" scopes 5'
+    [ "$(count_of inner t)" = 5 ]
+    (ulimit -v 300000 && trace-record -o t -- "$TRACED" scopes 5)
+    [ "$(count_of inner t)" = 5 ]
+    run -0 trace-record -o t -- bash -c 'ulimit -v 6000; "$TRACED" scopes 5'
+    expect_in "$output" 'traced: not recording: out of address space'
+    run -0 trace-record -o t -- "$TRACED" cramped 5
+    expect_in "$output" 'traced: not recording all events: out of address space'
+    expect_in "$output" '20 events were dropped'
+}
+
+# bats test_tags=native
+@test "threads that start after the program has confined itself are recorded" {
+    trace-record -o t -- "$TRACED" confined 5
+    [ "$(count_of inner t)" = 20 ]
+}
+
 @test "times agree with the program's own clock, with or without the counter" {
     for option in --quiet --no-counter; do
         trace-record $option -o t -- "$TRACED" clock 50
@@ -150,10 +207,21 @@ count_of() {
 }
 
 # bats test_tags=native
-@test "a full ring waits, and that is counted" {
-    trace-record -- "$TRACED" scopes 500000 | { sleep 0.2 && cat; } >t
-    [ "$(count_of inner t)" = 500000 ]
+@test "a wait for a full ring is a slice of its own, and in no scope's self time" {
+    trace-record -- "$TRACED" scopes 500000 | { sleep 0.7 && cat; } >t
+    trace-fmt -q --fields name,self t | awk -F'\t' '
+        $1 == "inner" { inner++ }
+        $1 != "traced" && $2 > longest { longest = $2; name = $1 }
+        $1 ~ /^(inner|outer)$/ && $2 > 2e8 { charged++ }
+        END { print inner, name, charged + 0 }' | expect_lines '500000 [ring wait] 0'
     trace-filter t 2>&1 >/dev/null | matches 'waited for a full ring'
+}
+
+@test "a burst of calls fits the ring, even if the recorder does not run meanwhile" {
+    build cc words -O2 -finstrument-functions "$ROOT/examples/word-count.c"
+    trace-record -o t -- sh -c 'kill -STOP $PPID; timeout 10 ./words 2; kill -CONT $PPID'
+    [ "$(count_of make_words t)" = 2 ]
+    trace-filter --strict -o /dev/null t
 }
 
 @test "sites in a signal handler are recorded too" {

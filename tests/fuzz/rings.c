@@ -13,20 +13,27 @@ struct step {
 enum action { POLL, RAW_CELL, MOVE_HEAD, SPOIL_SITE, POSITION, SIDE_RECORD, ACTIONS = 16 };
 
 struct program {
-	struct ring_arena *arena;
+	struct trace_session *session;
 	struct trace_str rest;
 	uint64_t ns;
 };
 
 static void
-put(struct ring_arena *arena, uint32_t slot, bool is_aside, struct ring_cell cell)
+put(struct trace_session *session, uint32_t slot, bool is_aside, struct ring_cell cell)
 {
-	struct ring_cell *cells = ring_cells(arena, slot);
+	struct ring_cell *cells = trace_session_rings(session, ring_place_of(slot, 0));
+	struct ring_arena *arena = session->arena;
 
 	if (is_aside)
 		cells[RING_LARGE_CELLS + arena->slots[slot].side.head++ % RING_SIDE_CELLS] = cell;
 	else
 		cells[arena->slots[slot].main.head++ % RING_LARGE_CELLS] = cell;
+}
+
+static void
+put_site(const struct trace_session *session, uint32_t id, struct ring_site site)
+{
+	FUZZ_REQUIRE(pwrite(session->fd, &site, sizeof(site), (off_t)ring_site_offset(id)) > 0);
 }
 
 static void
@@ -38,17 +45,18 @@ put_record(struct program *program, uint32_t slot, bool is_aside, const struct s
 	struct ring_cell cell = { program->ns += step->number >> 24,
 		ring_what(kind, step->site % SITES, number) };
 
-	put(program->arena, slot, is_aside, cell);
+	put(program->session, slot, is_aside, cell);
 	for (uint64_t left = ring_record_cells(cell.what) - 1; left > 0; left--) {
 		fuzz_take(&program->rest, &cell, sizeof(cell));
-		put(program->arena, slot, is_aside, cell);
+		put(program->session, slot, is_aside, cell);
 	}
 }
 
 static void
 take_step(struct program *program, struct trace_collector *collector)
 {
-	struct ring_arena *arena = program->arena;
+	struct ring_arena *arena = program->session->arena;
+	struct ring_site site;
 	struct ring_cell cell;
 	struct step step;
 
@@ -63,21 +71,21 @@ take_step(struct program *program, struct trace_collector *collector)
 		break;
 	case RAW_CELL:
 		fuzz_take(&program->rest, &cell, sizeof(cell));
-		put(arena, slot, is_aside, cell);
+		put(program->session, slot, is_aside, cell);
 		break;
 	case MOVE_HEAD:
 		*(is_aside ? &arena->slots[slot].side.head : &arena->slots[slot].main.head) +=
 		    (uint64_t)(int32_t)step.number;
 		break;
 	case SPOIL_SITE:
-		fuzz_take(
-		    &program->rest, &arena->sites[step.site % SITES], sizeof(struct ring_site));
+		fuzz_take(&program->rest, &site, sizeof(site));
+		put_site(program->session, step.site % SITES, site);
 		break;
 	case POSITION:
 		cell =
 		    (struct ring_cell){ arena->slots[slot].main.head + (uint64_t)(int8_t)step.type,
 			    RING_POSITION };
-		put(arena, slot, true, cell);
+		put(program->session, slot, true, cell);
 		break;
 	default:
 		put_record(program, slot, step.action % ACTIONS == SIDE_RECORD, &step);
@@ -86,14 +94,15 @@ take_step(struct program *program, struct trace_collector *collector)
 
 /* The owners and the texts are not the input's, so it names no other process and no file. */
 static void
-join(struct ring_arena *arena)
+join(const struct trace_session *session)
 {
 	static const char text[] = "a\xff\0cat\0file";
+	struct ring_arena *arena = session->arena;
 
-	memcpy(arena->site_text, text, sizeof(text));
+	FUZZ_REQUIRE(pwrite(session->fd, text, sizeof(text), (off_t)ring_text_offset(0)) > 0);
 	for (uint32_t site = 1; site < SITES; site++)
-		arena->sites[site] =
-		    (struct ring_site){ 0, site - 1, sizeof(text) + 1 - site, site, site % 2 };
+		put_site(session, site,
+		    (struct ring_site){ 0, site - 1, sizeof(text) + 1 - site, site, site % 2 });
 	for (uint32_t slot = 0; slot < THREADS; slot++)
 		arena->owners[slot] = RING_OWNER_FOREIGN | (uint64_t)(slot + 1) << 32 | (slot + 1);
 	arena->slots_used = THREADS;
@@ -109,9 +118,9 @@ fuzz_collect_rings(struct trace_str input, struct trace_stage *sink)
 	FUZZ_REQUIRE(session != NULL);
 
 	struct trace_collector *collector = trace_collector_new(session, &opts, sink->diag);
-	struct program program = { session->arena, input, ring_monotonic_ns() };
+	struct program program = { session, input, ring_monotonic_ns() };
 
-	join(session->arena);
+	join(session);
 	while (program.rest.len > 0)
 		take_step(&program, collector);
 	FUZZ_REQUIRE(trace_collector_finish(collector) == 0);

@@ -60,7 +60,7 @@ static void
 put(struct rig *rig, bool aside, uint64_t ticks, uint64_t what)
 {
 	struct ring_slot *slot = &rig->session->arena->slots[0];
-	struct ring_cell *cells = ring_cells(rig->session->arena, 0);
+	struct ring_cell *cells = trace_session_rings(rig->session, ring_place_of(0, 0));
 
 	if (aside)
 		cells[RING_LARGE_CELLS + slot->side.head++ % RING_SIDE_CELLS] =

@@ -2,12 +2,14 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -226,6 +228,44 @@ plugins(void)
 	}
 }
 
+static void
+count_signal(__attribute__((unused)) int number)
+{
+	signals++;
+}
+
+/* Makes the file "up", and prints how many times SIGUSR1 then comes within 0.15 s of the first. */
+static void
+count_signals(void)
+{
+	(void)signal(SIGUSR1, count_signal);
+	if (count != 0)
+		setpgid(0, 0);
+	close(creat("up", 0600));
+	while (signals == 0)
+		usleep(1000);
+	for (long long end = now_ns() + 150000000; now_ns() < end;)
+		usleep(1000);
+	printf("%d\n", signals);
+}
+
+/* Starts its threads once it can open no file, as in a sandbox. */
+static void
+confined(void)
+{
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, 0 });
+	run_threads(4, scopes_on_thread);
+	_exit(0);
+}
+
+/* Records once it can map no more memory. */
+static void
+cramped(void)
+{
+	setrlimit(RLIMIT_AS, &(struct rlimit){ 0, 0 });
+	scopes();
+}
+
 /* Fills every writable shared mapping with one byte. */
 static void
 scribble(void)
@@ -237,7 +277,7 @@ scribble(void)
 	while (fgets(line, sizeof(line), maps) != NULL) {
 		uintptr_t start = strtoul(line, &rest, 16), end = strtoul(rest + 1, NULL, 16);
 
-		if (strstr(line, "rw-s") == NULL)
+		if (strstr(line, "w-s") == NULL)
 			continue;
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 		memset((void *)start, (int)strtol(words[3], NULL, 0), end - start);
@@ -258,7 +298,8 @@ main(int argc, char *argv[])
 		{ "clock", clock_readings }, { "interrupted", interrupted }, { "jumps", jumps },
 		{ "errno", keeps_errno }, { "lengths", mixed_lengths }, { "detail", long_detail },
 		{ "pause", pause_inside }, { "plugins", plugins }, { "scribble", scribble },
-		{ "burn", burn } };
+		{ "burn", burn }, { "signals", count_signals }, { "confined", confined },
+		{ "cramped", cramped } };
 
 	words = argv;
 	for (size_t i = 0; argc > 2 && i < sizeof(modes) / sizeof(modes[0]); i++) {
