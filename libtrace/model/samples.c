@@ -100,6 +100,17 @@ trace_builder_named_thread(
 	return trace_map_put(&builder->objects, key)->object = track;
 }
 
+const struct trace_label *
+trace_builder_label_at(struct trace_builder *builder, const struct trace_label *leaf,
+    struct trace_str file, uint32_t line)
+{
+	return trace_builder_label(builder,
+	    &(struct trace_label_spec){ .name = trace_text_str(leaf->name),
+		.cat = trace_text_str(leaf->cat),
+		.file = file,
+		.line = line });
+}
+
 struct trace_event *
 trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_stack *stack, struct trace_str event)

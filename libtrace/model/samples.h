@@ -48,6 +48,13 @@ void trace_frames_free(struct trace_frames *frames); /* leaves them empty and us
 const struct trace_track *trace_builder_named_thread(
     struct trace_builder *builder, int32_t pid, int32_t tid, int32_t cpu, struct trace_str name);
 
+/*
+ * The label of a sample that was taken at a source line of leaf. Only the sample has the line:
+ * a frame of a stack stands for all the lines of its function.
+ */
+const struct trace_label *trace_builder_label_at(
+    struct trace_builder *, const struct trace_label *leaf, struct trace_str file, uint32_t line);
+
 /* Adds a sample whose stack, if it has one, is of frames. The caller sets its time and track. */
 struct trace_event *trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_stack *stack, struct trace_str event);

@@ -11,9 +11,10 @@
  * "end_state" (the kernel's letters) and "priority".
  *
  * A state slice has TRACE_TYPE_STATE and lies on its thread's track, which has a cpu while it
- * runs. Its category is "state" and its name "running", "runnable", "sleeping" or "blocked". Its
- * args may hold "state" (the letters; not while running), and "waker" (a tid) and "waker_name",
- * both on the wait that a waking ended and on the runnable slice that it began.
+ * runs. Its category is "state" and its name "running", "runnable", "sleeping", "blocked" or,
+ * where a recording cannot tell those three apart, "waiting". Its args may hold "state" (the
+ * letters; not while running), and "waker" (a tid) and "waker_name", both on the wait that a
+ * waking ended and on the runnable slice that it began.
  *
  * Slices have self equal to dur, and no depth or stack. One whose end was not seen is unfinished.
  */
@@ -38,7 +39,7 @@ trace_key_of_id(int32_t id)
 typedef uint32_t trace_task_state;
 
 enum {
-	TRACE_TASK_SLEEPING = 'S',
+	TRACE_TASK_WAITING = '?', /* no letter of the kernel's: it waits, but how is not known */
 	TRACE_TASK_RUNNABLE = 'R',
 	TRACE_TASK_PREEMPTED = 'R' | '+' << 8
 };

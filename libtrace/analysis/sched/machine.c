@@ -116,6 +116,8 @@ state_of(trace_task_state letters)
 		return TRACE_THREAD_RUNNABLE;
 	case 'D':
 		return TRACE_THREAD_BLOCKED;
+	case TRACE_TASK_WAITING:
+		return TRACE_THREAD_WAITING;
 	case 0:
 	case 'X': /* these three are dead */
 	case 'x':

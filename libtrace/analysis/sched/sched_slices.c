@@ -8,7 +8,8 @@ enum { KEY_RUN = 1, KEY_RUN_ARGS, KEY_WAIT_ARGS };
 static const char *const state_names[] = { [TRACE_THREAD_RUNNING] = "running",
 	[TRACE_THREAD_RUNNABLE] = "runnable",
 	[TRACE_THREAD_SLEEPING] = "sleeping",
-	[TRACE_THREAD_BLOCKED] = "blocked" };
+	[TRACE_THREAD_BLOCKED] = "blocked",
+	[TRACE_THREAD_WAITING] = "waiting" };
 
 /* Of one thread on one CPU. */
 struct run_tracks {
@@ -83,6 +84,12 @@ tracks_on_cpu(
 	return slot->object = tracks;
 }
 
+static bool
+has_letters(trace_task_state state)
+{
+	return state != 0 && state != TRACE_TASK_WAITING;
+}
+
 static void
 open_args(struct trace_buf *args, const char *letters_key, trace_task_state letters)
 {
@@ -90,7 +97,7 @@ open_args(struct trace_buf *args, const char *letters_key, trace_task_state lett
 
 	args->len = 0;
 	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
-	if (letters != 0) {
+	if (has_letters(letters)) {
 		trace_value_put_string(args, trace_str_of(letters_key));
 		trace_value_put_string(args, trace_task_state_text(letters, text));
 	}
@@ -106,7 +113,7 @@ close_args(struct trace_sched_slices *slices)
 static const struct trace_text *
 run_args(struct trace_sched_slices *slices, const struct trace_stretch *run)
 {
-	if (run->letters == 0 && run->priority == TRACE_PRIORITY_UNKNOWN)
+	if (!has_letters(run->letters) && run->priority == TRACE_PRIORITY_UNKNOWN)
 		return NULL;
 
 	struct trace_map_slot *slot =

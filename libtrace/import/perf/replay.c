@@ -172,8 +172,8 @@ replay_tracepoint(struct trace_perf_replay *replay, const struct trace_perf_reco
 		announce(replay, other->process->pid, tid);
 	else if (trace_map_put(&replay->foreign_names, trace_hash_mix(0, (uint64_t)tid))
 		     ->number++ == 0)
-		trace_perf_name_thread(&replay->builder, TRACE_NO_TASK, tid,
-		    trace_perf_field_text(event->comm, payload));
+		trace_perf_name_thread(
+		    &replay->builder, tid, tid, trace_perf_field_text(event->comm, payload));
 }
 
 static void

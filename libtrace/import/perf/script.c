@@ -7,19 +7,11 @@
 #include "import/common/sched_text.h"
 #include "import/common/stack_faults.h"
 #include "import/perf/perf.h"
-#include "import/perf/script_line.h"
-#include "import/perf/switches.h"
+#include "import/perf/script_layout.h"
 #include "model/value.h"
 #include "symbols/symbols.h"
 
 enum { MAX_FRAMES_BYTES = 16 << 20, LINES_AT_ONCE = 64 };
-
-/* What the start of the input shows of its fields. */
-struct layout {
-	bool is_perf;
-	enum trace_perf_anchor anchor; /* that every header has */
-	uint64_t first_sample;         /* its offset: what precedes it is someone's log */
-};
 
 /*
  * A chunk borrows these only while it is parsed. More chunks than threads are under way, and
@@ -33,16 +25,20 @@ struct shared_frames {
 
 struct reader {
 	struct trace_import *import;
-	struct layout layout;
+	struct trace_perf_script_layout layout;
 	struct shared_frames *pool; /* TRACE_MAX_THREADS of them */
+	int64_t last_ts;            /* of the chunks that are committed */
+	bool has_unusable_switches;
 };
 
 struct parser {
-	const struct layout *layout;
+	const struct trace_perf_script_layout *layout;
 	struct trace_chunk *chunk;
 	struct trace_frames *frames;
 	struct trace_buf scratch;
 	uint64_t too_deep_line;
+	int64_t last_ts;
+	bool has_samples_at_the_end, has_unusable_switches;
 
 	/* The sample being read. */
 	bool is_open;
@@ -50,106 +46,14 @@ struct parser {
 	const struct trace_track *track;
 	uint64_t event_hash;
 	TRACE_ARRAY(const struct trace_label *) chain;
+	struct trace_str file; /* of its leaf */
+	uint32_t line;
 
 	bool had_chain; /* the sample before, in this chunk */
 
 	struct trace_perf_recents recents;
 	struct trace_map named_threads; /* in this chunk, for scheduler events */
 };
-
-/* A frame of a call chain: an indented address. Tabs may have become spaces. */
-static bool
-parse_chain_line(struct trace_str line, struct trace_perf_frame *frame)
-{
-	struct trace_perf_header header;
-
-	if (line.len == 0 || !trace_is_space(line.bytes[0]) || !trace_perf_parse_frame(line, frame))
-		return false;
-	/* Samples with no chain indent their comm, which may look like an address: "dd". */
-	return line.bytes[0] == '\t' ||
-	    trace_perf_parse_header(line, &header) == TRACE_PERF_NO_ANCHOR ||
-	    (header.tid == TRACE_NO_TASK && header.ts == TRACE_NONE);
-}
-
-/* Whether the first word is padded as perf pads an address. */
-static bool
-is_padded(struct trace_str text)
-{
-	const char *start = text.bytes;
-
-	trace_scan_char(&text, '\t');
-	trace_scan_spaces(&text);
-	trace_scan_word(&text);
-	return text.bytes - start >= TRACE_PERF_ADDRESS_COLUMNS;
-}
-
-/* The one frame that ends the header of a sample with no chain, where a payload might be. */
-static bool
-parse_lone_frame(struct trace_str rest, struct trace_perf_frame *frame)
-{
-	return rest.len > 0 && trace_perf_parse_frame(rest, frame) &&
-	    (frame->library.bytes != NULL || is_padded(rest));
-}
-
-/* Any indented text may start with "a" or "1", so this takes two of perf's three habits. */
-static bool
-is_sure_frame(struct trace_str line, const struct trace_perf_frame *frame)
-{
-	return (line.bytes[0] == '\t') + is_padded(line) + (frame->library.bytes != NULL) >= 2;
-}
-
-static bool
-is_comment(struct trace_str line)
-{
-	return trace_str_is(line, "#") || trace_str_starts_with(line, TRACE_STR("# "));
-}
-
-/* Whether a header with no chain below it can only be perf's, and not ftrace's or a log's. */
-static bool
-stands_alone(enum trace_perf_anchor anchor, const struct trace_perf_header *header)
-{
-	struct trace_perf_frame frame;
-
-	if (anchor == TRACE_PERF_NO_ANCHOR)
-		return false;
-	/* ftrace joins the tid to the comm, so its lines have a CPU and seem to have no tid. */
-	if (parse_lone_frame(header->rest, &frame))
-		return header->tid != TRACE_NO_TASK || (header->cpu < 0 && is_padded(header->rest));
-	return anchor == TRACE_PERF_BY_TIME && header->tid != TRACE_NO_TASK &&
-	    (header->event.len > 0 || trace_perf_is_record(header->rest));
-}
-
-static struct layout
-layout_of(struct trace_str head)
-{
-	struct layout layout = { 0 };
-	struct trace_perf_header header;
-	struct trace_perf_frame frame;
-	bool follows_frame = false, is_first = true;
-
-	for (struct trace_str rest = head, line; trace_str_line(&rest, &line);) {
-		if (parse_chain_line(line, &frame)) {
-			layout.is_perf = is_sure_frame(line, &frame);
-			/* A text that starts within a chain shows its layout by the next. */
-			follows_frame |= is_first;
-			if (layout.is_perf && !follows_frame)
-				break;
-		} else if (!is_comment(line)) {
-			layout.anchor = trace_perf_parse_header(line, &header);
-			layout.first_sample = (uint64_t)(line.bytes - head.bytes);
-			follows_frame = is_first = false;
-			if (stands_alone(layout.anchor, &header))
-				return (struct layout){ true, layout.anchor, layout.first_sample };
-		}
-	}
-	return layout.is_perf ? layout : (struct layout){ .anchor = TRACE_PERF_BY_TIME };
-}
-
-bool
-trace_perf_script_recognise(struct trace_str head)
-{
-	return layout_of(head).is_perf;
-}
 
 /* Cuts after the last blank line, or before the last header if that is later. */
 static size_t
@@ -218,7 +122,7 @@ close_sample(struct parser *parser)
 	if (!parser->is_open)
 		return;
 
-	struct trace_str payload = trace_str_trim(header->rest);
+	struct trace_str payload = header->rest;
 
 	parser->is_open = false;
 	parser->had_chain = parser->chain.count > 0;
@@ -226,10 +130,9 @@ close_sample(struct parser *parser)
 		parser->too_deep_line = parser->chunk->lines;
 		return;
 	}
-	if (parser->chain.count == 0 && parse_lone_frame(header->rest, &frame)) {
+	if (parser->chain.count == 0 && trace_perf_take_lone_frame(header->event, &payload, &frame))
 		*TRACE_PUSH(parser->chain) = label_of(parser, frame);
-		payload.len = 0;
-	}
+	payload = trace_str_trim(payload);
 
 	struct trace_event *sample = trace_builder_chain_sample(&parser->chunk->builder,
 	    parser->frames, parser->chain.items, parser->chain.count, header->event);
@@ -239,12 +142,22 @@ close_sample(struct parser *parser)
 	sample->track = parser->track;
 	if (payload.len > 0)
 		sample->args = args_of_payload(parser, payload);
+	if (parser->line != 0)
+		sample->label = trace_builder_label_at(
+		    &parser->chunk->builder, sample->label, parser->file, parser->line);
+	if (sample->ts == TRACE_PERF_AT_THE_END)
+		parser->has_samples_at_the_end = true;
+	else
+		parser->last_ts = TRACE_MAX(parser->last_ts, sample->ts);
 }
 
+/* A thread gets the pid that its samples have, even where the text gives them none. */
 static void
-name_thread(struct parser *parser, int32_t pid, int32_t tid, struct trace_str name)
+name_thread(struct parser *parser, int32_t tid, struct trace_str name)
 {
+	const struct trace_perf_header *header = &parser->header;
 	struct trace_builder *builder = &parser->chunk->builder;
+	int32_t pid = tid == header->tid || header->pid == TRACE_NO_TASK ? header->pid : tid;
 	uint64_t key =
 	    trace_hash_mix(trace_hash_mix(trace_hash(name), (uint64_t)pid), (uint64_t)tid);
 
@@ -261,13 +174,16 @@ read_sched_tracepoint(struct parser *parser, enum trace_perf_tracepoint kind)
 	struct trace_waking waking = { .waker_tid = header->tid };
 	struct trace_switch_text text;
 
-	if (kind == TRACE_PERF_SWITCH && trace_parse_switch(payload, &text)) {
-		trace_builder_switch(builder, header->ts, header->cpu, text.change);
-		name_thread(parser, header->pid, text.change.prev_tid, text.prev_name);
-		name_thread(parser, TRACE_NO_TASK, text.change.next_tid, text.next_name);
+	if (!trace_perf_tells_states(parser->layout->coverage)) {
+		parser->has_unusable_switches |= kind == TRACE_PERF_SWITCH;
+	} else if (kind == TRACE_PERF_SWITCH && trace_parse_switch(payload, &text)) {
+		trace_builder_switch(builder, header->ts, header->cpu,
+		    trace_switch_of_tracepoint(text.change, parser->layout->coverage));
+		name_thread(parser, text.change.prev_tid, text.prev_name);
+		name_thread(parser, text.change.next_tid, text.next_name);
 	} else if (kind == TRACE_PERF_WAKING && trace_parse_waking(payload, &waking.tid, &name)) {
 		trace_builder_waking(builder, header->ts, header->cpu, waking);
-		name_thread(parser, TRACE_NO_TASK, waking.tid, name);
+		name_thread(parser, waking.tid, name);
 	}
 }
 
@@ -288,7 +204,7 @@ read_switch_record(struct parser *parser, struct trace_str text)
 	side.is_preempted = trace_scan_text(&text, TRACE_STR(" preempt"));
 	trace_builder_switch(
 	    &parser->chunk->builder, header->ts, header->cpu, trace_switch_of_perf(side));
-	name_thread(parser, header->pid, header->tid, header->comm);
+	name_thread(parser, header->tid, header->comm);
 }
 
 static void
@@ -319,8 +235,12 @@ open_sample(
 		read_record(parser, header->rest);
 		return;
 	}
+	/* -F +metric repeats the start of a header on a line of its own. */
+	if (trace_str_is(header->event, "metric"))
+		return;
 	parser->is_open = true;
 	parser->chain.count = 0;
+	parser->line = 0;
 	parser->event_hash = trace_hash(header->event);
 	if (header->ts != TRACE_NONE)
 		read_sched_tracepoint(parser, trace_perf_tracepoint_of(header->event));
@@ -359,7 +279,7 @@ learn_frame(struct parser *parser, struct trace_str line, uint64_t key)
 {
 	struct trace_perf_frame frame;
 
-	if (!parse_chain_line(line, &frame))
+	if (!trace_perf_parse_chain_line(line, &frame))
 		return NULL;
 
 	const struct trace_label *label = label_of(parser, frame);
@@ -408,24 +328,30 @@ read_other_line(struct parser *parser, struct trace_str line)
 	if (trace_chunk_refuse_lone_return(parser->chunk, line))
 		return;
 	/* Two tabs go on with a record, such as that of a process's namespaces. */
-	if (is_comment(line) || trace_perf_is_record(line) ||
+	if (trace_perf_is_comment(line) || trace_perf_is_record(line) ||
 	    trace_str_starts_with(line, TRACE_STR("\t\t")))
 		return;
-	if (needed != TRACE_PERF_NO_ANCHOR && read_usual_header(parser, line))
+	if (line.bytes[0] != '|' && needed != TRACE_PERF_NO_ANCHOR &&
+	    read_usual_header(parser, line))
+		return;
+	if (trace_perf_is_trailer(line))
+		return;
+	if (parser->is_open && line.bytes[0] != ' ' && add_frame(parser, line, hash_of_frame(line)))
 		return;
 
 	enum trace_perf_anchor anchor = trace_perf_parse_header(line, &header);
 
-	if (needed == TRACE_PERF_NO_ANCHOR && parse_chain_line(line, &frame)) {
+	if (needed == TRACE_PERF_NO_ANCHOR && trace_perf_parse_chain_line(line, &frame)) {
 		trace_perf_parse_header(TRACE_STR(""), &header);
 		open_sample(parser, &header, track_of(parser, &header));
 		add_frame(parser, line, hash_of_frame(line));
 	} else if (anchor >= needed && (anchor != TRACE_PERF_NO_ANCHOR || line.bytes[0] != ' ')) {
 		open_sample(parser, &header, track_of(parser, &header));
-	} else if (line.bytes[0] != ' ' ||
-	    !parser->is_open) { /* else a source line, or registers */
+	} else if (line.bytes[0] != ' ' || !parser->is_open) {
 		trace_chunk_reject_line(
 		    parser->chunk, line, parser->layout->first_sample, "it is no part of a sample");
+	} else if (parser->chain.count <= 1) {
+		trace_perf_parse_source_line(line, &parser->file, &parser->line);
 	}
 }
 
@@ -492,7 +418,8 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	parser->frames = &borrowed->frames;
 	parser->chunk = chunk;
 	parser->too_deep_line = 0;
-	parser->had_chain = false;
+	parser->last_ts = 0;
+	parser->had_chain = parser->has_samples_at_the_end = false;
 	memset(&parser->recents, 0, sizeof(parser->recents));
 	trace_map_clear(&parser->named_threads);
 	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
@@ -512,9 +439,16 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 static int
 commit_chunk(void *context, struct trace_chunk *chunk)
 {
-	const struct reader *reader = context;
+	struct reader *reader = context;
 	const struct parser *parser = chunk->state;
+	struct trace_batch *batch = chunk->builder.batch;
 
+	reader->has_unusable_switches |= parser->has_unusable_switches;
+	reader->last_ts = TRACE_MAX(reader->last_ts, parser->last_ts);
+	for (size_t i = 0; parser->has_samples_at_the_end && i < batch->count; i++) {
+		if (batch->events[i].ts == TRACE_PERF_AT_THE_END)
+			batch->events[i].ts = reader->last_ts;
+	}
 	if (parser->too_deep_line == 0)
 		return 0;
 	return trace_fail_too_deep(reader->import, chunk->lines_before + parser->too_deep_line);
@@ -545,12 +479,16 @@ trace_perf_script_read(struct trace_import *import)
 		return -1;
 
 	struct shared_frames pool[TRACE_MAX_THREADS] = { 0 };
-	struct reader reader = { import, layout_of(head), pool };
+	struct reader reader = {
+		.import = import, .layout = trace_perf_script_layout_of(head), .pool = pool
+	};
 
 	reader.layout.first_sample += trace_source_offset(import->source);
 
 	int status = trace_chunks_read(import, &format, &reader);
 
+	if (reader.has_unusable_switches)
+		trace_perf_report_unusable_switches(import->diag, import->name);
 	for (size_t i = 0; i < TRACE_COUNT_OF(pool); i++)
 		trace_frames_free(&pool[i].frames);
 	return status;

@@ -1,7 +1,7 @@
 #include "import/perf/script_line.h"
 
-#include "import/common/scan.h"
-#include "symbols/lists.h"
+#include "import/perf/script_frame.h"
+#include "import/perf/script_words.h"
 
 enum {
 	MAX_PREFIX_BYTES = 160, /* of all the fields before the event */
@@ -17,33 +17,17 @@ static const struct trace_perf_header blank_header = { .rest = { "", 0 },
 	.ts = TRACE_NONE,
 	.period = TRACE_NONE };
 
-/* Takes the last word of *text. */
-static struct trace_str
-take_last_word(struct trace_str *text)
-{
-	while (text->len > 0 && trace_is_space(text->bytes[text->len - 1]))
-		text->len--;
-
-	const char *end = text->bytes + text->len;
-
-	while (text->len > 0 && !trace_is_space(text->bytes[text->len - 1]))
-		text->len--;
-	return trace_str_between(text->bytes + text->len, end);
-}
-
-static struct trace_str
-take_word(struct trace_str *text)
-{
-	trace_scan_spaces(text);
-	return trace_scan_word(text);
-}
-
 static bool
 parse_time(struct trace_str word, int64_t *ts)
 {
-	return word.len > 3 && word.bytes[word.len - 1] == ':' && trace_is_digit(word.bytes[0]) &&
-	    memchr(word.bytes, '.', word.len) != NULL &&
-	    trace_parse_decimal((struct trace_str){ word.bytes, word.len - 1 }, 9, ts);
+	if (word.len <= 3 || word.bytes[word.len - 1] != ':' || !trace_is_digit(word.bytes[0]) ||
+	    memchr(word.bytes, '.', word.len) == NULL)
+		return false;
+	if (trace_str_starts_with(word, TRACE_STR("18446744069."))) {
+		*ts = TRACE_PERF_AT_THE_END;
+		return true;
+	}
+	return trace_parse_decimal((struct trace_str){ word.bytes, word.len - 1 }, 9, ts);
 }
 
 static bool
@@ -90,17 +74,61 @@ is_misc(struct trace_str word)
 	return true;
 }
 
+/* Whether the word has the form of a pattern, in which 0 stands for any digit. */
+static bool
+starts_like(struct trace_str word, const char *pattern)
+{
+	for (size_t i = 0; pattern[i] != '\0'; i++) {
+		if (i == word.len ||
+		    (pattern[i] == '0' ? !trace_is_digit(word.bytes[i])
+				       : word.bytes[i] != pattern[i]))
+			return false;
+	}
+	return true;
+}
+
+/* Drops "2024-05-01 12:00:00.000001" from the end, which -F +tod adds. */
+static struct trace_str
+without_time_of_day(struct trace_str text)
+{
+	struct trace_str before = text;
+
+	if (starts_like(trace_perf_take_last_word(&before), "00:00:00.") &&
+	    starts_like(trace_perf_take_last_word(&before), "0000-00-00"))
+		return before;
+	return text;
+}
+
+/* Drops "VM: 1234 VCPU:001" from the start, which -F +machine_pid,+vcpu adds for a guest. */
+static struct trace_str
+without_guest(struct trace_str text)
+{
+	struct trace_str rest = text;
+	int32_t number;
+
+	if (trace_scan_text(&rest, TRACE_STR("VM:")) &&
+	    (trace_scan_spaces(&rest), trace_scan_int(&rest, &number)) &&
+	    trace_scan_char(&rest, ' '))
+		text = rest;
+	rest = text;
+	if (trace_scan_text(&rest, TRACE_STR("VCPU:")) && trace_scan_int(&rest, &number))
+		text = rest;
+	return text;
+}
+
 /* Reads "COMM [PID/]TID [CPU] MISC" from the right, so that the comm is whatever remains. */
 static void
 parse_task(struct trace_str text, struct trace_perf_header *header)
 {
-	struct trace_str ahead = text, word = take_last_word(&ahead);
+	text = without_guest(without_time_of_day(text));
+
+	struct trace_str ahead = text, word = trace_perf_take_last_word(&ahead);
 
 	if (is_misc(word))
-		word = take_last_word(&ahead);
+		word = trace_perf_take_last_word(&ahead);
 	if (parse_cpu(word, &header->cpu)) {
 		text = ahead;
-		word = take_last_word(&ahead);
+		word = trace_perf_take_last_word(&ahead);
 	}
 	if (parse_ids(word, header))
 		text = ahead;
@@ -112,7 +140,7 @@ parse_task(struct trace_str text, struct trace_perf_header *header)
 static void
 parse_task_and_period(struct trace_str text, struct trace_perf_header *header)
 {
-	struct trace_str before = text, word = take_last_word(&before);
+	struct trace_str before = text, word = trace_perf_take_last_word(&before);
 	size_t columns = word.len;
 	int64_t period;
 
@@ -145,7 +173,7 @@ parse_event(struct trace_str word, struct trace_str *event)
 static void
 parse_after_time(struct trace_str text, struct trace_perf_header *header)
 {
-	struct trace_str ahead = text, word = take_word(&ahead);
+	struct trace_str ahead = text, word = trace_perf_take_word(&ahead);
 	int64_t period;
 
 	header->period = TRACE_NONE;
@@ -154,7 +182,7 @@ parse_after_time(struct trace_str text, struct trace_perf_header *header)
 		bool is_narrow = (size_t)(ahead.bytes - text.bytes) < TRACE_PERF_ADDRESS_COLUMNS;
 		struct trace_str after_period = ahead;
 
-		word = take_word(&ahead);
+		word = trace_perf_take_word(&ahead);
 		if (is_narrow || parse_event(word, &header->event)) {
 			header->period = period;
 			text = after_period;
@@ -174,7 +202,7 @@ parse_by_time(struct trace_str line, struct trace_perf_header *header)
 		struct trace_str before = trace_str_between(line.bytes, ++at);
 		struct trace_perf_header found = blank_header;
 
-		if (!parse_time(take_last_word(&before), &found.ts))
+		if (!parse_time(trace_perf_take_last_word(&before), &found.ts))
 			continue;
 		parse_task(before, &found);
 		parse_after_time(trace_str_between(at, line.bytes + line.len), &found);
@@ -198,7 +226,7 @@ parse_by_event(struct trace_str line, struct trace_perf_header *header)
 			header->rest = rest;
 			return true;
 		}
-		if (!parse_event(take_word(&rest), &found.event))
+		if (!parse_event(trace_perf_take_word(&rest), &found.event))
 			continue;
 		parse_task_and_period(before, &found);
 		if (found.tid != TRACE_NO_TASK || found.cpu >= 0 || found.period != TRACE_NONE ||
@@ -241,7 +269,7 @@ point_before(struct trace_str line, size_t colon)
 static void
 learn_start(struct trace_perf_recent *recent, struct trace_str start, uint64_t hash)
 {
-	struct trace_str word = take_last_word(&start);
+	struct trace_str word = trace_perf_take_last_word(&start);
 	int32_t seconds;
 
 	*recent = (struct trace_perf_recent){ .hash = hash, .header = blank_header };
@@ -276,62 +304,4 @@ trace_perf_recall_header(struct trace_perf_recents *recents, struct trace_str li
 		parse_after_time(rest, &recent->header);
 	}
 	return recent;
-}
-
-/* Takes " (LIBRARY)" from the end. Both a symbol and a path may hold parentheses. */
-static struct trace_str
-take_library(struct trace_str *text)
-{
-	size_t depth = 0;
-
-	if (text->len == 0 || text->bytes[text->len - 1] != ')')
-		return TRACE_NO_STR;
-	for (size_t at = text->len; at-- > 0;) {
-		depth += text->bytes[at] == ')';
-		if (text->bytes[at] != '(' || --depth > 0)
-			continue;
-		if (at > 0 && text->bytes[at - 1] != ' ')
-			break;
-
-		struct trace_str library = { text->bytes + at + 1, text->len - at - 2 };
-
-		*text = trace_str_trim((struct trace_str){ text->bytes, at });
-		return library;
-	}
-	return TRACE_NO_STR;
-}
-
-static struct trace_str
-without_offset(struct trace_str text)
-{
-	const char *plus = memrchr(text.bytes, '+', text.len);
-	uint64_t offset;
-
-	if (plus == NULL)
-		return text;
-
-	struct trace_str tail = trace_str_between(plus + 1, text.bytes + text.len);
-
-	if (trace_str_starts_with(tail, TRACE_STR("0x")) && trace_take_address(&tail, &offset) &&
-	    tail.len == 0)
-		return trace_str_between(text.bytes, plus);
-	return text;
-}
-
-bool
-trace_perf_parse_frame(struct trace_str line, struct trace_perf_frame *frame)
-{
-	uint64_t address;
-
-	line = trace_str_trim(line);
-	if (!trace_take_address(&line, &address) || (line.len > 0 && line.bytes[0] != ' '))
-		return false;
-	line = trace_str_trim(line);
-	frame->library = take_library(&line);
-	if (frame->library.bytes != NULL)
-		frame->library = without_offset(frame->library);
-	frame->symbol = without_offset(line);
-	if (trace_str_is(frame->symbol, "[unknown]"))
-		frame->symbol.len = 0;
-	return true;
 }

@@ -1,11 +1,9 @@
-/* The two kinds of line that `perf script` prints. Its -F option can remove any of their fields. */
+/* The line with which `perf script` starts a sample. Its -F option can remove any field. */
 #ifndef TRACE_IMPORT_PERF_SCRIPT_LINE_H
 #define TRACE_IMPORT_PERF_SCRIPT_LINE_H
 
+#include "import/perf/switches.h"
 #include "model/samples.h"
-
-/* perf pads every address to this. */
-enum { TRACE_PERF_ADDRESS_COLUMNS = 16 };
 
 /* COMM [PID/]TID [CPU] MISC SECONDS: PERIOD EVENT: REST */
 struct trace_perf_header {
@@ -41,14 +39,5 @@ struct trace_perf_recent *trace_perf_recall_header(
 
 /* Whether a header's rest shows it to be no sample, but what a --show-*-events option adds. */
 bool trace_perf_is_record(struct trace_str text);
-
-/* ADDRESS SYMBOL+0xOFFSET (LIBRARY) */
-struct trace_perf_frame {
-	struct trace_str symbol;  /* without its offset; empty if unknown */
-	struct trace_str library; /* may be absent */
-};
-
-/* False if the line starts with no address. */
-bool trace_perf_parse_frame(struct trace_str line, struct trace_perf_frame *frame);
 
 #endif
