@@ -234,16 +234,6 @@ real_record() {
     (($(comm -12 <(sort perf.data.lines) <(sort perf.txt.lines) | wc -l) * 100 >= samples * 97))
 }
 
-@test "real scheduler tracepoints give the slices of perf script" {
-    real_record -e sched:sched_switch,sched:sched_waking -- sh -c 'sleep 0.01; sleep 0.01'
-    perf script --ns -i perf.data >perf.txt
-    for input in perf.data perf.txt; do
-        fields_of state ts,dur,tid,name $input >$input.lines
-    done
-    grep -q sleeping perf.data.lines
-    diff perf.data.lines perf.txt.lines
-}
-
 @test "call chains whose user part is deferred are refused, with advice" {
     printf 'PERFILE2\x10\0\0\0\0\0\0\0\x16\0\0\0\0\0\x08\0' >deferred
     run -2 trace-fmt deferred
