@@ -77,8 +77,7 @@ load(struct cli *cli, struct trace_sql *sql)
 {
 	struct trace_chain *chain = cli_chain(cli);
 
-	if (trace_sql_sink_needs_start_order(sql))
-		trace_chain_add(chain, trace_parents_first_new());
+	trace_chain_add(chain, trace_parents_first_new());
 	trace_chain_add(chain, trace_sql_sink(sql));
 
 	int result = trace_chain_run(chain);
@@ -102,8 +101,9 @@ main(int argc, char *argv[])
 	}
 	if (sql != NULL) {
 		struct trace_output *output = cli_output(&cli);
+		bool has_input = cli.inputs.path_count > 0 || trace_sql_reads_trace(sql);
 
-		if (!config.sql.loads || load(&cli, sql) == 0)
+		if (!config.sql.loads || !has_input || load(&cli, sql) == 0)
 			result = trace_sql_answer(sql, output);
 	}
 	trace_sql_close(sql);

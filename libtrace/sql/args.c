@@ -17,19 +17,6 @@ trace_sql_number(struct trace_str value)
 	return (struct trace_sql_value){ SQLITE_FLOAT, .real = trace_parse_double(text) };
 }
 
-static bool
-is_wanted(const struct trace_sql_args *args)
-{
-	const struct trace_sql_needs *needs = args->needs;
-	uint64_t key = needs->arg_key_count > 0 ? trace_hash(trace_buf_str(&args->key)) : 0;
-
-	for (size_t i = 0; i < needs->arg_key_count; i++) {
-		if (needs->arg_keys[i] == key)
-			return true;
-	}
-	return needs->arg_key_count == 0;
-}
-
 static void
 add_row(struct trace_sql_args *args, const char *type, struct trace_sql_value value)
 {
@@ -85,7 +72,7 @@ flatten(struct trace_sql_args *args, struct trace_str value)
 			flatten(args, value);
 			args->key.len = key_len;
 		}
-	} else if (!is_wanted(args)) {
+	} else if (!trace_sql_needs_arg(args->needs, trace_buf_str(&args->key))) {
 		return;
 	} else if (tag == TRACE_VALUE_STRING) {
 		add_row(args, "string", trace_sql_str(trace_value_text(value)));

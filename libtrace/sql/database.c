@@ -6,11 +6,11 @@
 #include "base/replace.h"
 #include "base/spill_file.h"
 #include "base/temp_name.h"
-#include "sql/dialect.h"
+#include "sql/aggregates.h"
+#include "sql/extract_arg.h"
 #include "sql/file.h"
-#include "sql/functions.h"
+#include "sql/indexes.h"
 #include "sql/loader.h"
-#include "sql/scan.h"
 #include "sql/script.h"
 
 /*
@@ -31,7 +31,7 @@ struct trace_sql {
 	struct trace_diagnostics *diag;
 	sqlite3 *db;
 	int fd; /* of the file that a database to be kept is built in; else -1 */
-	struct trace_buf script;
+	struct trace_sql_script script;
 	struct trace_sql_needs needs;
 };
 
@@ -76,6 +76,8 @@ configure_library(void)
 	sqlite3_config(SQLITE_CONFIG_PMASZ, MIN_RUN_PAGES);
 	/* Counting its memory would take a lock for each allocation. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	/* A scan of an index that holds all the selected columns would change the rows' order. */
+	sqlite3_config(SQLITE_CONFIG_COVERING_INDEX_SCAN, 0);
 	sqlite3_initialize();
 }
 
@@ -104,9 +106,9 @@ connect_to(struct trace_sql *sql, const char *path, int mode)
 
 	free(plain);
 	if (status == SQLITE_OK)
-		status = trace_sql_add_functions(sql->db);
+		status = trace_sql_add_extract_arg(sql->db);
 	if (status == SQLITE_OK)
-		status = trace_sql_add_relatives(sql->db);
+		status = trace_sql_add_aggregates(sql->db);
 	return check(sql, status);
 }
 
@@ -146,8 +148,7 @@ create(struct trace_sql *sql)
 			return trace_fail_errno(sql->diag, "%s: cannot write", path);
 		if (connect_to_file(sql) < 0)
 			return -1;
-		trace_sql_need(&sql->needs, TRACE_NO_STR, TRACE_NO_STR);
-		sql->needs.finds_children = true;
+		trace_sql_need_everything(&sql->needs);
 	}
 	trace_buf_puts(&schema, "BEGIN;");
 	trace_sql_put_schema(&schema);
@@ -197,20 +198,18 @@ trace_sql_open(const struct trace_sql_opts *opts, struct trace_diagnostics *diag
 	configure_library();
 	if (trace_sql_translate(opts->query, &sql->script, diag) < 0 ||
 	    (opts->loads ? create(sql) : open_kept(sql)) < 0 || execute(sql, SETTINGS) < 0 ||
-	    trace_sql_try(sql->db, sql->script.bytes, &sql->needs, diag) < 0 ||
+	    trace_sql_try(sql->db, &sql->script, &sql->needs, diag) < 0 ||
 	    (opts->loads && execute(sql, "BEGIN") < 0)) {
 		trace_sql_close(sql);
 		return NULL;
 	}
-	if (opts->db_path == NULL)
-		trace_sql_need_scan(sql->db, sql->script.bytes, &sql->needs);
 	return sql;
 }
 
 bool
-trace_sql_sink_needs_start_order(const struct trace_sql *sql)
+trace_sql_reads_trace(const struct trace_sql *sql)
 {
-	return trace_sql_needs_start_order(&sql->needs);
+	return trace_sql_needs_trace(&sql->needs);
 }
 
 struct trace_stage *
@@ -222,23 +221,71 @@ trace_sql_sink(struct trace_sql *sql)
 static int
 complete_load(struct trace_sql *sql)
 {
-	if (sql->needs.tables[TRACE_SQL_ARGS] &&
-	    execute(sql, "CREATE INDEX main.args_by_set ON args (arg_set_id)") < 0)
+	struct trace_buf statements = { 0 };
+
+	if (sql->fd >= 0)
+		trace_sql_put_kept_indexes(&statements);
+	trace_buf_printf(&statements, "COMMIT");
+
+	int result = execute(sql, statements.bytes);
+
+	trace_buf_free(&statements);
+	if (result == 0 && sql->fd >= 0)
+		result = trace_sql_file_save(sql->opts->db_path, sql->fd, sql->diag);
+	return result;
+}
+
+static void
+disconnect(sqlite3 *db)
+{
+	for (sqlite3_stmt *kept; db != NULL && (kept = sqlite3_next_stmt(db, NULL)) != NULL;)
+		sqlite3_finalize(kept);
+	sqlite3_close(db);
+}
+
+/* Goes on with a temporary copy of the kept database, which itself is never changed. */
+static int
+move_to_copy(struct trace_sql *sql)
+{
+	sqlite3 *kept = sql->db;
+	int result = connect_to(sql, "", SQLITE_OPEN_READWRITE);
+
+	if (result == 0) {
+		sqlite3_backup *copy = sqlite3_backup_init(sql->db, "main", kept, "main");
+
+		if (copy != NULL)
+			sqlite3_backup_step(copy, -1);
+		result = check(sql, copy != NULL ? sqlite3_backup_finish(copy) : SQLITE_ERROR);
+	}
+	disconnect(kept);
+	if (result < 0 || execute(sql, SETTINGS) < 0)
 		return -1;
-	if (sql->needs.finds_children &&
-	    execute(sql, "CREATE INDEX main.slice_by_parent ON slice (parent_id)") < 0)
-		return -1;
-	if (execute(sql, "COMMIT") < 0)
-		return -1;
-	return sql->fd >= 0 ? trace_sql_file_save(sql->opts->db_path, sql->fd, sql->diag) : 0;
+	return trace_sql_try(sql->db, &sql->script, &sql->needs, sql->diag);
+}
+
+static int
+add_indexes(struct trace_sql *sql)
+{
+	struct trace_buf statements = { 0 };
+
+	trace_sql_put_indexes(&statements, sql->script.text.bytes);
+	trace_buf_putc(&statements, '\0');
+
+	int status = sqlite3_exec(sql->db, statements.bytes, NULL, NULL, NULL);
+	int result = status != SQLITE_READONLY ? check(sql, status)
+	    : move_to_copy(sql) < 0            ? -1
+					       : execute(sql, statements.bytes);
+
+	trace_buf_free(&statements);
+	return result;
 }
 
 int
 trace_sql_answer(struct trace_sql *sql, struct trace_output *output)
 {
-	if (sql->opts->loads && complete_load(sql) < 0)
+	if ((sql->opts->loads && complete_load(sql) < 0) || add_indexes(sql) < 0)
 		return -1;
-	return trace_sql_run(sql->db, sql->script.bytes, &sql->opts->table, output, sql->diag);
+	return trace_sql_run(sql->db, &sql->script, &sql->opts->table, output, sql->diag);
 }
 
 void
@@ -246,11 +293,10 @@ trace_sql_close(struct trace_sql *sql)
 {
 	if (sql == NULL)
 		return;
-	for (sqlite3_stmt *kept; sql->db != NULL && (kept = sqlite3_next_stmt(sql->db, NULL));)
-		sqlite3_finalize(kept);
-	sqlite3_close(sql->db);
+	disconnect(sql->db);
 	if (sql->fd >= 0)
 		close(sql->fd);
-	trace_buf_free(&sql->script);
+	trace_sql_script_free(&sql->script);
+	trace_map_free(&sql->needs.arg_keys);
 	free(sql);
 }

@@ -1,4 +1,4 @@
-/* A query and the SQLite database that answers it. Calls give -1 or NULL after trace_fail(). */
+/* A query and the SQLite database that answers it. Calls return -1 or NULL after trace_fail(). */
 #ifndef TRACE_SQL_DATABASE_H
 #define TRACE_SQL_DATABASE_H
 
@@ -18,8 +18,8 @@ struct trace_sql;
 struct trace_sql *trace_sql_open(const struct trace_sql_opts *opts, struct trace_diagnostics *diag);
 void trace_sql_close(struct trace_sql *sql); /* accepts NULL */
 
-/* Whether the sink must follow the stage of sort/parents_first.h. */
-bool trace_sql_sink_needs_start_order(const struct trace_sql *sql);
+/* Whether anything is to be loaded: the query reads a table, or the database will be kept. */
+bool trace_sql_reads_trace(const struct trace_sql *sql);
 
 /* The sink that loads what the query reads, or all for db_path. Free it before the next call. */
 struct trace_stage *trace_sql_sink(struct trace_sql *sql);

@@ -73,7 +73,7 @@ load_slice(struct loader *loader, const struct trace_event *event)
 
 	if (loader->links_slices)
 		slice = trace_sql_nesting_open(&loader->nesting, event);
-	if (loader->needs->tables[TRACE_SQL_FLOW])
+	if (loader->needs->tables[TRACE_SQL_FLOW] || loader->loads_args)
 		trace_sql_flows_visit(&loader->flows, event, slice);
 
 	int64_t arg_set_id =
@@ -167,7 +167,7 @@ load_sample(struct loader *loader, const struct trace_event *event)
 static void
 load_flow(struct loader *loader, const struct trace_event *event)
 {
-	if (loader->needs->tables[TRACE_SQL_FLOW])
+	if (loader->needs->tables[TRACE_SQL_FLOW] || loader->loads_args)
 		trace_sql_flows_add(&loader->flows, event);
 }
 
@@ -284,23 +284,15 @@ links_slices(const struct trace_sql_needs *needs)
 	    trace_sql_needs_column(needs, TRACE_SQL_SLICE, "parent_id");
 }
 
-bool
-trace_sql_needs_start_order(const struct trace_sql_needs *needs)
-{
-	return !needs->aggregates || links_slices(needs) ||
-	    trace_sql_needs_column(needs, TRACE_SQL_SLICE, "id");
-}
-
 struct trace_stage *
 trace_sql_loader_new(sqlite3 *db, const struct trace_sql_needs *needs)
 {
 	struct loader *loader = TRACE_NEW(struct loader);
 
 	loader->stage = (struct trace_stage){ .push = push, .finish = finish, .free = free_loader };
-	loader->stage.needs = trace_sql_needs_start_order(needs) ? 0 : TRACE_NEED_SLICED;
 	loader->loading = (struct trace_sideline){ .take = load_batch, .context = loader };
 	loader->needs = loader->args.needs = needs;
-	loader->links_slices = links_slices(needs);
+	loader->links_slices = links_slices(needs) || needs->tables[TRACE_SQL_ARGS];
 	loader->loads_args = needs->tables[TRACE_SQL_ARGS] ||
 	    trace_sql_needs_column(needs, TRACE_SQL_FLOW, "arg_set_id") ||
 	    trace_sql_needs_column(needs, TRACE_SQL_SLICE, "arg_set_id");

@@ -1,16 +1,16 @@
 #include "sql/rows.h"
 
-#include "sql/scan.h"
+#include "sql/memory_table.h"
 
 /* Starting a statement costs more than a row does, so one statement inserts many. */
 enum { GROUP_ROWS = 128, GROUP_TEXT_BYTES = 1 << 20 };
 
+/* The rows of one table that wait for their statement. */
 struct group {
-	size_t count;                /* of the values in a row; 0 before the first */
-	struct trace_sql_held *held; /* all the rows so far, unless they go to SQLite */
-
 	size_t columns[TRACE_SQL_MAX_COLUMNS], width; /* those that are loaded */
-	struct trace_sql_value *values;
+	struct trace_sql_memory_table *memory; /* all rows so far, while they stay out of SQLite */
+
+	struct trace_sql_value *values; /* NULL before the first row */
 	size_t row_count;
 	struct trace_buf text; /* of all the values, end to end */
 	sqlite3_stmt *insert_all, *insert_one;
@@ -20,6 +20,7 @@ struct trace_sql_rows {
 	sqlite3 *db;
 	const struct trace_sql_needs *needs;
 	int status;
+	sqlite3_stmt *update; /* the one that ran last */
 	struct group groups[TRACE_SQL_TABLES];
 };
 
@@ -48,22 +49,34 @@ prepare_insert(struct trace_sql_rows *rows, enum trace_sql_table table, size_t r
 	return status;
 }
 
-/* Moves *text past the texts that it binds. */
+static void
+bind_value(sqlite3_stmt *statement, size_t index, struct trace_sql_value value)
+{
+	int place = (int)index + 1;
+
+	if (value.type == SQLITE_INTEGER)
+		sqlite3_bind_int64(statement, place, value.integer);
+	else if (value.type == SQLITE_TEXT)
+		sqlite3_bind_text(statement, place, value.text, (int)value.len, SQLITE_STATIC);
+	else if (value.type == SQLITE_FLOAT)
+		sqlite3_bind_double(statement, place, value.real);
+	else
+		sqlite3_bind_null(statement, place);
+}
+
+/* The texts of the values lie at *text, which moves past them. */
 static int
 run_insert(
-    sqlite3_stmt *insert, const struct trace_sql_value *value, size_t count, const char **text)
+    sqlite3_stmt *insert, const struct trace_sql_value *values, size_t count, const char **text)
 {
-	for (int place = 1; place <= (int)count; place++, value++) {
-		if (value->type == SQLITE_INTEGER) {
-			sqlite3_bind_int64(insert, place, value->integer);
-		} else if (value->type == SQLITE_TEXT) {
-			sqlite3_bind_text(insert, place, *text, (int)value->len, SQLITE_STATIC);
-			*text += value->len;
-		} else if (value->type == SQLITE_FLOAT) {
-			sqlite3_bind_double(insert, place, value->real);
-		} else {
-			sqlite3_bind_null(insert, place);
+	for (size_t i = 0; i < count; i++) {
+		struct trace_sql_value value = values[i];
+
+		if (value.type == SQLITE_TEXT) {
+			value.text = *text;
+			*text += value.len;
 		}
+		bind_value(insert, i, value);
 	}
 	sqlite3_step(insert);
 	return sqlite3_reset(insert);
@@ -87,9 +100,9 @@ flush(struct trace_sql_rows *rows, enum trace_sql_table table)
 	group->row_count = group->text.len = 0;
 }
 
-/* Only the tables of events are large, and have no key among their values. */
+/* These tables are the large ones. The columns past count, such as id, exist only in SQLite. */
 static bool
-may_hold(const struct trace_sql_needs *needs, enum trace_sql_table table, size_t count)
+may_stay_in_memory(const struct trace_sql_needs *needs, enum trace_sql_table table, size_t count)
 {
 	return needs->scans_once && needs->columns[table] >> count == 0 &&
 	    (table == TRACE_SQL_SLICE || table == TRACE_SQL_SCHED ||
@@ -102,26 +115,28 @@ start_table(struct trace_sql_rows *rows, enum trace_sql_table table, size_t coun
 	struct group *group = &rows->groups[table];
 	uint32_t needed = rows->needs->columns[table];
 
-	group->count = count;
-	if (may_hold(rows->needs, table, count))
-		group->held = trace_sql_held_new(table, needed, count);
-	/* The first is always loaded: it may be the id, and a row needs some column. */
+	/* The first column may be the id, which the rows keep whether or not it is read. */
+	if ((needed & ((1U << count) - 1)) == 0 ||
+	    strstr(trace_sql_tables[table].columns[0], "PRIMARY KEY") != NULL)
+		needed |= 1;
 	for (size_t i = 0; i < count; i++) {
-		if (i == 0 || (needed & 1U << i) != 0)
+		if ((needed & 1U << i) != 0)
 			group->columns[group->width++] = i;
 	}
 	group->values = trace_alloc(GROUP_ROWS * group->width * sizeof(*group->values));
+	if (may_stay_in_memory(rows->needs, table, count))
+		group->memory = trace_sql_memory_table_new(table, group->columns, group->width);
 }
 
 static void
 insert_row(
-    struct trace_sql_rows *rows, enum trace_sql_table table, const struct trace_sql_value *values)
+    struct trace_sql_rows *rows, enum trace_sql_table table, const struct trace_sql_value *row)
 {
 	struct group *group = &rows->groups[table];
-	struct trace_sql_value *row = group->values + group->row_count++ * group->width;
+	struct trace_sql_value *copy = group->values + group->row_count++ * group->width;
 
 	for (size_t i = 0; i < group->width; i++) {
-		row[i] = values[group->columns[i]];
+		copy[i] = row[i];
 		if (row[i].type == SQLITE_TEXT)
 			trace_buf_put(&group->text, row[i].text, row[i].len);
 	}
@@ -130,19 +145,17 @@ insert_row(
 }
 
 static void
-stop_holding(struct trace_sql_rows *rows, enum trace_sql_table table)
+leave_memory(struct trace_sql_rows *rows, enum trace_sql_table table)
 {
 	struct group *group = &rows->groups[table];
-	struct trace_sql_value values[TRACE_SQL_MAX_COLUMNS];
+	const struct trace_sql_value *row;
 
-	for (size_t row = 0; row < trace_sql_held_count(group->held); row++) {
-		for (size_t i = 0; i < group->width; i++)
-			values[group->columns[i]] =
-			    trace_sql_held_get(group->held, row, group->columns[i]);
-		insert_row(rows, table, values);
-	}
-	trace_sql_held_free(group->held);
-	group->held = NULL;
+	if (group->memory == NULL)
+		return;
+	for (size_t i = 0; (row = trace_sql_memory_table_row(group->memory, i)) != NULL; i++)
+		insert_row(rows, table, row);
+	trace_sql_memory_table_free(group->memory);
+	group->memory = NULL;
 }
 
 void
@@ -150,15 +163,38 @@ trace_sql_rows_add(struct trace_sql_rows *rows, enum trace_sql_table table,
     const struct trace_sql_value *values, size_t count)
 {
 	struct group *group = &rows->groups[table];
+	struct trace_sql_value row[TRACE_SQL_MAX_COLUMNS];
 
 	if (!rows->needs->tables[table])
 		return;
-	if (group->count == 0)
+	if (group->values == NULL)
 		start_table(rows, table, count);
-	if (group->held != NULL && !trace_sql_held_add(group->held, values))
-		stop_holding(rows, table);
-	if (group->held == NULL)
-		insert_row(rows, table, values);
+	for (size_t i = 0; i < group->width; i++)
+		row[i] = values[group->columns[i]];
+	if (group->memory != NULL && trace_sql_memory_table_add(group->memory, row))
+		return;
+	leave_memory(rows, table);
+	insert_row(rows, table, row);
+}
+
+void
+trace_sql_rows_update(struct trace_sql_rows *rows, enum trace_sql_table table,
+    const char *statement, const struct trace_sql_value *values, size_t count)
+{
+	leave_memory(rows, table);
+	flush(rows, table);
+	if (rows->status != SQLITE_OK)
+		return;
+	if (rows->update == NULL || strcmp(sqlite3_sql(rows->update), statement) != 0) {
+		sqlite3_finalize(rows->update);
+		rows->status = sqlite3_prepare_v2(rows->db, statement, -1, &rows->update, NULL);
+	}
+	if (rows->update == NULL)
+		return;
+	for (size_t i = 0; i < count; i++)
+		bind_value(rows->update, i, values[i]);
+	sqlite3_step(rows->update);
+	rows->status = sqlite3_reset(rows->update);
 }
 
 void
@@ -168,10 +204,10 @@ trace_sql_rows_finish(struct trace_sql_rows *rows)
 		struct group *group = &rows->groups[table];
 
 		flush(rows, table);
-		if (group->held != NULL && rows->status == SQLITE_OK) {
-			rows->status = trace_sql_serve(rows->db, table, group->count, group->held,
-			    rows->needs->scans_in_groups);
-			group->held = NULL;
+		if (group->memory != NULL && rows->status == SQLITE_OK) {
+			rows->status = trace_sql_memory_table_serve(
+			    group->memory, rows->db, rows->needs->groups);
+			group->memory = NULL;
 		}
 	}
 }
@@ -198,9 +234,10 @@ trace_sql_rows_free(struct trace_sql_rows *rows)
 	for (size_t i = 0; i < TRACE_SQL_TABLES; i++) {
 		sqlite3_finalize(rows->groups[i].insert_all);
 		sqlite3_finalize(rows->groups[i].insert_one);
-		trace_sql_held_free(rows->groups[i].held);
+		trace_sql_memory_table_free(rows->groups[i].memory);
 		free(rows->groups[i].values);
 		trace_buf_free(&rows->groups[i].text);
 	}
+	sqlite3_finalize(rows->update);
 	free(rows);
 }

@@ -1,10 +1,8 @@
 #include "sql/schema.h"
 
-#include <strings.h>
-
 #define ID "id INTEGER PRIMARY KEY"
 
-const struct trace_sql_definition trace_sql_tables[TRACE_SQL_TABLES] = {
+const struct trace_sql_table_definition trace_sql_tables[TRACE_SQL_TABLES] = {
 	[TRACE_SQL_PROCESS] = { "process",
 	    { "upid INTEGER PRIMARY KEY", "pid INT", "name TEXT", "input TEXT", "id INT AS (upid)",
 		"start_ts INT", "end_ts INT", "parent_upid INT", "uid INT", "cmdline TEXT",
@@ -90,7 +88,7 @@ static const char *const views[] = {
 
 /* `select *` shows the id first, as Perfetto does, wherever the rows have it. */
 static void
-put_columns(struct trace_buf *sql, const struct trace_sql_definition *table, bool are_keys)
+put_columns(struct trace_buf *sql, const struct trace_sql_table_definition *table, bool are_keys)
 {
 	for (const char *const *column = table->columns; *column != NULL; column++) {
 		if ((strstr(*column, "PRIMARY KEY") != NULL) == are_keys)
@@ -121,52 +119,4 @@ trace_sql_column_name(enum trace_sql_table table, size_t column)
 
 	return definition != NULL ? trace_str_between(definition, strchr(definition, ' '))
 				  : TRACE_NO_STR;
-}
-
-static bool
-is_named(struct trace_str name, struct trace_str wanted)
-{
-	return wanted.bytes == NULL ||
-	    (name.len == wanted.len && strncasecmp(name.bytes, wanted.bytes, name.len) == 0);
-}
-
-/* The column's own bit, and those of the columns that it is computed from. */
-static uint32_t
-sources_of(enum trace_sql_table table, size_t column)
-{
-	const char *formula = strstr(trace_sql_tables[table].columns[column], " AS (");
-	uint32_t bits = 1U << column;
-
-	for (size_t i = 0; formula != NULL && i < column; i++) {
-		struct trace_str name = trace_sql_column_name(table, i);
-
-		if (memmem(formula, strlen(formula), name.bytes, name.len) != NULL)
-			bits |= 1U << i;
-	}
-	return bits;
-}
-
-void
-trace_sql_need(struct trace_sql_needs *needs, struct trace_str table, struct trace_str column)
-{
-	for (enum trace_sql_table i = 0; i < TRACE_SQL_TABLES; i++) {
-		if (!is_named(trace_str_of(trace_sql_tables[i].name), table))
-			continue;
-		needs->tables[i] = true;
-		for (size_t j = 0; trace_sql_tables[i].columns[j] != NULL; j++) {
-			if (is_named(trace_sql_column_name(i, j), column))
-				needs->columns[i] |= sources_of(i, j);
-		}
-	}
-}
-
-bool
-trace_sql_needs_column(
-    const struct trace_sql_needs *needs, enum trace_sql_table table, const char *name)
-{
-	for (size_t i = 0; trace_sql_tables[table].columns[i] != NULL; i++) {
-		if (trace_str_is(trace_sql_column_name(table, i), name))
-			return (needs->columns[table] & 1U << i) != 0;
-	}
-	return false;
 }

@@ -4,9 +4,10 @@
 
 #include "base/text.h"
 #include "model/value.h"
-#include "sql/dialect.h"
 #include "sql/file.h"
-#include "sql/functions.h"
+#include "sql/query_function.h"
+#include "sql/span_join.h"
+#include "sql/token.h"
 
 static int
 refuse(sqlite3 *db, struct trace_diagnostics *diag)
@@ -25,40 +26,12 @@ opens_with(const char *statement, const char *word)
 	return trace_sql_token_is(token, word);
 }
 
+/* The trial and the run take these steps alike. */
 static int
-note_access(void *needs, int action, const char *first, const char *second, const char *database,
-    const char *view)
+define(sqlite3 *db, const struct trace_sql_step *step, struct trace_diagnostics *diag)
 {
-	(void)database, (void)view;
-	if (action == SQLITE_READ) {
-		trace_sql_need(needs, trace_str_of(first), trace_str_of(second));
-		trace_sql_need_relatives(needs, trace_str_of(first));
-		/* Flows add rows there too. */
-		if (strcmp(first, "args") == 0)
-			trace_sql_need(needs, TRACE_STR("flow"), TRACE_NO_STR);
-	} else if (action == SQLITE_FUNCTION) {
-		trace_sql_need_function(needs, second);
-	} else if (action == SQLITE_ALTER_TABLE) {
-		trace_sql_need(needs, TRACE_NO_STR, TRACE_NO_STR);
-	}
-	return SQLITE_OK;
-}
-
-/* SQLite does not report what USING and NATURAL read, so then each table named is loaded whole. */
-static void
-note_joins(const char *script, struct trace_sql_needs *needs)
-{
-	struct trace_sql_needs named = *needs;
-	struct trace_str token;
-
-	for (bool joins = false; (token = trace_sql_token(&script)).len > 0;) {
-		joins |= trace_sql_token_is(token, "USING") || trace_sql_token_is(token, "NATURAL");
-		token = trace_sql_unquote(token);
-		trace_sql_need(&named, token, TRACE_NO_STR);
-		trace_sql_need_relatives(&named, token);
-		if (joins)
-			*needs = named;
-	}
+	return step->kind == TRACE_SQL_SPAN_JOIN ? trace_sql_span_join(db, step->sql, diag)
+						 : trace_sql_define_function(db, step, diag);
 }
 
 /* Only what later statements depend on is run. An attached database stays so after the trial. */
@@ -84,25 +57,29 @@ try_statements(sqlite3 *db, const char *script, struct trace_diagnostics *diag)
 }
 
 int
-trace_sql_try(
-    sqlite3 *db, const char *script, struct trace_sql_needs *needs, struct trace_diagnostics *diag)
+trace_sql_try(sqlite3 *db, const struct trace_sql_script *script, struct trace_sql_needs *needs,
+    struct trace_diagnostics *diag)
 {
+	int result = 0;
+
 	if (sqlite3_exec(db, "BEGIN", NULL, NULL, NULL) != SQLITE_OK)
 		return refuse(db, diag);
-	sqlite3_set_authorizer(db, note_access, needs);
+	sqlite3_set_authorizer(db, trace_sql_note_access, needs);
+	for (size_t i = 0; result == 0 && i < script->steps.count; i++) {
+		const struct trace_sql_step *step = &script->steps.items[i];
 
-	int result = try_statements(db, script, diag);
-
+		result = step->kind == TRACE_SQL_STATEMENTS ? try_statements(db, step->sql, diag)
+							    : define(db, step, diag);
+	}
 	sqlite3_set_authorizer(db, NULL, NULL);
-	note_joins(script, needs);
-	trace_sql_need_args(needs, script);
+	trace_sql_note_script(needs, script->text.bytes);
 	if (sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
 		return refuse(db, diag);
 	return result;
 }
 
 static struct trace_cell
-real_figure(double real, struct trace_buf *scratch)
+real_cell(double real, struct trace_buf *scratch)
 {
 	trace_value_put_double(scratch, real);
 	return (struct trace_cell){ .kind = isfinite(real) ? TRACE_CELL_NUMBER : TRACE_CELL_TEXT,
@@ -111,7 +88,7 @@ real_figure(double real, struct trace_buf *scratch)
 
 /* A query can make text of any bytes. */
 static struct trace_cell
-text_figure(struct trace_str text, struct trace_buf *scratch)
+text_cell(struct trace_str text, struct trace_buf *scratch)
 {
 	if (text.len > 0 && trace_is_utf8(text))
 		return trace_cell_text(text);
@@ -120,7 +97,7 @@ text_figure(struct trace_str text, struct trace_buf *scratch)
 }
 
 static struct trace_cell
-figure_of(sqlite3_stmt *statement, int column, struct trace_buf *scratch)
+cell_of(sqlite3_stmt *statement, int column, struct trace_buf *scratch)
 {
 	int type = sqlite3_column_type(statement, column);
 
@@ -128,7 +105,7 @@ figure_of(sqlite3_stmt *statement, int column, struct trace_buf *scratch)
 	if (type == SQLITE_NULL)
 		return (struct trace_cell){ 0 };
 	if (type == SQLITE_FLOAT)
-		return real_figure(sqlite3_column_double(statement, column), scratch);
+		return real_cell(sqlite3_column_double(statement, column), scratch);
 	if (type == SQLITE_INTEGER)
 		return (struct trace_cell){ .kind = TRACE_CELL_INTEGER,
 			.integer = sqlite3_column_int64(statement, column) };
@@ -136,39 +113,39 @@ figure_of(sqlite3_stmt *statement, int column, struct trace_buf *scratch)
 	const char *bytes = sqlite3_column_blob(statement, column);
 	size_t len = (size_t)sqlite3_column_bytes(statement, column);
 
-	return text_figure((struct trace_str){ bytes, len }, scratch);
+	return text_cell((struct trace_str){ bytes, len }, scratch);
 }
 
 static int
 write_rows(sqlite3_stmt *statement, struct trace_table *table, struct trace_diagnostics *diag)
 {
 	size_t width = (size_t)sqlite3_column_count(statement);
-	struct trace_cell *figures = trace_alloc_zeroed(width, sizeof(*figures));
+	struct trace_cell *cells = trace_alloc_zeroed(width, sizeof(*cells));
 	struct trace_buf *scratches = trace_alloc_zeroed(width, sizeof(*scratches));
 	int result = 0;
 
 	for (size_t i = 0; i < width; i++) {
 		struct trace_str name = trace_str_of(sqlite3_column_name(statement, (int)i));
 
-		trace_table_add_column(table, text_figure(name, &scratches[i]).text);
+		trace_table_add_column(table, text_cell(name, &scratches[i]).text);
 	}
 	while (
 	    result == 0 && !trace_table_is_full(table) && sqlite3_step(statement) == SQLITE_ROW) {
 		for (size_t i = 0; i < width; i++)
-			figures[i] = figure_of(statement, (int)i, &scratches[i]);
-		result = trace_table_add_row(table, figures);
+			cells[i] = cell_of(statement, (int)i, &scratches[i]);
+		result = trace_table_add_row(table, cells);
 	}
 	if (sqlite3_reset(statement) != SQLITE_OK)
 		result = refuse(sqlite3_db_handle(statement), diag);
 	for (size_t i = 0; i < width; i++)
 		trace_buf_free(&scratches[i]);
 	free(scratches);
-	free(figures);
+	free(cells);
 	return result < 0 ? -1 : trace_table_finish(table);
 }
 
-int
-trace_sql_run(sqlite3 *db, const char *script, const struct trace_table_opts *opts,
+static int
+run_statements(sqlite3 *db, const char *script, const struct trace_table_opts *opts,
     struct trace_output *output, struct trace_diagnostics *diag)
 {
 	int result = 0;
@@ -189,6 +166,23 @@ trace_sql_run(sqlite3 *db, const char *script, const struct trace_table_opts *op
 		}
 		if (sqlite3_finalize(statement) != SQLITE_OK)
 			result = refuse(db, diag);
+	}
+	return result;
+}
+
+int
+trace_sql_run(sqlite3 *db, const struct trace_sql_script *script,
+    const struct trace_table_opts *opts, struct trace_output *output,
+    struct trace_diagnostics *diag)
+{
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < script->steps.count; i++) {
+		const struct trace_sql_step *step = &script->steps.items[i];
+
+		result = step->kind == TRACE_SQL_STATEMENTS
+		    ? run_statements(db, step->sql, opts, output, diag)
+		    : define(db, step, diag);
 	}
 	return result;
 }

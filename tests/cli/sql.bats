@@ -187,6 +187,8 @@ END
     run -2 trace-sql 'select 1; select nope from slice' missing.json
     [ "$output" = 'trace-sql: query: no such column: nope' ]
     run -2 trace-sql 'include perfetto module android.startup; select 1' missing.json
+    expect_in "$output" "Android's and Chrome's own modules are not part"
+    run -2 trace-sql 'include perfetto module graphs.search; select 1' missing.json
     expect_in "$output" 'there are slices.with_context'
     run -2 trace-sql 'select abs(-9223372036854775807 - 1)' "$DATA/jobs.json"
     expect_in "$output" 'integer overflow'

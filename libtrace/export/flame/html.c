@@ -1,18 +1,16 @@
 /* A flame graph as one page: the files of this folder, around the tree as JSON (see profile.js). */
 #include "export/flame/html.h"
 
+#include "base/embed.h"
 #include "base/text.h"
 #include "export/flame/style.h"
 #include "export/tree/tree_formats.h"
 
-#define FILE_TEXT(name) ".incbin \"libtrace/export/flame/" name "\"\n"
-#define EMBED(symbol, files) \
-	__asm__(".pushsection .rodata\n" #symbol ":\n" files ".byte 0\n.popsection"); \
-	extern const char(symbol)[] __attribute__((visibility("hidden")))
+#define FILE_TEXT(name) TRACE_FILE_TEXT("libtrace/export/flame/" name)
 
-EMBED(trace_flame_style, FILE_TEXT("page.css"));
-EMBED(trace_flame_body, FILE_TEXT("body.html"));
-EMBED(trace_flame_script,
+TRACE_EMBED(trace_flame_style, FILE_TEXT("page.css"));
+TRACE_EMBED(trace_flame_body, FILE_TEXT("body.html"));
+TRACE_EMBED(trace_flame_script,
     FILE_TEXT("profile.js") FILE_TEXT("frames.js") FILE_TEXT("text.js") FILE_TEXT("graph.js")
 	FILE_TEXT("panels.js") FILE_TEXT("page.js"));
 
