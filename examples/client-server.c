@@ -65,11 +65,22 @@ serve(void *name)
 	TRACE_MARK("ready", .important = 1);
 	while (receive_message(server_socket, &message)) {
 		TRACE_SCOPE("handle", .cat = "server");
+		TRACE_FLOW_IN("queued request", message.id);
 		TRACE_DETAIL("request %ld", message.id);
 		message.number = count_primes(message.number);
 		send_message(server_socket, message);
 	}
 	return NULL;
+}
+
+/* The socket is the server's queue. A flow joins this scope to the one that takes the request. */
+static void
+submit(long id)
+{
+	TRACE_SCOPE("submit", .cat = "client");
+	TRACE_ASYNC_BEGIN("request", id);
+	TRACE_FLOW_OUT("queued request", id);
+	send_message(client_socket, (struct message){ id, 1000 * (unsigned long)(1 + id % 10) });
 }
 
 /* Keeps up to WINDOW requests in flight, and gives the sum of the answers. */
@@ -82,10 +93,7 @@ ask(long requests)
 
 	for (long sent = 0, answered = 0; answered < requests;) {
 		if (sent < requests && sent - answered < WINDOW) {
-			TRACE_ASYNC_BEGIN("request", sent);
-			send_message(client_socket,
-			    (struct message){ sent, 1000 * (unsigned long)(1 + sent % 10) });
-			sent++;
+			submit(sent++);
 		} else if (receive_message(client_socket, &reply)) {
 			TRACE_ASYNC_END("request", reply.id);
 			sum += reply.number;

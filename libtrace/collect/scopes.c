@@ -1,5 +1,9 @@
 #include "collect/scopes.h"
 
+#include <float.h>
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "model/value.h"
 
 enum {
@@ -58,6 +62,42 @@ counter_args(struct trace_builder *builder, const struct trace_moment *counter)
 	return trace_builder_value(builder, trace_buf_str(args));
 }
 
+/* Chrome's "bp": "e" binds the end of a flow to the slice around it, and not to the next one. */
+static const struct trace_text *
+enclosing_binding(struct trace_builder *builder)
+{
+	struct trace_buf *extra = &builder->scratch;
+
+	extra->len = 0;
+	trace_value_put_tag(extra, TRACE_VALUE_OBJECT);
+	trace_value_put_string(extra, TRACE_STR("bp"));
+	trace_value_put_string(extra, TRACE_STR("e"));
+	trace_value_put_tag(extra, TRACE_VALUE_CLOSE);
+	return trace_builder_value(builder, trace_buf_str(extra));
+}
+
+/*
+ * A flow's plain id holds across processes; Perfetto refuses id2.global on a flow. An id too large
+ * for a JSON reader to keep exact becomes a hexadecimal string, as Chrome writes ids.
+ */
+static void
+describe_flow(
+    struct trace_builder *builder, struct trace_event *event, const struct trace_moment *flow)
+{
+	char text[TRACE_NUMBER_MAX_BYTES];
+
+	if (flow->value < UINT64_C(1) << DBL_MANT_DIG) {
+		event->id = trace_builder_rare_text(builder, write_uint(text, flow->value));
+	} else {
+		(void)snprintf(text, sizeof(text), "0x%" PRIx64, flow->value);
+		event->id = trace_builder_rare_text(builder, trace_str_of(text));
+		event->flags |= TRACE_FLAG_ID_QUOTED;
+	}
+	event->phase = flow->kind == RING_FLOW_OUT ? 's' : 'f';
+	if (flow->kind == RING_FLOW_IN)
+		event->extra = enclosing_binding(builder);
+}
+
 static void
 emit_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
 {
@@ -65,7 +105,9 @@ emit_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
 		[RING_MARK] = TRACE_TYPE_INSTANT,
 		[RING_COUNTER] = TRACE_TYPE_COUNTER,
 		[RING_ASYNC_BEGIN] = TRACE_TYPE_BEGIN,
-		[RING_ASYNC_END] = TRACE_TYPE_END };
+		[RING_ASYNC_END] = TRACE_TYPE_END,
+		[RING_FLOW_OUT] = TRACE_TYPE_FLOW,
+		[RING_FLOW_IN] = TRACE_TYPE_FLOW };
 	struct trace_builder *builder = &scopes->emitter->builder;
 	struct trace_event *event =
 	    trace_emitter_add(scopes->emitter, &scopes->lane, types[moment->kind], moment->ts);
@@ -78,6 +120,8 @@ emit_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
 	} else if (moment->kind == RING_ASYNC_BEGIN || moment->kind == RING_ASYNC_END) {
 		event->flags |= TRACE_FLAG_ASYNC;
 		event->id = trace_builder_text(builder, write_uint(text, moment->value));
+	} else if (event->type == TRACE_TYPE_FLOW) {
+		describe_flow(builder, event, moment);
 	}
 }
 
@@ -162,7 +206,7 @@ trace_burst_start(struct trace_scopes *scopes)
 		TRACE_MIN(batch->capacity - batch->count, MAX_BURST) };
 }
 
-/* A short scope takes its marks with it. Counters and async events belong to no scope. */
+/* A short scope takes its marks with it. Counters, async events and flows stay. */
 static void
 forget_short_scope(struct trace_scopes *scopes, const struct trace_open_scope *scope)
 {

@@ -11,7 +11,7 @@
 struct trace_moment {
 	int64_t ts;
 	const struct trace_label *label;
-	uint64_t value; /* the bits of a counter, or an async id */
+	uint64_t value; /* the bits of a counter, or the id of an async pair or a flow */
 	uint8_t kind;   /* enum ring_kind */
 	uint8_t type;   /* of the value: enum tracepipe_type */
 	uint16_t flags;

@@ -57,32 +57,55 @@ write_record(uint64_t what, const void *payload)
 		__atomic_store_n(&tracepipe_recording, 0, __ATOMIC_RELAXED);
 }
 
-/* The usual case of trace_rt_write: one cell, with room known, and no handler in the way. */
-__attribute__((always_inline)) static inline void
-write_cell(uint64_t what, int scopes_opened)
+/*
+ * The usual case of trace_rt_write: a timed record of one cell, or two with a number for a payload,
+ * with room known and no handler in the way. False, with nothing done, in any other case.
+ */
+__attribute__((always_inline)) static inline bool
+try_write(uint64_t what, const uint64_t *number, int scopes_opened)
 {
 	struct trace_rt_thread *thread = trace_rt_self;
 	struct ring_ends *ends = thread == NULL ? NULL : thread->main.ends;
 
 	if (__builtin_expect(
-		ends != NULL && atomic_load_explicit(&ends->busy, memory_order_relaxed) == 0, 1)) {
-		struct trace_rt_ring *ring = &thread->main;
+		ends == NULL || atomic_load_explicit(&ends->busy, memory_order_relaxed) != 0, 0))
+		return false;
+	trace_rt_enter(ends, __builtin_dwarf_cfa());
 
-		trace_rt_enter(ends, __builtin_dwarf_cfa());
-		uint64_t head = ring->head;
-		if (__builtin_expect(head < ring->limit && ring->use_counter, 1)) {
-			struct ring_cell *cell = &ring->cells[head & ring->mask];
+	struct trace_rt_ring *ring = &thread->main;
+	uint64_t head = ring->head, last = head + (number != NULL);
 
-			cell->what = what;
-			cell->ticks = ring_counter();
-			ring->open_scopes += scopes_opened;
-			trace_rt_publish(ring, ends, head + 1);
-			trace_rt_leave(ends);
-			return;
-		}
+	if (__builtin_expect(last >= ring->limit || !ring->use_counter, 0)) {
 		trace_rt_leave(ends);
+		return false;
 	}
-	write_record(what, NULL);
+
+	struct ring_cell *cell = &ring->cells[head & ring->mask];
+
+	if (number != NULL)
+		memcpy(&ring->cells[last & ring->mask], number, sizeof(*number));
+	cell->what = what;
+	cell->ticks = ring_counter();
+	ring->open_scopes += scopes_opened;
+	trace_rt_publish(ring, ends, last + 1);
+	trace_rt_leave(ends);
+	return true;
+}
+
+__attribute__((always_inline)) static inline void
+write_cell(uint64_t what, int scopes_opened)
+{
+	if (!try_write(what, NULL, scopes_opened))
+		write_record(what, NULL);
+}
+
+static void
+write_number(enum ring_kind kind, uint32_t site, enum tracepipe_type type, uint64_t number)
+{
+	uint64_t what = ring_what(kind, site, sizeof(number) | (uint64_t)type << RING_LENGTH_BITS);
+
+	if (!try_write(what, &number, 0))
+		write_record(what, &number);
 }
 
 static uint32_t
@@ -165,19 +188,31 @@ void
 tracepipe_counter(const struct tracepipe_site *site, uint32_t *id, struct tracepipe_value value)
 {
 	if (value.type != TRACEPIPE_STRING)
-		write_value(RING_COUNTER, site_id(site, id), value);
+		write_number(RING_COUNTER, site_id(site, id), value.type, value.as_uint);
 }
 
 void
 tracepipe_async_begin(const struct tracepipe_site *site, uint32_t *id, uint64_t async_id)
 {
-	write_value(RING_ASYNC_BEGIN, site_id(site, id), tracepipe_uint(async_id));
+	write_number(RING_ASYNC_BEGIN, site_id(site, id), TRACEPIPE_UINT, async_id);
 }
 
 void
 tracepipe_async_end(const struct tracepipe_site *site, uint32_t *id, uint64_t async_id)
 {
-	write_value(RING_ASYNC_END, site_id(site, id), tracepipe_uint(async_id));
+	write_number(RING_ASYNC_END, site_id(site, id), TRACEPIPE_UINT, async_id);
+}
+
+void
+tracepipe_flow_out(const struct tracepipe_site *site, uint32_t *id, uint64_t flow_id)
+{
+	write_number(RING_FLOW_OUT, site_id(site, id), TRACEPIPE_UINT, flow_id);
+}
+
+void
+tracepipe_flow_in(const struct tracepipe_site *site, uint32_t *id, uint64_t flow_id)
+{
+	write_number(RING_FLOW_IN, site_id(site, id), TRACEPIPE_UINT, flow_id);
 }
 
 void

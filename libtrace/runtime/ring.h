@@ -72,6 +72,8 @@ enum ring_kind {
 	RING_THREAD_NAME,
 	RING_STEP_BEGIN, /* struct ring_step, to the end of the name */
 	RING_STEP_END,   /* struct ring_outcome */
+	RING_FLOW_OUT,
+	RING_FLOW_IN,
 	RING_KINDS,
 };
 

@@ -52,6 +52,26 @@ scopes_with_detail(void *unused)
 }
 
 static void *
+marks(void *unused)
+{
+	for (long i = 0; i < count; i++) {
+		TRACE_MARK("out");
+		TRACE_MARK("in");
+	}
+	return unused;
+}
+
+static void *
+flows(void *unused)
+{
+	for (long i = 0; i < count; i++) {
+		TRACE_FLOW_OUT("job", i);
+		TRACE_FLOW_IN("job", i);
+	}
+	return unused;
+}
+
+static void *
 idle_in_scope(void *unused)
 {
 	TRACE_SCOPE("idle");
@@ -129,6 +149,10 @@ main(int argc, char *argv[])
 		printf("%f\n", time_threads(scopes_with_argument, 1));
 	} else if (strcmp(argv[1], "detail") == 0) {
 		printf("%f\n", time_threads(scopes_with_detail, 1));
+	} else if (strcmp(argv[1], "marks") == 0) {
+		printf("%f\n", time_threads(marks, 1));
+	} else if (strcmp(argv[1], "flows") == 0) {
+		printf("%f\n", time_threads(flows, 1));
 	} else if (strcmp(argv[1], "crowd") == 0) {
 		printf("%f\n", time_threads(plain_scopes, MAX_THREADS));
 	} else if (strcmp(argv[1], "churn") == 0) {

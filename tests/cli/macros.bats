@@ -33,6 +33,8 @@ records_everything() {
     trace-fmt --fields name,flags,thread,file,line,args t | grep -E '^(ready|queue)' | expect_lines \
         "ready important the thread $PROGRAMS/macros.c $(line_of '"ready"') -" \
         "queue - the thread $PROGRAMS/macros.c $(line_of '"queue"') {\"value\":7}"
+    trace-fmt --fields type,cat,name,id t | grep job | expect_lines \
+        'flow pool job 0xffffffffffffffff' 'flow pool job 0xffffffffffffffff'
 }
 
 line_of() {
@@ -70,7 +72,7 @@ has_probes() {
     ./macros | expect_lines 0
     readelf --notes macros | awk '$1 == "Name:" { print $2 }' | sort | uniq -c | sed 's/^ *//' |
         grep -v ' end$' | expect_lines '6 arg' '1 async_begin' '1 async_end' '5 begin' \
-        '1 counter' '1 detail' '2 mark' '1 thread_name'
+        '1 counter' '1 detail' '1 flow_in' '2 flow_out' '2 mark' '1 thread_name'
 }
 
 # bats test_tags=native

@@ -107,9 +107,9 @@ count_of() {
     build cc example "$ROOT/examples/client-server.c"
     trace-record -o t -- ./example 20 | expect_lines '20 requests found 14312 primes'
     trace-fmt --strict --fields type,name,flags t | grep -v meta | sort | uniq -c | sed 's/^ *//' | expect_lines \
-        '40 counter in flight -' '2 instant ready important' '1 slice ask -' \
+        '40 counter in flight -' '40 flow queued request -' '2 instant ready important' '1 slice ask -' \
         '20 slice count primes -' '1 slice example -' '20 slice handle -' '42 slice receive -' \
-        '20 slice request async' '40 slice send important'
+        '20 slice request async' '40 slice send important' '20 slice submit -'
 }
 
 @test "the steps of a script nest, and keep their standard output" {

@@ -24,6 +24,8 @@
 #define TRACE_ASYNC_BEGIN(...) \
 	TRACEPIPE_WITH_(async_begin, TRACEPIPE_ID_, __VA_ARGS__, .padding = 0)
 #define TRACE_ASYNC_END(...) TRACEPIPE_WITH_(async_end, TRACEPIPE_ID_, __VA_ARGS__, .padding = 0)
+#define TRACE_FLOW_OUT(...) TRACEPIPE_WITH_(flow_out, TRACEPIPE_ID_, __VA_ARGS__, .padding = 0)
+#define TRACE_FLOW_IN(...) TRACEPIPE_WITH_(flow_in, TRACEPIPE_ID_, __VA_ARGS__, .padding = 0)
 
 #define TRACE_THREAD_NAME(name) TRACEPIPE_IF_(thread_name, tracepipe_thread_name(name))
 
@@ -117,6 +119,8 @@ void tracepipe_counter(
     const struct tracepipe_site *site, uint32_t *id, struct tracepipe_value value);
 void tracepipe_async_begin(const struct tracepipe_site *site, uint32_t *id, uint64_t async_id);
 void tracepipe_async_end(const struct tracepipe_site *site, uint32_t *id, uint64_t async_id);
+void tracepipe_flow_out(const struct tracepipe_site *site, uint32_t *id, uint64_t flow_id);
+void tracepipe_flow_in(const struct tracepipe_site *site, uint32_t *id, uint64_t flow_id);
 void tracepipe_detail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void tracepipe_thread_name(const char *name);
 #pragma GCC visibility pop

@@ -30,6 +30,8 @@ TRACEPIPE_SEMAPHORE_(arg);
 TRACEPIPE_SEMAPHORE_(counter);
 TRACEPIPE_SEMAPHORE_(async_begin);
 TRACEPIPE_SEMAPHORE_(async_end);
+TRACEPIPE_SEMAPHORE_(flow_out);
+TRACEPIPE_SEMAPHORE_(flow_in);
 TRACEPIPE_SEMAPHORE_(detail);
 TRACEPIPE_SEMAPHORE_(thread_name);
 
@@ -43,6 +45,8 @@ enum {
 	TRACEPIPE_TESTED_counter = 1,
 	TRACEPIPE_TESTED_async_begin = 1,
 	TRACEPIPE_TESTED_async_end = 1,
+	TRACEPIPE_TESTED_flow_out = 1,
+	TRACEPIPE_TESTED_flow_in = 1,
 	TRACEPIPE_TESTED_detail = 1,
 	TRACEPIPE_TESTED_thread_name = 1,
 };
@@ -66,14 +70,16 @@ TRACEPIPE_DEFINE_SITE_PROBE_(mark)
 TRACEPIPE_DEFINE_VALUE_PROBE_(arg)
 TRACEPIPE_DEFINE_VALUE_PROBE_(counter)
 
-#define TRACEPIPE_DEFINE_ASYNC_PROBE_(probe) \
+#define TRACEPIPE_DEFINE_ID_PROBE_(probe) \
 	TRACEPIPE_INLINE_ void tracepipe_##probe(const struct tracepipe_site *site, \
-	    __attribute__((unused)) uint32_t *id, uint64_t async_id) \
+	    __attribute__((unused)) uint32_t *id, uint64_t event_id) \
 	{ \
-		STAP_PROBE2(tracepipe, probe, site->name, async_id); \
+		STAP_PROBE2(tracepipe, probe, site->name, event_id); \
 	}
-TRACEPIPE_DEFINE_ASYNC_PROBE_(async_begin)
-TRACEPIPE_DEFINE_ASYNC_PROBE_(async_end)
+TRACEPIPE_DEFINE_ID_PROBE_(async_begin)
+TRACEPIPE_DEFINE_ID_PROBE_(async_end)
+TRACEPIPE_DEFINE_ID_PROBE_(flow_out)
+TRACEPIPE_DEFINE_ID_PROBE_(flow_in)
 
 TRACEPIPE_INLINE_ void
 tracepipe_end(int important)

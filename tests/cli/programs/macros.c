@@ -45,6 +45,9 @@ main(void)
 	TRACE_COUNTER("queue", evaluate(7));
 	TRACE_ASYNC_BEGIN("request", 9);
 	TRACE_ASYNC_END("request", 9);
+	TRACE_FLOW_OUT("job", UINT64_MAX, .cat = "pool");
+	TRACE_FLOW_OUT("verbose flow", path, .level = 2);
+	TRACE_FLOW_IN("job", UINT64_MAX, .cat = "pool");
 	TRACE_END(.important = 1);
 	printf("%d\n", evaluated);
 	return 0;
