@@ -11,8 +11,10 @@ endif
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wundef -Wvla -Wwrite-strings -Wpointer-arith
+# libtracecmd is loaded on first use, so the build needs only its headers.
+TRACECMD_CPPFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I libtracecmd 2>/dev/null))
 PROJECT_CPPFLAGS = -D_GNU_SOURCE -DTRACEPIPE_VERSION='"$(VERSION)"' \
-	-Ilibtrace/include -iquote libtrace -iquote cmd
+	-Ilibtrace/include -iquote libtrace -iquote cmd $(TRACECMD_CPPFLAGS)
 PROJECT_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(SANITIZE)
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
 LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
@@ -97,10 +99,10 @@ clean:
 # Debian's packages: to build, to test and lint, and to benchmark.
 BUILD_PACKAGES = gcc g++ make dpkg-dev pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
 	libelf-dev libdw-dev libiberty-dev libsqlite3-dev libbz2-dev liblzma-dev systemtap-sdt-dev \
-	libarchive-dev nettle-dev
+	libarchive-dev nettle-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
 TEST_PACKAGES = check gcovr linux-perf bats jq zstd xz-utils bzip2 zip yajl-tools time bsdutils procps sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
-	chromium nodejs eslint node-typescript golang-go cmake ninja-build
+	chromium nodejs eslint node-typescript golang-go trace-cmd cmake ninja-build
 BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

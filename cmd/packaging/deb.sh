@@ -7,7 +7,7 @@ tree=$(realpath "$1") version=$2 output=$3
 doc=$tree/usr/share/doc/tracepipe
 maintainer=${DEB_MAINTAINER:-'The tracepipe authors <tracepipe@example.org>'}
 # The tools load these on first use, so dpkg-shlibdeps does not see them.
-loaded_libraries=libarchive13
+loaded_libraries='libarchive13, libtracecmd1'
 
 write_documents() {
     cp LICENSE "$doc/copyright"

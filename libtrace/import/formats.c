@@ -4,6 +4,8 @@
 #include "import/bpftrace.h"
 #include "import/chrome/chrome.h"
 #include "import/folded.h"
+#include "import/ftrace/atrace.h"
+#include "import/ftrace/dat.h"
 #include "import/ftrace/ftrace.h"
 #include "import/ftrace/systrace.h"
 #include "import/ninja/ninja.h"
@@ -24,6 +26,8 @@ static const struct trace_format formats[] = {
 	{ "stream", trace_stream_recognise, trace_stream_read, NULL },
 	{ "statistics", trace_statistics_recognise, trace_statistics_read, NULL },
 	{ "perf-data", trace_perf_data_recognise, trace_perf_data_read, NULL },
+	{ "trace-dat", trace_dat_recognise, trace_dat_read, NULL },
+	{ "atrace", trace_atrace_recognise, trace_atrace_read, NULL },
 	{ "pprof", trace_pprof_recognise, trace_pprof_read, NULL },
 	{ "perfetto", trace_perfetto_recognise, trace_perfetto_read, NULL },
 	{ "systrace", trace_systrace_recognise, trace_systrace_read, NULL },

@@ -226,3 +226,93 @@ END
     echo '  sh-1 [000] 1.000001: task_rename: oldcomm=sh newcomm=web oom_score_adj=0' >in
     show thread,name in | expect_lines 'instant web task_rename'
 }
+
+@test "under tracing_thresh, each exit is a call around the deeper ones before it" {
+    cat >in <<'END'
+ 0) ! 100.000 us  |      } /* inner */
+ 0) ! 150.000 us  |      } /* second [ext4] */
+ 0) ! 400.000 us  |  } /* outer = 0x0 */
+ 0) ! 200.000 us  |  } /* next ret=-2 */
+END
+    only slice ts,dur,stack --strict in |
+        expect_lines '0 100000 outer;inner' '100000 150000 outer;second [ext4]' '0 400000 outer' '400000 200000 next'
+    printf '    1.%s |   0) ! %s us  |  %s */\n' 000100 '100.400' '  } /* inner' 000101 '100.900' '} /* outer' >timed
+    only slice ts,dur,stack timed | expect_lines '999999600 100400 outer;inner' '999999600 100900 outer'
+}
+
+@test "function_graph without its CPU column, with each of the others" {
+    local columns
+    for columns in '' '    2.000000 |  ' '        0 us |  ' '    cat-10     | ' '    2.000000 |      cat-10     |  d..1. | '; do
+        printf "$columns%s\n" '              |  outer() {' '  0.300 us    |    a();' '+ 12.500 us   |  }' >in
+        only slice dur,stack,cpu --strict in | expect_lines '300 outer;a -' '12500 outer -'
+    done
+}
+
+@test "events inside function_graph are events, and markers do not end its calls" {
+    sed 's/^\(.\)/    2.00000\1 |   0)    cat-10     | /' >in <<'END'
+0              |  write() {
+1              |    /* B|10|step */
+2              |    /* irq_handler_entry: irq=7 name=eth0 */
+3  3.000 us    |  }
+4              |  /* sched_switch: prev_comm=cat prev_pid=10 prev_prio=120 prev_state=S ==> next_comm=sh next_pid=11 next_prio=120 */
+5              |  /* sched_waking: comm=cat pid=10 prio=120 target_cpu=000 */
+6              |  /* sched_switch: prev_comm=sh prev_pid=11 prev_prio=120 prev_state=S ==> next_comm=cat next_pid=10 next_prio=120 */
+7              |  write() {
+8              |    /* E|10 */
+9  2.000 us    |  }
+END
+    only slice dur,flags,name in | expect_lines '3000 - write' '7000 async step' '2000 - write'
+    only instant name,args in | expect_lines 'irq_handler_entry {"irq":7,"name":"eth0"}'
+    only state tid,dur,name in | matches -x $'10\t1000\tsleeping'
+    printf '  cat-10 [000] 2.00000%s\n' '0: funcgraph_entry: | write() {' '1: print: tracing_mark_write: B|10|step' \
+        '2: funcgraph_exit: 2.000 us | }' '3: funcgraph_entry: | write() {' '4: print: tracing_mark_write: E|10' \
+        '5: funcgraph_exit: 2.000 us | }' >report
+    only slice dur,flags,name --strict report | expect_lines '2000 - write' '3000 async step' '2000 - write'
+}
+
+@test "a marker's function may have an offset, an address, a suffix or no name" {
+    local writer
+    for writer in tracing_mark_write{+0x8b/0x1a0,' <ffffffff8115a0ab>',+0x8b/0x1a0' <ffffffff8115a0ab>',.llvm.123} \
+        'print: tracing_mark_write+0x8b' 0xffffffff8115a0ab; do
+        printf "  app-6 [000] 1.%s: $writer: %s\n" 1 'B|6|step' 2 'E|6' >in
+        only slice dur,name in | expect_lines '100000000 step'
+    done
+    echo '  app-6 [000] 1.1: ext4_read+0x4/0x10 [ext4] <-vfs_read+0x8/0x20' >in
+    only instant name,args in | expect_lines 'ext4_read {"text":"<-vfs_read+0x8/0x20"}'
+}
+
+# end_states 'NAME STATE'...: the states that trace-cmd's short form gives those threads' switches.
+end_states() {
+    local task tid=10
+    for task; do
+        printf '  x-0 [000] 1.%d1: sched_switch: swapper/0:0 [120] R ==> %s:%d [120]\n' $((++tid)) "${task% *}" $tid
+        printf '  x-0 [000] 1.%d2: sched_switch: %s:%d [120] %s ==> swapper/0:0 [120]\n' $tid "${task% *}" $tid "${task#* }"
+    done | only sched args.end_state | xargs
+}
+
+@test "trace-cmd's older letters become the kernel's, and its newer ones stay" {
+    end_states 'cpuhp/1 x' 'sh x' 'kworker/0:1 W' 'sh X' 'thread Z' | expect_lines 'P x I Z X'
+    end_states 'kworker/0:1 I' 'cpuhp/1 P' 'sh Z' 'thread X' | expect_lines 'I P Z X'
+}
+
+@test "atrace -z gives its text, also through adb's terminal" {
+    "$TRACEPIPE_BUILD/tests/generate-ftrace" 10000 >in
+    # A zlib stream, which node writes and gzip does not.
+    { printf 'capturing trace... done\nTRACE:\n' &&
+        node -e 'process.stdout.write(zlib.deflateSync(fs.readFileSync("in")))'; } >in.ctrace
+    show ts,dur,tid,name -q in.ctrace | expect_same show ts,dur,tid,name -q in
+    LC_ALL=C sed -z 's/\n/\r\n/g' in.ctrace | show ts,dur,tid,name -q | expect_same show ts,dur,tid,name -q in
+    run -3 trace-stat <(head -c -100 in.ctrace)
+    expect_in "$output" 'the compressed data is cut short'
+}
+
+@test "an older systrace page holds its text in a JavaScript string" {
+    {
+        printf '<!DOCTYPE HTML>\n<title>Android System Trace</title>\n  <script>\n  var linuxPerfData = "\\\n'
+        sed 's/$/\\n\\/' "$DATA/handoff.ftrace"
+    } >cut.html
+    printf '%s\n' '  dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\n";' '  </script>' | cat cut.html - >page.html
+    trace-fmt -q page.html | expect_same trace-fmt -q "$DATA/handoff.ftrace"
+    run -3 trace-fmt cut.html
+    expect_in "$output" 'never closed'
+}

@@ -31,6 +31,17 @@ trace_scan_char(struct trace_str *rest, char c)
 	return true;
 }
 
+/* Takes text from the end instead. */
+static inline bool
+trace_scan_suffix(struct trace_str *rest, struct trace_str text)
+{
+	if (rest->len < text.len ||
+	    !trace_str_equal(trace_str_after(*rest, rest->len - text.len), text))
+		return false;
+	rest->len -= text.len;
+	return true;
+}
+
 /* Each byte of a word, which is read with its first byte lowest. */
 #define TRACE_EACH_BYTE(c) (0x0101010101010101U * (uint8_t)(c))
 

@@ -63,6 +63,22 @@ parse_kernel_switch(struct trace_str rest, struct trace_switch_text *parsed)
 		&change->next_tid, &change->next_priority);
 }
 
+/*
+ * Until 2023 trace-cmd printed the letters of Linux 3, whatever the kernel. Since Linux 4.14 its W
+ * means idle, and its x, which was dead, means parked. Only the kernel's own threads for one CPU,
+ * such as "cpuhp/1", are ever parked, so any other x is from an older kernel.
+ */
+static trace_task_state
+state_of_short_letters(trace_task_state letters, struct trace_str name)
+{
+	if (letters == 'W')
+		return 'I';
+	if (letters == 'x' && memchr(name.bytes, '/', name.len) != NULL &&
+	    !trace_str_starts_with(name, TRACE_STR("kworker/")))
+		return 'P';
+	return letters;
+}
+
 static bool
 parse_short_switch(struct trace_str rest, struct trace_switch_text *parsed)
 {
@@ -72,10 +88,8 @@ parse_short_switch(struct trace_str rest, struct trace_switch_text *parsed)
 	if (!take_short_task(&rest, &parsed->prev_name, &change->prev_tid, &priority) ||
 	    !trace_scan_char(&rest, ' '))
 		return false;
-	change->prev_state = take_state(&rest);
-	/* trace-cmd keeps an old kernel's letter for the bit that now means an idle worker. */
-	if (change->prev_state == 'W')
-		change->prev_state = 'I';
+	parsed->short_letters = take_state(&rest);
+	change->prev_state = state_of_short_letters(parsed->short_letters, parsed->prev_name);
 	return trace_scan_text(&rest, TRACE_STR(" ==> ")) &&
 	    take_short_task(&rest, &parsed->next_name, &change->next_tid, &change->next_priority);
 }
@@ -83,6 +97,7 @@ parse_short_switch(struct trace_str rest, struct trace_switch_text *parsed)
 __attribute__((flatten)) bool
 trace_parse_switch(struct trace_str payload, struct trace_switch_text *parsed)
 {
+	parsed->short_letters = 0;
 	if (trace_scan_text(&payload, TRACE_STR("prev_comm=")))
 		return parse_kernel_switch(payload, parsed);
 	return parse_short_switch(payload, parsed);

@@ -11,6 +11,8 @@
 struct trace_switch_text {
 	struct trace_switch change;
 	struct trace_str prev_name, next_name;
+	trace_task_state
+	    short_letters; /* the state as trace-cmd's form shows it; 0 in the kernel's */
 };
 
 /* Each is false for a payload in no known form. */

@@ -27,9 +27,10 @@ name_thread(struct trace_sightings *sightings, int32_t tid, struct trace_str nam
 }
 
 static bool
-add_switch(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
+add_switch(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {
+	struct trace_sightings *sightings = &events->sightings;
 	struct trace_switch_text parsed;
 
 	if (!trace_parse_switch(line->payload, &parsed))
@@ -39,6 +40,10 @@ add_switch(struct trace_sightings *sightings, const struct trace_ftrace_line *li
 	name_thread(sightings, parsed.change.prev_tid, parsed.prev_name);
 	name_thread(sightings, parsed.change.next_tid, parsed.next_name);
 	trace_builder_switch(builder, line->ts, line->cpu, parsed.change);
+	if (parsed.short_letters == 'X' || parsed.short_letters == 'Z')
+		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_DEAD_STATE, 0, builder);
+	else if (parsed.short_letters == 'I' || parsed.short_letters == 'P')
+		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_SAW_LETTERS, 0, builder);
 	return true;
 }
 
@@ -51,7 +56,8 @@ add_waking(struct trace_sightings *sightings, const struct trace_ftrace_line *li
 
 	if (!trace_parse_waking(line->payload, &waking.tid, &name))
 		return false;
-	sight(sightings, line, line->pid);
+	if (line->tid != TRACE_TID_UNKNOWN)
+		sight(sightings, line, line->pid);
 	name_thread(sightings, waking.tid, name);
 	trace_builder_waking(builder, line->ts, line->cpu, waking);
 	return true;
@@ -77,6 +83,8 @@ add_marker(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
 	    is_own || marker.pid <= 0
 		? trace_sighting_track(&events->sightings, sighting, builder, -1)
 		: trace_builder_thread(builder, marker.pid, line->tid, -1));
+	if (marker.kind == 'B' || marker.kind == 'E')
+		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_MARKER, line->tid, builder);
 	events->ends_in_text = marker.kind == 0;
 }
 
@@ -212,6 +220,15 @@ add_instant(struct trace_ftrace_events *events, const struct trace_ftrace_line *
 		sight_fields(sightings, line, "pid", "newcomm", false);
 }
 
+static struct trace_graph_step *
+add_step(struct trace_ftrace_events *events, const struct trace_graph_line *call,
+    struct trace_builder *builder)
+{
+	if (events->steps.count == 0)
+		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_SAW_CALL, 0, builder);
+	return trace_graph_add_step(&events->steps, call, &events->sightings, builder);
+}
+
 static bool
 add_call(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
@@ -220,22 +237,41 @@ add_call(struct trace_ftrace_events *events, const struct trace_ftrace_line *lin
 
 	if (!trace_graph_parse_event(line, &call))
 		return false;
-	trace_graph_add_step(&events->steps, &call, &events->sightings, builder);
+	add_step(events, &call, builder);
 	return true;
 }
 
-/* Finds the text of a marker. Old kernels show no name for the function that wrote it. */
+/*
+ * Whether the kernel function is the one behind trace_marker. A compiler may add to its name, as in
+ * "tracing_mark_write.llvm.12". Old kernels show "0", and without kallsyms there is only an
+ * address.
+ */
+static bool
+writes_markers(struct trace_str function)
+{
+	if (trace_scan_text(&function, TRACE_STR("tracing_mark_write")))
+		return function.len == 0 || function.bytes[0] == '.';
+	return trace_str_is(function, "0") || trace_str_starts_with(function, TRACE_STR("0x"));
+}
+
+/* Finds the text of a marker. The kernel starts it with that function, and trace-cmd with "print:".
+ */
 static bool
 is_marker(const struct trace_ftrace_line *line, struct trace_str *text)
 {
 	*text = line->payload;
-	if (trace_str_is(line->name, "print")) {
-		struct trace_str writer = trace_scan_word(text);
+	if (trace_str_is(line->name, "print"))
+		return writes_markers(trace_ftrace_scan_event_name(text));
+	/* The function tracer too shows an address for a name that it lacks, and then " <-caller".
+	 */
+	return writes_markers(line->name) && !trace_str_starts_with(*text, TRACE_STR("<-"));
+}
 
-		trace_scan_spaces(text);
-		return trace_str_is(writer, "tracing_mark_write:") || trace_str_is(writer, "0:");
-	}
-	return trace_str_is(line->name, "tracing_mark_write") || trace_str_is(line->name, "0");
+static bool
+is_waking(struct trace_str name)
+{
+	return trace_str_is(name, "sched_waking") || trace_str_is(name, "sched_wakeup") ||
+	    trace_str_is(name, "sched_wakeup_new");
 }
 
 __attribute__((flatten)) bool
@@ -246,9 +282,8 @@ trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ft
 
 	events->ends_in_text = false;
 	if (trace_str_is(name, "sched_switch"))
-		return add_switch(&events->sightings, line, builder);
-	if (trace_str_is(name, "sched_waking") || trace_str_is(name, "sched_wakeup") ||
-	    trace_str_is(name, "sched_wakeup_new"))
+		return add_switch(events, line, builder);
+	if (is_waking(name))
 		return add_waking(&events->sightings, line, builder);
 	if (trace_str_is(name, "funcgraph_entry") || trace_str_is(name, "funcgraph_exit"))
 		return add_call(events, line, builder);
@@ -259,4 +294,43 @@ trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ft
 		events->ends_in_text = true;
 	}
 	return true;
+}
+
+/* Reads a comment that has the form "EVENT: KEY=VALUE ...". Any other is a marker or a message. */
+static bool
+parse_commented_event(const struct trace_graph_line *comment, struct trace_ftrace_line *line)
+{
+	*line = (struct trace_ftrace_line){ .comm = comment->comm,
+		.payload = comment->name,
+		.tid = comment->tid,
+		.cpu = comment->cpu,
+		.ts = comment->ts };
+	line->name = trace_ftrace_scan_name(&line->payload);
+	return line->name.len > 0 && trace_scan_text(&line->payload, TRACE_STR(": ")) &&
+	    fields_of(line->payload).next_key.bytes != NULL;
+}
+
+void
+trace_ftrace_add_graph_line(struct trace_ftrace_events *events, const struct trace_graph_line *call,
+    struct trace_builder *builder)
+{
+	struct trace_ftrace_line line;
+	bool is_event = call->kind == TRACE_GRAPH_COMMENT && parse_commented_event(call, &line);
+
+	events->ends_in_text = call->kind == TRACE_GRAPH_COMMENT;
+	/* Without true times, the scheduler's events would give states of invented lengths. */
+	if (is_event && call->ts != TRACE_NONE &&
+	    (trace_str_is(line.name, "sched_switch")
+		    ? add_switch(events, &line, builder)
+		    : is_waking(line.name) && add_waking(&events->sightings, &line, builder)))
+		return;
+
+	struct trace_graph_step *step = add_step(events, call, builder);
+
+	if (is_event) {
+		const struct trace_ftrace_instant *instant = instant_of(events, &line, builder);
+
+		step->label = instant->label;
+		step->args = instant->args;
+	}
 }

@@ -36,7 +36,8 @@ struct trace_ftrace {
 	struct trace_graph graph;
 	struct cpu_times last_times;
 	int64_t first_ts;
-	bool has_events, ends_in_text;
+	struct trace_ftrace_history history;
+	bool has_events, ends_in_text, is_converted;
 	struct chunk_state piece; /* for text inside another format */
 };
 
@@ -145,10 +146,8 @@ parse_line(struct trace_chunk *chunk, struct trace_str text)
 			trace_chunk_damage(chunk, TRACE_COUNT_INVALID_LINES, chunk->lines,
 			    "cut or unknown form of %.*s; skipped", TRACE_STR_PRINT(line.name));
 	} else if (trace_graph_parse_line(text, &call)) {
-		note_event(state, call.cpu, call.ts);
-		trace_graph_add_step(
-		    &state->events.steps, &call, &state->events.sightings, &chunk->builder);
-		state->events.ends_in_text = call.kind == TRACE_GRAPH_COMMENT;
+		note_event(state, TRACE_MAX(call.cpu, 0), call.ts);
+		trace_ftrace_add_graph_line(&state->events, &call, &chunk->builder);
 	} else if (parse_remark(chunk, trace_str_trim(text))) {
 		return;
 	} else if (text.bytes + text.len == chunk->text.bytes + chunk->text.len) {
@@ -205,6 +204,7 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 	struct trace_ftrace *reader = context;
 	struct chunk_state *state = chunk->state;
 
+	chunk->is_stalled &= !reader->is_converted;
 	for (size_t i = 0; i < state->lines_above.count; i++) {
 		uint64_t place = state->lines_above.items[i];
 		/* If nothing below a header can be read, that is no log: it was the trace. */
@@ -219,6 +219,7 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 		reader->has_events = true;
 		reader->ends_in_text = state->events.ends_in_text;
 	}
+	trace_ftrace_revise(&reader->history, &state->events.doubts, &chunk->builder);
 	add_gaps(reader, state, &chunk->builder);
 	trace_ftrace_threads_settle(&reader->threads, &state->events.sightings, &chunk->builder);
 	if (chunk->is_last || chunk->is_stalled)
@@ -251,6 +252,7 @@ free_state(void *pointer)
 
 	trace_sightings_free(&state->events.sightings);
 	free(state->events.steps.items);
+	free(state->events.doubts.items);
 	free(state->last_times.items);
 	free(state->losses.items);
 	free(state->lines_above.items);
@@ -284,14 +286,36 @@ trace_ftrace_free(struct trace_ftrace *reader)
 	free(reader);
 }
 
-int
-trace_ftrace_read(struct trace_import *import)
+static int
+read_text(struct trace_import *import, bool is_converted)
 {
 	struct trace_ftrace *reader = trace_ftrace_new(NULL);
+
+	reader->is_converted = is_converted;
+
 	int status = trace_chunks_read(import, &format, reader);
 
 	trace_ftrace_free(reader);
 	return status;
+}
+
+int
+trace_ftrace_read(struct trace_import *import)
+{
+	return read_text(import, false);
+}
+
+int
+trace_ftrace_read_converted(struct trace_import *import)
+{
+	return read_text(import, true);
+}
+
+void
+trace_ftrace_parse_nothing(const void *context, struct trace_chunk *chunk)
+{
+	(void)context;
+	(void)chunk;
 }
 
 void

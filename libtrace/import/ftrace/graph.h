@@ -2,6 +2,9 @@
  * Lays function_graph's calls out in time. Their durations are exact, but their times are whole
  * microseconds or absent, and their tasks may be shown only at switches. So each call is put as
  * early as its time, the calls before it and the calls within it allow.
+ *
+ * Under tracing_thresh the kernel writes only the exits of slow calls, callees first. Such an exit
+ * makes a whole slice, which is laid around the more deeply indented calls just before it.
  */
 #ifndef TRACE_IMPORT_FTRACE_GRAPH_H
 #define TRACE_IMPORT_FTRACE_GRAPH_H
@@ -16,8 +19,9 @@ struct trace_graph_step {
 	int32_t cpu, tid, prev_tid;
 	uint32_t indent;
 	int64_t ts, dur;
-	const struct trace_label *label;
-	struct trace_graph_task *task; /* set by the layout */
+	const struct trace_label *label; /* NULL for an exit that names no function */
+	const struct trace_text *args;   /* of a comment */
+	struct trace_graph_task *task;   /* set by the layout */
 };
 
 struct trace_graph_steps {
@@ -29,11 +33,13 @@ struct trace_graph_steps {
 struct trace_graph {
 	struct trace_map by_tid, by_cpu;
 	TRACE_ARRAY(struct trace_graph_task *) tasks;
-	uint64_t round; /* counts the chunks */
+	uint64_t round;  /* counts the chunks */
+	bool hides_cpus; /* its calls show no CPU, though its switches do */
 };
 
-void trace_graph_add_step(struct trace_graph_steps *, const struct trace_graph_line *,
-    struct trace_sightings *, struct trace_builder *);
+/* Gives the step, which lasts until the next is added; NULL for a line that needs none. */
+struct trace_graph_step *trace_graph_add_step(struct trace_graph_steps *,
+    const struct trace_graph_line *, struct trace_sightings *, struct trace_builder *);
 
 /* Adds the events of the next chunk's steps to that chunk, counts its repairs, and empties steps.
  */

@@ -79,6 +79,26 @@ parse_call(struct trace_str body, struct trace_graph_line *line)
 	return open > 0 && brace != semicolon;
 }
 
+/* After the brace may come a comment: the function, its result as "= 0" or "ret=0", or both. */
+static void
+parse_exit(struct trace_str rest, struct trace_graph_line *line)
+{
+	line->kind = TRACE_GRAPH_EXIT;
+	if (!trace_scan_text(&rest, TRACE_STR(" /* ")))
+		return;
+
+	struct trace_str name = trace_ftrace_scan_name(&rest);
+
+	if (name.len == 0 || !trace_scan_char(&rest, ' '))
+		return;
+	if (trace_str_starts_with(
+		rest, TRACE_STR("["))) { /* its module, which an entry shows too */
+		trace_scan_word(&rest);
+		name = trace_str_between(name.bytes, rest.bytes);
+	}
+	line->name = name;
+}
+
 static bool
 parse_body(struct trace_str body, struct trace_graph_line *line)
 {
@@ -88,7 +108,7 @@ parse_body(struct trace_str body, struct trace_graph_line *line)
 	line->indent = (uint32_t)(width - body.len);
 	body = trace_str_trim(body);
 	if (trace_scan_char(&body, '}')) {
-		line->kind = TRACE_GRAPH_EXIT;
+		parse_exit(body, line);
 		return true;
 	}
 	if (trace_scan_text(&body, TRACE_STR("/*")))
@@ -130,25 +150,6 @@ parse_switch(struct trace_str text, struct trace_graph_line *line)
 		&line->comm, &line->tid);
 }
 
-/* "SECONDS |" and "MICROSECONDS us |", which count from the start of the trace. */
-static void
-scan_times(struct trace_str *rest, int64_t *ts)
-{
-	struct trace_str column, after;
-	int64_t time;
-
-	while (peek_column(*rest, &column, &after)) {
-		struct trace_str number = column;
-		bool is_absolute = trace_scan_decimal(&number, 9, &time) && number.len == 0;
-
-		if (!is_absolute && !parse_duration(column, &time))
-			return;
-		if (*ts == TRACE_NONE)
-			*ts = time;
-		*rest = after;
-	}
-}
-
 /* Takes "CPU)". */
 static bool
 scan_cpu(struct trace_str *rest, int32_t *cpu)
@@ -163,6 +164,51 @@ scan_cpu(struct trace_str *rest, int32_t *cpu)
 	return true;
 }
 
+/* Whether text starts with the CPU or another column, and not with a line's body. */
+static bool
+precedes_columns(struct trace_str text)
+{
+	struct trace_str column, after;
+
+	return peek_column(text, &column, &after) ? !trace_str_starts_with(column, TRACE_STR("/*"))
+						  : scan_cpu(&text, &(int32_t){ 0 });
+}
+
+/* "SECONDS |" and "MICROSECONDS us |", which count from the start of the trace. */
+static void
+scan_times(struct trace_str *rest, int64_t *ts)
+{
+	struct trace_str column, after;
+	int64_t time;
+
+	while (peek_column(*rest, &column, &after)) {
+		struct trace_str number = column;
+		bool is_absolute = trace_scan_decimal(&number, 9, &time) && number.len == 0;
+
+		if (!is_absolute && !(parse_duration(column, &time) && precedes_columns(after)))
+			return;
+		if (*ts == TRACE_NONE)
+			*ts = time;
+		*rest = after;
+	}
+}
+
+/* With the option nofuncgraph-cpu less marks a line as the tracer's, so more of it must fit. */
+static bool
+parse_without_cpu(struct trace_str text, struct trace_graph_line *line)
+{
+	struct trace_str column, rest;
+
+	line->cpu = -1;
+	if (!peek_column(text, &column, &rest) || !parse_columns(text, line))
+		return false;
+	if (line->kind != TRACE_GRAPH_ENTRY && line->kind != TRACE_GRAPH_LEAF)
+		return line->kind != TRACE_GRAPH_EXIT || line->dur != TRACE_NONE || line->tid >= 0;
+	rest = line->name;
+	return trace_ftrace_scan_name(&rest).len > 0 &&
+	    (rest.len == 0 || trace_str_starts_with(rest, TRACE_STR(" [")));
+}
+
 __attribute__((flatten)) bool
 trace_graph_parse_line(struct trace_str text, struct trace_graph_line *line)
 {
@@ -170,7 +216,7 @@ trace_graph_parse_line(struct trace_str text, struct trace_graph_line *line)
 	if (!scan_cpu(&text, &line->cpu)) {
 		scan_times(&text, &line->ts);
 		if (!scan_cpu(&text, &line->cpu))
-			return false;
+			return parse_without_cpu(text, line);
 	}
 	return parse_columns(text, line) || parse_switch(text, line);
 }

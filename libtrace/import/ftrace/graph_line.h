@@ -13,15 +13,15 @@ enum trace_graph_kind {
 	TRACE_GRAPH_DECORATION
 };
 
-/* Its spans lie in the text that was parsed. Most columns are options of the tracer. */
+/* Its strings lie in the text that was parsed. Most columns are options of the tracer. */
 struct trace_graph_line {
 	enum trace_graph_kind kind;
-	int32_t cpu;
+	int32_t cpu;           /* -1 if not shown */
 	int32_t tid, prev_tid; /* -1 if not shown; prev_tid is a switch's alone */
 	struct trace_str comm, prev_comm;
 	int64_t ts, dur; /* TRACE_NONE if not shown */
 	uint32_t indent;
-	struct trace_str name; /* of a function, or the text of a comment */
+	struct trace_str name; /* of a function, or the text of a comment; absent on most exits */
 };
 
 /* Reads a whole line as the kernel writes it. */

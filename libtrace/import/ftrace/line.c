@@ -118,6 +118,37 @@ comm_in(struct trace_str prefix)
 	return prefix;
 }
 
+/* Takes " [module]" or " <address>", if that is what follows. */
+static void
+skip_bracketed(struct trace_str *rest, struct trace_str opening, char closing)
+{
+	struct trace_str ahead = *rest;
+
+	if (trace_scan_text(&ahead, opening) && trace_ftrace_scan_name(&ahead).len > 0 &&
+	    trace_scan_char(&ahead, closing))
+		*rest = ahead;
+}
+
+struct trace_str
+trace_ftrace_scan_event_name(struct trace_str *rest)
+{
+	struct trace_str name = trace_ftrace_scan_name(rest);
+
+	if (name.len > 0 && !trace_scan_char(rest, ':')) {
+		/* "+0x8b/0x1a0" */
+		if (trace_scan_text(rest, TRACE_STR("+0x"))) {
+			trace_ftrace_scan_name(rest);
+			trace_scan_char(rest, '/');
+			trace_ftrace_scan_name(rest);
+		}
+		skip_bracketed(rest, TRACE_STR(" ["), ']');
+		skip_bracketed(rest, TRACE_STR(" <"), '>');
+		trace_scan_char(rest, ':');
+	}
+	skip_gap(rest);
+	return name;
+}
+
 static void
 split_event(struct trace_str rest, struct trace_ftrace_line *line)
 {
@@ -127,13 +158,11 @@ split_event(struct trace_str rest, struct trace_ftrace_line *line)
 		trace_scan_word(&rest);
 		trace_scan_spaces(&rest);
 	}
-	line->name = trace_ftrace_scan_name(&rest);
+	line->name = trace_ftrace_scan_event_name(&rest);
 	if (line->name.len == 0) { /* such as "<stack trace>" */
 		line->name = rest;
 		rest = trace_str_after(rest, rest.len);
 	}
-	trace_scan_char(&rest, ':');
-	skip_gap(&rest);
 	line->payload = rest;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/codec.h"
 #include "base/limits.h"
-#include "base/spill_file.h"
+#include "import/common/seekable.h"
 #include "import/perf/backlog.h"
 #include "import/perf/header.h"
 #include "import/perf/perf.h"
@@ -314,27 +314,9 @@ read_file(struct reader *reader, int fd)
 }
 
 static int
-copy_source(struct trace_import *import, struct trace_spill_file *copy)
+read_file_form(void *reader, int fd)
 {
-	for (struct trace_str bytes;; trace_source_skip(import->source, bytes.len)) {
-		if (trace_source_peek(import->source, BLOCK_BYTES, &bytes) < 0)
-			return -1;
-		if (bytes.len == 0)
-			return 0;
-		if (trace_spill_append(copy, bytes.bytes, bytes.len, import->diag) < 0)
-			return -1;
-	}
-}
-
-/* The file form ends in what is needed first, so from a pipe it goes through a file. */
-static int
-read_copy(struct reader *reader)
-{
-	struct trace_spill_file copy = { 0 };
-	int status = copy_source(reader->import, &copy) < 0 ? -1 : read_file(reader, copy.fd);
-
-	trace_spill_close(&copy);
-	return status;
+	return read_file(reader, fd);
 }
 
 static int
@@ -351,10 +333,10 @@ read_either_form(struct reader *reader)
 		    import->name);
 
 	struct trace_cursor size = trace_cursor_of(trace_str_after(head, strlen("PERFILE2")));
-	int fd = trace_source_seekable_fd(import->source);
 
+	/* The file form ends in what is needed first, so from a pipe it goes through a file. */
 	if (trace_perf_u64(&size) != PIPE_HEADER_BYTES)
-		return fd >= 0 ? read_file(reader, fd) : read_copy(reader);
+		return trace_import_as_file(import, read_file_form, reader);
 	trace_source_skip(import->source, PIPE_HEADER_BYTES);
 	reader->extent = (struct trace_perf_extent){ PIPE_HEADER_BYTES, UINT64_MAX, false };
 	return read_records(reader, import->source);

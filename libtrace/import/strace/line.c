@@ -8,16 +8,6 @@ enum { LEAST_EPOCH_SECONDS = 100000000, MAX_COLUMN_BYTES = 64 };
 
 #define NS_PER_SECOND INT64_C(1000000000)
 
-static bool
-take_suffix(struct trace_str *text, struct trace_str suffix)
-{
-	if (text->len < suffix.len ||
-	    memcmp(text->bytes + text->len - suffix.len, suffix.bytes, suffix.len) != 0)
-		return false;
-	text->len -= suffix.len;
-	return true;
-}
-
 /* "123 ", or "[pid   123] " on standard error. -Y adds "<comm>" to the number. */
 static void
 scan_tid(struct trace_str *rest, struct strace_line *line)
@@ -106,7 +96,8 @@ scan_start(struct trace_str *rest, struct strace_line *line)
 		    ? STRACE_RESUMED
 		    : STRACE_NO_START;
 	}
-	if (trace_scan_text(rest, TRACE_STR("--- ")) && take_suffix(rest, TRACE_STR(" ---"))) {
+	if (trace_scan_text(rest, TRACE_STR("--- ")) &&
+	    trace_scan_suffix(rest, TRACE_STR(" ---"))) {
 		bool is_stop = trace_str_starts_with(*rest, TRACE_STR("stopped by SIG"));
 
 		line->name = is_stop ? *rest : trace_scan_word(rest);
@@ -115,7 +106,8 @@ scan_start(struct trace_str *rest, struct strace_line *line)
 		    ? STRACE_SIGNAL
 		    : STRACE_NO_START;
 	}
-	if (trace_scan_text(rest, TRACE_STR("+++ ")) && take_suffix(rest, TRACE_STR(" +++"))) {
+	if (trace_scan_text(rest, TRACE_STR("+++ ")) &&
+	    trace_scan_suffix(rest, TRACE_STR(" +++"))) {
 		line->name = *rest;
 		return STRACE_EXIT;
 	}
@@ -188,11 +180,11 @@ take_end(struct trace_str *text, struct strace_line *line)
 {
 	struct trace_str rest = *text;
 
-	if (take_suffix(&rest, TRACE_STR(" ...>"))) {
+	if (trace_scan_suffix(&rest, TRACE_STR(" ...>"))) {
 		const char *open = memrchr(rest.bytes, '<', rest.len);
 		/* Besides "<unfinished ...>", an execve in a thread shows "<pid changed to 7 ...>".
 		 */
-		bool is_detached = take_suffix(&rest, TRACE_STR("<detached"));
+		bool is_detached = trace_scan_suffix(&rest, TRACE_STR("<detached"));
 
 		if (open == NULL)
 			return STRACE_NO_END;
@@ -207,7 +199,7 @@ take_end(struct trace_str *text, struct strace_line *line)
 		return STRACE_NO_END;
 	}
 	/* A call that was killed says "<unfinished ...>) = ?". */
-	take_suffix(&rest, TRACE_STR(" <unfinished ...>"));
+	trace_scan_suffix(&rest, TRACE_STR(" <unfinished ...>"));
 	*text = rest;
 	return STRACE_RESULT;
 }
@@ -252,8 +244,9 @@ leading_string(struct trace_str text)
 static bool
 takes_directory_and_path(struct trace_str name)
 {
-	return take_suffix(&name, TRACE_STR("at")) || take_suffix(&name, TRACE_STR("at2")) ||
-	    take_suffix(&name, TRACE_STR("at64")) || trace_str_is(name, "statx");
+	return trace_scan_suffix(&name, TRACE_STR("at")) ||
+	    trace_scan_suffix(&name, TRACE_STR("at2")) ||
+	    trace_scan_suffix(&name, TRACE_STR("at64")) || trace_str_is(name, "statx");
 }
 
 /* The first argument if that is a string; the second of openat() and its kin; or what -y adds to a
@@ -273,7 +266,7 @@ trace_strace_path(const struct strace_line *call)
 		described = end != NULL ? trace_str_between(rest.bytes, end) : rest;
 		rest = trace_str_after(rest, described.len + (end != NULL));
 		if (end == NULL)
-			take_suffix(&described, TRACE_STR(">"));
+			trace_scan_suffix(&described, TRACE_STR(">"));
 	}
 	if (takes_directory_and_path(call->name) && trace_scan_text(&rest, TRACE_STR(", ")) &&
 	    leading_string(rest).len > 0)
