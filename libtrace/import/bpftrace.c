@@ -9,7 +9,8 @@
  *	    main+31
  *	, bash]: 1200
  *
- * Frames are the indented lines. The other lines hold the remaining keys, in the script's order.
+ * The lines that start with a comma or a bracket hold the other keys, in the script's order. Frames
+ * are not always indented.
  */
 #include "import/bpftrace.h"
 
@@ -47,6 +48,7 @@ scan_map(struct trace_str *rest, struct trace_str *name)
 {
 	struct trace_str ahead = *rest;
 
+	trace_scan_spaces(&ahead);
 	if (!trace_scan_char(&ahead, '@'))
 		return false;
 	*name = (struct trace_str){ ahead.bytes, 0 };
@@ -142,7 +144,8 @@ parse_frame(struct trace_str line)
 static bool
 is_frame_line(struct trace_str line)
 {
-	return line.len > 0 && trace_is_space(line.bytes[0]) && trace_str_trim(line).len > 0;
+	line = trace_str_trim(line);
+	return line.len > 0 && !trace_is_one_of(line.bytes[0], ",])@");
 }
 
 /* Nothing marks a stack as the kernel's, but its root is one of the kernel's entry points. */
@@ -215,7 +218,10 @@ add_keys(struct parser *parser, struct trace_str text)
 {
 	parser->has_empty_stack |= text.len == 0 || trace_str_trim(text).len < text.len;
 	for (struct trace_str key; trace_str_split(&text, ',', &key);) {
+		/* A tuple has parentheses around its members. */
 		key = trace_str_trim(key);
+		if (trace_str_is(key, "(") || trace_str_is(key, ")"))
+			key.len = 0;
 		parser->has_empty_stack |= key.len == 0;
 		if (key.len > 0 && parser->keys.len > 0)
 			trace_buf_puts(&parser->keys, ", ");

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "random.h"
+
 enum { CPUS = 8, THREADS = 200, THREADS_PER_PROCESS = 8, FIRST_TID = 1000, MAX_DEPTH = 6 };
 
 struct thread {
@@ -16,15 +18,6 @@ struct thread {
 
 static struct thread threads[THREADS], idle[CPUS], *running[CPUS];
 static int64_t now_us = 5000000000, lines;
-
-static unsigned
-random_below(unsigned limit)
-{
-	static uint64_t state = 1;
-
-	state = state * 6364136223846793005 + 1442695040888963407;
-	return (unsigned)(state >> 33) % limit;
-}
 
 static void
 start_line(unsigned cpu, const char *event)

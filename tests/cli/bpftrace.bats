@@ -21,6 +21,8 @@ load common
     0x7f12ab|0x7f12ab - -
     ffffffff81001234|ffffffff81001234 - -
     add+4|add - -
+flush_left+4|flush_left - -
+7f12ab|7f12ab - -
     operator+(int, int)+12|operator+(int, int) - -
         work+12@/src/a.c:7|work /src/a.c 7
     [inlined] step@/src/a.h:3|step /src/a.h 3

@@ -71,6 +71,12 @@ say
 print(1) = 1 is what it says
 no newline[pid 8] 00:00:02 close(3) = 0 <0.1>
 END
+    printf '%s\n' '00:00:01 close(3) = 0 <0.1>' '00:00:02 wait4(8, f(x) = 1' 'NULL) = 8 <0.2>' |
+        show name,dur,args.result | expect_lines 'close 100000000 0' 'wait4 200000000 8'
+}
+
+@test "with -z, the second half of a call has no start" {
+    printf '%s\n' '7 00:00:01 close(3 <unfinished ...>' ')    = 0 <0.1>' | show name,dur,flags | expect_lines 'close 100000000 -'
 }
 
 @test "a line without a pid is the task's that is left, or the one that names the file" {

@@ -139,6 +139,7 @@ continue_call(struct strace_calls *calls, struct strace_task *task, const struct
 	if (task->call.arguments.len + line->arguments.len < TRACE_MAX_EVENT_BYTES / 4)
 		trace_buf_put_str(&task->call.arguments, line->arguments);
 	calls->broken = line->end == STRACE_NO_END ? task : NULL;
+	calls->interrupted = line->end == STRACE_UNFINISHED ? task : NULL;
 	if (line->end == STRACE_RESULT || line->end == STRACE_DETACHED)
 		close_call(calls, task, line, chunk);
 }
@@ -227,10 +228,12 @@ static void
 add_other_line(struct strace_calls *calls, const struct strace_line *line, uint64_t number,
     struct trace_import *import, struct trace_chunk *chunk)
 {
+	/* With -z or -Z, the second half of an unfinished call follows the first with no start. */
+	struct strace_task *task = calls->broken != NULL ? calls->broken : calls->interrupted;
 	bool ends_call = line->end != STRACE_NO_END && !trace_strace_lacks_duration(calls, line);
 
-	if (ends_call && calls->broken != NULL)
-		continue_call(calls, calls->broken, line, chunk);
+	if (ends_call && task != NULL)
+		continue_call(calls, task, line, chunk);
 	else if (ends_call && (calls->has_calls || line->dur != TRACE_NONE))
 		skip_line(import, number, "it has the end of a call, but no start");
 	else if (line->arguments.len > 0)
@@ -255,6 +258,11 @@ trace_strace_add_line(struct strace_calls *calls, struct strace_parsed *parsed, 
 		return;
 	}
 	drop_broken_line(calls, import, chunk);
+	/* What looks like its result is then the program's output, and the true one is yet to come.
+	 */
+	if (trace_strace_lacks_duration(calls, line) && line->result.bytes[0] != '?')
+		parsed->line.end = STRACE_NO_END;
+	calls->interrupted = NULL;
 	calls->broken_line = number;
 	calls->is_broken_line_sure = has_columns;
 	add_started_line(calls, parsed, chunk);

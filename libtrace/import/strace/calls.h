@@ -25,6 +25,7 @@ struct strace_calls {
 	/* The task whose line was broken off by other output, and that line's number. */
 	struct strace_task *broken;
 	uint64_t broken_line;
+	struct strace_task *interrupted; /* whose call the last line left unfinished */
 	bool is_broken_line_sure; /* it had a pid or a time, so it was not the program's output */
 };
 
