@@ -11,29 +11,27 @@
 #include "report/diff_table.h"
 #include "stream/tree_events.h"
 
-/* An amount of the metric, or a share of the old whole. */
-struct min_delta {
-	enum { DEFAULT, ABSOLUTE, MILLIPERCENT } kind;
-	int64_t amount;
-	enum trace_unit unit; /* of an absolute amount */
-};
-
 struct config {
 	struct trace_stats_opts stats;
 	struct trace_table_opts table;
 	const char *metric, *sort, *root;
 	bool has_runs, normalizes;
-	struct trace_diff_gate gate;
-	struct min_delta min_delta;
+	struct trace_gate gate;
+};
+
+struct run {
+	char *path;
+	long double whole;
 };
 
 struct comparison {
 	struct cli *cli;
 	struct config *config;
+	TRACE_ARRAY(struct run) runs[TRACE_SIDES];
 	struct trace_diff diff;
 	bool is_html;
 	bool is_lost_to_damage;                /* which left a run with nothing to compare */
-	struct trace_tree *trees[TRACE_SIDES]; /* of the runs with the least whole */
+	struct trace_tree *trees[TRACE_SIDES]; /* of the runs with the median whole */
 };
 
 static bool
@@ -46,7 +44,7 @@ parse_percent(struct trace_str text, int64_t *millipercent)
 static void
 set_gate(const struct cli_option *option, const char *text, void *target)
 {
-	struct trace_diff_gate *gate = target;
+	struct trace_gate *gate = target;
 
 	gate->is_set = true;
 	if (!parse_percent(trace_str_of(text), &gate->millipercent) || gate->millipercent < 0)
@@ -57,13 +55,13 @@ set_gate(const struct cli_option *option, const char *text, void *target)
 static void
 set_min_delta(const struct cli_option *option, const char *text, void *target)
 {
-	struct min_delta *least = target;
+	struct trace_min_delta *least = target;
 	struct trace_str given = trace_str_of(text);
 
-	least->kind = parse_percent(given, &least->amount)            ? MILLIPERCENT
-	    : trace_parse_amount(given, &least->amount, &least->unit) ? ABSOLUTE
-								      : DEFAULT;
-	if (least->kind == DEFAULT || least->amount < 0) {
+	least->kind = parse_percent(given, &least->number)            ? TRACE_DELTA_MILLIPERCENT
+	    : trace_parse_amount(given, &least->number, &least->unit) ? TRACE_DELTA_AMOUNT
+								      : TRACE_DELTA_DEFAULT;
+	if (least->kind == TRACE_DELTA_DEFAULT || least->number < 0) {
 		cli_usage(
 		    "--%s: cannot read \"%s\"; write a time (5ms), a size (64M), a count (100) or a share of the whole (1%%)",
 		    option->name, text);
@@ -77,10 +75,10 @@ static const struct cli_option options[] = {
 	CLI_GROUP(cli_stats_options, struct config, stats),
 	OPTION("metric", "METRIC", cli_set_text, metric, "a column of trace-stat (default: total)"),
 	OPTION("runs", NULL, cli_set_flag, has_runs,
-	    "each entry of a directory is a run; the least counts"),
+	    "each entry of a directory is a run; the median counts"),
 	OPTION("normalize", NULL, cli_set_flag, normalizes, "compare shares of the whole"),
 	OPTION("fail-over", "PERCENT", set_gate, gate, "exit 1 if a key grew by more than this"),
-	OPTION("min-delta", "AMOUNT", set_min_delta, min_delta,
+	OPTION("min-delta", "AMOUNT", set_min_delta, gate.min_delta,
 	    "and by more than this (default: 1% of the old whole)"),
 	OPTION("sort", "COLUMN", cli_set_text, sort,
 	    "order the rows by this (default: the largest change)"),
@@ -118,7 +116,8 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 
 	struct trace_chain *chain = cli_chain(cli);
 
-	trace_chain_add(chain, trace_aggregator_new(stats));
+	if (stats != NULL)
+		trace_chain_add(chain, trace_aggregator_new(stats));
 	if (tree != NULL) {
 		trace_chain_add(chain, trace_callgraph_new(&graph, &cli->diag));
 		trace_chain_add(chain, trace_tree_collector_new(tree));
@@ -132,96 +131,96 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 }
 
 static int
-add_run(struct comparison *comparison, enum trace_side side, char *path)
-{
-	struct trace_diagnostics *diag = &comparison->cli->diag;
-	struct trace_diff *diff = &comparison->diff;
-	struct trace_stats_opts opts = comparison->config->stats;
-
-	/* Saved statistics may have settled the key. */
-	if (opts.keys.by == NULL)
-		opts.keys.by = diff->keys.by;
-
-	struct trace_stats *stats = trace_stats_new(&opts, diag);
-	struct trace_tree *tree = comparison->is_html ? trace_tree_new() : NULL;
-	int result = stats != NULL ? read_run(comparison, &path, stats, tree) : -1;
-
-	if (result == 0 && diff->runs[TRACE_SIDE_OLD] == 0)
-		trace_stats_tell_left_out(stats, diag);
-	if (result == 0) {
-		result = trace_diff_add_run(diff, side, stats, path, diag);
-		comparison->is_lost_to_damage = result < 0 && trace_diagnostics_is_damaged(diag);
-	}
-	if (result == 0 && tree != NULL && tree->nodes.count <= 1)
-		result = trace_fail(
-		    diag, "%s: has no stacks to draw; --html needs traces or call trees", path);
-	if (result == 0 && tree != NULL &&
-	    trace_stats_whole(stats, diff->metric) == diff->wholes[side]) {
-		trace_tree_free(comparison->trees[side]);
-		comparison->trees[side] = tree;
-		tree = NULL;
-	}
-	trace_tree_free(tree);
-	trace_stats_free(stats);
-	return result;
-}
-
-static int
 is_visible(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';
 }
 
 static int
-add_side(struct comparison *comparison, enum trace_side side, char *path)
+list_runs(struct comparison *comparison, enum trace_side side, const char *path)
 {
 	struct trace_diagnostics *diag = &comparison->cli->diag;
-	struct dirent **entries;
+	bool may_hold_runs = comparison->config->has_runs && strcmp(path, "-") != 0;
+	struct dirent **entries = NULL;
+	int count = may_hold_runs ? scandir(path, &entries, is_visible, alphasort) : -1;
 
-	if (!comparison->config->has_runs || strcmp(path, "-") == 0)
-		return add_run(comparison, side, path);
-
-	int count = scandir(path, &entries, is_visible, alphasort);
-
+	if (may_hold_runs && count < 0 && errno != ENOTDIR)
+		return trace_fail_errno(diag, "%s", path);
 	if (count < 0)
-		return errno == ENOTDIR ? add_run(comparison, side, path)
-					: trace_fail_errno(diag, "%s", path);
-
-	int result = count > 0 ? 0 : trace_fail(diag, "%s: the directory holds no runs", path);
-
+		*TRACE_PUSH(comparison->runs[side]) = (struct run){ .path = trace_strdup(path) };
 	for (int i = 0; i < count; i++) {
-		char *run = trace_join_path(path, entries[i]->d_name);
-
-		if (result == 0)
-			result = add_run(comparison, side, run);
-		free(run);
+		*TRACE_PUSH(comparison->runs[side]) =
+		    (struct run){ .path = trace_join_path(path, entries[i]->d_name) };
 		free(entries[i]);
 	}
 	free((void *)entries);
+	comparison->diff.runs[side] = comparison->runs[side].count;
+	return count == 0 ? trace_fail(diag, "%s: the directory holds no runs", path) : 0;
+}
+
+static int
+add_run(
+    struct comparison *comparison, enum trace_side side, struct run *run, struct trace_tree *tree)
+{
+	struct trace_diagnostics *diag = &comparison->cli->diag;
+	struct trace_diff *diff = &comparison->diff;
+	struct trace_stats_opts opts = comparison->config->stats;
+
+	/* Saved statistics may have decided the key. */
+	if (opts.keys.by == NULL)
+		opts.keys.by = diff->keys.by;
+
+	struct trace_stats *stats = trace_stats_new(&opts, diag);
+	int result = stats != NULL ? read_run(comparison, &run->path, stats, tree) : -1;
+
+	if (result == 0 && diff->runs_added[TRACE_SIDE_OLD] == 0)
+		trace_stats_tell_left_out(stats, diag);
+	if (result == 0) {
+		result = trace_diff_add_run(diff, side, stats, run->path, diag);
+		comparison->is_lost_to_damage = result < 0 && trace_diagnostics_is_damaged(diag);
+		run->whole = trace_stats_whole(stats, diff->metric.kind);
+	}
+	trace_stats_free(stats);
 	return result;
 }
 
 static int
-settle_min_delta(
-    const struct trace_diff *diff, struct config *config, struct trace_diagnostics *diag)
+compare_wholes(const void *left, const void *right)
 {
-	struct min_delta least = config->min_delta;
+	const struct run *a = left, *b = right;
 
-	if (least.kind == DEFAULT)
-		least = (struct min_delta){ .kind = MILLIPERCENT, .amount = 1000 };
+	return a->whole != b->whole ? (a->whole > b->whole) - (a->whole < b->whole)
+				    : strcmp(a->path, b->path);
+}
 
-	const char *mismatch = trace_amount_mismatch(least.amount, least.unit, diff->unit);
+/*
+ * The flame graph shows the median run, which is read again once it is known. A single run may be
+ * a pipe, so its tree is made as it is counted.
+ */
+static int
+add_side(struct comparison *comparison, enum trace_side side)
+{
+	struct run *runs = comparison->runs[side].items;
+	size_t count = comparison->runs[side].count;
+	struct trace_tree *tree = comparison->trees[side] =
+	    comparison->is_html ? trace_tree_new() : NULL;
 
-	if (least.kind == ABSOLUTE && mismatch != NULL)
-		return trace_fail(diag, "--min-delta: %s", mismatch);
-	config->gate.min_delta = least.amount;
-	if (least.kind == MILLIPERCENT) {
-		long double share =
-		    (long double)diff->wholes[TRACE_SIDE_OLD] * least.amount / 100000;
-
-		config->gate.min_delta = (int64_t)TRACE_MIN(share, INT64_MAX);
+	for (size_t i = 0; i < count; i++) {
+		if (add_run(comparison, side, &runs[i], count == 1 ? tree : NULL) < 0)
+			return -1;
 	}
-	return 0;
+	if (tree == NULL)
+		return 0;
+	qsort(runs, count, sizeof(*runs), compare_wholes);
+
+	struct run *median = &runs[(count - 1) / 2];
+
+	if (count > 1 && read_run(comparison, &median->path, NULL, tree) < 0)
+		return -1;
+	if (tree->nodes.count > 1)
+		return 0;
+	return trace_fail(&comparison->cli->diag,
+	    "%s: has no stacks to draw; --html needs traces or call trees", median->path);
 }
 
 static int
@@ -236,7 +235,7 @@ write_result(struct comparison *comparison, char *const *paths)
 		    trace_asprintf("%s → %s", paths[TRACE_SIDE_OLD], paths[TRACE_SIDE_NEW]);
 		struct trace_flame_diff flames = { comparison->trees[TRACE_SIDE_OLD],
 			comparison->trees[TRACE_SIDE_NEW],
-			trace_metric_is_count(diff->metric) ? TRACE_COUNT : TRACE_COST,
+			trace_metric_is_count(diff->metric.kind) ? TRACE_COUNT : TRACE_COST,
 			diff->is_normalized, title };
 
 		result = trace_write_html_diff(&flames, output);
@@ -252,48 +251,67 @@ write_result(struct comparison *comparison, char *const *paths)
 }
 
 static void
-check_gate(struct cli *cli, const struct trace_diff *diff, const struct trace_diff_gate *gate)
+report_verdicts(struct comparison *comparison, enum trace_verdict verdict)
 {
-	struct cli_gate failures = { .cli = cli };
+	const struct trace_diff *diff = &comparison->diff;
+	bool is_unsure = verdict == TRACE_VERDICT_UNSURE;
+	struct cli_gate gate = { .cli = comparison->cli,
+		.only_warns = is_unsure && !comparison->cli->is_strict };
+	struct trace_buf reason = { 0 };
 
-	for (size_t i = 0; i < diff->keys.rows.count && gate->is_set; i++) {
+	for (size_t i = 0; i < diff->keys.rows.count; i++) {
 		const struct trace_diff_row *row = trace_keys_visit(&diff->keys, i);
 
-		if (trace_diff_fails(diff, row, gate)) {
-			trace_diff_put_reason(&failures.reason, diff, row);
-			cli_gate_fail(&failures, &row->key);
-		}
+		if (trace_gate_judge(&comparison->config->gate, diff, row) != verdict)
+			continue;
+		reason.len = 0;
+		trace_diff_put_reason(&reason, diff, row);
+		trace_buf_printf(
+		    &reason, "%s", is_unsure ? "; unsure, as noise could explain that" : "");
+		cli_gate_report(&gate, &row->key, reason.bytes);
 	}
-	cli_gate_close(&failures);
+	cli_gate_close(&gate);
+	trace_buf_free(&reason);
+}
+
+static int
+check_gate(struct comparison *comparison)
+{
+	struct cli *cli = comparison->cli;
+
+	if (trace_gate_check_unit(&comparison->config->gate, &comparison->diff, &cli->diag) < 0)
+		return -1;
+	report_verdicts(comparison, TRACE_VERDICT_FAIL);
+	report_verdicts(comparison, TRACE_VERDICT_UNSURE);
+	return cli->check_failed ? 0 : trace_gate_can_pass(&comparison->diff, &cli->diag);
 }
 
 static int
 compare(struct comparison *comparison, char *const *paths)
 {
-	struct config *config = comparison->config;
-	struct trace_diff *diff = &comparison->diff;
-	struct trace_diagnostics *diag = &comparison->cli->diag;
-
-	if (trace_metric_parse(trace_str_of(config->metric), &diff->metric, diag) < 0 ||
-	    add_side(comparison, TRACE_SIDE_OLD, paths[TRACE_SIDE_OLD]) < 0 ||
-	    add_side(comparison, TRACE_SIDE_NEW, paths[TRACE_SIDE_NEW]) < 0 ||
-	    settle_min_delta(diff, config, diag) < 0 ||
-	    trace_diff_sort(diff, config->sort, diag) < 0)
+	if (list_runs(comparison, TRACE_SIDE_OLD, paths[TRACE_SIDE_OLD]) < 0 ||
+	    list_runs(comparison, TRACE_SIDE_NEW, paths[TRACE_SIDE_NEW]) < 0 ||
+	    add_side(comparison, TRACE_SIDE_OLD) < 0 || add_side(comparison, TRACE_SIDE_NEW) < 0)
 		return -1;
-	check_gate(comparison->cli, diff, &config->gate);
+	trace_diff_finish(&comparison->diff);
+	if (trace_diff_sort(&comparison->diff, comparison->config->sort, &comparison->cli->diag) <
+		0 ||
+	    (comparison->config->gate.is_set && check_gate(comparison) < 0))
+		return -1;
 	return write_result(comparison, paths);
 }
 
 int
 main(int argc, char *argv[])
 {
-	struct config config = { .metric = "total" };
+	struct config config = { 0 };
 	struct cli cli;
 
 	cli_start(&cli, &tool, &config, argc, argv);
 
 	char *const *paths = cli.inputs.paths;
-	struct comparison comparison = { &cli, &config, .diff.is_normalized = config.normalizes,
+	struct comparison comparison = { &cli, &config,
+		.diff = { .metric_name = config.metric, .is_normalized = config.normalizes },
 		.is_html =
 		    config.table.format != NULL && strcmp(config.table.format, "html") == 0 };
 
@@ -301,7 +319,7 @@ main(int argc, char *argv[])
 		cli_usage("give two inputs, OLD and NEW; each may be a directory");
 	if (strcmp(paths[TRACE_SIDE_OLD], "-") == 0 && strcmp(paths[TRACE_SIDE_NEW], "-") == 0)
 		cli_usage("only one side can be standard input");
-	if (config.min_delta.kind != DEFAULT && !config.gate.is_set)
+	if (config.gate.min_delta.kind != TRACE_DELTA_DEFAULT && !config.gate.is_set)
 		cli_usage("--min-delta goes with --fail-over");
 	if (cli.inputs.offsets.count > 0)
 		cli_usage(
@@ -312,8 +330,12 @@ main(int argc, char *argv[])
 	int result = compare(&comparison, paths);
 
 	trace_diff_free(&comparison.diff);
-	trace_tree_free(comparison.trees[TRACE_SIDE_OLD]);
-	trace_tree_free(comparison.trees[TRACE_SIDE_NEW]);
+	for (enum trace_side side = 0; side < TRACE_SIDES; side++) {
+		trace_tree_free(comparison.trees[side]);
+		for (size_t i = 0; i < comparison.runs[side].count; i++)
+			free(comparison.runs[side].items[i].path);
+		free(comparison.runs[side].items);
+	}
 
 	int status = cli_finish(&cli, result);
 

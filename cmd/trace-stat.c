@@ -15,7 +15,7 @@ struct budgets {
 struct config {
 	struct trace_stats_opts stats;
 	struct trace_table_opts table;
-	const char *diag, *sort, *overlap;
+	const char *report, *columns, *sort, *overlap;
 	struct budgets budgets;
 	size_t limit; /* -n, for reports in which it does not count rows */
 };
@@ -30,22 +30,48 @@ add_budget(const struct cli_option *option, const char *text, void *target)
 		cli_usage("--%s: %s", option->name, diag.error);
 }
 
+/* A typo is reported before a long input is read. */
+static void
+set_columns(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_metrics metrics = { 0 };
+	struct trace_diagnostics diag = { 0 };
+	int result = trace_metrics_parse(&metrics, text, &diag);
+
+	free(metrics.items);
+	if (result < 0)
+		cli_usage("--%s: %s", option->name, diag.error);
+	cli_set_text(option, text, target);
+}
+
+static void
+set_interval(const struct cli_option *option, const char *text, void *target)
+{
+	cli_set_duration(option, text, target);
+	if (*(int64_t *)target == 0)
+		cli_usage("--%s: a period must have a length, such as 100ms", option->name);
+}
+
 #define OPTION(name, value, setter, member, help) \
 	CLI_OPTION(name, 0, value, setter, struct config, member, help)
 
 static const struct cli_option options[] = {
 	CLI_GROUP(cli_stats_options, struct config, stats),
+	OPTION(
+	    "columns", "LIST", set_columns, columns, "show these metrics, such as count,cpu,p99.9"),
+	OPTION("interval", "TIME", set_interval, stats.interval_ns,
+	    "a row for each period of this length"),
 	OPTION("sort", "COLUMN", cli_set_text, sort, "order the rows by this (default: total)"),
 	CLI_GROUP(cli_table_options, struct config, table),
 	OPTION("fail-if", "BUDGET", add_budget, budgets,
 	    "exit 1 if a row is over this, such as 'p99>5ms'"),
-	OPTION("histogram", NULL, cli_set_choice, diag, "draw the durations of each key"),
-	OPTION("busy", NULL, cli_set_choice, diag, "give the busy and idle time of each key"),
+	OPTION("histogram", NULL, cli_set_choice, report, "draw the durations of each key"),
+	OPTION("busy", NULL, cli_set_choice, report, "give the busy and idle time of each key"),
 	OPTION("overlap", "GLOB", cli_set_text, overlap,
-	    "with --busy: how much of it these slices cover"),
+	    "the busy time that others of this name, or FIELD=GLOB, cover"),
 	OPTION(
-	    "paths", NULL, cli_set_choice, diag, "group call trees by shape, and time each step"),
-	OPTION("info", NULL, cli_set_choice, diag, "describe the trace"),
+	    "paths", NULL, cli_set_choice, report, "group call trees by shape, and time each step"),
+	OPTION("info", NULL, cli_set_choice, report, "describe the trace"),
 	{ 0 },
 };
 
@@ -60,31 +86,36 @@ static const struct cli_tool tool = {
 	    "trace-stat -n 20 --sort self trace.json\n"
 	    "trace-filter --name 'Instantiate*' build/ | trace-stat --by args.detail --simplify\n"
 	    "trace-filter --name request run.trace | trace-stat --fail-if 'p99>5ms'\n"
-	    "trace-stat --busy --by input --overlap 'nccl*' rank*.json",
+	    "trace-filter --name request run.trace | trace-stat --interval 1s --columns p99,count\n"
+	    "trace-filter --cat kernel rank*.json | trace-stat --by input,name --overlap 'nccl*'",
 };
 
 static bool
 is_report(const struct config *config, const char *name)
 {
-	return config->diag != NULL && strcmp(config->diag, name) == 0;
+	return config->report != NULL && strcmp(config->report, name) == 0;
 }
 
 static void
 check_options(struct config *config)
 {
-	if (config->overlap != NULL && config->diag == NULL)
-		config->diag = "busy";
+	if (config->overlap != NULL && config->report == NULL)
+		config->report = "busy";
 
-	bool has_stats = config->diag == NULL || is_report(config, "histogram");
+	bool has_stats = config->report == NULL || is_report(config, "histogram");
 	bool has_keys = has_stats || is_report(config, "busy");
 	const struct trace_stats_opts *stats = &config->stats;
 
 	if (config->overlap != NULL && !is_report(config, "busy"))
-		cli_usage("--overlap goes with --busy, not with --%s", config->diag);
+		cli_usage("--overlap goes with --busy, not with --%s", config->report);
 	if (!has_stats && (config->budgets.count > 0 || stats->event != NULL))
-		cli_usage("--fail-if and --event do not apply to --%s", config->diag);
+		cli_usage("--fail-if and --event do not apply to --%s", config->report);
 	if (!has_keys && (stats->keys.by != NULL || stats->type != NULL || config->sort != NULL))
-		cli_usage("--by, --type and --sort do not apply to --%s", config->diag);
+		cli_usage("--by, --type and --sort do not apply to --%s", config->report);
+	if (!has_keys && stats->interval_ns > 0)
+		cli_usage("--interval does not apply to --%s", config->report);
+	if (config->columns != NULL && config->report != NULL)
+		cli_usage("--columns does not apply to --%s", config->report);
 	config->limit = config->table.is_limited ? (size_t)config->table.max_rows : SIZE_MAX;
 	if (is_report(config, "histogram") || is_report(config, "paths"))
 		config->table.is_limited = false;
@@ -104,40 +135,15 @@ run(struct cli *cli, unsigned needs, struct trace_stage *sink)
 	return result;
 }
 
-/* -1 if a budget does not apply to these statistics. Instants alone count as no row. */
 static int
 check_budgets(struct cli *cli, const struct budgets *budgets, struct trace_stats *stats)
 {
 	struct cli_gate gate = { .cli = cli };
 	int result = 0;
 
-	for (size_t b = 0; b < budgets->count && result == 0; b++) {
-		const struct trace_budget *budget = &budgets->items[b];
-		enum trace_unit unit = trace_stats_unit(stats, budget->metric);
-		bool is_time = unit == TRACE_UNIT_NANOSECONDS, has_value = false;
-		bool is_empty = stats->type == TRACE_TYPE_INSTANT && is_time;
-
-		result = is_empty ? 0 : trace_budget_suit(budget, stats, &cli->diag);
-		for (size_t i = 0; i < stats->keys.rows.count && result == 0 && !is_empty; i++) {
-			const struct trace_stat_row *row = trace_stats_row(stats, i);
-			int64_t value = trace_stats_value(stats, row, budget->metric);
-			struct trace_cell cell = trace_cell_amount(value, unit);
-
-			has_value |= value != TRACE_NONE && (row->count > 0 || !is_time);
-			if (!trace_budget_is_broken(budget, value))
-				continue;
-			trace_buf_printf(
-			    &gate.reason, "%s is ", trace_metric_names[budget->metric]);
-			trace_cell_put_readable(&gate.reason, &cell);
-			trace_buf_printf(&gate.reason, ", which fails '%s'", budget->text);
-			cli_gate_fail(&gate, &row->key);
-		}
-		if (result == 0 && !has_value) {
-			cli_say("no row has a %s, so '%s' fails",
-			    trace_metric_names[budget->metric], budget->text);
-			cli->check_failed = true;
-		}
-	}
+	for (size_t i = 0; i < budgets->count && result == 0; i++)
+		result = trace_budget_check(
+		    &budgets->items[i], stats, cli_gate_report, &gate, &cli->diag);
 	cli_gate_close(&gate);
 	return result;
 }
@@ -147,12 +153,13 @@ report_stats(struct cli *cli, const struct config *config, struct trace_table *t
 {
 	struct trace_diagnostics *diag = &cli->diag;
 	struct trace_stats *stats = trace_stats_new(&config->stats, diag);
+	const struct trace_metric durations = { TRACE_METRIC_PERCENTILE, .name = "durations" };
 	bool draws = is_report(config, "histogram");
 	int result = -1;
 
 	if (stats != NULL && run(cli, 0, trace_aggregator_new(stats)) == 0 &&
 	    trace_stats_sort(stats, config->sort, diag) == 0 &&
-	    (!draws || trace_stats_require(stats, TRACE_METRIC_MAX, diag) == 0) &&
+	    (!draws || trace_stats_require(stats, &durations, diag) == 0) &&
 	    check_budgets(cli, &config->budgets, stats) == 0) {
 		trace_stats_tell_left_out(stats, diag);
 		if (stats->keys.rows.count == 0)
@@ -161,7 +168,7 @@ report_stats(struct cli *cli, const struct config *config, struct trace_table *t
 		if (trace_diagnostics_is_damaged(diag))
 			trace_table_add_member(table, "damaged", TRACE_STR("true"));
 		result = draws ? trace_report_histograms(table, stats, config->limit)
-			       : trace_report_stats(table, stats);
+			       : trace_report_stats(table, stats, config->columns, diag);
 	}
 	trace_stats_free(stats);
 	return result;
@@ -247,7 +254,7 @@ report_info(struct cli *cli, struct trace_table *table)
 int
 main(int argc, char *argv[])
 {
-	struct config config = { 0 };
+	struct config config = { .stats.adopts_interval = true };
 	struct cli cli;
 	int result;
 

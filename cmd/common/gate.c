@@ -1,26 +1,28 @@
 #include "common/gate.h"
 
-enum { MAX_TOLD = 20, MAX_KEY_BYTES = 300 };
+enum { MAX_NAMED_ROWS = 20, MAX_KEY_BYTES = 300 };
 
 void
-cli_gate_fail(struct cli_gate *gate, const struct trace_key *key)
+cli_gate_report(void *context, const struct trace_key *key, const char *reason)
 {
+	struct cli_gate *gate = context;
 	struct trace_buf name = { 0 };
 
-	gate->cli->check_failed = true;
-	if (gate->failures++ < MAX_TOLD) {
+	gate->cli->check_failed |= !gate->only_warns;
+	if (key == NULL) {
+		cli_say("%s", reason);
+	} else if (gate->rows++ < MAX_NAMED_ROWS) {
 		trace_key_put(&name, key);
-		cli_say("%.*s: %.*s", (int)TRACE_MIN(name.len, MAX_KEY_BYTES),
-		    trace_buf_str(&name).bytes, (int)gate->reason.len, gate->reason.bytes);
+		cli_say("%.*s: %s", (int)TRACE_MIN(name.len, MAX_KEY_BYTES),
+		    trace_buf_str(&name).bytes, reason);
+		trace_buf_free(&name);
 	}
-	gate->reason.len = 0;
-	trace_buf_free(&name);
 }
 
 void
-cli_gate_close(struct cli_gate *gate)
+cli_gate_close(const struct cli_gate *gate)
 {
-	if (gate->failures > MAX_TOLD)
-		cli_say("and %zu more failed", gate->failures - MAX_TOLD);
-	trace_buf_free(&gate->reason);
+	if (gate->rows > MAX_NAMED_ROWS)
+		cli_say("and %zu more %s", gate->rows - MAX_NAMED_ROWS,
+		    gate->only_warns ? "are unsure" : "failed");
 }

@@ -5,7 +5,7 @@
 #include "analysis/naming/naming.h"
 #include "common/options.h"
 
-/* A group for a struct trace_naming_opts: --name-by and --simplify. */
+/* A group for a struct trace_naming_opts: --name-by, --simplify and --rename. */
 extern const struct cli_option cli_naming_options[];
 
 #endif

@@ -5,7 +5,7 @@
 #include "analysis/stat/stats.h"
 #include "common/options.h"
 
-/* A group for a struct trace_stats_opts: --by, --name-by, --simplify, --type and --event. */
+/* A group for a struct trace_stats_opts: --by, the naming options, --type and --event. */
 extern const struct cli_option cli_stats_options[];
 
 #endif

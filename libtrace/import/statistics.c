@@ -8,7 +8,7 @@
 #include "import/statistics_rows.h"
 #include "model/value.h"
 
-enum { NEWEST_VERSION = 1, FIRST_PEEK_BYTES = 4096, MAX_PREAMBLE_BYTES = 4096 };
+enum { NEWEST_VERSION = 2, FIRST_PEEK_BYTES = 4096, MAX_PREAMBLE_BYTES = 4096 };
 
 /* The walk gives one of these. Damage has been counted by then, and ends the reading. */
 enum step { FAILED = -1, DONE, DAMAGED };
@@ -17,7 +17,8 @@ struct reader {
 	struct trace_import *import;
 	struct trace_builder builder;
 	struct trace_saved_rows rows;
-	uint32_t rows_before; /* those of the list that is being read */
+	uint32_t rows_before;     /* those of the list that is being read */
+	struct trace_buf members; /* of the document, that its rows carry */
 	struct trace_buf key, value;
 };
 
@@ -183,6 +184,22 @@ check_version(struct reader *reader)
 	    import->name, version, NEWEST_VERSION);
 }
 
+/* The number of the rows before it tells a document from a like one that it was joined to. */
+static void
+set_head(struct reader *reader)
+{
+	struct trace_buf *head = &reader->rows.head;
+
+	head->len = 0;
+	trace_value_put_tag(head, TRACE_VALUE_OBJECT);
+	trace_buf_put_str(head, trace_buf_str(&reader->members));
+	if (reader->rows_before > 0) {
+		trace_value_put_string(head, TRACE_STR("rows_before"));
+		trace_value_put_int(head, reader->rows_before);
+	}
+	trace_value_put_tag(head, TRACE_VALUE_CLOSE);
+}
+
 static enum step
 take_member(struct reader *reader)
 {
@@ -196,17 +213,21 @@ take_member(struct reader *reader)
 
 	if (trace_str_is(key, "rows")) {
 		reader->rows_before = reader->rows.count;
+		set_head(reader);
 		return take_list(reader, true, take_row);
 	}
 	if ((step = take_value(reader, &reader->value)) != DONE)
 		return step;
-	if (trace_str_is(key, "by")) {
-		reader->rows.head.len = 0;
-		trace_value_put_tag(&reader->rows.head, TRACE_VALUE_OBJECT);
-		trace_value_put_string(&reader->rows.head, key);
-		trace_buf_put_str(&reader->rows.head, trace_buf_str(&reader->value));
-		trace_value_put_tag(&reader->rows.head, TRACE_VALUE_CLOSE);
+	if ((trace_str_is(key, "version") || trace_str_is(key, "by") ||
+		trace_str_is(key, "commands") || trace_str_is(key, "interval")) &&
+	    reader->members.len < TRACE_MAX_EVENT_BYTES) {
+		trace_value_put_string(&reader->members, key);
+		trace_buf_put_str(&reader->members, trace_buf_str(&reader->value));
 	}
+	if (trace_str_is(key, "omitted_rows"))
+		trace_damage(reader->import->diag, TRACE_COUNT_OTHER_DAMAGE,
+		    "%s: these statistics were saved with -n, and lack some of their rows",
+		    reader->import->name);
 	if (trace_str_is(key, "damaged") && reader->value.bytes[0] == TRACE_VALUE_TRUE)
 		trace_damage(reader->import->diag, TRACE_COUNT_OTHER_DAMAGE,
 		    "%s: these statistics were made from damaged input", reader->import->name);
@@ -229,13 +250,14 @@ trace_statistics_read(struct trace_import *import)
 	trace_source_skip(import->source, len - head.len);
 	/* Several documents may have been joined with cat. */
 	for (int byte = 0; step == DONE && byte >= 0;) {
-		reader.rows.head.len = 0;
+		reader.members.len = 0;
 		if ((step = take_list(&reader, false, take_member)) == DONE)
 			step = peek_byte(&reader, &byte);
 	}
 	if (step != FAILED)
 		step = trace_import_push(import, trace_builder_take(&reader.builder));
 	trace_builder_free(&reader.builder);
+	trace_buf_free(&reader.members);
 	trace_buf_free(&reader.key);
 	trace_buf_free(&reader.value);
 	trace_buf_free(&reader.rows.head);

@@ -14,7 +14,9 @@ enum trace_cell_kind {
 	TRACE_CELL_INTEGER,
 	TRACE_CELL_DURATION, /* in nanoseconds */
 	TRACE_CELL_SIZE,     /* in bytes */
-	TRACE_CELL_PERCENT,  /* finite */
+	TRACE_CELL_PERCENT,  /* finite, as are the next two */
+	TRACE_CELL_RATIO,    /* shown with two decimals */
+	TRACE_CELL_REAL,     /* any other number that is not whole */
 };
 
 /* All zeros is absent. */
@@ -24,7 +26,7 @@ struct trace_cell {
 	union {
 		struct trace_str text; /* borrowed, and unescaped */
 		int64_t integer;
-		double percent;
+		double percent, real;
 	};
 };
 
@@ -67,6 +69,17 @@ trace_cell_share(double part, double whole)
 		return (struct trace_cell){ 0 };
 	return (struct trace_cell){ .kind = TRACE_CELL_PERCENT, .percent = 100 * part / whole };
 }
+
+static inline struct trace_cell
+trace_cell_ratio(double part, double whole)
+{
+	if (whole == 0)
+		return (struct trace_cell){ 0 };
+	return (struct trace_cell){ .kind = TRACE_CELL_RATIO, .real = part / whole };
+}
+
+/* A time or size is rounded to a whole one, and a plain number is not. Absent unless finite. */
+struct trace_cell trace_cell_measure(long double value, enum trace_unit unit);
 
 static inline bool
 trace_cell_is_numeric(const struct trace_cell *cell)

@@ -1,90 +1,110 @@
 #include "report/diff_table.h"
 
+#include <math.h>
+
 #include "report/key_columns.h"
 
-enum diff_column { OLD, NEW, DELTA, CHANGE, STATUS, GATE, DIFF_COLUMNS };
+enum diff_column { OLD, NEW, DELTA, CHANGE, STATUS, FIXED_COLUMNS };
 
-bool
-trace_diff_fails(const struct trace_diff *diff, const struct trace_diff_row *row,
-    const struct trace_diff_gate *gate)
+static const char *const verdict_names[] = { [TRACE_VERDICT_NONE] = NULL,
+	[TRACE_VERDICT_OK] = "ok",
+	[TRACE_VERDICT_UNSURE] = "unsure",
+	[TRACE_VERDICT_FAIL] = "FAIL" };
+
+static struct trace_cell
+value_cell(const struct trace_diff *diff, double value)
 {
-	return trace_diff_is_stuck(row) ||
-	    trace_diff_exceeds(diff, row, gate->millipercent, gate->min_delta);
+	if (diff->is_normalized && !isnan(value))
+		return trace_cell_share(value, 1);
+	return trace_cell_measure(value, diff->unit);
 }
 
 static struct trace_cell
-amount_cell(const struct trace_diff *diff, int64_t amount, enum trace_side side)
+spread_cell(const struct trace_diff *diff, const struct trace_diff_row *row, enum trace_side side)
 {
-	if (diff->is_normalized && amount != TRACE_NONE)
-		return trace_cell_share((double)amount, (double)diff->wholes[side]);
-	return trace_cell_amount(amount, diff->unit);
+	struct trace_runs runs = trace_diff_runs(diff, row, side);
+
+	if (runs.count == 1 || isnan(trace_diff_value(diff, row, side)))
+		return (struct trace_cell){ 0 };
+	return value_cell(diff, trace_runs_spread(runs));
+}
+
+static bool
+has_spreads(const struct trace_diff *diff)
+{
+	return diff->runs[TRACE_SIDE_OLD] > 1 || diff->runs[TRACE_SIDE_NEW] > 1;
 }
 
 static const char *
-status_of(const struct trace_diff_row *row, long double delta)
+status_of(const struct trace_diff *diff, const struct trace_diff_row *row, double delta)
 {
 	if (row->sides[TRACE_SIDE_OLD].runs == 0)
 		return "new";
 	if (row->sides[TRACE_SIDE_NEW].runs == 0)
 		return "gone";
-	if (trace_diff_is_stuck(row))
+	if (trace_diff_is_stuck(diff, row))
 		return "stuck";
+	if (isnan(delta))
+		return "unknown";
 	return delta > 0 ? "grew" : delta < 0 ? "shrank" : "same";
 }
 
 static void
 put_cells(const struct trace_diff *diff, const struct trace_diff_row *row, struct trace_cell *cells)
 {
-	int64_t before = trace_diff_value(diff, row, TRACE_SIDE_OLD);
-	long double delta = trace_diff_delta(diff, row);
+	double before = trace_diff_value(diff, row, TRACE_SIDE_OLD),
+	       delta = trace_diff_delta(diff, row);
 
-	cells[OLD] = amount_cell(diff, before, TRACE_SIDE_OLD);
-	cells[NEW] = amount_cell(diff, trace_diff_value(diff, row, TRACE_SIDE_NEW), TRACE_SIDE_NEW);
-	cells[DELTA] = diff->is_normalized
-	    ? trace_cell_share((double)delta, (double)diff->wholes[TRACE_SIDE_OLD])
-	    : trace_cell_amount((int64_t)delta, diff->unit);
-	cells[CHANGE] = trace_cell_share((double)delta, (double)TRACE_MAX(before, 0));
+	cells[OLD] = value_cell(diff, before);
+	cells[NEW] = value_cell(diff, trace_diff_value(diff, row, TRACE_SIDE_NEW));
+	cells[DELTA] = value_cell(diff, delta);
+	cells[CHANGE] = trace_cell_share(delta, isnan(before) || isnan(delta) ? 0 : fabs(before));
 	cells[DELTA].is_change = cells[CHANGE].is_change = true;
-	cells[STATUS] = trace_cell_text(trace_str_of(status_of(row, delta)));
+	cells[STATUS] = trace_cell_text(trace_str_of(status_of(diff, row, delta)));
 }
 
 int
 trace_report_diff(
-    struct trace_table *table, const struct trace_diff *diff, const struct trace_diff_gate *gate)
+    struct trace_table *table, const struct trace_diff *diff, const struct trace_gate *gate)
 {
-	struct trace_cell *cells = trace_report_add_key_columns(table, &diff->keys, DIFF_COLUMNS);
+	struct trace_key_columns columns = { .table = table, .keys = &diff->keys };
 	int result = 0;
 
+	trace_key_columns_start(&columns, FIXED_COLUMNS + 1 + TRACE_SIDES);
 	trace_table_add_columns(table, "old new delta change status");
 	if (gate->is_set)
 		trace_table_add_columns(table, "gate");
+	if (has_spreads(diff))
+		trace_table_add_columns(table, "old_spread new_spread");
 	for (size_t i = 0; i < diff->keys.rows.count && result == 0 && !trace_table_is_full(table);
 	     i++) {
 		const struct trace_diff_row *row = trace_keys_visit(&diff->keys, i);
-		struct trace_cell *at = trace_report_put_key(cells, &diff->keys, &row->key);
+		struct trace_cell *at = trace_key_columns_put(&columns, &row->key);
 
 		put_cells(diff, row, at);
+		at += FIXED_COLUMNS;
 		if (gate->is_set)
-			at[GATE] = trace_cell_text(
-			    trace_str_of(trace_diff_fails(diff, row, gate) ? "FAIL" : "ok"));
-		result = trace_table_add_row(table, cells);
+			*at++ = trace_cell_text(
+			    trace_str_of(verdict_names[trace_gate_judge(gate, diff, row)]));
+		*at++ = spread_cell(diff, row, TRACE_SIDE_OLD);
+		*at = spread_cell(diff, row, TRACE_SIDE_NEW);
+		result = trace_table_add_row(table, columns.cells);
 	}
-	free(cells);
-	return result < 0 ? -1 : trace_table_finish(table);
+	return trace_key_columns_finish(&columns, result);
 }
 
 void
 trace_diff_put_reason(
     struct trace_buf *reason, const struct trace_diff *diff, const struct trace_diff_row *row)
 {
-	struct trace_cell cells[DIFF_COLUMNS];
+	struct trace_cell cells[FIXED_COLUMNS];
 
-	if (trace_diff_is_stuck(row)) {
+	if (trace_diff_is_stuck(diff, row)) {
 		trace_buf_puts(reason, "calls that used to finish are unfinished");
 		return;
 	}
 	put_cells(diff, row, cells);
-	trace_buf_printf(reason, "%s ", trace_metric_names[diff->metric]);
+	trace_buf_printf(reason, "%s ", diff->metric.name);
 	if (cells[CHANGE].kind == TRACE_CELL_ABSENT) {
 		trace_buf_puts(reason, "is new, at ");
 	} else {

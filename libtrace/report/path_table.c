@@ -1,5 +1,4 @@
 /* The table of trace-stat --paths. */
-#include "report/key_columns.h"
 #include "report/stat_tables.h"
 
 static const char *const lap_names[TRACE_LAPS] = { "from_imp", "from_root", "from_parent", "dur",

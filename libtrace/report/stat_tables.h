@@ -7,8 +7,9 @@
 #include "analysis/stat/paths.h"
 #include "report/table.h"
 
-/* As JSON, it holds all that is needed to merge it again. */
-int trace_report_stats(struct trace_table *table, struct trace_stats *stats);
+/* columns is a list of metrics, or NULL. As JSON, it holds all that is needed to merge it. */
+int trace_report_stats(struct trace_table *table, struct trace_stats *stats, const char *columns,
+    struct trace_diagnostics *diag);
 
 /* The limit counts keys, each of which has a row for each power of two. */
 int trace_report_histograms(struct trace_table *table, struct trace_stats *stats, size_t limit);

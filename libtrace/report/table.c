@@ -28,6 +28,7 @@ struct trace_table {
 	struct trace_output *output;
 	TRACE_ARRAY(struct column) columns;
 	int64_t rows, max_rows;
+	int version;
 	struct trace_buf text, members;
 	struct trace_aligner aligner;
 };
@@ -168,7 +169,7 @@ static void
 put_json_head(struct trace_table *table, const struct trace_cell *first_row)
 {
 	(void)first_row;
-	trace_buf_printf(&table->text, "{\"version\": %d, ", TRACE_TABLE_VERSION);
+	trace_buf_printf(&table->text, "{\"version\": %d, ", table->version);
 	trace_buf_put_str(&table->text, trace_buf_str(&table->members));
 	trace_buf_puts(&table->text, "\"rows\": [");
 }
@@ -196,6 +197,7 @@ trace_table_new(const struct trace_table_opts *opts, struct trace_output *output
 			table->format = &formats[i];
 	}
 	table->output = output;
+	table->version = 1;
 	table->max_rows = opts->is_limited ? opts->max_rows : INT64_MAX;
 	table->aligner.max_width = trace_output_terminal_columns(output);
 	return table;
@@ -252,6 +254,12 @@ trace_table_add_member(struct trace_table *table, const char *key, struct trace_
 	trace_buf_puts(&table->members, ", ");
 }
 
+void
+trace_table_set_version(struct trace_table *table, int version)
+{
+	table->version = version;
+}
+
 bool
 trace_table_is_json(const struct trace_table *table)
 {
@@ -262,6 +270,18 @@ bool
 trace_table_is_readable(const struct trace_table *table)
 {
 	return table->format->is_readable;
+}
+
+bool
+trace_table_is_on_terminal(const struct trace_table *table)
+{
+	return table->format->put_row == put_aligned_row && table->aligner.max_width > 0;
+}
+
+int64_t
+trace_table_max_rows(const struct trace_table *table)
+{
+	return table->max_rows;
 }
 
 bool

@@ -5,9 +5,6 @@
 #include "base/output.h"
 #include "model/cell.h"
 
-/* The "version" of the JSON form, {"version": 1, "rows": [{"column": value, ...}, ...]}. */
-enum { TRACE_TABLE_VERSION = 1 };
-
 /* All zeros is an aligned table of all rows. */
 struct trace_table_opts {
 	const char *format; /* NULL, "tsv", "csv", "markdown" or "json" */
@@ -33,10 +30,19 @@ void trace_table_add_key_column(struct trace_table *table, struct trace_str name
 /* Adds a top-level member to the JSON form, before the first row. Other forms ignore it. */
 void trace_table_add_member(struct trace_table *table, const char *key, struct trace_str json);
 
+/* The JSON form is {"version": 1, "rows": [{"column": value, ...}, ...]}, unless this is called. */
+void trace_table_set_version(struct trace_table *table, int version);
+
 bool trace_table_is_json(const struct trace_table *table);
 
 /* Whether it shows times with their units, for people, rather than as nanoseconds. */
 bool trace_table_is_readable(const struct trace_table *table);
+
+/* Whether it is an aligned table that goes to a terminal. */
+bool trace_table_is_on_terminal(const struct trace_table *table);
+
+/* How many rows it takes; INT64_MAX if there is no limit. */
+int64_t trace_table_max_rows(const struct trace_table *table);
 
 /* Whether it has all the rows that were asked for, and ignores more. */
 bool trace_table_is_full(const struct trace_table *table);

@@ -40,16 +40,18 @@ expect_changes() {
     expect_in "$output" 'needs a unit'
 }
 
-@test "--runs takes the least of each key, and without it a directory is one run" {
+@test "--runs takes the median of each key, and without it a directory is one run" {
     mkdir old new new/2
     slices 'a 0 10' 'b 20 30' >old/1.json
     slices 'a 0 14' 'b 20 20' >old/2.json
     slices 'a 0 90' 'b 100 21' 'pause 200 50' >new/1.json
     slices 'a 0 10' >new/2/a.json
     slices 'b 0 40' >new/2/b.json
-    trace-diff --runs --fail-over 10% --tsv --sort name old new | cut -f 1-3 |
-        expect_lines 'name old new' 'a 10000 10000' 'b 20000 21000' 'pause - 0'
-    trace-diff --tsv -n 1 old new | cut -f 1-3 | expect_lines 'name old new' 'a 24000 100000'
+    slices 'a 0 11' 'b 20 22' >new/3.json
+    trace-diff --runs --fail-over 10% --tsv --sort name old new | cut -f 1-3,7- | expect_lines \
+        'name old new gate old_spread new_spread' 'a 12000 11000 ok 4000 1000' \
+        'b 25000 22000 ok 10000 1000' 'pause - 0 ok - 0'
+    trace-diff --tsv -n 1 old new | cut -f 1-3 | expect_lines 'name old new' 'a 24000 111000'
 }
 
 @test "--normalize compares shares of the whole" {
@@ -109,5 +111,5 @@ expect_changes() {
     printf 'a 60\nb 40\n' >new.folded
     trace-diff --normalize --tsv --sort delta old.folded new.folded | tail -n +2 |
         expect_lines 'a 50.00 60.00 10.00 20.00 grew' 'b 50.00 40.00 -10.00 -20.00 shrank'
-    run -1 trace-diff --normalize --fail-over 10% old.folded new.folded
+    run -1 trace-diff --normalize --fail-over 10% --strict old.folded new.folded
 }

@@ -22,17 +22,17 @@ load common
     step='trace-record --name step -- sleep'
     run -1 "$ROOT/examples/ci-gate.sh" "$step 0" "$step 0.1" slower.md
     grep -q '^### Performance: a step is over 10 % slower' slower.md
-    grep -q '^| step | .* | grew | FAIL |$' slower.md
+    grep -q '^| step | .* | grew | FAIL |' slower.md
     "$ROOT/examples/ci-gate.sh" "$step 0.1" "$step 0" faster.md
-    grep -q '^| step | .* | shrank | ok |$' faster.md
+    grep -q '^| step | .* | shrank | ok |' faster.md
 }
 
 @test "the ranks are merged on one clock, with busy, idle and overlap time for each" {
     "$ROOT/examples/ranks.sh" . | tr -s ' ' >report
     trace-stat --info --tsv merged.json | grep -Fx $'duration\t100000000'
-    grep -Fx '80.0ms 18.0ms 18.0ms 81.6% rank3.json' report
-    grep -Fx '40.0ms 58.0ms 54.0ms 40.8% 10.0ms 25.0% rank0.json gemm' report
-    grep -Fx '70.0ms 28.0ms 27.0ms 71.4% 10.0ms 14.3% rank3.json gemm' report
+    grep -Fx '80.0ms 20.0ms 18.0ms 80.0% 0.90 rank3.json' report
+    grep -Fx '40.0ms 60.0ms 54.0ms 40.0% 10.0ms 25.0% 0.40 rank0.json gemm' report
+    grep -Fx '70.0ms 30.0ms 27.0ms 70.0% 10.0ms 14.3% 0.70 rank3.json gemm' report
 }
 
 @test "the latency report has a row for each step of a request" {

@@ -35,11 +35,11 @@ nested() {
         expect_lines 'name count outermost total' 'f 1 1 10000'
 }
 
-@test "unfinished slices are counted apart, and summaries not at all" {
+@test "an unfinished slice counts for as long as it is known to have run, and a summary not at all" {
     echo '[{"ph":"B","name":"f","ts":0,"pid":1},{"ph":"X","name":"f","ts":1,"dur":2,"pid":1},
         {"ph":"X","name":"g","ts":50,"dur":1,"pid":1}]' | trace-slice -q --totals |
         trace-stat -q --tsv | cut -f 1-4,11,12 |
-        expect_lines 'name count outermost total max unfinished' 'f 1 1 2000 2000 1' 'g 1 1 1000 1000 0'
+        expect_lines 'name count outermost total max unfinished' 'f 2 1 51000 51000 1' 'g 1 1 1000 1000 0'
 }
 
 @test "samples, and their tree, give self and total for each function" {
@@ -110,8 +110,8 @@ nested() {
 }
 
 @test "saved statistics that are newer, cut, invalid or keyed otherwise are told" {
-    run -2 trace-stat <(sed 's/"version": 1/"version": 2/' "$DATA/statistics-v1.json")
-    expect_in "$output" 'version 2, from a newer tracepipe'
+    run -2 trace-stat <(sed 's/"version": 1/"version": 3/' "$DATA/statistics-v1.json")
+    expect_in "$output" 'version 3, from a newer tracepipe'
     run -3 trace-stat <(head -c 400 "$DATA/statistics-v1.json")
     expect_in "$output" main
     run -3 trace-stat <(sed 's/\[5000,1\]/[5000,-1]/' "$DATA/statistics-v1.json")
@@ -137,16 +137,16 @@ nested() {
     done
     run -2 trace-stat --by nmae t.json
     expect_in "$output" 'did you mean "name"'
-    run -2 trace-stat --sort p95 t.json
-    expect_in "$output" 'p50, p90, p99'
+    run -2 trace-stat --sort p101 t.json
+    expect_in "$output" 'p0 to p100'
     run -2 trace-stat --paths --fail-if 'p99>5ms' t.json
 }
 
 @test "--busy gives the union of a key's slices, and --overlap what others cover" {
     slices 'a 0 10 1' 'b 2 3 1' 'a 20 10 1' 'io 5 20 2' 'end 39 1 3' |
         trace-stat --tsv --busy --by tid --overlap io | expect_lines \
-        'tid busy idle gaps busy% overlap overlap%' '1 20000 20000 10000 50.00 10000 50.00' \
-        '2 20000 20000 0 50.00 20000 100.00' '3 1000 39000 0 2.50 0 0.00'
+        'tid busy idle gaps busy% overlap overlap% concurrency' '1 20000 20000 10000 50.00 10000 50.00 0.57' \
+        '2 20000 20000 0 50.00 0 0.00 0.50' '3 1000 39000 0 2.50 0 0.00 0.03'
 }
 
 @test "an async slice keeps no thread busy" {

@@ -203,14 +203,34 @@ START_TEST(outermost_is_exact)
 }
 END_TEST
 
+enum { MOMENTS = 2000, LONGEST = 30 };
+
+/* Checks a row against how many slices of each key ran in each nanosecond. Key 0 covers. */
+static void
+check_busy_row(const struct trace_busy_row *row, int running[KEYS][MOMENTS + LONGEST], int64_t key,
+    int64_t from, int64_t until)
+{
+	int64_t time = 0, overlap = 0, slice_time = 0;
+
+	for (int64_t moment = from; moment < TRACE_MIN(until, MOMENTS + LONGEST); moment++) {
+		time += running[key][moment] > 0;
+		overlap += running[key][moment] > 0 && running[0][moment] > (key == 0 ? 1 : 0);
+		slice_time += running[key][moment];
+	}
+	ck_assert_int_eq(row->busy, time);
+	ck_assert_int_eq(row->overlap, overlap);
+	ck_assert_int_eq((int64_t)row->slice_time, slice_time);
+}
+
 START_TEST(busy_time_and_overlap_are_exact)
 {
-	enum { MOMENTS = 2000, LONGEST = 30 };
-	bool runs[KEYS][MOMENTS + LONGEST] = { 0 };
+	static const int64_t intervals[] = { 0, 1, 7, 100 };
+	int64_t interval = intervals[_i % 4];
+	int running[KEYS][MOMENTS + LONGEST] = { 0 };
 	struct trace_diagnostics diag = { 0 };
 	struct trace_builder builder = { 0 };
-	struct trace_busy *busy =
-	    trace_busy_new(&(struct trace_stats_opts){ 0 }, "0", false, &diag);
+	struct trace_busy *busy = trace_busy_new(
+	    &(struct trace_stats_opts){ .interval_ns = interval }, "0", false, &diag);
 	struct trace_stage *sink = trace_busy_sink(busy);
 
 	random_state = (uint64_t)_i << 32;
@@ -221,22 +241,19 @@ START_TEST(busy_time_and_overlap_are_exact)
 		slice->dur = random_below(LONGEST);
 		slice->label = label_of(&builder, key, 0);
 		slice->stack = trace_builder_stack(&builder, NULL, slice->label);
-		memset(&runs[key][now], true, (size_t)slice->dur);
+		for (int64_t moment = now; moment < now + slice->dur; moment++)
+			running[key][moment]++;
 	}
 	ck_assert_int_eq(trace_stage_push(sink, trace_builder_take(&builder)), 0);
 	ck_assert_int_eq(trace_stages_finish(sink), 0);
-	ck_assert(trace_keys_sort_by_field(&busy->keys, "name"));
-	for (size_t key = 0; key < KEYS; key++) {
-		const struct trace_busy_row *row =
-		    (const struct trace_busy_row *)busy->keys.rows.items[key];
-		int64_t time = 0, overlap = 0;
+	ck_assert_uint_ge(
+	    busy->keys.rows.count, KEYS * (size_t)(interval > 0 ? 1900 / interval : 1));
+	for (size_t i = 0; i < busy->keys.rows.count; i++) {
+		const struct trace_busy_row *row = trace_keys_visit(&busy->keys, i);
+		int64_t key = trace_key_cell(&row->key, interval > 0).text.bytes[0] - '0';
+		int64_t from = interval > 0 ? trace_series_offset(&row->key) : 0;
 
-		for (size_t moment = 0; moment < MOMENTS + LONGEST; moment++) {
-			time += runs[key][moment];
-			overlap += runs[key][moment] && runs[0][moment];
-		}
-		ck_assert_int_eq(row->busy.length, time);
-		ck_assert_int_eq(row->overlap, overlap);
+		check_busy_row(row, running, key, from, interval > 0 ? from + interval : INT64_MAX);
 	}
 	trace_stages_free(sink);
 	trace_builder_free(&builder);
@@ -263,6 +280,18 @@ static const struct {
 	{ "<built-in method add of Tensor object at 0x7f3a5c1f8700>",
 	    "<built-in method add of Tensor object at 0x$>" },
 	{ "mask 0xff if a < b", "mask 0xff if a < b" },
+	{ "ProfilerStep#12", "ProfilerStep#$" },
+	{ "Optimizer.step#Adam.step #1a", "Optimizer.step#Adam.step #1a" },
+	{ "void k<4, a<b>>(int, void (*)(char))", "void k<$>" },
+	{ "a::f(int) const &::{lambda(char)#2}::operator()(char) const",
+	    "a::f::{lambda#$}::operator()" },
+	{ "(anonymous namespace)::f()", "(anonymous namespace)::f" },
+	{ "main.(*T).Run", "main.(*T).Run" },
+	{ "Memcpy HtoD (Pageable -> Device)", "Memcpy HtoD (Pageable -> Device)" },
+	{ "nn/module.py(1501): forward", "nn/module.py(1501): forward" },
+	{ "enumerate(DataLoader)#Iter.__next__", "enumerate(DataLoader)#Iter.__next__" },
+	{ "<module> (lib/w.py:120)", "<module> (lib/w.py)" },
+	{ "never(closed(a)", "never(closed(a)" },
 	{ "never<closed<a>", "never<closed<a>" },
 };
 

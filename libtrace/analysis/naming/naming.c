@@ -1,5 +1,6 @@
 #include "analysis/naming/naming.h"
 
+#include "analysis/naming/rename.h"
 #include "analysis/naming/simplify.h"
 #include "base/map.h"
 
@@ -8,11 +9,12 @@ enum { MAX_REMEMBERED_BYTES = 8 << 20 };
 
 struct trace_naming {
 	struct trace_fields fields;
-	bool simplifies;
+	bool simplifies, rewrites;
+	TRACE_ARRAY(struct trace_rename *) renames;
 
 	struct trace_arena *arena;
 	struct trace_map labels; /* by the old label and the new name */
-	struct trace_map texts;  /* simplified, by the original */
+	struct trace_map texts;  /* rewritten, by the original */
 	struct trace_buf joined, field_text, simple;
 };
 
@@ -22,10 +24,20 @@ trace_naming_new(const struct trace_naming_opts *opts, struct trace_diagnostics 
 	struct trace_naming *naming = TRACE_NEW(struct trace_naming);
 
 	naming->simplifies = opts->simplifies;
+	naming->rewrites = trace_naming_rewrites(opts);
 	naming->arena = trace_arena_new(0);
 	if (opts->name_by != NULL && trace_fields_parse(&naming->fields, opts->name_by, diag) < 0) {
 		trace_naming_free(naming);
 		return NULL;
+	}
+	for (size_t i = 0; i < opts->renames.count; i++) {
+		struct trace_rename *rename = trace_rename_new(opts->renames.items[i], diag);
+
+		if (rename == NULL) {
+			trace_naming_free(naming);
+			return NULL;
+		}
+		*TRACE_PUSH(naming->renames) = rename;
 	}
 	return naming;
 }
@@ -36,6 +48,9 @@ trace_naming_free(struct trace_naming *naming)
 	if (naming == NULL)
 		return;
 	free(naming->fields.items);
+	for (size_t i = 0; i < naming->renames.count; i++)
+		trace_rename_free(naming->renames.items[i]);
+	free((void *)naming->renames.items);
 	trace_arena_release(naming->arena);
 	trace_map_free(&naming->labels);
 	trace_map_free(&naming->texts);
@@ -71,10 +86,15 @@ forget_if_full(struct trace_naming *naming)
 static const struct trace_text *
 new_name(struct trace_naming *naming, struct trace_str text)
 {
-	if (!naming->simplifies)
+	if (!naming->rewrites)
 		return trace_text_new(naming->arena, text);
 	naming->simple.len = 0;
-	trace_simplify(&naming->simple, text);
+	if (naming->simplifies)
+		trace_simplify(&naming->simple, text);
+	else
+		trace_buf_put_str(&naming->simple, text);
+	for (size_t i = 0; i < naming->renames.count; i++)
+		trace_rename_apply(naming->renames.items[i], &naming->simple);
 	return trace_text_new(naming->arena, trace_buf_str(&naming->simple));
 }
 
@@ -100,7 +120,7 @@ relabel(struct trace_naming *naming, const struct trace_label *label, struct tra
 	return known;
 }
 
-/* The name before it is simplified. */
+/* The name before it is rewritten. */
 static struct trace_str
 plain_name(struct trace_naming *naming, const struct trace_event *event)
 {
@@ -132,7 +152,7 @@ trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
 
 	if (naming->joined.len > 0)
 		return relabel(naming, label, name, trace_hash(name));
-	return naming->simplifies && label->name != NULL
+	return naming->rewrites && label->name != NULL
 	    ? relabel(naming, label, name, label->name->hash)
 	    : label;
 }
@@ -140,7 +160,7 @@ trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
 struct trace_str
 trace_naming_text(struct trace_naming *naming, struct trace_str text)
 {
-	if (!naming->simplifies || text.len == 0)
+	if (!naming->rewrites || text.len == 0)
 		return text;
 
 	uint64_t key = trace_hash(text);

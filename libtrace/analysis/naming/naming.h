@@ -1,18 +1,31 @@
-/* What aggregates call a slice or a frame: --name-by and --simplify. */
+/* What aggregates call a slice or a frame: --name-by, --simplify and --rename. */
 #ifndef TRACE_ANALYSIS_NAMING_H
 #define TRACE_ANALYSIS_NAMING_H
 
 #include "model/fields.h"
 
+enum { TRACE_MAX_RENAMES = 64 };
+
 /* All zeros leaves names as they are. */
 struct trace_naming_opts {
 	const char *name_by; /* a list of fields, or NULL */
 	bool simplifies;
+	struct trace_rename_rules {
+		const char *items[TRACE_MAX_RENAMES]; /* each "REGEX=TEXT" */
+		size_t count;
+	} renames;
 };
+
+/* Whether the text of a name may change, and not only which field gives it. */
+static inline bool
+trace_naming_rewrites(const struct trace_naming_opts *opts)
+{
+	return opts->simplifies || opts->renames.count > 0;
+}
 
 struct trace_naming;
 
-/* Borrows opts->name_by. NULL, after trace_fail(), for an unknown field. */
+/* Borrows the texts of opts. NULL, after trace_fail(), for an unknown field or a bad rule. */
 struct trace_naming *trace_naming_new(
     const struct trace_naming_opts *, struct trace_diagnostics *diag);
 void trace_naming_free(struct trace_naming *naming); /* accepts NULL */
@@ -25,7 +38,7 @@ unsigned trace_naming_needs(const struct trace_naming *naming);
 
 /*
  * The name of a slice: those of the --name-by fields that it has, joined by spaces, or its own if
- * it has none of them; then simplified. It lasts until the next call.
+ * it has none of them; then simplified and renamed. It lasts until the next call.
  */
 struct trace_str trace_naming_name(struct trace_naming *, const struct trace_event *event);
 
@@ -33,7 +46,7 @@ struct trace_str trace_naming_name(struct trace_naming *, const struct trace_eve
 const struct trace_label *trace_naming_label(
     struct trace_naming *, const struct trace_event *event);
 
-/* Any text, simplified if that was asked for. It lasts until the next call. */
+/* Any text, simplified and renamed if that was asked for. It lasts until the next call. */
 struct trace_str trace_naming_text(struct trace_naming *naming, struct trace_str text);
 
 #endif

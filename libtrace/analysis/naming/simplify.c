@@ -76,18 +76,118 @@ arguments_length(struct trace_str text)
 	return 0;
 }
 
-/* Only a '<' that follows a word opens arguments, so "<module>" and "a < b" stay as they are. */
+static size_t
+digits_length(struct trace_str text)
+{
+	size_t len = 0;
+
+	while (len < text.len && trace_is_digit(text.bytes[len]))
+		len++;
+	return len;
+}
+
+/* The length of a "#12" that opens text, as in "ProfilerStep#12"; or 0. */
+static size_t
+serial_number_length(struct trace_str text)
+{
+	if (!trace_str_starts_with(text, TRACE_STR("#")))
+		return 0;
+
+	size_t len = 1 + digits_length(trace_str_after(text, 1));
+
+	return len > 1 && (len == text.len || !is_word_byte(text.bytes[len])) ? len : 0;
+}
+
+/* The length of the list that opens text with its '(', or 0 if it never closes. */
+static size_t
+parentheses_length(struct trace_str text)
+{
+	size_t open = 0;
+
+	for (size_t at = 0; at < text.len; at++) {
+		open += text.bytes[at] == '(';
+		if (text.bytes[at] == ')' && --open == 0)
+			return at + 1;
+	}
+	return 0;
+}
+
+static struct trace_str
+skip_qualifiers(struct trace_str text)
+{
+	static const char *const qualifiers[] = { " const", " volatile", " &&", " &", " noexcept" };
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(qualifiers); i++) {
+		struct trace_str word = trace_str_of(qualifiers[i]);
+
+		if (trace_str_starts_with(text, word) &&
+		    (text.len == word.len || !is_word_byte(text.bytes[word.len])))
+			text = trace_str_after(text, word.len);
+	}
+	return text;
+}
+
+/*
+ * Not all that follows a word in parentheses is a list of parameters. PyTorch writes a line as
+ * "module.py(1501): forward", and a step as "enumerate(DataLoader)#Iter.__next__".
+ */
+static bool
+are_parameters(struct trace_str list, struct trace_str rest)
+{
+	if (list.len > 2 && digits_length(trace_str_after(list, 1)) == list.len - 2)
+		return false;
+	if (trace_str_starts_with(rest, TRACE_STR("#")))
+		return serial_number_length(rest) > 0;
+	return rest.len == 0 || !is_word_byte(rest.bytes[0]);
+}
+
+/* Once a list is found not to close, no later one is searched for, which keeps the time linear. */
+struct lists {
+	bool arguments_close, parameters_close;
+};
+
+/*
+ * Takes the template arguments and parameters that directly follow a word. So "<module>", "a < b"
+ * and "Memcpy (Host -> Device)" stay as they are.
+ */
+static struct trace_str
+take_lists(struct trace_buf *out, struct trace_str rest, struct lists *lists)
+{
+	if (lists->arguments_close && trace_str_starts_with(rest, TRACE_STR("<"))) {
+		size_t len = arguments_length(rest);
+
+		lists->arguments_close = len > 0;
+		if (len > 0)
+			trace_buf_puts(out, "<$>");
+		rest = trace_str_after(rest, len);
+	}
+	if (!lists->parameters_close || !trace_str_starts_with(rest, TRACE_STR("(")))
+		return rest;
+
+	struct trace_str list = { rest.bytes, parentheses_length(rest) };
+
+	rest = trace_str_after(rest, list.len);
+	lists->parameters_close = list.len > 0;
+	if (list.len > 0 && are_parameters(list, rest))
+		return skip_qualifiers(rest);
+	trace_buf_put_str(out, list);
+	return rest;
+}
+
 static void
 put_masked(struct trace_buf *out, struct trace_str rest)
 {
-	bool lists_close = true;
+	struct lists lists = { true, true };
 
 	while (rest.len > 0) {
 		struct trace_str word = { rest.bytes, word_length(rest) };
 
 		if (word.len == 0) {
-			trace_buf_putc(out, rest.bytes[0]);
-			rest = trace_str_after(rest, 1);
+			size_t len = serial_number_length(rest);
+
+			trace_buf_put_str(
+			    out, len > 0 ? TRACE_STR("#$") : (struct trace_str){ rest.bytes, 1 });
+			rest = trace_str_after(rest, TRACE_MAX(len, 1));
 			continue;
 		}
 		trace_buf_put_str(out, is_address(word) ? TRACE_STR("0x$") : word);
@@ -95,15 +195,24 @@ put_masked(struct trace_buf *out, struct trace_str rest)
 		/* A demangler parts "operator<< <char>" with a space. */
 		if (word.bytes[word.len - 1] == '<' && trace_str_starts_with(rest, TRACE_STR(" <")))
 			rest = trace_str_after(rest, 1);
-		if (!lists_close || !trace_str_starts_with(rest, TRACE_STR("<")))
-			continue;
+		rest = take_lists(out, rest, &lists);
+	}
+}
 
-		size_t len = arguments_length(rest);
+/* py-spy names a frame "step (worker.py:12)". */
+static void
+drop_line_number(struct trace_buf *name)
+{
+	size_t digits = name->len;
 
-		lists_close = len > 0;
-		if (lists_close)
-			trace_buf_puts(out, "<$>");
-		rest = trace_str_after(rest, len);
+	if (digits == 0 || name->bytes[--digits] != ')')
+		return;
+	while (digits > 0 && trace_is_digit(name->bytes[digits - 1]))
+		digits--;
+	if (digits > 0 && digits < name->len - 1 && name->bytes[digits - 1] == ':' &&
+	    memmem(name->bytes, digits, " (", 2) != NULL) {
+		name->len = digits - 1;
+		trace_buf_putc(name, ')');
 	}
 }
 
@@ -128,6 +237,7 @@ trace_simplify(struct trace_buf *out, struct trace_str name)
 	struct trace_buf demangled = { 0 };
 
 	put_demangled(&demangled, name);
+	drop_line_number(&demangled);
 	put_masked(out, trace_buf_str(&demangled));
 	trace_buf_free(&demangled);
 }

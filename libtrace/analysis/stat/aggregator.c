@@ -1,42 +1,58 @@
 #include "analysis/stat/aggregator.h"
 
+#include "analysis/stat/counters.h"
+#include "analysis/stat/sampled.h"
 #include "analysis/stat/saved.h"
 #include "model/tree.h"
 #include "stream/sideline.h"
 
-enum { CACHED_KEYS = 1 << 14 };
+enum { MAX_DEFERRED_COMMANDS = 100000 };
 
 struct aggregator {
 	struct trace_stage stage;
 	struct trace_sideline counting;
 	struct trace_stats *stats;
 	struct trace_outermost *outermost;
+	struct trace_sampled sampled;
+	struct trace_counters counters;
+	bool counts_counters;
 	struct trace_saved_reader saved;
 	TRACE_ARRAY(struct trace_stat_row *) path; /* the rows of a node's frames; some NULL */
+
+	/*
+	 * Slices are preferred to samples, unless they only stand for the commands that were
+	 * sampled. So commands wait here until another slice turns up, or the input ends.
+	 * NULL once they need not wait.
+	 */
+	struct trace_batch *deferred_commands;
 };
 
 static int
 count_slice(struct aggregator *aggregator, const struct trace_event *slice)
 {
-	struct trace_stat_row *row = trace_keys_row(&aggregator->stats->keys, slice);
-	int64_t dur = TRACE_MAX(slice->dur, 0);
+	struct trace_stats *stats = aggregator->stats;
+	struct trace_stat_row *key = trace_keys_row(&stats->keys, slice);
+	struct trace_stat_row *row = trace_stats_row_at(stats, key, slice->ts);
+	int64_t dur = TRACE_MAX(slice->dur, 0), self = slice->stack != NULL ? slice->self : dur;
 
-	if (slice->depth <= 0 && (slice->flags & TRACE_FLAG_ASYNC) == 0)
+	if ((slice->flags & TRACE_FLAG_ASYNC) != 0)
+		row->crosses_tracks = true;
+	else if (slice->depth <= 0)
 		trace_stat_add(&row->roots, dur);
-	if ((slice->flags & TRACE_FLAG_UNFINISHED) != 0) {
+	if ((slice->flags & TRACE_FLAG_UNFINISHED) != 0)
 		trace_stat_add(&row->unfinished, 1);
-		return 0;
-	}
+	if (self == TRACE_NONE)
+		row->unknown |= 1U << TRACE_METRIC_SELF;
 	trace_stat_add(&row->count, 1);
 	trace_stat_add(&row->sum, dur);
-	trace_stat_add(&row->self, slice->stack != NULL ? slice->self : dur);
+	trace_stat_add(&row->self, self);
 	trace_distribution_add(&row->durations, dur, 1);
 	if (slice->type == TRACE_TYPE_SLICE) {
 		if (aggregator->outermost == NULL)
 			aggregator->outermost =
 			    trace_outermost_new(trace_keys_hold_names(&aggregator->stats->keys));
-		return trace_outermost_add(
-		    aggregator->outermost, slice, &row->outer, &aggregator->counting.diag);
+		return trace_outermost_add(aggregator->outermost, slice, &key->outer, &row->outer,
+		    &aggregator->counting.diag);
 	}
 	trace_stat_add(&row->outer.count, 1);
 	trace_stat_add(&row->outer.total, dur);
@@ -98,64 +114,121 @@ admits(struct aggregator *aggregator, enum trace_type type, const struct trace_e
 }
 
 static int
+count_deferred_commands(struct aggregator *aggregator)
+{
+	struct trace_batch *commands = aggregator->deferred_commands;
+	int result = 0;
+
+	aggregator->deferred_commands = NULL;
+	for (size_t i = 0; i < commands->count && result == 0; i++) {
+		if (admits(aggregator, TRACE_TYPE_SLICE, &commands->events[i]))
+			result = count_slice(aggregator, &commands->events[i]);
+	}
+	trace_batch_free(commands);
+	return result;
+}
+
+static int
+add_slice(struct aggregator *aggregator, const struct trace_event *slice)
+{
+	struct trace_batch *deferred = aggregator->deferred_commands;
+	bool is_command = trace_event_is_command(slice);
+
+	if (is_command)
+		trace_commands_add(&aggregator->stats->commands, slice);
+	if (deferred != NULL && is_command && deferred->count < MAX_DEFERRED_COMMANDS) {
+		struct trace_event *copy = trace_batch_add(deferred, slice);
+
+		trace_event_move(deferred->arena, copy);
+		copy->stack = trace_stack_copy(deferred->arena, slice->stack);
+		return 0;
+	}
+	if (deferred != NULL && slice->type == TRACE_TYPE_SLICE &&
+	    count_deferred_commands(aggregator) < 0)
+		return -1;
+	if (slice->type != aggregator->stats->type && !admits(aggregator, slice->type, slice))
+		return 0;
+	return count_slice(aggregator, slice);
+}
+
+static int
+add_node(struct aggregator *aggregator, const struct trace_event *node)
+{
+	bool is_of_calls = trace_str_is(trace_text_str(node->label->cat), TRACE_TREE_OF_SLICES);
+
+	if (aggregator->stats->series.interval_ns > 0)
+		return trace_fail(
+		    &aggregator->counting.diag, "a call tree has no times to make a series of");
+	if (admits(aggregator, is_of_calls ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE, node))
+		count_node(aggregator, node);
+	return 0;
+}
+
+static int
 count_event(struct aggregator *aggregator, const struct trace_event *event)
 {
+	struct trace_stats *stats = aggregator->stats;
+
 	switch (event->type) {
 	case TRACE_TYPE_SLICE:
 	case TRACE_TYPE_SCHED:
 	case TRACE_TYPE_STATE:
-		if (!trace_event_is_sliced(event))
-			return 0;
-		if (event->type != aggregator->stats->type &&
-		    !admits(aggregator, event->type, event))
-			return 0;
-		return count_slice(aggregator, event);
+		return trace_event_is_sliced(event) ? add_slice(aggregator, event) : 0;
 	case TRACE_TYPE_INSTANT:
-		if (admits(aggregator, event->type, event)) {
-			struct trace_stat_row *row =
-			    trace_keys_row(&aggregator->stats->keys, event);
-
-			trace_stat_add(&row->count, 1);
-		}
+		if (admits(aggregator, event->type, event))
+			trace_stat_add(&trace_stats_row_at(
+					   stats, trace_keys_row(&stats->keys, event), event->ts)
+					    ->count,
+			    1);
 		return 0;
 	case TRACE_TYPE_SAMPLE:
 		if (admits(aggregator, event->type, event))
-			trace_sampled_add(
-			    &aggregator->stats->sampled, &aggregator->stats->keys, event);
+			trace_sampled_add(&aggregator->sampled, stats, event);
 		return 0;
-	case TRACE_TYPE_NODE: {
-		bool is_of_calls =
-		    trace_str_is(trace_text_str(event->label->cat), TRACE_TREE_OF_SLICES);
-
-		if (admits(aggregator, is_of_calls ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE, event))
-			count_node(aggregator, event);
-		return 0;
-	}
+	case TRACE_TYPE_NODE:
+		return add_node(aggregator, event);
 	case TRACE_TYPE_ROW:
 		leave_frames(aggregator, 0);
 		return trace_saved_merge(
-		    &aggregator->saved, aggregator->stats, event, &aggregator->counting.diag);
+		    &aggregator->saved, stats, event, &aggregator->counting.diag);
 	default:
 		return 0;
 	}
+}
+
+/* A saved series may have set the interval, but the chain gives the first time only if asked. */
+static int
+follow_time(struct aggregator *aggregator, const struct trace_event *event)
+{
+	struct trace_stats *stats = aggregator->stats;
+
+	if (stats->opts.interval_ns == 0 && trace_event_is_timed(event))
+		return trace_fail(&aggregator->counting.diag,
+		    "to add a trace to a saved series, give --interval");
+	trace_series_observe(&stats->series, event);
+	return 0;
 }
 
 static int
 count_batch(void *context, const struct trace_batch *batch)
 {
 	struct aggregator *aggregator = context;
-	const struct trace_keys *keys = &aggregator->stats->keys;
-	bool has_many_keys = keys->rows.count > CACHED_KEYS;
+	struct trace_stats *stats = aggregator->stats;
 
 	for (size_t i = 0; i < batch->count; i++) {
+		const struct trace_event *event = &batch->events[i];
+
 		trace_event_prefetch(batch->events, i, batch->count);
-		if (has_many_keys)
-			trace_keys_prefetch(keys, batch, i);
-		if ((batch->events[i].flags & TRACE_FLAG_SUMMARY) == 0 &&
-		    count_event(aggregator, &batch->events[i]) < 0)
+		if ((event->flags & TRACE_FLAG_SUMMARY) != 0)
+			continue;
+		if (stats->series.interval_ns > 0 && follow_time(aggregator, event) < 0)
+			return -1;
+		if (aggregator->counts_counters)
+			trace_counters_add(&aggregator->counters, stats, event);
+		if (count_event(aggregator, event) < 0)
 			return -1;
 	}
-	return 0;
+	return trace_series_check(&stats->series, &aggregator->counting.diag);
 }
 
 static int
@@ -172,17 +245,35 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 }
 
 static int
+finish_counting(struct aggregator *aggregator)
+{
+	struct trace_stats *stats = aggregator->stats;
+	struct trace_diagnostics *diag = &aggregator->counting.diag;
+
+	leave_frames(aggregator, 0);
+	if (aggregator->deferred_commands != NULL && stats->type != TRACE_TYPE_SAMPLE &&
+	    count_deferred_commands(aggregator) < 0)
+		return -1;
+	trace_sampled_flush(&aggregator->sampled, stats);
+	trace_counters_finish(&aggregator->counters, stats);
+	if (aggregator->outermost != NULL &&
+	    trace_outermost_finish(aggregator->outermost, diag) < 0)
+		return -1;
+	if (trace_series_check(&stats->series, diag) < 0)
+		return -1;
+	trace_series_finish(&stats->series, &stats->keys, diag);
+	return 0;
+}
+
+static int
 finish(struct trace_stage *stage)
 {
 	struct aggregator *aggregator = (struct aggregator *)stage;
 
 	if (trace_sideline_wait(&aggregator->counting, stage->diag) < 0)
 		return -1;
-	leave_frames(aggregator, 0);
-	trace_sampled_settle(&aggregator->stats->sampled);
-	return aggregator->outermost != NULL
-	    ? trace_outermost_finish(aggregator->outermost, stage->diag)
-	    : 0;
+	finish_counting(aggregator);
+	return trace_diagnostics_deliver(stage->diag, &aggregator->counting.diag);
 }
 
 static void
@@ -192,6 +283,9 @@ free_aggregator(struct trace_stage *stage)
 
 	trace_sideline_free(&aggregator->counting);
 	trace_outermost_free(aggregator->outermost);
+	trace_sampled_free(&aggregator->sampled);
+	trace_counters_free(&aggregator->counters);
+	trace_batch_free(aggregator->deferred_commands);
 	trace_saved_reader_free(&aggregator->saved);
 	free((void *)aggregator->path.items);
 	free(aggregator);
@@ -207,6 +301,13 @@ trace_aggregator_new(struct trace_stats *stats)
 		.free = free_aggregator,
 		.needs = TRACE_NEED_SLICED | trace_keys_needs(&stats->keys) };
 	aggregator->stats = stats;
+	aggregator->counts_counters = stats->type == TRACE_TYPE_COUNTER;
+	if (stats->series.interval_ns > 0)
+		aggregator->stage.needs |= TRACE_NEED_FIRST_TIME;
+	if (aggregator->counts_counters)
+		aggregator->stage.needs |= TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME;
+	if (stats->type == TRACE_TYPES)
+		aggregator->deferred_commands = trace_batch_new(0);
 	aggregator->counting.take = count_batch;
 	aggregator->counting.context = aggregator;
 	return &aggregator->stage;

@@ -6,9 +6,9 @@
 
 struct trace_budget {
 	const char *text;
-	enum trace_metric metric;
+	struct trace_metric metric;
 	bool fails_below, fails_at, fails_above;
-	int64_t limit;
+	long double limit;
 	enum trace_unit unit; /* that the limit was given in */
 };
 
@@ -16,11 +16,14 @@ struct trace_budget {
 int trace_budget_parse(
     struct trace_budget *budget, const char *text, struct trace_diagnostics *diag);
 
-/* -1 if the statistics lack its metric, or measure it in another unit. */
-int trace_budget_suit(
-    const struct trace_budget *, struct trace_stats *, struct trace_diagnostics *);
+/* Hears of a failure: of a row, or with a NULL key, of the table as a whole. */
+typedef void trace_failure_handler(void *context, const struct trace_key *key, const char *reason);
 
-/* An absent value breaks none. */
-bool trace_budget_is_broken(const struct trace_budget *budget, int64_t value);
+/*
+ * Reports each row that breaks the budget. A table in which no row has the metric fails too.
+ * -1 if there can be no verdict: the metric does not apply, has another unit or is unknown.
+ */
+int trace_budget_check(const struct trace_budget *budget, struct trace_stats *stats,
+    trace_failure_handler *fail, void *context, struct trace_diagnostics *diag);
 
 #endif

@@ -1,49 +1,45 @@
-/* For each key, the time in which any of its slices runs. */
+/* For each key, the time in which any of its slices runs, and how much of it others cover. */
 #ifndef TRACE_ANALYSIS_STAT_BUSY_H
 #define TRACE_ANALYSIS_STAT_BUSY_H
 
 #include "analysis/stat/stats.h"
-#include "base/heap.h"
 #include "stream/stage.h"
 
-/* A union of slices that come in the order of their starts. */
-struct trace_cover {
-	int64_t length, end;
-	bool has_begun;
-};
-
+/* A key; or in a series, a key in one period. */
 struct trace_busy_row {
 	struct trace_key key;
-	struct trace_cover busy;
-	int64_t first;
-	int64_t overlap; /* of the busy time, what the slices that match cover */
-
-	bool is_running;
-	const struct trace_cover *others; /* those slices */
-	int64_t others_at_start;
+	int64_t busy;
+	int64_t overlap; /* of the busy time, what other slices that match cover */
+	bool has_slices;
+	int64_t first, last;  /* the start of its first slice, and the end of its last */
+	double slice_time;    /* the summed durations of its slices */
+	int64_t whole_slices; /* how many more fill the whole period than filled the one before */
+	struct trace_busy_key *state;
 };
 
 struct trace_busy {
 	struct trace_keys keys; /* with the rows */
-	int64_t first, last;    /* of the trace */
+	struct trace_series series;
+	int64_t first, last; /* of the trace, or of the window that was cut from it */
+	enum trace_type type;
+	const char *glob; /* of the slices that cover; NULL if overlap was not asked for */
 	bool has_match;
 
-	enum trace_type type;
-	const char *glob;
-	bool is_by_thread, is_by_input;
-	struct trace_map covers;   /* of the slices that match, by input */
-	struct trace_heap running; /* rows, by a time that their busy stretch reaches */
+	struct trace_busy_sweep *sweep;
 };
 
 /*
- * Borrows what opts point to, and the glob, which may be NULL. Where a key cannot span inputs,
- * only slices of its own input cover it. NULL after trace_fail().
+ * Borrows what opts point to, and overlap: "GLOB" for a name, "FIELD=GLOB" or NULL. Where a key
+ * has one input or one rank, only slices of that one cover it. NULL after trace_fail().
  */
-struct trace_busy *trace_busy_new(const struct trace_stats_opts *opts, const char *glob,
+struct trace_busy *trace_busy_new(const struct trace_stats_opts *opts, const char *overlap,
     bool same_host, struct trace_diagnostics *);
 void trace_busy_free(struct trace_busy *busy); /* accepts NULL */
 
 /* Borrows busy. It must follow the slicer, whose slices it has sorted by their starts. */
 struct trace_stage *trace_busy_sink(struct trace_busy *busy);
+
+/* The length of the row's period or, unless this is a series, of the trace. */
+int64_t trace_busy_length(const struct trace_busy *busy, const struct trace_busy_row *row);
 
 #endif

@@ -31,21 +31,64 @@ are_same_event(const char *a, const char *b)
 		b[len + strspn(b + len, ":ukhpPGHS")] == '\0');
 }
 
+static size_t
+first_run(const struct trace_diff *diff, enum trace_side side)
+{
+	return side == TRACE_SIDE_OLD ? 0 : diff->runs[TRACE_SIDE_OLD];
+}
+
+/* The first run decides what is compared. */
+static int
+start(struct trace_diff *diff, struct trace_stats *run, const char *name,
+    struct trace_diagnostics *diag)
+{
+	size_t runs = diff->runs[TRACE_SIDE_OLD] + diff->runs[TRACE_SIDE_NEW];
+
+	diff->metric = trace_stats_main_metric(run);
+	if (diff->metric_name != NULL &&
+	    trace_metric_parse(trace_str_of(diff->metric_name), &diff->metric, diag) < 0)
+		return -1;
+	diff->type = run->type;
+	diff->unit = trace_stats_unit(run, diff->metric.kind);
+	diff->event = trace_strdup(event_of(run));
+	diff->wholes = trace_alloc_zeroed(runs, sizeof(double));
+	diff->overheads = trace_alloc_zeroed(runs, sizeof(double));
+	diff->first_name = trace_strdup(name);
+	diff->first_commands = run->commands;
+	return trace_keys_init(&diff->keys, &(struct trace_key_opts){ .by = run->keys.by },
+	    sizeof(struct trace_diff_row) + runs * sizeof(double), diag);
+}
+
+/* A command that crashed did less work, and would pass for a faster one. */
+static int
+check_endings(const struct trace_diff *diff, const struct trace_stats *run, const char *name,
+    struct trace_diagnostics *diag)
+{
+	struct trace_buf endings = { 0 };
+
+	if (trace_commands_ended_alike(&diff->first_commands, &run->commands))
+		return 0;
+	trace_buf_printf(&endings, "in %s ", name);
+	trace_commands_put_endings(&endings, &run->commands);
+	trace_buf_printf(&endings, ", but in %s ", diff->first_name);
+	trace_commands_put_endings(&endings, &diff->first_commands);
+	trace_fail(diag, "runs that ended differently cannot be compared: %.*s", (int)endings.len,
+	    endings.bytes);
+	trace_buf_free(&endings);
+	return -1;
+}
+
 static int
 check_run(struct trace_diff *diff, struct trace_stats *run, const char *name,
     struct trace_diagnostics *diag)
 {
 	if (run->keys.rows.count == 0 ||
 	    (run->type == TRACE_TYPE_INSTANT && run->opts.type == NULL))
-		return trace_fail(diag, "%s: there are no slices or samples to compare", name);
-	if (trace_stats_require(run, diff->metric, diag) < 0)
+		return trace_fail(diag, "%s: there are no %s to compare", name,
+		    run->type == TRACE_TYPE_COUNTER ? "counters" : "slices or samples");
+	if ((diff->event == NULL && start(diff, run, name, diag) < 0) ||
+	    check_endings(diff, run, name, diag) < 0)
 		return -1;
-	if (diff->event == NULL) {
-		diff->event = trace_strdup(event_of(run));
-		diff->unit = trace_stats_unit(run, diff->metric);
-		return trace_keys_init(&diff->keys, &(struct trace_key_opts){ .by = run->keys.by },
-		    sizeof(struct trace_diff_row), diag);
-	}
 	if (!are_same_event(diff->event, event_of(run))) {
 		return trace_fail(diag,
 		    "%s: measures \"%s\", but the first run measures \"%s\"; "
@@ -57,57 +100,113 @@ check_run(struct trace_diff *diff, struct trace_stats *run, const char *name,
 		    "%s: is keyed by %s, but the first run by %s; --by sets both", name,
 		    run->keys.by, diff->keys.by);
 	}
-	return 0;
+	return trace_stats_require(run, &diff->metric, diag);
 }
 
+/* The values of the runs that have the key come first. Zeros stay for the others. */
 static void
-add_value(struct trace_diff_side *side, const struct trace_stat_row *row, int64_t value)
+add_value(struct trace_diff *diff, struct trace_diff_row *joint, enum trace_side side,
+    const struct trace_stat_row *row, double value)
 {
-	if (side->runs++ == 0) {
-		*side = (struct trace_diff_side){ 1, value, row->count, row->unfinished };
-		return;
-	}
-	if (side->value == TRACE_NONE || (value != TRACE_NONE && value < side->value))
-		side->value = value;
-	side->finished = TRACE_MAX(side->finished, row->count);
-	side->unfinished = TRACE_MIN(side->unfinished, row->unfinished);
+	struct trace_diff_side *sums = &joint->sides[side];
+
+	joint->values[first_run(diff, side) + sums->runs++] = isnan(value) ? 0 : value;
+	sums->is_unknown |= isnan(value);
+	sums->runs_unfinished += row->unfinished > 0;
+	sums->count += (double)row->count;
+	sums->finished += (double)TRACE_MAX(row->count - row->unfinished, 0);
+	sums->total += (double)row->outer.total;
+}
+
+static const char *
+why_no_value(struct trace_stats *run, enum trace_metric_kind kind)
+{
+	if (trace_stats_whole(run, TRACE_METRIC_COUNT) <=
+		trace_stats_whole(run, TRACE_METRIC_UNFINISHED) &&
+	    kind != TRACE_METRIC_CPU)
+		return "no slice in it finished";
+	if (kind == TRACE_METRIC_CPU)
+		return "no slice in it states a CPU time";
+	return trace_metric_is_sum(kind) ? "it is not known for any key"
+					 : "a call tree keeps only sums";
 }
 
 int
 trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_stats *run,
     const char *name, struct trace_diagnostics *diag)
 {
-	bool has_value = false;
-
 	if (check_run(diff, run, name, diag) < 0)
 		return -1;
-	for (size_t i = 0; i < run->keys.rows.count; i++) {
-		const struct trace_stat_row *row = trace_stats_row(run, i);
-		int64_t value = trace_stats_value(run, row, diff->metric);
 
-		if (!diff->omits_rows) {
-			struct trace_diff_row *joint =
-			    trace_keys_row_like(&diff->keys, &run->keys, i);
-
-			add_value(&joint->sides[side], row, value);
-		}
-		has_value |= value != TRACE_NONE &&
-		    (row->count > 0 || diff->metric == TRACE_METRIC_UNFINISHED);
-	}
-	if (!has_value) {
-		return trace_fail(diag, "%s: has no %s to compare, as %s", name,
-		    trace_metric_names[diff->metric],
-		    trace_stats_whole(run, TRACE_METRIC_COUNT) > 0 ? "a call tree keeps only sums"
-								   : "no slice in it finished");
-	}
-
-	int64_t whole = trace_stats_whole(run, diff->metric);
+	enum trace_metric_kind kind = diff->metric.kind;
+	size_t number = first_run(diff, side) + diff->runs_added[side]++;
+	double whole = (double)trace_stats_whole(run, kind);
+	bool has_value = false;
 
 	if (whole == 0 && diff->is_normalized)
 		return trace_fail(
 		    diag, "%s: its whole is zero, so it has no shares to compare", name);
-	diff->wholes[side] = diff->runs[side]++ == 0 ? whole : TRACE_MIN(diff->wholes[side], whole);
-	return 0;
+	diff->wholes[number] = whole;
+	diff->overheads[number] = trace_commands_overhead(&run->commands);
+	for (size_t i = 0; i < run->keys.rows.count; i++) {
+		const struct trace_stat_row *row = trace_stats_row(run, i);
+		double value = (double)trace_stats_value(run, row, &diff->metric);
+
+		if (isnan(value) && !trace_stats_is_unknown(run, row, kind))
+			continue;
+		/* A trace that stops as its slices begin tells nothing about them. */
+		has_value |= !isnan(value) &&
+		    (row->count > row->unfinished || row->sum > 0 ||
+			kind == TRACE_METRIC_UNFINISHED);
+		if (!diff->omits_rows)
+			add_value(diff, trace_keys_row_like(&diff->keys, &run->keys, i), side, row,
+			    diff->is_normalized ? value / whole : value);
+	}
+	if (has_value)
+		return 0;
+	return trace_fail(diag, "%s: has no %s to compare, as %s", name, diff->metric.name,
+	    why_no_value(run, kind));
+}
+
+static int
+compare_doubles(const void *left, const void *right)
+{
+	const double *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+static void
+sort_runs(const struct trace_diff *diff, double *values, enum trace_side side, size_t count)
+{
+	if (count > 1)
+		qsort(values + first_run(diff, side), count, sizeof(*values), compare_doubles);
+}
+
+/* A key that only a few runs have must not be judged by those few. */
+static size_t
+runs_that_count(
+    const struct trace_diff *diff, const struct trace_diff_row *row, enum trace_side side)
+{
+	size_t present = row->sides[side].runs;
+
+	return trace_metric_is_sum(diff->metric.kind) || 2 * present <= diff->runs[side]
+	    ? diff->runs[side]
+	    : present;
+}
+
+void
+trace_diff_finish(struct trace_diff *diff)
+{
+	for (enum trace_side side = 0; side < TRACE_SIDES; side++) {
+		sort_runs(diff, diff->wholes, side, diff->runs[side]);
+		sort_runs(diff, diff->overheads, side, diff->runs[side]);
+		for (size_t i = 0; i < diff->keys.rows.count && diff->runs[side] > 1; i++) {
+			struct trace_diff_row *row = trace_keys_visit(&diff->keys, i);
+
+			sort_runs(diff, row->values, side, runs_that_count(diff, row, side));
+		}
+	}
 }
 
 void
@@ -115,60 +214,61 @@ trace_diff_free(struct trace_diff *diff)
 {
 	trace_keys_free(&diff->keys);
 	free(diff->event);
+	free(diff->wholes);
+	free(diff->overheads);
+	free(diff->first_name);
 }
 
-int64_t
+double
+trace_diff_whole(const struct trace_diff *diff, enum trace_side side)
+{
+	return trace_runs_median(
+	    (struct trace_runs){ diff->wholes + first_run(diff, side), diff->runs[side] });
+}
+
+double
+trace_diff_overhead(const struct trace_diff *diff, enum trace_side side)
+{
+	return trace_runs_median(
+	    (struct trace_runs){ diff->overheads + first_run(diff, side), diff->runs[side] });
+}
+
+struct trace_runs
+trace_diff_runs(
+    const struct trace_diff *diff, const struct trace_diff_row *row, enum trace_side side)
+{
+	return (struct trace_runs){ row->values + first_run(diff, side),
+		runs_that_count(diff, row, side) };
+}
+
+double
 trace_diff_value(
     const struct trace_diff *diff, const struct trace_diff_row *row, enum trace_side side)
 {
-	const struct trace_diff_side *values = &row->sides[side];
-
-	if (values->runs == 0)
-		return TRACE_NONE;
-	if (values->runs < diff->runs[side] && !trace_metric_is_of_one_call(diff->metric))
-		return 0;
-	return values->value;
+	if (row->sides[side].runs == 0 || row->sides[side].is_unknown)
+		return NAN;
+	return trace_runs_median(trace_diff_runs(diff, row, side));
 }
 
-static int64_t
-amount_of(const struct trace_diff *diff, const struct trace_diff_row *row, enum trace_side side)
-{
-	return TRACE_MAX(trace_diff_value(diff, row, side), 0);
-}
-
-long double
+double
 trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row)
 {
-	int64_t before = amount_of(diff, row, TRACE_SIDE_OLD),
-		after = amount_of(diff, row, TRACE_SIDE_NEW);
-	const int64_t *wholes = diff->wholes;
-
-	if (!diff->is_normalized)
-		return after - before;
-	/* Dividing last keeps equal shares exactly equal. */
-	return (long double)((__int128)after * wholes[TRACE_SIDE_OLD] -
-		   (__int128)before * wholes[TRACE_SIDE_NEW]) /
-	    wholes[TRACE_SIDE_NEW];
+	if (row->sides[TRACE_SIDE_OLD].is_unknown || row->sides[TRACE_SIDE_NEW].is_unknown)
+		return NAN;
+	return trace_runs_median(trace_diff_runs(diff, row, TRACE_SIDE_NEW)) -
+	    trace_runs_median(trace_diff_runs(diff, row, TRACE_SIDE_OLD));
 }
 
 bool
-trace_diff_exceeds(const struct trace_diff *diff, const struct trace_diff_row *row,
-    int64_t millipercent, int64_t min_delta)
-{
-	long double delta = trace_diff_delta(diff, row);
-
-	return delta > min_delta &&
-	    delta * 100000 > (long double)amount_of(diff, row, TRACE_SIDE_OLD) * millipercent;
-}
-
-bool
-trace_diff_is_stuck(const struct trace_diff_row *row)
+trace_diff_is_stuck(const struct trace_diff *diff, const struct trace_diff_row *row)
 {
 	const struct trace_diff_side *before = &row->sides[TRACE_SIDE_OLD],
 				     *after = &row->sides[TRACE_SIDE_NEW];
+	double old_runs = (double)diff->runs[TRACE_SIDE_OLD],
+	       new_runs = (double)diff->runs[TRACE_SIDE_NEW];
 
-	return before->unfinished == 0 && after->unfinished > 0 &&
-	    after->finished < before->finished;
+	return before->runs_unfinished < old_runs / 2 && after->runs_unfinished > new_runs / 2 &&
+	    after->finished / new_runs < before->finished / old_runs;
 }
 
 enum order { BY_CHANGE, BY_DELTA, BY_OLD, BY_NEW, ORDERS };
@@ -179,16 +279,12 @@ rank_row(void *context, int order, const void *row)
 	const struct trace_diff *diff = context;
 
 	if (order >= BY_OLD)
-		return trace_diff_value(
-		    diff, row, order == BY_OLD ? TRACE_SIDE_OLD : TRACE_SIDE_NEW);
+		return trace_rank_of_real(
+		    trace_diff_value(diff, row, order == BY_OLD ? TRACE_SIDE_OLD : TRACE_SIDE_NEW));
 
-	long double delta = trace_diff_delta(diff, row);
+	double delta = trace_diff_delta(diff, row);
 
-	/* A share is ranked in parts of 2^50, since a small whole has few whole numbers. */
-	if (diff->is_normalized)
-		delta = TRACE_MIN(delta / diff->wholes[TRACE_SIDE_OLD] * 0x1p50L, INT64_MAX);
-	return llroundl(
-	    order == BY_DELTA ? TRACE_MAX(delta, -INT64_MAX) : TRACE_MIN(fabsl(delta), INT64_MAX));
+	return trace_rank_of_real(order == BY_DELTA ? delta : fabs(delta));
 }
 
 int

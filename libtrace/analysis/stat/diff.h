@@ -2,6 +2,7 @@
 #ifndef TRACE_ANALYSIS_STAT_DIFF_H
 #define TRACE_ANALYSIS_STAT_DIFF_H
 
+#include "analysis/stat/noise.h"
 #include "analysis/stat/stats.h"
 
 enum trace_side { TRACE_SIDE_OLD, TRACE_SIDE_NEW, TRACE_SIDES };
@@ -9,44 +10,62 @@ enum trace_side { TRACE_SIDE_OLD, TRACE_SIDE_NEW, TRACE_SIDES };
 struct trace_diff_row {
 	struct trace_key key;
 	struct trace_diff_side {
-		int64_t runs;                 /* that have the key */
-		int64_t value;                /* the least, or TRACE_NONE if no run gave one */
-		int64_t finished, unfinished; /* the most and the fewest slices in a run */
+		uint32_t runs;            /* that have the key */
+		uint32_t runs_unfinished; /* in which some of its slices are unfinished */
+		bool is_unknown;          /* a run has the key, but cannot tell its value */
+		double count, finished;   /* its slices or samples, summed over the runs */
+		double total;
 	} sides[TRACE_SIDES];
+	double values[]; /* one for each run, the old side first; shares if normalized */
 };
 
-/* Set the first three members, and leave the rest zero. */
+/* Set the members of the first group, and leave the rest zero. */
 struct trace_diff {
-	enum trace_metric metric;
+	const char *metric_name; /* NULL for the main metric of the first run */
 	bool is_normalized;
 	bool omits_rows; /* for a caller that needs only the checks and the wholes */
+	size_t runs[TRACE_SIDES];
 
-	struct trace_keys keys; /* with the rows */
-	char *event;            /* the type of the rows, or the event that was sampled */
+	struct trace_metric metric;
+	enum trace_type type;
 	enum trace_unit unit;
-	int64_t runs[TRACE_SIDES];
-	int64_t wholes[TRACE_SIDES]; /* the least */
+	char *event;            /* the type of the rows, or the event that was sampled */
+	struct trace_keys keys; /* with the rows */
+	size_t runs_added[TRACE_SIDES];
+	double *wholes;    /* laid out like the values of a row */
+	double *overheads; /* likewise: the share of the CPU time that recording took */
+	char *first_name;
+	struct trace_commands first_commands;
 };
 
-/* -1 if the run is empty, or does not measure what the earlier ones do. The name is for messages.
+/*
+ * -1 if the run is empty, does not measure what the first one does, or its commands ended in
+ * another way. The name is for messages.
  */
 int trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_stats *run,
     const char *name, struct trace_diagnostics *diag);
 
+/* Call it once all runs are added, and before any of the functions below. */
+void trace_diff_finish(struct trace_diff *diff);
+
 void trace_diff_free(struct trace_diff *diff);
 
-/* The least value over the runs, in which a sum that is missing is 0; TRACE_NONE if none has it. */
-int64_t trace_diff_value(const struct trace_diff *, const struct trace_diff_row *, enum trace_side);
+/* The medians over the runs of a side. */
+double trace_diff_whole(const struct trace_diff *diff, enum trace_side side);
+double trace_diff_overhead(const struct trace_diff *diff, enum trace_side side);
 
-/* New less old, with what is absent as 0. If normalized, new is first scaled to the old whole. */
-long double trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row);
+/* A run that lacks the key has 0, unless the metric is no sum and most runs do have the key. */
+struct trace_runs trace_diff_runs(
+    const struct trace_diff *, const struct trace_diff_row *, enum trace_side);
 
-/* Whether it grew by more than both, the percentage being in thousandths. */
-bool trace_diff_exceeds(const struct trace_diff *diff, const struct trace_diff_row *row,
-    int64_t millipercent, int64_t min_delta);
+/* The median of the runs; NAN if none has the key or the value is unknown. */
+double trace_diff_value(const struct trace_diff *, const struct trace_diff_row *, enum trace_side);
 
-/* Whether calls that used to finish no longer do, which makes their time seem to shrink. */
-bool trace_diff_is_stuck(const struct trace_diff_row *row);
+/* New less old, where a side without the key has 0; NAN if either is unknown. */
+double trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row);
+
+/* Whether calls that used to finish no longer do, in most runs. Their times are then too short. */
+bool trace_diff_is_stuck(const struct trace_diff *diff, const struct trace_diff_row *row);
 
 /* By "change" (the default: largest first, either way), "delta", "old", "new" or a key's field. */
 int trace_diff_sort(struct trace_diff *diff, const char *column, struct trace_diagnostics *diag);

@@ -185,16 +185,16 @@ value_at(const struct trace_bins *bins, int64_t rank)
 }
 
 int64_t
-trace_bins_percentile(const struct trace_bins *bins, int percent)
+trace_bins_percentile(const struct trace_bins *bins, double percent)
 {
 	if (bins->total == 0)
 		return TRACE_NONE;
 	if (bins->min == bins->max)
 		return bins->min;
 
-	int64_t hundredths = (bins->total - 1) * percent;
-	int64_t below = value_at(bins, hundredths / 100);
-	long double gap = (long double)value_at(bins, hundredths / 100 + 1) - below;
+	long double hundredths = (long double)(bins->total - 1) * percent;
+	int64_t rank = (int64_t)(hundredths / 100), below = value_at(bins, rank);
+	long double gap = (long double)value_at(bins, rank + 1) - below;
 
-	return llroundl(below + gap * (hundredths % 100) / 100);
+	return llroundl(below + gap * (hundredths - rank * 100.0L) / 100);
 }

@@ -39,6 +39,6 @@ struct trace_bins {
 void trace_distribution_bins(const struct trace_distribution *set, struct trace_bins *bins);
 
 /* The value at position (n - 1) * percent / 100, between its neighbours; TRACE_NONE of none. */
-int64_t trace_bins_percentile(const struct trace_bins *bins, int percent);
+int64_t trace_bins_percentile(const struct trace_bins *bins, double percent);
 
 #endif

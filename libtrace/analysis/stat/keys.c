@@ -17,7 +17,7 @@ trace_keys_init(struct trace_keys *keys, const struct trace_key_opts *opts, size
 	*keys = (struct trace_keys){ .row_bytes = row_bytes,
 		.by = trace_strdup(opts->by != NULL ? opts->by : "name"),
 		.naming = trace_naming_new(&opts->naming, diag),
-		.is_renamed = opts->naming.name_by != NULL || opts->naming.simplifies,
+		.is_renamed = opts->naming.name_by != NULL || trace_naming_rewrites(&opts->naming),
 		.arena = trace_arena_new(0),
 		.recent = trace_alloc_zeroed(RECENT_KEYS, sizeof(*keys->recent)) };
 	if (keys->naming == NULL || trace_fields_parse(&keys->fields, keys->by, diag) < 0)

@@ -12,7 +12,7 @@ enum {
 
 struct call {
 	uint64_t place; /* its lane and key */
-	int64_t start, dur;
+	int64_t start, dur, cpu;
 	struct trace_outer_sum *sum;
 	int32_t depth;
 	uint16_t is_clear; /* no ancestor has its name */
@@ -106,10 +106,14 @@ is_clear(struct trace_outermost *outermost, const struct trace_stack *stack)
 }
 
 static void
-count(struct trace_outer_sum *sum, int64_t dur)
+count(struct trace_outer_sum *sum, int64_t dur, int64_t cpu)
 {
 	sum->count++;
 	sum->total = trace_add_clamped(sum->total, dur);
+	if (cpu >= 0) {
+		sum->cpu = trace_add_clamped(sum->cpu, cpu);
+		sum->has_cpu = true;
+	}
 }
 
 /* For calls that come last first, so that each holder ends no earlier than the call. */
@@ -165,7 +169,7 @@ sift_run(struct trace_outermost *outermost, struct trace_diagnostics *diag)
 		if (call->is_nested || is_held(outermost, call))
 			continue;
 		if (call->is_clear && call->start > backlog_end) {
-			count(call->sum, call->dur);
+			count(call->sum, call->dur, call->cpu);
 			continue;
 		}
 		outermost->backlog_end =
@@ -220,9 +224,10 @@ end_ties(struct trace_outermost *outermost)
 
 static __attribute__((noinline)) int
 add_to_run(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *sum, bool clear, struct trace_diagnostics *diag)
+    struct trace_outer_sum *key, struct trace_outer_sum *sum, bool clear,
+    struct trace_diagnostics *diag)
 {
-	bool is_counted = clear && !sum->may_nest;
+	bool is_counted = clear && !key->may_nest;
 	int64_t dur = TRACE_MAX(slice->dur, 0);
 
 	if (outermost->ties.count > 0 && trace_event_end(slice) != outermost->tie_time)
@@ -233,30 +238,30 @@ add_to_run(struct trace_outermost *outermost, const struct trace_event *slice,
 	if (outermost->ties.count > 0 || (dur == 0 && !clear)) {
 		outermost->tie_time = trace_event_end(slice);
 		*TRACE_PUSH(outermost->ties) = (struct tie){ .lane = trace_event_lane(slice),
-			.sum = sum,
+			.sum = key,
 			.call_number = dur == 0 && !is_counted ? outermost->run.count + 1 : 0,
 			.depth = slice->depth };
 	}
 	if (is_counted) {
-		count(sum, dur);
+		count(sum, dur, slice->tdur);
 		return 0;
 	}
-	sum->may_nest = true;
+	key->may_nest = true;
 	*TRACE_PUSH(outermost->run) =
-	    (struct call){ trace_hash_mix(trace_event_lane(slice), (uintptr_t)sum), slice->ts, dur,
-		    sum, slice->depth, clear, false };
+	    (struct call){ trace_hash_mix(trace_event_lane(slice), (uintptr_t)key), slice->ts, dur,
+		    slice->tdur, sum, slice->depth, clear, false };
 	return 0;
 }
 
 int
 trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *sum, struct trace_diagnostics *diag)
+    struct trace_outer_sum *key, struct trace_outer_sum *sum, struct trace_diagnostics *diag)
 {
 	bool clear = is_clear(outermost, slice->stack);
 
-	if (!clear || sum->may_nest || outermost->ties.count > 0)
-		return add_to_run(outermost, slice, sum, clear, diag);
-	count(sum, TRACE_MAX(slice->dur, 0));
+	if (!clear || key->may_nest || outermost->ties.count > 0)
+		return add_to_run(outermost, slice, key, sum, clear, diag);
+	count(sum, TRACE_MAX(slice->dur, 0), slice->tdur);
 	return 0;
 }
 
@@ -269,7 +274,7 @@ settle(void *context, const void *record)
 	if (outermost->holders.count >= outermost->sweep_at)
 		sweep(outermost, trace_add_clamped(call->start, call->dur));
 	if (!is_held(outermost, call))
-		count(call->sum, call->dur);
+		count(call->sum, call->dur, call->cpu);
 }
 
 int

@@ -12,6 +12,8 @@
 /* One for each key. It starts as zeros, and must not move. */
 struct trace_outer_sum {
 	int64_t count, total;
+	int64_t cpu; /* the tdur of those that have one */
+	bool has_cpu;
 	bool may_nest; /* some slice of the key may have an ancestor of the key */
 };
 
@@ -21,9 +23,13 @@ struct trace_outermost;
 struct trace_outermost *trace_outermost_new(bool keys_hold_names);
 void trace_outermost_free(struct trace_outermost *outermost); /* accepts NULL */
 
-/* Takes slices as the slicer orders them. This and the next give 0, or -1 after trace_fail(). */
+/*
+ * Takes slices as the slicer orders them. key tells which slices belong together, and an outermost
+ * one is added to sum: the same, or in a series that of its period. This and the next give 0, or
+ * -1 after trace_fail().
+ */
 int trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *sum, struct trace_diagnostics *diag);
+    struct trace_outer_sum *key, struct trace_outer_sum *sum, struct trace_diagnostics *diag);
 
 /* The sums are whole only after this. */
 int trace_outermost_finish(struct trace_outermost *outermost, struct trace_diagnostics *diag);

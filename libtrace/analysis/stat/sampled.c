@@ -1,17 +1,16 @@
 #include "analysis/stat/sampled.h"
 
-#include "analysis/stat/stats.h"
-
 enum { MAX_HELD_ROWS = 1 << 20, MAX_HELD_SUMS = 1 << 16 };
 
 /* Each frame is keyed as if the sample had been taken in it, and each key counts once. */
 static void
-add_sum(struct trace_sampled *sampled, struct trace_keys *keys, struct trace_event frame)
+add_sum(struct trace_sampled *sampled, struct trace_stats *stats, struct trace_event frame)
 {
 	struct trace_stack_sum sum = { .first_row = sampled->rows.count };
 
 	for (;;) {
-		struct trace_stat_row *row = sum.root = trace_keys_row(keys, &frame);
+		struct trace_stat_row *row = sum.root =
+		    trace_stats_row_at(stats, trace_keys_row(&stats->keys, &frame), frame.ts);
 
 		if (row->open_frames++ == 0)
 			*TRACE_PUSH(sampled->rows) = row;
@@ -26,16 +25,31 @@ add_sum(struct trace_sampled *sampled, struct trace_keys *keys, struct trace_eve
 	*TRACE_PUSH(sampled->sums) = sum;
 }
 
+/* The sums point to rows, which are gone once the statistics have started again. */
+static void
+forget_if_restarted(struct trace_sampled *sampled, const struct trace_stats *stats)
+{
+	if (sampled->restarts != stats->restarts) {
+		trace_sampled_free(sampled);
+		sampled->restarts = stats->restarts;
+	}
+}
+
 void
 trace_sampled_add(
-    struct trace_sampled *sampled, struct trace_keys *keys, const struct trace_event *sample)
+    struct trace_sampled *sampled, struct trace_stats *stats, const struct trace_event *sample)
 {
-	uint64_t hash = trace_keys_hash_frames(keys, sample);
+	forget_if_restarted(sampled, stats);
+
+	uint64_t frames = trace_keys_hash_frames(&stats->keys, sample);
+	uint64_t hash =
+	    trace_hash_mix(frames, (uint64_t)trace_series_period(&stats->series, sample->ts));
 	struct trace_map_slot own = { 0 };
-	struct trace_map_slot *slot = hash != 0 ? trace_map_put(&sampled->sum_numbers, hash) : &own;
+	struct trace_map_slot *slot =
+	    frames != 0 ? trace_map_put(&sampled->sum_numbers, hash) : &own;
 
 	if (slot->number == 0) {
-		add_sum(sampled, keys, *sample);
+		add_sum(sampled, stats, *sample);
 		slot->number = sampled->sums.count;
 	}
 
@@ -44,12 +58,13 @@ trace_sampled_add(
 	trace_stat_add(&sum->count, trace_sample_count(sample));
 	trace_stat_add(&sum->cost, trace_sample_cost(sample));
 	if (sampled->rows.count >= MAX_HELD_ROWS || sampled->sums.count >= MAX_HELD_SUMS)
-		trace_sampled_settle(sampled);
+		trace_sampled_flush(sampled, stats);
 }
 
 void
-trace_sampled_settle(struct trace_sampled *sampled)
+trace_sampled_flush(struct trace_sampled *sampled, const struct trace_stats *stats)
 {
+	forget_if_restarted(sampled, stats);
 	for (size_t i = 0; i < sampled->sums.count; i++) {
 		const struct trace_stack_sum *sum = &sampled->sums.items[i];
 		struct trace_stat_row **rows = &sampled->rows.items[sum->first_row];

@@ -5,9 +5,7 @@
 #ifndef TRACE_ANALYSIS_STAT_SAMPLED_H
 #define TRACE_ANALYSIS_STAT_SAMPLED_H
 
-#include "analysis/stat/keys.h"
-
-struct trace_stat_row;
+#include "analysis/stat/stats.h"
 
 struct trace_stack_sum {
 	int64_t count, cost;
@@ -20,14 +18,15 @@ struct trace_sampled {
 	TRACE_ARRAY(struct trace_stack_sum) sums;
 	TRACE_ARRAY(struct trace_stat_row *) rows;
 	struct trace_map sum_numbers; /* from 1 */
+	unsigned restarts;            /* of the statistics, when the sums were started */
 };
 
-/* The rows of keys are those of stats.h, and no frame of theirs may be open. */
+/* No frame of the rows may be open. */
 void trace_sampled_add(
-    struct trace_sampled *, struct trace_keys *keys, const struct trace_event *sample);
+    struct trace_sampled *, struct trace_stats *stats, const struct trace_event *sample);
 
 /* Adds all that it holds to the rows. */
-void trace_sampled_settle(struct trace_sampled *sampled);
+void trace_sampled_flush(struct trace_sampled *sampled, const struct trace_stats *stats);
 
 /* Leaves it empty and usable, and does not touch the rows. */
 void trace_sampled_free(struct trace_sampled *sampled);

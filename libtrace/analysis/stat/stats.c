@@ -1,26 +1,12 @@
 #include "analysis/stat/stats.h"
 
-#include "model/tree.h"
+#include <math.h>
 
-const char *const trace_metric_names[TRACE_METRICS] = { "count", "outermost", "total", "self",
-	"min", "mean", "p50", "p90", "p99", "max", "unfinished" };
+#include "model/tree.h"
 
 /* The best first. */
 static const enum trace_type counted_types[] = { TRACE_TYPE_SLICE, TRACE_TYPE_SAMPLE,
-	TRACE_TYPE_SCHED, TRACE_TYPE_STATE, TRACE_TYPE_INSTANT };
-
-int
-trace_metric_parse(struct trace_str name, enum trace_metric *metric, struct trace_diagnostics *diag)
-{
-	for (*metric = 0; *metric < TRACE_METRICS; ++*metric) {
-		if (trace_str_is(name, trace_metric_names[*metric]))
-			return 0;
-	}
-	return trace_fail(diag,
-	    "unknown metric \"%.*s\"; the metrics are count, outermost, total, self, min, mean, "
-	    "p50, p90, p99, max and unfinished",
-	    TRACE_STR_PRINT(name));
-}
+	TRACE_TYPE_SCHED, TRACE_TYPE_STATE, TRACE_TYPE_INSTANT, TRACE_TYPE_COUNTER };
 
 static size_t
 rank_of(enum trace_type type)
@@ -41,7 +27,7 @@ trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_dia
 			return 0;
 	}
 	return trace_fail(diag,
-	    "cannot count type \"%s\"; the types are slice, sample, sched, state and instant",
+	    "cannot count type \"%s\"; the types are slice, sample, sched, state, instant and counter",
 	    name);
 }
 
@@ -52,8 +38,13 @@ trace_stats_new(const struct trace_stats_opts *opts, struct trace_diagnostics *d
 
 	stats->opts = *opts;
 	stats->type = TRACE_TYPES;
-	if (opts->type == NULL && opts->event != NULL)
-		stats->opts.type = trace_type_names[TRACE_TYPE_SAMPLE];
+	stats->series.interval_ns = opts->interval_ns;
+	if (opts->type == NULL && opts->event != NULL) {
+		bool is_slices = strcmp(opts->event, TRACE_TREE_OF_SLICES) == 0;
+
+		stats->opts.type =
+		    trace_type_names[is_slices ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE];
+	}
 	if (trace_stats_restart(stats, opts->keys.by, diag) < 0 ||
 	    (stats->opts.type != NULL &&
 		trace_stats_parse_type(stats->opts.type, &stats->type, diag) < 0)) {
@@ -68,8 +59,15 @@ free_rows(struct trace_stats *stats)
 {
 	for (size_t i = 0; i < stats->keys.rows.count; i++)
 		trace_distribution_free(&trace_stats_row(stats, i)->durations);
-	trace_sampled_free(&stats->sampled);
+	for (size_t i = 0; i < stats->series.rows.rows.count; i++) {
+		struct trace_stat_row *row = trace_keys_visit(&stats->series.rows, i);
+
+		trace_distribution_free(&row->durations);
+	}
+	trace_series_clear(&stats->series);
 	trace_keys_free(&stats->keys);
+	stats->unknown = 0;
+	stats->restarts++;
 }
 
 void
@@ -163,6 +161,30 @@ trace_stats_admit(struct trace_stats *stats, enum trace_type type, struct trace_
 	return type != TRACE_TYPE_SAMPLE || admit_event(stats, event);
 }
 
+void
+trace_stats_add_readings(
+    struct trace_stats *stats, struct trace_stat_row *row, const struct trace_readings *more)
+{
+	struct trace_readings *all = row->readings;
+
+	if (all == NULL) {
+		struct trace_keys *owner =
+		    stats->series.interval_ns > 0 ? &stats->series.rows : &stats->keys;
+
+		row->readings = trace_arena_alloc(owner->arena, sizeof(*more));
+		*row->readings = *more;
+		return;
+	}
+	all->min = TRACE_MIN(all->min, more->min);
+	all->max = TRACE_MAX(all->max, more->max);
+	if (more->last_set >= all->last_set) {
+		all->last = more->last;
+		all->last_set = more->last_set;
+	}
+	all->area += more->area;
+	all->held_ns = trace_add_clamped(all->held_ns, more->held_ns);
+}
+
 /* Any word may be the key of an argument, so a typo in one shows only in the rows. */
 static void
 tell_absent_arguments(const struct trace_keys *keys, struct trace_diagnostics *diag)
@@ -201,48 +223,122 @@ trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_diagnost
 	}
 }
 
-bool
-trace_stats_have(const struct trace_stats *stats, enum trace_metric metric)
+/* Whether the cost of the samples is CPU time. The unit tells "cpu-clock" from "cpu-cycles". */
+static bool
+samples_cpu_time(const struct trace_stats *stats)
 {
-	if (stats->type == TRACE_TYPE_SAMPLE &&
-	    (metric == TRACE_METRIC_TOTAL || metric == TRACE_METRIC_SELF))
+	struct trace_str event = trace_str_of(stats->event);
+
+	return trace_stats_unit(stats, TRACE_METRIC_TOTAL) == TRACE_UNIT_NANOSECONDS &&
+	    (trace_str_starts_with(event, TRACE_STR("cpu")) ||
+		trace_str_starts_with(event, TRACE_STR("task-clock")));
+}
+
+bool
+trace_stats_have(const struct trace_stats *stats, enum trace_metric_kind kind)
+{
+	if (kind == TRACE_METRIC_COUNT || stats->type == TRACE_TYPES)
 		return true;
-	return metric == TRACE_METRIC_COUNT || stats->type == TRACE_TYPES ||
-	    has_durations(stats->type);
+	switch (stats->type) {
+	case TRACE_TYPE_INSTANT:
+		return false;
+	case TRACE_TYPE_SAMPLE:
+		return kind == TRACE_METRIC_TOTAL || kind == TRACE_METRIC_SELF ||
+		    (kind == TRACE_METRIC_CPU && samples_cpu_time(stats));
+	case TRACE_TYPE_COUNTER:
+		return !trace_metric_is_sum(kind) && kind != TRACE_METRIC_PERCENTILE;
+	default:
+		return kind != TRACE_METRIC_LAST &&
+		    (kind != TRACE_METRIC_CPU || stats->type == TRACE_TYPE_SLICE);
+	}
 }
 
 int
-trace_stats_require(
-    const struct trace_stats *stats, enum trace_metric metric, struct trace_diagnostics *diag)
+trace_stats_require(const struct trace_stats *stats, const struct trace_metric *metric,
+    struct trace_diagnostics *diag)
 {
-	if (trace_stats_have(stats, metric))
+	struct trace_buf others = { 0 };
+
+	if (trace_stats_have(stats, metric->kind))
 		return 0;
-	return trace_fail(diag, "the input holds %ss, which have no %s; they have %s",
-	    trace_type_names[stats->type], trace_metric_names[metric],
-	    stats->type == TRACE_TYPE_SAMPLE ? "count, total and self" : "a count");
+	for (enum trace_metric_kind kind = 0; kind < TRACE_METRIC_KINDS; kind++) {
+		if (trace_stats_have(stats, kind))
+			trace_buf_printf(&others, "%s%s", others.len > 0 ? ", " : "",
+			    kind < TRACE_METRIC_PERCENTILE ? trace_metric_names[kind]
+							   : "percentiles");
+	}
+	trace_fail(diag, "the input holds %ss, which have no %s; they have %s",
+	    trace_type_names[stats->type], metric->name, others.bytes);
+	trace_buf_free(&others);
+	return -1;
+}
+
+struct trace_metric
+trace_stats_main_metric(const struct trace_stats *stats)
+{
+	if (stats->type == TRACE_TYPE_COUNTER)
+		return trace_metric_of(TRACE_METRIC_MEAN);
+	return trace_metric_of(
+	    stats->type == TRACE_TYPE_INSTANT ? TRACE_METRIC_COUNT : TRACE_METRIC_TOTAL);
 }
 
 enum trace_unit
-trace_stats_unit(const struct trace_stats *stats, enum trace_metric metric)
+trace_stats_unit(const struct trace_stats *stats, enum trace_metric_kind kind)
 {
-	if (trace_metric_is_count(metric) || stats->type != TRACE_TYPE_SAMPLE ||
-	    stats->keys.rows.count == 0)
-		return trace_metric_is_count(metric) ? TRACE_UNIT_COUNT : TRACE_UNIT_NANOSECONDS;
+	if (trace_metric_is_count(kind) || stats->type == TRACE_TYPE_COUNTER)
+		return TRACE_UNIT_COUNT;
+	for (size_t i = 0; i < stats->keys.rows.count && stats->type == TRACE_TYPE_SAMPLE; i++) {
+		const struct trace_stat_row *row = trace_stats_row(stats, i);
 
-	const struct trace_stat_row *row = trace_stats_row(stats, 0);
-
-	return trace_sampled_unit(trace_str_of(stats->event), row->outer.total, row->count);
+		if (row->count > 0)
+			return trace_sampled_unit(
+			    trace_str_of(stats->event), row->outer.total, row->count);
+	}
+	return TRACE_UNIT_NANOSECONDS;
 }
 
-/* Percentiles come from stats->bins. */
-static int64_t
-value_of(
-    const struct trace_stats *stats, const struct trace_stat_row *row, enum trace_metric metric)
+const struct trace_bins *
+trace_stats_bins(struct trace_stats *stats, const struct trace_stat_row *row)
 {
-	if (trace_metric_is_of_one_call(metric) &&
-	    (row->count == 0 || row->durations.count != row->count))
-		return TRACE_NONE;
-	switch (metric) {
+	if (stats->binned_row != row)
+		trace_distribution_bins(&row->durations, &stats->bins);
+	stats->binned_row = row;
+	return &stats->bins;
+}
+
+bool
+trace_stats_is_unknown(
+    const struct trace_stats *stats, const struct trace_stat_row *row, enum trace_metric_kind kind)
+{
+	if (stats->type == TRACE_TYPE_SAMPLE && kind == TRACE_METRIC_CPU)
+		kind = TRACE_METRIC_TOTAL;
+	return ((row->unknown | stats->unknown) & 1U << kind) != 0 ||
+	    (!trace_metric_is_sum(kind) && has_durations(stats->type) &&
+		row->durations.count != row->count);
+}
+
+int
+trace_stats_fail_unknown(
+    const struct trace_key *key, const struct trace_metric *metric, struct trace_diagnostics *diag)
+{
+	struct trace_buf name = { 0 };
+
+	trace_key_put(&name, key);
+	trace_fail(diag, "cannot judge: the %s of \"%.*s\" is not known; %s", metric->name,
+	    (int)TRACE_MIN(name.len, 300), trace_buf_str(&name).bytes,
+	    !trace_metric_is_sum(metric->kind) ? "a call tree keeps only sums"
+		: metric->kind == TRACE_METRIC_SELF
+		? "its children were filtered out"
+		: "saved keys that join may have nested, so use the traces or the saved key");
+	trace_buf_free(&name);
+	return -1;
+}
+
+static long double
+sum_of(
+    const struct trace_stats *stats, const struct trace_stat_row *row, enum trace_metric_kind kind)
+{
+	switch (kind) {
 	case TRACE_METRIC_COUNT:
 		return row->count;
 	case TRACE_METRIC_OUTERMOST:
@@ -251,73 +347,123 @@ value_of(
 		return row->outer.total;
 	case TRACE_METRIC_SELF:
 		return row->self;
-	case TRACE_METRIC_MIN:
-		return row->durations.min;
-	case TRACE_METRIC_MEAN:
-		return trace_add_clamped(row->sum, row->count / 2) / row->count;
-	case TRACE_METRIC_P50:
-		return trace_bins_percentile(&stats->bins, 50);
-	case TRACE_METRIC_P90:
-		return trace_bins_percentile(&stats->bins, 90);
-	case TRACE_METRIC_P99:
-		return trace_bins_percentile(&stats->bins, 99);
-	case TRACE_METRIC_MAX:
-		return row->durations.max;
+	case TRACE_METRIC_CPU:
+		if (stats->type == TRACE_TYPE_SAMPLE)
+			return row->outer.total;
+		return row->outer.has_cpu ? (long double)row->outer.cpu : NAN;
 	default:
 		return row->unfinished;
 	}
 }
 
-void
-trace_stats_measure(
-    struct trace_stats *stats, const struct trace_stat_row *row, int64_t values[TRACE_METRICS])
+static double
+reading_of(const struct trace_readings *readings, enum trace_metric_kind kind)
 {
-	trace_distribution_bins(&row->durations, &stats->bins);
-	for (enum trace_metric metric = 0; metric < TRACE_METRICS; metric++)
-		values[metric] = value_of(stats, row, metric);
+	if (kind == TRACE_METRIC_MIN || readings->min == readings->max)
+		return readings->min;
+	if (kind == TRACE_METRIC_MAX)
+		return readings->max;
+	/* Where no time passed at all, the last value stands for the mean. */
+	if (kind == TRACE_METRIC_LAST || readings->held_ns == 0)
+		return readings->last;
+	return readings->area / (double)readings->held_ns;
 }
 
-int64_t
+static int64_t
+duration_of(
+    struct trace_stats *stats, const struct trace_stat_row *row, const struct trace_metric *metric)
+{
+	switch (metric->kind) {
+	case TRACE_METRIC_MIN:
+		return row->durations.min;
+	case TRACE_METRIC_MEAN:
+		return trace_add_clamped(row->sum, row->count / 2) / row->count;
+	case TRACE_METRIC_PERCENTILE:
+		return trace_bins_percentile(trace_stats_bins(stats, row), metric->percent);
+	default:
+		return row->durations.max;
+	}
+}
+
+long double
 trace_stats_value(
-    struct trace_stats *stats, const struct trace_stat_row *row, enum trace_metric metric)
+    struct trace_stats *stats, const struct trace_stat_row *row, const struct trace_metric *metric)
 {
-	if (metric >= TRACE_METRIC_P50 && metric <= TRACE_METRIC_P99)
-		trace_distribution_bins(&row->durations, &stats->bins);
-	return value_of(stats, row, metric);
+	if (trace_stats_is_unknown(stats, row, metric->kind))
+		return NAN;
+	if (trace_metric_is_sum(metric->kind))
+		return sum_of(stats, row, metric->kind);
+	if (row->readings != NULL)
+		return reading_of(row->readings, metric->kind);
+	return row->durations.count > 0 ? (long double)duration_of(stats, row, metric) : NAN;
 }
 
-int64_t
-trace_stats_whole(struct trace_stats *stats, enum trace_metric metric)
+/* A key's roots are taken to have their share of its CPU time. With no roots, the most counts. */
+static long double
+whole_cpu(const struct trace_stats *stats)
 {
-	bool is_count = trace_metric_is_count(metric);
-	int64_t roots = 0, sum = 0;
+	long double roots = 0, most = 0;
 
 	for (size_t i = 0; i < stats->keys.rows.count; i++) {
 		const struct trace_stat_row *row = trace_stats_row(stats, i);
 
-		roots = trace_add_clamped(roots, row->roots);
-		sum = trace_add_clamped(sum, is_count ? value_of(stats, row, metric) : row->self);
+		if (row->outer.total > 0)
+			roots += (long double)row->outer.cpu * row->roots / row->outer.total;
+		most = TRACE_MAX(most, (long double)row->outer.cpu);
+	}
+	return TRACE_MAX(roots, most);
+}
+
+long double
+trace_stats_whole(struct trace_stats *stats, enum trace_metric_kind kind)
+{
+	bool is_count = trace_metric_is_count(kind);
+	long double roots = 0, sum = 0;
+
+	if (kind == TRACE_METRIC_CPU && stats->type != TRACE_TYPE_SAMPLE)
+		return whole_cpu(stats);
+	for (size_t i = 0; i < stats->keys.rows.count; i++) {
+		const struct trace_stat_row *row = trace_stats_row(stats, i);
+
+		roots += row->roots;
+		sum += sum_of(stats, row, is_count ? kind : TRACE_METRIC_SELF);
 	}
 	return is_count || roots == 0 ? sum : roots;
 }
 
+struct ranking {
+	struct trace_stats *stats;
+	struct trace_metric metric;
+};
+
 static int64_t
-rank_row(void *stats, int metric, const void *row)
+rank_row(void *context, int column, const void *row)
 {
-	return trace_stats_value(stats, row, (enum trace_metric)metric);
+	struct ranking *ranking = context;
+	long double value = trace_stats_value(ranking->stats, row, &ranking->metric);
+
+	(void)column;
+	if (isnan(value) || ranking->stats->type == TRACE_TYPE_COUNTER)
+		return trace_rank_of_real((double)value);
+	return (int64_t)value;
 }
 
 int
 trace_stats_sort(struct trace_stats *stats, const char *column, struct trace_diagnostics *diag)
 {
-	struct trace_keys *keys = &stats->keys;
-	enum trace_metric metric =
-	    trace_stats_have(stats, TRACE_METRIC_TOTAL) ? TRACE_METRIC_TOTAL : TRACE_METRIC_COUNT;
+	struct ranking ranking = { stats, trace_stats_main_metric(stats) };
+	bool is_by_period =
+	    stats->series.interval_ns > 0 && (column == NULL || strcmp(column, "ts") == 0);
 
-	if (column != NULL && trace_keys_sort_by_field(keys, column))
-		return 0;
-	if (column != NULL && trace_metric_parse(trace_str_of(column), &metric, diag) < 0)
-		return -1;
-	trace_keys_sort(keys, rank_row, stats, (int)metric);
-	return trace_stats_require(stats, metric, diag);
+	if (column != NULL && !is_by_period) {
+		if (trace_keys_sort_by_field(&stats->keys, column))
+			return 0;
+		if (trace_metric_parse(trace_str_of(column), &ranking.metric, diag) < 0 ||
+		    trace_stats_require(stats, &ranking.metric, diag) < 0)
+			return -1;
+	}
+	trace_keys_sort(&stats->keys, rank_row, &ranking, 0);
+	if (is_by_period)
+		trace_series_sort(&stats->keys);
+	return 0;
 }

@@ -1,0 +1,161 @@
+#include "analysis/stat/series.h"
+
+#include "base/radix.h"
+
+int64_t
+trace_series_period(const struct trace_series *series, int64_t time)
+{
+	if (series->interval_ns == 0 || time <= series->first)
+		return 0;
+	return trace_subtract_clamped(time, series->first) / series->interval_ns;
+}
+
+int64_t
+trace_series_period_end(const struct trace_series *series, int64_t period)
+{
+	if (series->interval_ns == 0)
+		return INT64_MAX;
+	return trace_add_clamped(
+	    trace_add_clamped(series->first, period * series->interval_ns), series->interval_ns);
+}
+
+static void
+reach_period(struct trace_series *series, int64_t period)
+{
+	series->periods = TRACE_MAX(series->periods, trace_add_clamped(period, 1));
+}
+
+void
+trace_series_observe(struct trace_series *series, const struct trace_event *event)
+{
+	bool is_start = trace_event_is_control(event, TRACE_CONTROL_START);
+
+	if (!is_start && !trace_event_is_timed(event))
+		return;
+	if (!series->has_first) {
+		series->first = event->ts;
+		series->has_first = true;
+	}
+
+	int64_t last = is_start ? event->self : trace_event_end(event);
+
+	/* A trace that ends exactly at the edge of a period has no time in the next one. */
+	if (last > series->first)
+		reach_period(series, trace_series_period(series, last - 1));
+}
+
+/* The fields were parsed before, so this cannot fail. The keys' names are already simplified. */
+static void
+start_rows(struct trace_series *series, const struct trace_keys *keys)
+{
+	char *by = trace_asprintf("ts,%s", keys->by);
+
+	trace_keys_init(&series->rows, &(struct trace_key_opts){ .by = by }, keys->row_bytes,
+	    &(struct trace_diagnostics){ 0 });
+	free(by);
+}
+
+static void *
+new_row(struct trace_series *series, const struct trace_key *key, int64_t period)
+{
+	const struct trace_fields *fields = &series->rows.fields;
+	char digits[TRACE_NUMBER_MAX_BYTES];
+	struct trace_str offset =
+	    trace_str_between(digits, trace_write_int(digits, period * series->interval_ns));
+
+	trace_keys_put_cell(&series->rows, &fields->items[0],
+	    (struct trace_cell){ TRACE_CELL_NUMBER, .text = offset });
+	for (size_t i = 1; i < fields->count; i++)
+		trace_keys_put_cell(&series->rows, &fields->items[i], trace_key_cell(key, i - 1));
+	reach_period(series, period);
+	return trace_keys_row_of_cells(&series->rows);
+}
+
+void *
+trace_series_row(struct trace_series *series, const struct trace_keys *keys, struct trace_key *key,
+    int64_t period)
+{
+	if (series->interval_ns == 0)
+		return key;
+
+	uint64_t hash = trace_hash_mix(key->hash, (uint64_t)period);
+	void *row = trace_map_get(&series->by_period, hash);
+
+	if (row != NULL)
+		return row;
+	if (series->rows.rows.count == TRACE_SERIES_MAX_ROWS) {
+		series->is_too_long = true;
+		return key;
+	}
+	if (series->rows.by == NULL)
+		start_rows(series, keys);
+	return trace_map_put(&series->by_period, hash)->pointer = new_row(series, key, period);
+}
+
+int
+trace_series_check(const struct trace_series *series, struct trace_diagnostics *diag)
+{
+	if (!series->is_too_long)
+		return 0;
+	return trace_fail(diag,
+	    "the series is over the limit of %d rows; give a longer --interval, "
+	    "or keep fewer keys with trace-filter",
+	    TRACE_SERIES_MAX_ROWS);
+}
+
+void
+trace_series_finish(
+    struct trace_series *series, struct trace_keys *keys, struct trace_diagnostics *diag)
+{
+	if (series->interval_ns == 0)
+		return;
+	if (series->rows.by == NULL)
+		start_rows(series, keys);
+	series->omits_empty =
+	    (double)series->periods * (double)keys->rows.count > TRACE_SERIES_MAX_ROWS;
+	if (series->omits_empty)
+		trace_note(diag, "the periods in which a key has nothing are too many to show");
+	for (size_t i = 0; i < keys->rows.count && !series->omits_empty; i++) {
+		for (int64_t period = 0; period < series->periods; period++)
+			trace_series_row(series, keys, keys->rows.items[i], period);
+	}
+	trace_keys_free(keys);
+	*keys = series->rows;
+	series->rows = (struct trace_keys){ 0 };
+	trace_map_free(&series->by_period);
+}
+
+int64_t
+trace_series_offset(const struct trace_key *row)
+{
+	int64_t offset = 0;
+
+	trace_parse_integer(trace_key_cell(row, 0).text, &offset);
+	return offset;
+}
+
+void
+trace_series_sort(struct trace_keys *rows)
+{
+	size_t count = rows->rows.count;
+	struct trace_ranked *ranked = trace_realloc(NULL, count, sizeof(*ranked));
+
+	for (size_t i = 0; i < count; i++) {
+		struct trace_key *row = rows->rows.items[i];
+
+		ranked[i] = (struct trace_ranked){ (uint64_t)trace_series_offset(row), { row } };
+	}
+	trace_radix_sort(ranked, count);
+	for (size_t i = 0; i < count; i++)
+		rows->rows.items[i] = ranked[i].pointer;
+	free(ranked);
+}
+
+void
+trace_series_clear(struct trace_series *series)
+{
+	trace_keys_free(&series->rows);
+	series->rows = (struct trace_keys){ 0 };
+	trace_map_free(&series->by_period);
+	series->is_too_long = false;
+}
