@@ -1,23 +1,28 @@
 /*
  * An ordered parallel map. Items are worked on by any thread of the pool, and are collected by
- * their submitter in the order in which they were submitted. Only a few are in flight at a time.
+ * their submitter in the order in which they were submitted. A submitter that has to wait works
+ * too. The items in flight are bounded in number and in bytes.
+ *
+ * One thread at a time may make the calls below, though not always the same one.
  */
 #ifndef TRACE_BASE_ORDERED_MAP_H
 #define TRACE_BASE_ORDERED_MAP_H
 
-#include "base/workers.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 /* An item is zeros at first. It is then used again as collect left it, with its buffers. */
 struct trace_map_steps {
 	size_t item_bytes;
 	/* Runs on any thread. Unless is_serial is set, it may change only the item. */
 	void (*work)(void *context, void *item);
-	/* Runs in the submitter's calls below. 0, or -1 after trace_fail(). May be NULL. */
+	/* Runs inside the submitter's calls. 0, or -1 after trace_fail(). */
 	int (*collect)(void *context, void *item);
 	/* Frees the members of an item, which may never have been collected. May be NULL. */
 	void (*free_item)(void *context, void *item);
-	bool is_serial; /* work runs for one item at a time, in their order */
-	size_t slack;   /* how many more items than usual may be in flight, if they are short */
+	bool is_serial;   /* work runs for one item at a time, in their order */
+	size_t slack;     /* how many more items than usual may be in flight, if they are quick */
+	size_t min_bytes; /* an item that holds less is not worth a change of threads */
 };
 
 /* Set the first two members; the rest start as zeros. */
@@ -25,26 +30,57 @@ struct trace_ordered_map {
 	const struct trace_map_steps *steps;
 	void *context;
 
-	struct trace_queue queue;
-	struct trace_map_job *spare; /* a list */
+	struct trace_job *oldest, *newest; /* in flight: submitted, but not collected */
+	size_t count, bytes;
+	struct trace_job *spare;
+
+	/* Changed under the pool's lock. */
+	_Atomic size_t kept_count;
+	struct trace_job *next_serial;
+	bool is_working;
 };
 
 /* Gives an item to fill, which must then be submitted or pushed. */
 void *trace_ordered_map_item(struct trace_ordered_map *map);
 
-/* Starts work on the item. If it is too small to repay a change of threads, it is done at once. */
-void trace_ordered_map_submit(struct trace_ordered_map *map, void *item, bool is_small);
+/* Starts work on an item that holds about so many bytes. Inside other work, it is done at once. */
+void trace_ordered_map_submit(struct trace_ordered_map *map, void *item, size_t bytes);
 
-/* Submits, collects the items that are ready, and waits while too many are in flight. */
-int trace_ordered_map_push(struct trace_ordered_map *map, void *item, bool is_small);
+/* Whether enough is in flight: collect an item before submitting another. */
+bool trace_ordered_map_is_full(const struct trace_ordered_map *map);
 
-/* Waits for the oldest item and collects it. There must be one. */
+/* Waits for the oldest item, of which there must be one, and gives what collect gives. */
 int trace_ordered_map_collect(struct trace_ordered_map *map);
 
-/* Collects every item. Like the two calls above, it gives -1 as soon as a collect does. */
+/* Submits, then collects while the oldest item is done or the map is full. 0, or -1. */
+int trace_ordered_map_push(struct trace_ordered_map *map, void *item, size_t bytes);
+
+/* Collects every item. 0, or -1 as soon as a collect fails. */
 int trace_ordered_map_drain(struct trace_ordered_map *map);
 
 /* Waits for the work in flight, and collects none of it. Leaves the map empty and usable. */
 void trace_ordered_map_free(struct trace_ordered_map *map);
+
+/*
+ * The rest is for ordered_loop.c, which calls it with the pool locked. A job is the work on one
+ * item of any map.
+ */
+
+/* Takes back an item that was never submitted. */
+void trace_ordered_map_recycle(struct trace_ordered_map *map, void *item);
+
+/* Whether other threads can help: there are some, and the caller is not inside a job. */
+bool trace_jobs_can_be_shared(void);
+
+/* Runs the job that has waited longest. False if there is none. */
+bool trace_jobs_run_one(void);
+
+/*
+ * From the first call to either of the others, the caller keeps the jobs that it submits, since
+ * its core's cache holds their data. It shares them sooner if it must wait, or has many.
+ */
+void trace_jobs_keep(void);
+void trace_jobs_run_kept(void);
+void trace_jobs_share_kept(void);
 
 #endif

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/ordered_map.h"
 #include "base/replace.h"
-#include "base/workers.h"
 
 enum {
 	GATHER_BYTES = 64 << 10,
@@ -23,22 +23,57 @@ struct trace_output {
 	uint64_t offset;
 	struct trace_buf gathered;
 	enum trace_compression compression;
-	struct trace_queue pieces;
-	struct piece *spare; /* a list, since freed buffers pile up in each thread's heap */
+	struct trace_ordered_map pieces; /* being compressed */
 };
 
 struct piece {
-	struct trace_job job;
-	struct piece *next_spare;
-	enum trace_compression compression;
 	struct trace_buf plain, packed;
 };
+
+static int
+write_now(struct trace_output *output, struct trace_str bytes)
+{
+	if (trace_write_all(output->fd, bytes.bytes, bytes.len) == 0)
+		return 0;
+	output->diag->output_closed = errno == EPIPE;
+	return trace_fail_errno(output->diag, "%s: cannot write", output->name);
+}
+
+static void
+compress_piece(void *context, void *item)
+{
+	const struct trace_output *output = context;
+	struct piece *piece = item;
+
+	piece->packed.len = 0;
+	trace_compress(output->compression, trace_buf_str(&piece->plain), &piece->packed);
+	piece->plain.len = 0;
+}
+
+static int
+write_piece(void *output, void *item)
+{
+	return write_now(output, trace_buf_str(&((struct piece *)item)->packed));
+}
+
+static void
+free_piece(void *context, void *item)
+{
+	struct piece *piece = item;
+
+	(void)context;
+	trace_buf_free(&piece->plain);
+	trace_buf_free(&piece->packed);
+}
 
 struct trace_output *
 trace_output_of_fd(int fd, const char *name, struct trace_diagnostics *diag)
 {
+	static const struct trace_map_steps steps = { sizeof(struct piece), compress_piece,
+		write_piece, .free_item = free_piece };
 	struct trace_output *output = TRACE_NEW(struct trace_output);
 
+	output->pieces = (struct trace_ordered_map){ &steps, .context = output };
 	output->fd = fd;
 	output->name = trace_strdup(name);
 	output->diag = diag;
@@ -100,51 +135,6 @@ trace_output_compress(struct trace_output *output, enum trace_compression compre
 }
 
 static int
-write_now(struct trace_output *output, struct trace_str bytes)
-{
-	if (trace_write_all(output->fd, bytes.bytes, bytes.len) == 0)
-		return 0;
-	output->diag->output_closed = errno == EPIPE;
-	return trace_fail_errno(output->diag, "%s: cannot write", output->name);
-}
-
-static void
-compress_piece(struct trace_job *job)
-{
-	struct piece *piece = (struct piece *)job;
-
-	piece->packed.len = 0;
-	trace_compress(piece->compression, trace_buf_str(&piece->plain), &piece->packed);
-	piece->plain.len = 0;
-}
-
-static int
-retire_piece(struct trace_output *output, bool is_wanted)
-{
-	struct piece *piece = (struct piece *)trace_queue_take(&output->pieces);
-
-	piece->next_spare = output->spare;
-	output->spare = piece;
-	return is_wanted ? write_now(output, trace_buf_str(&piece->packed)) : 0;
-}
-
-static struct piece *
-take_spare(struct trace_output *output)
-{
-	struct piece *piece = output->spare;
-
-	if (piece != NULL) {
-		output->spare = piece->next_spare;
-		return piece;
-	}
-	piece = TRACE_NEW(struct piece);
-	piece->job.run = compress_piece;
-	piece->compression = output->compression;
-	trace_buf_room(&piece->plain, PIECE_BYTES);
-	return piece;
-}
-
-static int
 send_gathered(struct trace_output *output)
 {
 	if (output->compression == TRACE_PLAIN) {
@@ -154,18 +144,13 @@ send_gathered(struct trace_output *output)
 		return status;
 	}
 
-	struct piece *piece = take_spare(output);
+	struct piece *piece = trace_ordered_map_item(&output->pieces);
 	struct trace_buf empty = piece->plain;
 
 	piece->plain = output->gathered;
 	output->gathered = empty;
-	output->pieces.job_bytes = piece->plain.capacity + PIECE_BYTES;
-	trace_queue_submit(&output->pieces, &piece->job);
-	while (trace_queue_is_due(&output->pieces)) {
-		if (retire_piece(output, true) < 0)
-			return -1;
-	}
-	return 0;
+	trace_buf_room(&output->gathered, PIECE_BYTES);
+	return trace_ordered_map_push(&output->pieces, piece, 2 * PIECE_BYTES);
 }
 
 int
@@ -201,11 +186,7 @@ trace_output_flush(struct trace_output *output)
 {
 	if (output->gathered.len > 0 && send_gathered(output) < 0)
 		return -1;
-	while (output->pieces.count > 0) {
-		if (retire_piece(output, true) < 0)
-			return -1;
-	}
-	return 0;
+	return trace_ordered_map_drain(&output->pieces);
 }
 
 int
@@ -224,15 +205,7 @@ trace_output_free(struct trace_output *output)
 {
 	if (output == NULL)
 		return;
-	while (output->pieces.count > 0)
-		retire_piece(output, false);
-	while (output->spare != NULL) {
-		struct piece *piece = take_spare(output);
-
-		trace_buf_free(&piece->plain);
-		trace_buf_free(&piece->packed);
-		free(piece);
-	}
+	trace_ordered_map_free(&output->pieces);
 	trace_replacement_free(&output->file);
 	trace_buf_free(&output->gathered);
 	free(output->name);

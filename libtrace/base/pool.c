@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <signal.h>
 
-#include "base/memory.h"
 #include "base/workers.h"
 
 enum { YIELDS = 200 };
@@ -18,29 +17,10 @@ struct sleeper {
 
 static struct {
 	pthread_mutex_t lock;
-	struct sleeper *sleepers; /* the latest first, as it may still be awake */
-	trace_chore *chores[TRACE_CHORE_KINDS];
+	struct sleeper *sleepers; /* the latest first, as it may still be polling */
+	trace_work_runner *runners[TRACE_WORK_KINDS];
 	unsigned started, idle;
-	_Atomic unsigned threads;
 } pool = { .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
-
-void
-trace_workers_set_threads(unsigned threads)
-{
-	cpu_set_t usable;
-
-	if (threads == 0 && sched_getaffinity(0, sizeof(usable), &usable) == 0)
-		threads = (unsigned)CPU_COUNT(&usable);
-	pool.threads = TRACE_MIN(TRACE_MAX(threads, 1), TRACE_MAX_THREADS);
-}
-
-unsigned
-trace_workers_threads(void)
-{
-	if (pool.threads == 0)
-		trace_workers_set_threads(0);
-	return pool.threads;
-}
 
 void
 trace_pool_lock(void)
@@ -93,10 +73,10 @@ trace_pool_wake(const void *cause)
 }
 
 static bool
-do_chore(void)
+run_any_work(void)
 {
-	for (int kind = 0; kind < TRACE_CHORE_KINDS; kind++) {
-		if (pool.chores[kind] != NULL && pool.chores[kind]())
+	for (int kind = 0; kind < TRACE_WORK_KINDS; kind++) {
+		if (pool.runners[kind] != NULL && pool.runners[kind]())
 			return true;
 	}
 	return false;
@@ -107,10 +87,11 @@ work(void *unused)
 {
 	trace_pool_lock();
 	for (;;) {
-		while (do_chore())
+		while (run_any_work())
 			continue;
-		/* One thread on the alert is enough, since each that finds work offers more. */
-		trace_pool_sleep((struct trace_wait){ &pool, true, pool.idle++ == 0 });
+		/* Only the first idle thread polls. Once it has found work, it wakes the next. */
+		trace_pool_sleep((struct trace_wait){
+		    &pool, .takes_loops = true, .is_short = pool.idle++ == 0 });
 		pool.idle--;
 	}
 	return unused;
@@ -134,15 +115,15 @@ start_thread(void)
 }
 
 void
-trace_pool_offer(enum trace_chore_kind kind, trace_chore *chore, bool is_little)
+trace_pool_offer(enum trace_work_kind kind, trace_work_runner *runner, bool is_little)
 {
 	struct sleeper **link = &pool.sleepers;
 
-	pool.chores[kind] = chore;
-	while (*link != NULL && kind == TRACE_CHORE_RELAY && !(*link)->wait.takes_relays)
+	pool.runners[kind] = runner;
+	while (*link != NULL && kind == TRACE_WORK_LOOP && !(*link)->wait.takes_loops)
 		link = &(*link)->next;
 	if (*link != NULL)
 		wake(link);
-	else if (!is_little && pool.started + 1 < pool.threads)
+	else if (!is_little && pool.started + 1 < trace_workers_threads())
 		start_thread();
 }

@@ -1,12 +1,16 @@
 #include "chain/ahead.h"
 
-enum { MAX_FILE_BYTES = 2 << 20, MAX_RESULT_BYTES = 16 << 20, SLACK_FILES = 4 };
+#include "base/workers.h"
+
+enum {
+	MAX_FILE_BYTES = 2 << 20,
+	SLACK_FILES = 4,
+	MAX_HELD_BYTES = 64 << 20, /* of the events of all files in flight, in equal shares */
+};
 
 /* A file that has anything to tell, or that grows too large, is read again in its turn. */
 struct early_read {
-	struct trace_job job;
 	struct trace_stage collector;
-	const struct trace_ahead *ahead;
 	const struct trace_file *file;
 	struct trace_diagnostics diag;
 	int status;
@@ -31,19 +35,21 @@ collect(struct trace_stage *stage, struct trace_batch *batch)
 	*read->end = batch;
 	read->end = &batch->next;
 	read->bytes += trace_batch_bytes(batch);
-	return read->bytes <= MAX_RESULT_BYTES ? 0 : trace_fail(stage->diag, "too large to hold");
+	if (read->bytes > MAX_HELD_BYTES / (trace_workers_threads() + SLACK_FILES))
+		return trace_fail(stage->diag, "too large to hold");
+	return 0;
 }
 
 static void
-read_early(struct trace_job *job)
+read_early(void *context, void *item)
 {
-	struct early_read *read = (struct early_read *)job;
+	const struct trace_ahead *ahead = context;
+	struct early_read *read = item;
 
 	read->diag = (struct trace_diagnostics){ .tell = note_message, .context = read };
 	read->collector = (struct trace_stage){ .push = collect, .diag = &read->diag };
 	read->end = &read->batches;
-	read->status =
-	    trace_file_read(read->file, read->ahead->opts, &read->collector, &read->diag);
+	read->status = trace_file_read(read->file, ahead->opts, &read->collector, &read->diag);
 }
 
 static bool
@@ -56,53 +62,59 @@ is_small(const struct trace_ahead *ahead, size_t index)
 }
 
 static void
-free_read(struct early_read *read)
+free_read(void *context, void *item)
 {
+	struct early_read *read = item;
+
+	(void)context;
 	trace_batch_free(read->batches);
-	free(read);
+	read->batches = NULL;
 }
 
+/* Gives what trace_file_read() does. */
 static int
-hand_over(struct early_read *read, struct trace_stage *next, struct trace_diagnostics *diag)
+hand_over(void *context, void *item)
 {
+	const struct trace_ahead *ahead = context;
+	struct early_read *read = item;
 	struct trace_batch *batches = read->batches;
 
+	if (read->status < 0 || read->has_message) {
+		free_read(context, read);
+		return trace_file_read(read->file, ahead->opts, ahead->next, ahead->diag);
+	}
 	read->batches = NULL;
-	trace_diagnostics_take_counts(diag, read->diag.counts);
-	return trace_stage_push_all(next, batches) < 0 ? -1 : read->status;
+	trace_diagnostics_take_counts(ahead->diag, read->diag.counts);
+	return trace_stage_push_all(ahead->next, batches) < 0 ? -1 : read->status;
 }
 
 int
 trace_ahead_read(struct trace_ahead *ahead, size_t index, struct trace_stage *next,
     struct trace_diagnostics *diag)
 {
-	const struct trace_file *file = &ahead->files->items[index];
+	static const struct trace_map_steps steps = { sizeof(struct early_read), read_early,
+		hand_over, free_read, .slack = SLACK_FILES };
 
 	if (trace_workers_threads() == 1 || !is_small(ahead, index))
-		return trace_file_read(file, ahead->opts, next, diag);
-	ahead->jobs.slack = SLACK_FILES;
+		return trace_file_read(&ahead->files->items[index], ahead->opts, next, diag);
+	if (ahead->reads.steps == NULL)
+		ahead->reads = (struct trace_ordered_map){ &steps, .context = ahead };
+	ahead->next = next;
+	ahead->diag = diag;
 	ahead->next_submitted = TRACE_MAX(ahead->next_submitted, index);
-	while (is_small(ahead, ahead->next_submitted) && !trace_queue_is_full(&ahead->jobs)) {
-		struct early_read *read = TRACE_NEW(struct early_read);
+	while (
+	    is_small(ahead, ahead->next_submitted) && !trace_ordered_map_is_full(&ahead->reads)) {
+		struct early_read *read = trace_ordered_map_item(&ahead->reads);
 
-		read->job.run = read_early;
-		read->ahead = ahead;
-		read->file = &ahead->files->items[ahead->next_submitted++];
-		trace_queue_submit(&ahead->jobs, &read->job);
+		*read =
+		    (struct early_read){ .file = &ahead->files->items[ahead->next_submitted++] };
+		trace_ordered_map_submit(&ahead->reads, read, (size_t)read->file->bytes);
 	}
-
-	struct early_read *read = (struct early_read *)trace_queue_take(&ahead->jobs);
-	int status = read->status < 0 || read->has_message
-	    ? trace_file_read(file, ahead->opts, next, diag)
-	    : hand_over(read, next, diag);
-
-	free_read(read);
-	return status;
+	return trace_ordered_map_collect(&ahead->reads);
 }
 
 void
 trace_ahead_free(struct trace_ahead *ahead)
 {
-	while (ahead->jobs.count > 0)
-		free_read((struct early_read *)trace_queue_take(&ahead->jobs));
+	trace_ordered_map_free(&ahead->reads);
 }

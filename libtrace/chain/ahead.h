@@ -2,7 +2,7 @@
 #ifndef TRACE_CHAIN_AHEAD_H
 #define TRACE_CHAIN_AHEAD_H
 
-#include "base/workers.h"
+#include "base/ordered_map.h"
 #include "chain/files.h"
 
 /* Set the first two members; the rest start as zeros. */
@@ -10,8 +10,10 @@ struct trace_ahead {
 	const struct trace_files *files;
 	const struct trace_import_opts *opts;
 
-	struct trace_queue jobs;
+	struct trace_ordered_map reads;
 	size_t next_submitted;
+	struct trace_stage *next; /* of the call under way */
+	struct trace_diagnostics *diag;
 };
 
 /* As trace_file_read(), for each index in turn. */

@@ -1,5 +1,6 @@
 #include "import/statistics_rows.h"
 
+#include "base/ordered_map.h"
 #include "base/workers.h"
 #include "import/common/json_value.h"
 #include "import/common/scan.h"
@@ -9,7 +10,6 @@ enum { PIECE_BYTES = 128 * TRACE_BATCH_EVENTS, PIECES_PER_THREAD = 8 };
 
 /* Lines, each after its newline. They are parsed in the hope that all before them were rows. */
 struct piece {
-	struct trace_job job;
 	struct trace_saved_rows rows; /* borrows the head */
 	struct trace_str text;
 	size_t taken_bytes;
@@ -32,13 +32,14 @@ trace_saved_rows_add(
 }
 
 static void
-parse_piece(struct trace_job *job)
+parse_piece(void *context, void *item)
 {
-	struct piece *piece = (struct piece *)job;
+	struct piece *piece = item;
 	struct trace_builder builder = { 0 };
 	struct trace_buf row = { 0 };
 	struct trace_str rest = piece->text, line;
 
+	(void)context;
 	for (bool has_newline = trace_scan_char(&rest, '\n');
 	     has_newline && trace_str_split(&rest, '\n', &line); row.len = 0) {
 		struct trace_json_result result = trace_json_parse_value(line, &row);
@@ -55,12 +56,10 @@ parse_piece(struct trace_job *job)
 }
 
 /* Takes the next lines from *text, which ends where a line does, and counts them as rows. */
-static struct piece *
-cut_piece(struct trace_str *text, struct trace_saved_rows *rows)
+static void
+cut_piece(struct piece *piece, struct trace_str *text, struct trace_saved_rows *rows)
 {
-	struct piece *piece = TRACE_NEW(struct piece);
-
-	*piece = (struct piece){ { .run = parse_piece }, *rows, { text->bytes, 0 }, 0, NULL };
+	*piece = (struct piece){ *rows, { text->bytes, 0 }, 0, NULL };
 	while (text->len > 0 && piece->text.len < PIECE_BYTES) {
 		const char *newline = memchr(text->bytes + 1, '\n', text->len - 1);
 		size_t len = newline != NULL ? (size_t)(newline - text->bytes) : text->len;
@@ -69,37 +68,58 @@ cut_piece(struct trace_str *text, struct trace_saved_rows *rows)
 		piece->text.len += len;
 		rows->count++;
 	}
-	return piece;
+}
+
+struct reading {
+	struct trace_saved_rows *rows;
+	struct trace_import *import;
+	ssize_t taken_bytes; /* -1 after a failure */
+};
+
+/* Gives -1 also at the first line that is no row, which ends the map. */
+static int
+pass_piece(void *context, void *item)
+{
+	struct reading *reading = context;
+	struct piece *piece = item;
+	struct trace_batch *batch = piece->batch;
+
+	piece->batch = NULL;
+	reading->rows->count = piece->rows.count;
+	reading->taken_bytes += (ssize_t)piece->taken_bytes;
+	if (trace_import_push(reading->import, batch) < 0)
+		reading->taken_bytes = -1;
+	return reading->taken_bytes >= 0 && piece->taken_bytes == piece->text.len ? 0 : -1;
+}
+
+static void
+free_piece(void *context, void *item)
+{
+	(void)context;
+	trace_batch_free(((struct piece *)item)->batch);
 }
 
 /* Gives how many of its bytes were rows, or -1 on failure. */
 static ssize_t
 read_text(struct trace_saved_rows *rows, struct trace_str text, struct trace_import *import)
 {
+	static const struct trace_map_steps steps = { sizeof(struct piece), parse_piece, pass_piece,
+		.free_item = free_piece };
 	struct trace_saved_rows hoped = *rows;
-	struct trace_queue jobs = { 0 };
-	ssize_t taken = 0;
+	struct reading reading = { rows, import, 0 };
+	struct trace_ordered_map pieces = { &steps, .context = &reading };
+	int status = 0;
 
-	for (bool goes_on = true; jobs.count > 0 || (goes_on && text.len > 0);) {
-		if (goes_on && text.len > 0 && !trace_queue_is_due(&jobs)) {
-			trace_queue_submit(&jobs, &cut_piece(&text, &hoped)->job);
-			continue;
-		}
+	while (status == 0 && text.len > 0) {
+		struct piece *piece = trace_ordered_map_item(&pieces);
 
-		struct piece *piece = (struct piece *)trace_queue_take(&jobs);
-
-		if (goes_on) {
-			rows->count = piece->rows.count;
-			taken = trace_import_push(import, piece->batch) == 0
-			    ? taken + (ssize_t)piece->taken_bytes
-			    : -1;
-			goes_on = taken >= 0 && piece->taken_bytes == piece->text.len;
-		} else {
-			trace_batch_free(piece->batch);
-		}
-		free(piece);
+		cut_piece(piece, &text, &hoped);
+		status = trace_ordered_map_push(&pieces, piece, piece->text.len);
 	}
-	return taken;
+	if (status == 0)
+		trace_ordered_map_drain(&pieces);
+	trace_ordered_map_free(&pieces);
+	return reading.taken_bytes;
 }
 
 int

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/relay.h"
+#include "base/ordered_loop.h"
 #include "base/varint.h"
 #include "stream/block.h"
 #include "stream/frame.h"
@@ -428,10 +428,10 @@ free_item(void *context, void *pointer)
 int
 trace_stream_read(struct trace_import *import)
 {
-	static const struct trace_relay relay = { sizeof(struct item), fetch_item, decode_block,
-		commit_item, free_item };
+	static const struct trace_loop_steps steps = { sizeof(struct item), fetch_item,
+		decode_block, commit_item, free_item };
 	struct reader reader = { .import = import, .is_caught_up = true, .stream = no_stream };
-	int status = trace_relay_run(&relay, &reader, import->diag);
+	int status = trace_ordered_loop_run(&steps, &reader, import->diag);
 
 	trace_source_report_to(import->source, import->diag);
 	return status;

@@ -1,88 +1,87 @@
 #include "stream/renderer.h"
 
-/* Deep stacks or long arguments can make a batch's text this long, so it is assumed at first. */
-enum { LONG_TEXT_BYTES = 4 << 20 };
+enum {
+	/* Deep stacks can make a batch's text this long, so it is assumed until texts are seen. */
+	LONG_TEXT_BYTES = 4 << 20,
+	MAX_PART_WEIGHT = 1 << 20,
+};
 
-struct trace_rendering {
-	struct trace_job job;
-	const struct trace_renderer *renderer;
+struct rendering {
 	struct trace_batch *batches;
-	struct trace_buf bytes;
-	struct trace_rendering *next_spare;
+	struct trace_buf text;
 };
 
 static void
-render(struct trace_job *job)
+render(void *context, void *item)
 {
-	struct trace_rendering *rendering = (struct trace_rendering *)job;
+	const struct trace_renderer *renderer = context;
+	struct rendering *rendering = item;
 
-	rendering->renderer->render(
-	    rendering->renderer->context, rendering->batches, &rendering->bytes);
+	renderer->render(renderer->context, rendering->batches, &rendering->text);
 	trace_batch_free(rendering->batches);
 }
 
-/* Waits for the oldest job, and gives its bytes, which last until the next push. */
-static struct trace_buf *
-retire(struct trace_renderer *renderer)
-{
-	struct trace_rendering *rendering =
-	    (struct trace_rendering *)trace_queue_take(&renderer->jobs);
-
-	rendering->next_spare = renderer->spare;
-	renderer->spare = rendering;
-	return &rendering->bytes;
-}
-
-static struct trace_rendering *
-take_spare(struct trace_renderer *renderer)
-{
-	struct trace_rendering *rendering = renderer->spare;
-
-	if (rendering != NULL) {
-		renderer->spare = rendering->next_spare;
-		return rendering;
-	}
-	rendering = TRACE_NEW(struct trace_rendering);
-	rendering->job.run = render;
-	rendering->renderer = renderer;
-	return rendering;
-}
-
 static int
-write_oldest(struct trace_renderer *renderer)
+write_text(void *context, void *item)
 {
-	struct trace_buf *bytes = retire(renderer);
-	size_t *job_bytes = &renderer->jobs.job_bytes;
+	struct trace_renderer *renderer = context;
+	struct rendering *rendering = item;
+	size_t expected = renderer->expected_bytes;
 
 	/* One short text says little about the next, so the guess falls slowly. */
-	*job_bytes = TRACE_MAX(bytes->len, *job_bytes - *job_bytes / 4);
-	return trace_output_drain(renderer->output, bytes);
+	renderer->expected_bytes = TRACE_MAX(rendering->text.len, expected - expected / 4);
+	return trace_output_drain(renderer->output, &rendering->text);
+}
+
+static void
+free_rendering(void *context, void *item)
+{
+	(void)context;
+	trace_buf_free(&((struct rendering *)item)->text);
 }
 
 int
-trace_renderer_push(struct trace_renderer *renderer, struct trace_batch *batches)
+trace_renderer_push_list(struct trace_renderer *renderer, struct trace_batch *batches, size_t bytes)
 {
-	struct trace_rendering *rendering = take_spare(renderer);
+	static const struct trace_map_steps steps = { sizeof(struct rendering), render, write_text,
+		.free_item = free_rendering };
+
+	if (renderer->renderings.steps == NULL) {
+		renderer->renderings = (struct trace_ordered_map){ &steps, .context = renderer };
+		renderer->expected_bytes = LONG_TEXT_BYTES;
+	}
+
+	struct rendering *rendering = trace_ordered_map_item(&renderer->renderings);
 
 	rendering->batches = batches;
-	if (renderer->jobs.job_bytes == 0)
-		renderer->jobs.job_bytes = LONG_TEXT_BYTES;
-	trace_queue_submit(&renderer->jobs, &rendering->job);
-	while (trace_queue_is_due(&renderer->jobs)) {
-		if (write_oldest(renderer) < 0)
-			return -1;
+	return trace_ordered_map_push(
+	    &renderer->renderings, rendering, TRACE_MAX(bytes, renderer->expected_bytes));
+}
+
+/* Events may share one long argument, so a small batch can have a very long text. */
+int
+trace_renderer_push(struct trace_renderer *renderer, struct trace_batch *batch)
+{
+	int status = 0;
+
+	for (size_t start = 0, end = 0; status == 0 && start < batch->count; start = end) {
+		size_t weight = 0;
+
+		while (end < batch->count && weight < MAX_PART_WEIGHT)
+			weight += trace_event_weight(&batch->events[end++]);
+		if (end - start == batch->count)
+			return trace_renderer_push_list(renderer, batch, weight);
+		status = trace_renderer_push_list(
+		    renderer, trace_batch_copy(batch, start, end - start), weight);
 	}
-	return 0;
+	trace_batch_free(batch);
+	return status;
 }
 
 int
 trace_renderer_drain(struct trace_renderer *renderer)
 {
-	while (renderer->jobs.count > 0) {
-		if (write_oldest(renderer) < 0)
-			return -1;
-	}
-	return 0;
+	return trace_ordered_map_drain(&renderer->renderings);
 }
 
 int
@@ -94,12 +93,5 @@ trace_renderer_flush(struct trace_renderer *renderer)
 void
 trace_renderer_free(struct trace_renderer *renderer)
 {
-	while (renderer->jobs.count > 0)
-		retire(renderer);
-	while (renderer->spare != NULL) {
-		struct trace_rendering *rendering = take_spare(renderer);
-
-		trace_buf_free(&rendering->bytes);
-		free(rendering);
-	}
+	trace_ordered_map_free(&renderer->renderings);
 }

@@ -1,9 +1,9 @@
-/* Turns batches into bytes on the ordered workers, and writes those out in order. */
+/* Turns batches into bytes on any thread of the pool, and writes those out in order. */
 #ifndef TRACE_STREAM_RENDERER_H
 #define TRACE_STREAM_RENDERER_H
 
+#include "base/ordered_map.h"
 #include "base/output.h"
-#include "base/workers.h"
 #include "model/batch.h"
 
 /* Set the first three members; the rest start as zeros. */
@@ -14,12 +14,15 @@ struct trace_renderer {
 	    const void *context, const struct trace_batch *batches, struct trace_buf *out);
 	const void *context;
 
-	struct trace_queue jobs;
-	struct trace_rendering *spare; /* a list, to use their buffers again */
+	struct trace_ordered_map renderings;
+	size_t expected_bytes; /* of the next text, going by the last few */
 };
 
-/* Takes over the batches. These give 0, or -1 after a failed write. */
-int trace_renderer_push(struct trace_renderer *renderer, struct trace_batch *batches);
+/* Takes over the batch, and renders it in parts if it is heavy. These give 0, or -1 on failure. */
+int trace_renderer_push(struct trace_renderer *renderer, struct trace_batch *batch);
+
+/* Takes over a list of batches that hold about so many bytes, and renders them in one call. */
+int trace_renderer_push_list(struct trace_renderer *, struct trace_batch *batches, size_t bytes);
 
 /* Writes all that was pushed, so that the caller may write or flush after it. */
 int trace_renderer_drain(struct trace_renderer *renderer);

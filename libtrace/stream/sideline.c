@@ -2,50 +2,58 @@
 
 enum { SLACK_BATCHES = 12 };
 
-struct taking {
-	struct trace_job job;
-	struct trace_sideline *sideline;
+struct delivery {
 	struct trace_batch *batch;
+	bool has_failed;
 };
 
 static void
-take_batch(struct trace_job *job)
+take_batch(void *context, void *item)
 {
-	struct taking *taking = (struct taking *)job;
-	struct trace_sideline *sideline = taking->sideline;
+	struct trace_sideline *sink = context;
+	struct delivery *delivery = item;
 
-	if (!sideline->has_failed && sideline->take(sideline->context, taking->batch) < 0)
-		sideline->has_failed = true;
-	trace_batch_free(taking->batch);
+	sink->has_failed = sink->has_failed || sink->take(sink->context, delivery->batch) < 0;
+	delivery->has_failed = sink->has_failed;
+	trace_batch_free(delivery->batch);
+}
+
+static int
+check_delivery(void *context, void *item)
+{
+	(void)context;
+	return ((const struct delivery *)item)->has_failed ? -1 : 0;
 }
 
 int
 trace_sideline_push(
-    struct trace_sideline *sideline, struct trace_batch *batch, struct trace_diagnostics *diag)
+    struct trace_sideline *sink, struct trace_batch *batch, struct trace_diagnostics *diag)
 {
-	struct taking *taking = TRACE_NEW(struct taking);
+	static const struct trace_map_steps steps = { sizeof(struct delivery), take_batch,
+		check_delivery, .is_serial = true, .slack = SLACK_BATCHES };
 
-	if (sideline->jobs.count == 0) {
-		sideline->jobs.slack = SLACK_BATCHES;
-		trace_diagnostics_hold(&sideline->diag);
+	if (sink->deliveries.steps == NULL) {
+		sink->deliveries = (struct trace_ordered_map){ &steps, .context = sink };
+		trace_diagnostics_hold(&sink->diag);
 	}
-	*taking = (struct taking){ { .finish = take_batch }, sideline, batch };
-	trace_queue_submit(&sideline->jobs, &taking->job);
-	while (trace_queue_is_due(&sideline->jobs))
-		free(trace_queue_take(&sideline->jobs));
-	return sideline->has_failed ? trace_sideline_wait(sideline, diag) : 0;
+
+	struct delivery *delivery = trace_ordered_map_item(&sink->deliveries);
+
+	delivery->batch = batch;
+	if (trace_ordered_map_push(&sink->deliveries, delivery, trace_batch_bytes(batch)) < 0)
+		return trace_sideline_wait(sink, diag);
+	return 0;
 }
 
 int
-trace_sideline_wait(struct trace_sideline *sideline, struct trace_diagnostics *diag)
+trace_sideline_wait(struct trace_sideline *sink, struct trace_diagnostics *diag)
 {
-	while (sideline->jobs.count > 0)
-		free(trace_queue_take(&sideline->jobs));
-	return trace_diagnostics_deliver(diag, &sideline->diag);
+	trace_ordered_map_free(&sink->deliveries);
+	return trace_diagnostics_deliver(diag, &sink->diag);
 }
 
 void
-trace_sideline_free(struct trace_sideline *sideline)
+trace_sideline_free(struct trace_sideline *sink)
 {
-	trace_sideline_wait(sideline, &(struct trace_diagnostics){ 0 });
+	trace_sideline_wait(sink, &(struct trace_diagnostics){ 0 });
 }

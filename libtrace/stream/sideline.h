@@ -3,7 +3,7 @@
 #define TRACE_STREAM_SIDELINE_H
 
 #include "base/diagnostics.h"
-#include "base/workers.h"
+#include "base/ordered_map.h"
 #include "model/batch.h"
 
 /* Set take and context; the rest start as zeros. Until a wait, only take may touch the context. */
@@ -12,10 +12,9 @@ struct trace_sideline {
 	int (*take)(void *context, const struct trace_batch *batch);
 	void *context;
 
-	struct trace_diagnostics
-	    diag; /* for take; it reaches the chain's report at the next wait */
-	struct trace_queue jobs;
-	atomic_bool has_failed;
+	struct trace_diagnostics diag; /* for take; the chain hears of it at the next wait */
+	struct trace_ordered_map deliveries;
+	bool has_failed;
 };
 
 /* Takes over the batch. These give 0, or -1 with take's failure in diag. */
@@ -23,8 +22,8 @@ int trace_sideline_push(
     struct trace_sideline *, struct trace_batch *, struct trace_diagnostics *diag);
 
 /* Waits until every batch is taken. */
-int trace_sideline_wait(struct trace_sideline *sideline, struct trace_diagnostics *diag);
+int trace_sideline_wait(struct trace_sideline *sink, struct trace_diagnostics *diag);
 
-void trace_sideline_free(struct trace_sideline *sideline);
+void trace_sideline_free(struct trace_sideline *sink);
 
 #endif

@@ -1,6 +1,10 @@
 /*
  * A stage takes batches and pushes batches to the next; the last one of a chain is a sink.
- * Stages run on the chain's thread, and may hand work to the ordered workers.
+ *
+ * In a tool, any thread of the pool may call push, and the next call may come on another. Calls
+ * into one chain never overlap, and each sees all that those before it wrote. So a stage needs no
+ * lock, but must keep nothing in thread-local storage. finish and free run on the thread that
+ * runs the chain. A program that uses pipeline.h gets every call on its own thread.
  */
 #ifndef TRACE_STREAM_STAGE_H
 #define TRACE_STREAM_STAGE_H
@@ -11,8 +15,7 @@
 
 /* The first member of a stage's own struct. */
 struct trace_stage {
-	/* Takes over the batch, even on failure. This and finish give 0, or -1 after trace_fail().
-	 */
+	/* Takes over the batch, even on failure. Like finish, gives 0 or -1 after trace_fail(). */
 	int (*push)(struct trace_stage *stage, struct trace_batch *batch);
 	/* Pushes all that it still holds. Called once, first stage first, and only on success. */
 	int (*finish)(struct trace_stage *stage);

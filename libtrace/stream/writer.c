@@ -79,9 +79,12 @@ send_lot(struct writer *writer)
 		if (write_frame(writer, &header, TRACE_FRAME_HEADER) < 0)
 			return -1;
 	}
+
+	size_t bytes = writer->lot_events * sizeof(struct trace_event) + writer->lot_weight;
+
 	writer->lot = NULL;
 	writer->lot_events = writer->lot_weight = 0;
-	return lot != NULL ? trace_renderer_push(&writer->renderer, lot) : 0;
+	return lot != NULL ? trace_renderer_push_list(&writer->renderer, lot, bytes) : 0;
 }
 
 /* Counts events from start on into the lot until it is full, and gives how many. */

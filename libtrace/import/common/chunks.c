@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "base/relay.h"
+#include "base/ordered_loop.h"
 
 enum {
 	USUAL_EVENT_BYTES = 128,
@@ -189,10 +189,10 @@ int
 trace_chunks_read(
     struct trace_import *import, const struct trace_chunk_format *format, void *context)
 {
-	static const struct trace_relay relay = { sizeof(struct chunk_item), fetch_chunk,
+	static const struct trace_loop_steps steps = { sizeof(struct chunk_item), fetch_chunk,
 		parse_chunk, commit_chunk, free_chunk };
 	struct chunk_reader reader = { .import = import, .format = format, .context = context };
-	int status = trace_relay_run(&relay, &reader, import->diag);
+	int status = trace_ordered_loop_run(&steps, &reader, import->diag);
 
 	trace_source_report_to(import->source, import->diag);
 	trace_buf_free(&reader.rest);

@@ -1,4 +1,4 @@
-/* Reads text in chunks that the ordered workers parse side by side. */
+/* Reads text in chunks that the threads of the pool parse side by side. */
 #ifndef TRACE_IMPORT_CHUNKS_H
 #define TRACE_IMPORT_CHUNKS_H
 

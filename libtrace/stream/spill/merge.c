@@ -1,6 +1,7 @@
 #include "stream/spill/merge.h"
 
-#include "base/relay.h"
+#include "base/ordered_loop.h"
+#include "base/workers.h"
 
 enum {
 	/* What the threads open at a time, in all. The more each has, the fewer events change
@@ -310,13 +311,13 @@ int
 trace_merge_run(
     struct trace_merge *merge, struct trace_block_list *blocks, struct trace_sort_key until)
 {
-	static const struct trace_relay relay = { sizeof(struct opening), fetch_blocks, open_blocks,
-		admit_blocks, free_opening };
+	static const struct trace_loop_steps steps = { sizeof(struct opening), fetch_blocks,
+		open_blocks, admit_blocks, free_opening };
 	struct pass pass = { merge, blocks, 0, { until, UINT64_MAX, NULL } };
 
 	sort_blocks(blocks, compare_starts);
 
-	int status = blocks->count > 0 ? trace_relay_run(&relay, &pass, merge->store->diag)
+	int status = blocks->count > 0 ? trace_ordered_loop_run(&steps, &pass, merge->store->diag)
 				       : emit_before(merge, pass.end);
 
 	while (pass.fetched < blocks->count)

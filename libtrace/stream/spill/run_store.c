@@ -177,11 +177,12 @@ static int
 submit(struct trace_run_store *store, struct trace_batch *batch)
 {
 	struct packing *packing = trace_ordered_map_item(&store->packer);
+	size_t bytes = batch->count * sizeof(*batch->events) + batch->arena->bytes;
 
 	packing->batch = batch;
 	packing->plain_bytes = weigh_plain(store, batch);
 	store->plain_bytes += packing->plain_bytes;
-	return trace_ordered_map_push(&store->packer, packing, batch->count < TRACE_FEW_EVENTS);
+	return trace_ordered_map_push(&store->packer, packing, bytes);
 }
 
 static int
@@ -282,7 +283,8 @@ trace_run_store_init(struct trace_run_store *store, trace_sort_order *order, siz
 	static const struct trace_map_steps steps = { .item_bytes = sizeof(struct packing),
 		.work = pack,
 		.collect = store_blocks,
-		.free_item = free_packing };
+		.free_item = free_packing,
+		.min_bytes = TRACE_FEW_EVENTS * sizeof(struct trace_event) };
 
 	*store = (struct trace_run_store){ order, max_bytes, diag,
 		.packer = { .steps = &steps, .context = store } };

@@ -1,10 +1,9 @@
 /*
  * A loop whose rounds overlap. Each item is fetched in turn, worked on beside others, and
- * committed in turn. Moving events to another core can cost as much as making them, so one thread
- * takes an item all the way, the jobs that its commit submits included.
+ * committed in turn. The readers are such loops, and their commits push batches through the chain.
  */
-#ifndef TRACE_BASE_RELAY_H
-#define TRACE_BASE_RELAY_H
+#ifndef TRACE_BASE_ORDERED_LOOP_H
+#define TRACE_BASE_ORDERED_LOOP_H
 
 #include <stddef.h>
 
@@ -18,9 +17,10 @@ enum trace_fetch {
 };
 
 /* An item is zeros at first, and is then used again as its commit left it. */
-struct trace_relay {
+struct trace_loop_steps {
 	size_t item_bytes;
-	/* Runs beside commits, so it has a report of its own, which is delivered in its turn. */
+	/* Runs beside commits, so it has diagnostics of its own, which are delivered in its turn.
+	 */
 	enum trace_fetch (*fetch)(void *context, void *item, struct trace_diagnostics *diag);
 	void (*work)(const void *context, void *item);
 	int (*commit)(void *context, void *item); /* 0, or -1 after trace_fail() */
@@ -28,13 +28,15 @@ struct trace_relay {
 	void (*free_item)(void *context, void *item);
 };
 
-/* 0, or -1 at the first failure. A commit may run a relay of its own. */
-int trace_relay_run(const struct trace_relay *relay, void *context, struct trace_diagnostics *diag);
+/* 0, or -1 at the first failure. A commit may run a loop of its own. */
+int trace_ordered_loop_run(
+    const struct trace_loop_steps *, void *context, struct trace_diagnostics *);
 
 /*
- * Until this call, fetches and commits stay on the thread that runs the relay, as a library's
- * caller needs. Afterwards, only one thread of the program may run relays.
+ * Until this call, only work leaves the thread that runs a loop, as the callers of a library
+ * expect. Afterwards any thread may fetch and commit too, and only one thread of the program may
+ * run loops.
  */
-void trace_relays_roam(void);
+void trace_ordered_loops_use_any_thread(void);
 
 #endif

@@ -3,7 +3,8 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "base/relay.h"
+#include "base/ordered_loop.h"
+#include "base/ordered_map.h"
 #include "base/workers.h"
 #include "unit.h"
 
@@ -11,7 +12,7 @@ enum { ITEMS = 300, NEVER = -1 };
 
 static const struct {
 	unsigned threads;
-	bool roams;
+	bool uses_any_thread;
 } ways[] = { { 1, false }, { 4, false }, { 1, true }, { 2, true }, { TRACE_MAX_THREADS, true } };
 
 static pthread_t home;
@@ -21,10 +22,10 @@ static void
 choose_way(int way)
 {
 	trace_workers_set_threads(ways[way].threads);
-	if (ways[way].roams)
-		trace_relays_roam();
+	if (ways[way].uses_any_thread)
+		trace_ordered_loops_use_any_thread();
 	home = pthread_self();
-	must_stay_home = !ways[way].roams;
+	must_stay_home = !ways[way].uses_any_thread;
 }
 
 /* Takes an uneven time, so that later items overtake earlier ones. */
@@ -35,13 +36,13 @@ dawdle(int number)
 		sched_yield();
 }
 
-/* A relay that counts, squares each number, and notes it in its report. */
+/* A loop that counts, squares each number, and notes it in its diagnostics. */
 struct count {
 	int items, pause_every, failing_fetch, failing_commit;
 	int (*also)(struct count *count, int number); /* in each commit; may be NULL */
 
 	struct trace_diagnostics diag;
-	struct trace_queue jobs;
+	struct trace_ordered_map jobs;
 	atomic_int fetched, committed, live_items;
 	int notes;
 };
@@ -131,12 +132,12 @@ count_to(int items)
 static int
 run_count(struct count *count)
 {
-	static const struct trace_relay relay = { sizeof(struct number), fetch_number,
+	static const struct trace_loop_steps steps = { sizeof(struct number), fetch_number,
 		square_number, commit_number, free_number };
 
 	count->diag = (struct trace_diagnostics){ .tell = hear_note, .context = count };
 
-	int status = trace_relay_run(&relay, count, &count->diag);
+	int status = trace_ordered_loop_run(&steps, count, &count->diag);
 
 	ck_assert_int_eq(count->live_items, 0);
 	return status;
@@ -219,7 +220,7 @@ count_within(struct count *outer, int number)
 	return status;
 }
 
-START_TEST(relays_nest_three_deep)
+START_TEST(loops_nest_three_deep)
 {
 	struct count count = count_to(OUTER_ITEMS);
 
@@ -230,101 +231,105 @@ START_TEST(relays_nest_three_deep)
 }
 END_TEST
 
-struct numbered_job {
-	struct trace_job job;
-	int number;
-	bool has_run;
-};
-
-static int submitted, finished, taken;
+static int submitted, worked, collected;
+static size_t job_bytes;
 
 static void
-run_job(struct trace_job *job)
+work_in_order(void *context, void *item)
 {
-	struct numbered_job *numbered = (struct numbered_job *)job;
+	const struct number *number = item;
 
-	dawdle(numbered->number);
-	numbered->has_run = true;
+	(void)context;
+	ck_assert_int_eq(number->value, worked);
+	dawdle(number->value);
+	worked++;
 }
 
 static void
-finish_job(struct trace_job *job)
+work_in_any_order(void *context, void *item)
 {
-	const struct numbered_job *numbered = (struct numbered_job *)job;
-
-	ck_assert(numbered->has_run);
-	ck_assert_int_eq(numbered->number, finished);
-	dawdle(numbered->number + 1);
-	finished++;
+	(void)context;
+	dawdle(((const struct number *)item)->value);
 }
 
-static void
-take_job(struct trace_queue *jobs)
+static int
+collect_number(void *context, void *item)
 {
-	struct numbered_job *numbered = (struct numbered_job *)trace_queue_take(jobs);
-
-	ck_assert_int_eq(numbered->number, taken);
-	taken++;
-	free(numbered);
+	(void)context;
+	ck_assert_int_eq(((const struct number *)item)->value, collected);
+	collected++;
+	return 0;
 }
 
-/* Some commits submit more than a thread may keep. */
+/* Some commits submit more than a thread may keep. Every fourth job is too small to share. */
 static int
 submit_jobs(struct count *count, int number)
 {
 	for (int i = number % 50 == 0 ? 60 : number % 3; i > 0; i--) {
-		struct numbered_job *numbered = TRACE_NEW(struct numbered_job);
+		struct number *item = trace_ordered_map_item(&count->jobs);
 
-		*numbered = (struct numbered_job){ { .run = run_job, .finish = finish_job },
-			submitted++, false };
-		(i % 4 == 0 ? trace_queue_run_here : trace_queue_submit)(
-		    &count->jobs, &numbered->job);
-		while (trace_queue_is_due(&count->jobs))
-			take_job(&count->jobs);
-		if (count->jobs.job_bytes == SIZE_MAX)
-			ck_assert_uint_le(count->jobs.count, trace_workers_threads() + 2);
+		item->value = submitted++;
+		ck_assert_int_eq(
+		    trace_ordered_map_push(&count->jobs, item, i % 4 == 0 ? 0 : job_bytes), 0);
+		ck_assert(count->jobs.count == 1 || count->jobs.bytes < 64 << 20);
 	}
 	return 0;
 }
 
-START_TEST(jobs_finish_in_order_and_few_large_ones_wait)
+START_TEST(a_map_keeps_the_order_and_lets_few_large_items_wait)
 {
 	choose_way(_i);
-	for (int is_large = 0; is_large <= 1; is_large++) {
+	for (int kind = 0; kind < 4; kind++) {
+		bool is_serial = kind % 2 == 0;
+		struct trace_map_steps steps = { sizeof(struct number),
+			is_serial ? work_in_order : work_in_any_order, collect_number,
+			.is_serial = is_serial, .min_bytes = 1 };
 		struct count count = count_to(ITEMS);
 
+		submitted = worked = collected = 0;
+		job_bytes = kind < 2 ? 1 : 30 << 20;
 		count.also = submit_jobs;
-		count.jobs.job_bytes = is_large ? SIZE_MAX : 0;
+		count.jobs.steps = &steps;
 		ck_assert_int_eq(run_count(&count), 0);
-		while (count.jobs.count > 0)
-			take_job(&count.jobs);
-		ck_assert_int_eq(finished, submitted);
+		ck_assert_int_eq(trace_ordered_map_drain(&count.jobs), 0);
+		ck_assert_int_eq(collected, submitted);
+		ck_assert_int_eq(worked, is_serial ? submitted : 0);
+		trace_ordered_map_free(&count.jobs);
 	}
 }
 END_TEST
 
 static void
-count_in_job(struct trace_job *job)
+count_in_job(void *context, void *item)
 {
 	struct count count = count_to(ITEMS);
 
+	(void)context;
 	ck_assert_int_eq(run_count(&count), 0);
-	((struct numbered_job *)job)->number = count.committed;
+	((struct number *)item)->value = count.committed;
 }
 
-START_TEST(jobs_run_relays_side_by_side)
+static int
+add_number(void *sum, void *item)
 {
-	struct numbered_job jobs[6];
-	struct trace_queue queue = { 0 };
+	*(int *)sum += ((const struct number *)item)->value;
+	return 0;
+}
+
+START_TEST(jobs_run_loops_side_by_side)
+{
+	static const struct trace_map_steps steps = { sizeof(struct number), count_in_job,
+		.collect = add_number };
+	int sum = 0;
+	struct trace_ordered_map map = { &steps, .context = &sum };
 
 	choose_way(_i);
 	must_stay_home = false;
-	for (size_t i = 0; i < TRACE_COUNT_OF(jobs); i++) {
-		jobs[i] = (struct numbered_job){ .job.run = count_in_job };
-		trace_queue_submit(&queue, &jobs[i].job);
-	}
-	while (queue.count > 0)
-		ck_assert_int_eq(((struct numbered_job *)trace_queue_take(&queue))->number, ITEMS);
+	for (int i = 0; i < 6; i++)
+		trace_ordered_map_submit(&map, trace_ordered_map_item(&map), 0);
+	ck_assert_int_eq(trace_ordered_map_drain(&map), 0);
+	ck_assert_int_eq(sum, 6 * ITEMS);
+	trace_ordered_map_free(&map);
 }
 END_TEST
 
@@ -335,7 +340,7 @@ add_tests(TCase *tests)
 	ADD_TABLE_TEST(tests, a_failed_fetch_is_the_last_and_keeps_its_turn, ways);
 	ADD_TABLE_TEST(tests, nothing_is_heard_of_items_after_a_failed_commit, ways);
 	ADD_TABLE_TEST(tests, no_fetch_follows_a_pause_that_fails, ways);
-	ADD_TABLE_TEST(tests, relays_nest_three_deep, ways);
-	ADD_TABLE_TEST(tests, jobs_finish_in_order_and_few_large_ones_wait, ways);
-	ADD_TABLE_TEST(tests, jobs_run_relays_side_by_side, ways);
+	ADD_TABLE_TEST(tests, loops_nest_three_deep, ways);
+	ADD_TABLE_TEST(tests, a_map_keeps_the_order_and_lets_few_large_items_wait, ways);
+	ADD_TABLE_TEST(tests, jobs_run_loops_side_by_side, ways);
 }
