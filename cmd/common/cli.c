@@ -7,7 +7,6 @@
 #include "base/workers.h"
 #include "common/heap.h"
 #include "common/process.h"
-#include "common/progress.h"
 #include "export/export.h"
 
 static void
@@ -74,9 +73,17 @@ tell(void *context, bool is_damage, const char *message)
 {
 	struct cli *cli = context;
 
-	cli_clear_progress(cli);
+	cli_clear_progress(&cli->progress);
 	if (is_damage || !cli->is_quiet)
 		cli_say("%s", message);
+}
+
+static void
+show_progress(void *context, const char *verb, uint64_t done, uint64_t total)
+{
+	struct cli *cli = context;
+
+	cli_show_progress(&cli->progress, cli->output, verb, done, total);
 }
 
 void
@@ -117,7 +124,7 @@ cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, 
 	cli->inputs.paths = argv + first;
 	cli->inputs.path_count = (size_t)(argc - first);
 	if (!cli->is_quiet && isatty(STDERR_FILENO))
-		cli->diag.progress = cli_show_progress;
+		cli->diag.progress = show_progress;
 }
 
 struct trace_output *
@@ -157,7 +164,7 @@ cli_finish(struct cli *cli, int result)
 	cli->output = NULL;
 	free(cli->inputs.offsets.items);
 	cli->inputs.offsets.items = NULL;
-	cli_clear_progress(cli);
+	cli_clear_progress(&cli->progress);
 	if (result < 0) {
 		if (!cli->diag.output_closed)
 			cli_say("%s", cli->diag.error);

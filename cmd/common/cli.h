@@ -5,6 +5,7 @@
 #include "base/output.h"
 #include "chain/chain.h"
 #include "common/options.h"
+#include "common/progress.h"
 
 enum cli_status { CLI_OK, CLI_CHECK_FAILED, CLI_NO_RESULT, CLI_DAMAGED };
 
@@ -18,8 +19,7 @@ struct cli {
 	struct trace_output *output;
 	bool passes_counts_on; /* the binary stream goes into a pipe, whose reader tells them */
 	bool check_failed;     /* for a tool to set when its gate fails */
-	int64_t progress_due_ms;
-	bool progress_shown;
+	struct cli_progress progress;
 };
 
 /* Sets up the process, and parses the tool's own options into config and the shared ones. */

@@ -1,24 +1,8 @@
-/* The output formats. Each is a sink that borrows its options and output, and never commits. */
+/* Chooses among the output formats. */
 #ifndef TRACE_EXPORT_EXPORT_H
 #define TRACE_EXPORT_EXPORT_H
 
-#include "base/output.h"
-#include "stream/stage.h"
-
-/* All zeros is the default. */
-struct trace_export_opts {
-	const char *format; /* NULL: text */
-	const char *fields; /* NULL: the format's own */
-	const char *weight; /* of a call tree: "cost" (or NULL) or "count" */
-	const char *title;  /* of a flame graph; NULL: its heaviest root */
-	bool has_header;
-	bool is_raw;      /* events as they come, not sliced first */
-	bool is_relative; /* times count from the first event */
-};
-
-/* Gives NULL, after trace_fail(), if the options do not suit the format. */
-typedef struct trace_stage *trace_sink_maker(const struct trace_export_opts *opts,
-    struct trace_output *output, struct trace_diagnostics *diag);
+#include "export/sink.h"
 
 /* The sink for opts->format, perhaps with stages linked in front of it. */
 trace_sink_maker trace_export_new;

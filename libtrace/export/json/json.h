@@ -2,7 +2,7 @@
 #ifndef TRACE_EXPORT_JSON_H
 #define TRACE_EXPORT_JSON_H
 
-#include "export/export.h"
+#include "export/sink.h"
 
 trace_sink_maker trace_json_sink_new;
 

@@ -2,7 +2,7 @@
 #ifndef TRACE_EXPORT_PERFETTO_PERFETTO_H
 #define TRACE_EXPORT_PERFETTO_PERFETTO_H
 
-#include "export/export.h"
+#include "export/sink.h"
 
 struct trace_stage *trace_perfetto_sink_new(const struct trace_export_opts *opts,
     struct trace_output *output, struct trace_diagnostics *diag);

@@ -2,7 +2,7 @@
 #ifndef TRACE_EXPORT_TREE_FORMATS_H
 #define TRACE_EXPORT_TREE_FORMATS_H
 
-#include "export/export.h"
+#include "export/sink.h"
 #include "model/tree.h"
 
 /* A whole tree, arranged by the weight to show, and where it goes. */
