@@ -9,7 +9,8 @@ enum {
 	WATERMARK_PERIOD_NS = 40000000,
 	/* A thread's clock may be read a moment before others can see that it is busy. */
 	WATERMARK_MARGIN_NS = 1000000,
-	/* One that stays busy longer is stopped; its record gets a later time within that stop. */
+	/* A thread in mid-record holds the watermark back this long; after that its record is
+	   delayed. */
 	LONGEST_RECORD_NS = 150000000,
 	LONGEST_PROBE_GAP_NS = 50000000,
 	SHORTEST_REST_NS = 100000,
@@ -204,10 +205,10 @@ write_watermark(struct trace_collector *collector, int64_t complete_ns)
 
 	for (uint32_t slot = 0; slot < collector->slots_used; slot++) {
 		if (collector->threads[slot] != NULL) {
-			int64_t held_ns = trace_scopes_advance(
+			int64_t pending_ns = trace_scopes_advance(
 			    &collector->threads[slot]->rings.scopes, complete_ns);
 
-			watermark_ns = TRACE_MIN(watermark_ns, held_ns);
+			watermark_ns = TRACE_MIN(watermark_ns, pending_ns);
 		}
 	}
 	advance_others(collector, complete_ns);
@@ -239,7 +240,11 @@ trace_collector_poll(struct trace_collector *collector)
 	return collector->decoder.emitter.has_failed ? -1 : 0;
 }
 
-/* Producers ring only when half full, and it costs them, so the rest follows their pace. */
+/*
+ * A producer wakes the collector only when its ring fills up, since that costs it a system call.
+ * So the sleep is short while events come fast, and doubles while they do not. There is none if
+ * the last visit found so many cells that a ring could fill meanwhile.
+ */
 void
 trace_collector_rest(struct trace_collector *collector)
 {

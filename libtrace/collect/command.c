@@ -33,7 +33,7 @@ on_signal(int number, siginfo_t *info, __attribute__((unused)) void *context)
 	if (number == SIGCHLD && info->si_pid == command)
 		ended_ns = (int64_t)ring_monotonic_ns();
 	if (number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ)
-		; /* a write that raises one of the last two fails too */
+		; /* the write that raised SIGPIPE or SIGXFSZ also fails, and is reported then */
 	else if (command == 0 && number != SIGWINCH)
 		interruption = number;
 	else if (command != 0)

@@ -47,27 +47,27 @@ trace_emitter_push(struct trace_emitter *emitter, int64_t watermark_ns)
 }
 
 void
-trace_lane_rename(struct trace_lane *lane, struct trace_str thread_name)
+trace_recorded_thread_rename(struct trace_recorded_thread *thread, struct trace_str thread_name)
 {
-	free(lane->thread_name);
-	lane->thread_name = trace_asprintf("%.*s", (int)thread_name.len, thread_name.bytes);
-	lane->track_batch = lane->named_part = 0;
+	free(thread->thread_name);
+	thread->thread_name = trace_asprintf("%.*s", (int)thread_name.len, thread_name.bytes);
+	thread->track_batch = thread->named_part = 0;
 }
 
 void
-trace_emitter_use_lane(struct trace_emitter *emitter, struct trace_lane *lane)
+trace_emitter_use_thread(struct trace_emitter *emitter, struct trace_recorded_thread *thread)
 {
 	struct trace_builder *builder = &emitter->builder;
 
-	lane->track = trace_builder_thread(builder, lane->pid, lane->tid, -1);
-	lane->track_batch = emitter->batch_number;
-	if (lane->named_part == *emitter->part)
+	thread->track = trace_builder_thread(builder, thread->pid, thread->tid, -1);
+	thread->track_batch = emitter->batch_number;
+	if (thread->named_part == *emitter->part)
 		return;
-	lane->named_part = *emitter->part;
-	if (lane->process_name[0] != '\0')
+	thread->named_part = *emitter->part;
+	if (thread->process_name[0] != '\0')
 		trace_builder_name(
-		    builder, lane->track, "process_name", trace_str_of(lane->process_name));
-	if (lane->thread_name != NULL)
+		    builder, thread->track, "process_name", trace_str_of(thread->process_name));
+	if (thread->thread_name != NULL)
 		trace_builder_name(
-		    builder, lane->track, "thread_name", trace_str_of(lane->thread_name));
+		    builder, thread->track, "thread_name", trace_str_of(thread->thread_name));
 }

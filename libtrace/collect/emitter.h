@@ -8,7 +8,8 @@
 
 struct trace_emitter {
 	struct trace_builder builder;
-	struct trace_builder lasting; /* never taken: what it makes serves every batch */
+	struct trace_builder
+	    lasting; /* its batch is never taken, so its objects outlive every batch */
 	struct trace_stage *sink;
 	const uint64_t *part; /* changes when the sink starts a file, which needs the names again */
 	uint64_t batch_number;
@@ -18,7 +19,7 @@ struct trace_emitter {
 };
 
 /* A thread as the trace shows it. Its names are written before its first event in each part. */
-struct trace_lane {
+struct trace_recorded_thread {
 	int32_t pid, tid;
 	char process_name[RING_NAME_SIZE];
 	char *thread_name; /* owned; may be NULL */
@@ -36,10 +37,11 @@ void trace_emitter_push(struct trace_emitter *emitter, int64_t watermark_ns);
 /* Hands the sink a batch that was built elsewhere. */
 void trace_emitter_pass(struct trace_emitter *emitter, struct trace_batch *batch);
 
-void trace_lane_rename(struct trace_lane *lane, struct trace_str thread_name);
+void trace_recorded_thread_rename(
+    struct trace_recorded_thread *thread, struct trace_str thread_name);
 
-/* Makes lane->track good for the current batch, and writes the names if they are due. */
-void trace_emitter_use_lane(struct trace_emitter *emitter, struct trace_lane *lane);
+/* Makes thread->track good for the current batch, and writes the names if they are due. */
+void trace_emitter_use_thread(struct trace_emitter *emitter, struct trace_recorded_thread *thread);
 
 /* Call it between events, when nothing that the builder made is in hand. */
 static inline void
@@ -50,17 +52,17 @@ trace_emitter_push_if_full(struct trace_emitter *emitter)
 }
 
 static inline struct trace_event *
-trace_emitter_add(
-    struct trace_emitter *emitter, struct trace_lane *lane, enum trace_type type, int64_t ts)
+trace_emitter_add(struct trace_emitter *emitter, struct trace_recorded_thread *thread,
+    enum trace_type type, int64_t ts)
 {
-	if (TRACE_UNLIKELY(lane->track_batch != emitter->batch_number))
-		trace_emitter_use_lane(emitter, lane);
+	if (TRACE_UNLIKELY(thread->track_batch != emitter->batch_number))
+		trace_emitter_use_thread(emitter, thread);
 
 	struct trace_event *event = trace_batch_add(emitter->builder.batch, &emitter->pattern);
 
 	event->type = (uint8_t)type;
 	event->ts = ts;
-	event->track = lane->track;
+	event->track = thread->track;
 	return event;
 }
 

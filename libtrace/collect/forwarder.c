@@ -20,6 +20,7 @@ enum { SAME_SIGNAL_NS = 20000000 };
 struct request {
 	int signal;
 	pid_t sender;
+	uint64_t received_ns;
 };
 
 static pid_t forwarder;
@@ -39,13 +40,17 @@ change_name(char *const argv[])
 
 /* Takes the signal if it is pending here, or comes soon. */
 static bool
-went_to_group(int signal)
+went_to_group(const struct request *request)
 {
 	static uint64_t same_until_ns[NSIG];
-	bool is_repeat = ring_monotonic_ns() < same_until_ns[signal];
-	struct timespec patience = { .tv_nsec = is_repeat ? 0 : SAME_SIGNAL_NS };
+	int signal = request->signal;
+	bool is_repeat = request->received_ns < same_until_ns[signal];
+	uint64_t waited_ns = ring_monotonic_ns() - request->received_ns;
+	struct timespec patience = { 0 };
 	sigset_t wanted;
 
+	if (!is_repeat && waited_ns < SAME_SIGNAL_NS)
+		patience.tv_nsec = (long)(SAME_SIGNAL_NS - waited_ns);
 	sigemptyset(&wanted);
 	sigaddset(&wanted, signal);
 	if (TEMP_FAILURE_RETRY(sigtimedwait(&wanted, NULL, &patience)) < 0)
@@ -63,7 +68,7 @@ serve(int fd, pid_t command)
 	dup2(fd, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
 	while (trace_read_some(STDIN_FILENO, &request, sizeof(request)) == sizeof(request)) {
-		bool has_arrived = went_to_group(request.signal) && getpgid(command) == getpgrp();
+		bool has_arrived = went_to_group(&request) && getpgid(command) == getpgrp();
 
 		if (!has_arrived && request.sender != command)
 			kill(command, request.signal);
@@ -91,7 +96,8 @@ trace_forwarder_start(pid_t command, char *const argv[])
 void
 trace_forwarder_pass(const siginfo_t *info)
 {
-	struct request request = { info->si_signo, info->si_code == SI_KERNEL ? 0 : info->si_pid };
+	struct request request = { info->si_signo, info->si_code == SI_KERNEL ? 0 : info->si_pid,
+		ring_monotonic_ns() };
 	__attribute__((unused)) ssize_t written = write(request_fd, &request, sizeof(request));
 }
 

@@ -24,7 +24,7 @@ trace_rings_open(struct trace_rings *rings, struct trace_decoder *decoder,
 		.main = { &arena->slots[slot].main, cells, .mask = count - 1 },
 		.side = { &arena->slots[slot].side, cells + count, .mask = RING_SIDE_CELLS - 1 },
 		.scopes = { &decoder->emitter, decoder->diag, decoder->min_dur_ns,
-		    .lane = { .pid = ring_owner_pid(owner), .tid = ring_owner_tid(owner) } },
+		    .thread = { .pid = ring_owner_pid(owner), .tid = ring_owner_tid(owner) } },
 	};
 	return 0;
 }
@@ -43,7 +43,7 @@ trace_rings_abandon(struct trace_rings *rings, int64_t ts)
 	trace_scopes_abandon(&rings->scopes, rings->last_ns);
 	if (rings->runs_step)
 		trace_steps_end(
-		    rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid, NULL);
+		    rings->decoder->steps, rings->last_ns, rings->scopes.thread.pid, NULL);
 	rings->runs_step = false;
 }
 
@@ -69,13 +69,13 @@ take_time(struct trace_rings *rings, uint64_t ticks)
 }
 
 static bool
-take_moment(struct trace_rings *rings, uint64_t what, enum tracepipe_type type, uint64_t value)
+take_event(struct trace_rings *rings, uint64_t what, enum tracepipe_type type, uint64_t value)
 {
 	const struct trace_site *site = trace_sites_get(&rings->decoder->sites, ring_site_of(what));
 
 	if (site != NULL)
-		trace_scopes_add_moment(&rings->scopes,
-		    &(struct trace_moment){ rings->last_ns, site->label, value,
+		trace_scopes_add_event(&rings->scopes,
+		    &(struct trace_pending_event){ rings->last_ns, site->label, value,
 			(uint8_t)ring_kind_of(what), (uint8_t)type, site->flags });
 	return site != NULL;
 }
@@ -93,12 +93,12 @@ take_arg(struct trace_rings *rings, uint64_t what, enum tracepipe_type type, str
 static void
 take_hello(struct trace_rings *rings, const struct ring_hello *hello)
 {
-	struct trace_lane *lane = &rings->scopes.lane;
+	struct trace_recorded_thread *thread = &rings->scopes.thread;
 
 	trace_rings_abandon(rings, rings->last_ns);
 	rings->scopes.inherits_scopes = hello->forked != 0;
-	memcpy(lane->process_name, hello->process, sizeof(lane->process_name) - 1);
-	trace_lane_rename(lane,
+	memcpy(thread->process_name, hello->process, sizeof(thread->process_name) - 1);
+	trace_recorded_thread_rename(thread,
 	    (struct trace_str){ hello->thread, strnlen(hello->thread, sizeof(hello->thread)) });
 }
 
@@ -119,26 +119,26 @@ take_payload(struct trace_rings *rings, uint64_t what, const union trace_payload
 		return (is_number || type == TRACEPIPE_STRING) &&
 		    take_arg(rings, what, (enum tracepipe_type)type, bytes);
 	case RING_THREAD_NAME:
-		trace_lane_rename(&rings->scopes.lane, bytes);
-		trace_emitter_use_lane(&rings->decoder->emitter, &rings->scopes.lane);
+		trace_recorded_thread_rename(&rings->scopes.thread, bytes);
+		trace_emitter_use_thread(&rings->decoder->emitter, &rings->scopes.thread);
 		return true;
 	case RING_STEP_BEGIN:
 		if (bytes.len < sizeof(payload->step.parent))
 			return false;
 		rings->runs_step = true;
-		trace_steps_begin(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
+		trace_steps_begin(rings->decoder->steps, rings->last_ns, rings->scopes.thread.pid,
 		    payload->step.parent, trace_str_after(bytes, sizeof(payload->step.parent)));
 		return true;
 	case RING_STEP_END:
 		if (bytes.len != sizeof(payload->outcome) || !rings->runs_step)
 			return false;
 		rings->runs_step = false;
-		trace_steps_end(rings->decoder->steps, rings->last_ns, rings->scopes.lane.pid,
+		trace_steps_end(rings->decoder->steps, rings->last_ns, rings->scopes.thread.pid,
 		    &(struct trace_step_end){ .outcome = payload->outcome });
 		return true;
 	default:
 		return is_number &&
-		    take_moment(rings, what, (enum tracepipe_type)type, payload->number);
+		    take_event(rings, what, (enum tracepipe_type)type, payload->number);
 	}
 }
 
@@ -178,7 +178,7 @@ take_bare(struct trace_rings *rings, uint64_t what)
 	if (kind == RING_BEGIN)
 		return ring_number_of(what) == 0 && take_begin(rings, what);
 	if (kind == RING_MARK)
-		return ring_number_of(what) == 0 && take_moment(rings, what, TRACEPIPE_INT, 0);
+		return ring_number_of(what) == 0 && take_event(rings, what, TRACEPIPE_INT, 0);
 	if (kind == RING_CALL)
 		return take_call(rings, what);
 	if (kind == RING_RETURN) {
@@ -288,13 +288,13 @@ take_burst(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop)
 }
 
 static void
-tell_damage(struct trace_rings *rings, uint64_t lost)
+report_damage(struct trace_rings *rings, uint64_t lost)
 {
-	const struct trace_lane *lane = &rings->scopes.lane;
+	const struct trace_recorded_thread *thread = &rings->scopes.thread;
 
 	trace_damage(rings->decoder->diag, TRACE_COUNT_DAMAGED_BLOCKS,
 	    "pid %d, tid %d: the program wrote over its ring; look for a stray pointer in it",
-	    lane->pid, lane->tid);
+	    thread->pid, thread->tid);
 	trace_diagnostics_count(rings->decoder->diag, TRACE_COUNT_LOST_EVENTS, lost);
 }
 
@@ -302,7 +302,7 @@ tell_damage(struct trace_rings *rings, uint64_t lost)
 static void
 skip_to(struct trace_rings *rings, struct trace_ring *ring, uint64_t head)
 {
-	tell_damage(rings, TRACE_MIN(head - ring->tail, ring->mask + 1));
+	report_damage(rings, TRACE_MIN(head - ring->tail, ring->mask + 1));
 	trace_scopes_abandon(&rings->scopes, rings->last_ns);
 	ring->tail = head;
 }
@@ -366,7 +366,7 @@ read_head(struct trace_rings *rings, struct trace_ring *ring)
 		return head;
 	}
 	if (++ring->bad_heads < MAX_BAD_HEADS) {
-		tell_damage(rings, 1);
+		report_damage(rings, 1);
 		atomic_compare_exchange_strong(&ring->ends->head, &head, ring->tail);
 	} else {
 		skip_to(rings, ring, head);

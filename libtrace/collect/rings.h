@@ -16,7 +16,7 @@ union trace_payload {
 	struct ring_outcome outcome;
 };
 
-/* What the rings of all threads are read with. */
+/* What the readers of all rings share. */
 struct trace_decoder {
 	struct trace_emitter emitter;
 	struct trace_clock clock;

@@ -15,9 +15,9 @@ enum {
 void
 trace_scopes_free(struct trace_scopes *scopes)
 {
-	free(scopes->lane.thread_name);
+	free(scopes->thread.thread_name);
 	free(scopes->open.items);
-	free(scopes->held.items);
+	free(scopes->pending.items);
 	trace_buf_free(&scopes->args);
 }
 
@@ -49,7 +49,7 @@ put_value(struct trace_buf *buf, enum tracepipe_type type, struct trace_str byte
 }
 
 static const struct trace_text *
-counter_args(struct trace_builder *builder, const struct trace_moment *counter)
+counter_args(struct trace_builder *builder, const struct trace_pending_event *counter)
 {
 	struct trace_buf *args = &builder->scratch;
 
@@ -81,8 +81,8 @@ enclosing_binding(struct trace_builder *builder)
  * for a JSON reader to keep exact becomes a hexadecimal string, as Chrome writes ids.
  */
 static void
-describe_flow(
-    struct trace_builder *builder, struct trace_event *event, const struct trace_moment *flow)
+describe_flow(struct trace_builder *builder, struct trace_event *event,
+    const struct trace_pending_event *flow)
 {
 	char text[TRACE_NUMBER_MAX_BYTES];
 
@@ -99,7 +99,7 @@ describe_flow(
 }
 
 static void
-emit_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
+emit_event(struct trace_scopes *scopes, const struct trace_pending_event *pending)
 {
 	static const enum trace_type types[RING_KINDS] = { [RING_BEGIN] = TRACE_TYPE_BEGIN,
 		[RING_MARK] = TRACE_TYPE_INSTANT,
@@ -110,63 +110,63 @@ emit_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
 		[RING_FLOW_IN] = TRACE_TYPE_FLOW };
 	struct trace_builder *builder = &scopes->emitter->builder;
 	struct trace_event *event =
-	    trace_emitter_add(scopes->emitter, &scopes->lane, types[moment->kind], moment->ts);
+	    trace_emitter_add(scopes->emitter, &scopes->thread, types[pending->kind], pending->ts);
 	char text[TRACE_NUMBER_MAX_BYTES];
 
-	event->label = moment->label;
-	event->flags = moment->flags;
-	if (moment->kind == RING_COUNTER) {
-		event->args = counter_args(builder, moment);
-	} else if (moment->kind == RING_ASYNC_BEGIN || moment->kind == RING_ASYNC_END) {
+	event->label = pending->label;
+	event->flags = pending->flags;
+	if (pending->kind == RING_COUNTER) {
+		event->args = counter_args(builder, pending);
+	} else if (pending->kind == RING_ASYNC_BEGIN || pending->kind == RING_ASYNC_END) {
 		event->flags |= TRACE_FLAG_ASYNC;
-		event->id = trace_builder_text(builder, write_uint(text, moment->value));
+		event->id = trace_builder_text(builder, write_uint(text, pending->value));
 	} else if (event->type == TRACE_TYPE_FLOW) {
-		describe_flow(builder, event, moment);
+		describe_flow(builder, event, pending);
 	}
 }
 
 void
-trace_scopes_add_moment(struct trace_scopes *scopes, const struct trace_moment *moment)
+trace_scopes_add_event(struct trace_scopes *scopes, const struct trace_pending_event *pending)
 {
-	if (scopes->min_dur_ns > 0 && scopes->proven < scopes->open.count)
-		*TRACE_PUSH(scopes->held) = *moment;
+	if (scopes->min_dur_ns > 0 && scopes->kept_depth < scopes->open.count)
+		*TRACE_PUSH(scopes->pending) = *pending;
 	else
-		emit_moment(scopes, moment);
+		emit_event(scopes, pending);
 }
 
-/* Takes the first `proven` open scopes as long enough, and writes what waited for them. */
+/* Takes the first `kept_depth` open scopes as long enough, and writes what waited for them. */
 static void
-prove(struct trace_scopes *scopes, size_t proven)
+keep_scopes(struct trace_scopes *scopes, size_t kept_depth)
 {
-	size_t count = proven < scopes->open.count
-	    ? scopes->open.items[proven].held_start - scopes->released
-	    : scopes->held.count;
+	size_t count = kept_depth < scopes->open.count
+	    ? scopes->open.items[kept_depth].pending_start - scopes->released
+	    : scopes->pending.count;
 
-	scopes->proven = proven;
+	scopes->kept_depth = kept_depth;
 	if (count == 0)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		emit_moment(scopes, &scopes->held.items[i]);
+		emit_event(scopes, &scopes->pending.items[i]);
 		trace_emitter_push_if_full(scopes->emitter);
 	}
-	scopes->held.count -= count;
+	scopes->pending.count -= count;
 	scopes->released += count;
-	memmove(scopes->held.items, scopes->held.items + count,
-	    scopes->held.count * sizeof(*scopes->held.items));
+	memmove(scopes->pending.items, scopes->pending.items + count,
+	    scopes->pending.count * sizeof(*scopes->pending.items));
 }
 
 int64_t
 trace_scopes_advance(struct trace_scopes *scopes, int64_t ts)
 {
-	size_t proven = scopes->proven;
+	size_t kept_depth = scopes->kept_depth;
 
 	if (scopes->min_dur_ns == 0)
 		return ts;
-	while (
-	    proven < scopes->open.count && ts - scopes->open.items[proven].ts >= scopes->min_dur_ns)
-		proven++;
-	prove(scopes, proven);
-	return scopes->held.count > 0 ? TRACE_MIN(ts, scopes->held.items[0].ts) : ts;
+	while (kept_depth < scopes->open.count &&
+	    ts - scopes->open.items[kept_depth].ts >= scopes->min_dur_ns)
+		kept_depth++;
+	keep_scopes(scopes, kept_depth);
+	return scopes->pending.count > 0 ? TRACE_MIN(ts, scopes->pending.items[0].ts) : ts;
 }
 
 void
@@ -179,10 +179,10 @@ trace_scopes_begin(struct trace_scopes *scopes, const struct trace_label *label,
 		return;
 	}
 	*TRACE_PUSH(scopes->open) = (struct trace_open_scope){ label, function, ts,
-		scopes->args.len, scopes->released + scopes->held.count };
+		scopes->args.len, scopes->released + scopes->pending.count };
 	if (label != NULL)
-		trace_scopes_add_moment(
-		    scopes, &(struct trace_moment){ ts, label, 0, RING_BEGIN, 0, flags });
+		trace_scopes_add_event(
+		    scopes, &(struct trace_pending_event){ ts, label, 0, RING_BEGIN, 0, flags });
 }
 
 struct trace_burst
@@ -193,14 +193,14 @@ trace_burst_start(struct trace_scopes *scopes)
 	size_t deepest = scopes->open.count + MAX_BURST;
 
 	if (scopes->min_dur_ns > 0 || deepest > TRACE_MAX_DEPTH ||
-	    scopes->lane.track_batch != emitter->batch_number)
+	    scopes->thread.track_batch != emitter->batch_number)
 		return (struct trace_burst){ .room = 0 };
 	while (scopes->open.capacity < deepest)
 		scopes->open.items = trace_array_grow(
 		    scopes->open.items, &scopes->open.capacity, sizeof(*scopes->open.items));
 	/* A needless store would stall the wide loads that copy the pattern. */
-	if (emitter->pattern.track != scopes->lane.track)
-		emitter->pattern.track = scopes->lane.track;
+	if (emitter->pattern.track != scopes->thread.track)
+		emitter->pattern.track = scopes->thread.track;
 	return (struct trace_burst){ batch->events + batch->count, scopes->open.items,
 		scopes->open.items + scopes->open.count, &emitter->pattern, scopes->args.len,
 		TRACE_MIN(batch->capacity - batch->count, MAX_BURST) };
@@ -210,13 +210,13 @@ trace_burst_start(struct trace_scopes *scopes)
 static void
 forget_short_scope(struct trace_scopes *scopes, const struct trace_open_scope *scope)
 {
-	size_t kept = scope->held_start - scopes->released;
+	size_t kept = scope->pending_start - scopes->released;
 
-	for (size_t i = kept + 1; i < scopes->held.count; i++) {
-		if (scopes->held.items[i].kind != RING_MARK)
-			scopes->held.items[kept++] = scopes->held.items[i];
+	for (size_t i = kept + 1; i < scopes->pending.count; i++) {
+		if (scopes->pending.items[i].kind != RING_MARK)
+			scopes->pending.items[kept++] = scopes->pending.items[i];
 	}
-	scopes->held.count = kept;
+	scopes->pending.count = kept;
 }
 
 static void
@@ -224,7 +224,7 @@ emit_end(struct trace_scopes *scopes, size_t args_start, int64_t ts, uint16_t fl
 {
 	struct trace_builder *builder = &scopes->emitter->builder;
 	struct trace_event *event =
-	    trace_emitter_add(scopes->emitter, &scopes->lane, TRACE_TYPE_END, ts);
+	    trace_emitter_add(scopes->emitter, &scopes->thread, TRACE_TYPE_END, ts);
 
 	event->flags = flags;
 	if (scopes->args.len > args_start) {
@@ -239,21 +239,21 @@ close_top(struct trace_scopes *scopes, int64_t ts, uint16_t flags)
 {
 	size_t top = scopes->open.count - 1;
 	const struct trace_open_scope *scope = &scopes->open.items[top];
-	bool is_short = scopes->min_dur_ns > 0 && top >= scopes->proven &&
+	bool is_short = scopes->min_dur_ns > 0 && top >= scopes->kept_depth &&
 	    ts - scope->ts < scopes->min_dur_ns && (flags & TRACE_FLAG_UNFINISHED) == 0;
 
 	if (scope->label != NULL && is_short) {
 		forget_short_scope(scopes, scope);
 	} else if (scope->label != NULL) {
-		prove(scopes, top + 1);
+		keep_scopes(scopes, top + 1);
 		emit_end(scopes, scope->args_start, ts, flags);
 		if (flags & TRACE_FLAG_UNFINISHED)
 			trace_diagnostics_count(scopes->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
 	}
 	scopes->args.len = scope->args_start;
 	scopes->open.count = top;
-	if (scopes->proven >= top)
-		prove(scopes, top);
+	if (scopes->kept_depth >= top)
+		keep_scopes(scopes, top);
 }
 
 static void

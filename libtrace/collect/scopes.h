@@ -7,8 +7,9 @@
 #include "base/limits.h"
 #include "collect/emitter.h"
 
-/* Anything that has a time, but for an end. Its label outlives every batch. */
-struct trace_moment {
+/* An event that is not yet in a batch: any but the end of a scope. Its label outlives every batch.
+ */
+struct trace_pending_event {
 	int64_t ts;
 	const struct trace_label *label;
 	uint64_t value; /* the bits of a counter, or the id of an async pair or a flow */
@@ -24,26 +25,35 @@ struct trace_open_scope {
 	const struct trace_label *label; /* NULL if it is hidden */
 	uint64_t function;               /* which, for an instrumented call; else 0 */
 	int64_t ts;
-	size_t args_start; /* in the thread's args */
-	size_t held_start; /* where its begin is, counting all that was ever held */
+	size_t args_start;    /* in the thread's args */
+	size_t pending_start; /* where its begin is, counting all that was ever pending */
 };
 
-/* Set emitter, diag, min_dur_ns and the lane's ids; the rest starts as zeros. */
+/* Set emitter, diag, min_dur_ns and the thread's ids; the rest starts as zeros. */
 struct trace_scopes {
 	struct trace_emitter *emitter;
 	struct trace_diagnostics *diag;
 	int64_t min_dur_ns;
-	struct trace_lane lane;
+	struct trace_recorded_thread thread;
 	bool inherits_scopes; /* from before a fork, so an end without a begin is no fault */
 
 	TRACE_ARRAY(struct trace_open_scope) open;
 	uint64_t too_deep;     /* open scopes past TRACE_MAX_DEPTH, which are lost */
 	struct trace_buf args; /* members for the ends of the open scopes, outermost first */
 
-	/* Under --min-dur: all since the begin of the first scope that may yet prove short. */
-	TRACE_ARRAY(struct trace_moment) held;
-	size_t released; /* how many have left it */
-	size_t proven;   /* how many of the open scopes are long enough */
+	/*
+	 * Under --min-dur, a begin cannot be written until its scope is known to be long enough,
+	 * and what follows it must wait too, to stay in order. A scope that is long enough makes
+	 * all those around it so. The open scopes are therefore kept ones, and inside them
+	 * undecided ones:
+	 *
+	 *     open:     main  serve | parse       token
+	 *     pending:              | B parse, mark, B token
+	 *                           ^ kept_depth = 2
+	 */
+	TRACE_ARRAY(struct trace_pending_event) pending;
+	size_t released;   /* how many events have left `pending` from its front */
+	size_t kept_depth; /* how many of the open scopes are long enough */
 };
 
 /* Releases memory alone. */
@@ -53,7 +63,7 @@ void trace_scopes_free(struct trace_scopes *scopes);
 void trace_scopes_begin(struct trace_scopes *, const struct trace_label *, uint64_t function,
     int64_t ts, uint16_t flags);
 void trace_scopes_end(struct trace_scopes *, uint64_t function, int64_t ts, uint16_t flags);
-void trace_scopes_add_moment(struct trace_scopes *scopes, const struct trace_moment *moment);
+void trace_scopes_add_event(struct trace_scopes *scopes, const struct trace_pending_event *pending);
 
 /* Sets an argument of the innermost scope. The bytes are a number's bits, or a string. */
 void trace_scopes_add_arg(struct trace_scopes *, const struct trace_text *key, enum tracepipe_type,

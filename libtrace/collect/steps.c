@@ -12,9 +12,9 @@ struct change {
 };
 
 struct step {
-	struct trace_lane own_lane;
-	struct trace_lane *lane;
-	struct step *outer, *inner; /* its neighbours on that lane */
+	struct trace_recorded_thread own_thread;
+	struct trace_recorded_thread *thread;
+	struct step *outer, *inner; /* its neighbours on that track */
 	char *name;
 };
 
@@ -39,7 +39,7 @@ trace_steps_new(struct trace_emitter *emitter, struct trace_diagnostics *diag)
 static void
 free_step(struct step *step)
 {
-	free(step->own_lane.thread_name);
+	free(step->own_thread.thread_name);
 	free(step->name);
 	free(step);
 }
@@ -86,7 +86,7 @@ key_of(int32_t pid)
 static struct trace_event *
 emit(struct trace_steps *steps, const struct step *step, enum trace_type type, int64_t ts)
 {
-	struct trace_event *event = trace_emitter_add(steps->emitter, step->lane, type, ts);
+	struct trace_event *event = trace_emitter_add(steps->emitter, step->thread, type, ts);
 
 	event->label = trace_builder_label(&steps->emitter->builder,
 	    &(struct trace_label_spec){
@@ -148,7 +148,7 @@ move_out(struct trace_steps *steps, struct step *orphan, int64_t ts)
 	for (struct step *step = innermost; step != NULL; step = step->outer)
 		emit_end(steps, step, ts, NULL);
 	for (struct step *step = orphan; step != NULL; step = step->inner) {
-		step->lane = &orphan->own_lane;
+		step->thread = &orphan->own_thread;
 		emit_begin(steps, step, ts);
 	}
 }
@@ -176,13 +176,13 @@ apply_begin(struct trace_steps *steps, const struct change *change)
 	struct step *step = TRACE_NEW(struct step);
 
 	step->name = change->name;
-	step->own_lane = (struct trace_lane){
+	step->own_thread = (struct trace_recorded_thread){
 		.pid = change->pid, .tid = change->pid, .process_name = "trace-record"
 	};
-	trace_lane_rename(&step->own_lane, TRACE_STR("commands"));
-	step->lane = &step->own_lane;
+	trace_recorded_thread_rename(&step->own_thread, TRACE_STR("commands"));
+	step->thread = &step->own_thread;
 	if (parent != NULL && parent->inner == NULL) {
-		step->lane = parent->lane;
+		step->thread = parent->thread;
 		step->outer = parent;
 		parent->inner = step;
 	}
