@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "collect/rings.h"
+#include "model/overhead.h"
 
 enum {
 	WATERMARK_PERIOD_NS = 40000000,
@@ -35,6 +36,7 @@ struct trace_collector {
 	uint64_t counted_ns;
 	uint64_t most_cells; /* that one thread had at the last visit */
 	long rest_ns;
+	int64_t command_cpu_ns; /* 0 until the command has ended */
 };
 
 struct trace_collector *
@@ -293,6 +295,23 @@ trace_collector_end_command(struct trace_collector *collector, const struct trac
 		end.overhead_ns =
 		    (int64_t)((double)end.events * trace_clock_read_cost_ns(&decoder->clock));
 	trace_steps_end(decoder->steps, ts, getpid(), &end);
+	collector->command_cpu_ns = command->outcome.cpu_ns;
+}
+
+/* Without a command there is no CPU time, and the threads' elapsed time stands in for it. */
+static void
+state_overhead(struct trace_collector *collector)
+{
+	struct trace_decoder *decoder = &collector->decoder;
+
+	if (decoder->events == 0)
+		return;
+	trace_overhead_add(&decoder->emitter.builder,
+	    &(struct trace_overhead){ .events = decoder->events,
+		.cost_ns =
+		    (int64_t)((double)decoder->events * trace_clock_read_cost_ns(&decoder->clock)),
+		.total_ns = collector->command_cpu_ns > 0 ? collector->command_cpu_ns
+							  : decoder->elapsed_ns });
 }
 
 int
@@ -310,6 +329,7 @@ trace_collector_finish(struct trace_collector *collector)
 	if (collector->sampler != NULL)
 		trace_sampler_poll(collector->sampler);
 	advance_others(collector, INT64_MAX);
+	state_overhead(collector);
 	trace_emitter_push(&collector->decoder.emitter, TRACE_NONE);
 	return collector->decoder.emitter.has_failed ? -1 : 0;
 }

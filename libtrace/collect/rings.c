@@ -39,6 +39,9 @@ trace_rings_are_busy(const struct trace_rings *rings)
 void
 trace_rings_abandon(struct trace_rings *rings, int64_t ts)
 {
+	if (rings->hello_ns != 0)
+		rings->decoder->elapsed_ns += rings->active_ns - rings->hello_ns;
+	rings->hello_ns = 0;
 	rings->last_ns = TRACE_MAX(rings->last_ns, ts);
 	trace_scopes_abandon(&rings->scopes, rings->last_ns);
 	if (rings->runs_step)
@@ -96,6 +99,7 @@ take_hello(struct trace_rings *rings, const struct ring_hello *hello)
 	struct trace_recorded_thread *thread = &rings->scopes.thread;
 
 	trace_rings_abandon(rings, rings->last_ns);
+	rings->hello_ns = rings->active_ns = rings->last_ns;
 	rings->scopes.inherits_scopes = hello->forked != 0;
 	memcpy(thread->process_name, hello->process, sizeof(thread->process_name) - 1);
 	trace_recorded_thread_rename(thread,
@@ -397,6 +401,7 @@ trace_rings_drain(struct trace_rings *rings)
 		rings->horizon_ns = trace_clock_update(&decoder->clock) + CLOCK_SLACK_NS;
 		drain_side(rings, side_head, main_head);
 		drain_main(rings, main_head);
+		rings->active_ns = rings->last_ns;
 	}
 	publish_tail(&rings->main);
 	publish_tail(&rings->side);

@@ -25,7 +25,8 @@ struct trace_decoder {
 	const struct trace_label *wait_label;
 	struct trace_diagnostics *diag;
 	int64_t min_dur_ns;
-	int64_t events; /* how many timed records were read, those under --min-dur too */
+	int64_t events;     /* how many timed records were read, those under --min-dur too */
+	int64_t elapsed_ns; /* from each thread's first record to its last, summed */
 	union trace_payload payload; /* a private copy, of the record at hand */
 };
 
@@ -40,8 +41,9 @@ struct trace_rings {
 	struct trace_decoder *decoder;
 	struct trace_ring main, side;
 	struct trace_scopes scopes;
-	int64_t last_ns;    /* no later record is given an earlier time */
-	int64_t horizon_ns; /* a record from after this is garbage */
+	int64_t last_ns;             /* no later record is given an earlier time */
+	int64_t hello_ns, active_ns; /* of its program's first record (or 0), and of its latest */
+	int64_t horizon_ns;          /* a record from after this is garbage */
 	bool runs_step;
 };
 
