@@ -26,6 +26,7 @@ prints_or_exits="(^|[^[:alnum:]_.>(])($calls)\(|[(,] *std(out|err) *[,)]|(printf
 # Code that runs where no tool's main() is there to return to.
 declare -A runs_outside_a_tool=(
     [libtrace/collect/command.c]='a forked child ends if its exec fails'
+    [libtrace/collect/forwarder.c]='a forked child ends when the recorder does'
     [libtrace/import/ftrace/dat_child.c]='a forked child ends when it has converted its file'
     [libtrace/runtime/launch.c]='a traced program starts its own recorder, or says why it cannot'
 )
