@@ -4,7 +4,6 @@
 #include "base/source.h"
 #include "common/cli.h"
 #include "common/table_options.h"
-#include "sort/parents_first.h"
 #include "sql/database.h"
 
 struct config {
@@ -77,7 +76,7 @@ load(struct cli *cli, struct trace_sql *sql)
 {
 	struct trace_chain *chain = cli_chain(cli);
 
-	trace_chain_add(chain, trace_parents_first_new());
+	trace_chain_require(chain, TRACE_NEED_PARENTS_FIRST);
 	trace_chain_add(chain, trace_sql_sink(sql));
 
 	int result = trace_chain_run(chain);

@@ -27,10 +27,10 @@ set_offset(const struct cli_option *option, const char *text, void *target)
 static void
 set_window(const struct cli_option *option, const char *text, void *target)
 {
-	struct trace_sort_opts *sort = target;
+	struct trace_chain_opts *inputs = target;
 
-	cli_set_duration(option, text, &sort->window_ns);
-	sort->has_window = true;
+	cli_set_duration(option, text, &inputs->window_ns);
+	inputs->has_window = true;
 }
 
 /* Symbols are read late, and without them there is still a result; so a typo is caught here. */
@@ -55,9 +55,9 @@ static const struct cli_option shared_options[] = {
 	    "find a perf.data's programs and libraries under DIR"),
 	CLI_OPTION("kallsyms", 0, "FILE", set_readable_path, struct cli, inputs.import.kallsyms,
 	    "take a perf.data's kernel symbols from FILE"),
-	CLI_OPTION("memory", 'm', "SIZE", cli_set_size, struct cli, inputs.sort.max_bytes,
+	CLI_OPTION("memory", 'm', "SIZE", cli_set_size, struct cli, inputs.max_bytes,
 	    "sort in this much, and spill the rest (256M)"),
-	CLI_OPTION("window", 0, "TIME", set_window, struct cli, inputs.sort,
+	CLI_OPTION("window", 0, "TIME", set_window, struct cli, inputs,
 	    "for live input: wait only this long for stragglers"),
 	CLI_OPTION("threads", 'j', "N", cli_set_count, struct cli, threads,
 	    "use N threads (one for each CPU)"),

@@ -20,9 +20,9 @@ add_arg(const struct cli_option *option, const char *text, void *target)
 static void
 add_moment(const struct cli_option *option, const char *text, void *target)
 {
-	struct trace_moments *moments = target;
+	struct trace_time_bounds *bounds = target;
 
-	if (!trace_parse_moment(trace_str_of(text), TRACE_PUSH(*moments)))
+	if (!trace_parse_time_bound(trace_str_of(text), TRACE_PUSH(*bounds)))
 		cli_usage("--%s %s: write a time with its unit (ns, us, ms, s, m, h): 250ms after "
 			  "the first event, -2s before the last, or @1.5s on the trace's clock",
 		    option->name, text);

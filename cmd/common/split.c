@@ -1,7 +1,6 @@
 #include "common/split.h"
 
 #include "export/relative.h"
-#include "sort/parents_first.h"
 
 /* Times are tried first, so 5m is minutes and 5M a size. */
 static void
@@ -38,7 +37,7 @@ cli_add_split(struct cli *cli, struct trace_chain *chain, const struct trace_spl
 
 	struct trace_stage *sink = trace_split_new(split, cli->output_path, &cli->diag);
 
-	trace_chain_add(chain, trace_parents_first_new());
+	trace_chain_require(chain, TRACE_NEED_PARENTS_FIRST);
 	trace_chain_add(
 	    chain, sink != NULL && export->is_relative ? trace_relative_new(sink) : sink);
 }

@@ -3,32 +3,7 @@
 #define TRACE_CHAIN_CHAIN_H
 
 #include "analysis/callgraph/callgraph.h"
-#include "analysis/slice/slicer.h"
-#include "sort/sorter.h"
-#include "stream/import.h"
-
-struct trace_offset {
-	const char *path;
-	int64_t shift_ns;
-};
-
-/* All zeros reads standard input with every default. */
-struct trace_chain_opts {
-	char *const *paths; /* files and directories; "-" is standard input */
-	size_t path_count;
-	TRACE_ARRAY(struct trace_offset) offsets;
-	bool same_host; /* equal pids of different inputs are one process */
-	/*
-	 * For aggregates. With keeps_pids no pid is renumbered. With inputs_apart each input is
-	 * sorted and sliced alone, which is faster; but times are then not aligned, and each
-	 * input has its own first time. It has no effect with same_host or a need for such times.
-	 */
-	bool keeps_pids, inputs_apart;
-
-	struct trace_import_opts import;
-	struct trace_sort_opts sort;
-	struct trace_slice_opts slice;
-};
+#include "chain/opts.h"
 
 struct trace_chain;
 
@@ -36,7 +11,7 @@ struct trace_chain;
 struct trace_chain *trace_chain_new(
     const struct trace_chain_opts *, struct trace_diagnostics *diag);
 
-/* Adds the stages that give these needs (see stage.h), unless earlier ones do. */
+/* Has the events meet these needs (see needs.h) at this point of the chain. */
 void trace_chain_require(struct trace_chain *chain, unsigned needs);
 
 /*

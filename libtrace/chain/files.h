@@ -2,7 +2,7 @@
 #ifndef TRACE_CHAIN_FILES_H
 #define TRACE_CHAIN_FILES_H
 
-#include "chain/chain.h"
+#include "chain/opts.h"
 
 struct trace_file {
 	char *path;    /* "-" is standard input */

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "chain/rejoin.h"
+#include "model/ancestry.h"
 
 /* Linux's pids stay below this. */
 enum { FIRST_NEW_PID = 4194304 };
@@ -85,6 +86,8 @@ stamp(
 	struct trace_track stamped = *track;
 
 	stamped.input += inputs->source.first_input;
+	if (track->parent != NULL)
+		stamped.parent = stamp(inputs, arena, track->parent, has_pid);
 	if (inputs->source.name != NULL && track->input_name == NULL) {
 		stamped.input_name = inputs->source.name;
 		trace_arena_keep(arena, inputs->source.name_arena);
@@ -186,6 +189,29 @@ take_events(struct inputs *inputs, struct trace_batch *batch)
 	trace_map_clear(&inputs->stamped);
 }
 
+/* Slices that were numbered as part of another stream get ids that no earlier input has. */
+static void
+renumber_slices(struct trace_batch *batch, uint32_t first_input)
+{
+	struct trace_map copies = { 0 };
+
+	for (size_t i = 0; first_input > 0 && i < batch->count; i++) {
+		struct trace_event *event = &batch->events[i];
+		const struct trace_link *link = trace_event_link(event);
+
+		if (trace_event_is_nested(event)) {
+			event->ancestry = trace_ancestry_copy(
+			    batch->arena, event->ancestry, first_input, &copies);
+		} else if (link != NULL && (event->flags & TRACE_FLAG_STATED) == 0) {
+			event->link = trace_link_new(batch->arena,
+			    (struct trace_link){ trace_id_renumbered(link->slice_id, first_input),
+				trace_id_renumbered(link->cause_id, first_input),
+				link->transit_ns });
+		}
+	}
+	trace_map_free(&copies);
+}
+
 /* The ends of a source's inputs all bear its last time, so that they break no order. */
 static int
 close_source(struct inputs *inputs)
@@ -278,6 +304,7 @@ inputs_push(struct trace_stage *stage, struct trace_batch *batch)
 
 	shift_by_hand(batch, inputs->file->shift_ns);
 	take_events(inputs, batch);
+	renumber_slices(batch, inputs->source.first_input);
 	if (inputs->source.first_input + inputs->source.inputs.count > TRACE_MAX_INPUTS)
 		status = trace_fail(
 		    stage->diag, "there are more inputs than the limit of %d", TRACE_MAX_INPUTS);

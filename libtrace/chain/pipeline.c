@@ -134,6 +134,8 @@ visit_runs(struct user_stage *user, struct trace_batch *batch)
 		if (end < batch->count)
 			events[kept++] = events[end];
 	}
+	for (size_t i = 0; i < kept; i++)
+		trace_event_mark_filtered(&events[i]);
 	batch->count = kept;
 }
 

@@ -18,6 +18,13 @@ enum { TRACE_ID_COUNT_BITS = 36 };
 #define TRACE_ID_HASHED (INT64_C(1) << 61)
 #define TRACE_ID_GLOBAL (INT64_C(1) << 62)
 
+/* It leaves room to be renumbered. */
+static inline int64_t
+trace_id_of_hash(uint64_t hash)
+{
+	return TRACE_ID_HASHED | (int64_t)(hash >> 4);
+}
+
 /* The id that a slice gets when its trace is read after `inputs` others. 0 stays 0. */
 static inline int64_t
 trace_id_renumbered(int64_t id, uint32_t inputs)

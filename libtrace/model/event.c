@@ -5,8 +5,8 @@
 const char *const trace_type_names[TRACE_TYPES] = { "begin", "end", "slice", "instant", "counter",
 	"flow", "sample", "sched", "state", "meta", "node", "row", "control" };
 
-const char *const trace_flag_names[6] = { "async", "unfinished", "overlap", "important", "summary",
-	"late" };
+const char *const trace_flag_names[16] = { "async", "unfinished", "overlap", "important", "summary",
+	"late", [12] = "linked" };
 
 struct trace_event trace_the_blank_event;
 

@@ -8,9 +8,9 @@
 #include "base/hash.h"
 #include "base/number.h"
 
-/* "begin", "slice" and so on; and "async", "unfinished" and so on, by bit number. */
+/* "begin", "slice" and so on; and "async", "unfinished" and so on, by bit number, or NULL. */
 extern const char *const trace_type_names[TRACE_TYPES];
-extern const char *const trace_flag_names[6];
+extern const char *const trace_flag_names[16];
 
 /* Every member absent, with a label that has no name and a track with pid and tid 0. */
 static inline const struct trace_event *
@@ -114,6 +114,14 @@ trace_event_link(const struct trace_event *event)
 	return event->type == TRACE_TYPE_FLOW ? event->link : NULL;
 }
 
+/* A stage that may drop events calls this for each that it keeps. */
+static inline void
+trace_event_mark_filtered(struct trace_event *event)
+{
+	if (trace_event_is_nested(event) || trace_event_link(event) != NULL)
+		event->flags |= TRACE_FLAG_FILTERED;
+}
+
 /* Whether its time is one of the trace's: the first and last times count only these. */
 static inline bool
 trace_event_is_timed(const struct trace_event *event)
@@ -126,24 +134,30 @@ static inline bool
 trace_event_is_sliced(const struct trace_event *event)
 {
 	if (event->type == TRACE_TYPE_SLICE)
-		return event->stack != NULL;
+		return trace_event_is_nested(event);
 	return (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) &&
 	    event->dur != TRACE_NONE;
 }
 
-/* Equal for events that nest among each other: those of one thread, or of one async id. */
+/* Whether a call tree has a place for this nested slice. */
+static inline bool
+trace_slice_is_call(const struct trace_event *slice)
+{
+	return (slice->flags & (TRACE_FLAG_ASYNC | TRACE_FLAG_LINKED)) != TRACE_FLAG_ASYNC;
+}
+
+/* The same as trace_event_lane(), but equal too for the plain async ids of different processes. */
 static inline uint64_t
-trace_event_lane(const struct trace_event *event)
+trace_event_lane_family(const struct trace_event *event)
 {
 	if ((event->flags & TRACE_FLAG_ASYNC) == 0)
-		return event->track->key;
+		return event->track->key + event->track->uuid;
 
 	const struct trace_label *label = event->label;
-	uint64_t key = trace_hash_mix(
-	    (event->flags & TRACE_FLAG_ID_GLOBAL) != 0 ? 0 : event->track->process_key,
-	    event->track->input);
+	uint64_t key = trace_hash_mix(trace_text_hash(label->scope), event->track->input);
 
-	key = trace_hash_mix(key, trace_text_hash(label->scope));
+	if ((event->flags & TRACE_FLAG_ID_LOCAL) != 0)
+		key = trace_hash_mix(key, event->track->process_key);
 	if ((event->flags & TRACE_FLAG_ID_TRACK) == 0)
 		key = trace_hash_mix(key, trace_text_hash(label->cat));
 	/* Chrome's old async phases match by name as well. */
@@ -151,6 +165,23 @@ trace_event_lane(const struct trace_event *event)
 	    event->phase == 'F')
 		key = trace_hash_mix(key, trace_text_hash(label->name));
 	return trace_hash_mix(key, trace_text_hash(event->id));
+}
+
+static inline uint64_t
+trace_lane_in_family(const struct trace_event *event, uint64_t family)
+{
+	unsigned flags =
+	    event->flags & (TRACE_FLAG_ASYNC | TRACE_FLAG_ID_LOCAL | TRACE_FLAG_ID_GLOBAL);
+
+	return flags == TRACE_FLAG_ASYNC ? trace_hash_mix(family, event->track->process_key)
+					 : family;
+}
+
+/* Equal for events that nest among each other: those of one thread, or of one async id. */
+static inline uint64_t
+trace_event_lane(const struct trace_event *event)
+{
+	return trace_lane_in_family(event, trace_event_lane_family(event));
 }
 
 /* Copies bytes as they are, into arena. NULL for an absent string. */

@@ -26,12 +26,13 @@ trace_raw_tie(const struct trace_event *event)
 	return trace_event_is_control(event, TRACE_CONTROL_INPUT_END) ? UINT64_MAX : 0;
 }
 
-/* Of slices that start together, parents come first. */
+/* Of slices that start together, parents come first. Flow points follow the slices that they link.
+ */
 static inline uint64_t
 trace_start_tie(const struct trace_event *event)
 {
 	if (!trace_event_is_nested(event))
-		return trace_raw_tie(event);
+		return trace_event_link(event) != NULL ? UINT64_MAX - 1 : trace_raw_tie(event);
 	return trace_tie_of(event->ancestry->depth, false, event->ancestry->slice_id);
 }
 
@@ -40,7 +41,7 @@ static inline uint64_t
 trace_end_tie(const struct trace_event *event)
 {
 	if (!trace_event_is_nested(event))
-		return trace_raw_tie(event);
+		return trace_event_link(event) != NULL ? 1 : trace_raw_tie(event);
 
 	const struct trace_ancestry *ancestry = event->ancestry;
 	bool is_empty = event->dur <= 0;

@@ -1,6 +1,6 @@
 #include "sort/settle.h"
 
-#include "base/map.h"
+#include "model/ancestry.h"
 
 /* How one lane orders its complete events. */
 struct poll {
@@ -147,6 +147,8 @@ settler_push(struct trace_stage *stage, struct trace_batch *batch)
 		settler->held = NULL;
 		trace_event_move(batch->arena, held->events);
 		held->events->stack = trace_stack_copy(batch->arena, held->events->stack);
+		held->events->ancestry =
+		    trace_ancestry_copy(batch->arena, held->events->ancestry, 0, NULL);
 		insert(batch, 0, held->events[0]);
 		trace_batch_free(held);
 	}

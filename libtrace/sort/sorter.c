@@ -1,7 +1,5 @@
 #include "sort/sorter.h"
 
-#include "base/limits.h"
-#include "model/order.h"
 #include "stream/spill/external_sort.h"
 
 /* What the events of one source cover, and what it says of its origin. Each may be TRACE_NONE. */
@@ -13,9 +11,9 @@ static const struct bounds no_bounds = { TRACE_NONE, TRACE_NONE, TRACE_NONE };
 
 struct sorter {
 	struct trace_stage stage;
-	const struct trace_sort_opts *opts;
+	struct trace_sort_opts opts;
 	trace_sort_order *order;
-	struct trace_external_sort *held; /* NULL until the options are read */
+	struct trace_external_sort *held;
 
 	TRACE_ARRAY(struct bounds) sources; /* of what is held; the last is being read */
 	bool is_holding;  /* some of the input is held, so the rest cannot pass it */
@@ -25,55 +23,12 @@ struct sorter {
 	int64_t origin, shift_ns; /* of the streams that pass straight through */
 };
 
-/* TRACE_NONE precedes every time. It is the key of what must be known before any event. */
-static inline struct trace_sort_key
-start_key(const struct trace_event *event)
-{
-	bool comes_first = event->type == TRACE_TYPE_META ||
-	    trace_event_is_control(event, TRACE_CONTROL_CHILDREN_FIRST);
-
-	return (
-	    struct trace_sort_key){ comes_first ? TRACE_NONE : event->ts, trace_start_tie(event) };
-}
-
-static inline struct trace_sort_key
-end_key(const struct trace_event *event)
-{
-	return (struct trace_sort_key){ trace_event_is_sliced(event) ? trace_event_end(event)
-								     : start_key(event).key,
-		trace_end_tie(event) };
-}
-
-static void
-order_by_start(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
-{
-	for (size_t i = 0; i < count; i++)
-		keys[i] = start_key(&events[i]);
-}
-
-/* What is already sliced stands at its end, where the slicer would write it. */
-static void
-order_by_end(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
-{
-	for (size_t i = 0; i < count; i++)
-		keys[i] = end_key(&events[i]);
-}
-
-/* For a slicer that nests slices afresh: only the scheduler's slices stand at their ends. */
-static void
-order_by_sched_end(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
-{
-	for (size_t i = 0; i < count; i++)
-		keys[i] =
-		    trace_type_nests(events[i].type) ? start_key(&events[i]) : end_key(&events[i]);
-}
-
 /* What the batches that leave say of their order. */
 static enum trace_order
 stated_order(const struct sorter *sorter)
 {
-	return sorter->has_nested_slices && sorter->order != order_by_end ? TRACE_SORTED_SLICES
-									  : TRACE_SORTED;
+	return sorter->has_nested_slices && !sorter->opts.feeds_slicer ? TRACE_SORTED_SLICES
+								       : TRACE_SORTED;
 }
 
 static int
@@ -81,23 +36,6 @@ emit(struct sorter *sorter, struct trace_batch *batch)
 {
 	batch->order = stated_order(sorter);
 	return trace_stage_pass(&sorter->stage, batch);
-}
-
-static void
-set_up(struct sorter *sorter)
-{
-	const struct trace_sort_opts *opts = sorter->opts;
-	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
-
-	if (sorter->held != NULL)
-		return;
-	sorter->order = !opts->feeds_slicer ? order_by_start
-	    : opts->nests_afresh            ? order_by_sched_end
-					    : order_by_end;
-	/* The other half of the memory is for the stages around the sorter. */
-	sorter->held = trace_external_sort_new(
-	    sorter->order, max_bytes / (opts->shares_memory ? 4 : 2), sorter->stage.diag);
-	*TRACE_PUSH(sorter->sources) = no_bounds;
 }
 
 /* Widens bounds to hold other. The first origin stays. */
@@ -261,7 +199,7 @@ hold_live(struct sorter *sorter, struct trace_batch *batch)
 {
 	size_t start = 0;
 
-	if (sorter->floor == TRACE_NONE && !sorter->opts->has_window)
+	if (sorter->floor == TRACE_NONE && !sorter->opts.has_window)
 		return hold(sorter, batch);
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
@@ -275,9 +213,9 @@ hold_live(struct sorter *sorter, struct trace_batch *batch)
 				return -1;
 			}
 			start = i + 1;
-		} else if (sorter->opts->has_window && trace_event_is_timed(event)) {
-			sorter->floor = TRACE_MAX(sorter->floor,
-			    trace_subtract_clamped(key.key, sorter->opts->window_ns));
+		} else if (sorter->opts.has_window && trace_event_is_timed(event)) {
+			sorter->floor = TRACE_MAX(
+			    sorter->floor, trace_subtract_clamped(key.key, sorter->opts.window_ns));
 		}
 	}
 	batch->count -= start;
@@ -293,7 +231,7 @@ take_live(struct sorter *sorter, struct trace_batch *batch, int64_t watermark)
 	if (hold_live(sorter, batch) < 0)
 		return -1;
 	sorter->floor = TRACE_MAX(sorter->floor, watermark);
-	if (sorter->floor == TRACE_NONE || (watermark == TRACE_NONE && !sorter->opts->has_window))
+	if (sorter->floor == TRACE_NONE || (watermark == TRACE_NONE && !sorter->opts.has_window))
 		return 0;
 	if (release(sorter) < 0)
 		return -1;
@@ -315,7 +253,7 @@ pass_through(struct sorter *sorter, struct trace_batch *batch)
 
 		if (!trace_event_is_control(start, TRACE_CONTROL_START))
 			continue;
-		if (sorter->origin == TRACE_NONE || sorter->opts->inputs_apart)
+		if (sorter->origin == TRACE_NONE || sorter->opts.inputs == TRACE_INPUTS_APART)
 			sorter->origin = start->origin;
 		sorter->shift_ns = shift_to(sorter->origin, start->origin);
 		sorter->has_started = true;
@@ -331,33 +269,36 @@ pass_through(struct sorter *sorter, struct trace_batch *batch)
 static bool
 can_pass_through(const struct sorter *sorter, const struct trace_batch *batch)
 {
-	const struct trace_sort_opts *opts = sorter->opts;
+	const struct trace_sort_opts *opts = &sorter->opts;
 
-	return opts->feeds_slicer && !opts->holds_all && !sorter->is_holding &&
-	    (batch->order == TRACE_SORTED || (batch->order == TRACE_SLICED && !opts->nests_afresh));
+	return opts->feeds_slicer && !sorter->is_holding &&
+	    (opts->inputs == TRACE_INPUTS_AS_THEY_COME || opts->inputs == TRACE_INPUTS_APART) &&
+	    (batch->order == TRACE_SORTED || batch->order == TRACE_SLICED);
 }
 
 static int
 sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct sorter *sorter = (struct sorter *)stage;
-	const struct trace_sort_opts *opts = sorter->opts;
+	const struct trace_sort_opts *opts = &sorter->opts;
 	bool ends_source = batch->ends_source;
 	int status;
 
-	set_up(sorter);
 	if (can_pass_through(sorter, batch))
 		return pass_through(sorter, batch);
-	if (opts->holds_all || (sorter->sources.count > 1 && sorter->floor == TRACE_NONE)) {
+	if (opts->inputs == TRACE_INPUTS_HELD ||
+	    (sorter->sources.count > 1 && sorter->floor == TRACE_NONE)) {
 		status = hold(sorter, batch);
 	} else {
 		/* A sliced stream's watermarks speak of ends, which say nothing of starts. */
-		status = take_live(
-		    sorter, batch, batch->order != TRACE_SLICED ? batch->watermark : TRACE_NONE);
+		status = take_live(sorter, batch,
+		    batch->order != TRACE_SLICED || opts->feeds_slicer ? batch->watermark
+								       : TRACE_NONE);
 	}
 	if (status < 0 || !ends_source)
 		return status;
-	if (opts->inputs_apart || (opts->feeds_slicer && sorter->floor != TRACE_NONE))
+	if (opts->inputs == TRACE_INPUTS_APART ||
+	    (opts->feeds_slicer && sorter->floor != TRACE_NONE))
 		return drain(sorter);
 	return start_source(sorter);
 }
@@ -365,7 +306,6 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 static int
 sorter_finish(struct trace_stage *stage)
 {
-	set_up((struct sorter *)stage);
 	return drain((struct sorter *)stage);
 }
 
@@ -380,7 +320,7 @@ sorter_free(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_sorter_new(const struct trace_sort_opts *opts)
+trace_sorter_new(const struct trace_sort_opts *opts, struct trace_diagnostics *diag)
 {
 	struct sorter *sorter = TRACE_NEW(struct sorter);
 
@@ -388,7 +328,10 @@ trace_sorter_new(const struct trace_sort_opts *opts)
 		.finish = sorter_finish,
 		.free = sorter_free,
 		.gives = TRACE_NEED_SORTED | TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME };
-	sorter->opts = opts;
+	sorter->opts = *opts;
+	sorter->order = opts->feeds_slicer ? trace_order_by_end : trace_order_by_start;
+	sorter->held = trace_external_sort_new(sorter->order, opts->max_bytes, diag);
+	*TRACE_PUSH(sorter->sources) = no_bounds;
 	sorter->floor = sorter->origin = TRACE_NONE;
 	return &sorter->stage;
 }

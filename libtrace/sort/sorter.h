@@ -4,24 +4,25 @@
 
 #include "stream/stage.h"
 
-/* All zeros is the default: exact, in 256 MiB. */
-struct trace_sort_opts {
-	int64_t max_bytes;
-	bool shares_memory; /* with another sorter, so it spills sooner */
-	bool has_window;
-	int64_t window_ns; /* events leave once they are this much older than the newest */
-
-	/*
-	 * The slicer follows: what is already sliced is ordered by its end, and an input that is
-	 * sorted or sliced passes straight through.
-	 */
-	bool feeds_slicer;
-	bool nests_afresh; /* but slices that are already nested must be sliced again */
-	bool holds_all;    /* nothing leaves before the end: other inputs follow, or it is needed */
-	bool inputs_apart; /* each input is sorted alone and unaligned, one after the other */
+/* What a sorter does with inputs that come one after another. */
+enum trace_sort_inputs {
+	TRACE_INPUTS_AS_THEY_COME, /* as below, but one that a slicer can take as it is passes at
+				      once */
+	TRACE_INPUTS_MERGED,       /* they are aligned and merged; only a live one leaves early */
+	TRACE_INPUTS_HELD,         /* the same, and nothing leaves before the end */
+	TRACE_INPUTS_APART,        /* each is sorted alone and unaligned, or passes at once */
 };
 
-/* Borrows opts, and reads them only once batches come. Meta events leave first. */
-struct trace_stage *trace_sorter_new(const struct trace_sort_opts *opts);
+struct trace_sort_opts {
+	size_t max_bytes;
+	bool has_window;
+	int64_t window_ns; /* events leave once they are this much older than the newest */
+	bool feeds_slicer; /* so what is already sliced is ordered by its end */
+	enum trace_sort_inputs inputs;
+};
+
+/* Copies opts. Meta events leave first, and parents before their children. */
+struct trace_stage *trace_sorter_new(
+    const struct trace_sort_opts *opts, struct trace_diagnostics *diag);
 
 #endif

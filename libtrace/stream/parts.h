@@ -1,4 +1,4 @@
-/* How the JSON parts of one split trace say that they belong together. */
+/* The names by which our JSON says what Chrome's format has no place for. */
 #ifndef TRACE_STREAM_PARTS_H
 #define TRACE_STREAM_PARTS_H
 
@@ -7,5 +7,8 @@
 
 /* The first member of an event that several parts hold: a number that its copies share. */
 #define TRACE_SHARED_KEY "in_parts"
+
+/* The meta event that stands in for a slice that a filter removed. Its args hold the name. */
+#define TRACE_STAND_IN_NAME "removed_slice"
 
 #endif

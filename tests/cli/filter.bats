@@ -108,6 +108,5 @@ kept() {
     echo '{"ph":"i","name":"later","pid":2,"ts":90}' | trace-filter -o later.trace
     cat early.trace later.trace | trace-filter --until 5us | trace-fmt --fields name | expect_lines early
     cat later.trace early.trace >joined.trace
-    run -0 trace-filter --until 5us joined.trace -o out.trace
-    expect_in "$output" 'a joined stream starts before the first'
+    trace-filter --until 5us joined.trace | trace-fmt --fields name | expect_lines early
 }

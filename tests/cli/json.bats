@@ -50,11 +50,13 @@ slices() {
         slices ts,dur,depth,args.h | expect_lines "3000 1000 1 in" "1000 8000 0 out"
 }
 
-@test "async ids match within a process, unless they are global" {
-    echo '[{"ph":"b","name":"l","cat":"c","id":"1","pid":1,"ts":1},{"ph":"e","name":"l","cat":"c","id":"1","pid":2,"ts":2},
+@test "an async end prefers its own process, and a local id matches in no other" {
+    echo '[{"ph":"b","name":"l","cat":"c","id2":{"local":1},"pid":1,"ts":1},{"ph":"e","name":"l","cat":"c","id2":{"local":1},"pid":2,"ts":2},
+        {"ph":"b","name":"p","id":7,"pid":1,"ts":0},{"ph":"b","name":"p","id":7,"pid":2,"ts":1},
+        {"ph":"e","name":"p","id":7,"pid":2,"ts":1.5},{"ph":"e","name":"p","id":7,"pid":3,"ts":2},
         {"ph":"b","name":"g","id2":{"global":1},"pid":1,"ts":3},{"ph":"e","id2":{"global":1},"pid":2,"ts":4},
         {"ph":"S","name":"old","id":9,"ts":5},{"ph":"F","name":"old","id":9,"ts":6}]' | slices name,dur,flags |
-        expect_lines "g 1000 async" "old 1000 async" "l 5000 async,unfinished"
+        expect_lines "p 500 async" "p 2000 async" "g 1000 async" "old 1000 async" "l 5000 async,unfinished"
 }
 
 @test "JSON to JSON loses no value" {
@@ -65,13 +67,13 @@ slices() {
         {"ph":"M","name":"num_cpus","pid":1,"tid":1,"args":{"number":2}}],"after":"\u00e9"}' | trace-fmt --json |
         sed 's/,"stack_id":[0-9]*//' | expect_lines '{"traceEvents":[' \
         '{"ph":"M","name":"num_cpus","pid":1,"tid":1,"args":{"number":2}},' \
-        '{"ph":"X","name":"a","pid":1,"tid":1,"ts":1,"dur":4,"tts":10,"tdur":3,"depth":0,"parent_stack_id":0,"flags":[],"cname":"red","args":{"big":12345678901234567890123,"k":[2.50,{}]}},' \
+        '{"ph":"X","name":"a","pid":1,"tid":1,"ts":1,"dur":4,"tts":10,"tdur":3,"depth":0,"parent_stack_id":0,"flags":[],"slice_id":1,"cname":"red","args":{"big":12345678901234567890123,"k":[2.50,{}]}},' \
         '{"ph":"O","name":"o","pid":1,"tid":1,"id":"0x1","ts":6,"flags":3,"args":"__stripped__"}' \
         '],' '"before":[1,{"a":null}],' '"after":"é"}'
 }
 
 @test "our JSON reads back to the same slices" {
-    fields=ts,dur,tid,depth,type,flags,name,args,id,stack_id,parent_stack_id
+    fields=ts,dur,tid,depth,type,flags,name,args,id,stack_id,self,slice_id,parent_id
     "$TRACEPIPE_BUILD/tests/generate-json" mixed 30000 >raw.json
     trace-fmt -q --json raw.json >out.json
     json_verify -q <out.json

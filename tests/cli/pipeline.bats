@@ -89,7 +89,7 @@ trace() {
         wait $pid || status=$?
         exec {feed}>&-
         [ "$status" = 2 ]
-        expect_in "$(cat errors)" 'the stream has version 2'
+        expect_in "$(cat errors)" 'the stream has version 3'
     done
 }
 

@@ -50,7 +50,7 @@ parse_numbers(struct trace_str text)
 	int64_t value, again;
 
 	trace_parse_size(text, &value);
-	trace_parse_moment(text, &(struct trace_moment){ 0 });
+	trace_parse_time_bound(text, &(struct trace_time_bound){ 0 });
 	if (trace_is_json_number(text))
 		FUZZ_REQUIRE(fuzz_is_json(text, false));
 	if (!trace_parse_decimal(text, 3, &value))

@@ -2,6 +2,7 @@
 
 #include <check.h>
 
+#include "model/ancestry.h"
 #include "model/fields.h"
 
 int64_t
@@ -101,6 +102,9 @@ own_copy(const struct trace_batch *events, size_t start, size_t count)
 
 		trace_event_move(batch->arena, event);
 		event->stack = trace_stack_copy(batch->arena, event->stack);
+		if (trace_type_nests(event->type))
+			event->ancestry =
+			    trace_ancestry_copy(batch->arena, event->ancestry, 0, NULL);
 	}
 	return batch;
 }

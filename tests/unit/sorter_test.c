@@ -54,7 +54,7 @@ check_against_model(uint64_t seed, struct trace_sort_opts opts)
 	trace_workers_set_threads(1 + seed % 2 * 2);
 	ck_assert_int_eq(
 	    model_run(events, seed, 300, &diag,
-		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
+		(struct trace_stage *[]){ trace_sorter_new(&opts, &diag), model_sink(&got), NULL }),
 	    0);
 	for (struct trace_event *event = events->events; event < events->events + EVENTS; event++) {
 		event->self = TRACE_MAX(event->ts, floor);
@@ -79,7 +79,7 @@ check_against_model(uint64_t seed, struct trace_sort_opts opts)
 
 START_TEST(sorts_in_memory)
 {
-	check_against_model(_i, (struct trace_sort_opts){ 0 });
+	check_against_model(_i, (struct trace_sort_opts){ .max_bytes = 128 << 20 });
 }
 END_TEST
 
@@ -91,8 +91,9 @@ END_TEST
 
 START_TEST(sorts_within_a_window)
 {
-	check_against_model(
-	    _i, (struct trace_sort_opts){ .has_window = true, .window_ns = _i * 5000 });
+	check_against_model(_i,
+	    (struct trace_sort_opts){
+		.max_bytes = 128 << 20, .has_window = true, .window_ns = _i * 5000 });
 }
 END_TEST
 
@@ -109,13 +110,14 @@ START_TEST(sorts_stragglers_stably)
 {
 	struct trace_batch *events = make_events(1, 1), *got;
 	struct trace_sort_opts opts = { .max_bytes = 64 << 10 };
+	struct trace_diagnostics diag = { 0 };
 
 	for (int64_t i = 0; i < EVENTS; i++)
 		events->events[i].ts = events->events[i].self =
 		    i % 50 == 0 ? -1000 - i % 3 : i / 700;
 	ck_assert_int_eq(
-	    model_run(events, _i, EVENTS, &(struct trace_diagnostics){ 0 },
-		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
+	    model_run(events, _i, EVENTS, &diag,
+		(struct trace_stage *[]){ trace_sorter_new(&opts, &diag), model_sink(&got), NULL }),
 	    0);
 	insertion_sort(events);
 
@@ -138,7 +140,7 @@ START_TEST(a_failed_spill_is_told)
 	setenv("TMPDIR", "/nonexistent", 1);
 	ck_assert_int_eq(
 	    model_run(events, 1, 300, &diag,
-		(struct trace_stage *[]){ trace_sorter_new(&opts), model_sink(&got), NULL }),
+		(struct trace_stage *[]){ trace_sorter_new(&opts, &diag), model_sink(&got), NULL }),
 	    -1);
 	unsetenv("TMPDIR");
 	ck_assert_ptr_nonnull(strstr(diag.error, "/nonexistent: cannot use a temporary file"));

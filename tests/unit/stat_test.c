@@ -5,6 +5,7 @@
 #include "analysis/naming/simplify.h"
 #include "analysis/stat/aggregator.h"
 #include "analysis/stat/busy.h"
+#include "model/ancestry.h"
 #include "model/builder.h"
 #include "unit.h"
 
@@ -127,7 +128,7 @@ struct grower {
 	const struct forest *forest;
 	struct trace_builder builder;
 	struct trace_stage *sink;
-	int64_t now, slices, names[MAX_LEVELS], cats[MAX_LEVELS];
+	int64_t now, slices, ids[MAX_LEVELS], names[MAX_LEVELS], cats[MAX_LEVELS];
 	int64_t open[KEYS], outermost[KEYS], total[KEYS];
 };
 
@@ -136,16 +137,20 @@ emit(struct grower *grower, int depth, int64_t start)
 {
 	struct trace_builder *builder = &grower->builder;
 	const struct trace_stack *stack = NULL;
+	const struct trace_ancestry *ancestry = NULL;
 
-	for (int i = 0; i <= depth; i++)
+	for (int i = 0; i <= depth; i++) {
 		stack = trace_builder_stack(
 		    builder, stack, label_of(builder, grower->names[i], grower->cats[i]));
+		ancestry = trace_ancestry_new(builder->batch->arena, ancestry, grower->ids[i]);
+	}
 
 	struct trace_event *slice = trace_builder_event(builder, TRACE_TYPE_SLICE, start);
 
 	slice->dur = slice->self = grower->now - start;
 	slice->depth = depth;
 	slice->stack = stack;
+	slice->ancestry = ancestry;
 	slice->label = stack->label;
 	if (builder->batch->count == TRACE_BATCH_EVENTS)
 		ck_assert_int_eq(trace_stage_push(grower->sink, trace_builder_take(builder)), 0);
@@ -161,7 +166,7 @@ grow(struct grower *grower, int depth)
 
 	grower->names[depth] = random_below(KEYS);
 	grower->cats[depth] = random_below(KEYS);
-	grower->slices++;
+	grower->ids[depth] = ++grower->slices;
 
 	int64_t key = strcmp(forest->by, "name") == 0 ? grower->names[depth] : grower->cats[depth];
 	bool is_kept = random_below(100) < forest->kept_percent;

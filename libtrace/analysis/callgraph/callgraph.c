@@ -2,7 +2,7 @@
 #include "stream/tree_events.h"
 
 #include "analysis/callgraph/invert.h"
-#include "analysis/callgraph/renest.h"
+#include "analysis/callgraph/renaming.h"
 #include "analysis/callgraph/roots.h"
 #include "analysis/naming/simplify.h"
 #include "stream/sideline.h"
@@ -26,7 +26,7 @@ struct callgraph {
 	struct trace_callgraph_opts opts;
 	struct trace_roots roots;
 	struct trace_naming *namer;
-	struct trace_renester *renester; /* only with --name-by */
+	struct trace_renaming renaming; /* only with --name-by */
 
 	TRACE_ARRAY(struct measure *) measures; /* in the order of their first events */
 	struct trace_map measures_by_name;
@@ -78,7 +78,7 @@ root_of(struct callgraph *graph, struct measure *measure, const struct trace_eve
 	return (uint32_t)(slot->number - 1);
 }
 
-static void
+static int
 fold_slice(struct callgraph *graph, const struct trace_event *slice)
 {
 	/* Slices come in long runs on one track. */
@@ -91,15 +91,22 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 	}
 
 	struct trace_tree *tree = graph->last.tree;
-	uint32_t root = graph->last.root;
+	uint32_t node = graph->last.root;
 
-	if (graph->renester != NULL) {
-		trace_renester_add(
-		    graph->renester, tree, root, slice, trace_naming_name(graph->namer, slice));
-	} else {
-		trace_tree_weigh(
-		    tree, trace_tree_descend(tree, root, slice->stack), slice->self, 1);
+	if (TRACE_UNLIKELY(slice->self == TRACE_NONE)) {
+		return trace_fail(&graph->folding.diag,
+		    "the self time of \"%.*s\" is not known, since it was cut after its children were "
+		    "filtered out; cut the window in the first filter",
+		    TRACE_STR_PRINT(
+			trace_str_of(slice->label->name != NULL ? slice->label->name->bytes : "")));
 	}
+	if (graph->opts.naming.name_by == NULL)
+		node = trace_tree_descend(tree, node, slice->stack);
+	else if (trace_renaming_descend(&graph->renaming, tree, slice,
+		     trace_naming_name(graph->namer, slice), &node, &graph->folding.diag) < 0)
+		return -1;
+	trace_tree_weigh(tree, node, slice->self, 1);
+	return 0;
 }
 
 static void
@@ -117,18 +124,18 @@ fold_sample(struct callgraph *graph, const struct trace_event *sample)
 	graph->last_sample = (struct place){ .tree = tree, .root = root };
 }
 
-static void
+/* Samples and nodes cannot fail. */
+static int
 fold(struct callgraph *graph, const struct trace_event *event)
 {
-	if (event->type == TRACE_TYPE_SLICE) {
-		if ((event->flags & (TRACE_FLAG_ASYNC | TRACE_FLAG_SUMMARY)) == 0 &&
-		    event->stack != NULL)
-			fold_slice(graph, event);
-	} else if (event->type == TRACE_TYPE_SAMPLE) {
+	if (event->type == TRACE_TYPE_SAMPLE)
 		fold_sample(graph, event);
-	} else if (event->type == TRACE_TYPE_NODE) {
+	else if (event->type == TRACE_TYPE_NODE)
 		trace_tree_add_node(measure_of(graph, event)->tree, event);
-	}
+	else if (event->type == TRACE_TYPE_SLICE && trace_event_is_nested(event) &&
+	    trace_event_is_timed(event) && trace_slice_is_call(event))
+		return fold_slice(graph, event);
+	return 0;
 }
 
 /* Only a tree that has outgrown the cache repays this. */
@@ -157,7 +164,8 @@ fold_batch(void *context, const struct trace_batch *batch)
 			prefetch_slices(slices, batch, i);
 		else
 			trace_event_prefetch(batch->events, i, batch->count);
-		fold(graph, &batch->events[i]);
+		if (fold(graph, &batch->events[i]) < 0)
+			return -1;
 	}
 	return 0;
 }
@@ -245,14 +253,13 @@ finish(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
-	trace_sideline_wait(&graph->folding, stage->diag);
+	if (trace_sideline_wait(&graph->folding, stage->diag) < 0)
+		return -1;
 
 	struct measure *measure = choose(graph);
 
 	if (measure == NULL)
 		return 0;
-	if (graph->renester != NULL && trace_tree_is_of_slices(measure->tree))
-		trace_renester_finish(graph->renester, measure->tree);
 	if (graph->opts.naming.simplifies)
 		replace_tree(measure, trace_tree_renamed(measure->tree, simplify, NULL));
 	if (graph->opts.inverts)
@@ -275,7 +282,7 @@ free_callgraph(struct trace_stage *stage)
 	trace_map_free(&graph->measures_by_name);
 	trace_roots_free(&graph->roots);
 	trace_naming_free(graph->namer);
-	trace_renester_free(graph->renester);
+	trace_renaming_free(&graph->renaming);
 	free(graph);
 }
 
@@ -297,10 +304,8 @@ trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_diagno
 		free_callgraph(&graph->stage);
 		return NULL;
 	}
-	if (opts->naming.name_by != NULL)
-		graph->renester = trace_renester_new();
-	graph->stage.needs =
-	    TRACE_NEED_SLICED | graph->roots.needs | trace_naming_needs(graph->namer);
+	graph->stage.needs = graph->roots.needs | trace_naming_needs(graph->namer) |
+	    (opts->naming.name_by != NULL ? TRACE_NEED_PARENTS_FIRST : TRACE_NEED_SLICED);
 	return &graph->stage;
 }
 

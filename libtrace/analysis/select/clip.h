@@ -1,17 +1,14 @@
 /* Cuts slices to a period, and works out how much of their self time lies within it. */
-#ifndef TRACE_ANALYSIS_CLIP_H
-#define TRACE_ANALYSIS_CLIP_H
+#ifndef TRACE_ANALYSIS_SELECT_CLIP_H
+#define TRACE_ANALYSIS_SELECT_CLIP_H
 
-#include "analysis/select/periods.h"
-#include "base/map.h"
+#include "analysis/select/coverage.h"
 
-/* All zeros is ready. For each open parent: what its children cover, and where the last ended. */
-struct trace_clipper {
-	struct trace_map covered_ns, covered_until;
-};
-
-/* It must see every slice that touches the period, in the order of their ends. */
-void trace_clip(struct trace_clipper *, struct trace_period period, struct trace_event *slice);
-void trace_clipper_free(struct trace_clipper *clipper);
+/*
+ * It must see every timed slice, in the order of their ends, and leaves alone those outside the
+ * period. A self time that cannot be known becomes absent. 0, or -1 after trace_fail().
+ */
+int trace_clip(struct trace_coverage *, struct trace_period, struct trace_event *slice,
+    struct trace_diagnostics *);
 
 #endif

@@ -9,10 +9,11 @@ struct select {
 	struct trace_stage stage;
 	const struct trace_select_opts *opts;
 	struct trace_matcher *matcher;
-	bool has_window, has_matched, has_told_of_start;
-	int64_t first_ts;
+	bool has_window, has_matched, has_start;
 	struct trace_period window; /* since and until, on the trace's clock */
-	struct trace_clipper clipper;
+	struct trace_period
+	    earlier; /* all that earlier filters' windows cover; empty if none has one */
+	struct trace_coverage coverage;
 	struct trace_gatherer gatherer;
 
 	/*
@@ -24,7 +25,7 @@ struct select {
 };
 
 bool
-trace_parse_moment(struct trace_str text, struct trace_moment *moment)
+trace_parse_time_bound(struct trace_str text, struct trace_time_bound *bound)
 {
 	bool on_clock = trace_str_starts_with(text, TRACE_STR("@"));
 
@@ -32,31 +33,30 @@ trace_parse_moment(struct trace_str text, struct trace_moment *moment)
 
 	bool is_negative = trace_str_starts_with(text, TRACE_STR("-"));
 
-	if (!trace_parse_duration(trace_str_after(text, is_negative), &moment->ns) ||
-	    moment->ns < 0)
+	if (!trace_parse_duration(trace_str_after(text, is_negative), &bound->ns) || bound->ns < 0)
 		return false;
-	moment->base = is_negative ? TRACE_BEFORE_LAST : TRACE_FROM_FIRST;
+	bound->base = is_negative ? TRACE_BEFORE_LAST : TRACE_FROM_FIRST;
 	if (on_clock) {
-		moment->base = TRACE_ON_CLOCK;
-		moment->ns = is_negative ? -moment->ns : moment->ns;
+		bound->base = TRACE_ON_CLOCK;
+		bound->ns = is_negative ? -bound->ns : bound->ns;
 	}
 	return true;
 }
 
 /* The earliest and the latest of the moments, or all time if there are none. */
 static struct trace_period
-range_of(const struct trace_moments *moments, int64_t first, int64_t last)
+range_of(const struct trace_time_bounds *bounds, int64_t first, int64_t last)
 {
 	struct trace_period range = { INT64_MAX, -INT64_MAX };
 
-	if (moments->count == 0)
+	if (bounds->count == 0)
 		return (struct trace_period){ -INT64_MAX, INT64_MAX };
-	for (size_t i = 0; i < moments->count; i++) {
-		int64_t time = moments->items[i].ns;
+	for (size_t i = 0; i < bounds->count; i++) {
+		int64_t time = bounds->items[i].ns;
 
-		if (moments->items[i].base == TRACE_FROM_FIRST)
+		if (bounds->items[i].base == TRACE_FROM_FIRST)
 			time = trace_add_clamped(first, time);
-		else if (moments->items[i].base == TRACE_BEFORE_LAST)
+		else if (bounds->items[i].base == TRACE_BEFORE_LAST)
 			time = trace_subtract_clamped(last, time);
 		range.start = TRACE_MIN(range.start, time);
 		range.end = TRACE_MAX(range.end, time);
@@ -71,34 +71,19 @@ place_window(struct select *select, int64_t first, int64_t last)
 	select->window.end = range_of(&select->opts->until, first, last).end;
 }
 
-/* Sorted streams that were joined each have a start, and the first has set the window by then. */
-static void
-take_start(struct select *select, const struct trace_event *start)
-{
-	if (select->first_ts == TRACE_NONE) {
-		select->first_ts = start->ts;
-		place_window(select, start->ts, start->self);
-	} else if (start->ts < select->first_ts && select->has_window &&
-	    !select->has_told_of_start) {
-		select->has_told_of_start = true;
-		trace_note(select->stage.diag,
-		    "a joined stream starts before the first, from which moments count; "
-		    "pipe them through trace-sort to count from the earliest");
-	}
-}
-
-static bool
+/* 1 if so, 0 if not, -1 on failure. */
+static int
 touches_window(struct select *select, struct trace_event *event)
 {
 	struct trace_period window = select->window;
 
-	if (event->ts > window.end || trace_event_end(event) < window.start ||
-	    window.start > window.end)
-		return false;
+	if (window.start > window.end)
+		return 0;
 	if (!select->opts->clips)
-		return true;
-	if (trace_event_is_sliced(event) && trace_event_is_timed(event))
-		trace_clip(&select->clipper, window, event);
+		return event->ts <= window.end && trace_event_end(event) >= window.start;
+	if (trace_event_is_sliced(event) && trace_event_is_timed(event) &&
+	    trace_clip(&select->coverage, window, event, select->stage.diag) < 0)
+		return -1;
 	/* A producer's total cannot be cut. */
 	return event->ts >= window.start && trace_event_end(event) <= window.end;
 }
@@ -111,23 +96,42 @@ passes(struct select *select, struct trace_event *event)
 	    (select->has_window || select->periods != NULL))
 		return trace_fail(select->stage.diag,
 		    "call trees and statistics hold no times; select from the trace itself");
-	if ((select->has_window && !touches_window(select, event)) ||
-	    !trace_matcher_passes(select->matcher, event))
-		return 0;
+
+	int touches = select->has_window ? touches_window(select, event) : 1;
+
+	if (touches <= 0 || !trace_matcher_passes(select->matcher, event))
+		return TRACE_MIN(touches, 0);
 	if (select->periods == NULL)
 		return 1;
 	return trace_periods_meet(
 	    select->periods, (struct trace_period){ event->ts, trace_event_end(event) });
 }
 
+static bool
+states_window(const struct select *select)
+{
+	return select->has_window && !select->opts->inverts;
+}
+
+static bool
+keeps_control(struct select *select, const struct trace_event *event)
+{
+	if (event->phase == TRACE_CONTROL_START && !select->has_start) {
+		select->has_start = true;
+		place_window(select, event->ts, event->self);
+	}
+	if (event->phase != TRACE_CONTROL_WINDOW || !states_window(select))
+		return true;
+	select->earlier.start = TRACE_MIN(select->earlier.start, event->ts);
+	select->earlier.end = TRACE_MAX(select->earlier.end, event->self);
+	return false;
+}
+
 static int
 keeps(struct select *select, struct trace_event *event)
 {
-	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_CONTROL)) {
-		if (event->phase == TRACE_CONTROL_START)
-			take_start(select, event);
-		return 1;
-	}
+	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_CONTROL))
+		return keeps_control(select, event);
 	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_META)) {
 		select->has_matched |= (select->opts->types & 1U << TRACE_TYPE_META) != 0;
 		return trace_matcher_needs_meta(select->matcher, event);
@@ -139,6 +143,7 @@ keeps(struct select *select, struct trace_event *event)
 		return -1;
 	verdict ^= select->opts->inverts;
 	select->has_matched |= verdict != 0;
+	trace_event_mark_filtered(event);
 	return verdict;
 }
 
@@ -186,6 +191,23 @@ gather_periods(struct trace_stage *stage, struct trace_batch *batch)
 	return trace_spool_add(select->spool, batch);
 }
 
+/* Moments go on counting from the start of the trace, so the window is stated apart from that. */
+static int
+state_window(struct select *select)
+{
+	struct trace_period window = select->window;
+	struct trace_batch *batch = trace_batch_new(1);
+
+	if (select->earlier.start <= select->earlier.end) {
+		window.start = TRACE_MAX(window.start, select->earlier.start);
+		window.end = TRACE_MIN(window.end, select->earlier.end);
+	}
+	trace_batch_add_control(batch, TRACE_CONTROL_WINDOW, window.start)->self =
+	    TRACE_MAX(window.start, window.end);
+	batch->order = TRACE_SLICED;
+	return trace_stage_pass(&select->stage, batch);
+}
+
 static int
 finish(struct trace_stage *stage)
 {
@@ -196,7 +218,9 @@ finish(struct trace_stage *stage)
 		return -1;
 	if (!select->has_matched)
 		trace_note(stage->diag, "the selection matched nothing");
-	return trace_gatherer_flush(&select->gatherer, stage);
+	if (trace_gatherer_flush(&select->gatherer, stage) < 0)
+		return -1;
+	return states_window(select) ? state_window(select) : 0;
 }
 
 static void
@@ -205,7 +229,7 @@ free_select(struct trace_stage *stage)
 	struct select *select = (struct select *)stage;
 
 	trace_matcher_free(select->matcher);
-	trace_clipper_free(&select->clipper);
+	trace_coverage_free(&select->coverage);
 	trace_gatherer_free(&select->gatherer);
 	trace_periods_free(select->periods);
 	trace_spool_free(select->spool);
@@ -213,12 +237,14 @@ free_select(struct trace_stage *stage)
 }
 
 static unsigned
-needs_of(const struct trace_moments *moments)
+needs_of(const struct trace_time_bounds *bounds)
 {
-	unsigned needs = moments->count > 0 ? TRACE_NEED_FIRST_TIME : 0;
+	unsigned needs = 0;
 
-	for (size_t i = 0; i < moments->count; i++)
-		needs |= moments->items[i].base == TRACE_BEFORE_LAST ? TRACE_NEED_LAST_TIME : 0;
+	for (size_t i = 0; i < bounds->count; i++) {
+		needs |= bounds->items[i].base == TRACE_BEFORE_LAST ? TRACE_NEED_LAST_TIME : 0;
+		needs |= bounds->items[i].base == TRACE_FROM_FIRST ? TRACE_NEED_FIRST_TIME : 0;
+	}
 	return needs;
 }
 
@@ -241,7 +267,7 @@ trace_select_new(const struct trace_select_opts *opts)
 	select->opts = opts;
 	select->matcher = trace_matcher_new(opts);
 	select->has_window = opts->since.count + opts->until.count > 0;
-	select->first_ts = TRACE_NONE;
+	select->earlier = (struct trace_period){ INT64_MAX, INT64_MIN };
 	place_window(select, 0, 0);
 	return &select->stage;
 }

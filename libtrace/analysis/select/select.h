@@ -4,13 +4,13 @@
 
 #include "stream/stage.h"
 
-struct trace_moment {
+struct trace_time_bound {
 	enum { TRACE_FROM_FIRST, TRACE_BEFORE_LAST, TRACE_ON_CLOCK } base;
 	int64_t ns;
 };
 
-struct trace_moments {
-	struct trace_moment *items;
+struct trace_time_bounds {
+	struct trace_time_bound *items;
 	size_t count, capacity;
 };
 
@@ -26,7 +26,7 @@ struct trace_select_opts {
 	struct trace_patterns pids, tids; /* each an id, or ids joined by commas */
 	struct trace_patterns args;       /* KEY=GLOB */
 	unsigned types;                   /* a bit for each enum trace_type */
-	struct trace_moments since, until;
+	struct trace_time_bounds since, until;
 	bool has_min_dur, has_max_depth;
 	int64_t min_dur_ns, max_depth;
 
@@ -36,7 +36,7 @@ struct trace_select_opts {
 };
 
 /* Reads "2s" (after the first event), "-2s" (before the last) or "@2s" (on the trace's clock). */
-bool trace_parse_moment(struct trace_str text, struct trace_moment *moment);
+bool trace_parse_time_bound(struct trace_str text, struct trace_time_bound *bound);
 
 bool trace_select_has_tests(const struct trace_select_opts *opts);
 

@@ -1,322 +1,477 @@
-/*
- * Nests on many threads. The input is cut into sections, between moments, and workers find their
- * skeletons. One slicer, the scout, is given those alone, and so races from each section's start
- * to the next. There it is forked, and a worker nests the whole section with the fork.
- * The scout nests a section itself, as it would on one thread, where forking cannot help.
- */
+/* Deals the input into tie groups, which may span batches, and numbers the slices. */
 #include "analysis/slice/slicer.h"
 
-#include "analysis/slice/fork.h"
-#include "analysis/slice/skeleton.h"
-#include "base/workers.h"
+#include "analysis/slice/flows.h"
+#include "analysis/slice/numbering.h"
+#include "analysis/slice/overflow.h"
+#include "analysis/slice/tie_group.h"
 
-enum {
-	MIN_THREADS = 4, /* fewer are kept busy by the other stages */
-	SECTION_EVENTS = 8 * TRACE_BATCH_EVENTS,
-	SECTION_WEIGHT = 2 << 20,
-	BATCH_WEIGHT = 2 << 10, /* even of an empty one */
-	SCOUTED_SHARE = 4,      /* forking pays if the scout has this many times less to do */
-	FEW_SCOUTED = 256,
-	MAX_SECTIONS = 6, /* at each step; more would take memory and gain nothing */
-};
+/* Shares of the memory allowed. The sorter before the slicer has half. */
+enum { ASYNC_SHARE = 5, FLOWS_SHARE = 8, OUTPUT_SHARE = 4 };
 
-struct section {
-	struct trace_job job;
-	struct trace_batch *batches, *last;
-	size_t count, weight;
-	int64_t until; /* the time of the next section's first event */
-	struct skeleton skeleton;
-	struct fork *fork;
-};
+/*
+ * A tie group must be held whole only so that a thread's complete events can be ordered. It is
+ * ended after this many events in a row that need no such order, or it could grow without bound.
+ */
+enum { MAX_LOOSE_EVENTS = 2 * TRACE_BATCH_EVENTS + 4096 };
 
-struct sections {
+struct slicer {
 	struct trace_stage stage;
-	size_t section_events;
-	struct section *filling;
-	struct trace_queue surveys, forks;
-
-	struct slicer *scout;
-	bool is_scouting; /* its output is dropped, and the covers stand for its own */
-	struct covers covers;
-	struct trace_stage drain;
-	struct trace_diagnostics unheard;
+	size_t max_bytes;
+	struct nester nester;
+	struct numbering numbering;
+	struct tie_group group;
+	struct trace_map children_first;
+	struct trace_spill_map *flow_causes; /* NULL until it is needed, like the overflow */
+	struct overflow *overflow;
+	unsigned level;           /* above 0 for the slicer of an overflow's partition */
+	struct trace_batch *held; /* a tie group that the next batch may add to */
+	size_t loose_events;      /* at the end of that group */
+	int64_t now, last_time;
 };
 
-static void
-free_section(struct section *section)
+/* Whether the slicer has yet to give it a place or a link. */
+static inline bool
+needs_slicing(const struct trace_event *event)
 {
-	trace_batch_free(section->batches);
-	trace_batch_free(section->skeleton.events);
-	trace_fork_free(section->fork);
-	free(section);
+	if (event->type == TRACE_TYPE_FLOW)
+		return true;
+	if (!trace_type_nests(event->type) || trace_event_is_nested(event) ||
+	    (event->flags & TRACE_FLAG_SUMMARY) != 0)
+		return false;
+	/* The phase 0, of inputs that have none, is found too. */
+	return event->type != TRACE_TYPE_INSTANT || strchr("iIRnTp", event->phase) != NULL;
 }
 
-static int
-join_forks(struct sections *sections, bool (*is_ready)(const struct trace_queue *))
+/* The time by which a timed event comes in the input. */
+static inline int64_t
+time_of(const struct trace_event *event)
 {
-	int status = 0;
+	return trace_event_is_sliced(event) ? trace_event_end(event) : event->ts;
+}
 
-	while (status == 0 && is_ready(&sections->forks)) {
-		struct section *section = (struct section *)trace_queue_take(&sections->forks);
+/* Whether it cuts the begins that are open. */
+static bool
+is_barrier(const struct trace_event *event)
+{
+	return trace_event_is_control(event, TRACE_CONTROL_INPUT_END) ||
+	    trace_event_is_control(event, TRACE_CONTROL_GAP);
+}
 
-		status = trace_fork_join(section->fork, &sections->covers, &sections->stage);
-		free_section(section);
+static void
+note_status(struct slicer *slicer, int status)
+{
+	slicer->nester.output.has_failed |= status < 0;
+}
+
+/* The id for an event's slice. One that the event states is replaced, with that of its parent. */
+static inline int64_t
+number(struct slicer *slicer, struct trace_event *event)
+{
+	const struct trace_ancestry *stated = event->ancestry;
+	uint32_t input = event->track->input;
+
+	if (stated == NULL)
+		return trace_new_id(&slicer->numbering, input);
+	if (slicer->level > 0)
+		return stated->slice_id;
+
+	struct trace_arena *arena = slicer->nester.output.batch->arena;
+	int64_t parent_id = stated->parent != NULL ? stated->parent->slice_id : 0;
+
+	parent_id = trace_stated_id(&slicer->numbering, input, parent_id);
+	event->ancestry = trace_ancestry_new(arena,
+	    parent_id != 0 ? trace_ancestry_new(arena, NULL, parent_id) : NULL,
+	    trace_stated_id(&slicer->numbering, input, stated->slice_id));
+	return event->ancestry->slice_id;
+}
+
+/* From now on the output is sorted again, so that the slices that come last can take their places.
+ */
+static void
+start_overflow(struct slicer *slicer)
+{
+	struct slicer_output *output = &slicer->nester.output;
+
+	slicer->overflow = TRACE_NEW(struct overflow);
+	slicer->overflow->level = slicer->level;
+	if (slicer->level == 0) {
+		output->sort = trace_external_sort_new(
+		    trace_order_by_end, slicer->max_bytes / OUTPUT_SHARE, slicer->stage.diag);
 	}
-	return status;
 }
 
-static bool
-has_jobs(const struct trace_queue *queue)
+/* Fills in the lane and the id. An event that goes to the overflow gets no lane, and keeps its id.
+ */
+static inline void
+admit(struct slicer *slicer, struct trace_event *event, struct tie_entry *entry)
 {
-	return queue->count > 0;
-}
+	struct nester *nester = &slicer->nester;
+	bool has_room =
+	    slicer->overflow == NULL && nester->async_bytes <= slicer->max_bytes / ASYNC_SHARE;
 
-static bool
-is_due(const struct trace_queue *queue)
-{
-	return queue->count >= MAX_SECTIONS || trace_queue_is_due(queue);
-}
-
-/* Makes the scout's output the stage's own again. */
-static int
-stop_scouting(struct sections *sections)
-{
-	if (join_forks(sections, has_jobs) < 0)
-		return -1;
-	if (sections->is_scouting)
-		trace_covers_restore(&sections->covers, sections->scout);
-	sections->is_scouting = false;
-	sections->scout->stage.next = sections->stage.next;
-	sections->scout->stage.diag = sections->stage.diag;
-	return 0;
-}
-
-static void
-start_scouting(struct sections *sections)
-{
-	if (!sections->is_scouting)
-		trace_covers_save(&sections->covers, sections->scout);
-	sections->is_scouting = true;
-	sections->scout->stage.next = &sections->drain;
-	sections->scout->stage.diag = &sections->unheard;
-}
-
-/* Takes over the batches in the list. */
-static int
-give_to_scout(struct sections *sections, struct trace_batch **batches, int64_t until)
-{
-	struct trace_batch *list = *batches;
-
-	*batches = NULL;
-	if (trace_stage_push_all(&sections->scout->stage, list) < 0)
-		return -1;
-	return until != TRACE_NONE ? trace_slicer_reach(sections->scout, until) : 0;
-}
-
-static bool
-would_pay(const struct sections *sections, size_t skeleton_events, size_t section_events)
-{
-	return skeleton_events + trace_fork_cost(sections->scout) <=
-	    TRACE_MAX(section_events / SCOUTED_SHARE, FEW_SCOUTED);
-}
-
-static bool
-should_fork(const struct sections *sections, const struct section *section)
-{
-	const struct slicer *scout = sections->scout;
-	const struct skeleton *skeleton = &section->skeleton;
-
-	return skeleton->events != NULL && trace_slicer_is_at_rest(scout) &&
-	    skeleton->first_time >= scout->now &&
-	    scout->nest.async_bytes + skeleton->async_bytes <= scout->nest.max_async_bytes &&
-	    would_pay(sections, skeleton->events->count, section->count);
-}
-
-static void
-run_fork(struct trace_job *job)
-{
-	struct section *section = (struct section *)job;
-
-	trace_fork_run(section->fork, section->batches, section->until);
-	section->batches = NULL;
-}
-
-static int
-fork_section(struct sections *sections, struct section *section)
-{
-	start_scouting(sections);
-	section->fork = trace_fork_new(sections->scout);
-
-	/* Whatever fails the scout fails the fork too, which then tells of it. */
-	bool has_failed = give_to_scout(sections, &section->skeleton.events, section->until) < 0;
-
-	section->job.run = run_fork;
-	trace_queue_submit(&sections->forks, &section->job);
-	return join_forks(sections, has_failed ? has_jobs : is_due);
-}
-
-static int
-nest_alone(struct sections *sections, struct section *section)
-{
-	int status = stop_scouting(sections) < 0
-	    ? -1
-	    : give_to_scout(sections, &section->batches, section->until);
-
-	free_section(section);
-	return status;
-}
-
-static int
-nest_surveyed(struct sections *sections, bool (*is_ready)(const struct trace_queue *))
-{
-	int status = 0;
-
-	while (status == 0 && is_ready(&sections->surveys)) {
-		struct section *section = (struct section *)trace_queue_take(&sections->surveys);
-
-		status = should_fork(sections, section) ? fork_section(sections, section)
-							: nest_alone(sections, section);
+	entry->id = event->type != TRACE_TYPE_END ? number(slicer, event) : 0;
+	entry->lane = trace_lane_of(&nester->lanes, event, has_room);
+	if (TRACE_UNLIKELY(entry->lane == NULL)) {
+		if (slicer->overflow == NULL)
+			start_overflow(slicer);
+		if (entry->id != 0 && event->ancestry == NULL)
+			event->ancestry =
+			    trace_ancestry_new(nester->output.batch->arena, NULL, entry->id);
+		note_status(
+		    slicer, trace_overflow_add(slicer->overflow, event, slicer->stage.diag));
+		entry->is_done = true;
 	}
-	return status;
 }
 
-static struct section *
-take_filling(struct sections *sections, int64_t until)
+/* A flow point gets a lane only if its slice is yet to be found by time. */
+static void
+admit_flow_point(struct slicer *slicer, const struct trace_event *point, struct tie_entry *entry)
 {
-	struct section *section = sections->filling;
+	uint32_t input = point->track->input;
 
-	sections->filling = TRACE_NEW(struct section);
-	section->until = until;
-	return section;
+	if (point->link != NULL) {
+		entry->id = point->link->slice_id;
+		if ((point->flags & TRACE_FLAG_STATED) != 0)
+			entry->id = trace_stated_id(&slicer->numbering, input, entry->id);
+	} else if ((point->flags & (TRACE_FLAG_CARRIED | TRACE_FLAG_ASYNC)) == 0) {
+		struct lane *lane = trace_lane_of(&slicer->nester.lanes, point, true);
+
+		if (!trace_flow_awaits_slice(point))
+			entry->lane = lane;
+		else if ((entry->id = lane->reserved_id) == 0)
+			entry->id = lane->reserved_id = trace_new_id(&slicer->numbering, input);
+	}
 }
 
-/* Nests all that has come, and leaves the scout to go on alone. */
-static int
-catch_up(struct sections *sections)
+/* A point keeps the cause that it has, unless another input may hold one for its global id. */
+static void
+write_flow_point(struct slicer *slicer, const struct trace_event *point, int64_t slice_id)
 {
-	if (nest_surveyed(sections, has_jobs) < 0)
-		return -1;
-	return nest_alone(sections, take_filling(sections, TRACE_NONE));
+	struct slicer_output *output = &slicer->nester.output;
+	struct trace_event *copy = trace_slicer_output_add(output, point);
+	struct trace_link *link = trace_link_new(
+	    output->batch->arena, point->link != NULL ? *point->link : (struct trace_link){ 0 });
+
+	link->slice_id = slice_id;
+	if ((point->flags & TRACE_FLAG_STATED) != 0)
+		link->cause_id =
+		    trace_stated_id(&slicer->numbering, point->track->input, link->cause_id);
+	if (!output->has_failed &&
+	    (point->link == NULL ||
+		(point->flags & (TRACE_FLAG_ID_GLOBAL | TRACE_FLAG_FILTERED)) ==
+		    TRACE_FLAG_ID_GLOBAL)) {
+		if (slicer->flow_causes == NULL)
+			slicer->flow_causes = trace_flow_causes_new(
+			    slicer->max_bytes / FLOWS_SHARE, slicer->stage.diag);
+		note_status(slicer, trace_flow_follow(slicer->flow_causes, copy, link));
+	}
+	copy->link = link;
+	copy->flags &= (uint16_t) ~(TRACE_FLAG_STATED | TRACE_FLAG_CARRIED);
+}
+
+/* Writes an event that takes no part in nesting. A summary becomes a root. */
+static void
+pass_event(struct slicer *slicer, struct trace_event *event)
+{
+	struct slicer_output *output = &slicer->nester.output;
+
+	if (trace_event_is_control(event, TRACE_CONTROL_CHILDREN_FIRST)) {
+		trace_map_put(&slicer->children_first, trace_event_lane(event))->number =
+		    event->self != 0;
+		return;
+	}
+	if (event->type == TRACE_TYPE_SLICE && !trace_event_is_nested(event)) {
+		int64_t id = number(slicer, event);
+
+		event->stack = trace_stack_new(output->batch->arena, NULL, event->label);
+		event->ancestry = trace_ancestry_new(output->batch->arena, NULL, id);
+		event->depth = 0;
+		event->self = event->dur;
+		event->flags &= (uint16_t)~TRACE_FLAG_STATED;
+	}
+	trace_slicer_output_add(output, event);
 }
 
 static void
-add_batch(struct section *section, struct trace_batch *batch)
+nest_group(struct slicer *slicer, struct trace_event *events, size_t count)
 {
-	*(section->batches != NULL ? &section->last->next : &section->batches) = batch;
-	section->last = batch;
-	section->count += batch->count;
-	section->weight += BATCH_WEIGHT;
-	for (size_t i = 0; i < batch->count; i++)
-		section->weight += trace_event_weight(&batch->events[i]);
+	struct tie_group *group = &slicer->group;
+
+	group->entries.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct tie_entry *entry = TRACE_PUSH(group->entries);
+
+		*entry = (struct tie_entry){ .event = &events[i] };
+		if (events[i].type == TRACE_TYPE_FLOW)
+			admit_flow_point(slicer, &events[i], entry);
+		else if (needs_slicing(&events[i]))
+			admit(slicer, &events[i], entry);
+	}
+	trace_tie_group_nest(group, &slicer->nester);
+	for (size_t i = 0; i < count; i++) {
+		struct tie_entry *entry = &group->entries.items[i];
+
+		if (i > 0 && (events[i].flags & TRACE_FLAG_CARRIED) != 0)
+			entry->id = entry[-1].id;
+		if (events[i].type == TRACE_TYPE_FLOW)
+			write_flow_point(slicer, &events[i], entry->id);
+		else if (!entry->is_done)
+			pass_event(slicer, &events[i]);
+	}
 }
 
-/* Where the batch's last moment starts, or 0 if that may be in an earlier batch. */
-static size_t
-last_moment(const struct trace_batch *batch)
+/* For an event that has its time to itself, as most do, or that came too late for its group. */
+static inline void
+nest_alone(struct slicer *slicer, struct trace_event *event)
 {
-	size_t start = 0;
-	int64_t last_time = TRACE_NONE;
+	struct nester *nester = &slicer->nester;
+	struct tie_entry entry = { 0 };
 
-	for (size_t i = batch->count; i-- > 0;) {
-		if (!trace_event_is_timed(&batch->events[i]))
+	admit(slicer, event, &entry);
+	if (TRACE_UNLIKELY(entry.lane == NULL))
+		return;
+	if (event->type == TRACE_TYPE_END) {
+		trace_nest_end(nester, entry.lane, event);
+		trace_nest_settle_ends(nester);
+	}
+	trace_nest_close_until(nester, event->ts);
+	if (event->type == TRACE_TYPE_BEGIN)
+		trace_nest_begin(nester, entry.lane, event, entry.id);
+	else if (event->type == TRACE_TYPE_INSTANT)
+		trace_nest_instant(nester, entry.lane, event, entry.id);
+	else if (event->type == TRACE_TYPE_SLICE && event->dur > 0 && event->ts >= slicer->now)
+		trace_nest_complete(nester, entry.lane, event, entry.id);
+	else if (event->type == TRACE_TYPE_SLICE)
+		trace_nest_leaf(
+		    nester, entry.lane, event, entry.id, trace_nest_around(entry.lane, event));
+}
+
+static inline void
+advance(struct slicer *slicer, int64_t time)
+{
+	if (time > slicer->now) {
+		trace_nest_close_until(&slicer->nester, time - 1);
+		slicer->now = time;
+		slicer->last_time = TRACE_MAX(slicer->last_time, time);
+	}
+}
+
+static void
+take_barrier(struct slicer *slicer, const struct trace_event *barrier)
+{
+	advance(slicer, barrier->ts);
+	if (slicer->now != TRACE_NONE && (barrier->track->traits & TRACE_TRACK_CPU) == 0) {
+		struct trace_event copy = *barrier;
+
+		trace_nest_cut(&slicer->nester, barrier->track, slicer->now);
+		trace_nest_close_until(&slicer->nester, slicer->now);
+		copy.ts = slicer->now;
+		if (slicer->overflow != NULL)
+			note_status(slicer,
+			    trace_overflow_add(slicer->overflow, &copy, slicer->stage.diag));
+	}
+	if (barrier->phase == TRACE_CONTROL_INPUT_END)
+		slicer->now = TRACE_NONE;
+}
+
+/* How many of the events go on with the tie group at this time. */
+static inline size_t
+count_ties(struct slicer *slicer, const struct trace_event *events, size_t count, int64_t time)
+{
+	size_t size = 0;
+
+	for (; size < count; size++) {
+		const struct trace_event *event = &events[size];
+
+		if (trace_event_is_timed(event) ? time_of(event) != time : is_barrier(event))
+			break;
+		if (event->depth >= 0 ||
+		    (event->type == TRACE_TYPE_SLICE && (event->flags & TRACE_FLAG_ASYNC) == 0))
+			slicer->loose_events = 0;
+		else if (++slicer->loose_events > MAX_LOOSE_EVENTS &&
+		    (event->flags & TRACE_FLAG_CARRIED) == 0)
+			break;
+	}
+	return size;
+}
+
+/* Gives how many it took: all, or up to a tie group that reaches the end and may go on. */
+static __attribute__((flatten)) size_t
+take_events(struct slicer *slicer, struct trace_event *events, size_t count)
+{
+	size_t at = 0;
+
+	while (at < count && !slicer->nester.output.has_failed) {
+		struct trace_event *event = &events[at];
+		size_t size = 1;
+
+		trace_event_prefetch(events, at, count);
+		if (!needs_slicing(event)) {
+			if (is_barrier(event))
+				take_barrier(slicer, event);
+			else if (trace_event_is_timed(event))
+				advance(slicer, time_of(event));
+			pass_event(slicer, event);
+			at++;
 			continue;
-
-		int64_t time = slicer_time_of(&batch->events[i]);
-
-		if (start > 0 && time != last_time)
-			return time < last_time ? start : 0;
-		start = i;
-		last_time = time;
+		}
+		if (TRACE_UNLIKELY(event->ts < slicer->now)) {
+			event->flags |= TRACE_FLAG_LATE;
+		} else {
+			advance(slicer, event->ts);
+			slicer->loose_events = 0;
+			size += count_ties(slicer, event + 1, count - at - 1, event->ts);
+			if (at + size == count)
+				break;
+		}
+		if (size == 1 && event->type != TRACE_TYPE_FLOW &&
+		    (event->depth < 0 || event->ts < slicer->now))
+			nest_alone(slicer, event);
+		else
+			nest_group(slicer, event, size);
+		at += size;
 	}
-	return 0;
+	return at;
 }
 
 static void
-find_skeleton(struct trace_job *job)
+nest_held(struct slicer *slicer)
 {
-	struct section *section = (struct section *)job;
+	struct trace_batch *held = slicer->held;
 
-	section->skeleton = trace_skeleton_of(section->batches, section->count, section->until);
+	if (held == NULL)
+		return;
+	trace_arena_keep(slicer->nester.output.batch->arena, held->arena);
+	nest_group(slicer, held->events, held->count);
+	trace_batch_free(held);
+	slicer->held = NULL;
 }
 
 static int
-cut_section(struct sections *sections)
+slicer_push(struct trace_stage *stage, struct trace_batch *batch)
 {
-	struct trace_batch *last = sections->filling->last;
-	size_t cut = last_moment(last);
+	struct slicer *slicer = (struct slicer *)stage;
+	struct slicer_output *output = &slicer->nester.output;
 
-	if (cut == 0)
-		return catch_up(sections);
+	if (batch->order == TRACE_SLICED)
+		return trace_slicer_output_send(output, batch, 0);
+	if (slicer->held != NULL) {
+		trace_batch_move_front(slicer->held, batch,
+		    count_ties(slicer, batch->events, batch->count, slicer->held->events->ts));
+	}
 
-	struct section *section = take_filling(sections, slicer_time_of(&last->events[cut]));
+	size_t count = batch->count;
 
-	add_batch(sections->filling, trace_batch_copy(last, cut, last->count - cut));
-	last->count = cut;
-	section->job.run = find_skeleton;
-	trace_queue_submit(&sections->surveys, &section->job);
-	return nest_surveyed(sections, is_due);
+	trace_slicer_output_start(output, batch->arena, count + 16);
+	if (count > 0)
+		nest_held(slicer);
+
+	size_t taken = take_events(slicer, batch->events, count);
+
+	if (taken < count && !output->has_failed)
+		slicer->held = trace_batch_copy(batch, taken, count - taken);
+	if (batch->watermark > slicer->now) {
+		nest_held(slicer);
+		advance(slicer, batch->watermark);
+	}
+	trace_batch_copy_marks(output->batch, batch);
+	output->batch->order = TRACE_SLICED;
+	trace_batch_free(batch);
+	return trace_nester_pass(&slicer->nester, count);
+}
+
+/* Takes the slices of a partition into the sort of the slicer that overflowed. */
+struct partition_sink {
+	struct trace_stage stage;
+	struct slicer_output *output;
+};
+
+static int
+take_partition_slices(struct trace_stage *stage, struct trace_batch *batch)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		if (batch->events[i].type != TRACE_TYPE_CONTROL)
+			batch->events[kept++] = batch->events[i];
+	}
+	batch->count = kept;
+	return trace_slicer_output_send(((struct partition_sink *)stage)->output, batch, 0);
 }
 
 static int
-push(struct trace_stage *stage, struct trace_batch *batch)
+nest_partition(struct slicer *slicer, size_t partition)
 {
-	struct sections *sections = (struct sections *)stage;
-	struct section *section = sections->filling;
+	struct partition_sink sink = { { .push = take_partition_slices }, &slicer->nester.output };
+	struct slicer *inner = (struct slicer *)trace_slicer_new(slicer->max_bytes);
 
-	add_batch(section, batch);
-	if (batch->order != TRACE_SORTED || batch->watermark != TRACE_NONE || batch->flush ||
-	    batch->ends_source || !would_pay(sections, 0, sections->section_events))
-		return catch_up(sections);
-	if (section->count < sections->section_events && section->weight < SECTION_WEIGHT)
-		return 0;
-	return cut_section(sections);
+	inner->stage.next = &sink.stage;
+	inner->stage.diag = slicer->stage.diag;
+	inner->level = slicer->level + 1;
+	inner->group.children_first = slicer->group.children_first;
+	inner->last_time = slicer->last_time;
+
+	int status = trace_overflow_replay(slicer->overflow, partition, &inner->stage);
+
+	if (status == 0)
+		status = inner->stage.finish(&inner->stage);
+	inner->stage.free(&inner->stage);
+	return status;
 }
 
 static int
-finish(struct trace_stage *stage)
+slicer_finish(struct trace_stage *stage)
 {
-	struct sections *sections = (struct sections *)stage;
-	struct trace_stage *scout = &sections->scout->stage;
+	struct slicer *slicer = (struct slicer *)stage;
+	struct nester *nester = &slicer->nester;
 
-	return catch_up(sections) < 0 ? -1 : scout->finish(scout);
+	trace_slicer_output_start(&nester->output, NULL, 0);
+	nest_held(slicer);
+	for (size_t i = 0; i < nester->ends.count; i++)
+		slicer->last_time = TRACE_MAX(slicer->last_time, nester->ends.items[i].time);
+	advance(slicer, slicer->last_time);
+	trace_nest_cut(nester, NULL, slicer->last_time);
+	trace_nest_close_until(nester, INT64_MAX);
+	if (trace_nester_pass(nester, 0) < 0)
+		return -1;
+	trace_nester_free(nester);
+	for (size_t i = 0; slicer->overflow != NULL && i < OVERFLOW_PARTITIONS; i++) {
+		if (nest_partition(slicer, i) < 0)
+			return -1;
+	}
+	return trace_slicer_output_finish(&nester->output);
 }
 
 static void
-free_sections(struct trace_stage *stage)
+slicer_free(struct trace_stage *stage)
 {
-	struct sections *sections = (struct sections *)stage;
+	struct slicer *slicer = (struct slicer *)stage;
 
-	while (sections->surveys.count > 0)
-		free_section((struct section *)trace_queue_take(&sections->surveys));
-	while (sections->forks.count > 0)
-		free_section((struct section *)trace_queue_take(&sections->forks));
-	free_section(sections->filling);
-	sections->scout->stage.free(&sections->scout->stage);
-	free(sections->covers.items);
-	free(sections);
+	slicer->nester.output.has_failed = true;
+	trace_nester_free(&slicer->nester);
+	trace_slicer_output_free(&slicer->nester.output);
+	trace_tie_group_free(&slicer->group);
+	trace_map_free(&slicer->children_first);
+	trace_spill_map_free(slicer->flow_causes);
+	trace_overflow_free(slicer->overflow);
+	trace_batch_free(slicer->held);
+	free(slicer->numbering.items);
+	free(slicer);
 }
 
 struct trace_stage *
-trace_slicer_new(const struct trace_slice_opts *opts)
+trace_slicer_new(size_t max_bytes)
 {
-	struct slicer *scout = trace_serial_slicer_new(opts);
+	struct slicer *slicer = TRACE_NEW(struct slicer);
 
-	/* A fork knows neither the totals nor the instants that wait on a minimum. */
-	if (trace_workers_threads() < MIN_THREADS || opts->adds_totals || opts->min_dur_ns > 0)
-		return &scout->stage;
-
-	struct sections *sections = TRACE_NEW(struct sections);
-
-	*sections = (struct sections){
-		.stage = { .push = push,
-		    .finish = finish,
-		    .free = free_sections,
-		    .needs = scout->stage.needs,
-		    .gives = scout->stage.gives },
-		.section_events = opts->section_events > 0 ? opts->section_events : SECTION_EVENTS,
-		.filling = TRACE_NEW(struct section),
-		.scout = scout,
-		.drain.push = trace_stage_discard,
-	};
-	return &sections->stage;
+	slicer->stage = (struct trace_stage){ .push = slicer_push,
+		.finish = slicer_finish,
+		.free = slicer_free,
+		.gives = TRACE_NEED_SLICED | TRACE_NEED_NESTED };
+	slicer->max_bytes = max_bytes;
+	slicer->now = slicer->last_time = TRACE_NONE;
+	slicer->nester.output.stage = &slicer->stage;
+	slicer->group.children_first = &slicer->children_first;
+	return &slicer->stage;
 }

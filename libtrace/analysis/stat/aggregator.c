@@ -3,6 +3,7 @@
 #include "analysis/stat/counters.h"
 #include "analysis/stat/sampled.h"
 #include "analysis/stat/saved.h"
+#include "model/ancestry.h"
 #include "model/tree.h"
 #include "stream/sideline.h"
 
@@ -141,6 +142,7 @@ add_slice(struct aggregator *aggregator, const struct trace_event *slice)
 
 		trace_event_move(deferred->arena, copy);
 		copy->stack = trace_stack_copy(deferred->arena, slice->stack);
+		copy->ancestry = trace_ancestry_copy(deferred->arena, slice->ancestry, 0, NULL);
 		return 0;
 	}
 	if (deferred != NULL && slice->type == TRACE_TYPE_SLICE &&

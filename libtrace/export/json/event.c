@@ -4,6 +4,7 @@
 #include "model/fields.h"
 #include "model/sched_plain.h"
 #include "model/value.h"
+#include "stream/parts.h"
 
 /* Enough for all of an event's numbers and keys, which are then written without a check. */
 enum { NUMBERS_BYTES = 512 };
@@ -19,7 +20,8 @@ is_async(const struct trace_event *event)
 static bool
 is_complete(const struct trace_event *event)
 {
-	return event->dur != TRACE_NONE && !is_async(event);
+	return event->dur != TRACE_NONE &&
+	    (!is_async(event) || (event->flags & TRACE_FLAG_IMPLIED) != 0);
 }
 
 static char
@@ -83,14 +85,18 @@ put_async_id(struct trace_buf *out, const struct trace_event *event)
 }
 
 static void
-put_name_and_thread(struct trace_buf *out, const struct trace_event *event, char phase)
+put_name_and_thread(
+    struct trace_buf *out, const struct trace_event *event, char phase, struct trace_str name)
 {
 	const struct trace_track *track = event->track;
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), TRACE_JSON_SEPARATOR "{\"ph\":\"");
 
 	*at++ = phase;
 	trace_buf_commit(out, WRITE(at, "\""));
-	put_text(out, ",\"name\":", event->label->name);
+	if (name.bytes != NULL) {
+		trace_buf_puts(out, ",\"name\":");
+		trace_buf_put_json_string(out, name);
+	}
 	put_text(out, ",\"cat\":", event->label->cat);
 	trace_buf_puts(out, ",\"pid\":");
 	put_id(out, track->pid, track->traits & TRACE_TRACK_PID_QUOTED);
@@ -106,7 +112,7 @@ put_identity(struct trace_buf *out, const struct trace_event *event, char phase,
 	uint64_t key = trace_hash_mix(event->label->hash + (uint8_t)phase, event->track->hash);
 
 	if (!trace_text_cache_repeat(cache, out, key)) {
-		put_name_and_thread(out, event, phase);
+		put_name_and_thread(out, event, phase, trace_text_str(event->label->name));
 		trace_text_cache_learn(cache, out, key);
 	}
 	if (event->id != NULL)
@@ -137,7 +143,8 @@ has_depth(const struct trace_event *event)
 static bool
 has_flags(const struct trace_event *event)
 {
-	return has_depth(event) || (event->flags & TRACE_FLAGS_SHOWN & ~TRACE_FLAG_ASYNC) != 0;
+	return has_depth(event) || trace_event_link(event) != NULL ||
+	    (event->flags & TRACE_FLAGS_SHOWN & ~TRACE_FLAG_ASYNC) != 0;
 }
 
 static void
@@ -164,8 +171,9 @@ put_depth_and_flags(struct trace_buf *out, const struct trace_event *event)
 	char *at = trace_buf_room(out, NUMBERS_BYTES);
 
 	if (has_depth(event)) {
-		int64_t parent_id = event->stack != NULL ? trace_stack_id(event->stack->parent)
-							 : event->stated_parent_id;
+		int64_t parent_id = event->stack != NULL     ? trace_stack_id(event->stack->parent)
+		    : trace_event_states_parent_stack(event) ? event->stated_parent_id
+							     : TRACE_NONE;
 
 		at = trace_write_int(WRITE(at, ",\"depth\":"), event->depth);
 		if (event->stack != NULL)
@@ -196,6 +204,39 @@ put_nesting(struct trace_buf *out, const struct trace_event *event, struct trace
 		put_depth_and_flags(out, event);
 		trace_text_cache_learn(cache, out, key);
 	}
+}
+
+/* A whole trace's self times can be worked out again, so only a filtered one states them. */
+static bool
+has_stated_self(const struct trace_event *event)
+{
+	return has_depth(event) && (event->flags & (TRACE_FLAG_FILTERED | TRACE_FLAG_LINKED)) != 0;
+}
+
+static void
+put_relatives(struct trace_buf *out, const struct trace_event *event)
+{
+	const struct trace_link *link = trace_event_link(event);
+	char *at = trace_buf_room(out, NUMBERS_BYTES);
+
+	if (link != NULL) {
+		at = trace_write_int(WRITE(at, ",\"parent_id\":"), link->slice_id);
+		if (link->cause_id != 0) {
+			at = trace_write_int(WRITE(at, ",\"cause_id\":"), link->cause_id);
+			at = trace_write_microseconds(WRITE(at, ",\"transit\":"), link->transit_ns);
+		}
+	} else if (event->ancestry != NULL) {
+		at = trace_write_int(WRITE(at, ",\"slice_id\":"), event->ancestry->slice_id);
+		if (event->ancestry->parent != NULL)
+			at = trace_write_int(
+			    WRITE(at, ",\"parent_id\":"), event->ancestry->parent->slice_id);
+	}
+	if (has_stated_self(event)) {
+		at = WRITE(at, ",\"self_dur\":");
+		at = event->self != TRACE_NONE ? trace_write_microseconds(at, event->self)
+					       : WRITE(at, "\"\"");
+	}
+	trace_buf_commit(out, at);
 }
 
 static void
@@ -261,6 +302,9 @@ is_replaced(const struct trace_event *event, struct trace_str key)
 	    REPLACES("depth", has_depth(event)) || REPLACES("args", event->args != NULL) ||
 	    REPLACES("stack_id", has_depth(event) && event->stack != NULL) ||
 	    REPLACES("parent_stack_id", has_depth(event) && event->stack != NULL) ||
+	    REPLACES("slice_id", event->ancestry != NULL) ||
+	    REPLACES("parent_id", event->ancestry != NULL) ||
+	    REPLACES("self_dur", has_depth(event)) ||
 	    (event->id != NULL &&
 		trace_str_is(key,
 		    (event->flags & (TRACE_FLAG_ID_LOCAL | TRACE_FLAG_ID_GLOBAL)) != 0 ? "id2"
@@ -299,12 +343,32 @@ put_async_end(
 	trace_buf_commit(out, WRITE(at, "}"));
 }
 
+/* As a meta event, which viewers pass over. */
+static void
+put_stand_in(struct trace_buf *out, const struct trace_event *event)
+{
+	put_name_and_thread(out, event, 'M', TRACE_STR(TRACE_STAND_IN_NAME));
+	if (event->id != NULL)
+		put_async_id(out, event);
+	put_text(out, ",\"scope\":", event->label->scope);
+	put_numbers(out, event);
+	put_depth_and_flags(out, event);
+	put_relatives(out, event);
+	trace_buf_puts(out, ",\"args\":{");
+	put_text(out, "\"name\":", event->label->name);
+	trace_buf_puts(out, "}}");
+}
+
 void
 trace_json_put_event(struct trace_buf *out, const struct trace_event *event,
     struct trace_builder *builder, struct trace_text_cache *cache)
 {
 	struct trace_event plain;
 
+	if (TRACE_UNLIKELY((event->flags & TRACE_FLAG_IMPLIED) != 0)) {
+		put_stand_in(out, event);
+		return;
+	}
 	if (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) {
 		plain = *event;
 		trace_sched_to_plain(&plain, builder);
@@ -313,6 +377,7 @@ trace_json_put_event(struct trace_buf *out, const struct trace_event *event,
 	put_identity(out, event, phase_of(event), cache);
 	put_numbers(out, event);
 	put_nesting(out, event, cache);
+	put_relatives(out, event);
 	put_text(out, ",\"file\":", event->label->file);
 	if (event->type == TRACE_TYPE_SAMPLE)
 		put_sample(out, event);

@@ -12,14 +12,16 @@
 static inline bool
 trace_json_shows(const struct trace_event *event)
 {
-	return event->type < TRACE_TYPE_META ||
+	if (event->type == TRACE_TYPE_FLOW)
+		return (event->flags & TRACE_FLAG_IMPLIED) == 0;
+	return trace_type_has_time(event->type) ||
 	    (event->type == TRACE_TYPE_META && event->phase != TRACE_META_MEMBER);
 }
 
 /*
  * Writes the separator and the event; for an async slice, its begin and then its end. The builder
  * keeps the rows made for scheduler events (see model/sched_plain.h); a meta event needs none.
- * The echo may be NULL.
+ * The cache may be NULL.
  */
 void trace_json_put_event(struct trace_buf *out, const struct trace_event *, struct trace_builder *,
     struct trace_text_cache *);

@@ -3,6 +3,7 @@
 #include "export/json/event.h"
 #include "export/json/members.h"
 #include "export/json/ties.h"
+#include "export/stand_ins.h"
 #include "stream/renderer.h"
 
 #define OPENING "{\"traceEvents\":["
@@ -121,7 +122,12 @@ trace_json_sink_new(const struct trace_export_opts *opts, struct trace_output *o
 	sink->stage =
 	    (struct trace_stage){ .push = json_push, .finish = json_finish, .free = json_free };
 	sink->renderer = (struct trace_renderer){ .output = output, .render = render_events };
-	ties->needs = opts->is_raw ? 0 : TRACE_NEED_SLICED;
 	ties->next = &sink->stage;
-	return ties;
+	if (opts->is_raw)
+		return ties;
+
+	struct trace_stage *stand_ins = trace_stand_ins_new();
+
+	stand_ins->next = ties;
+	return stand_ins;
 }

@@ -101,7 +101,7 @@ put_numbers(struct trace_buf *out, const struct trace_event *event)
 {
 	trace_proto_put_varint(out, EXACT_TYPE, event->type);
 	put_unless(out, EXACT_PHASE, event->phase, 0);
-	put_unless(out, EXACT_FLAGS, event->flags & ~TRACE_FLAG_STATED, 0);
+	put_unless(out, EXACT_FLAGS, event->flags & ~(TRACE_FLAG_STATED | TRACE_FLAG_FILTERED), 0);
 	put_unless(out, EXACT_DUR, event->dur, TRACE_NONE);
 	put_unless(out, EXACT_CPU, event->track->cpu, -1);
 	put_unless(out, EXACT_TTS, event->tts, TRACE_NONE);

@@ -23,6 +23,11 @@ enum chrome_key {
 	CHROME_DEPTH,
 	CHROME_STACK_ID,
 	CHROME_PARENT_STACK_ID,
+	CHROME_SLICE_ID,
+	CHROME_PARENT_ID,
+	CHROME_SELF_DUR,
+	CHROME_CAUSE_ID,
+	CHROME_TRANSIT,
 	CHROME_GRPC_T,
 	CHROME_GRPC_THD,
 	CHROME_GRPC_TYPE,
@@ -37,7 +42,8 @@ enum chrome_key {
 
 static const char *const trace_chrome_key_names[CHROME_OTHER] = { "ph", "name", "cat", "ts", "dur",
 	"pid", "tid", "tts", "tdur", "id", "scope", "file", "line", "depth", "stack_id",
-	"parent_stack_id", "t", "thd", "type", "tag", "imp", "args", "id2", "flags" };
+	"parent_stack_id", "slice_id", "parent_id", "self_dur", "cause_id", "transit", "t", "thd",
+	"type", "tag", "imp", "args", "id2", "flags" };
 
 #define WORD(a, b, c, d) \
 	((uint32_t)(a) | (uint32_t)(b) << 8 | (uint32_t)(c) << 16 | (uint32_t)(d) << 24)
@@ -87,15 +93,16 @@ trace_chrome_key(struct trace_str text)
 		    ? short_keys[SLOT(word)].key
 		    : CHROME_OTHER;
 	}
-	if (trace_str_is(text, "depth"))
-		return CHROME_DEPTH;
 	if (trace_str_is(text, "flags"))
 		return CHROME_FLAGS;
 	if (trace_str_is(text, "scope"))
 		return CHROME_SCOPE;
-	if (trace_str_is(text, "stack_id"))
-		return CHROME_STACK_ID;
-	return trace_str_is(text, "parent_stack_id") ? CHROME_PARENT_STACK_ID : CHROME_OTHER;
+#pragma GCC unroll 8
+	for (enum chrome_key key = CHROME_DEPTH; key <= CHROME_TRANSIT; key++) {
+		if (trace_str_is(text, trace_chrome_key_names[key]))
+			return key;
+	}
+	return CHROME_OTHER;
 }
 
 #endif

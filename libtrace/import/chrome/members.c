@@ -3,7 +3,9 @@
 #include "base/limits.h"
 #include "import/common/phases.h"
 #include "import/common/scan.h"
+#include "model/ancestry.h"
 #include "model/sched_plain.h"
+#include "stream/parts.h"
 
 enum { MICROSECONDS = 3, SECONDS = 9 };
 
@@ -121,7 +123,7 @@ static bool
 add_flag(struct trace_str name, unsigned *flags)
 {
 	for (size_t bit = 0; bit < TRACE_COUNT_OF(trace_flag_names); bit++) {
-		if (trace_str_is(name, trace_flag_names[bit])) {
+		if (trace_flag_names[bit] != NULL && trace_str_is(name, trace_flag_names[bit])) {
 			*flags |= 1U << bit;
 			return true;
 		}
@@ -149,8 +151,18 @@ take_flags(struct chrome_members *members, struct trace_event *event)
 	}
 }
 
+/* 0 if there is none. */
+static int64_t
+take_slice_id(struct chrome_members *members, enum chrome_key key)
+{
+	int64_t id = take_number(members, key, 0, 0, INT64_MAX);
+
+	return id != TRACE_NONE ? id : 0;
+}
+
+/* Ids are ours only beside our flags. They name the parent better than its stack id does. */
 static void
-take_nesting(struct chrome_members *members, struct trace_event *event)
+take_nesting(struct chrome_members *members, struct trace_arena *arena, struct trace_event *event)
 {
 	int64_t depth = take_number(members, CHROME_DEPTH, 0, 0, TRACE_MAX_DEPTH);
 
@@ -160,6 +172,83 @@ take_nesting(struct chrome_members *members, struct trace_event *event)
 	event->stated_parent_id = take_number(members, CHROME_PARENT_STACK_ID, 0, 0, INT64_MAX);
 	if (event->stated_parent_id != TRACE_NONE)
 		take(members, CHROME_STACK_ID);
+
+	int64_t id =
+	    (event->flags & TRACE_FLAG_STATED) != 0 ? take_slice_id(members, CHROME_SLICE_ID) : 0;
+
+	if (id == 0)
+		return;
+
+	int64_t parent_id = take_slice_id(members, CHROME_PARENT_ID);
+
+	event->ancestry = trace_ancestry_new(
+	    arena, parent_id != 0 ? trace_ancestry_new(arena, NULL, parent_id) : NULL, id);
+	event->flags |= chrome_has(members, CHROME_SELF_DUR) ? TRACE_FLAG_FILTERED : 0;
+	event->self = take_time(members, CHROME_SELF_DUR);
+	take(members, CHROME_SELF_DUR);
+}
+
+static void
+take_link(struct chrome_members *members, struct trace_arena *arena, struct trace_event *point)
+{
+	if ((point->flags & TRACE_FLAG_STATED) == 0 || !chrome_has(members, CHROME_PARENT_ID))
+		return;
+
+	struct trace_link link = { take_slice_id(members, CHROME_PARENT_ID),
+		take_slice_id(members, CHROME_CAUSE_ID), take_time(members, CHROME_TRANSIT) };
+
+	link.transit_ns = link.transit_ns != TRACE_NONE ? link.transit_ns : 0;
+	point->link = trace_link_new(arena, link);
+}
+
+static bool
+is_set(struct trace_str extra, const char *key)
+{
+	struct trace_str value = trace_value_member(extra, trace_str_of(key));
+
+	return trace_value_tag(value) == TRACE_VALUE_TRUE ||
+	    trace_str_is(trace_value_text(value), "1");
+}
+
+/* A slice may name a flow itself. It passes on as written, and a flow point follows it. */
+static void
+add_implied_flow_point(struct trace_builder *builder, const struct trace_event *carrier)
+{
+	struct trace_str extra = trace_text_str(carrier->extra);
+	struct trace_str id = trace_value_member(extra, TRACE_STR("bind_id"));
+
+	if (trace_value_text(id).bytes == NULL ||
+	    !(is_set(extra, "flow_in") || is_set(extra, "flow_out")))
+		return;
+
+	struct trace_event *point = trace_builder_event(builder, TRACE_TYPE_FLOW, carrier->ts);
+
+	point->phase = (char)(!is_set(extra, "flow_in") ? 's'
+		: is_set(extra, "flow_out")             ? 't'
+							: 'f');
+	point->flags = TRACE_FLAG_CARRIED | TRACE_FLAG_IMPLIED |
+	    (trace_value_tag(id) == TRACE_VALUE_STRING ? TRACE_FLAG_ID_QUOTED : 0);
+	point->track = carrier->track;
+	point->id = trace_builder_rare_text(builder, trace_value_text(id));
+}
+
+/* Turns the meta event that our writer makes of a stand-in (see export/stand_ins.h) back into one.
+ */
+static void
+take_stand_in(
+    struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
+{
+	struct trace_label label = *event->label;
+	int64_t dur = take_number(members, CHROME_DUR, MICROSECONDS, 0, INT64_MAX);
+
+	if (dur == TRACE_NONE || event->ts == TRACE_NONE)
+		return;
+	label.name = trace_builder_text(builder,
+	    trace_value_text(trace_value_member(take(members, CHROME_ARGS), TRACE_STR("name"))));
+	event->label = trace_label_new(builder->batch->arena, &label);
+	event->type = TRACE_TYPE_SLICE;
+	event->flags = TRACE_FLAG_IMPLIED;
+	event->dur = dur;
 }
 
 /* The members that were not taken, with those that were never known. */
@@ -206,14 +295,18 @@ add_event(struct chrome_members *members, struct trace_builder *builder, struct 
 			take_id(members, builder, event);
 		if (chrome_has(members, CHROME_FLAGS))
 			take_flags(members, event);
-		if (event->type != TRACE_TYPE_END && event->type <= TRACE_TYPE_INSTANT)
-			take_nesting(members, event);
+		if (event->type != TRACE_TYPE_END && trace_type_nests(event->type))
+			take_nesting(members, builder->batch->arena, event);
+		else if (event->type == TRACE_TYPE_FLOW)
+			take_link(members, builder->batch->arena, event);
 	}
 	event->extra = take_rest(members, builder);
 	if (event->ts == 0 && event->type == TRACE_TYPE_SLICE && is_clang_total(event))
 		event->flags |= TRACE_FLAG_SUMMARY;
 	if (event->extra == NULL || !trace_sched_add_from_plain(event, builder))
 		trace_batch_add(trace_builder_batch(builder), event);
+	if (event->extra != NULL && trace_type_nests(event->type))
+		add_implied_flow_point(builder, event);
 }
 
 static const char *
@@ -255,6 +348,9 @@ build_chrome(
 		return fault;
 	event->track = take_track(members, builder, CHROME_TID);
 	event->label = take_label(members, builder, CHROME_NAME);
+	if (event->phase == TRACE_META_CHROME &&
+	    trace_str_is(trace_text_str(event->label->name), TRACE_STAND_IN_NAME))
+		take_stand_in(members, builder, event);
 	add_event(members, builder, event);
 	return NULL;
 }

@@ -46,6 +46,8 @@ enum trace_control {
 	TRACE_CONTROL_GAP = 'G',
 	/* Whether (self is 1 or 0) this event's track writes children before their parents. */
 	TRACE_CONTROL_CHILDREN_FIRST = 'C',
+	/* A filter kept only the period from ts to self. It may come anywhere in the stream. */
+	TRACE_CONTROL_WINDOW = 'W',
 };
 
 enum trace_flag {
@@ -55,7 +57,6 @@ enum trace_flag {
 	TRACE_FLAG_IMPORTANT = 1 << 3,
 	TRACE_FLAG_SUMMARY = 1 << 4,
 	TRACE_FLAG_LATE = 1 << 5,
-	TRACE_FLAGS_SHOWN = (1 << 6) - 1, /* those that outputs name */
 
 	TRACE_FLAG_STATED = 1 << 6,    /* the input stated the flags, so the slicer adds none */
 	TRACE_FLAG_ID_QUOTED = 1 << 7, /* the id is a string, not a number */
@@ -71,6 +72,8 @@ enum trace_flag {
 	TRACE_FLAG_CARRIED = 1 << 13,
 	/* The input only implied it: a slice that a filter removed, or the flow of a bind_id. */
 	TRACE_FLAG_IMPLIED = 1 << 14,
+
+	TRACE_FLAGS_SHOWN = ((1 << 6) - 1) | TRACE_FLAG_LINKED, /* those that outputs name */
 };
 
 /* Valid UTF-8, except for args and extra, which hold a typed value. A NUL follows the bytes. */

@@ -1,6 +1,7 @@
 #include "stream/spill/order.h"
 
 #include "base/radix.h"
+#include "model/order.h"
 
 struct trace_sort_key *
 trace_batch_keys(const struct trace_batch *batch, trace_sort_order *order)
@@ -71,4 +72,37 @@ trace_batch_sort(struct trace_batch *batch, trace_sort_order *order)
 	batch->capacity = batch->count;
 	order(events, batch->count, keys);
 	return keys;
+}
+
+/* TRACE_NONE precedes every time. It is the key of what must be known before any event. */
+static inline struct trace_sort_key
+start_key(const struct trace_event *event)
+{
+	bool comes_first = event->type == TRACE_TYPE_META ||
+	    trace_event_is_control(event, TRACE_CONTROL_CHILDREN_FIRST);
+
+	return (
+	    struct trace_sort_key){ comes_first ? TRACE_NONE : event->ts, trace_start_tie(event) };
+}
+
+static inline struct trace_sort_key
+end_key(const struct trace_event *event)
+{
+	return (struct trace_sort_key){ trace_event_is_sliced(event) ? trace_event_end(event)
+								     : start_key(event).key,
+		trace_end_tie(event) };
+}
+
+void
+trace_order_by_start(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
+{
+	for (size_t i = 0; i < count; i++)
+		keys[i] = start_key(&events[i]);
+}
+
+void
+trace_order_by_end(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
+{
+	for (size_t i = 0; i < count; i++)
+		keys[i] = end_key(&events[i]);
 }

@@ -18,6 +18,12 @@ struct trace_sort_key {
  */
 typedef void trace_sort_order(const struct trace_event *, size_t count, struct trace_sort_key *);
 
+/*
+ * The two orders of time, in which meta events come first. In the second, what is already sliced
+ * stands at its end, where the slicer would write it.
+ */
+trace_sort_order trace_order_by_start, trace_order_by_end;
+
 /* A stable sort. Gives the keys in the new order; the caller frees them. */
 struct trace_sort_key *trace_batch_sort(struct trace_batch *batch, trace_sort_order *order);
 

@@ -1,0 +1,474 @@
+#include "analysis/slice/nester.h"
+
+#include "base/limits.h"
+
+/* What an open async slice costs besides its texts: its struct, lane, arena and table slots. */
+enum { ASYNC_OVERHEAD_BYTES = 768 };
+
+static void
+keep_objects(struct nester *nester, struct open_slice *slice)
+{
+	if (TRACE_UNLIKELY(slice->arena != NULL) && slice->kept_by != nester->output.serial) {
+		trace_arena_keep(nester->output.batch->arena, slice->arena);
+		slice->kept_by = nester->output.serial;
+	}
+}
+
+/*
+ * The ancestry of a stack's frame, for an event that states its stack but no ids. The frames below
+ * the nearest open ancestor were filtered out, and get ids that depend on that ancestor alone.
+ */
+static const struct trace_ancestry *
+ancestry_of_frame(struct trace_arena *arena, const struct trace_stack *frame,
+    const struct lane *lane, const struct open_slice *nearest)
+{
+	const struct trace_ancestry *ancestry = nearest != NULL ? nearest->event.ancestry : NULL;
+	uint64_t hash = ancestry != NULL ? (uint64_t)ancestry->slice_id : lane->key;
+	size_t gap =
+	    (frame != NULL ? frame->depth + 1 : 0) - (ancestry != NULL ? ancestry->depth + 1 : 0);
+	struct trace_ancestry *missing = trace_arena_alloc(arena, gap * sizeof(*missing));
+
+	for (size_t i = gap; i-- > 0; frame = frame->parent)
+		missing[i].slice_id = trace_id_of_hash(trace_hash_mix(hash, frame->hash));
+	for (size_t i = 0; i < gap; ancestry = &missing[i++])
+		trace_ancestry_place(&missing[i], ancestry);
+	return ancestry;
+}
+
+/* Gives the event its stack, ancestry and depth, and gives its id. */
+static inline int64_t
+place_under(struct nester *nester, struct lane *lane, struct trace_event *event, int64_t id,
+    struct open_slice *parent)
+{
+	struct trace_arena *arena = nester->output.batch->arena;
+	const struct trace_ancestry *above = parent != NULL ? parent->event.ancestry : NULL;
+
+	if (parent != NULL)
+		keep_objects(nester, parent);
+	if (TRACE_UNLIKELY(event->stack != NULL))
+		above = ancestry_of_frame(arena, event->stack->parent, lane, parent);
+	else
+		event->stack = trace_stack_new(
+		    arena, parent != NULL ? parent->event.stack : NULL, event->label);
+	/* A span whose parent is missing is a root, but keeps the id that it states. */
+	if (TRACE_UNLIKELY(event->depth == 0 && event->ancestry != NULL))
+		above = event->ancestry->parent;
+	if (TRACE_UNLIKELY(lane->reserved_id != 0) && event->ancestry == NULL) {
+		id = lane->reserved_id;
+		lane->reserved_id = 0;
+	}
+	event->ancestry = trace_ancestry_new(arena, above, id);
+	/* A stream may state any depth for the parent, up to the greatest that it can hold. */
+	if (event->depth < 0)
+		event->depth =
+		    parent != NULL ? TRACE_MIN(parent->event.depth, INT32_MAX - 2) + 1 : 0;
+	return id;
+}
+
+/* Writes a nested event, unless it only stands in for one that a filter removed. */
+static inline void
+write_nested(struct nester *nester, struct lane *lane, struct trace_event *event, int64_t self)
+{
+	if (TRACE_UNLIKELY((event->flags & TRACE_FLAG_IMPLIED) != 0))
+		return;
+	if ((event->flags & TRACE_FLAG_FILTERED) == 0)
+		event->self = self;
+	event->flags &= (uint16_t)~TRACE_FLAG_STATED;
+	lane->closed_id = event->ancestry->slice_id;
+	lane->closed_ts = trace_event_end(event);
+	lane->closed_dur = event->dur;
+	trace_slicer_output_add(&nester->output, event);
+}
+
+/*
+ * Marks the slices that started inside this one and are still open. Each is flagged as an overlap
+ * unless it ends at this time too:
+ *
+ *     [------ slice ------]
+ *              [------ later ------]
+ */
+static void
+cross_later_slices(struct open_slice *slice, int64_t end)
+{
+	struct trace_list *head = &slice->lane->uncrossed;
+
+	for (struct trace_list *node = head->before; node != head;) {
+		struct open_slice *later =
+		    TRACE_LIST_ITEM(head, node, struct open_slice, uncrossed);
+
+		if (later->serial <= slice->serial)
+			break;
+		node = node->before;
+		if (later->event.ts < end) {
+			later->crossed_at = end;
+			trace_list_remove(&later->uncrossed);
+		}
+	}
+}
+
+/* A parent is covered from when its first open child starts until its last open child ends. */
+static void
+leave_parent(struct nester *nester, struct open_slice *slice, int64_t end)
+{
+	struct open_slice *parent = slice->parent;
+
+	if (parent == NULL)
+		return;
+	if (--parent->open_children == 0 && end > parent->covered_since)
+		parent->covered_ns = trace_add_clamped(
+		    parent->covered_ns, trace_subtract_clamped(end, parent->covered_since));
+	slice->parent = NULL;
+	trace_open_slice_release(&nester->slices, parent);
+}
+
+/* The slice's event has its duration by now. */
+static void
+close_slice(struct nester *nester, struct open_slice *slice)
+{
+	struct trace_event *event = &slice->event;
+	struct lane *lane = slice->lane;
+	int64_t end = trace_event_end(event);
+	int64_t self = event->dur - TRACE_MIN(slice->covered_ns, event->dur);
+
+	if (slice->open_children > 0 && end > slice->covered_since)
+		self -= TRACE_MIN(trace_subtract_clamped(end, slice->covered_since), self);
+	if (slice->crossed_at < end && (event->flags & TRACE_FLAG_STATED) == 0)
+		event->flags |= TRACE_FLAG_OVERLAP;
+	keep_objects(nester, slice);
+	write_nested(nester, lane, event, self);
+	if (TRACE_UNLIKELY(slice->stated_key != 0) &&
+	    trace_map_get(&nester->stated, slice->stated_key) == slice)
+		trace_map_remove(&nester->stated, slice->stated_key);
+	if (lane->uncrossed.before != &slice->uncrossed)
+		cross_later_slices(slice, end);
+	trace_list_remove(&slice->candidate);
+	trace_list_remove(&slice->uncrossed);
+	leave_parent(nester, slice, end);
+	slice->is_open = false;
+	lane->open_count--;
+	if ((event->flags & TRACE_FLAG_ASYNC) != 0) {
+		nester->async_bytes -= slice->async_bytes;
+		trace_lanes_note_idle(&nester->lanes, lane);
+	}
+	trace_open_slice_release(&nester->slices, slice);
+}
+
+void
+trace_nest_close_next(struct nester *nester)
+{
+	struct open_slice *slice = trace_heap_pop(&nester->ends);
+
+	if (slice->is_open)
+		close_slice(nester, slice);
+	trace_open_slice_release(&nester->slices, slice);
+}
+
+/* Closes, ahead of their turn, the lane's innermost complete events that end by then. */
+static void
+close_expired(struct nester *nester, struct lane *lane, int64_t time)
+{
+	for (struct open_slice *top; (top = trace_lane_candidate(lane, NULL)) != NULL &&
+	     top->end <= time && top->event.type == TRACE_TYPE_SLICE;)
+		close_slice(nester, top);
+}
+
+/* Our own JSON names a parent by its id. Version 1 of the stream and its JSON name it by its stack.
+ */
+static bool
+names_parent_by_stack(const struct trace_event *event)
+{
+	return event->stack != NULL ||
+	    (trace_event_states_parent_stack(event) && event->stated_parent_id != TRACE_NONE);
+}
+
+static uint64_t
+key_of_stack(const struct lane *lane, int64_t stack_id)
+{
+	return trace_hash_mix(lane->key, (uint64_t)stack_id);
+}
+
+/* The parent of an event that states its depth: the one that it names, or else a shallower one. */
+static struct open_slice *
+stated_parent(struct nester *nester, const struct lane *lane, const struct trace_event *event)
+{
+	struct open_slice *parent = NULL;
+
+	if (event->stack != NULL) {
+		for (const struct trace_stack *frame = event->stack->parent;
+		     frame != NULL && parent == NULL; frame = frame->parent)
+			parent = trace_map_get(
+			    &nester->stated, key_of_stack(lane, trace_stack_id(frame)));
+		return parent != NULL && parent->event.ancestry->depth < event->stack->depth
+		    ? parent
+		    : NULL;
+	}
+	if (event->depth == 0)
+		return NULL;
+	if (names_parent_by_stack(event))
+		parent =
+		    trace_map_get(&nester->stated, key_of_stack(lane, event->stated_parent_id));
+	else if (event->ancestry != NULL && event->ancestry->parent != NULL)
+		parent = trace_map_get(
+		    &nester->stated, trace_key_of_slice(event->ancestry->parent->slice_id));
+	if (parent != NULL && (parent->lane == lane || (event->flags & TRACE_FLAG_FILTERED) != 0))
+		return parent;
+
+	/* A slice that ends now can hold only an event of no length. */
+	parent = trace_lane_candidate(lane, NULL);
+	while (parent != NULL &&
+	    (parent->event.depth >= event->depth || (parent->end <= event->ts && event->dur > 0)))
+		parent = trace_lane_candidate(lane, parent);
+	return parent;
+}
+
+/* Of two with one key, such as a slice and a stand-in for it, the one that lasts longer serves. */
+static void
+offer_as_stated_parent(
+    struct nester *nester, struct open_slice *slice, const struct trace_event *stated)
+{
+	slice->stated_key = names_parent_by_stack(stated)
+	    ? key_of_stack(slice->lane, trace_stack_id(slice->event.stack))
+	    : trace_key_of_slice(slice->event.ancestry->slice_id);
+
+	struct trace_map_slot *slot = trace_map_put(&nester->stated, slice->stated_key);
+
+	if (slot->pointer == NULL || ((struct open_slice *)slot->pointer)->end <= slice->end)
+		slot->pointer = slice;
+}
+
+static __attribute__((noinline)) void
+refuse_depth(struct nester *nester, const struct trace_event *event)
+{
+	nester->output.has_failed = true;
+	trace_fail(nester->output.stage->diag,
+	    "slices nest deeper than the limit of %d at \"%.*s\" on thread %.*s; are ends missing?",
+	    TRACE_MAX_DEPTH,
+	    TRACE_STR_PRINT(
+		trace_str_of(event->label->name != NULL ? event->label->name->bytes : "")),
+	    TRACE_STR_PRINT(trace_text_str(event->track->tid)));
+}
+
+static inline struct open_slice *
+open_slice(struct nester *nester, struct lane *lane, const struct trace_event *event, int64_t id,
+    struct open_slice *parent)
+{
+	if (TRACE_UNLIKELY(parent != NULL && parent->event.stack->depth + 1 >= TRACE_MAX_DEPTH)) {
+		refuse_depth(nester, event);
+		parent = NULL;
+	}
+
+	struct open_slice *slice = trace_open_slice_new(&nester->slices);
+
+	slice->event = *event;
+	place_under(nester, lane, &slice->event, id, parent);
+	slice->end = event->type == TRACE_TYPE_SLICE ? trace_event_end(event) : INT64_MAX;
+	slice->lane = lane;
+	slice->parent = parent;
+	trace_list_append(&lane->candidates, &slice->candidate);
+	trace_list_append(&lane->uncrossed, &slice->uncrossed);
+	lane->open_count++;
+	if (parent != NULL) {
+		parent->references++;
+		if (parent->open_children++ == 0)
+			parent->covered_since = event->ts;
+	}
+	if (TRACE_UNLIKELY(event->depth >= 0))
+		offer_as_stated_parent(nester, slice, event);
+	if ((event->flags & TRACE_FLAG_ASYNC) != 0)
+		nester->async_bytes += slice->async_bytes =
+		    ASYNC_OVERHEAD_BYTES + trace_event_bytes(event);
+	return slice;
+}
+
+/*
+ * A slice stops being a candidate once a later one outlasts it. Whatever starts from then on and
+ * fits into the first one fits into the second too, and the later start wins:
+ *
+ *     [------ first ------]
+ *              [------ second ------]
+ *                 [ x ]
+ */
+int64_t
+trace_nest_complete(
+    struct nester *nester, struct lane *lane, const struct trace_event *event, int64_t id)
+{
+	int64_t end = trace_event_end(event);
+	struct open_slice *top;
+
+	while ((top = trace_lane_candidate(lane, NULL)) != NULL &&
+	    (event->depth >= 0 ? top->event.depth >= event->depth : top->end < end))
+		trace_list_remove(&top->candidate);
+
+	struct open_slice *slice = open_slice(
+	    nester, lane, event, id, event->depth >= 0 ? stated_parent(nester, lane, event) : top);
+
+	slice->references++;
+	trace_heap_push(&nester->ends, (struct trace_heap_item){ end, ~slice->serial, slice });
+	return slice->event.ancestry->slice_id;
+}
+
+/* For a begin or an instant, neither of which has a known end to go by. */
+static inline struct open_slice *
+parent_at_start(struct nester *nester, struct lane *lane, const struct trace_event *event)
+{
+	if (TRACE_UNLIKELY(event->depth >= 0))
+		return stated_parent(nester, lane, event);
+	close_expired(nester, lane, event->ts);
+	return trace_lane_candidate(lane, NULL);
+}
+
+int64_t
+trace_nest_begin(
+    struct nester *nester, struct lane *lane, const struct trace_event *event, int64_t id)
+{
+	struct open_slice *slice =
+	    open_slice(nester, lane, event, id, parent_at_start(nester, lane, event));
+
+	trace_list_append(&lane->begins, &slice->begun);
+	return slice->event.ancestry->slice_id;
+}
+
+int64_t
+trace_nest_leaf(struct nester *nester, struct lane *lane, const struct trace_event *event,
+    int64_t id, struct open_slice *around)
+{
+	struct trace_event leaf = *event;
+
+	id = place_under(nester, lane, &leaf, id,
+	    event->stack == NULL ? around : stated_parent(nester, lane, event));
+	write_nested(nester, lane, &leaf, leaf.dur);
+	return id;
+}
+
+int64_t
+trace_nest_instant(
+    struct nester *nester, struct lane *lane, const struct trace_event *event, int64_t id)
+{
+	return trace_nest_leaf(nester, lane, event, id, parent_at_start(nester, lane, event));
+}
+
+struct open_slice *
+trace_nest_around(const struct lane *lane, const struct trace_event *event)
+{
+	struct open_slice *parent = trace_lane_candidate(lane, NULL);
+
+	while (parent != NULL &&
+	    (parent->event.ts >= event->ts || parent->end < trace_event_end(event)))
+		parent = trace_lane_candidate(lane, parent);
+	return parent;
+}
+
+static void
+unlist_begin(struct nester *nester, struct open_slice *begin)
+{
+	trace_list_remove(&begin->begun);
+	if (TRACE_UNLIKELY(begin->is_indexed))
+		trace_lanes_unindex_begin(&nester->lanes, begin);
+}
+
+static void
+cut_begin(struct nester *nester, struct open_slice *slice, int64_t time)
+{
+	unlist_begin(nester, slice);
+	close_expired(nester, slice->lane, time);
+	slice->event.type = TRACE_TYPE_SLICE;
+	trace_event_end_at(&slice->event, time);
+	slice->event.flags |= TRACE_FLAG_UNFINISHED;
+	if (!nester->output.has_failed)
+		trace_diagnostics_count(
+		    nester->output.stage->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
+	close_slice(nester, slice);
+}
+
+static inline void
+close_begin(struct nester *nester, struct open_slice *begin, const struct trace_event *end)
+{
+	close_expired(nester, begin->lane, end->ts);
+	trace_event_join(nester->output.batch->arena, &nester->scratch, &begin->event, end);
+	close_slice(nester, begin);
+}
+
+int64_t
+trace_nest_end(struct nester *nester, struct lane *lane, const struct trace_event *end)
+{
+	struct open_slice *begin = trace_lanes_find_begin(&nester->lanes, lane, end);
+
+	if (TRACE_UNLIKELY(begin == NULL)) {
+		trace_diagnostics_count(nester->output.stage->diag, TRACE_COUNT_UNMATCHED_ENDS, 1);
+		return 0;
+	}
+
+	int64_t id = begin->event.ancestry->slice_id;
+	bool is_early = begin != trace_lane_top_begin(lane) && (end->flags & TRACE_FLAG_ASYNC) == 0;
+
+	unlist_begin(nester, begin);
+	if (TRACE_UNLIKELY(is_early))
+		*TRACE_PUSH(nester->early_ends) = (struct early_end){ begin, end };
+	else
+		close_begin(nester, begin, end);
+	return id;
+}
+
+static int
+compare_innermost_first(const void *left, const void *right)
+{
+	const struct early_end *a = left, *b = right;
+
+	return a->begin->serial > b->begin->serial ? -1 : 1;
+}
+
+void
+trace_nest_cut_for_early_ends(struct nester *nester)
+{
+	qsort(nester->early_ends.items, nester->early_ends.count, sizeof(struct early_end),
+	    compare_innermost_first);
+	for (size_t i = 0; i < nester->early_ends.count; i++) {
+		struct early_end early = nester->early_ends.items[i];
+
+		for (struct open_slice *top;
+		     (top = trace_lane_top_begin(early.begin->lane)) != NULL &&
+		     top->serial > early.begin->serial;)
+			cut_begin(nester, top, early.end->ts);
+		close_begin(nester, early.begin, early.end);
+	}
+	nester->early_ends.count = 0;
+}
+
+void
+trace_nest_cut(struct nester *nester, const struct trace_track *track, int64_t time)
+{
+	struct lane_list lanes = { 0 };
+
+	trace_lanes_list_open(&nester->lanes, track, &lanes);
+	for (size_t i = 0; i < lanes.count; i++) {
+		while (trace_lane_top_begin(lanes.items[i]) != NULL)
+			cut_begin(nester, trace_lane_top_begin(lanes.items[i]), time);
+	}
+	free(lanes.items);
+}
+
+int
+trace_nester_pass(struct nester *nester, size_t input_count)
+{
+	trace_open_slices_detach(&nester->slices);
+	trace_lanes_free_idle(&nester->lanes);
+	return trace_slicer_output_pass(&nester->output, input_count);
+}
+
+/* After a failure slices are still open, and closing them is the way to reach them all. */
+void
+trace_nester_free(struct nester *nester)
+{
+	trace_slicer_output_start(&nester->output, NULL, 0);
+	trace_nest_cut(nester, NULL, INT64_MAX);
+	trace_nest_close_until(nester, INT64_MAX);
+	trace_batch_free(nester->output.batch);
+	trace_open_slices_free(&nester->slices);
+	trace_lanes_free(&nester->lanes);
+	trace_map_free(&nester->stated);
+	free(nester->ends.items);
+	free(nester->early_ends.items);
+	trace_buf_free(&nester->scratch);
+	nester->output.batch = NULL;
+	*nester = (struct nester){ .output = nester->output };
+}

@@ -1,0 +1,138 @@
+#include "chain/plan.h"
+
+#include "analysis/sched/scheduler.h"
+#include "analysis/slice/slicer.h"
+#include "base/limits.h"
+#include "sort/settle.h"
+#include "sort/sorter.h"
+#include "stream/names.h"
+
+enum {
+	NEED_ORDER = TRACE_NEED_SORTED | TRACE_NEED_SLICED,
+	NEED_TIMES = TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME,
+};
+
+struct step {
+	enum step_kind { GIVEN, SORTER, SLICER, NAMER } kind;
+	struct trace_stage *stage; /* if it is given */
+};
+
+struct plan {
+	TRACE_ARRAY(struct step) steps;
+	unsigned has;    /* what the events have after the last step */
+	unsigned needed; /* by any step */
+	size_t sorter_count;
+};
+
+static void
+add_step(struct plan *plan, enum step_kind kind, struct trace_stage *stage, unsigned gives)
+{
+	*TRACE_PUSH(plan->steps) = (struct step){ kind, stage };
+	plan->sorter_count += kind == SORTER;
+	/* One order replaces the other. */
+	if ((gives & NEED_ORDER) != 0)
+		plan->has &= ~(unsigned)NEED_ORDER;
+	plan->has |= gives;
+}
+
+static void
+add_sorter(struct plan *plan)
+{
+	add_step(plan, SORTER, NULL, TRACE_NEED_SORTED | NEED_TIMES);
+}
+
+static void
+supply(struct plan *plan, unsigned needs)
+{
+	plan->needed |= needs;
+	if ((needs & ~plan->has & (TRACE_NEED_SLICED | TRACE_NEED_NESTED)) != 0) {
+		add_sorter(plan);
+		add_step(plan, SLICER, NULL, TRACE_NEED_SLICED | TRACE_NEED_NESTED);
+	}
+	if ((needs & ~plan->has & (TRACE_NEED_SORTED | NEED_TIMES)) != 0)
+		add_sorter(plan);
+	if ((needs & ~plan->has & TRACE_NEED_NAMES) != 0) {
+		/* Only sorting brings to the front the names that a producer writes last. */
+		if (plan->sorter_count == 0)
+			add_sorter(plan);
+		add_step(plan, NAMER, NULL, TRACE_NEED_NAMES);
+	}
+}
+
+static void
+make_plan(struct plan *plan, const struct trace_request *requests, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (requests[i].shortcut != NULL && plan->sorter_count == 0)
+			add_step(plan, GIVEN, requests[i].shortcut, 0);
+		else
+			trace_stages_free(requests[i].shortcut);
+		supply(plan, requests[i].needs);
+		if (requests[i].stage != NULL)
+			add_step(plan, GIVEN, requests[i].stage, requests[i].stage->gives);
+	}
+}
+
+/* For the first sorter. A file or a pipe may hold several inputs too, as streams that were joined.
+ */
+static enum trace_sort_inputs
+way_with_inputs(const struct plan *plan, const struct trace_chain_opts *opts, bool has_many_inputs)
+{
+	if (opts->inputs_apart && !opts->same_host && (plan->needed & NEED_TIMES) == 0)
+		return TRACE_INPUTS_APART;
+	if (has_many_inputs || opts->same_host || (plan->needed & TRACE_NEED_LAST_TIME) != 0)
+		return TRACE_INPUTS_HELD;
+	return (plan->needed & TRACE_NEED_FIRST_TIME) != 0 ? TRACE_INPUTS_MERGED
+							   : TRACE_INPUTS_AS_THEY_COME;
+}
+
+static struct trace_stage **
+append(struct trace_stage **end, struct trace_stage *stage, struct trace_diagnostics *diag)
+{
+	stage->diag = diag;
+	*end = stage;
+	return &stage->next;
+}
+
+struct trace_stage *
+trace_plan_stages(const struct trace_request *requests, size_t count,
+    const struct trace_chain_opts *opts, bool has_many_inputs, struct trace_diagnostics *diag)
+{
+	struct plan plan = { 0 };
+	struct trace_stage *first = NULL, **end = &first;
+	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
+
+	make_plan(&plan, requests, count);
+
+	/* The sorters share half of the memory. The rest is for the stages around them. */
+	struct trace_sort_opts sort = { .max_bytes =
+					    max_bytes / 2 / TRACE_MAX(plan.sorter_count, 1),
+		.has_window = opts->has_window,
+		.window_ns = opts->window_ns,
+		.inputs = way_with_inputs(&plan, opts, has_many_inputs) };
+	bool has_sorted = false;
+
+	/* Several inputs are aligned and merged even for stages that need no order. */
+	if (plan.sorter_count == 0 && has_many_inputs && sort.inputs != TRACE_INPUTS_APART)
+		end = append(
+		    append(end, trace_settler_new(), diag), trace_sorter_new(&sort, diag), diag);
+	for (const struct step *step = plan.steps.items, *last = step + plan.steps.count - 1;
+	     step <= last; step++) {
+		if (step->kind == SORTER) {
+			if (!has_sorted)
+				end = append(end, trace_settler_new(), diag);
+			sort.feeds_slicer = step < last && step[1].kind == SLICER;
+			end = append(end, trace_sorter_new(&sort, diag), diag);
+			sort = (struct trace_sort_opts){ .max_bytes = sort.max_bytes };
+			has_sorted = true;
+		} else if (step->kind == SLICER) {
+			end = append(append(end, trace_slicer_new(max_bytes), diag),
+			    trace_scheduler_new(), diag);
+		} else {
+			end = append(
+			    end, step->kind == NAMER ? trace_namer_new() : step->stage, diag);
+		}
+	}
+	free(plan.steps.items);
+	return first;
+}
