@@ -9,7 +9,7 @@
 #include "random.h"
 #include "stream/pprof_fields.h"
 
-enum { FUNCTIONS = 20000, SITES = 4, MAX_DEPTH = 40, STACKS = 100000, REQUESTS = 1000 };
+enum { FUNCTIONS = 20000, SITES = 4, MAX_DEPTH = 40, STACKS = 16384, REQUESTS = 1000 };
 enum { SAMPLES = 1, COUNT, CPU, NANOSECONDS, REQUEST, SOURCE_FILE, FIRST_NAME };
 
 static struct trace_buf out;

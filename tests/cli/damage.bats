@@ -45,7 +45,7 @@ load ../faults/sweeps
 }
 
 @test "every cut of a format that has an end is told, and keeps what came before" {
-    for name in sliced.trace object.json v8.cpuprofile saved.statistics file.data compressed.data; do
+    for name in sliced.trace object.json v8.cpuprofile threads.speedscope saved.statistics file.data compressed.data; do
         damage cut "$IN/$name"
         # Without its final newline a file is whole.
         local whole
@@ -53,6 +53,20 @@ load ../faults/sweeps
         none_where "at < $whole && (status == 0 || !is_told || (at > 40 && status != 3))"
         none_where 'events < before'
     done
+}
+
+@test "every cut of a pprof profile that takes what a sample refers to is told" {
+    damage cut "$IN/cpu.pprof"
+    none_where "at < $(wc -c <"$IN/cpu.pprof") && at > 12 && (status == 0 || !is_told)"
+}
+
+@test "no cut or flip of a trace.dat crashes or hangs a tool, and every cut is told" {
+    head -n 6 "$IN/kernel.ftrace" | sed 's/\[001\]/[000]/' | "$TRACEPIPE_BUILD/tests/generate-trace-dat" >kernel.dat
+    # Each try starts a process, so the sample is thinner.
+    STRIDE=97 damage cut kernel.dat
+    none_where "at < $(wc -c <kernel.dat) && (status == 0 || !is_told)"
+    STRIDE=97 damage flip kernel.dat
+    none_where 'status != 0 && !is_told'
 }
 
 @test "JSON events that are cut are told; a cut between two is not damage" {
@@ -79,6 +93,8 @@ load ../faults/sweeps
         'kernel.ftrace ^#|^ *$|prio=[0-9]+( [a-z_=0-9]*)?$|tracing_mark_write:'
         'samples.perf ^\s*$|\)$|^app 7(/8 .001. 5(.000100.*|[.0-9]*))?$'
         'stacks.folded ^$| [0-9]+$'
+        'pipe.strace ^$|>$|= [?]$|(---|\+\+\+)$|^17.* execve.* = 0( <[.0-9]*)? ?$'
+        'offcpu.bpftrace ^$|\]: [0-9]+$|^@[a-z]*$'
         'build.ninja ^#|^$|^([^\t]+\t){4}[0-9a-f]+$')
     for pair in "${whole_lines[@]}"; do
         damage cut "$IN/${pair%% *}"

@@ -10,6 +10,9 @@ write_clean_files() {
     printf '%s\n' '# tracer: nop' ' app-7 [000] .... 1.500000: tracing_mark_write: B|7|café' \
         ' app-7 [000] .... 2.500000: tracing_mark_write: E|7' >ftrace
     printf '%b\n' '# ninja log v5' '0\t120\t1700000000\tcafé.o\tabc' >ninja
+    cp "$DATA/pipe.strace" strace
+    printf '%s\n' '@[' '    café+1' '    main+2' ']: 3' >bpftrace
+    cp "$DATA/threads.speedscope.json" speedscope
 }
 
 # resave FORM: standard input in that form.
@@ -26,7 +29,7 @@ resave() {
 
 @test "each form of each format gives the clean file's result" {
     write_clean_files
-    for format in json grpc folded perf ftrace ninja; do
+    for format in json grpc folded perf ftrace ninja strace bpftrace speedscope; do
         trace-fmt "$format" >want
         grep -q café want
         for form in mark crlf unterminated blank-lines log-line latin1; do

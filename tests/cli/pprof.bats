@@ -45,9 +45,15 @@ goroutine count 1500 goroutine 1500
 END
 }
 
+# heap COUNT: a profile of so many objects of 1 KiB.
+heap() {
+    assemble <<<"1{ 1:1 2:2 } 1{ 1:3 2:4 } 2{ 1:1 2[ $1 $(($1 * 1024)) ] } 4{ 1:1 }
+        6:\"\" 6:\"inuse_objects\" 6:\"count\" 6:\"inuse_space\" 6:\"bytes\""
+}
+
 @test "budgets and trace-diff take sizes for bytes, and no times" {
-    typed inuse_space bytes 3145728 >old
-    typed inuse_space bytes 5242880 >new
+    heap 3072 >old
+    heap 5120 >new
     trace-stat --fail-if 'self>4M' old
     run -1 trace-stat --fail-if 'self>4M' new
     expect_in "$output" 'self is 5.00MiB'

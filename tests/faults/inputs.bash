@@ -10,11 +10,13 @@ make_json_inputs() {
         1.25 '{' 1.5 . 2.75 '}' >latency.grpc
     echo '{"nodes":[{"id":1,"callFrame":{"functionName":"(root)"},"children":[2]},
         {"id":2,"callFrame":{"functionName":"f"}}],"startTime":5,"endTime":90,"samples":[2,2],"timeDeltas":[10,20]}' >v8.cpuprofile
+    cp "$ROOT/tests/cli/data/threads.speedscope.json" threads.speedscope
     trace-stat --json array.json -o saved.statistics
 }
 
 make_text_inputs() {
     cp "$ROOT/tests/cli/data/handoff.ftrace" kernel.ftrace
+    cp "$ROOT"/tests/cli/data/{pipe.strace,offcpu.bpftrace} .
     printf '%s\n' 'main;read 12' 'main;parse line;scan 340' 'main 5' >stacks.folded
     printf '# ninja log v5\n0\t120\t1700\ta.o\tc0ffee0123456789\n5\t300\t1800\tb.o\tdecade0123456789\n' >build.ninja
     for time in 5.000100 5.000200; do
@@ -41,6 +43,7 @@ build-id $(readelf -n app | awk '/Build ID/ { print $3 }') $PWD/app"
 1{ 50z{ 1{ 8:200 10:1 11{ 9:3 11:2 23:"mark" } } } }
 1{ 8:900 10:1 11{ 9:2 11:2 } }
 END
+    "$generate-protobuf" <"$ROOT/tests/cli/data/go-like.pprof.txt" >cpu.pprof
     trace-slice array.json -o sliced.trace
 }
 

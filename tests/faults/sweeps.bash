@@ -29,7 +29,7 @@ faults() {
 
 # damage cut|flip FILE: leaves the outcome for each byte in the file "outcomes".
 damage() {
-    "$TRACEPIPE_BUILD/tests/sweep-damage" "$1" $((SAMPLED ? 7 : 1)) "$2" >outcomes
+    "$TRACEPIPE_BUILD/tests/sweep-damage" "$1" $((SAMPLED ? ${STRIDE:-7} : 1)) "$2" >outcomes
     tally "$(wc -l <outcomes)" "inputs ($1) from ${2##*/}"
     [ -s outcomes ]
 }

@@ -17,6 +17,7 @@ END
 done
 PATH=$work/bin:$PATH TMPDIR=$work bats --no-tempdir-cleanup \
     "$tests"/{json,json-samples,ftrace,ninja,perf-data,perfetto-read,stack-text,sched}.bats \
+    "$tests"/{pprof,speedscope,strace,bpftrace}.bats \
     </dev/null >/dev/null 2>&1 || true
 rm -r "${work:?}/bin"
 
@@ -30,4 +31,5 @@ converters=(trace-sort trace-slice trace-callgraph 'trace-fmt --perfetto' 'trace
 for seed in "$work"/seeds/*; do
     ${converters[count++ % ${#converters[@]}]} "$seed" >"$seed.out" 2>/dev/null || rm "$seed.out"
 done
+"$TRACEPIPE_BUILD/tests/generate-trace-dat" <"$tests/data/handoff.ftrace" >"$work/seeds/trace.dat"
 mv "$work/seeds" "$1"

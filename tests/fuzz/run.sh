@@ -10,9 +10,12 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4:quarantine_size_mb=32}
 fuzz() {
     local target=$1 log=$build/logs/$1 corpus=$build/corpus/$1 result=clean status=0
 
+    # The headers of a trace.dat alone take two pages.
+    local max_len=8192
+    [[ $target != trace-dat ]] || max_len=20480
     mkdir -p "$corpus"
     FUZZ_TARGET=$target command time -f 'cpu: %U %S' "$build/fuzzer" "$corpus" "$build/seeds" \
-        -dict="$(dirname "$0")/words.dict" -max_total_time="$seconds" -max_len=8192 \
+        -dict="$(dirname "$0")/words.dict" -max_total_time="$seconds" -max_len="$max_len" \
         -timeout=120 -rss_limit_mb=1500 -malloc_limit_mb=512 -close_fd_mask=2 \
         -print_final_stats=1 -artifact_prefix="$build/finds/$target-" >"$log" 2>&1 || status=1
     ((status == 0)) || result="FAILED, see $log"

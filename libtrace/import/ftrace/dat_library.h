@@ -6,15 +6,24 @@
 
 #include "base/library.h"
 
+/* clang-format off */
 #define TRACE_DAT_FUNCTIONS(F) \
 	F(tracecmd_open_fd) \
 	F(tracecmd_close) \
 	F(tracecmd_get_tep) \
 	F(tracecmd_buffer_instances) \
-	F(tracecmd_buffer_instance_handle) F(tracecmd_read_data) F(tracecmd_free_record) \
-	    F(tep_data_type) F(tep_data_pid) F(tep_data_comm_from_pid) F(tep_find_event) \
-		F(tep_find_field) F(tep_find_function) F(tep_read_number) F(tep_print_event) \
-		    F(trace_seq_init) F(trace_seq_reset)
+	F(tracecmd_buffer_instance_handle) \
+	F(tracecmd_read_data) \
+	F(tracecmd_free_record) \
+	F(tep_is_file_bigendian) \
+	F(tep_data_comm_from_pid) \
+	F(tep_find_event) \
+	F(tep_find_field) \
+	F(tep_find_function) \
+	F(tep_print_event) \
+	F(trace_seq_init) \
+	F(trace_seq_reset)
+/* clang-format on */
 
 struct trace_dat_library {
 	TRACE_DAT_FUNCTIONS(TRACE_LIBRARY_POINTER)

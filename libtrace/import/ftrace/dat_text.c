@@ -9,7 +9,7 @@
 
 enum {
 	MAX_FIELDS = 7,
-	COMMON_BYTES = 8, /* the type, flags and tid that start every record */
+	COMMON_BYTES = 8, /* every record starts with a 16-bit type, flags and a 32-bit tid */
 	COMM_BYTES = 15,
 	MAX_PAYLOAD_BYTES = 16 << 10,
 	MAX_COMMS = 1 << 18,
@@ -32,13 +32,36 @@ struct layout {
 	int64_t least_size; /* of a record that has those fields */
 };
 
+/* As tep_read_number(), but inline: there are ten numbers in a switch. */
+static inline uint64_t
+read_number(
+    const struct trace_dat_printer *printer, const struct tep_record *raw, int offset, int size)
+{
+	const char *bytes = (const char *)raw->data + offset;
+	uint16_t half;
+	uint32_t word;
+	uint64_t wide;
+
+	switch (size) {
+	case sizeof(half):
+		memcpy(&half, bytes, sizeof(half));
+		return printer->is_big_endian ? be16toh(half) : le16toh(half);
+	case sizeof(word):
+		memcpy(&word, bytes, sizeof(word));
+		return printer->is_big_endian ? be32toh(word) : le32toh(word);
+	case sizeof(wide):
+		memcpy(&wide, bytes, sizeof(wide));
+		return printer->is_big_endian ? be64toh(wide) : le64toh(wide);
+	default:
+		return size == 1 ? (uint8_t)*bytes : 0;
+	}
+}
+
 static int64_t
 number_at(const struct record *record, size_t index)
 {
 	const struct tep_format_field *field = record->layout->fields[index];
-	const struct trace_dat_printer *printer = record->printer;
-	uint64_t bits = printer->lib.tep_read_number(
-	    printer->tep, (char *)record->raw->data + field->offset, field->size);
+	uint64_t bits = read_number(record->printer, record->raw, field->offset, field->size);
 
 	return field->size == 4 && (field->flags & TEP_FIELD_IS_SIGNED) != 0 ? (int32_t)bits
 									     : (int64_t)bits;
@@ -65,8 +88,9 @@ put_on_line(struct trace_buf *out, struct trace_str text)
 
 	while (len > 0 && text.bytes[len - 1] == '\n')
 		len--;
-	for (size_t i = 0; i < len; i++)
-		to[i] = (char)(text.bytes[i] == '\n' ? ' ' : text.bytes[i]);
+	trace_copy(to, (struct trace_str){ text.bytes, len });
+	for (char *at = to; (at = memchr(at, '\n', (size_t)(to + len - at))) != NULL;)
+		*at = ' ';
 	out->len += len;
 }
 
@@ -304,6 +328,7 @@ trace_dat_printer_init(struct trace_dat_printer *printer, struct tep_handle *tep
 {
 	printer->lib = trace_dat_library();
 	printer->tep = tep;
+	printer->is_big_endian = printer->lib.tep_is_file_bigendian(tep);
 	printer->lib.trace_seq_init(&printer->printed);
 }
 
@@ -316,9 +341,8 @@ trace_dat_print(struct trace_dat_printer *printer, struct tep_record *raw, struc
 	if (raw->size < COMMON_BYTES || raw->size > TRACE_MAX_EVENT_BYTES)
 		return "its size is impossible";
 
-	const struct layout *layout =
-	    layout_of(printer, printer->lib.tep_data_type(printer->tep, raw));
-	int32_t tid = printer->lib.tep_data_pid(printer->tep, raw);
+	const struct layout *layout = layout_of(printer, (int)read_number(printer, raw, 0, 2));
+	int32_t tid = (int32_t)read_number(printer, raw, 4, 4);
 
 	if (layout == NULL)
 		return "the file does not describe its type";

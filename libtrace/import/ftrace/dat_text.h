@@ -15,6 +15,7 @@
 struct trace_dat_printer {
 	struct trace_dat_library lib;
 	struct tep_handle *tep;
+	bool is_big_endian;
 	struct trace_seq printed;
 	struct trace_map layouts; /* by the type of a record */
 	struct trace_map comms;   /* by tid: the start of its lines */

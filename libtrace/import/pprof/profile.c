@@ -253,21 +253,20 @@ check_symbols(struct pprof_profile *profile, struct pprof_symbols *symbols)
 }
 
 static void
-resolve_location(
-    struct pprof_profile *profile, const struct pprof_location *location, uint64_t unknown)
+resolve_location(struct pprof_profile *profile, struct pprof_location *location, uint64_t unknown)
 {
+	/* pprof accepts a mapping id that leads nowhere, and some profilers write one. */
+	struct pprof_symbol mapping = symbol_of(&profile->mappings, location->mapping_id);
+
+	location->module = mapping.file;
 	for (uint32_t i = 0; i < location->frame_count; i++) {
 		struct pprof_frame *frame = &profile->frames.items[location->first_frame + i];
 
 		profile->is_incomplete |= frame->function_id != 0 &&
 		    trace_map_find(&profile->functions.indexes, key_of(frame->function_id)) == NULL;
 		frame->symbol = symbol_of(&profile->functions, frame->function_id);
-		/* pprof accepts a mapping id that leads nowhere, and some profilers write one. */
 		if (frame->symbol.name == 0)
-			frame->symbol.name =
-			    symbol_of(&profile->mappings, location->mapping_id).name;
-		if (frame->symbol.name == 0)
-			frame->symbol.name = unknown;
+			frame->symbol.name = mapping.name != 0 ? mapping.name : unknown;
 	}
 }
 

@@ -33,6 +33,7 @@ struct pprof_frame {
 /* An address. It has several frames where calls were inlined, the innermost first. */
 struct pprof_location {
 	uint64_t id, mapping_id;
+	uint64_t module; /* the string of its mapping's file, once the profile is resolved */
 	uint32_t first_frame, frame_count;
 	uint32_t dropped_frames; /* how many of the innermost frames drop_frames removes */
 };

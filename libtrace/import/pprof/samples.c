@@ -96,13 +96,21 @@ first_kept_location(const struct maker *maker)
 	return match->dropped_frames == match->frame_count ? at : at - 1;
 }
 
+static struct trace_str
+string_or_none(struct maker *maker, uint64_t index)
+{
+	return index != 0 ? trace_pprof_string(maker->profile, index) : TRACE_NO_STR;
+}
+
+/* A frame's scope is its module. */
 static const struct trace_label *
-frame_label(struct maker *maker, uint64_t name)
+frame_label(struct maker *maker, uint64_t name, uint64_t module)
 {
 	if (TRACE_UNLIKELY(maker->frame_labels[name] == NULL)) {
 		maker->frame_labels[name] = trace_builder_label(&maker->frames.builder,
 		    &(struct trace_label_spec){ .name = trace_pprof_string(maker->profile, name),
-			.cat = maker->event->name });
+			.cat = maker->event->name,
+			.scope = string_or_none(maker, module) });
 	}
 	return maker->frame_labels[name];
 }
@@ -127,7 +135,8 @@ make_chain(struct maker *maker)
 		if (leaf == NULL)
 			leaf = &frames[at];
 		for (; at < location->frame_count; at++)
-			*TRACE_PUSH(maker->chain) = frame_label(maker, frames[at].symbol.name);
+			*TRACE_PUSH(maker->chain) =
+			    frame_label(maker, frames[at].symbol.name, location->module);
 	}
 	return leaf;
 }
@@ -183,10 +192,9 @@ leaf_label(struct maker *maker, const struct pprof_frame *leaf)
 	struct trace_label_spec spec = { .name =
 					     trace_pprof_string(maker->profile, leaf->symbol.name),
 		.cat = maker->event->name,
+		.file = string_or_none(maker, leaf->symbol.file),
+		.scope = trace_text_str(maker->chain.items[0]->scope),
 		.line = leaf->line };
-
-	if (leaf->symbol.file != 0)
-		spec.file = trace_pprof_string(maker->profile, leaf->symbol.file);
 	return trace_builder_label(&maker->builder, &spec);
 }
 
