@@ -92,6 +92,7 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY) | $(BUILD)/obj/libyajl
 # The compiler does not list what .incbin reads.
 $(BUILD)/obj/libtrace/export/flame/html.o: $(wildcard $(addprefix libtrace/export/flame/*.,js css html))
 $(BUILD)/obj/libtrace/sql/library.o: libtrace/sql/library.sql
+$(BUILD)/obj/libtrace/import/perfetto/schema.o: $(wildcard libtrace/import/perfetto/*.txt)
 
 clean:
 	rm -rf $(BUILD)

@@ -67,6 +67,21 @@ trace_proto_next(struct trace_cursor *message, struct trace_proto_field *field)
 	return !message->failed;
 }
 
+/* Fills fields[N] with the last field numbered N, or with zeros. False if it is malformed. */
+static inline bool
+trace_proto_load(struct trace_str message, struct trace_proto_field *fields, size_t count)
+{
+	struct trace_cursor cursor = trace_cursor_of(message);
+	struct trace_proto_field field;
+
+	memset(fields, 0, count * sizeof(*fields));
+	while (trace_proto_next(&cursor, &field)) {
+		if (field.number < count)
+			fields[field.number] = field;
+	}
+	return !cursor.failed;
+}
+
 /* Takes the next of a repeated field's numbers, which have that wire type, packed or not. */
 static inline bool
 trace_proto_next_number(

@@ -146,6 +146,22 @@ trace_builder_thread(struct trace_builder *builder, int64_t pid, int64_t tid, in
 	return trace_map_put(&builder->objects, key)->object = track;
 }
 
+const struct trace_track *
+trace_builder_named_track(struct trace_builder *builder, const struct trace_track *base,
+    struct trace_str name, enum trace_owner owner)
+{
+	uint64_t key = add_to_key(trace_hash_mix(base->hash, owner), name);
+	const struct trace_track *track = trace_map_get(&builder->objects, key);
+	struct trace_track members = *base;
+
+	if (track != NULL)
+		return track;
+	members.name = trace_builder_text(builder, name);
+	members.owner = (uint8_t)owner;
+	track = trace_track_new(arena_of(builder), &members);
+	return trace_map_put(&builder->objects, key)->object = track;
+}
+
 const struct trace_stack *
 trace_builder_stack(struct trace_builder *builder, const struct trace_stack *parent,
     const struct trace_label *label)

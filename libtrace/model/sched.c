@@ -1,7 +1,11 @@
 #include "model/sched.h"
 
+#include "model/value.h"
+
 /* Keys among the builder's objects, apart from those of builder.c. */
 enum { KEY_CPU = 0x5c4ed0, KEY_LABEL };
+
+#define NEW_THREAD_KEY TRACE_STR("reusesTid")
 
 static inline const struct trace_track *
 cpu_track(struct trace_builder *builder, int32_t cpu)
@@ -52,9 +56,10 @@ trace_builder_switch(
 	struct trace_event *event = add_raw(builder, TRACE_SCHED_SWITCH, ts, cpu);
 	int64_t priority = (int64_t)change.next_priority - TRACE_PRIORITY_UNKNOWN;
 
-	event->tts = change.next_tid;
-	event->tdur = change.prev_tid;
-	event->self = (int64_t)change.prev_state << 8 | (priority >> 8 == 0 ? priority : 0);
+	event->next_tid = change.next_tid;
+	event->prev_tid = change.prev_tid;
+	event->switch_details =
+	    (int64_t)change.prev_state << 8 | (priority >> 8 == 0 ? priority : 0);
 }
 
 void
@@ -63,8 +68,8 @@ trace_builder_waking(
 {
 	struct trace_event *event = add_raw(builder, TRACE_SCHED_WAKING, ts, cpu);
 
-	event->tts = waking.tid;
-	event->tdur = waking.waker_tid;
+	event->woken_tid = waking.tid;
+	event->waker_tid = waking.waker_tid;
 }
 
 void
@@ -74,7 +79,33 @@ trace_builder_cpu_gap(struct trace_builder *builder, int64_t ts, int64_t resume_
 
 	event->phase = TRACE_CONTROL_GAP;
 	event->track = cpu_track(builder, cpu);
-	event->self = resume_ts;
+	event->resume_ts = resume_ts;
+}
+
+void
+trace_builder_new_thread(struct trace_builder *builder, const struct trace_track *track, int64_t ts,
+    struct trace_str name)
+{
+	struct trace_buf *extra = &builder->scratch;
+
+	trace_builder_name(builder, track, "thread_name", name);
+
+	struct trace_event *meta = &builder->batch->events[builder->batch->count - 1];
+
+	extra->len = 0;
+	trace_value_put_tag(extra, TRACE_VALUE_OBJECT);
+	trace_value_put_string(extra, NEW_THREAD_KEY);
+	trace_value_put_tag(extra, TRACE_VALUE_TRUE);
+	trace_value_put_tag(extra, TRACE_VALUE_CLOSE);
+	meta->extra = trace_builder_value(builder, trace_buf_str(extra));
+	meta->ts = ts;
+}
+
+bool
+trace_event_names_new_thread(const struct trace_event *meta)
+{
+	return meta->ts != TRACE_NONE &&
+	    trace_value_member(trace_text_str(meta->extra), NEW_THREAD_KEY).bytes != NULL;
 }
 
 trace_task_state
@@ -97,6 +128,28 @@ trace_task_state_of_bits(uint64_t prev_state)
 		return (trace_task_state) "SDTtXZPI"[__builtin_ctzll(prev_state)];
 	/* Which higher bit marks preemption depends on the kernel. */
 	return prev_state != 0 ? TRACE_TASK_PREEMPTED : TRACE_TASK_RUNNABLE;
+}
+
+trace_task_state
+trace_task_state_of_old_bits(uint64_t prev_state)
+{
+	/* In the order in which the kernel prints them. */
+	static const struct {
+		uint16_t bit;
+		char letter;
+	} flags[] = { { 1, 'S' }, { 2, 'D' }, { 4, 'T' }, { 8, 't' }, { 0x10, 'X' }, { 0x20, 'Z' },
+		{ 0x40, 'x' }, { 0x80, 'K' }, { 0x200, 'P' } };
+	char letters[TRACE_COUNT_OF(flags)];
+	size_t len = 0;
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(flags); i++) {
+		if ((prev_state & flags[i].bit) != 0)
+			letters[len++] = flags[i].letter;
+	}
+	/* K is never alone, so 0x80 can only be a newer kernel's idle state. */
+	if (len == 0 || prev_state == 0x80 || prev_state == 0x402)
+		return trace_task_state_of_bits(prev_state);
+	return trace_task_state_of_text((struct trace_str){ letters, len });
 }
 
 struct trace_str

@@ -3,7 +3,7 @@
  * analysis/sched/scheduler.h replaces them with slices.
  *
  * A raw event has TRACE_TYPE_SCHED and no dur. It lies on a bare CPU track and names threads by
- * tid alone, in its number fields, so it costs no lookup. The process and name of a thread come
+ * tid alone, so it costs no lookup. The process and name of a thread come
  * from a "thread_name" meta event on its track (see trace_builder_name()), anywhere in the input.
  *
  * A sched slice has TRACE_TYPE_SCHED and a dur. Its track is a CPU, with the pid and tid of the
@@ -45,7 +45,7 @@ enum {
 };
 
 /*
- * Either side may be unknown: perf tells of the two apart, and Perfetto's compact form leaves
+ * Either side may be unknown: perf reports the two apart, and Perfetto's compact form leaves
  * out prev_tid. A switch to the thread that the CPU already runs changes nothing.
  */
 struct trace_switch {
@@ -65,9 +65,17 @@ void trace_builder_waking(struct trace_builder *, int64_t ts, int32_t cpu, struc
 
 /*
  * Adds the TRACE_CONTROL_GAP which says that the CPU's events are missing after ts, and until
- * resume_ts (its self) if that is not TRACE_NONE. The caller counts them.
+ * resume_ts if that is not TRACE_NONE. The caller counts them.
  */
 void trace_builder_cpu_gap(struct trace_builder *, int64_t ts, int64_t resume_ts, int32_t cpu);
+
+/*
+ * Adds a "thread_name" event which also says that track's tid belongs to another thread from ts on.
+ * Those of one tid must be added in the order of time.
+ */
+void trace_builder_new_thread(
+    struct trace_builder *, const struct trace_track *track, int64_t ts, struct trace_str name);
+bool trace_event_names_new_thread(const struct trace_event *meta);
 
 static inline bool
 trace_event_is_raw_sched(const struct trace_event *event)
@@ -78,21 +86,22 @@ trace_event_is_raw_sched(const struct trace_event *event)
 static inline struct trace_switch
 trace_event_switch(const struct trace_event *event)
 {
-	return (struct trace_switch){ .prev_tid = (int32_t)event->tdur,
-		.next_tid = (int32_t)event->tts,
-		.prev_state = (trace_task_state)(event->self >> 8),
-		.next_priority = (int32_t)(event->self & 0xff) + TRACE_PRIORITY_UNKNOWN };
+	return (struct trace_switch){ .prev_tid = (int32_t)event->prev_tid,
+		.next_tid = (int32_t)event->next_tid,
+		.prev_state = (trace_task_state)(event->switch_details >> 8),
+		.next_priority = (int32_t)(event->switch_details & 0xff) + TRACE_PRIORITY_UNKNOWN };
 }
 
 static inline struct trace_waking
 trace_event_waking(const struct trace_event *event)
 {
-	return (struct trace_waking){ (int32_t)event->tts, (int32_t)event->tdur };
+	return (struct trace_waking){ (int32_t)event->woken_tid, (int32_t)event->waker_tid };
 }
 
 /* From the letters, or from the number that the sched_switch tracepoint records. */
 trace_task_state trace_task_state_of_text(struct trace_str letters);
 trace_task_state trace_task_state_of_bits(uint64_t prev_state);
+trace_task_state trace_task_state_of_old_bits(uint64_t prev_state); /* before Linux 4.14 */
 
 /* Writes the letters to out, and gives them. */
 struct trace_str trace_task_state_text(trace_task_state state, char out[4]);

@@ -42,7 +42,7 @@ trace_sched_spell_out(struct trace_event *raw, struct trace_builder *builder)
 	}
 	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
 	raw->args = trace_builder_value(builder, trace_buf_str(args));
-	raw->self = raw->tts = raw->tdur = TRACE_NONE;
+	raw->switch_details = raw->next_tid = raw->prev_tid = TRACE_NONE;
 }
 
 static const struct trace_text *

@@ -178,7 +178,7 @@ EOF
 
 @test "markers pair across CPUs, though the end comes first and names no process" {
     assemble >trace <<EOF
-1{ 1{ 1:0 2{ 1:500 2:11 3{ 2:"E" } } 2{ 1:600 11{ 1:1800000 2:0 } } 2{ 1:700 45{ 1:1 } } } }
+1{ 1{ 1:0 2{ 1:500 2:11 3{ 2:"E" } } 2{ 1:600 11{ 1:1800000 2:0 } } 2{ 1:700 9999{ 1:1 } } } }
 1{ 1{ 1:1 2{ 1:100 2:11 3{ 2:"B|10|draw" } } } }
 EOF
     trace-fmt --fields ts,dur,pid,tid,name,args.value trace 2>told |
@@ -284,5 +284,148 @@ EOF
 
 @test "a rename without a pid is of the thread that wrote it" {
     assemble <<<'1{ 1{ 1:0 2{ 1:1 2:7 236{ 2:"sh" 3:"web" } } 2{ 1:2 2:7 3{ 2:"I|7|mark" } } } }' |
-        show instant tid,thread,name | expect_lines '7 web mark'
+        show instant tid,thread,name | expect_lines '7 web task_rename' '7 web mark'
+}
+
+# Descriptors, as Chrome writes them after its events. Job is the extension 1500 of TrackEvent.
+TYPES='1{ 72{ 1{ 1{ 2:"app"
+  4{ 1:"Job" 4{ 1:"Kind" 2{ 1:"SLOW" 2:4 } }
+    2{ 1:"kind" 3:1 4:1 5:14 6:".app.Job.Kind" }  2{ 1:"steps" 3:2 4:3 5:18 }
+    2{ 1:"next" 3:3 4:1 5:11 6:".app.Job" }  2{ 1:"key" 3:4 4:1 5:12 }
+    2{ 1:"notes" 3:5 4:3 5:11 6:".perfetto.protos.DebugAnnotation" } }
+  7{ 1:"job" 2:".perfetto.protos.TrackEvent" 3:1500 4:1 5:11 6:".app.Job" } } } } }'
+
+@test "typed arguments are decoded from descriptors that follow them, in a file or a pipe" {
+    assemble >trace <<EOF
+$TRACKS
+1{ 8:1 10:1 11{ 9:3 11:2 27{ 1:1 } 1500{ 2[ 1 4 ] 1:4 2:3 3{ 1:9 } 4:"abcd" 5{ 10:"n" 4:7 } }
+  4{ 10:"typed" 16:".app.Job" 14{ 1:4 } } } }
+$TYPES
+EOF
+    local job='{"kind":"SLOW","steps":[-1,2,-2],"next":{"kind":9},"key":"YWJjZA==","notes":{"n":7}}'
+    local fields=args.job,args.typed.kind,args.chrome_legacy_ipc.message_class
+    trace-fmt --strict --fields type,$fields trace | grep ^instant |
+        expect_lines "instant $job SLOW CLASS_AUTOMATION"
+    gzip <trace | show instant $fields | expect_lines "$job SLOW CLASS_AUTOMATION"
+}
+
+@test "looking ahead in a pipe that is too long for memory loses nothing" {
+    assemble <<<"$TRACKS 1{ 8:1 10:1 11{ 9:3 11:2 1500{ 1:4 } } }" >trace
+    { printf '1{ 33:"' && head -c 9M /dev/zero | tr '\0' x && echo '" }'; } | assemble >>trace
+    assemble <<<"1{ 50z{ $TYPES 1{ 8:2 10:1 11{ 9:3 11:2 1500{ 1:4 } } } } }" >>trace
+    gzip -1 <trace | show instant ts,args.job.kind | expect_lines '1 SLOW' '2 SLOW'
+}
+
+@test "a track has its descriptor's name, or else its first event's" {
+    assemble >trace <<EOF
+$TRACKS
+1{ 60{ 1:3 5:1 2:"Network" } }  1{ 60{ 1:3 2:"" } }  1{ 60{ 1:4 5:2 } }
+1{ 60{ 1:2 4{ 1:10 2:11 5:"" } } }
+1{ 8:1 10:1 11{ 9:3 11:3 23:"a" } }  1{ 8:2 10:1 11{ 9:3 11:4 23:"b" } }
+1{ 8:3 10:1 11{ 9:3 11:4 23:"c" } }  1{ 8:4 10:1 11{ 9:3 11:2 23:"d" } }
+1{ 8:5 10:1 11{ 9:3 23:"e" } }
+EOF
+    show instant name,track,pid,thread <trace |
+        expect_lines 'a Network 10 -' 'b b 10 main' 'c b 10 main' 'd - 10 main' 'e Default Track 0 -'
+}
+
+@test "atrace's async events and counters lie on named tracks" {
+    assemble >trace <<EOF
+1{ 1{ 1:0 2{ 1:1 2:11 3{ 2:"G|10|net|fetch|7" } } 2{ 1:2 2:11 3{ 2:"N|10|net|retry" } }
+  2{ 1:3 2:12 3{ 2:"H|10|net|7" } } 2{ 1:4 2:11 3{ 2:"C|10|queue|3" } } } }
+EOF
+    trace-fmt --fields type,name,track,flags trace | sort |
+        expect_lines 'counter queue queue -' 'instant retry net async' 'slice fetch net async'
+}
+
+@test "other ftrace events are instants with their fields" {
+    assemble >trace <<EOF
+1{ 10:1 12{ 26{ 1:5 2:"io_schedule" } } 1{ 1:2
+  11{ 1:65536 2{ 1:"my_probe" 2{ 1:"size" 3:1 5:4 } } }
+  2{ 1:1 2:7 18{ 1:8 2:5 3:1 } }  2{ 1:2 2:7 65536{ 1:64 } }
+  2{ 1:3 2:7 327{ 1:"old_probe" 2{ 1:"delta" 4:-2 } } } } }
+EOF
+    show instant cpu,tid,cat,name,args <trace | expect_lines \
+        '2 7 ftrace sched_blocked_reason {"pid":8,"caller":"io_schedule","io_wait":1}' \
+        '2 7 ftrace my_probe {"size":64}' '2 7 ftrace old_probe {"delta":-2}'
+}
+
+# run_on CPU BEGIN END TID NAME [STATE]: a bundle in which that thread runs.
+run_on() {
+    echo "1{ 1{ 1:$1 2{ 1:$2 4{ 2:0 5:\"$5\" 6:$4 } } 2{ 1:$3 2:$4 4{ 2:$4 4:${6:-1} 6:0 } } } }"
+}
+
+@test "a thread is in the process of the one that made it, though that is learned late" {
+    assemble >trace <<EOF
+1{ 1{ 1:0 2{ 1:10 2:21 235{ 1:22 2:"pool" 3:65536 } } } } $(run_on 0 20 30 22 pool)
+1{ 8:40 2{ 1{ 1:20 3:"server" } 2{ 1:21 3:20 } } }
+EOF
+    show sched tid,pid,process <trace | expect_lines '22 20 server'
+}
+
+@test "a tid that is used again is another thread" {
+    assemble >trace <<EOF
+1{ 8:1 2{ 1{ 1:20 3:"server" } 1{ 1:30 3:"shell" } 2{ 1:22 3:20 } } }
+$(run_on 1 60 70 22 second) $(run_on 0 10 20 22 first)
+1{ 1{ 1:0 2{ 1:15 2:22 3{ 2:"I|20|early" } } 2{ 1:50 2:30 235{ 1:22 2:"second" 3:65536 } } } }
+1{ 1{ 1:1 2{ 1:65 2:22 3{ 2:"late" } } } }
+EOF
+    show sched ts,tid,pid,name <trace | expect_lines '10 22 20 first' '60 22 30 second'
+    show instant name,pid <trace | grep -v task_newtask | expect_lines 'early 20' 'late 30'
+}
+
+@test "programs in pid namespaces have the ids that they have outside" {
+    assemble >trace <<EOF
+1{ 10:2 79:500 60{ 1:11 4{ 1:1 2:2 } } }  1{ 10:3 79:600 60{ 1:21 4{ 1:1 2:1 } } }
+1{ 10:2 8:1 11{ 9:1 11:11 23:"web" } }  1{ 10:3 8:2 11{ 9:1 11:21 23:"db" } }
+1{ 10:2 8:3 11{ 9:2 11:11 } }  1{ 10:3 8:9 11{ 9:2 11:21 } }
+1{ 2{ 1{ 1:500 6:1 } 2{ 1:501 3:500 4:2 } 1{ 1:600 6:40 6:1 } } }
+1{ 1{ 1:0 2{ 1:20 2:501 3{ 2:"B|1|marked" } } 2{ 1:25 2:501 3{ 2:"E|1" } } } }
+EOF
+    show slice name,pid,tid,dur <trace | expect_lines 'web 500 501 2' 'db 600 600 7' 'marked 500 501 5'
+}
+
+@test "each machine has its own CPUs and threads, and its clock is brought onto the host's" {
+    assemble >trace <<EOF
+$(run_on 0 100 300 7 host)
+$(run_on 0 5200 5400 7 guest | sed 's/^1{/1{ 98:9/')
+1{ 98:9 107{ 1{ 2{ 1{ 1:6 2:5010 } } 3{ 1{ 1:6 2:20 } } } 1{ 2{ 1{ 1:6 2:5030 } } 3{ 1{ 1:6 2:40 } } } } }
+EOF
+    trace-fmt --strict --fields type,ts,dur,name,input trace | grep ^sched |
+        expect_lines 'sched 100 200 host 1' 'sched 200 200 guest trace, machine 9'
+}
+
+@test "no wait is known before all CPUs of a ring buffer have data" {
+    assemble >trace <<EOF
+$(run_on 0 100 200 5 a) $(run_on 0 950 960 5 a) $(run_on 0 980 990 5 a)
+1{ 1{ 1:0 2{ 1:150 2:5 3{ 2:"B|5|its end is gone" } } } }
+1{ 1{ 1:1 10:900 } }
+EOF
+    trace-fmt --fields type,name,ts,dur trace 2>told | grep -E '^(state|slice)' | cut -f2- | expect_lines \
+        'running 100 100' 'running 950 10' 'sleeping 960 20' 'running 980 10' 'sleeping 990 0'
+    expect_in "$(<told)" '1 event was lost'
+}
+
+@test "task states follow the kernel's version" {
+    local runs
+    runs="$(run_on 0 1 2 5 a 64) $(run_on 0 3 4 6 b 130) $(run_on 0 5 6 7 c 512)"
+    assemble <<<"1{ 45{ 1{ 3:\"4.9.0\" } } } $runs" | show sched args.end_state | expect_lines x DK P
+    assemble <<<"$(run_on 0 1 2 5 a 64) 1{ 45{ 1{ 3:\"6.1.0\" } } }" | show sched args.end_state |
+        expect_lines P
+}
+
+@test "a sample weighs the rise of its CPU's counter" {
+    assemble >trace <<EOF
+1{ 8:1 10:1 66{ 1:0 2:10 3:11 6:400 } }  1{ 8:2 10:1 66{ 1:1 2:10 3:12 6:70 } }
+1{ 8:3 10:1 66{ 1:0 2:10 3:11 6:1000 } }
+EOF
+    show sample ts,self <trace | expect_lines '1 400' '2 70' '3 600'
+}
+
+@test "a thread's own slices and its atrace slices do not end each other" {
+    assemble >trace <<EOF
+1{ 60{ 1:2 4{ 1:10 2:11 } 9:1 } } $(slice 20 28 sdk)
+1{ 1{ 1:0 2{ 1:21 2:11 3{ 2:"B|10|atrace" } } 2{ 1:29 2:11 3{ 2:"E|10" } } } }
+EOF
+    show slice name,tid,ts,dur <trace | expect_lines 'sdk 11 20 8' 'atrace 11 21 8'
 }

@@ -35,7 +35,7 @@ renew_arena(struct trace_sched_slices *slices)
 {
 	trace_arena_release(slices->arena);
 	slices->arena = trace_arena_new(4096);
-	slices->stores++;
+	slices->arena_count++;
 	trace_map_clear(&slices->made);
 	for (int state = TRACE_THREAD_RUNNING; state < TRACE_THREAD_STATES; state++)
 		slices->state_labels[state] =
@@ -55,11 +55,11 @@ static void
 refresh(struct trace_sched_slices *slices, struct trace_thread_objects *objects,
     const struct trace_track *thread)
 {
-	uint64_t stamp = thread->hash + slices->stores;
+	uint64_t version = thread->hash + slices->arena_count;
 
-	if (objects->stamp == stamp)
+	if (objects->version == version)
 		return;
-	*objects = (struct trace_thread_objects){ stamp, trace_track_copy(slices->arena, thread),
+	*objects = (struct trace_thread_objects){ version, trace_track_copy(slices->arena, thread),
 		new_label(slices->arena, "sched",
 		    trace_text_str(
 			thread->thread_name != NULL ? thread->thread_name : thread->tid)) };
@@ -69,7 +69,7 @@ static const struct run_tracks *
 tracks_on_cpu(
     struct trace_sched_slices *slices, const struct trace_thread_objects *objects, int32_t cpu)
 {
-	struct trace_map_slot *slot = slot_of(slices, KEY_RUN, objects->stamp, (uint64_t)cpu);
+	struct trace_map_slot *slot = slot_of(slices, KEY_RUN, objects->version, (uint64_t)cpu);
 
 	if (slot->object != NULL)
 		return slot->object;
@@ -111,7 +111,7 @@ close_args(struct trace_sched_slices *slices)
 }
 
 static const struct trace_text *
-run_args(struct trace_sched_slices *slices, const struct trace_stretch *run)
+run_args(struct trace_sched_slices *slices, const struct trace_state_period *run)
 {
 	if (!has_letters(run->letters) && run->priority == TRACE_PRIORITY_UNKNOWN)
 		return NULL;
@@ -130,7 +130,7 @@ run_args(struct trace_sched_slices *slices, const struct trace_stretch *run)
 }
 
 static const struct trace_text *
-wait_args(struct trace_sched_slices *slices, const struct trace_stretch *wait)
+wait_args(struct trace_sched_slices *slices, const struct trace_state_period *wait)
 {
 	const struct trace_track *waker = wait->waker;
 	struct trace_map_slot *slot =
@@ -166,28 +166,28 @@ add_slice(struct trace_sched_slices *slices, enum trace_type type, int64_t ts, i
 
 void
 trace_sched_slices_add(struct trace_sched_slices *slices, struct trace_thread_objects *objects,
-    const struct trace_stretch *stretch, int64_t end, uint16_t flags)
+    const struct trace_state_period *period, int64_t end, uint16_t flags)
 {
 	struct trace_event *slice;
 
-	refresh(slices, objects, stretch->thread);
-	if (stretch->state != TRACE_THREAD_RUNNING) {
-		slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
+	refresh(slices, objects, period->thread);
+	if (period->state != TRACE_THREAD_RUNNING) {
+		slice = add_slice(slices, TRACE_TYPE_STATE, period->ts, end, flags);
 		slice->track = objects->track;
-		slice->label = slices->state_labels[stretch->state];
-		slice->args = wait_args(slices, stretch);
+		slice->label = slices->state_labels[period->state];
+		slice->args = wait_args(slices, period);
 		return;
 	}
 
-	const struct run_tracks *tracks = tracks_on_cpu(slices, objects, stretch->cpu);
+	const struct run_tracks *tracks = tracks_on_cpu(slices, objects, period->cpu);
 
-	if (stretch->cpu >= 0) {
-		slice = add_slice(slices, TRACE_TYPE_SCHED, stretch->ts, end, flags);
+	if (period->cpu >= 0) {
+		slice = add_slice(slices, TRACE_TYPE_SCHED, period->ts, end, flags);
 		slice->track = &tracks->cpu;
 		slice->label = objects->run_label;
-		slice->args = run_args(slices, stretch);
+		slice->args = run_args(slices, period);
 	}
-	slice = add_slice(slices, TRACE_TYPE_STATE, stretch->ts, end, flags);
+	slice = add_slice(slices, TRACE_TYPE_STATE, period->ts, end, flags);
 	slice->track = &tracks->thread;
 	slice->label = slices->state_labels[TRACE_THREAD_RUNNING];
 }

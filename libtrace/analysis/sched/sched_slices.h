@@ -14,8 +14,8 @@ enum trace_thread_state {
 	TRACE_THREAD_STATES
 };
 
-/* A stretch of one thread's time in one state. */
-struct trace_stretch {
+/* A time that one thread spent in one state. */
+struct trace_state_period {
 	const struct trace_track *thread;
 	const struct trace_track *waker; /* may be NULL */
 	int64_t ts;
@@ -26,7 +26,7 @@ struct trace_stretch {
 
 /* What all of a thread's slices share. Its caller keeps one for each thread, from all zeros. */
 struct trace_thread_objects {
-	uint64_t stamp; /* changes with the thread's name, and with the arena */
+	uint64_t version; /* of the thread's track and the arena that these were made from */
 	const struct trace_track *track;
 	const struct trace_label *run_label;
 };
@@ -35,7 +35,7 @@ struct trace_thread_objects {
 struct trace_sched_slices {
 	struct trace_batch *batch; /* being filled, from begin to take */
 	struct trace_arena *arena;
-	uint64_t stores; /* how many there have been */
+	uint64_t arena_count; /* how many arenas there have been */
 	const struct trace_label *state_labels[TRACE_THREAD_STATES];
 	struct trace_map made;
 	struct trace_buf args;
@@ -45,7 +45,7 @@ void trace_sched_slices_begin(struct trace_sched_slices *slices, size_t capacity
 
 /* Adds its state slice, and for a run on a known CPU its sched slice too. Copies what it needs. */
 void trace_sched_slices_add(struct trace_sched_slices *, struct trace_thread_objects *,
-    const struct trace_stretch *, int64_t end, uint16_t flags);
+    const struct trace_state_period *, int64_t end, uint16_t flags);
 
 struct trace_batch *trace_sched_slices_take(struct trace_sched_slices *slices);
 void trace_sched_slices_free(struct trace_sched_slices *slices);

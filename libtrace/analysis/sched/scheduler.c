@@ -1,16 +1,16 @@
 #include "analysis/sched/scheduler.h"
 
-#include "analysis/sched/machine.h"
+#include "analysis/sched/tracker.h"
 
 struct input {
-	struct trace_roster roster;
-	struct trace_machine *machine; /* NULL until it is needed */
+	struct trace_thread_table thread_table;
+	struct trace_sched_tracker *tracker; /* NULL until it is needed */
 };
 
 struct scheduler {
 	struct trace_stage stage;
 	struct trace_map inputs;
-	struct trace_roster host_roster; /* of the inputs that come from the same host */
+	struct trace_thread_table host_threads; /* of the inputs that come from the same host */
 	struct trace_sched_slices slices;
 };
 
@@ -33,22 +33,22 @@ input_of(struct scheduler *scheduler, const struct trace_event *event)
 static void
 free_input(struct input *input)
 {
-	trace_machine_free(input->machine);
-	trace_roster_free(&input->roster);
+	trace_sched_tracker_free(input->tracker);
+	trace_thread_table_free(&input->thread_table);
 	free(input);
 }
 
-static struct trace_roster *
-roster_of(struct scheduler *scheduler, const struct trace_event *event)
+static struct trace_thread_table *
+thread_table_of(struct scheduler *scheduler, const struct trace_event *event)
 {
 	if ((event->track->traits & TRACE_TRACK_SAME_HOST) != 0)
-		return &scheduler->host_roster;
-	return &input_of(scheduler, event)->roster;
+		return &scheduler->host_threads;
+	return &input_of(scheduler, event)->thread_table;
 }
 
-/* Before the event at index first adds a slice or goes, the batch is copied up to it. */
-static struct trace_machine *
-machine_for(struct scheduler *scheduler, const struct trace_batch *batch, size_t index)
+/* A batch is copied only from its first scheduler event on, which is the one at index. */
+static struct trace_sched_tracker *
+tracker_for(struct scheduler *scheduler, const struct trace_batch *batch, size_t index)
 {
 	const struct trace_event *event = &batch->events[index];
 	struct input *input = input_of(scheduler, event);
@@ -61,9 +61,9 @@ machine_for(struct scheduler *scheduler, const struct trace_batch *batch, size_t
 		memcpy(slices->batch->events, batch->events, index * sizeof(*event));
 		slices->batch->count = index;
 	}
-	if (TRACE_UNLIKELY(input->machine == NULL))
-		input->machine = trace_machine_new(roster_of(scheduler, event), slices);
-	return input->machine;
+	if (TRACE_UNLIKELY(input->tracker == NULL))
+		input->tracker = trace_sched_tracker_new(thread_table_of(scheduler, event), slices);
+	return input->tracker;
 }
 
 static void
@@ -72,8 +72,8 @@ end_input(struct scheduler *scheduler, const struct trace_batch *batch, size_t i
 	const struct trace_event *end = &batch->events[index];
 	struct input *input = input_of(scheduler, end);
 
-	if (input->machine != NULL)
-		trace_machine_stop(machine_for(scheduler, batch, index), end->ts);
+	if (input->tracker != NULL)
+		trace_sched_tracker_stop(tracker_for(scheduler, batch, index), end->ts);
 	trace_map_remove(&scheduler->inputs, input_key(end));
 	free_input(input);
 }
@@ -86,15 +86,15 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
 
-		if (event->type >= TRACE_TYPE_SCHED) {
+		if (!trace_type_nests(event->type)) {
 			if (trace_event_is_raw_sched(event)) {
-				trace_machine_apply(machine_for(scheduler, batch, i), event);
+				trace_sched_tracker_apply(tracker_for(scheduler, batch, i), event);
 				continue;
 			}
 			if (event->type == TRACE_TYPE_META)
-				trace_roster_learn(roster_of(scheduler, event), event);
+				trace_thread_table_learn(thread_table_of(scheduler, event), event);
 			else if (trace_event_is_control(event, TRACE_CONTROL_GAP))
-				trace_machine_lose(machine_for(scheduler, batch, i), event);
+				trace_sched_tracker_lose(tracker_for(scheduler, batch, i), event);
 			else if (trace_event_is_control(event, TRACE_CONTROL_INPUT_END))
 				end_input(scheduler, batch, i);
 		}
@@ -116,7 +116,7 @@ free_scheduler(struct trace_stage *stage)
 	     (slot = trace_map_next(&scheduler->inputs, slot)) != NULL;)
 		free_input(slot->pointer);
 	trace_map_free(&scheduler->inputs);
-	trace_roster_free(&scheduler->host_roster);
+	trace_thread_table_free(&scheduler->host_threads);
 	trace_sched_slices_free(&scheduler->slices);
 	free(scheduler);
 }

@@ -96,6 +96,12 @@ type_of(char kind)
 	}
 }
 
+bool
+trace_marker_is_paired(const struct trace_marker *marker)
+{
+	return type_of(marker->kind) == TRACE_TYPE_BEGIN || type_of(marker->kind) == TRACE_TYPE_END;
+}
+
 static const struct trace_text *
 args_of(struct trace_builder *builder, const struct trace_marker *marker)
 {
@@ -126,12 +132,19 @@ trace_marker_add(struct trace_builder *builder, const struct trace_marker *marke
 		return;
 	if (marker->kind == 'C' || marker->kind == 'N' || marker->kind == 'G')
 		event->args = args_of(builder, marker);
-	if (marker->kind != 'C' && marker->value.bytes != NULL) {
-		/* A cookie holds only within its track, or its name. */
-		label.scope = marker->track.bytes != NULL ? marker->track : marker->name;
-		event->id = trace_builder_text(builder, marker->value);
+
+	/* Counters and async events lie on a track of their process, which is named for them. */
+	struct trace_str track_name = marker->track.bytes != NULL ? marker->track : marker->name;
+	struct trace_str id = marker->kind == 'N' ? marker->track : marker->value;
+
+	if (id.bytes != NULL && marker->pid > 0)
+		event->track =
+		    trace_builder_named_track(builder, track, track_name, TRACE_OWNER_PROCESS);
+	if (id.bytes != NULL && marker->kind != 'C') {
+		label.scope = track_name; /* a cookie holds only within its track */
+		event->id = trace_builder_text(builder, id);
 		event->flags = TRACE_FLAG_ASYNC;
-		if (!trace_is_json_number(marker->value))
+		if (!trace_is_json_number(id))
 			event->flags |= TRACE_FLAG_ID_QUOTED;
 	}
 	event->label = trace_builder_label(builder, &label);

@@ -18,15 +18,6 @@ enum nested_field {
 
 enum { NESTED_IS_DICTIONARY = 1, NESTED_IS_ARRAY = 2 };
 
-const struct trace_text *
-trace_perfetto_take_args(struct reader *reader)
-{
-	if (reader->args.len == 1)
-		return NULL;
-	trace_value_put_tag(&reader->args, TRACE_VALUE_CLOSE);
-	return trace_builder_value(&reader->builder, trace_buf_str(&reader->args));
-}
-
 struct trace_str
 trace_perfetto_hex(struct reader *reader, uint64_t number)
 {
@@ -43,15 +34,6 @@ trace_perfetto_hex(struct reader *reader, uint64_t number)
 	*--start = 'x';
 	*--start = '0';
 	return trace_str_between(start, end);
-}
-
-static bool
-may_nest(struct reader *reader, unsigned depth)
-{
-	if (depth >= TRACE_MAX_ARG_NESTING)
-		exceed(reader, "arguments nest deeper than the limit of 1000");
-	check_size(reader, &reader->args);
-	return reader->fault == NULL;
 }
 
 static inline bool
@@ -151,7 +133,7 @@ put_json(struct reader *reader, struct trace_str text, unsigned depth)
 
 /* An annotation's name, and the field that holds its value or the first part of it. */
 struct annotation {
-	struct trace_str bytes, name;
+	struct trace_str bytes, name, type_name;
 	struct trace_proto_field value;
 };
 
@@ -167,7 +149,12 @@ parse(struct reader *reader, const struct sequence *sequence, struct annotation 
 		else if (field.number == ANNOTATION_NAME_IID)
 			annotation->name = trace_perfetto_interned(
 			    reader, sequence, INTERNED_ANNOTATION_NAME, field.value);
-		else if (field.number <= ANNOTATION_ITEMS || field.number == ANNOTATION_STRING_IID)
+		else if (field.number == ANNOTATION_TYPE_NAME)
+			annotation->type_name = field.bytes;
+		else if (field.number == ANNOTATION_TYPE_NAME_IID)
+			annotation->type_name = trace_perfetto_interned(
+			    reader, sequence, INTERNED_TYPE_NAME, field.value);
+		else if (field.number <= ANNOTATION_STRING_IID)
 			annotation->value = field;
 	}
 }
@@ -233,6 +220,12 @@ put_value(struct reader *reader, const struct sequence *sequence,
 	case ANNOTATION_NESTED:
 		put_nested(reader, field->bytes, depth);
 		break;
+	case ANNOTATION_PROTO:
+		trace_perfetto_look_ahead(reader);
+		trace_proto_add_track_event_types(&reader->schema);
+		trace_perfetto_put_message(reader, sequence,
+		    trace_proto_type_key(annotation->type_name), field->bytes, depth);
+		break;
 	case ANNOTATION_MEMBERS:
 	case ANNOTATION_ITEMS:
 		put_container(reader, sequence, annotation, depth);
@@ -244,13 +237,13 @@ put_value(struct reader *reader, const struct sequence *sequence,
 
 void
 trace_perfetto_annotation(
-    struct reader *reader, const struct packet *packet, struct trace_str bytes)
+    struct reader *reader, const struct sequence *sequence, struct trace_str bytes, unsigned depth)
 {
 	struct annotation annotation = { .bytes = bytes };
 
-	parse(reader, packet->sequence, &annotation);
-	if (packet->exact.bytes != NULL && trace_str_is(annotation.name, UNFINISHED_ANNOTATION))
+	parse(reader, sequence, &annotation);
+	if (reader->is_exact && trace_str_is(annotation.name, UNFINISHED_ANNOTATION))
 		return;
 	trace_value_put_string(&reader->args, annotation.name);
-	put_value(reader, packet->sequence, &annotation, 1);
+	put_value(reader, sequence, &annotation, depth);
 }

@@ -3,11 +3,7 @@
 #include "import/perfetto/reader.h"
 #include "model/value.h"
 
-static int64_t
-number_or_none(struct trace_proto_field field)
-{
-	return field.number != 0 ? (int64_t)field.value : TRACE_NONE;
-}
+enum { MAX_EXACT_TRACKS = 1 << 17 };
 
 static bool
 is_value_or_absent(struct trace_proto_field field)
@@ -51,6 +47,70 @@ label_of(struct reader *reader, const struct sequence *sequence,
 	return trace_builder_label(&reader->builder, &label);
 }
 
+static const struct trace_text *
+kept_id(struct reader *reader, struct trace_str id)
+{
+	return id.len > 0 ? trace_perfetto_keep_text(reader, NULL, id)
+			  : trace_text_new(reader->arena, id);
+}
+
+void
+trace_perfetto_describe_exactly(struct reader *reader, struct track *track, struct trace_str exact)
+{
+	struct trace_proto_field fields[EXACT_FIELDS];
+
+	LOAD(reader, exact, fields);
+	track->is_exact = true;
+
+	struct trace_str pid = fields[EXACT_PID].bytes, tid = fields[EXACT_TID].bytes;
+	uint8_t traits =
+	    fields[EXACT_TRAITS].value & (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED);
+
+	if (pid.bytes == NULL || tid.bytes == NULL)
+		return;
+	if (track->exact_ids != NULL) {
+		if (trace_str_equal(trace_text_str(track->exact_ids->pid), pid) &&
+		    trace_str_equal(trace_text_str(track->exact_ids->tid), tid))
+			return;
+		/* Another of our files was joined on, and numbers its tracks afresh. */
+		trace_perfetto_add_names(reader, track);
+		track->task_name = NULL;
+	}
+	track->exact_ids = trace_track_new(reader->arena,
+	    &(struct trace_track){ .pid = kept_id(reader, pid),
+		.tid = kept_id(reader, tid),
+		.cpu = -1,
+		.traits = traits | (trace_is_json_number(pid) ? 0 : TRACE_TRACK_PID_QUOTED) |
+		    (trace_is_json_number(tid) ? 0 : TRACE_TRACK_TID_QUOTED) });
+}
+
+/* A thread's exact_ids with these members added. It lasts at least as long as the batch. */
+static const struct trace_track *
+exact_track(struct reader *reader, const struct trace_track *ids, int32_t cpu, uint8_t traits,
+    struct trace_str thread_name)
+{
+	if (cpu == -1 && traits == 0 && thread_name.bytes == NULL)
+		return ids;
+
+	uint64_t key = trace_hash_mix(
+	    trace_hash_mix(ids->hash, (uint64_t)cpu << 8 | traits), trace_hash(thread_name));
+	const struct trace_track *known = trace_map_get(&reader->exact_tracks, key);
+
+	if (known != NULL)
+		return known;
+
+	struct trace_track members = *ids;
+
+	members.cpu = cpu;
+	members.traits |= traits;
+	members.thread_name = trace_builder_text(&reader->builder, thread_name);
+	if (reader->exact_tracks.count >= MAX_EXACT_TRACKS)
+		return trace_track_new(trace_builder_batch(&reader->builder)->arena, &members);
+	members.thread_name = trace_text_copy(reader->arena, members.thread_name);
+	return trace_map_put(&reader->exact_tracks, key)->object =
+		   trace_track_new(reader->arena, &members);
+}
+
 /* NULL if no descriptor has stated its ids. */
 static const struct trace_track *
 track_of(struct reader *reader, const struct sequence *sequence,
@@ -63,7 +123,7 @@ track_of(struct reader *reader, const struct sequence *sequence,
 
 	if (thread->exact_ids == NULL)
 		return NULL;
-	return trace_perfetto_exact_track(reader, thread->exact_ids,
+	return exact_track(reader, thread->exact_ids,
 	    exact[EXACT_CPU].number != 0 ? (int32_t)exact[EXACT_CPU].value : -1,
 	    exact[EXACT_TYPE].value == TRACE_TYPE_SCHED ? TRACE_TRACK_CPU : 0,
 	    exact[EXACT_THREAD_NAME_IID].number != 0
@@ -116,7 +176,7 @@ trace_perfetto_exact(struct reader *reader, const struct packet *packet,
 	event->id = trace_builder_text(builder, exact[EXACT_ID].bytes);
 	event->extra = trace_builder_value(builder, exact[EXACT_EXTRA].bytes);
 	event->args = exact[EXACT_ARGS].number == 0 && parsed != NULL
-	    ? trace_perfetto_take_args(reader)
+	    ? take_object(reader, &reader->args)
 	    : trace_builder_value(builder, exact[EXACT_ARGS].bytes);
 	set_numbers(event, exact);
 	if (event->dur != TRACE_NONE && event->ts != TRACE_NONE)

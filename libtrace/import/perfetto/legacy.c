@@ -5,36 +5,32 @@
 enum { FLOW_IN = 1, FLOW_OUT = 2 };
 
 static void
-put_member(struct trace_buf *object, const char *key, struct trace_str text)
+put_true(struct trace_buf *object, const char *key)
 {
 	trace_value_put_string(object, trace_str_of(key));
-	if (text.bytes != NULL)
-		trace_value_put_string(object, text);
-	else
-		trace_value_put_tag(object, TRACE_VALUE_TRUE);
+	put_bool(object, true);
 }
 
-/* The members that the model has no place for. This reuses reader->args. */
+/* The members that the model has no place for. */
 static const struct trace_text *
 extra_of(struct reader *reader, const struct trace_proto_field *legacy)
 {
 	static const char *const scopes[] = { NULL, "g", "p", "t" };
-	struct trace_buf *extra = &reader->args;
+	struct trace_buf *extra = &reader->extra;
 	uint64_t scope = legacy[LEGACY_INSTANT_SCOPE].value;
 
-	extra->len = 1;
 	if (scope > 0 && scope < TRACE_COUNT_OF(scopes))
-		put_member(extra, "s", trace_str_of(scopes[scope]));
+		put_text_member(extra, "s", trace_str_of(scopes[scope]));
 	if (legacy[LEGACY_BIND_TO_ENCLOSING].value != 0)
-		put_member(extra, "bp", TRACE_STR("e"));
+		put_text_member(extra, "bp", TRACE_STR("e"));
 	if (legacy[LEGACY_BIND_ID].number != 0)
-		put_member(
+		put_text_member(
 		    extra, "bind_id", trace_perfetto_hex(reader, legacy[LEGACY_BIND_ID].value));
 	if ((legacy[LEGACY_FLOW_DIRECTION].value & FLOW_IN) != 0)
-		put_member(extra, "flow_in", TRACE_NO_STR);
+		put_true(extra, "flow_in");
 	if ((legacy[LEGACY_FLOW_DIRECTION].value & FLOW_OUT) != 0)
-		put_member(extra, "flow_out", TRACE_NO_STR);
-	return trace_perfetto_take_args(reader);
+		put_true(extra, "flow_out");
+	return take_object(reader, extra);
 }
 
 static void
@@ -94,7 +90,7 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 	event->tts = parsed->tts;
 	if (phase != 'E')
 		event->label = trace_builder_label(&reader->builder, parsed->label);
-	event->args = trace_perfetto_take_args(reader);
+	event->args = take_object(reader, &reader->args);
 	event->extra = extra_of(reader, legacy);
 	set_id(reader, event, legacy);
 	if (phase == 'X') {
@@ -105,6 +101,6 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 	if (phase == 'X' && legacy[LEGACY_THREAD_DURATION_US].number != 0)
 		event->tdur =
 		    multiply_clamped((int64_t)legacy[LEGACY_THREAD_DURATION_US].value, 1000);
-	trace_perfetto_settle(reader, overridden(reader, track, legacy));
+	trace_perfetto_put_on_track(reader, overridden(reader, track, legacy), event);
 	return true;
 }

@@ -5,11 +5,11 @@
 struct parts {
 	struct trace_str content;
 	uint64_t sequence_id, timestamp, flags;
-	uint32_t content_number, clock_id;
+	uint32_t content_number, clock_id, machine_id;
 	bool has_timestamp, follows_drop, is_first, has_unknown;
 };
 
-/* To the sequence's state. They stand apart since one large struct is slow to clear. */
+/* What it does to the sequence's state. One large struct with these would be slow to clear. */
 struct changes {
 	struct trace_str interned, defaults, snapshot;
 };
@@ -18,22 +18,16 @@ void
 trace_perfetto_load(
     struct reader *reader, struct trace_str message, struct trace_proto_field *fields, size_t count)
 {
-	struct trace_cursor cursor = trace_cursor_of(message);
-	struct trace_proto_field field;
-
-	memset(fields, 0, count * sizeof(*fields));
-	while (next_field(reader, &cursor, &field)) {
-		if (field.number < count)
-			fields[field.number] = field;
-	}
+	if (!trace_proto_load(message, fields, count) && reader->fault == NULL)
+		reader->fault = "malformed packet";
 }
 
 /* Whether a field tells only of the recording: its settings, statistics, system and the like. */
 static bool
 is_housekeeping(uint32_t number)
 {
-	static const uint8_t numbers[] = { 3, 5, 33, 34, 35, 36, 45, 46, 47, 48, 51, 67, 69, 72, 79,
-		82, 89, 90, 98, 107, 109, 113, 124, 126, 134 };
+	static const uint8_t numbers[] = { 3, 5, 33, 34, 35, 36, 46, 47, 48, 51, 67, 69, 82, 89, 90,
+		107, 109, 113, 124, 126, 134 };
 
 	return number <= UINT8_MAX && memchr(numbers, (int)number, sizeof(numbers)) != NULL;
 }
@@ -74,6 +68,12 @@ gather(struct packet *packet, struct parts *parts, struct changes *changes,
 	case PACKET_CLOCK_SNAPSHOT:
 		changes->snapshot = field.bytes;
 		break;
+	case PACKET_MACHINE_ID:
+		parts->machine_id = (uint32_t)field.value;
+		break;
+	case PACKET_TRUSTED_PID:
+		packet->trusted_pid = (int32_t)field.value;
+		break;
 	case PACKET_EXACT:
 		packet->exact = field.bytes;
 		break;
@@ -83,6 +83,8 @@ gather(struct packet *packet, struct parts *parts, struct changes *changes,
 	case PACKET_PROCESS_DESCRIPTOR:
 	case PACKET_FTRACE_EVENTS:
 	case PACKET_PROCESS_TREE:
+	case PACKET_SYSTEM_INFO:
+	case PACKET_EXTENSIONS:
 	case PACKET_PERF_SAMPLE:
 	case PACKET_STREAMING_PROFILE:
 	case PACKET_ZLIB_PACKETS:
@@ -96,17 +98,18 @@ gather(struct packet *packet, struct parts *parts, struct changes *changes,
 	}
 }
 
-/* False if the packet leans on state that was lost. */
+/* False if the packet depends on state that was lost. */
 static bool
 update_sequence(struct reader *reader, struct sequence *sequence, const struct parts *parts,
     const struct changes *changes)
 {
 	if (TRACE_UNLIKELY(parts->follows_drop)) {
-		if (sequence->has_spoken && !parts->is_first)
+		if (sequence->has_started && !parts->is_first)
 			count_one(reader, TRACE_COUNT_LOST_EVENTS);
+		sequence->has_lost_start |= !parts->is_first;
 		sequence->is_broken = true;
 	}
-	sequence->has_spoken = true;
+	sequence->has_started = true;
 	if ((parts->flags & SEQUENCE_CLEARED) != 0)
 		trace_perfetto_clear(reader, sequence);
 	if (sequence->is_broken && (parts->flags & SEQUENCE_NEEDS_STATE) != 0) {
@@ -135,7 +138,11 @@ read_content(
 	else if (number == PACKET_FTRACE_EVENTS)
 		trace_perfetto_bundle(reader, packet, content);
 	else if (number == PACKET_PROCESS_TREE)
-		trace_perfetto_process_tree(reader, content);
+		trace_perfetto_process_tree(reader, packet, content);
+	else if (number == PACKET_SYSTEM_INFO)
+		trace_perfetto_system_info(reader, content);
+	else if (number == PACKET_EXTENSIONS)
+		trace_perfetto_extensions(reader, content);
 	else if (number == PACKET_STREAMING_PROFILE)
 		trace_perfetto_streaming_profile(reader, packet, content);
 	else if (number == PACKET_THREAD_DESCRIPTOR)
@@ -150,7 +157,7 @@ trace_perfetto_packet(struct reader *reader, struct trace_str bytes, struct trac
 {
 	struct trace_cursor message = trace_cursor_of(bytes);
 	struct trace_proto_field field;
-	struct packet packet = { .ts = TRACE_NONE };
+	struct packet packet = { .ts = TRACE_NONE, .stated_ts = TRACE_NONE };
 	struct parts parts = { 0 };
 	struct changes changes = { 0 };
 
@@ -158,6 +165,10 @@ trace_perfetto_packet(struct reader *reader, struct trace_str bytes, struct trac
 		gather(&packet, &parts, &changes, field);
 	if (reader->fault != NULL)
 		return;
+	if (TRACE_UNLIKELY(parts.machine_id != reader->machine->id)) {
+		trace_perfetto_enter_machine(reader, parts.machine_id);
+		trace_perfetto_look_ahead(reader); /* for how its clocks lie to the host's */
+	}
 
 	struct sequence *sequence = packet.sequence =
 	    trace_perfetto_sequence(reader, parts.sequence_id);
@@ -167,6 +178,7 @@ trace_perfetto_packet(struct reader *reader, struct trace_str bytes, struct trac
 	if (changes.snapshot.bytes != NULL) {
 		trace_perfetto_snapshot(reader, sequence, changes.snapshot);
 	} else if (parts.has_timestamp) {
+		packet.stated_ts = (int64_t)parts.timestamp;
 		packet.ts = trace_perfetto_time(reader, sequence,
 		    parts.clock_id != 0 ? parts.clock_id : sequence->clock_id, parts.timestamp);
 	}

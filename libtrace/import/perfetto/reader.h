@@ -4,10 +4,13 @@
 
 #include "base/limits.h"
 #include "base/protobuf.h"
-#include "base/radix.h"
 #include "import/chrome/profiles.h"
+#include "import/perfetto/framing.h"
+#include "import/perfetto/schema.h"
+#include "import/perfetto/tasks.h"
 #include "model/builder.h"
 #include "model/samples.h"
+#include "model/sched.h"
 #include "model/value.h"
 #include "stream/import.h"
 #include "stream/perfetto_fields.h"
@@ -20,12 +23,35 @@ struct numbers {
 /* An event's extra counters come in two lists. */
 enum { EXTRA_INTEGERS, EXTRA_DOUBLES, EXTRA_KINDS };
 
-/* One writer's packets, which lean on those before them until the writer clears its state. */
+/* How far a remote clock is ahead of the host's: the mean of count measurements. */
+struct clock_lead {
+	int64_t ns, count;
+};
+
+/* One of the computers that a trace was recorded on. Each becomes an input of its own. */
+struct machine {
+	uint32_t id, input;
+	const struct trace_text *input_name; /* NULL for the first */
+	struct task_table tasks;
+	struct trace_map cpu_times; /* the latest seen on each CPU */
+	bool has_new_kernel;        /* Linux 4.14 or later, which renumbered the task states */
+
+	/* A ring buffer overwrites each CPU's events at its own pace. From here on, all are there.
+	 */
+	int64_t complete_from;
+	struct trace_map surveyed_cpus;
+	bool has_bundles;
+
+	struct clock_lead leads[CLOCK_ID_BOOT + 1]; /* by the id of a built-in clock */
+};
+
+/* One writer's packets, which depend on those before them until the writer clears its state. */
 struct sequence {
 	uint64_t id;
-	uint64_t epoch;  /* differs between sequences, and after each clearing */
-	bool is_broken;  /* packets were dropped since then */
-	bool has_spoken; /* a writer's first packet claims a drop without any loss */
+	uint64_t epoch;   /* differs between sequences, and after each clearing */
+	bool is_broken;   /* packets were dropped since then */
+	bool has_started; /* a writer's first packet claims a drop without any loss */
+	bool has_lost_start;
 
 	struct trace_arena *arena; /* NULL until something is interned */
 	struct trace_map interned;
@@ -42,35 +68,36 @@ struct sequence {
 	int64_t time_us, thread_time_us;
 };
 
-/* A track of the file, or a thread that is known by its ids alone. */
+enum track_kind { TRACK_IS_UNKNOWN, TRACK_IS_THREAD, TRACK_IS_PROCESS, TRACK_IS_OTHER };
+
+/* A track of the file, or a thread or process that is known by its ids alone. */
 struct track {
-	enum { TRACK_IS_UNKNOWN, TRACK_IS_THREAD, TRACK_IS_PROCESS, TRACK_IS_OTHER } kind;
+	enum track_kind kind;
+	struct machine *machine;
 	uint64_t uuid, parent_uuid;
 	int64_t pid, tid;
-	const struct trace_text *name;
-	bool is_placed; /* its process and thread are settled; until then its events wait */
-	TRACE_ARRAY(struct trace_event) waiting;
-	const struct trace_text *id; /* names it in its events, unless it is a thread */
+	int32_t trusted_pid; /* of the process that described it, outside any namespace; or 0 */
+	const struct trace_text *name, *task_name;
+	bool is_apart; /* its slices do not nest with others of its thread */
+
+	const struct trace_track *model; /* NULL until it has an event */
+	const struct trace_text *id;     /* names it in its events, unless it is a thread */
 
 	bool is_counter, is_incremental, is_thread_time;
 	int64_t multiplier;
+	const struct trace_text *unit; /* as the extra members of its events */
 
 	bool is_exact;                       /* see EXACT_PID */
 	const struct trace_track *exact_ids; /* NULL unless it states them */
 };
 
-/* The parts of one packet. Each span may be absent. */
+/* What the content of a packet needs to know of the rest. */
 struct packet {
 	struct sequence *sequence;
-	int64_t ts; /* on the trace's clock, or TRACE_NONE */
-	struct trace_str exact;
-};
-
-struct flow_point {
-	uint64_t id;
-	int64_t ts;
-	struct track *track;
-	char phase;
+	int64_t ts;        /* on the trace's clock, or TRACE_NONE */
+	int64_t stated_ts; /* as the packet has it, or TRACE_NONE */
+	int32_t trusted_pid;
+	struct trace_str exact; /* may be absent */
 };
 
 /* What a track event says, before it is known what it becomes. */
@@ -85,10 +112,22 @@ struct track_event {
 
 struct reader {
 	struct trace_import *import;
+	struct packet_walk walk;
 	struct trace_builder builder;
 	struct trace_arena *arena; /* tracks and their texts; each batch keeps it */
 	const char *fault;         /* what is wrong with the packet being read */
 	const char *excess;        /* the limit that it passes, which ends the reading */
+	bool has_failed;           /* looking ahead did, and has said why */
+	bool has_looked_ahead;
+
+	struct machine *machine; /* of the packet being read */
+	TRACE_ARRAY(struct machine *) machines;
+	struct trace_map machines_by_id;
+	size_t first_unplaced; /* the batch's events from here on have yet to get their machine */
+	int64_t kernel_time;   /* the latest that ftrace stated, for a process tree that has none */
+
+	struct proto_schema schema;
+	uint64_t event_type, ftrace_type, annotation_type; /* keys in the schema */
 
 	struct trace_map sequences;
 	struct sequence *last_sequence;
@@ -98,21 +137,20 @@ struct reader {
 	uint32_t trace_clock; /* 0 until it is stated or first needed */
 	int64_t origin, shift;
 
-	struct trace_map tracks;                 /* by uuid, by tid, and by pid and tid */
+	struct trace_map tracks;                 /* by uuid, by pid, and by pid and tid */
 	TRACE_ARRAY(struct track *) track_order; /* as they were first met */
 	struct trace_map exact_tracks;           /* those of events, made once for all batches */
 	struct trace_map counter_names;
-	struct trace_arena *waiting_arena;
-	size_t waiting_count;
 
-	TRACE_ARRAY(struct flow_point) flows;
 	struct trace_frames frames;      /* its shortcuts lead from interned call stacks */
 	struct chrome_profiles profiles; /* V8's, which come as legacy events */
 	bool has_profiles;
-	struct trace_map cpu_times; /* the latest seen on each CPU */
+	struct trace_map sample_counts; /* the last value of each sampled counter */
 
 	/* Of the event being read. */
-	struct trace_buf args, categories, scratch;
+	bool is_exact;
+	struct trace_buf args, extra, categories, scratch;
+	TRACE_ARRAY(struct trace_proto_field) fields; /* of the typed messages that are open */
 	struct numbers extra_uuids[EXTRA_KINDS], extra_values[EXTRA_KINDS];
 	struct numbers flow_ids, ending_flow_ids;
 	TRACE_ARRAY(struct trace_str) comms;
@@ -131,7 +169,7 @@ next_field(struct reader *reader, struct trace_cursor *message, struct trace_pro
 	return false;
 }
 
-/* Fills fields[N] with the last field numbered N. The number of an absent one is 0. */
+/* As trace_proto_load(), but a malformed message is the packet's fault. */
 void trace_perfetto_load(
     struct reader *, struct trace_str message, struct trace_proto_field *fields, size_t count);
 
@@ -182,6 +220,66 @@ add_numbers(struct reader *reader, struct numbers *numbers, struct trace_proto_f
 }
 
 static inline void
+keep_field(struct reader *reader, struct trace_proto_field field)
+{
+	*TRACE_PUSH(reader->fields) = field;
+	if (TRACE_UNLIKELY(reader->fields.count > 1 << 20))
+		exceed(reader, "a typed argument has more than the limit of 1048576 fields");
+}
+
+/* Whether an object or array may open inside depth others. */
+static inline bool
+may_nest(struct reader *reader, unsigned depth)
+{
+	if (depth >= TRACE_MAX_ARG_NESTING)
+		exceed(reader, "arguments nest deeper than the limit of 1000");
+	check_size(reader, &reader->args);
+	return reader->fault == NULL;
+}
+
+static inline void
+open_object(struct trace_buf *object)
+{
+	object->len = 0;
+	trace_value_put_tag(object, TRACE_VALUE_OBJECT);
+}
+
+/* NULL if it has no members. */
+static inline const struct trace_text *
+take_object(struct reader *reader, struct trace_buf *object)
+{
+	if (object->len == 1)
+		return NULL;
+	trace_value_put_tag(object, TRACE_VALUE_CLOSE);
+	return trace_builder_value(&reader->builder, trace_buf_str(object));
+}
+
+/* Each adds a member, unless its value is absent. */
+static inline void
+put_text_member(struct trace_buf *object, const char *key, struct trace_str text)
+{
+	if (text.bytes != NULL) {
+		trace_value_put_string(object, trace_str_of(key));
+		trace_value_put_string(object, text);
+	}
+}
+
+static inline void
+put_int_member(struct trace_buf *object, const char *key, int64_t number)
+{
+	if (number != TRACE_NONE) {
+		trace_value_put_string(object, trace_str_of(key));
+		trace_value_put_int(object, number);
+	}
+}
+
+static inline int64_t
+number_or_none(struct trace_proto_field field)
+{
+	return field.number != 0 ? (int64_t)field.value : TRACE_NONE;
+}
+
+static inline void
 put_bool(struct trace_buf *args, uint64_t value)
 {
 	trace_value_put_tag(args, value != 0 ? TRACE_VALUE_TRUE : TRACE_VALUE_FALSE);
@@ -204,6 +302,34 @@ count_one(struct reader *reader, enum trace_count kind)
 /* packet.c */
 void trace_perfetto_packet(struct reader *, struct trace_str bytes, struct trace_proto_field *zip);
 
+/*
+ * look_ahead.c. A trace may state what is needed to read an event long after that event: its types,
+ * its track, its thread's process. The first call reads on to the end for all of that.
+ */
+void trace_perfetto_read_ahead(struct reader *);
+
+static inline void
+trace_perfetto_look_ahead(struct reader *reader)
+{
+	if (TRACE_UNLIKELY(!reader->has_looked_ahead))
+		trace_perfetto_read_ahead(reader);
+}
+
+/* Adds the types of an ExtensionDescriptor to the schema. */
+void trace_perfetto_extensions(struct reader *, struct trace_str descriptor);
+
+/* machines.c */
+void trace_perfetto_enter_machine(struct reader *, uint32_t id);
+void trace_perfetto_put_on_machine(struct reader *); /* the events from first_unplaced on */
+void trace_perfetto_survey_system(struct reader *, struct trace_str system_info);
+void trace_perfetto_system_info(struct reader *, struct trace_str system_info);
+void trace_perfetto_add_machine(struct reader *); /* a meta event with its id */
+void trace_perfetto_free_machines(struct reader *);
+
+/* Adds a meta event with reader->args, unless that has no members. */
+void trace_perfetto_add_meta(
+    struct reader *, enum trace_meta, const char *name, const struct trace_track *);
+
 /* sequence.c. What is interned is a text, or else a whole message; a missing one is counted. */
 struct sequence *trace_perfetto_sequence(struct reader *, uint64_t id);
 void trace_perfetto_clear(struct reader *, struct sequence *);
@@ -211,33 +337,30 @@ void trace_perfetto_intern(struct reader *, struct sequence *, struct trace_str 
 void trace_perfetto_defaults(struct reader *, struct sequence *, struct trace_str defaults);
 struct trace_str trace_perfetto_interned(
     struct reader *, const struct sequence *, enum interned_kind, uint64_t iid);
+struct trace_str trace_perfetto_symbol(struct reader *, const struct sequence *, uint64_t iid);
 void trace_perfetto_free_sequences(struct reader *);
 
 /* clocks.c. A time is converted to the trace's clock, and advances an incremental one. */
 void trace_perfetto_snapshot(struct reader *, const struct sequence *, struct trace_str);
 int64_t trace_perfetto_time(struct reader *, const struct sequence *, uint32_t clock, uint64_t);
+void trace_perfetto_survey_clock_sync(struct reader *, struct trace_str);
 void trace_perfetto_free_clocks(struct reader *);
 
-/* tracks.c. The first four make the track if it is new. */
+/* descriptors.c. The first three make the track if it is new; the second looks ahead for it. */
 struct track *trace_perfetto_track(struct reader *, uint64_t uuid);
+struct track *trace_perfetto_described_track(struct reader *, uint64_t uuid);
 struct track *trace_perfetto_thread(struct reader *, int64_t pid, int64_t tid);
-struct track *trace_perfetto_process(struct reader *, int32_t pid);
-struct track *trace_perfetto_task(struct reader *, int32_t tid); /* its pid may come later */
-void trace_perfetto_set_pid(struct track *task, int32_t pid);
-void trace_perfetto_set_name(struct reader *, struct track *, struct trace_str name);
+void trace_perfetto_survey_track(struct reader *, const struct packet *, struct trace_str);
 void trace_perfetto_track_descriptor(struct reader *, const struct packet *, struct trace_str);
 void trace_perfetto_thread_descriptor(struct reader *, struct sequence *, struct trace_str);
 void trace_perfetto_process_descriptor(struct reader *, struct trace_str);
 
-/* A thread's exact_ids with these members added. It lasts at least as long as the batch. */
-const struct trace_track *trace_perfetto_exact_track(struct reader *, const struct trace_track *ids,
-    int32_t cpu, uint8_t traits, struct trace_str thread_name);
+/* A valid copy that lasts as long as the reader, or `old` if text is empty or the same. */
+const struct trace_text *trace_perfetto_keep_text(
+    struct reader *, const struct trace_text *old, struct trace_str text);
 
-/* Puts the event that was added last on the track, or holds it until the track is placed. */
-void trace_perfetto_settle(struct reader *, struct track *);
-
-/* Adds all the events that wait; and, at the end, the names of the threads and processes. */
-void trace_perfetto_release_all(struct reader *);
+/* tracks.c. Puts an event, which has its label and any id of its own, on the track. */
+void trace_perfetto_put_on_track(struct reader *, struct track *, struct trace_event *);
 void trace_perfetto_add_names(struct reader *, const struct track *);
 void trace_perfetto_free_tracks(struct reader *);
 
@@ -254,30 +377,58 @@ struct track *trace_perfetto_writer(struct reader *, const struct sequence *);
 bool trace_perfetto_legacy(
     struct reader *, const struct sequence *, struct track *, struct track_event *);
 
-/* exact.c: gives the event of one of our own packets, if it has one. parsed may be NULL. */
+/* exact.c */
+void trace_perfetto_describe_exactly(struct reader *, struct track *, struct trace_str exact);
+
+/* Gives the event of one of our own packets, if it has one. parsed may be NULL. */
 bool trace_perfetto_exact(struct reader *, const struct packet *, const struct track_event *parsed,
     struct trace_event *event);
 void trace_perfetto_add_exact(struct reader *, const struct packet *, const struct track_event *);
 
-/* flows.c: a flow's points are held, since only their order in time tells which is its start. */
-void trace_perfetto_hold_flows(struct reader *, struct track *, int64_t ts);
-struct trace_ranked *trace_perfetto_sort_flows(struct reader *); /* the caller frees it */
-void trace_perfetto_add_flow(struct reader *, const struct flow_point *);
+/* annotations.c: adds a member to reader->args, in an object that lies inside depth - 1 others. */
+void trace_perfetto_annotation(
+    struct reader *, const struct sequence *, struct trace_str, unsigned depth);
 
-/* annotations.c and typed_args.c: each adds a member to reader->args. */
-void trace_perfetto_annotation(struct reader *, const struct packet *, struct trace_str);
-void trace_perfetto_typed_arg(struct reader *, const struct sequence *, struct trace_proto_field);
-void trace_perfetto_source_arg(struct reader *, const struct sequence *, struct trace_str location);
-
-/* The arguments gathered so far, or NULL for none. */
-const struct trace_text *trace_perfetto_take_args(struct reader *);
+/* typed_args.c. The first adds reader->fields to reader->args, and lists them in reader->extra. */
+void trace_perfetto_typed_args(struct reader *, const struct sequence *);
+void trace_perfetto_put_message(struct reader *, const struct sequence *, uint64_t type_key,
+    struct trace_str message, unsigned depth);
 
 /* A 64-bit id as Chrome's JSON spells it, such as "0x1f". Overwrites reader->scratch. */
 struct trace_str trace_perfetto_hex(struct reader *, uint64_t number);
 
-/* kernel.c and samples.c */
+/* bundles.c, and ftrace.c for the events in them */
+struct bundle {
+	struct reader *reader;
+	const struct sequence *sequence;
+	int32_t cpu;
+	uint32_t clock_id;
+	int64_t to_boot_ns;
+	int64_t first_ts, last_ts;
+	size_t event_count;
+};
+
+struct ftrace_event {
+	int64_t stated_ts, ts; /* on the boot clock, and on the trace's */
+	int32_t tid;
+	struct trace_proto_field content;
+};
+
+void trace_perfetto_survey_bundle(struct reader *, struct trace_str);
 void trace_perfetto_bundle(struct reader *, const struct packet *, struct trace_str);
-void trace_perfetto_process_tree(struct reader *, struct trace_str);
+void trace_perfetto_survey_ftrace_event(struct reader *, const struct ftrace_event *);
+void trace_perfetto_ftrace_event(const struct bundle *, const struct ftrace_event *);
+trace_task_state trace_perfetto_task_state(const struct reader *, uint64_t bits);
+
+/* processes.c. The first gives the tid. The last adds the meta events of all tasks of one tid. */
+int32_t trace_perfetto_name_task(struct reader *, uint64_t tid, int64_t time, struct trace_str);
+void trace_perfetto_survey_process_tree(struct reader *, const struct packet *, struct trace_str);
+void trace_perfetto_process_tree(struct reader *, const struct packet *, struct trace_str);
+void trace_perfetto_add_task(struct reader *, const struct task *first);
+
+/* samples.c */
+struct trace_str trace_perfetto_mapping_path(
+    struct reader *, const struct sequence *, uint64_t iid);
 void trace_perfetto_perf_sample(struct reader *, const struct packet *, struct trace_str);
 void trace_perfetto_streaming_profile(struct reader *, const struct packet *, struct trace_str);
 

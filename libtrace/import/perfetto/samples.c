@@ -4,21 +4,39 @@
 enum { PROFILE_CALLSTACK_IIDS = 1, PROFILE_STEPS_US = 2 };
 enum { SKIPPED_AS_OUT_OF_SCOPE = 4 };
 
-/* A frame with no function is named for its library, in brackets. */
-static struct trace_str
-library_of(struct reader *reader, const struct sequence *sequence, uint64_t mapping_iid)
+/* The path is in reader->scratch. It is absent if the mapping has none. */
+struct trace_str
+trace_perfetto_mapping_path(struct reader *reader, const struct sequence *sequence, uint64_t iid)
 {
-	struct trace_cursor mapping = trace_cursor_of(
-	    trace_perfetto_interned(reader, sequence, INTERNED_MAPPING, mapping_iid));
+	struct trace_cursor mapping =
+	    trace_cursor_of(trace_perfetto_interned(reader, sequence, INTERNED_MAPPING, iid));
 	struct trace_proto_field field;
-	struct trace_str path = TRACE_NO_STR, name = TRACE_STR("unknown");
-	struct trace_buf *text = &reader->scratch;
+	struct trace_buf *path = &reader->scratch;
 
+	path->len = 0;
 	while (next_field(reader, &mapping, &field)) {
-		for (uint64_t iid; field.number == MAPPING_PATH_IIDS &&
-		     trace_proto_next_number(&field, TRACE_PROTO_VARINT, &iid);)
-			path = trace_perfetto_interned(reader, sequence, INTERNED_PATH, iid);
+		for (uint64_t part_iid; field.number == MAPPING_PATH_IIDS &&
+		     reader->fault == NULL &&
+		     trace_proto_next_number(&field, TRACE_PROTO_VARINT, &part_iid);) {
+			struct trace_str part =
+			    trace_perfetto_interned(reader, sequence, INTERNED_PATH, part_iid);
+
+			if (part.len > 0 && part.bytes[0] != '/' && part.bytes[0] != '[')
+				trace_buf_putc(path, '/');
+			trace_buf_put_str(path, part);
+			check_size(reader, path);
+		}
 	}
+	return path->len > 0 ? trace_buf_str(path) : TRACE_NO_STR;
+}
+
+/* A frame with no function is named for its library, in brackets. This uses reader->categories. */
+static struct trace_str
+library_name(struct reader *reader, struct trace_str path)
+{
+	struct trace_str name = TRACE_STR("unknown");
+	struct trace_buf *text = &reader->categories;
+
 	while (trace_str_split(&path, '/', &name))
 		continue;
 	if (trace_str_starts_with(name, TRACE_STR("[")))
@@ -30,17 +48,23 @@ library_of(struct reader *reader, const struct sequence *sequence, uint64_t mapp
 	return trace_buf_str(text);
 }
 
-static struct trace_str
-function_of(struct reader *reader, const struct sequence *sequence, uint64_t iid)
+static const struct trace_label *
+frame_label(struct reader *reader, const struct sequence *sequence, uint64_t iid,
+    const struct trace_text *event)
 {
 	struct trace_proto_field frame[FRAME_FIELDS];
 
 	LOAD(reader, trace_perfetto_interned(reader, sequence, INTERNED_FRAME, iid), frame);
 
-	struct trace_str name = trace_perfetto_interned(
-	    reader, sequence, INTERNED_FUNCTION, frame[FRAME_FUNCTION_IID].value);
+	struct trace_label_spec label = { .name = trace_perfetto_interned(reader, sequence,
+					      INTERNED_FUNCTION, frame[FRAME_FUNCTION_IID].value),
+		.cat = trace_text_str(event),
+		.scope =
+		    trace_perfetto_mapping_path(reader, sequence, frame[FRAME_MAPPING_IID].value) };
 
-	return name.len > 0 ? name : library_of(reader, sequence, frame[FRAME_MAPPING_IID].value);
+	if (label.name.len == 0)
+		label.name = library_name(reader, label.scope);
+	return trace_builder_label(&reader->frames.builder, &label);
 }
 
 /* NULL for a stack with no frames. */
@@ -66,8 +90,8 @@ stack_of(struct reader *reader, const struct sequence *sequence, uint64_t callst
 				exceed(reader, "a stack is deeper than the limit of 65536 frames");
 				return NULL;
 			}
-			stack = trace_frames_call(&reader->frames, stack,
-			    function_of(reader, sequence, iid), trace_text_str(event));
+			stack = trace_builder_stack(&reader->frames.builder, stack,
+			    frame_label(reader, sequence, iid, event));
 		}
 	}
 	return trace_map_put(&reader->frames.shortcuts, key)->object = stack;
@@ -108,6 +132,30 @@ plain_sample(struct reader *reader, const struct sequence *sequence, int64_t ts,
 	return sample;
 }
 
+/*
+ * A sample states how far its CPU's counter has come, so it weighs the rise since the one before.
+ * For the first, the rise from 0 is right only if no earlier ones were overwritten.
+ */
+static int64_t
+weigh(
+    struct reader *reader, const struct sequence *sequence, const struct trace_proto_field *sample)
+{
+	int64_t period = sequence->sample_period > 0 ? sequence->sample_period : TRACE_NONE;
+	int64_t count = number_or_none(sample[SAMPLE_COUNT]);
+
+	if (count <= 0)
+		return period;
+
+	struct trace_map_slot *slot = trace_map_put(
+	    &reader->sample_counts, trace_hash_mix(sequence->id, sample[SAMPLE_CPU].value));
+	int64_t before = (int64_t)slot->number;
+
+	slot->number = (uint64_t)count;
+	if (count < before || (before == 0 && (period != TRACE_NONE || sequence->has_lost_start)))
+		return period;
+	return count - before;
+}
+
 void
 trace_perfetto_perf_sample(
     struct reader *reader, const struct packet *packet, struct trace_str bytes)
@@ -120,6 +168,7 @@ trace_perfetto_perf_sample(
 	uint64_t callstack_iid = sample[SAMPLE_CALLSTACK_IID].value;
 	int32_t pid = (int32_t)sample[SAMPLE_PID].value, tid = (int32_t)sample[SAMPLE_TID].value;
 	int32_t cpu = sample[SAMPLE_CPU].number != 0 ? (int32_t)sample[SAMPLE_CPU].value : -1;
+	int64_t weight = weigh(reader, packet->sequence, sample);
 
 	if (packet->exact.bytes != NULL) {
 		if (trace_perfetto_exact(reader, packet, NULL, &stated))
@@ -131,9 +180,11 @@ trace_perfetto_perf_sample(
 		if (sample[SAMPLE_SKIP_REASON].value != SKIPPED_AS_OUT_OF_SCOPE)
 			count_one(reader, TRACE_COUNT_LOST_SAMPLES);
 	} else if (sample[SAMPLE_TID].number != 0) {
-		trace_perfetto_set_pid(trace_perfetto_task(reader, tid), pid);
+		trace_perfetto_note_task(&reader->machine->tasks,
+		    (struct task_fact){ reader->kernel_time, tid, pid, TASK_HINTED });
 		stated = plain_sample(reader, packet->sequence, packet->ts,
 		    trace_builder_thread(&reader->builder, pid, tid, TRACE_MAX(cpu, -1)));
+		stated.self = weight;
 		add_sample(reader, packet->sequence, stated, callstack_iid);
 	}
 }

@@ -9,6 +9,7 @@ enum { TRACEPOINT_NAME = 1 };
 struct sequence *
 trace_perfetto_sequence(struct reader *reader, uint64_t id)
 {
+	id += (uint64_t)reader->machine->input << 32;
 	if (reader->last_sequence != NULL && reader->last_sequence->id == id)
 		return reader->last_sequence;
 
@@ -39,7 +40,8 @@ trace_perfetto_clear(struct reader *reader, struct sequence *sequence)
 	free_state(sequence);
 	*sequence = (struct sequence){ .id = sequence->id,
 		.epoch = ++reader->epochs,
-		.has_spoken = sequence->has_spoken,
+		.has_started = sequence->has_started,
+		.has_lost_start = sequence->has_lost_start,
 		.thread = sequence->thread };
 }
 
@@ -57,14 +59,15 @@ is_text(uint32_t kind)
 	return kind == INTERNED_CATEGORY || kind == INTERNED_NAME ||
 	    kind == INTERNED_ANNOTATION_NAME || kind == INTERNED_FUNCTION ||
 	    kind == INTERNED_PATH || kind == INTERNED_LOG_BODY || kind == INTERNED_HISTOGRAM_NAME ||
-	    kind == INTERNED_STRING;
+	    kind == INTERNED_STRING || kind == INTERNED_KERNEL_SYMBOL ||
+	    kind == INTERNED_TYPE_NAME || kind == INTERNED_CORRELATION;
 }
 
 static bool
 is_message(uint32_t kind)
 {
 	return kind == INTERNED_LOCATION || kind == INTERNED_FRAME || kind == INTERNED_CALLSTACK ||
-	    kind == INTERNED_MAPPING;
+	    kind == INTERNED_MAPPING || kind == INTERNED_ADDRESS;
 }
 
 void
@@ -99,6 +102,16 @@ trace_perfetto_interned(
 	if (TRACE_UNLIKELY(text == NULL && iid != 0))
 		count_one(reader, TRACE_COUNT_MISSING_NAMES);
 	return trace_text_str(text);
+}
+
+/* A recorder that has no symbols leaves the address, which goes into reader->scratch. */
+struct trace_str
+trace_perfetto_symbol(struct reader *reader, const struct sequence *sequence, uint64_t iid)
+{
+	const struct trace_text *text =
+	    trace_map_get(&sequence->interned, trace_hash_mix(INTERNED_KERNEL_SYMBOL, iid));
+
+	return text != NULL ? trace_text_str(text) : trace_perfetto_hex(reader, iid);
 }
 
 static void

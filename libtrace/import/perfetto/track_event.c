@@ -22,16 +22,13 @@ add_category(struct reader *reader, struct track_event *event, struct trace_str 
 }
 
 static void
-add_location(struct reader *reader, const struct sequence *sequence, struct track_event *event,
-    struct trace_str location)
+set_location(struct reader *reader, struct track_event *event, struct trace_str location)
 {
 	struct trace_proto_field fields[LOCATION_FIELDS];
 
 	LOAD(reader, location, fields);
 	event->label->file = fields[LOCATION_FILE].bytes;
 	event->label->line = (uint32_t)fields[LOCATION_LINE].value;
-	if (fields[LOCATION_FUNCTION].number != 0)
-		trace_perfetto_source_arg(reader, sequence, location);
 }
 
 /* Old writers state microseconds, whole or as a step from the sequence's last. */
@@ -59,11 +56,14 @@ read_rare_field(struct reader *reader, struct sequence *sequence, struct track_e
 		    &sequence->thread_time_us, field, field.number != EVENT_THREAD_TIME_US);
 		break;
 	case EVENT_LOCATION:
-		add_location(reader, sequence, event, field.bytes);
+		set_location(reader, event, field.bytes);
+		keep_field(reader, field);
 		break;
 	case EVENT_LOCATION_IID:
-		add_location(reader, sequence, event,
+		set_location(reader, event,
 		    trace_perfetto_interned(reader, sequence, INTERNED_LOCATION, field.value));
+		if (!reader->is_exact)
+			keep_field(reader, field);
 		break;
 	case EVENT_EXTRA_UUIDS:
 		add_numbers(
@@ -95,8 +95,11 @@ read_rare_field(struct reader *reader, struct sequence *sequence, struct track_e
 	case EVENT_LEGACY:
 		event->legacy = field.bytes;
 		break;
+	case EVENT_INSTRUCTIONS_DELTA:
+	case EVENT_INSTRUCTIONS:
+		break;
 	default:
-		trace_perfetto_typed_arg(reader, sequence, field);
+		keep_field(reader, field);
 	}
 }
 
@@ -130,7 +133,7 @@ read_field(struct reader *reader, const struct packet *packet, struct track_even
 			    trace_perfetto_interned(reader, sequence, INTERNED_CATEGORY, iid));
 		break;
 	case EVENT_ANNOTATIONS:
-		trace_perfetto_annotation(reader, packet, field.bytes);
+		trace_perfetto_annotation(reader, sequence, field.bytes, 1);
 		break;
 	case EVENT_EXTRA_VALUES:
 		add_numbers(
@@ -144,24 +147,16 @@ read_field(struct reader *reader, const struct packet *packet, struct track_even
 static struct trace_buf *
 open_counter_args(struct reader *reader)
 {
-	reader->scratch.len = 0;
-	trace_value_put_tag(&reader->scratch, TRACE_VALUE_OBJECT);
+	open_object(&reader->scratch);
 	trace_value_put_string(&reader->scratch, TRACE_STR("value"));
 	return &reader->scratch;
-}
-
-static const struct trace_text *
-close_counter_args(struct reader *reader)
-{
-	trace_value_put_tag(&reader->scratch, TRACE_VALUE_CLOSE);
-	return trace_builder_value(&reader->builder, trace_buf_str(&reader->scratch));
 }
 
 const struct trace_text *
 trace_perfetto_counter_args(struct reader *reader, int64_t value)
 {
 	trace_value_put_int(open_counter_args(reader), value);
-	return close_counter_args(reader);
+	return take_object(reader, &reader->scratch);
 }
 
 static int64_t
@@ -201,9 +196,12 @@ add_counter(struct reader *reader, struct sequence *sequence, struct track *coun
 		trace_value_put_double(args, double_value(sequence, counter, value));
 	else
 		trace_value_put_int(args, integer_value(sequence, counter, value));
-	trace_builder_event(&reader->builder, TRACE_TYPE_COUNTER, ts)->args =
-	    close_counter_args(reader);
-	trace_perfetto_settle(reader, counter);
+
+	struct trace_event *event = trace_builder_event(&reader->builder, TRACE_TYPE_COUNTER, ts);
+
+	event->args = take_object(reader, args);
+	event->extra = counter->unit;
+	trace_perfetto_put_on_track(reader, counter, event);
 }
 
 /* The counter of the thread's CPU time becomes the event's own. */
@@ -217,7 +215,8 @@ add_extra_counters(struct reader *reader, struct sequence *sequence, struct trac
 		    : &sequence->extra_uuids[kind];
 
 		for (size_t i = 0; i < TRACE_MIN(values->count, uuids->count); i++) {
-			struct track *counter = trace_perfetto_track(reader, uuids->items[i]);
+			struct track *counter =
+			    trace_perfetto_described_track(reader, uuids->items[i]);
 
 			if (counter->is_thread_time && kind == EXTRA_INTEGERS)
 				event->tts = integer_value(sequence, counter, values->items[i]);
@@ -243,9 +242,37 @@ add_typed(struct reader *reader, struct track *track, const struct track_event *
 	/* An end closes the top slice, whatever it is called. */
 	if (parsed->type != EVENT_IS_END)
 		event->label = trace_builder_label(&reader->builder, parsed->label);
-	event->args = trace_perfetto_take_args(reader);
+	event->args = take_object(reader, &reader->args);
+	event->extra = take_object(reader, &reader->extra);
 	event->tts = track->kind == TRACK_IS_THREAD ? parsed->tts : TRACE_NONE;
-	trace_perfetto_settle(reader, track);
+	trace_perfetto_put_on_track(reader, track, event);
+}
+
+/* Only the order of time tells which point of a flow is its start, so the slicer marks that. */
+static void
+add_flow_points(
+    struct reader *reader, struct track *thread, int64_t ts, const struct numbers *ids, char phase)
+{
+	struct trace_builder *builder = &reader->builder;
+
+	for (size_t i = 0; i < ids->count; i++) {
+		struct trace_event *point = trace_builder_event(builder, TRACE_TYPE_FLOW, ts);
+
+		point->phase = phase;
+		point->flags = TRACE_FLAG_ID_QUOTED | TRACE_FLAG_CARRIED;
+		point->id = trace_text_new(
+		    builder->batch->arena, trace_perfetto_hex(reader, ids->items[i]));
+		point->label = trace_builder_label(builder,
+		    &(struct trace_label_spec){
+			.name = TRACE_STR("flow"), .cat = TRACE_STR("flow") });
+		if (phase == 'f') {
+			/* In Chrome's JSON, it ends at the slice around it and not at the next. */
+			open_object(&reader->extra);
+			put_text_member(&reader->extra, "bp", TRACE_STR("e"));
+			point->extra = take_object(reader, &reader->extra);
+		}
+		trace_perfetto_put_on_track(reader, thread, point);
+	}
 }
 
 static void
@@ -256,18 +283,19 @@ add_event(struct reader *reader, struct sequence *sequence, struct track *track,
 	if (event->type == EVENT_IS_COUNTER) {
 		add_counter(reader, sequence, track, event->ts, event->counter_value,
 		    event->counts_in_doubles);
-	} else if (event->legacy.bytes == NULL ||
-	    !trace_perfetto_legacy(
-		reader, sequence, event->track_uuid != 0 ? track : writer, event)) {
-		add_typed(reader, track, event);
+		return;
 	}
-	/* Flows join threads, so one on another kind of track stays with the thread that wrote it.
-	 */
-	if (reader->flow_ids.count + reader->ending_flow_ids.count > 0)
-		trace_perfetto_hold_flows(reader,
-		    track->kind == TRACK_IS_THREAD || writer->kind != TRACK_IS_THREAD ? track
-										      : writer,
-		    event->ts);
+	if (event->legacy.bytes == NULL ||
+	    !trace_perfetto_legacy(
+		reader, sequence, event->track_uuid != 0 ? track : writer, event))
+		add_typed(reader, track, event);
+
+	/* A flow point of another kind of track is listed under the thread that wrote it. */
+	struct track *thread =
+	    track->kind == TRACK_IS_THREAD || writer->kind != TRACK_IS_THREAD ? track : writer;
+
+	add_flow_points(reader, thread, event->ts, &reader->flow_ids, 't');
+	add_flow_points(reader, thread, event->ts, &reader->ending_flow_ids, 'f');
 }
 
 struct track *
@@ -275,7 +303,7 @@ trace_perfetto_writer(struct reader *reader, const struct sequence *sequence)
 {
 	if (sequence->track_uuid == 0 && sequence->thread != NULL)
 		return sequence->thread;
-	return trace_perfetto_track(reader, sequence->track_uuid);
+	return trace_perfetto_described_track(reader, sequence->track_uuid);
 }
 
 void
@@ -288,9 +316,10 @@ trace_perfetto_track_event(
 	struct track_event event = { .ts = packet->ts, .tts = TRACE_NONE, .label = &label };
 	bool has_track = false;
 
-	reader->args.len = 0;
-	trace_value_put_tag(&reader->args, TRACE_VALUE_OBJECT);
-	reader->flow_ids.count = reader->ending_flow_ids.count = 0;
+	reader->is_exact = packet->exact.bytes != NULL;
+	open_object(&reader->args);
+	open_object(&reader->extra);
+	reader->fields.count = reader->flow_ids.count = reader->ending_flow_ids.count = 0;
 	for (int kind = 0; kind < EXTRA_KINDS; kind++)
 		reader->extra_uuids[kind].count = reader->extra_values[kind].count = 0;
 	while (next_field(reader, &message, &field)) {
@@ -298,17 +327,21 @@ trace_perfetto_track_event(
 		read_field(reader, packet, &event, field);
 		check_size(reader, &reader->args);
 	}
+	if (reader->fields.count > 0 && reader->fault == NULL)
+		trace_perfetto_typed_args(reader, packet->sequence);
 	if (event.ts == TRACE_NONE && reader->fault == NULL)
 		reader->fault = "an event has no time, or is on a clock that no snapshot reads";
 	if (reader->fault != NULL)
 		return;
-
-	struct track *track = has_track ? trace_perfetto_track(reader, event.track_uuid)
-					: trace_perfetto_writer(reader, packet->sequence);
-
-	if (packet->exact.bytes != NULL)
+	if (reader->is_exact) {
 		trace_perfetto_add_exact(reader, packet, &event);
-	else if (!track->is_exact)
-		add_event(reader, packet->sequence, track,
-		    has_track ? trace_perfetto_writer(reader, packet->sequence) : track, &event);
+		return;
+	}
+
+	struct track *writer = trace_perfetto_writer(reader, packet->sequence);
+	struct track *track =
+	    has_track ? trace_perfetto_described_track(reader, event.track_uuid) : writer;
+
+	if (!track->is_exact)
+		add_event(reader, packet->sequence, track, writer, &event);
 }

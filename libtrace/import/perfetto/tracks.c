@@ -1,310 +1,138 @@
 /*
- * Tracks and their descriptors. Events on a thread's track belong to that thread. Those on any
- * other are async, with an id that names the track, in the process or thread above it.
+ * The model's track for each of the file's. Events on a thread's track belong to that thread. Those
+ * on any other are async, with an id that names the track, in the process or thread above it.
  */
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "import/perfetto/reader.h"
 
-enum { COUNTER_TYPE = 1, COUNTER_MULTIPLIER = 4, COUNTER_IS_INCREMENTAL = 5, COUNTER_FIELDS };
-enum { COUNTER_IS_THREAD_TIME = 1 };
-enum { KEY_UUID = 1, KEY_TASK, KEY_THREAD, KEY_PROCESS };
-enum { MAX_ANCESTORS = 100, MAX_EXACT_TRACKS = 1 << 17 };
+enum { MAX_ANCESTORS = 100 }; /* as in Perfetto; it also ends a cycle */
 
+static bool
+is_task(const struct track *track)
+{
+	return track->kind == TRACK_IS_THREAD || track->kind == TRACK_IS_PROCESS;
+}
+
+/* NULL for a root. */
 static struct track *
-find_or_add(struct reader *reader, uint64_t key, const struct track *fresh)
+parent_of(struct reader *reader, const struct track *track)
 {
-	struct trace_map_slot *slot = trace_map_put(&reader->tracks, key);
-
-	if (TRACE_UNLIKELY(slot->pointer == NULL)) {
-		struct track *track = trace_arena_alloc(reader->arena, sizeof(*track));
-
-		*track = *fresh;
-		*TRACE_PUSH(reader->track_order) = slot->pointer = track;
-	}
-	return slot->pointer;
+	return is_task(track) || track->parent_uuid == 0
+	    ? NULL
+	    : trace_perfetto_described_track(reader, track->parent_uuid);
 }
 
-/* Track 0 needs no descriptor: it is the whole trace's. */
-struct track *
-trace_perfetto_track(struct reader *reader, uint64_t uuid)
+/* The thread or process that it lies under, or else the topmost track. */
+static const struct track *
+owner_of(struct reader *reader, const struct track *track)
 {
-	uint64_t key = trace_hash_mix(KEY_UUID, uuid);
-	struct track *track = trace_map_get(&reader->tracks, key);
-
-	if (track != NULL)
-		return track;
-	return find_or_add(reader, key,
-	    &(struct track){ .uuid = uuid,
-		.kind = uuid == 0 ? TRACK_IS_OTHER : TRACK_IS_UNKNOWN,
-		.multiplier = 1 });
+	for (int i = 0; i < MAX_ANCESTORS && parent_of(reader, track) != NULL; i++)
+		track = parent_of(reader, track);
+	return track;
 }
 
-struct track *
-trace_perfetto_thread(struct reader *reader, int64_t pid, int64_t tid)
+/* A program in a pid namespace states the ids that it has there. */
+static int64_t
+outer_id(const struct track *task, int64_t id)
 {
-	return find_or_add(reader,
-	    trace_hash_mix(trace_hash_mix(KEY_THREAD, (uint64_t)pid), (uint64_t)tid),
-	    &(struct track){ .kind = TRACK_IS_THREAD, .pid = pid, .tid = tid, .is_placed = true });
-}
-
-struct track *
-trace_perfetto_process(struct reader *reader, int32_t pid)
-{
-	return find_or_add(reader, trace_hash_mix(KEY_PROCESS, (uint32_t)pid),
-	    &(struct track){ .kind = TRACK_IS_PROCESS, .pid = pid, .tid = pid });
-}
-
-struct track *
-trace_perfetto_task(struct reader *reader, int32_t tid)
-{
-	uint64_t key = trace_hash_mix(KEY_TASK, (uint32_t)tid);
-	struct track *task = trace_map_get(&reader->tracks, key);
-
-	if (task != NULL)
-		return task;
-	return find_or_add(reader, key,
-	    &(struct track){
-		.kind = TRACK_IS_THREAD, .pid = tid, .tid = tid, .is_placed = tid == 0 });
-}
-
-/* The first pid stays, so that no begin is parted from its end. */
-void
-trace_perfetto_set_pid(struct track *task, int32_t pid)
-{
-	if (!task->is_placed && pid > 0) {
-		task->pid = pid;
-		task->is_placed = true;
-	}
+	return trace_perfetto_outer_tid(&task->machine->tasks, task->trusted_pid, id);
 }
 
 static const struct trace_text *
-keep_text(struct reader *reader, struct trace_str text)
+id_text(struct reader *reader, int64_t id)
 {
-	struct trace_buf mended = { 0 };
+	char text[TRACE_NUMBER_MAX_BYTES];
 
-	if (!trace_is_utf8(text)) {
-		trace_buf_put_utf8(&mended, text);
-		text = trace_buf_str(&mended);
-	}
-
-	const struct trace_text *kept = trace_text_new(reader->arena, text);
-
-	trace_buf_free(&mended);
-	return kept;
-}
-
-void
-trace_perfetto_set_name(struct reader *reader, struct track *track, struct trace_str name)
-{
-	if (name.bytes != NULL &&
-	    (track->name == NULL || !trace_str_equal(trace_text_str(track->name), name)))
-		track->name = keep_text(reader, name);
-}
-
-static void
-describe_process(struct reader *reader, struct track *track, struct trace_str descriptor)
-{
-	struct trace_cursor message = trace_cursor_of(descriptor);
-	struct trace_proto_field field;
-	struct trace_str name = TRACE_NO_STR;
-
-	while (next_field(reader, &message, &field)) {
-		if (field.number == PROCESS_PID && !track->is_placed)
-			track->pid = track->tid = (int32_t)field.value;
-		else if (field.number == PROCESS_NAME ||
-		    (field.number == PROCESS_CMDLINE && name.len == 0 && track->name == NULL))
-			name = field.bytes;
-	}
-	track->kind = TRACK_IS_PROCESS;
-	trace_perfetto_set_name(reader, track, name);
-}
-
-static void
-describe_thread(struct reader *reader, struct track *track, struct trace_str descriptor)
-{
-	struct trace_proto_field fields[THREAD_FIELDS];
-
-	LOAD(reader, descriptor, fields);
-	track->kind = TRACK_IS_THREAD;
-	track->pid = (int32_t)fields[THREAD_PID].value;
-	track->tid = (int64_t)fields[THREAD_TID].value;
-	track->is_placed = true;
-	trace_perfetto_set_name(reader, track, fields[THREAD_NAME].bytes);
-	if (!track->is_exact)
-		trace_perfetto_set_pid(
-		    trace_perfetto_task(reader, (int32_t)track->tid), (int32_t)track->pid);
-}
-
-static void
-describe_counter(struct reader *reader, struct track *track, struct trace_str descriptor)
-{
-	struct trace_proto_field fields[COUNTER_FIELDS];
-
-	LOAD(reader, descriptor, fields);
-	track->is_counter = true;
-	track->is_thread_time = fields[COUNTER_TYPE].value == COUNTER_IS_THREAD_TIME;
-	track->is_incremental = fields[COUNTER_IS_INCREMENTAL].value != 0;
-	track->multiplier = TRACE_MAX((int64_t)fields[COUNTER_MULTIPLIER].value, 1);
-}
-
-static void
-describe_exactly(struct reader *reader, struct track *track, struct trace_str exact)
-{
-	struct trace_proto_field fields[EXACT_FIELDS];
-
-	LOAD(reader, exact, fields);
-	track->is_exact = true;
-
-	struct trace_str pid = fields[EXACT_PID].bytes, tid = fields[EXACT_TID].bytes;
-	uint8_t traits =
-	    fields[EXACT_TRAITS].value & (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED);
-
-	if (pid.bytes == NULL || tid.bytes == NULL)
-		return;
-	if (track->exact_ids != NULL) {
-		if (trace_str_equal(trace_text_str(track->exact_ids->pid), pid) &&
-		    trace_str_equal(trace_text_str(track->exact_ids->tid), tid))
-			return;
-		/* Another of our files was joined on, and numbers its tracks afresh. */
-		trace_perfetto_add_names(reader, track);
-		track->name = NULL;
-	}
-	track->exact_ids = trace_track_new(reader->arena,
-	    &(struct trace_track){ .pid = keep_text(reader, pid),
-		.tid = keep_text(reader, tid),
-		.cpu = -1,
-		.traits = traits | (trace_is_json_number(pid) ? 0 : TRACE_TRACK_PID_QUOTED) |
-		    (trace_is_json_number(tid) ? 0 : TRACE_TRACK_TID_QUOTED) });
-}
-
-const struct trace_track *
-trace_perfetto_exact_track(struct reader *reader, const struct trace_track *ids, int32_t cpu,
-    uint8_t traits, struct trace_str thread_name)
-{
-	if (cpu == -1 && traits == 0 && thread_name.bytes == NULL)
-		return ids;
-
-	uint64_t key = trace_hash_mix(
-	    trace_hash_mix(ids->hash, (uint64_t)cpu << 8 | traits), trace_hash(thread_name));
-	const struct trace_track *known = trace_map_get(&reader->exact_tracks, key);
-
-	if (known != NULL)
-		return known;
-
-	struct trace_track members = *ids;
-
-	members.cpu = cpu;
-	members.traits |= traits;
-	members.thread_name = trace_builder_text(&reader->builder, thread_name);
-	if (reader->exact_tracks.count >= MAX_EXACT_TRACKS)
-		return trace_track_new(trace_builder_batch(&reader->builder)->arena, &members);
-	members.thread_name = trace_text_copy(reader->arena, members.thread_name);
-	return trace_map_put(&reader->exact_tracks, key)->object =
-		   trace_track_new(reader->arena, &members);
-}
-
-void
-trace_perfetto_track_descriptor(
-    struct reader *reader, const struct packet *packet, struct trace_str descriptor)
-{
-	struct trace_proto_field fields[TRACK_FIELDS];
-
-	LOAD(reader, descriptor, fields);
-	if (reader->fault != NULL)
-		return;
-
-	struct track *track = trace_perfetto_track(reader, fields[TRACK_UUID].value);
-
-	if (packet->exact.bytes != NULL)
-		describe_exactly(reader, track, packet->exact);
-	if (fields[TRACK_PARENT_UUID].number != 0)
-		track->parent_uuid = fields[TRACK_PARENT_UUID].value;
-	if (track->kind == TRACK_IS_UNKNOWN)
-		track->kind = TRACK_IS_OTHER;
-	if (fields[TRACK_THREAD].number != 0)
-		describe_thread(reader, track, fields[TRACK_THREAD].bytes);
-	else if (fields[TRACK_PROCESS].number != 0)
-		describe_process(reader, track, fields[TRACK_PROCESS].bytes);
-	else if (fields[TRACK_COUNTER].number != 0)
-		describe_counter(reader, track, fields[TRACK_COUNTER].bytes);
-	if (track->kind == TRACK_IS_OTHER || track->name == NULL) {
-		trace_perfetto_set_name(reader, track, fields[TRACK_ATRACE_NAME].bytes);
-		trace_perfetto_set_name(reader, track, fields[TRACK_STATIC_NAME].bytes);
-		trace_perfetto_set_name(reader, track, fields[TRACK_NAME].bytes);
-	}
-}
-
-void
-trace_perfetto_thread_descriptor(
-    struct reader *reader, struct sequence *sequence, struct trace_str descriptor)
-{
-	struct trace_proto_field fields[THREAD_FIELDS];
-
-	LOAD(reader, descriptor, fields);
-	sequence->thread = trace_perfetto_thread(
-	    reader, (int32_t)fields[THREAD_PID].value, (int64_t)fields[THREAD_TID].value);
-	sequence->time_us = (int64_t)fields[THREAD_TIME_US].value;
-	sequence->thread_time_us = (int64_t)fields[THREAD_THREAD_TIME_US].value;
-	describe_thread(reader, sequence->thread, descriptor);
-}
-
-void
-trace_perfetto_process_descriptor(struct reader *reader, struct trace_str descriptor)
-{
-	struct trace_proto_field fields[PROCESS_FIELDS];
-
-	LOAD(reader, descriptor, fields);
-	describe_process(
-	    reader, trace_perfetto_process(reader, (int32_t)fields[PROCESS_PID].value), descriptor);
+	return trace_text_new(reader->arena, trace_str_between(text, trace_write_int(text, id)));
 }
 
 /* A counter goes by its name, and gets an id only if another of its process has that name. */
 static void
 choose_id(struct reader *reader, struct track *track)
 {
-	struct trace_buf *id = &reader->scratch;
+	struct trace_buf id = { 0 };
 
 	if (track->is_counter &&
 	    trace_map_put(&reader->counter_names,
-		trace_hash_mix((uint64_t)track->pid, trace_text_hash(track->name)))
+		trace_hash_mix(track->model->process_key + track->machine->input,
+		    trace_text_hash(track->name)))
 		    ->number++ == 0)
 		return;
-	id->len = 0;
 	if (track->kind == TRACK_IS_OTHER && track->name != NULL && !track->is_counter) {
-		trace_buf_put_str(id, trace_text_str(track->name));
-		trace_buf_putc(id, '@');
+		trace_buf_put_str(&id, trace_text_str(track->name));
+		trace_buf_putc(&id, '@');
 	}
-	trace_buf_printf(id, "0x%" PRIx64, track->uuid);
-	track->id = trace_text_new(reader->arena, trace_buf_str(id));
+	trace_buf_printf(&id, "0x%" PRIx64, track->uuid);
+	track->id = trace_text_new(reader->arena, trace_buf_str(&id));
+	trace_buf_free(&id);
 }
 
-/* Settles the track's process and thread. Unless it must, it does so only once they are known. */
 static bool
-place(struct reader *reader, struct track *track, bool must)
+is_plain_thread(const struct track *track)
 {
-	const struct track *owner = track;
-
-	for (int i = 0;
-	     i < MAX_ANCESTORS && owner->kind == TRACK_IS_OTHER && owner->parent_uuid != 0; i++)
-		owner = trace_perfetto_track(reader, owner->parent_uuid);
-	if (!must && (owner->kind == TRACK_IS_UNKNOWN || track->kind == TRACK_IS_THREAD))
-		return false;
-	track->pid = owner->pid;
-	track->tid = owner->tid;
-	track->is_placed = true;
-	if (track->kind != TRACK_IS_THREAD)
-		choose_id(reader, track);
-	return true;
+	return track->kind == TRACK_IS_THREAD && !track->is_counter;
 }
 
-static void
-put_on_track(struct reader *reader, const struct track *track, struct trace_event *event)
+static unsigned
+depth_of(const struct trace_track *track)
 {
-	event->track =
-	    trace_builder_thread(&reader->builder, track->pid, track->tid, event->track->cpu);
-	if (track->kind == TRACK_IS_THREAD || event->id != NULL)
+	unsigned depth = 0;
+
+	for (; track != NULL; track = track->parent)
+		depth++;
+	return depth;
+}
+
+/* As in Perfetto, a thread or process owns the tracks under it, and is no parent of theirs. */
+static void
+make_model(struct reader *reader, struct track *track, const struct trace_text *event_name,
+    unsigned descendants)
+{
+	const struct track *owner = owner_of(reader, track);
+	struct track *parent = parent_of(reader, track);
+	struct trace_track members = { .pid = id_text(reader, outer_id(owner, owner->pid)),
+		.tid = id_text(reader, outer_id(owner, owner->tid)),
+		.cpu = -1,
+		.traits = TRACE_TRACK_PERFETTO };
+
+	if (parent != NULL && !is_task(parent) && descendants < TRACE_MAX_TRACK_DEPTH) {
+		if (parent->model == NULL)
+			make_model(reader, parent, NULL, descendants + 1);
+		if (depth_of(parent->model) < TRACE_MAX_TRACK_DEPTH)
+			members.parent = parent->model;
+	}
+	if (!is_plain_thread(track) || track->is_apart) {
+		members.uuid = track->uuid;
+		members.owner = owner->kind == TRACK_IS_THREAD ? TRACE_OWNER_THREAD
+		    : owner->kind == TRACK_IS_PROCESS          ? TRACE_OWNER_PROCESS
+							       : TRACE_OWNER_NOBODY;
+		members.name = track->name;
+	}
+	if (members.name == NULL && !is_task(track))
+		members.name = track->uuid == 0
+		    ? trace_text_new(reader->arena, TRACE_STR("Default Track"))
+		    : trace_text_copy(reader->arena, event_name);
+	track->model = trace_track_new(reader->arena, &members);
+	if (!is_plain_thread(track))
+		choose_id(reader, track);
+}
+
+void
+trace_perfetto_put_on_track(struct reader *reader, struct track *track, struct trace_event *event)
+{
+	/* An id of its own says where it nests, so all that it takes from the track is the thread.
+	 */
+	if (event->id != NULL && (!is_plain_thread(track) || track->is_apart)) {
+		const struct track *owner = owner_of(reader, track);
+
+		track = trace_perfetto_thread(
+		    reader, outer_id(owner, owner->pid), outer_id(owner, owner->tid));
+	}
+	if (TRACE_UNLIKELY(track->model == NULL))
+		make_model(reader, track, event->label->name, 0);
+	event->track = track->model;
+	if (is_plain_thread(track))
 		return;
 	event->id = track->id;
 	event->flags |= track->id != NULL ? TRACE_FLAG_ID_QUOTED : 0;
@@ -316,78 +144,29 @@ put_on_track(struct reader *reader, const struct track *track, struct trace_even
 	}
 }
 
-static void
-release(struct reader *reader, struct track *track)
-{
-	struct trace_batch *batch = trace_builder_batch(&reader->builder);
-
-	trace_arena_keep(batch->arena, reader->waiting_arena);
-	for (size_t i = 0; i < track->waiting.count; i++)
-		put_on_track(reader, track, trace_batch_add(batch, &track->waiting.items[i]));
-	reader->waiting_count -= track->waiting.count;
-	free(track->waiting.items);
-	memset(&track->waiting, 0, sizeof(track->waiting));
-}
-
-void
-trace_perfetto_settle(struct reader *reader, struct track *track)
-{
-	struct trace_batch *batch = reader->builder.batch;
-
-	if ((track->is_placed || place(reader, track, false)) && track->waiting.count == 0) {
-		put_on_track(reader, track, &batch->events[batch->count - 1]);
-		return;
-	}
-	if (reader->waiting_arena == NULL)
-		reader->waiting_arena = trace_arena_new(4096);
-
-	struct trace_event *held = TRACE_PUSH(track->waiting);
-
-	*held = batch->events[--batch->count];
-	trace_event_move(reader->waiting_arena, held);
-	reader->waiting_count++;
-	if (track->is_placed)
-		release(reader, track);
-}
-
-void
-trace_perfetto_release_all(struct reader *reader)
-{
-	/* Placing a track may add its unknown parent, so the list grows meanwhile. */
-	for (size_t i = 0; i < reader->track_order.count; i++) {
-		struct track *track = reader->track_order.items[i];
-
-		if (track->waiting.count > 0 && (track->is_placed || place(reader, track, true)))
-			release(reader, track);
-	}
-	trace_arena_release(reader->waiting_arena);
-	reader->waiting_arena = NULL;
-}
-
 void
 trace_perfetto_add_names(struct reader *reader, const struct track *track)
 {
+	const struct trace_text *name = track->task_name != NULL ? track->task_name : track->name;
 	const struct trace_track *ids = track->exact_ids;
 	struct trace_builder *builder = &reader->builder;
 
 	/* An id that Perfetto cannot hold stands in for a missing name. */
-	if (track->name == NULL || track->kind == TRACK_IS_OTHER ||
-	    (ids != NULL && trace_str_equal(trace_text_str(track->name), trace_text_str(ids->tid))))
+	if (name == NULL || !is_task(track) ||
+	    (ids != NULL && trace_str_equal(trace_text_str(name), trace_text_str(ids->tid))))
 		return;
-	trace_builder_name(builder,
-	    ids != NULL ? ids : trace_builder_thread(builder, track->pid, track->tid, -1),
-	    track->kind == TRACK_IS_THREAD ? "thread_name" : "process_name",
-	    trace_text_str(track->name));
+	if (ids == NULL)
+		ids = trace_builder_thread(
+		    builder, outer_id(track, track->pid), outer_id(track, track->tid), -1);
+	trace_builder_name(builder, ids,
+	    track->kind == TRACK_IS_THREAD ? "thread_name" : "process_name", trace_text_str(name));
 }
 
 void
 trace_perfetto_free_tracks(struct reader *reader)
 {
-	for (size_t i = 0; i < reader->track_order.count; i++)
-		free(reader->track_order.items[i]->waiting.items);
 	free((void *)reader->track_order.items);
 	trace_map_free(&reader->tracks);
 	trace_map_free(&reader->exact_tracks);
 	trace_map_free(&reader->counter_names);
-	trace_arena_release(reader->waiting_arena);
 }

@@ -1,214 +1,320 @@
-/*
- * The typed arguments that Chrome writes most, under the names that Perfetto's tables give them.
- * A trace describes its other types only at its end, too late for a reader that streams.
- */
+/* Protobuf messages as arguments, by the types that the schema knows. */
+#include "base/radix.h"
 #include "import/perfetto/reader.h"
-#include "model/value.h"
+#include "model/arg_keys.h"
 
-enum kind { INT, UINT, BOOL, STRING, ENUM, LOCATION_IID, LOG_BODY_IID, HISTOGRAM_IID };
-
-/* A list of these ends with a zero. */
-struct member {
-	uint32_t number;
-	enum kind kind;
-	const char *name;
-	const char *const *values; /* of an enum, from 0 */
-	size_t value_count;
-};
-
-#define MEMBERS(...) \
-	(const struct member[]) \
-	{ \
-		__VA_ARGS__, \
-		{ \
-			0 \
-		} \
-	}
-#define ENUM_OF(number, name, values) \
-	{ \
-		number, ENUM, name, values, TRACE_COUNT_OF(values) \
-	}
-#define PLAIN(number, kind, name) \
-	{ \
-		number, kind, name, NULL, 0 \
-	}
-
-static const char *const log_priorities[] = { "PRIO_UNSPECIFIED", "PRIO_UNUSED", "PRIO_VERBOSE",
-	"PRIO_DEBUG", "PRIO_INFO", "PRIO_WARN", "PRIO_ERROR", "PRIO_FATAL" };
-
-static const char *const delay_policies[] = { "FLEXIBLE_NO_SOONER", "FLEXIBLE_PREFER_EARLY",
-	"PRECISE" };
-
-static const char *const pool_priorities[] = { "PRIORITY_UNSPECIFIED", "PRIORITY_BEST_EFFORT",
-	"PRIORITY_USER_VISIBLE", "PRIORITY_USER_BLOCKING" };
-
-static const char *const pool_modes[] = { "EXECUTION_MODE_UNSPECIFIED", "EXECUTION_MODE_PARALLEL",
-	"EXECUTION_MODE_SEQUENCED", "EXECUTION_MODE_SINGLE_THREAD", "EXECUTION_MODE_JOB" };
-
-static const char *const pool_shutdowns[] = { "SHUTDOWN_BEHAVIOR_UNSPECIFIED",
-	"SHUTDOWN_BEHAVIOR_CONTINUE_ON_SHUTDOWN", "SHUTDOWN_BEHAVIOR_SKIP_ON_SHUTDOWN",
-	"SHUTDOWN_BEHAVIOR_BLOCK_SHUTDOWN" };
-
-static const char *const queue_priorities[] = { "UNKNOWN", "CONTROL_PRIORITY", "HIGHEST_PRIORITY",
-	"VERY_HIGH_PRIORITY", "HIGH_PRIORITY", "NORMAL_PRIORITY", "LOW_PRIORITY",
-	"BEST_EFFORT_PRIORITY", "HIGH_PRIORITY_CONTINUATION", "NORMAL_PRIORITY_CONTINUATION",
-	"LOW_PRIORITY_CONTINUATION", "EXTREMELY_HIGH_PRIORITY", "MEDIUM_PRIORITY",
-	"LOWEST_PRIORITY", "IDLE_PRIORITY", "THROTTLED_PRIORITY" };
-
-static const char *const queue_names[] = { "UNKNOWN_TQ", "DEFAULT_TQ",
-	"TASK_ENVIRONMENT_DEFAULT_TQ", "TEST2_TQ", "TEST_TQ", "CONTROL_TQ", "SUBTHREAD_CONTROL_TQ",
-	"SUBTHREAD_DEFAULT_TQ", "SUBTHREAD_INPUT_TQ", "UI_BEST_EFFORT_TQ", "UI_BOOTSTRAP_TQ",
-	"UI_CONTROL_TQ", "UI_DEFAULT_TQ", "UI_NAVIGATION_NETWORK_RESPONSE_TQ",
-	"UI_RUN_ALL_PENDING_TQ", "UI_SERVICE_WORKER_STORAGE_CONTROL_RESPONSE_TQ", "UI_THREAD_TQ",
-	"UI_USER_BLOCKING_TQ", "UI_USER_INPUT_TQ", "UI_USER_VISIBLE_TQ", "IO_BEST_EFFORT_TQ",
-	"IO_BOOTSTRAP_TQ", "IO_CONTROL_TQ", "IO_DEFAULT_TQ", "IO_NAVIGATION_NETWORK_RESPONSE_TQ",
-	"IO_RUN_ALL_PENDING_TQ", "IO_SERVICE_WORKER_STORAGE_CONTROL_RESPONSE_TQ", "IO_THREAD_TQ",
-	"IO_USER_BLOCKING_TQ", "IO_USER_INPUT_TQ", "IO_USER_VISIBLE_TQ", "COMPOSITOR_TQ",
-	"DETACHED_TQ", "FRAME_DEFERRABLE_TQ", "FRAME_LOADING_CONTROL_TQ", "FRAME_LOADING_TQ",
-	"FRAME_PAUSABLE_TQ", "FRAME_THROTTLEABLE_TQ", "FRAME_UNPAUSABLE_TQ", "IDLE_TQ", "INPUT_TQ",
-	"IPC_TRACKING_FOR_CACHED_PAGES_TQ", "NON_WAKING_TQ", "OTHER_TQ", "V8_TQ",
-	"WEB_SCHEDULING_TQ", "WORKER_IDLE_TQ", "WORKER_PAUSABLE_TQ", "WORKER_THREAD_INTERNAL_TQ",
-	"WORKER_THROTTLEABLE_TQ", "WORKER_UNPAUSABLE_TQ", "WORKER_WEB_SCHEDULING_TQ",
-	"UI_USER_BLOCKING_DEFERRABLE_TQ", "IO_USER_BLOCKING_DEFERRABLE_TQ",
-	"UI_BEFORE_UNLOAD_BROWSER_RESPONSE_TQ", "IO_BEFORE_UNLOAD_BROWSER_RESPONSE_TQ",
-	"V8_USER_VISIBLE_TQ", "V8_BEST_EFFORT_TQ", "NETWORK_SERVICE_THREAD_HIGH_TQ",
-	"NETWORK_SERVICE_THREAD_DEFAULT_TQ", "UI_STARTUP_TQ", "IO_STARTUP_TQ",
-	"NETWORK_SERVICE_THREAD_THROTTLED_TQ", "NETWORK_SERVICE_THREAD_IDLE_TQ",
-	"NETWORK_SERVICE_THREAD_LOWEST_TQ", "NETWORK_SERVICE_THREAD_LOW_TQ",
-	"NETWORK_SERVICE_THREAD_MEDIUM_TQ", "NETWORK_SERVICE_THREAD_HIGHEST_TQ" };
-
-/* By their fields in TrackEvent. */
-static const struct {
-	uint32_t number;
-	const char *name;
-	const struct member *members;
-} types[] = {
-	{ 5, "task", MEMBERS(PLAIN(1, LOCATION_IID, "posted_from")) },
-	{ 21, "log_message",
-	    MEMBERS(PLAIN(1, LOCATION_IID, "source"), PLAIN(2, LOG_BODY_IID, "message"),
-		ENUM_OF(3, "priority", log_priorities)) },
-	{ 25, "chrome_user_event",
-	    MEMBERS(PLAIN(1, STRING, "action"), PLAIN(2, UINT, "action_hash")) },
-	{ 26, "chrome_keyed_service", MEMBERS(PLAIN(1, STRING, "name")) },
-	{ 27, "chrome_legacy_ipc",
-	    MEMBERS(PLAIN(1, INT, "message_class"), PLAIN(2, UINT, "message_line")) },
-	{ 28, "chrome_histogram_sample",
-	    MEMBERS(PLAIN(1, UINT, "name_hash"), PLAIN(2, STRING, "name"), PLAIN(3, INT, "sample"),
-		PLAIN(4, HISTOGRAM_IID, "name")) },
-	{ 29, "chrome_latency_info",
-	    MEMBERS(PLAIN(1, INT, "trace_id"), PLAIN(2, INT, "step"),
-		PLAIN(3, INT, "frame_tree_node_id"), PLAIN(5, BOOL, "is_coalesced"),
-		PLAIN(6, INT, "gesture_scroll_id"), PLAIN(7, INT, "touch_id")) },
-	{ 35, "chrome_message_pump",
-	    MEMBERS(PLAIN(1, BOOL, "sent_messages_in_queue"),
-		PLAIN(2, LOCATION_IID, "io_handler_location")) },
-	{ 38, "chrome_mojo_event_info",
-	    MEMBERS(PLAIN(1, STRING, "watcher_notify_interface_tag"), PLAIN(2, UINT, "ipc_hash"),
-		PLAIN(3, STRING, "mojo_interface_tag"), PLAIN(5, BOOL, "is_reply"),
-		PLAIN(6, UINT, "payload_size"), PLAIN(7, UINT, "data_num_bytes")) },
-	{ 1002, "chrome_task_annotator",
-	    MEMBERS(PLAIN(1, UINT, "ipc_hash"), PLAIN(2, UINT, "task_delay_us"),
-		ENUM_OF(3, "delay_policy", delay_policies)) },
-	{ 1029, "thread_pool_task",
-	    MEMBERS(ENUM_OF(1, "task_priority", pool_priorities),
-		ENUM_OF(2, "execution_mode", pool_modes), PLAIN(3, INT, "sequence_token"),
-		ENUM_OF(4, "shutdown_behavior", pool_shutdowns)) },
-	{ 1031, "renderer_main_thread_task_execution",
-	    MEMBERS(PLAIN(1, INT, "task_type"), PLAIN(2, BOOL, "frame_visible"),
-		PLAIN(3, BOOL, "page_visible"), PLAIN(4, INT, "frame_type"),
-		PLAIN(5, BOOL, "is_ad_frame")) },
-	{ 1040, "sequence_manager_task",
-	    MEMBERS(
-		ENUM_OF(1, "priority", queue_priorities), ENUM_OF(2, "queue_name", queue_names)) },
-	{ 1061, "view_class_name", MEMBERS(PLAIN(1, STRING, "name")) },
-	{ 1071, "current_task",
-	    MEMBERS(PLAIN(1, UINT, "event_offset_from_task_start_time_us"),
-		PLAIN(2, UINT, "task_start_time_us"), PLAIN(3, UINT, "task_queueing_time_us"),
-		PLAIN(4, UINT, "task_queued_time_us")) },
-};
-
-static const struct member *const location_members = MEMBERS(
-    PLAIN(LOCATION_FILE, STRING, "file_name"), PLAIN(LOCATION_FUNCTION, STRING, "function_name"),
-    PLAIN(LOCATION_LINE, UINT, "line_number"));
+enum { ADDRESS_MAPPING_IID = 2, ADDRESS_OFFSET = 3, ADDRESS_FIELDS };
 
 static void
-put_word(struct trace_buf *args, const char *word)
+put_word(struct trace_buf *args, struct trace_str word)
 {
-	trace_value_put_valid(args, TRACE_VALUE_STRING, trace_str_of(word));
+	trace_value_put_valid(args, TRACE_VALUE_STRING, word);
 }
 
-static void put_message(
-    struct reader *, const struct sequence *, const struct member *, struct trace_str);
+static void
+put_base64(struct reader *reader, struct trace_str bytes)
+{
+	static const char digits[] =
+	    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	struct trace_buf *text = &reader->scratch;
+
+	text->len = 0;
+	for (size_t at = 0; at < bytes.len; at += 3) {
+		size_t count = TRACE_MIN(bytes.len - at, 3);
+		uint32_t bits = 0;
+
+		for (size_t i = 0; i < count; i++)
+			bits |= (uint32_t)(uint8_t)bytes.bytes[at + i] << (16 - 8 * i);
+		for (size_t i = 0; i < 4; i++)
+			trace_buf_putc(
+			    text, (char)(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '='));
+	}
+	put_word(&reader->args, trace_buf_str(text));
+}
+
+static double
+float_of(uint32_t bits)
+{
+	float value;
+
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
 
 static void
-put_member(struct reader *reader, const struct sequence *sequence, const struct member *member,
-    struct trace_proto_field field)
+put_number(struct reader *reader, const struct proto_member *member, uint64_t value)
 {
 	struct trace_buf *args = &reader->args;
+	const struct proto_member *name;
 
-	put_word(args, member->name);
-	if (member->kind == LOCATION_IID)
-		put_message(reader, sequence, location_members,
-		    trace_perfetto_interned(reader, sequence, INTERNED_LOCATION, field.value));
-	else if (member->kind == LOG_BODY_IID || member->kind == HISTOGRAM_IID)
-		trace_value_put_string(args,
-		    trace_perfetto_interned(reader, sequence,
-			member->kind == LOG_BODY_IID ? INTERNED_LOG_BODY : INTERNED_HISTOGRAM_NAME,
-			field.value));
-	else if (member->kind == STRING)
-		trace_value_put_string(args, field.bytes);
-	else if (member->kind == ENUM && field.value < member->value_count)
-		put_word(args, member->values[field.value]);
-	else if (member->kind == BOOL)
-		put_bool(args, field.value);
-	else if (member->kind == UINT)
-		put_unsigned(args, field.value);
-	else
-		trace_value_put_int(args, (int64_t)field.value);
-	check_size(reader, args);
+	switch (member->type) {
+	case PROTO_DOUBLE:
+		trace_value_put_double(args, trace_proto_double(value));
+		break;
+	case PROTO_FLOAT:
+		trace_value_put_double(args, float_of((uint32_t)value));
+		break;
+	case PROTO_BOOL:
+		put_bool(args, value);
+		break;
+	case PROTO_UINT64:
+	case PROTO_FIXED64:
+		put_unsigned(args, value);
+		break;
+	case PROTO_SINT32:
+	case PROTO_SINT64:
+		trace_value_put_int(args, (int64_t)((value >> 1) ^ -(value & 1)));
+		break;
+	case PROTO_INT32:
+	case PROTO_SFIXED32:
+		trace_value_put_int(args, (int32_t)value);
+		break;
+	case PROTO_ENUM:
+		name = trace_proto_member(&reader->schema, member->type_key, (uint32_t)value);
+		if (name != NULL)
+			put_word(args, name->name);
+		else
+			trace_value_put_int(args, (int32_t)value);
+		break;
+	default:
+		trace_value_put_int(args, (int64_t)value);
+	}
+}
+
+/* Code that has no symbol is known by its library and its offset there. */
+static void
+put_address(struct reader *reader, const struct sequence *sequence, uint64_t iid)
+{
+	struct trace_proto_field address[ADDRESS_FIELDS];
+	struct trace_buf *args = &reader->args;
+
+	LOAD(reader, trace_perfetto_interned(reader, sequence, INTERNED_ADDRESS, iid), address);
+	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
+	put_word(args, TRACE_STR("native_symbol"));
+	trace_value_put_tag(args, TRACE_VALUE_OBJECT);
+	put_word(args, TRACE_STR("mapping"));
+	trace_value_put_string(args,
+	    trace_perfetto_mapping_path(reader, sequence, address[ADDRESS_MAPPING_IID].value));
+	put_word(args, TRACE_STR("rel_pc"));
+	put_unsigned(args, address[ADDRESS_OFFSET].value);
+	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
+	trace_value_put_tag(args, TRACE_VALUE_CLOSE);
+}
+
+/* Writes the members of an interned SourceLocation. */
+static void
+put_location(struct reader *reader, const struct sequence *sequence, uint64_t iid)
+{
+	struct trace_proto_field location[LOCATION_FIELDS];
+	struct trace_buf *args = &reader->args;
+
+	LOAD(reader, trace_perfetto_interned(reader, sequence, INTERNED_LOCATION, iid), location);
+	if (location[LOCATION_FILE].number != 0) {
+		put_word(args, TRACE_STR("file_name"));
+		trace_value_put_string(args, location[LOCATION_FILE].bytes);
+	}
+	if (location[LOCATION_FUNCTION].number != 0) {
+		put_word(args, TRACE_STR("function_name"));
+		trace_value_put_string(args, location[LOCATION_FUNCTION].bytes);
+	}
+	if (location[LOCATION_LINE].number != 0) {
+		put_word(args, TRACE_STR("line_number"));
+		put_unsigned(args, location[LOCATION_LINE].value);
+	}
 }
 
 static void
-put_message(struct reader *reader, const struct sequence *sequence, const struct member *members,
-    struct trace_str bytes)
+put_interned(
+    struct reader *reader, const struct sequence *sequence, enum proto_type type, uint64_t iid)
 {
-	struct trace_cursor message = trace_cursor_of(bytes);
-	struct trace_proto_field field;
+	static const enum interned_kind texts[PROTO_TYPES] = { [PROTO_SYMBOL_IID] =
+								   INTERNED_KERNEL_SYMBOL,
+		[PROTO_LOG_BODY_IID] = INTERNED_LOG_BODY,
+		[PROTO_HISTOGRAM_IID] = INTERNED_HISTOGRAM_NAME,
+		[PROTO_CORRELATION_IID] = INTERNED_CORRELATION };
 
-	trace_value_put_tag(&reader->args, TRACE_VALUE_OBJECT);
-	while (next_field(reader, &message, &field)) {
-		const struct member *member = members;
+	if (type == PROTO_ADDRESS_IID) {
+		put_address(reader, sequence, iid);
+	} else if (type == PROTO_LOCATION_IID) {
+		trace_value_put_tag(&reader->args, TRACE_VALUE_OBJECT);
+		put_location(reader, sequence, iid);
+		trace_value_put_tag(&reader->args, TRACE_VALUE_CLOSE);
+	} else if (type == PROTO_SYMBOL_IID) {
+		trace_value_put_string(&reader->args, trace_perfetto_symbol(reader, sequence, iid));
+	} else {
+		trace_value_put_string(
+		    &reader->args, trace_perfetto_interned(reader, sequence, texts[type], iid));
+	}
+}
 
-		while (member->number != 0 && member->number != field.number)
-			member++;
-		if (member->number != 0)
-			put_member(reader, sequence, member, field);
-		else if (members != location_members)
-			count_one(reader, TRACE_COUNT_UNKNOWN_ARGS);
+/* Chrome's messages hold lists of annotations, which read best as the members of one object. */
+static bool
+holds_annotations(const struct reader *reader, const struct proto_member *member)
+{
+	return member->type == PROTO_MESSAGE && member->type_key == reader->annotation_type;
+}
+
+static void
+put_value(struct reader *reader, const struct sequence *sequence, const struct proto_member *member,
+    struct trace_proto_field field, unsigned depth)
+{
+	if (holds_annotations(reader, member))
+		trace_perfetto_annotation(reader, sequence, field.bytes, depth);
+	else if (member->type == PROTO_MESSAGE)
+		trace_perfetto_put_message(reader, sequence, member->type_key, field.bytes, depth);
+	else if (member->type >= PROTO_LOCATION_IID)
+		put_interned(reader, sequence, member->type, field.value);
+	else if (member->type == PROTO_BYTES)
+		put_base64(reader, field.bytes);
+	else if (field.wire == TRACE_PROTO_BYTES)
+		trace_value_put_string(&reader->args, field.bytes);
+	else
+		put_number(reader, member, field.value);
+	check_size(reader, &reader->args);
+}
+
+/* The wire type of one value, which tells how packed ones are cut apart. */
+static enum trace_proto_wire
+wire_of(enum proto_type type)
+{
+	switch (type) {
+	case PROTO_DOUBLE:
+	case PROTO_FIXED64:
+	case PROTO_SFIXED64:
+		return TRACE_PROTO_FIXED64;
+	case PROTO_FLOAT:
+	case PROTO_FIXED32:
+	case PROTO_SFIXED32:
+		return TRACE_PROTO_FIXED32;
+	case PROTO_INTEGER_OR_STRING:
+	case PROTO_STRING:
+	case PROTO_MESSAGE:
+	case PROTO_BYTES:
+		return TRACE_PROTO_BYTES;
+	default:
+		return TRACE_PROTO_VARINT;
+	}
+}
+
+/* Writes reader->fields from first to before end, which all belong to one repeated member. */
+static void
+put_repeated(struct reader *reader, const struct sequence *sequence,
+    const struct proto_member *member, size_t first, size_t end, unsigned depth)
+{
+	enum trace_proto_wire wire = wire_of(member->type);
+
+	trace_value_put_tag(&reader->args,
+	    holds_annotations(reader, member) ? TRACE_VALUE_OBJECT : TRACE_VALUE_ARRAY);
+	for (size_t i = first; i < end && may_nest(reader, depth); i++) {
+		struct trace_proto_field field = reader->fields.items[i], item = { .wire = wire };
+
+		if (wire == TRACE_PROTO_BYTES)
+			put_value(reader, sequence, member, field, depth + 1);
+		while (wire != TRACE_PROTO_BYTES && reader->fault == NULL &&
+		    trace_proto_next_number(&field, wire, &item.value))
+			put_value(reader, sequence, member, item, depth + 1);
 	}
 	trace_value_put_tag(&reader->args, TRACE_VALUE_CLOSE);
 }
 
-void
-trace_perfetto_source_arg(
-    struct reader *reader, const struct sequence *sequence, struct trace_str location)
+/* The values of a repeated field may lie anywhere in their message. This brings them together. */
+static void
+group_fields(struct trace_proto_field *fields, size_t count)
 {
-	trace_value_put_string(&reader->args, TRACE_STR("source"));
-	put_message(reader, sequence, location_members, location);
+	size_t in_order = 1;
+
+	while (in_order < count && fields[in_order - 1].number <= fields[in_order].number)
+		in_order++;
+	if (in_order >= count)
+		return;
+
+	struct trace_proto_field *copies = trace_realloc(NULL, count, sizeof(*copies));
+	struct trace_ranked *order = trace_realloc(NULL, count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++) {
+		copies[i] = fields[i];
+		order[i] = (struct trace_ranked){ fields[i].number, .pointer = &copies[i] };
+	}
+	trace_radix_sort(order, count);
+	for (size_t i = 0; i < count; i++)
+		fields[i] = *(struct trace_proto_field *)order[i].pointer;
+	free(copies);
+	free(order);
+}
+
+/* Writes a member for each number among reader->fields from first on, and takes those off. */
+static void
+put_members(struct reader *reader, const struct sequence *sequence, uint64_t type_key, size_t first,
+    unsigned depth)
+{
+	size_t count = reader->fields.count;
+
+	if (count > first)
+		group_fields(reader->fields.items + first, count - first);
+	for (size_t start = first, end = first; end < count && reader->fault == NULL; start = end) {
+		uint32_t number = reader->fields.items[start].number;
+		const struct proto_member *member =
+		    trace_proto_member(&reader->schema, type_key, number);
+
+		while (end < count && reader->fields.items[end].number == number)
+			end++;
+
+		struct trace_proto_field last = reader->fields.items[end - 1];
+
+		if (member == NULL) {
+			count_one(reader, TRACE_COUNT_UNKNOWN_ARGS);
+		} else if (member->type == PROTO_LOCATION_IID && trace_str_is(member->name, ".")) {
+			put_location(reader, sequence, last.value);
+		} else {
+			put_word(&reader->args, member->name);
+			if (member->is_repeated || holds_annotations(reader, member))
+				put_repeated(reader, sequence, member, start, end, depth);
+			else
+				put_value(reader, sequence, member, last, depth);
+		}
+	}
+	reader->fields.count = first;
 }
 
 void
-trace_perfetto_typed_arg(
-    struct reader *reader, const struct sequence *sequence, struct trace_proto_field field)
+trace_perfetto_put_message(struct reader *reader, const struct sequence *sequence,
+    uint64_t type_key, struct trace_str bytes, unsigned depth)
 {
-	for (size_t i = 0; i < TRACE_COUNT_OF(types); i++) {
-		if (types[i].number == field.number) {
-			put_word(&reader->args, types[i].name);
-			put_message(reader, sequence, types[i].members, field.bytes);
-			return;
+	struct trace_cursor message = trace_cursor_of(bytes);
+	struct trace_proto_field field;
+	size_t first = reader->fields.count;
+
+	if (!may_nest(reader, depth))
+		return;
+	while (next_field(reader, &message, &field))
+		keep_field(reader, field);
+	trace_value_put_tag(&reader->args, TRACE_VALUE_OBJECT);
+	put_members(reader, sequence, type_key, first, depth + 1);
+	trace_value_put_tag(&reader->args, TRACE_VALUE_CLOSE);
+}
+
+void
+trace_perfetto_typed_args(struct reader *reader, const struct sequence *sequence)
+{
+	struct trace_buf *extra = &reader->extra;
+
+	trace_proto_add_track_event_types(&reader->schema);
+	put_word(extra, TRACE_STR(TRACE_TYPED_ARGS));
+	trace_value_put_tag(extra, TRACE_VALUE_OBJECT);
+	for (size_t i = 0; i < reader->fields.count; i++) {
+		uint32_t number = reader->fields.items[i].number;
+
+		if (number >= EVENT_FIRST_EXTENSION)
+			trace_perfetto_look_ahead(reader);
+
+		const struct proto_member *member =
+		    trace_proto_member(&reader->schema, reader->event_type, number);
+
+		if (member != NULL && (i == 0 || number != reader->fields.items[i - 1].number)) {
+			put_word(extra, member->name);
+			trace_value_put_tag(extra, TRACE_VALUE_TRUE);
 		}
 	}
-	/* The numbers that come here are times, which are read elsewhere. */
-	if (field.bytes.bytes != NULL)
-		count_one(reader, TRACE_COUNT_UNKNOWN_ARGS);
+	trace_value_put_tag(extra, TRACE_VALUE_CLOSE);
+	put_members(reader, sequence, reader->event_type, 0, 1);
 }

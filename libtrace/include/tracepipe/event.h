@@ -97,6 +97,7 @@ enum trace_track_trait {
 	TRACE_TRACK_PID_QUOTED = 1 << 1,
 	TRACE_TRACK_TID_QUOTED = 1 << 2,
 	TRACE_TRACK_SAME_HOST = 1 << 3, /* it is the same track in every input */
+	TRACE_TRACK_PERFETTO = 1 << 4,  /* its events are Perfetto's track events */
 };
 
 /* Whom a track with a name of its own belongs to. */
@@ -156,15 +157,21 @@ struct trace_event {
 	union {
 		int64_t self;             /* of a nested slice; a sample's or node's own cost */
 		int64_t stated_parent_id; /* a stack id, stated with the depth before nesting */
+		int64_t switch_details;   /* of a context switch: the task state and the priority */
+		int64_t resume_ts;        /* of a gap */
 	};
 	union {
 		int64_t tts;        /* the thread's CPU clock */
 		int64_t self_count; /* of a node */
+		int64_t next_tid;   /* of a context switch */
+		int64_t woken_tid;  /* of a waking */
 	};
 	union {
 		int64_t tdur;
-		int64_t count;  /* how many samples one stands for (absent: 1); a node's total */
-		int64_t origin; /* of a control event: the wall clock at time 0 */
+		int64_t count;     /* how many samples one stands for (absent: 1); a node's total */
+		int64_t origin;    /* of a control event: the wall clock at time 0 */
+		int64_t prev_tid;  /* of a context switch */
+		int64_t waker_tid; /* of a waking */
 	};
 	const struct trace_track *track; /* never NULL */
 	const struct trace_label *label; /* never NULL */
