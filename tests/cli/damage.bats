@@ -56,7 +56,7 @@ load ../faults/sweeps
 }
 
 @test "every cut of a pprof profile that takes what a sample refers to is told" {
-    damage cut "$IN/cpu.pprof"
+    STRIDE=1 damage cut "$IN/cpu.pprof"
     none_where "at < $(wc -c <"$IN/cpu.pprof") && at > 12 && (status == 0 || !is_told)"
 }
 
@@ -93,7 +93,7 @@ load ../faults/sweeps
         'kernel.ftrace ^#|^ *$|prio=[0-9]+( [a-z_=0-9]*)?$|tracing_mark_write:'
         'samples.perf ^\s*$|\)$|^app 7(/8 .001. 5(.000100.*|[.0-9]*))?$'
         'stacks.folded ^$| [0-9]+$'
-        'pipe.strace ^$|>$|= [?]$|(---|\+\+\+)$|^17.* execve.* = 0( <[.0-9]*)? ?$'
+        'pipe.strace ^$|>$|= [?]$|(---|\+\+\+)$|^17.* execve.* = 0 ?$'
         'offcpu.bpftrace ^$|\]: [0-9]+$|^@[a-z]*$'
         'build.ninja ^#|^$|^([^\t]+\t){4}[0-9a-f]+$')
     for pair in "${whole_lines[@]}"; do

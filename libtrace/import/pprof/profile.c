@@ -196,24 +196,20 @@ trace_pprof_bytes(const struct pprof_profile *profile)
 }
 
 struct trace_str
-trace_pprof_string(struct pprof_profile *profile, uint64_t index)
+trace_pprof_string(const struct pprof_profile *profile, uint64_t index)
 {
-	if (index == 0 || index >= profile->string_ends.count) {
-		profile->is_incomplete |= index != 0;
-		return TRACE_STR("");
-	}
-
 	const char *text = trace_buf_str(&profile->text).bytes;
 	const size_t *ends = profile->string_ends.items;
 
-	return trace_str_between(text + ends[index - 1], text + ends[index]);
+	return index != 0 ? trace_str_between(text + ends[index - 1], text + ends[index])
+			  : TRACE_STR("");
 }
 
-/* Zeroes an index that leads to no text, before added strings could give it a false meaning. */
-static void
-check_string(struct pprof_profile *profile, uint64_t *index)
+void
+trace_pprof_check_string(struct pprof_profile *profile, uint64_t *index)
 {
-	if (trace_pprof_string(profile, *index).len == 0)
+	profile->is_incomplete |= *index >= profile->stated_strings;
+	if (*index >= profile->stated_strings || trace_pprof_string(profile, *index).len == 0)
 		*index = 0;
 }
 
@@ -247,8 +243,8 @@ static void
 check_symbols(struct pprof_profile *profile, struct pprof_symbols *symbols)
 {
 	for (size_t i = 0; i < symbols->all.count; i++) {
-		check_string(profile, &symbols->all.items[i].name);
-		check_string(profile, &symbols->all.items[i].file);
+		trace_pprof_check_string(profile, &symbols->all.items[i].name);
+		trace_pprof_check_string(profile, &symbols->all.items[i].file);
 	}
 }
 
@@ -275,19 +271,20 @@ trace_pprof_resolve(struct pprof_profile *profile)
 {
 	struct trace_buf scratch = { 0 };
 
+	profile->stated_strings = profile->string_ends.count;
+	for (size_t i = 0; i < profile->comments.count; i++)
+		trace_pprof_check_string(profile, &profile->comments.items[i]);
 	for (size_t i = 0; i < profile->type_count; i++) {
-		check_string(profile, &profile->types[i].name);
-		check_string(profile, &profile->types[i].unit);
+		trace_pprof_check_string(profile, &profile->types[i].name);
+		trace_pprof_check_string(profile, &profile->types[i].unit);
 	}
-	check_string(profile, &profile->drop_frames);
-	check_string(profile, &profile->keep_frames);
-	check_string(profile, &profile->default_type);
+	trace_pprof_check_string(profile, &profile->drop_frames);
+	trace_pprof_check_string(profile, &profile->keep_frames);
+	trace_pprof_check_string(profile, &profile->default_type);
 	check_symbols(profile, &profile->functions);
 	check_symbols(profile, &profile->mappings);
-	if (profile->string_ends.count == 0) {
-		profile->is_incomplete = true;
+	if (profile->string_ends.count == 0)
 		end_string(profile);
-	}
 	for (size_t i = 0; i < profile->mappings.all.count; i++) {
 		struct pprof_symbol *mapping = &profile->mappings.all.items[i];
 

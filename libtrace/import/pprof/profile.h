@@ -55,6 +55,7 @@ struct pprof_profile {
 	struct pprof_symbols functions, mappings;
 	struct trace_buf text;
 	TRACE_ARRAY(size_t) string_ends; /* in text */
+	size_t stated_strings; /* once it is resolved; the names of libraries follow them */
 	TRACE_ARRAY(uint64_t) comments;
 	uint64_t drop_frames, keep_frames, default_type; /* strings */
 	int64_t start_ns;                                /* on the wall clock; 0 if unknown */
@@ -70,8 +71,12 @@ size_t trace_pprof_bytes(const struct pprof_profile *profile);
 /* Gives each frame its name and file, once all fields are in. */
 void trace_pprof_resolve(struct pprof_profile *profile);
 
-/* An unknown index gives an empty string, and marks the profile as incomplete. */
-struct trace_str trace_pprof_string(struct pprof_profile *profile, uint64_t index);
+/* For an index that was checked. */
+struct trace_str trace_pprof_string(const struct pprof_profile *profile, uint64_t index);
+
+/* Zeroes an index from the input that leads to no text. An unknown one makes the profile
+ * incomplete. */
+void trace_pprof_check_string(struct pprof_profile *profile, uint64_t *index);
 
 /* NULL for an unknown id. */
 const struct pprof_location *trace_pprof_location(const struct pprof_profile *, uint64_t id);

@@ -50,6 +50,8 @@ take_label(struct maker *maker, struct trace_str message)
 	if (!trace_pprof_read_numbers(message, numbers, TRACE_COUNT_OF(numbers)) ||
 	    place == TRACE_MAX_DEPTH)
 		return "its labels are malformed";
+	trace_pprof_check_string(maker->profile, &numbers[PPROF_LABEL_KEY]);
+	trace_pprof_check_string(maker->profile, &numbers[PPROF_LABEL_STRING]);
 	*TRACE_PUSH(maker->labels) = (struct sample_label){ numbers[PPROF_LABEL_KEY],
 		numbers[PPROF_LABEL_STRING], (int64_t)numbers[PPROF_LABEL_NUMBER], place };
 	return NULL;

@@ -70,7 +70,9 @@ is_cut(const struct strace_calls *calls, const struct strace_line *line)
 {
 	if (line->start == STRACE_NO_START && line->end == STRACE_NO_END)
 		return line->arguments.len > 0 && calls->broken == NULL;
-	return trace_strace_lacks_duration(calls, line);
+	return trace_strace_lacks_duration(calls, line) ||
+	    (line->end == STRACE_RESULT && line->dur == TRACE_NONE &&
+		memmem(line->result.bytes, line->result.len, " <", 2) != NULL);
 }
 
 static void
