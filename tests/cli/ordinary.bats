@@ -39,6 +39,11 @@ resave() {
     done
 }
 
+@test "spaces after strace's lines, and frame indexes with a point, do no harm" {
+    sed 's/$/  /' "$DATA/pipe.strace" | trace-fmt | expect_same trace-fmt "$DATA/pipe.strace"
+    sed 's/"frame":1/&.0/g' "$DATA/threads.speedscope.json" | trace-fmt | expect_same trace-fmt "$DATA/threads.speedscope.json"
+}
+
 @test "a first folded stack may be longer than what recognition looks at" {
     { seq -f 'a_function_with_a_long_name_%g' -s ';' 15000 | tr '\n' ' ' && echo 7; } >stacks
     for form in mark log-line; do

@@ -45,15 +45,17 @@ trace_pprof_recognise(struct trace_str head)
 	struct trace_cursor fields = trace_cursor_of(head);
 	struct trace_proto_field field;
 	size_t count = 0;
-	bool fits = true;
+	bool fits = true, has_message = false;
 
-	for (; fits && count < CONVINCING_FIELDS && trace_proto_next(&fields, &field); count++)
+	for (; fits && count < CONVINCING_FIELDS && trace_proto_next(&fields, &field); count++) {
 		fits = looks_like_field(&profile, &field);
+		has_message |= field.wire == TRACE_PROTO_BYTES;
+	}
 
 	bool has_type = profile.type_count > 0 && profile.types[0].unit + profile.types[0].name > 0;
 
 	trace_pprof_free(&profile);
-	return fits && ((has_type && count > 1) || count == CONVINCING_FIELDS);
+	return fits && ((has_type && count > 1) || (has_message && count == CONVINCING_FIELDS));
 }
 
 /* What to do about the field at the start of rest, which could not be read. */

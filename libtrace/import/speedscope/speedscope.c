@@ -2,6 +2,7 @@
 
 #include "import/common/json_parser.h"
 #include "import/common/json_value.h"
+#include "import/common/scan.h"
 #include "import/common/stack_faults.h"
 #include "import/speedscope/document.h"
 
@@ -202,6 +203,8 @@ index_of(struct trace_str text)
 {
 	int64_t index;
 
+	/* A writer that has only floating-point numbers may add this. */
+	trace_scan_suffix(&text, TRACE_STR(".0"));
 	return trace_parse_integer(text, &index) && index >= 0 ? (uint64_t)index
 							       : SPEEDSCOPE_NO_FRAME;
 }

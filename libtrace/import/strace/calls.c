@@ -176,6 +176,8 @@ add_exit(struct strace_calls *calls, struct strace_task *task, const struct stra
 
 	abandon_call(calls, task, chunk);
 	add_event(calls, task, parsed, calls->now, TRACE_NONE, chunk);
+	trace_buf_free(&task->call.name);
+	trace_buf_free(&task->call.arguments);
 	if (!trace_scan_text(&text, TRACE_STR("superseded by execve in pid ")))
 		task->has_ended = true;
 	else if (trace_scan_int(&text, &tid))
@@ -223,6 +225,12 @@ add_started_line(
 	}
 }
 
+static bool
+has_columns(const struct strace_line *line)
+{
+	return line->tid != 0 || line->clock != STRACE_NO_CLOCK;
+}
+
 /* On standard error the traced program writes between strace's lines, and in the midst of them. */
 static void
 add_other_line(struct strace_calls *calls, const struct strace_line *line, uint64_t number,
@@ -236,6 +244,9 @@ add_other_line(struct strace_calls *calls, const struct strace_line *line, uint6
 		continue_call(calls, task, line, chunk);
 	else if (ends_call && (calls->has_calls || line->dur != TRACE_NONE))
 		skip_line(import, number, "it has the end of a call, but no start");
+	else if (has_columns(line) && line->arguments.len > 0 &&
+	    line->arguments.bytes[line->arguments.len - 1] == '>')
+		skip_line(import, number, "it starts and ends as strace's do, but holds no call");
 	else if (line->arguments.len > 0)
 		chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;
 }
@@ -245,14 +256,13 @@ trace_strace_add_line(struct strace_calls *calls, struct strace_parsed *parsed, 
     struct trace_import *import, struct trace_chunk *chunk)
 {
 	const struct strace_line *line = &parsed->line;
-	bool has_columns = line->tid != 0 || line->clock != STRACE_NO_CLOCK;
 
 	if (line->start == STRACE_REMARK)
 		return;
 	/* Once lines have times, one that has none is not strace's, whatever it looks like. */
 	if (line->start == STRACE_NO_START ||
 	    (line->clock == STRACE_NO_CLOCK && calls->clock != STRACE_NO_CLOCK) ||
-	    (calls->broken != NULL && !has_columns && line->start == STRACE_CALL &&
+	    (calls->broken != NULL && !has_columns(line) && line->start == STRACE_CALL &&
 		line->end == STRACE_NO_END)) {
 		add_other_line(calls, line, number, import, chunk);
 		return;
@@ -264,7 +274,7 @@ trace_strace_add_line(struct strace_calls *calls, struct strace_parsed *parsed, 
 		parsed->line.end = STRACE_NO_END;
 	calls->interrupted = NULL;
 	calls->broken_line = number;
-	calls->is_broken_line_sure = has_columns;
+	calls->is_broken_line_sure = has_columns(line);
 	add_started_line(calls, parsed, chunk);
 }
 

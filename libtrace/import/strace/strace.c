@@ -53,8 +53,8 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 		struct strace_parsed *parsed = TRACE_PUSH(parser->lines);
 
 		chunk->lines++;
-		if (trace_str_trim(text).len == 0)
-			text.len = 0;
+		while (text.len > 0 && trace_is_space(text.bytes[text.len - 1]))
+			text.len--;
 		/* A program's progress bar has returns too, but strace's lines hold none. */
 		if (has_returns && memmem(text.bytes, text.len, ") = ", 4) != NULL &&
 		    trace_chunk_refuse_lone_return(chunk, text))
