@@ -21,6 +21,7 @@ struct reading {
 	struct trace_chunk *chunk;
 	struct trace_str text;
 	uint64_t offset;
+	bool is_mended; /* the member being read */
 };
 
 enum step { STEP_FAILED = -1, STEP_NEEDS_MORE, STEP_GOES_ON };
@@ -162,8 +163,9 @@ parse_value(struct reading *reading, size_t *at, struct trace_buf *out, enum ste
 	out->len = 0;
 
 	struct trace_json_result result =
-	    trace_json_parse_value(trace_str_after(reading->text, *at), out);
+	    trace_json_parse_mended(trace_str_after(reading->text, *at), out);
 
+	reading->is_mended |= result.is_mended;
 	*at = chrome_skip_space(reading->text, *at + result.len);
 	if (result.status == TRACE_JSON_INVALID)
 		*step = lose_track(reading, result.fault);
@@ -188,6 +190,7 @@ read_member(struct reading *reading)
 	}
 	if (text.bytes[0] != '"')
 		return lose_track(reading, "a key should come here");
+	reading->is_mended = false;
 	if (!parse_value(reading, &at, &document->key, &step) || at == text.len)
 		return step;
 	if (text.bytes[at] != ':')
@@ -205,6 +208,7 @@ read_member(struct reading *reading)
 		return advance(reading, at + 1, CHROME_IN_SYSTEM_TEXT);
 	if (!parse_value(reading, &at, &document->value, &step))
 		return step;
+	reading->chunk->counts[TRACE_COUNT_MENDED_JSON] += reading->is_mended;
 	/* Go writes null for a list without events. */
 	if (trace_str_is(key, "traceEvents") && document->value.bytes[0] != TRACE_VALUE_NULL)
 		return lose_track(reading, "\"traceEvents\" should be an array");
@@ -259,10 +263,11 @@ read_system_text(struct reading *reading)
 	trace_buf_putc(&document->key, '"');
 
 	struct trace_json_result result =
-	    trace_json_parse_value(trace_buf_str(&document->key), &document->value);
+	    trace_json_parse_mended(trace_buf_str(&document->key), &document->value);
 
 	if (result.status != TRACE_JSON_WHOLE)
 		return lose_track(reading, result.fault);
+	reading->chunk->counts[TRACE_COUNT_MENDED_JSON] += result.is_mended;
 	if (trace_chrome_take_system_text(
 		document, reading->chunk, trace_value_text(trace_buf_str(&document->value))) < 0)
 		return STEP_FAILED;
@@ -340,7 +345,8 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 {
 	struct chrome_document *document = context;
 	struct trace_buf *carry = &document->carry;
-	struct reading reading = { document, chunk, chunk->text, chunk->offset - carry->len };
+	struct reading reading = { document, chunk, chunk->text, chunk->offset - carry->len,
+		false };
 	enum step step = STEP_GOES_ON;
 
 	if (document->place == CHROME_IN_EVENTS && carry->len == 0 && !document->is_lost)

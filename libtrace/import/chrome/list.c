@@ -6,23 +6,29 @@
 
 /*
  * yajl's callbacks. Depth 0 lies between events, and depth 1 among an event's members. Anything
- * unusual between events stops yajl, which cannot resume; parse() then looks, and starts another.
+ * unusual stops yajl, which cannot resume. The loop at the end of this file then looks at what
+ * stopped it, and starts another parser.
  */
+
+/* How many valid events in a row show that mending each is no longer worth its time. */
+enum { VALID_EVENTS_TO_TRUST = 32 };
 
 static bool
 lies_in_text(const struct chrome_list *list, struct trace_str string)
 {
-	return (uintptr_t)string.bytes - (uintptr_t)list->text.bytes < list->text.len;
+	return (uintptr_t)string.bytes - (uintptr_t)list->fed.bytes < list->fed.len;
 }
 
 /* One look at the whole text spares one at each string. */
 static inline void
 put_string(struct chrome_list *list, struct trace_str string)
 {
-	if (list->is_ascii && lies_in_text(list, string))
+	if (list->is_ascii && lies_in_text(list, string)) {
 		trace_value_put_valid(list->value, TRACE_VALUE_STRING, string);
-	else
+	} else {
+		list->has_escapes |= !lies_in_text(list, string);
 		trace_value_put_string(list->value, string);
+	}
 }
 
 static void
@@ -84,6 +90,7 @@ on_string(void *context, const unsigned char *bytes, size_t len)
 	if (TRACE_UNLIKELY(!lies_in_text(list, text))) {
 		struct trace_buf *copy = &list->members.bufs[list->key];
 
+		list->has_escapes = true;
 		copy->len = 0;
 		trace_buf_put_str(copy, text);
 		text = trace_buf_str(copy);
@@ -151,6 +158,7 @@ on_object(void *context)
 	if (list->depth > 0)
 		return open_value(list, TRACE_VALUE_OBJECT);
 	list->depth = 1;
+	list->has_escapes = false;
 	list->members.present = 0;
 	list->members.bufs[CHROME_OTHER].len = 1;
 	return 1;
@@ -172,6 +180,17 @@ on_object_end(void *context)
 	if (list->depth > 1)
 		return on_array_end(list);
 
+	size_t end = list->mending.len > 0
+	    ? list->used + list->mending.len
+	    : list->parser_start + yajl_get_bytes_consumed(list->parser);
+
+	/* yajl accepts half a surrogate pair, but garbles it. Stopping here has the event mended.
+	 */
+	if (TRACE_UNLIKELY(list->has_escapes) && list->mending.len == 0 &&
+	    trace_json_has_lone_surrogate(
+		trace_str_between(list->text.bytes + list->used, list->text.bytes + end)))
+		return 0;
+
 	/* After damage, an object without a phase is more likely a part of the damaged event. */
 	bool is_fragment = list->is_lost && !chrome_has(&list->members, CHROME_PH) &&
 	    !chrome_has(&list->members, CHROME_GRPC_THD);
@@ -180,7 +199,9 @@ on_object_end(void *context)
 
 	if (TRACE_UNLIKELY(fault != NULL))
 		tell_invalid(list, "an event", fault);
-	list->used = list->parser_start + yajl_get_bytes_consumed(list->parser);
+	else if (TRACE_UNLIKELY(list->mending.is_changed) && !is_fragment)
+		list->chunk->counts[TRACE_COUNT_MENDED_JSON]++;
+	list->used = end;
 	list->depth = 0;
 	list->key = CHROME_PH;
 	list->value = NULL;
@@ -213,28 +234,85 @@ skip_damaged(struct chrome_list *list, const char *what, const char *why)
 	list->is_lost = true;
 }
 
+/* For an event that the text ends in. False if the rest of it may still come. */
+static bool
+skip_if_cut(struct chrome_list *list, bool is_last)
+{
+	if (is_last)
+		skip_damaged(list, "an event", "the input is cut short inside it");
+	else
+		list->used = chrome_skip_separators(list->text, list->used);
+	return is_last;
+}
+
+/* As parse_events(), for one mended event. list->depth stays above 0 if yajl did not take it. */
+static bool
+parse_mended_event(struct chrome_list *list, bool is_last)
+{
+	char fault[80] = "invalid char in json text";
+
+	list->mending = trace_json_mend(trace_str_after(list->text, list->used), &list->mended);
+	list->fed = trace_buf_str(&list->mended);
+	if (list->mending.status == TRACE_JSON_CUT) {
+		list->depth = 1;
+		return skip_if_cut(list, is_last);
+	}
+
+	yajl_status status = trace_json_feed(list->parser, list->fed);
+
+	if (list->stop == CHROME_TOO_DEEP)
+		return false;
+	if (list->depth == 0)
+		return true;
+	/* If yajl has no complaint, the mended text stops at a token that cannot be mended. */
+	if (status == yajl_status_error)
+		trace_json_describe_error(list->parser, fault, sizeof(fault));
+	skip_damaged(list, "an event that is not valid JSON", fault);
+	return true;
+}
+
+/*
+ * The way on from an event that yajl refused. A producer that wrote one such event writes more,
+ * and a new parser for each would cost far more than mending the next ones in advance.
+ */
+static bool
+parse_mended_events(struct chrome_list *list, bool is_last)
+{
+	bool goes_on = true;
+
+	start_parser(list, false);
+	for (int valid = 0; valid < VALID_EVENTS_TO_TRUST;) {
+		list->used = chrome_skip_separators(list->text, list->used);
+		if (list->used == list->text.len || list->text.bytes[list->used] != '{')
+			break;
+		goes_on = parse_mended_event(list, is_last);
+		if (list->depth > 0 || list->is_lost)
+			break;
+		valid = list->mending.is_changed ? 0 : valid + 1;
+	}
+	yajl_free(list->parser);
+	return goes_on;
+}
+
 /* Parses from the brace at list->used. False if it cannot go on without more text. */
 static bool
 parse_events(struct chrome_list *list, bool expects_commas, bool is_last)
 {
-	char fault[80];
-
+	list->fed = list->text;
+	list->mending = (struct trace_json_mending){ 0 };
 	start_parser(list, expects_commas);
 
 	yajl_status status = trace_json_feed(list->parser, trace_str_after(list->text, list->used));
-	bool goes_on = list->stop != CHROME_TOO_DEEP;
 
-	if (!goes_on || (list->depth > 0 && status == yajl_status_ok && !is_last)) {
-		list->used = chrome_skip_separators(list->text, list->used);
-		goes_on = false;
-	} else if (list->depth > 0 && status == yajl_status_ok) {
-		skip_damaged(list, "an event", "the input is cut short inside it");
-	} else if (list->depth > 0) {
-		trace_json_describe_error(list->parser, fault, sizeof(fault));
-		skip_damaged(list, "an event that is not valid JSON", fault);
-	}
 	yajl_free(list->parser);
-	return goes_on;
+	if (list->stop == CHROME_TOO_DEEP) {
+		list->used = chrome_skip_separators(list->text, list->used);
+		return false;
+	}
+	if (list->depth == 0)
+		return true;
+	return status == yajl_status_ok ? skip_if_cut(list, is_last)
+					: parse_mended_events(list, is_last);
 }
 
 void
@@ -284,4 +362,5 @@ trace_chrome_list_free(void *state)
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(list->members.bufs); i++)
 		trace_buf_free(&list->members.bufs[i]);
+	trace_buf_free(&list->mended);
 }

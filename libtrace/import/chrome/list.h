@@ -5,7 +5,7 @@
 #include "import/chrome/boundary.h"
 #include "import/chrome/members.h"
 #include "import/common/chunks.h"
-#include "import/common/json_parser.h"
+#include "import/common/json_mend.h"
 
 enum chrome_stop {
 	CHROME_NEEDS_MORE, /* what is left, if anything, is the start of an event */
@@ -23,6 +23,10 @@ struct chrome_list {
 	struct trace_str text;
 	uint64_t offset;
 	bool is_ascii;
+	struct trace_str fed; /* what the parser reads: the text, or one mended event */
+	bool has_escapes;     /* the event may have some */
+	struct trace_buf mended;
+	struct trace_json_mending mending; /* its len is 0 while the text itself is read */
 	yajl_handle parser;
 	size_t parser_start, depth;
 	enum chrome_key key;

@@ -57,6 +57,18 @@ is_same_id(const struct trace_text *id, const struct trace_str *text)
 	return differences == 0;
 }
 
+struct trace_str
+trace_chrome_task_id(struct trace_str text, bool is_string)
+{
+	size_t len = text.len;
+
+	while (!is_string && len > 0 && text.bytes[len - 1] == '0')
+		len--;
+	if (len < text.len && len > 0 && text.bytes[len - 1] == '.')
+		text.len = len - 1;
+	return text;
+}
+
 static const struct trace_track *
 take_track(struct chrome_members *members, struct trace_builder *builder, enum chrome_key tid_key)
 {
@@ -79,7 +91,10 @@ take_track(struct chrome_members *members, struct trace_builder *builder, enum c
 	    !is_same_id(last->pid, pid)) {
 		members->last_track = trace_builder_track(builder,
 		    &(struct trace_track_spec){
-			.pid = *pid, .tid = *tid, .cpu = -1, .traits = traits });
+			.pid = trace_chrome_task_id(*pid, traits & TRACE_TRACK_PID_QUOTED),
+			.tid = trace_chrome_task_id(*tid, traits & TRACE_TRACK_TID_QUOTED),
+			.cpu = -1,
+			.traits = traits });
 	}
 	return members->last_track;
 }

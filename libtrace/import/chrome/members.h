@@ -20,6 +20,9 @@ struct chrome_members {
 /* Adds the event to the builder. Gives NULL, or why it is invalid. */
 const char *trace_chrome_build(struct chrome_members *members, struct trace_builder *builder);
 
+/* A pid or tid that went through floating point, as in pandas, is the same: 1.0 is 1. */
+struct trace_str trace_chrome_task_id(struct trace_str text, bool is_string);
+
 static inline bool
 chrome_has(const struct chrome_members *members, enum chrome_key key)
 {

@@ -6,6 +6,13 @@
 
 #include "base/str.h"
 
+enum trace_json_status {
+	TRACE_JSON_WHOLE,
+	TRACE_JSON_CUT,
+	TRACE_JSON_INVALID,
+	TRACE_JSON_TOO_DEEP
+};
+
 /* Takes values one after another, and any bytes in strings. Release it with yajl_free(). */
 yajl_handle trace_json_parser_new(const yajl_callbacks *callbacks, void *context);
 

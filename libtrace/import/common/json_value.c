@@ -1,7 +1,7 @@
 #include "import/common/json_value.h"
 
 #include "base/limits.h"
-#include "import/common/json_parser.h"
+#include "import/common/json_mend.h"
 #include "model/value.h"
 
 /* Callbacks give 0 to stop yajl: at the value's end, or past the limit. */
@@ -93,6 +93,32 @@ trace_json_parse_value(struct trace_str text, struct trace_buf *out)
 	return result;
 }
 
+struct trace_json_result
+trace_json_parse_mended(struct trace_str text, struct trace_buf *out)
+{
+	size_t len_before = out->len;
+	struct trace_json_result result = trace_json_parse_value(text, out);
+
+	if (result.status != TRACE_JSON_INVALID &&
+	    (result.status != TRACE_JSON_WHOLE ||
+		!trace_json_has_lone_surrogate((struct trace_str){ text.bytes, result.len })))
+		return result;
+
+	struct trace_buf mended = { 0 };
+	struct trace_json_mending mending = trace_json_mend(text, &mended);
+
+	if (mending.status == TRACE_JSON_CUT) {
+		result.status = TRACE_JSON_CUT;
+	} else if (mending.status == TRACE_JSON_WHOLE && mending.is_changed) {
+		out->len = len_before;
+		result = trace_json_parse_value(trace_buf_str(&mended), out);
+		result.len = mending.len;
+		result.is_mended = true;
+	}
+	trace_buf_free(&mended);
+	return result;
+}
+
 struct key_search {
 	const char *const *keys, *found;
 	size_t depth;
@@ -122,23 +148,35 @@ search_key(void *context, const unsigned char *text, size_t len)
 	return search->found == NULL;
 }
 
-const char *
-trace_json_first_member(struct trace_str text, const char *const *keys)
+/* False if the text is invalid before a key is found. */
+static bool
+search_members(struct trace_str text, struct key_search *search)
 {
 	static const yajl_callbacks callbacks = { .yajl_start_map = search_open,
 		.yajl_map_key = search_key,
 		.yajl_end_map = search_close,
 		.yajl_start_array = search_open,
 		.yajl_end_array = search_close };
+	yajl_handle parser = trace_json_parser_new(&callbacks, search);
+	yajl_status status = trace_json_feed(parser, text);
+
+	yajl_free(parser);
+	return status != yajl_status_error;
+}
+
+const char *
+trace_json_first_member(struct trace_str text, const char *const *keys)
+{
 	struct key_search search = { keys, NULL, 0 };
+	struct trace_buf mended = { 0 };
 
 	if (!trace_str_starts_with(trace_str_trim(text), TRACE_STR("{")))
 		return NULL;
-
-	yajl_handle parser = trace_json_parser_new(&callbacks, &search);
-
-	trace_json_feed(parser, text);
-	yajl_free(parser);
+	if (!search_members(text, &search) && trace_json_mend(text, &mended).is_changed) {
+		search.depth = 0;
+		search_members(trace_buf_str(&mended), &search);
+	}
+	trace_buf_free(&mended);
 	return search.found;
 }
 
