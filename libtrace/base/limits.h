@@ -8,6 +8,10 @@ enum {
 	TRACE_MAX_DEPTH = 65536,    /* nested slices, or frames in a stack */
 	TRACE_MAX_TRACK_DEPTH = 64, /* a track and those that it lies under */
 	TRACE_MAX_INPUTS = 1 << 20,
+	/* An archive may expand to so many times its size, or else to so many bytes. */
+	TRACE_MAX_EXPANSION = 500,
+	TRACE_FREE_EXPANSION_BYTES = 256 << 20,
+	TRACE_MAX_ARCHIVE_DEPTH = 4,
 };
 
 /* What --memory is unless given: the sorter and the slicer share it. */

@@ -1,6 +1,6 @@
 /*
- * The bytes of one input, front to back, with gzip or zstd taken off. Damage to the compression
- * is told and counted here, and then looks like the end of the input.
+ * The bytes of one input, front to back, with gzip, zstd, xz or bzip2 taken off. Damage to the
+ * compression is reported and counted here, and then looks like the end of the input.
  */
 #ifndef TRACE_BASE_SOURCE_H
 #define TRACE_BASE_SOURCE_H
@@ -17,7 +17,15 @@ struct trace_source *trace_source_new(int fd, const char *name, struct trace_dia
 struct trace_source *trace_source_of_bytes(
     struct trace_str, const char *, struct trace_diagnostics *);
 
-/* Makes it use another report from now on. */
+/* The same over len bytes of a regular file, whose position it neither uses nor moves. */
+struct trace_source *trace_source_of_range(
+    int fd, uint64_t offset, uint64_t len, const char *name, struct trace_diagnostics *diag);
+
+/* Takes a byte-order mark, if one is next. After that of UTF-16 the source gives UTF-8. 0, or -1.
+ */
+int trace_source_take_byte_order_mark(struct trace_source *source);
+
+/* Makes it report to other diagnostics from now on. */
 void trace_source_report_to(struct trace_source *source, struct trace_diagnostics *diag);
 
 void trace_source_free(struct trace_source *source); /* accepts NULL */
@@ -51,6 +59,9 @@ bool trace_source_is_damaged(const struct trace_source *source);
 
 /* How many bytes were taken, after decompression. */
 uint64_t trace_source_offset(const struct trace_source *source);
+
+/* How many bytes were read, before decompression. */
+uint64_t trace_source_file_offset(const struct trace_source *source);
 
 /* The descriptor, if it is an uncompressed regular file that was opened at its start; else -1. */
 int trace_source_seekable_fd(const struct trace_source *source);

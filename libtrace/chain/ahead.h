@@ -3,7 +3,7 @@
 #define TRACE_CHAIN_AHEAD_H
 
 #include "base/ordered_map.h"
-#include "chain/files.h"
+#include "chain/read_file.h"
 
 /* Set the first two members; the rest start as zeros. */
 struct trace_ahead {

@@ -3,6 +3,7 @@
 #include "chain/ahead.h"
 #include "chain/inputs.h"
 #include "chain/plan.h"
+#include "chain/unpack.h"
 
 struct trace_chain {
 	struct trace_chain_opts opts;
@@ -66,20 +67,41 @@ build(struct trace_chain *chain, bool has_many_inputs)
 	chain->requests.count = 0;
 }
 
+static int read_files(struct trace_chain *, const struct trace_files *, bool are_several);
+
 static int
-read_files(struct trace_chain *chain, const struct trace_files *files)
+read_archive(struct trace_chain *chain, const struct trace_file *archive, bool are_several)
+{
+	struct trace_files members = { 0 };
+	int status = trace_file_unpack(archive, &members, chain->diag);
+
+	if (status >= 0) {
+		int holds_trace = read_files(chain, &members, are_several || members.count > 1);
+
+		status = holds_trace != 0 ? holds_trace : status;
+	}
+	trace_files_free(&members);
+	return status;
+}
+
+/* 1 if a file was a trace, else 0; or -1. Inputs bear their files' names if there are several. */
+static int
+read_files(struct trace_chain *chain, const struct trace_files *files, bool are_several)
 {
 	struct trace_ahead ahead = { .files = files, .opts = &chain->opts.import };
-	bool has_found_trace = false;
+	bool has_trace = false, has_found_trace = false;
 	int status = 0;
 
 	for (size_t i = 0; status >= 0 && i < files->count; i++) {
 		const struct trace_file *file = &files->items[i];
 
-		trace_inputs_start_file(chain->first, file, files->count > 1);
+		trace_inputs_start_file(chain->first, file, are_several);
 		status = trace_ahead_read(&ahead, i, chain->first, chain->diag);
+		if (status == TRACE_FILE_IS_ARCHIVE)
+			status = read_archive(chain, file, are_several);
+		has_trace |= status > 0;
 		has_found_trace |= file->is_found && status > 0;
-		if (file->directory != NULL && !has_found_trace)
+		if (status >= 0 && file->directory != NULL && !has_found_trace)
 			status = trace_fail(
 			    chain->diag, "%s: no file in it is a trace", file->directory);
 		has_found_trace &= file->directory == NULL;
@@ -87,7 +109,7 @@ read_files(struct trace_chain *chain, const struct trace_files *files)
 			trace_progress(chain->diag, "reading files", i, files->count);
 	}
 	trace_ahead_free(&ahead);
-	return status < 0 ? -1 : 0;
+	return status < 0 ? -1 : has_trace;
 }
 
 int
@@ -95,10 +117,13 @@ trace_chain_run(struct trace_chain *chain)
 {
 	struct trace_files files = { 0 };
 	int status = chain->has_failed ? -1 : trace_files_list(&files, &chain->opts, chain->diag);
+	int are_many = status == 0 ? trace_files_may_be_many(&files, chain->diag) : -1;
 
-	if (status == 0) {
-		build(chain, files.count > 1);
-		status = read_files(chain, &files);
+	if (are_many < 0) {
+		status = -1;
+	} else {
+		build(chain, are_many > 0);
+		status = read_files(chain, &files, files.count > 1) < 0 ? -1 : 0;
 	}
 	if (status == 0)
 		status = trace_stages_finish(chain->first);

@@ -6,20 +6,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
-#include "import/formats.h"
 
 static bool
 is_standard_input(const char *path)
 {
 	return strcmp(path, "-") == 0;
-}
-
-/* What messages call it. */
-static const char *
-name_of(const struct trace_file *file)
-{
-	return is_standard_input(file->path) ? "standard input" : file->path;
 }
 
 static int
@@ -28,9 +21,8 @@ compare_names(const struct dirent **a, const struct dirent **b)
 	return strcmp((*a)->d_name, (*b)->d_name);
 }
 
-/* CMake tries out each compiler with the build's flags, so the trials leave traces too. */
-static bool
-is_cmake_probe(const char *path)
+bool
+trace_is_cmake_probe(const char *path)
 {
 	return trace_glob_match("*CMakeFiles/*/CompilerId*", trace_str_of(path)) ||
 	    trace_glob_match("*CMakeFiles/CMakeScratch/*", trace_str_of(path)) ||
@@ -51,11 +43,16 @@ list_entry(struct trace_files *files, const char *directory, const char *name,
 	if (lstat(path, &status) < 0) {
 		result = trace_fail_errno(diag, "%s: cannot open", path);
 	} else if (S_ISDIR(status.st_mode)) {
-		result = is_cmake_probe(path) ? 0 : list_directory(files, path, diag);
-	} else if ((!S_ISLNK(status.st_mode) || stat(path, &status) == 0) &&
-	    S_ISREG(status.st_mode)) {
-		*TRACE_PUSH(*files) =
-		    (struct trace_file){ .path = path, .is_found = true, .bytes = status.st_size };
+		result = trace_is_cmake_probe(path) ? 0 : list_directory(files, path, diag);
+	} else if (S_ISLNK(status.st_mode) && stat(path, &status) < 0) {
+		*TRACE_PUSH(*files) = (struct trace_file){
+			.path = path, .list = files, .is_found = true, .is_broken_link = true
+		};
+		return 0;
+	} else if (S_ISREG(status.st_mode)) {
+		*TRACE_PUSH(*files) = (struct trace_file){
+			.path = path, .list = files, .is_found = true, .bytes = status.st_size
+		};
 		return 0;
 	}
 	free(path);
@@ -91,7 +88,10 @@ list_operand(struct trace_files *files, const char *path, struct trace_diagnosti
 		return trace_fail_errno(diag, "%s: cannot open", path);
 	if (!S_ISDIR(status.st_mode)) {
 		*TRACE_PUSH(*files) = (struct trace_file){ .path = trace_strdup(path),
-			.bytes = S_ISREG(status.st_mode) ? status.st_size : -1 };
+			.list = files,
+			.bytes = S_ISREG(status.st_mode) ? status.st_size : -1,
+			.pipe =
+			    S_ISREG(status.st_mode) ? NULL : TRACE_NEW(struct trace_open_file) };
 		return 0;
 	}
 	if (list_directory(files, path, diag) < 0)
@@ -155,62 +155,151 @@ trace_files_list(
 		if (apply_offset(files, &opts->offsets.items[i], diag) < 0)
 			return -1;
 	}
+	trace_files_find_twins(files);
 	return 0;
 }
 
 void
 trace_files_free(struct trace_files *files)
 {
-	for (size_t i = 0; i < files->count; i++)
+	for (size_t i = 0; i < files->count; i++) {
+		if (files->items[i].pipe != NULL)
+			trace_file_close(files->items[i].pipe);
+		free(files->items[i].pipe);
 		free(files->items[i].path);
+	}
 	free(files->items);
+	trace_map_free(&files->by_stem);
+	trace_spill_close(&files->contents);
 }
 
-static bool
-name_holds(const struct trace_file *file, const char *part)
+const char *
+trace_file_name(const struct trace_file *file)
 {
-	return strstr(basename(file->path), part) != NULL;
-}
-
-static int
-read_source(const struct trace_file *file, struct trace_import *import)
-{
-	const struct trace_format *format;
-
-	if (trace_format_of(import, &format) < 0)
-		return -1;
-	if (format != NULL &&
-	    (!file->is_found || format->suffix == NULL || name_holds(file, format->suffix)))
-		return format->read(import) < 0 ? -1 : 1;
-	/* Compression that was cut before the format could show is damage, not another format. */
-	if (trace_source_is_damaged(import->source))
-		return 1;
-	if (!file->is_found)
-		return trace_format_refuse(import);
-	if (file->bytes == 0 && name_holds(file, ".json"))
-		trace_note(import->diag, "%s: skipped, as it is empty", file->path);
-	return 0;
+	return is_standard_input(file->path) ? "standard input" : file->path;
 }
 
 int
-trace_file_read(const struct trace_file *file, const struct trace_import_opts *opts,
-    struct trace_stage *next, struct trace_diagnostics *diag)
+trace_file_open(
+    const struct trace_file *file, struct trace_open_file *opened, struct trace_diagnostics *diag)
 {
-	bool is_ours = !is_standard_input(file->path);
-	int fd = is_ours ? open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : STDIN_FILENO;
+	*opened = (struct trace_open_file){ .fd = STDIN_FILENO };
+	if (file->pipe != NULL && file->pipe->source != NULL) {
+		*opened = *file->pipe;
+		*file->pipe = (struct trace_open_file){ 0 };
+		return 0;
+	}
+	if (file->list->archive != NULL) {
+		opened->source = trace_source_of_range(
+		    file->list->contents.fd, file->offset, (uint64_t)file->bytes, file->path, diag);
+		return 0;
+	}
+	if (!is_standard_input(file->path)) {
+		if ((opened->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0)
+			return trace_fail_errno(diag, "%s: cannot open", file->path);
+		opened->owns_fd = true;
+	}
+	opened->source = trace_source_new(opened->fd, trace_file_name(file), diag);
+	return 0;
+}
 
-	if (fd < 0)
-		return trace_fail_errno(diag, "%s: cannot open", file->path);
+void
+trace_file_close(struct trace_open_file *opened)
+{
+	trace_source_free(opened->source);
+	if (opened->owns_fd)
+		close(opened->fd);
+	*opened = (struct trace_open_file){ 0 };
+}
 
-	struct trace_import import = { .source = trace_source_new(fd, name_of(file), diag),
-		.name = name_of(file),
-		.opts = opts,
-		.diag = diag,
-		.next = next };
-	int status = read_source(file, &import);
+void
+trace_file_put_back(const struct trace_file *file, struct trace_open_file *opened)
+{
+	if (file->pipe != NULL)
+		*file->pipe = *opened;
+	else
+		trace_file_close(opened);
+}
 
-	trace_source_free(import.source);
-	if (is_ours)
-		close(fd);
-	return status;
+struct trace_str
+trace_path_stem(const char *path)
+{
+	static const char *const suffixes[] = { ".gz", ".zst", ".xz", ".bz2" };
+	const char *dot = strrchr(path, '.');
+
+	for (size_t i = 0; dot != NULL && i < TRACE_COUNT_OF(suffixes); i++) {
+		if (strcmp(dot, suffixes[i]) == 0)
+			return trace_str_between(path, dot);
+	}
+	return trace_str_of(path);
+}
+
+static const struct trace_file *
+find_by_stem(const struct trace_files *files, const char *path)
+{
+	return trace_map_get(&files->by_stem, trace_hash(trace_path_stem(path)));
+}
+
+/* The file that a member would be if its archive had been unpacked where it lies. */
+static const struct trace_file *
+find_unpacked(const struct trace_file *member)
+{
+	const struct trace_file *archive = member->list->archive, *found;
+	const char *own_name = basename(archive->path),
+		   *name = member->path + strlen(archive->path);
+	int folder_len = (int)(own_name - archive->path);
+	char *beside = trace_asprintf("%.*s%s", folder_len, archive->path, name + 1);
+	char *in_folder =
+	    trace_asprintf("%.*s%s", folder_len + (int)strcspn(own_name, "."), archive->path, name);
+
+	if ((found = find_by_stem(archive->list, beside)) == NULL)
+		found = find_by_stem(archive->list, in_folder);
+	free(beside);
+	free(in_folder);
+	return found;
+}
+
+/* JAX writes HOST.trace.json.gz again for Perfetto's viewer, without its metadata. */
+static void
+mark_jax_copy(struct trace_files *files, const char *path)
+{
+	const char *name = basename(path);
+
+	if (!trace_glob_match("*.trace.json", trace_path_stem(name)))
+		return;
+
+	char *copy_path = trace_asprintf("%.*sperfetto_trace.json", (int)(name - path), path);
+	struct trace_file *copy =
+	    trace_map_get(&files->by_stem, trace_hash(trace_str_of(copy_path)));
+
+	if (copy != NULL)
+		copy->is_copy = true;
+	free(copy_path);
+}
+
+void
+trace_files_find_twins(struct trace_files *files)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		struct trace_file *file = &files->items[i];
+
+		if (!file->is_found || file->is_broken_link)
+			continue;
+
+		struct trace_map_slot *first =
+		    trace_map_put(&files->by_stem, trace_hash(trace_path_stem(file->path)));
+		const struct trace_file *twin = first->pointer;
+
+		/* A directory that is named twice is read twice, as a file is. */
+		if (twin == NULL || strcmp(twin->path, file->path) == 0)
+			first->pointer = file;
+		else
+			file->twin = twin;
+		if (file->twin == NULL && files->archive != NULL && files->archive->is_found)
+			file->twin = find_unpacked(file);
+	}
+	for (size_t i = 0; i < files->count; i++) {
+		if (files->items[i].is_found)
+			mark_jax_copy(files, files->items[i].path);
+	}
 }

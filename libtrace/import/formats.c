@@ -1,9 +1,13 @@
 #include "import/formats.h"
 
-#include "base/text.h"
+#include "base/archive.h"
+#include "base/codec.h"
 #include "import/bpftrace.h"
 #include "import/chrome/chrome.h"
+#include "import/common/json_value.h"
+#include "import/common/scan.h"
 #include "import/folded.h"
+#include "import/foreign.h"
 #include "import/ftrace/atrace.h"
 #include "import/ftrace/dat.h"
 #include "import/ftrace/ftrace.h"
@@ -16,8 +20,6 @@
 #include "import/statistics.h"
 #include "import/strace/strace.h"
 #include "stream/reader.h"
-
-#define BYTE_ORDER_MARK TRACE_STR("\xef\xbb\xbf")
 
 enum { LIVE_WAITS = 10, LIVE_WAIT_MS = 10 };
 
@@ -40,7 +42,7 @@ static const struct trace_format formats[] = {
 	{ "perf-script", trace_perf_script_recognise, trace_perf_script_read, NULL },
 	{ "ftrace", trace_ftrace_recognise, trace_ftrace_read, NULL },
 	{ "folded", trace_folded_recognise, trace_folded_read, ".folded" },
-	{ NULL, trace_chrome_might_be, trace_chrome_read, "trace" },
+	{ NULL, trace_chrome_might_be, trace_chrome_read, NULL },
 };
 
 static int
@@ -63,13 +65,23 @@ format_named(struct trace_import *import, const struct trace_format **format)
 	return *format != NULL ? 0 : -1;
 }
 
+/* Whether it has no sure mark, so that a format which is not read may pass for it. */
+static bool
+is_guess(const struct trace_format *format)
+{
+	return format->name == NULL || format->suffix != NULL ||
+	    format->read == trace_perfetto_read;
+}
+
 static const struct trace_format *
 recognise(struct trace_str head)
 {
 	head.len = TRACE_MIN(head.len, TRACE_HEAD_BYTES);
 	for (size_t i = 0; head.len > 0 && i < TRACE_COUNT_OF(formats); i++) {
 		if (formats[i].recognise(head))
-			return &formats[i];
+			return is_guess(&formats[i]) && trace_foreign_describe(head) != NULL
+			    ? NULL
+			    : &formats[i];
 	}
 	return NULL;
 }
@@ -99,57 +111,113 @@ peek_head(struct trace_source *source, struct trace_str *head)
 int
 trace_format_of(struct trace_import *import, const struct trace_format **format)
 {
-	struct trace_str head;
-	int is_all = 0;
+	struct trace_str head = TRACE_NO_STR;
 
 	*format = NULL;
-	if (trace_source_peek(import->source, BYTE_ORDER_MARK.len, &head) < 0)
+	if (trace_source_take_byte_order_mark(import->source) < 0)
 		return -1;
-	if (trace_str_starts_with(head, BYTE_ORDER_MARK))
-		trace_source_skip(import->source, BYTE_ORDER_MARK.len);
-	if (import->opts->format != NULL && head.len > 0)
-		return format_named(import, format);
-	for (head.len = 0; *format == NULL && is_all == 0;) {
+	for (int is_all = 0; *format == NULL && is_all == 0;) {
 		if ((is_all = peek_head(import->source, &head)) < 0)
 			return -1;
+		if (trace_archive_holds_files(head))
+			break;
+		if (import->opts->format != NULL && head.len > 0)
+			return format_named(import, format);
 		*format = recognise(head);
 	}
 	return 0;
 }
 
+bool
+trace_format_confirm(struct trace_source *source)
+{
+	return trace_source_take_byte_order_mark(source) == 0 &&
+	    trace_chrome_has_late_events(source);
+}
+
+/* The settings of editors and of TypeScript are JSON with comments. */
+static bool
+has_comment_line(struct trace_str text)
+{
+	for (struct trace_str line; trace_str_line(&text, &line);) {
+		line = trace_str_trim(line);
+		if (trace_scan_text(&line, TRACE_STR("//")) ||
+		    trace_scan_text(&line, TRACE_STR("/*")))
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_other_json(struct trace_str head)
+{
+	struct trace_buf text = { 0 }, value = { 0 };
+	char first = trace_str_trim(head).bytes[0];
+
+	if (trace_is_one_of(first, "{[/") && has_comment_line(head))
+		return true;
+	/* The space ends a number. */
+	trace_buf_put_str(&text, head);
+	if (head.len < TRACE_HEAD_BYTES)
+		trace_buf_putc(&text, ' ');
+
+	struct trace_json_result result = trace_json_parse_mended(trace_buf_str(&text), &value);
+
+	trace_buf_free(&text);
+	trace_buf_free(&value);
+	if (result.status != TRACE_JSON_WHOLE)
+		return result.status == TRACE_JSON_CUT && head.len >= TRACE_HEAD_BYTES;
+	/* A line of any text may start with a number. */
+	return trace_is_one_of(first, "{[") || result.len >= trace_str_trim(head).len;
+}
+
+struct trace_verdict
+trace_format_judge(struct trace_str head)
+{
+	const char *foreign = trace_foreign_describe(head);
+	struct trace_str text = trace_str_trim(head);
+
+	if (foreign != NULL)
+		return (struct trace_verdict){ TRACE_OTHER_FORMAT, foreign };
+	if (text.len == 0) {
+		return (struct trace_verdict){ TRACE_UNKNOWN_FORMAT,
+			"it is empty; check that its producer ran to the end" };
+	}
+	if (trace_chrome_has_stray_events(head)) {
+		return (struct trace_verdict){
+			TRACE_DAMAGED_TRACE,
+			"it has JSON events, but its start is damaged; read those with --input-format json"
+		};
+	}
+	if (trace_compression_of_bytes(head) != TRACE_PLAIN ||
+	    trace_archive_kind_of(head) == TRACE_XZ_OR_BZIP2) {
+		return (struct trace_verdict){ TRACE_UNKNOWN_FORMAT,
+			"it is compressed twice; decompress it once first" };
+	}
+
+	if (is_other_json(head)) {
+		return (struct trace_verdict){ TRACE_OTHER_FORMAT,
+			"it is JSON, but has neither \"traceEvents\" nor events with a \"ph\"" };
+	}
+	if (trace_is_one_of(text.bytes[0], "{[")) {
+		return (struct trace_verdict){ TRACE_UNKNOWN_FORMAT,
+			"it starts as JSON, but is cut or invalid before any event" };
+	}
+	return (struct trace_verdict){ TRACE_UNKNOWN_FORMAT,
+		"see tracepipe-formats(7) for the formats, or name one with --input-format" };
+}
+
 int
 trace_format_refuse(struct trace_import *import)
 {
-	static const struct {
-		struct trace_str magic;
-		const char *advice;
-	} others[] = {
-		{ { "\xff\xfe", 2 }, "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8" },
-		{ { "\xfe\xff", 2 }, "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8" },
-		{ { "\27\10Dtracing", 10 },
-		    "it is trace-cmd's trace.dat; pipe trace-cmd report -t in" },
-		{ { "PK\3\4", 4 }, "it is a zip archive; unpack it first" },
-		{ { "BZh", 3 }, "it is compressed with bzip2; pipe it through bzip2 -dc" },
-		{ { "\3757zXZ", 5 }, "it is compressed with xz; pipe it through xz -dc" },
-		{ { "\37\213", 2 }, "it is compressed twice; pipe it through gzip -dc" },
-		{ { "{", 1 },
-		    "it is JSON, but has neither \"traceEvents\" nor events with a \"ph\"" },
-		{ { "[", 1 }, "it is JSON, but has no events with a \"ph\"" },
-	};
-	const char *advice =
-	    "see tracepipe-formats(7) for the formats, or name one with --input-format";
 	struct trace_str head;
 
 	if (trace_source_peek(import->source, TRACE_HEAD_BYTES, &head) < 0)
 		return -1;
-	head = trace_str_trim(head);
-	if (head.len == 0) {
+	if (trace_str_trim(head).len == 0) {
 		return trace_fail(import->diag,
 		    "%s: the input is empty; check that its producer ran to the end", import->name);
 	}
-	for (size_t i = 0; i < TRACE_COUNT_OF(others); i++) {
-		if (trace_str_starts_with(head, others[i].magic))
-			advice = others[i].advice;
-	}
-	return trace_fail(import->diag, "%s: unrecognised format: %s", import->name, advice);
+	return trace_fail(import->diag, "%s: unrecognised format: %s", import->name,
+	    trace_format_judge(head).reason);
 }

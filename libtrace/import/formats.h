@@ -5,7 +5,8 @@
 #include "stream/import.h"
 
 struct trace_format {
-	const char *name; /* for --input-format */
+	const char
+	    *name; /* for --input-format; NULL for a guess that needs trace_format_confirm() */
 	/*
 	 * Looks at the start of an input: up to TRACE_HEAD_BYTES, less if it is short or live, cut
 	 * anywhere, and without a byte-order mark. The first format of the table to agree wins.
@@ -21,6 +22,17 @@ enum { TRACE_HEAD_BYTES = 256 << 10 };
 
 /* The format that the options name or the content shows, in *format; NULL if none fits. */
 int trace_format_of(struct trace_import *import, const struct trace_format **format);
+
+/* Whether a source whose head gave the nameless format is a trace. Uses the source up. */
+bool trace_format_confirm(struct trace_source *source);
+
+/* What an input in none of the formats seems to be. */
+struct trace_verdict {
+	enum { TRACE_UNKNOWN_FORMAT, TRACE_OTHER_FORMAT, TRACE_DAMAGED_TRACE } kind;
+	const char *reason;
+};
+
+struct trace_verdict trace_format_judge(struct trace_str head);
 
 /* Fails with a message that says what the input seems to be instead. */
 int trace_format_refuse(struct trace_import *import);

@@ -116,9 +116,8 @@ trace() {
     : >empty
     mkdir folder
     echo '{"a":1}' >folder/other.json
-    iconv -t UTF-16 <<<'[]' >wide
     for pair in "empty:is empty" "missing:No such file" "folder:no file in it" "folder/other.json:it is JSON, but" \
-        "wide:UTF-16" "--input-format=xml:unknown input format" "--fields=nmae:did you mean \"name\"" \
+        "--input-format=xml:unknown input format" "--fields=nmae:did you mean \"name\"" \
         "--jsno:did you mean --json" "--window=5:with a unit" "--offset=x=1s:not among the inputs"; do
         run -2 trace-fmt "${pair%%:*}" <<<'[]'
         expect_in "$output" "${pair#*:}"
