@@ -10,7 +10,7 @@ setup_file() {
 }
 
 show() {
-    trace-fmt --fields type,ts,dur,tid,cpu,name,args "$@" | grep -v ^meta
+    trace-fmt --fields type,ts,dur,tid,thread,cpu,name,args "$@" | grep -v ^meta
 }
 
 # dat 'CPU MICROSECONDS EVENT'...: a file of those events, all of thread 7. Other lines pass as they are.

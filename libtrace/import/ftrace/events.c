@@ -6,39 +6,39 @@
 #include "model/value.h"
 
 /* The thread of a line, once it is known to be in the process pid (0 if that is not shown). */
-static struct trace_sighting *
-sight(struct trace_sightings *sightings, const struct trace_ftrace_line *line, int32_t pid)
+static struct trace_mention *
+note_writer(struct trace_mentions *mentions, const struct trace_ftrace_line *line, int32_t pid)
 {
-	struct trace_sighting *sighting = trace_sighting_of(sightings, line->tid);
+	struct trace_mention *mention = trace_mention_of(mentions, line->tid);
 
-	if (pid > 0 && line->tid != TRACE_TID_IDLE && pid != sighting->pid) {
-		if (sighting->pid != 0)
-			sighting = trace_sighting_add(sightings, line->tid);
-		sighting->pid = pid;
+	if (pid > 0 && line->tid != TRACE_TID_IDLE && pid != mention->pid) {
+		if (mention->pid != 0)
+			mention = trace_mention_add(mentions, line->tid);
+		mention->pid = pid;
 	}
-	trace_sighting_name(sighting, line->comm, TRACE_NAME_COLUMN);
-	return sighting;
+	trace_mention_name(mention, line->comm, TRACE_NAME_COLUMN);
+	return mention;
 }
 
 static void
-name_thread(struct trace_sightings *sightings, int32_t tid, struct trace_str name)
+name_thread(struct trace_mentions *mentions, int32_t tid, struct trace_str name)
 {
-	trace_sighting_name(trace_sighting_of(sightings, tid), name, TRACE_NAME_PAYLOAD);
+	trace_mention_name(trace_mention_of(mentions, tid), name, TRACE_NAME_PAYLOAD);
 }
 
 static bool
 add_switch(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {
-	struct trace_sightings *sightings = &events->sightings;
+	struct trace_mentions *mentions = &events->mentions;
 	struct trace_switch_text parsed;
 
 	if (!trace_parse_switch(line->payload, &parsed))
 		return false;
 	if (line->pid != 0)
-		sight(sightings, line, line->pid);
-	name_thread(sightings, parsed.change.prev_tid, parsed.prev_name);
-	name_thread(sightings, parsed.change.next_tid, parsed.next_name);
+		note_writer(mentions, line, line->pid);
+	name_thread(mentions, parsed.change.prev_tid, parsed.prev_name);
+	name_thread(mentions, parsed.change.next_tid, parsed.next_name);
 	trace_builder_switch(builder, line->ts, line->cpu, parsed.change);
 	if (parsed.short_letters == 'X' || parsed.short_letters == 'Z')
 		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_DEAD_STATE, 0, builder);
@@ -48,7 +48,7 @@ add_switch(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
 }
 
 static bool
-add_waking(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
+add_waking(struct trace_mentions *mentions, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {
 	struct trace_waking waking = { .waker_tid = line->tid };
@@ -57,8 +57,8 @@ add_waking(struct trace_sightings *sightings, const struct trace_ftrace_line *li
 	if (!trace_parse_waking(line->payload, &waking.tid, &name))
 		return false;
 	if (line->tid != TRACE_TID_UNKNOWN)
-		sight(sightings, line, line->pid);
-	name_thread(sightings, waking.tid, name);
+		note_writer(mentions, line, line->pid);
+	name_thread(mentions, waking.tid, name);
 	trace_builder_waking(builder, line->ts, line->cpu, waking);
 	return true;
 }
@@ -70,19 +70,18 @@ add_marker(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
 	struct trace_marker marker = trace_marker_parse(text);
 	/* Counters and async slices may be written on behalf of another process. */
 	bool is_own = marker.kind == 'B' || marker.kind == 'E' || marker.kind == 'I';
-	struct trace_sighting *sighting =
-	    sight(&events->sightings, line, line->pid == 0 && is_own ? marker.pid : line->pid);
+	struct trace_mention *mention =
+	    note_writer(&events->mentions, line, line->pid == 0 && is_own ? marker.pid : line->pid);
 
 	if (marker.kind == 'B')
-		sighting->opened++;
-	else if (marker.kind == 'E' && sighting->opened > 0)
-		sighting->opened--;
+		mention->opened++;
+	else if (marker.kind == 'E' && mention->opened > 0)
+		mention->opened--;
 	else if (marker.kind == 'E')
-		sighting->closed++;
+		mention->closed++;
 	trace_marker_add(builder, &marker, line->ts,
-	    is_own || marker.pid <= 0
-		? trace_sighting_track(&events->sightings, sighting, builder, -1)
-		: trace_builder_thread(builder, marker.pid, line->tid, -1));
+	    is_own || marker.pid <= 0 ? trace_mention_track(&events->mentions, mention, builder, -1)
+				      : trace_builder_thread(builder, marker.pid, line->tid, -1));
 	if (marker.kind == 'B' || marker.kind == 'E')
 		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_MARKER, line->tid, builder);
 	events->ends_in_text = marker.kind == 0;
@@ -182,12 +181,12 @@ instant_of(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
 
 /* Notes the thread that two fields name. Linux 6.14 leaves out a renamed thread's own tid. */
 static void
-sight_fields(struct trace_sightings *sightings, const struct trace_ftrace_line *line,
-    const char *tid_key, const char *name_key, bool is_born)
+note_named_thread(struct trace_mentions *mentions, const struct trace_ftrace_line *line,
+    const char *tid_key, const char *name_key, bool is_new)
 {
 	struct fields fields = fields_of(line->payload);
 	struct trace_str key, value, name = TRACE_NO_STR;
-	int32_t tid = is_born ? 0 : line->tid;
+	int32_t tid = is_new ? 0 : line->tid;
 
 	while (next_field(&fields, &key, &value)) {
 		if (trace_str_is(key, tid_key))
@@ -197,36 +196,36 @@ sight_fields(struct trace_sightings *sightings, const struct trace_ftrace_line *
 	}
 	if (tid <= 0 || name.bytes == NULL)
 		return;
-	if (is_born)
-		trace_sighting_add(sightings, tid)->is_born = true;
-	name_thread(sightings, tid, name);
+	if (is_new)
+		trace_mention_add(mentions, tid)->is_new = true;
+	name_thread(mentions, tid, name);
 }
 
 static void
 add_instant(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {
-	struct trace_sightings *sightings = &events->sightings;
+	struct trace_mentions *mentions = &events->mentions;
 	const struct trace_ftrace_instant *instant = instant_of(events, line, builder);
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_INSTANT, line->ts);
 
-	event->track =
-	    trace_sighting_track(sightings, sight(sightings, line, line->pid), builder, line->cpu);
+	event->track = trace_mention_track(
+	    mentions, note_writer(mentions, line, line->pid), builder, line->cpu);
 	event->label = instant->label;
 	event->args = instant->args;
 	if (trace_str_is(line->name, "sched_process_fork"))
-		sight_fields(sightings, line, "child_pid", "child_comm", true);
+		note_named_thread(mentions, line, "child_pid", "child_comm", true);
 	else if (trace_str_is(line->name, "task_rename"))
-		sight_fields(sightings, line, "pid", "newcomm", false);
+		note_named_thread(mentions, line, "pid", "newcomm", false);
 }
 
-static struct trace_graph_step *
-add_step(struct trace_ftrace_events *events, const struct trace_graph_line *call,
+static struct trace_graph_record *
+add_record(struct trace_ftrace_events *events, const struct trace_graph_line *call,
     struct trace_builder *builder)
 {
-	if (events->steps.count == 0)
+	if (events->records.count == 0)
 		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_SAW_CALL, 0, builder);
-	return trace_graph_add_step(&events->steps, call, &events->sightings, builder);
+	return trace_graph_add_record(&events->records, call, &events->mentions, builder);
 }
 
 static bool
@@ -237,7 +236,7 @@ add_call(struct trace_ftrace_events *events, const struct trace_ftrace_line *lin
 
 	if (!trace_graph_parse_event(line, &call))
 		return false;
-	add_step(events, &call, builder);
+	add_record(events, &call, builder);
 	return true;
 }
 
@@ -284,7 +283,7 @@ trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ft
 	if (trace_str_is(name, "sched_switch"))
 		return add_switch(events, line, builder);
 	if (is_waking(name))
-		return add_waking(&events->sightings, line, builder);
+		return add_waking(&events->mentions, line, builder);
 	if (trace_str_is(name, "funcgraph_entry") || trace_str_is(name, "funcgraph_exit"))
 		return add_call(events, line, builder);
 	if (is_marker(line, &text)) {
@@ -322,15 +321,15 @@ trace_ftrace_add_graph_line(struct trace_ftrace_events *events, const struct tra
 	if (is_event && call->ts != TRACE_NONE &&
 	    (trace_str_is(line.name, "sched_switch")
 		    ? add_switch(events, &line, builder)
-		    : is_waking(line.name) && add_waking(&events->sightings, &line, builder)))
+		    : is_waking(line.name) && add_waking(&events->mentions, &line, builder)))
 		return;
 
-	struct trace_graph_step *step = add_step(events, call, builder);
+	struct trace_graph_record *record = add_record(events, call, builder);
 
 	if (is_event) {
 		const struct trace_ftrace_instant *instant = instant_of(events, &line, builder);
 
-		step->label = instant->label;
-		step->args = instant->args;
+		record->label = instant->label;
+		record->args = instant->args;
 	}
 }

@@ -12,12 +12,13 @@ struct trace_ftrace_instant {
 	const struct trace_text *args;
 };
 
-/* What a chunk's events leave to be settled in the order of the input. All zeros is empty. */
+/* What a chunk's events leave for the commit, which runs in the order of the input. All zeros is
+ * empty. */
 struct trace_ftrace_events {
 	/* Interrupts and idle states repeat word for word. Zero these for each new batch. */
 	struct trace_ftrace_instant recent[256];
-	struct trace_sightings sightings;
-	struct trace_graph_steps steps;
+	struct trace_mentions mentions;
+	struct trace_graph_records records;
 	struct trace_doubts doubts;
 	bool ends_in_text; /* the last was free text, which may run over several lines */
 };

@@ -38,7 +38,7 @@ struct trace_ftrace {
 	int64_t first_ts;
 	struct trace_ftrace_history history;
 	bool has_events, ends_in_text, is_converted;
-	struct chunk_state piece; /* for text inside another format */
+	struct chunk_state embedded; /* for text inside another format */
 };
 
 static int64_t *
@@ -69,7 +69,7 @@ note_loss(struct chunk_state *state, int32_t cpu)
 
 /* Comments, the headings of atrace and trace-cmd, and the rules around a task switch. */
 static bool
-says_nothing(struct trace_str text)
+is_decoration(struct trace_str text)
 {
 	struct trace_str rest = text;
 	int32_t number;
@@ -85,7 +85,7 @@ says_nothing(struct trace_str text)
 
 /* Reads a line that holds no event. False if it is of no known kind. */
 static bool
-parse_remark(struct trace_chunk *chunk, struct trace_str text)
+parse_other_line(struct trace_chunk *chunk, struct trace_str text)
 {
 	int32_t cpu;
 	int64_t count;
@@ -98,7 +98,7 @@ parse_remark(struct trace_chunk *chunk, struct trace_str text)
 	} else if (trace_ftrace_parse_overwritten(text, &count)) {
 		chunk->counts[TRACE_COUNT_LOST_EVENTS] += (uint64_t)count;
 	} else {
-		return says_nothing(text);
+		return is_decoration(text);
 	}
 	return true;
 }
@@ -148,7 +148,7 @@ parse_line(struct trace_chunk *chunk, struct trace_str text)
 	} else if (trace_graph_parse_line(text, &call)) {
 		note_event(state, TRACE_MAX(call.cpu, 0), call.ts);
 		trace_ftrace_add_graph_line(&state->events, &call, &chunk->builder);
-	} else if (parse_remark(chunk, trace_str_trim(text))) {
+	} else if (parse_other_line(chunk, trace_str_trim(text))) {
 		return;
 	} else if (text.bytes + text.len == chunk->text.bytes + chunk->text.len) {
 		/* A last line with no newline was cut, whatever came before it. */
@@ -221,10 +221,10 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 	}
 	trace_ftrace_revise(&reader->history, &state->events.doubts, &chunk->builder);
 	add_gaps(reader, state, &chunk->builder);
-	trace_ftrace_threads_settle(&reader->threads, &state->events.sightings, &chunk->builder);
+	trace_ftrace_threads_resolve(&reader->threads, &state->events.mentions, &chunk->builder);
 	if (chunk->is_last || chunk->is_stalled)
-		trace_ftrace_threads_tell(&reader->threads, &chunk->builder);
-	trace_graph_lay_out(&reader->graph, &state->events.steps, &reader->threads, chunk);
+		trace_ftrace_threads_flush_names(&reader->threads, &chunk->builder);
+	trace_graph_lay_out(&reader->graph, &state->events.records, &reader->threads, chunk);
 	return 0;
 }
 
@@ -250,8 +250,8 @@ free_state(void *pointer)
 {
 	struct chunk_state *state = pointer;
 
-	trace_sightings_free(&state->events.sightings);
-	free(state->events.steps.items);
+	trace_mentions_free(&state->events.mentions);
+	free(state->events.records.items);
 	free(state->events.doubts.items);
 	free(state->last_times.items);
 	free(state->losses.items);
@@ -282,7 +282,7 @@ trace_ftrace_free(struct trace_ftrace *reader)
 	trace_ftrace_threads_free(&reader->threads);
 	trace_graph_free(&reader->graph);
 	free(reader->last_times.items);
-	free_state(&reader->piece);
+	free_state(&reader->embedded);
 	free(reader);
 }
 
@@ -322,18 +322,19 @@ void
 trace_ftrace_take(
     struct trace_ftrace *reader, struct trace_chunk *host, struct trace_str lines, bool is_last)
 {
-	struct trace_chunk piece = {
-		.text = lines, .is_last = is_last, .state = &reader->piece, .builder = host->builder
-	};
+	struct trace_chunk embedded = { .text = lines,
+		.is_last = is_last,
+		.state = &reader->embedded,
+		.builder = host->builder };
 
-	parse_chunk(reader, &piece);
-	commit_chunk(reader, &piece);
-	host->builder = piece.builder;
-	for (size_t i = 0; i < piece.fault_count; i++)
-		trace_chunk_damage(host, piece.faults[i].kind, host->offset, "after this place: %s",
-		    piece.faults[i].what);
+	parse_chunk(reader, &embedded);
+	commit_chunk(reader, &embedded);
+	host->builder = embedded.builder;
+	for (size_t i = 0; i < embedded.fault_count; i++)
+		trace_chunk_damage(host, embedded.faults[i].kind, host->offset,
+		    "after this place: %s", embedded.faults[i].what);
 	for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
-		host->counts[kind] += piece.counts[kind];
+		host->counts[kind] += embedded.counts[kind];
 }
 
 bool
@@ -348,7 +349,7 @@ trace_ftrace_recognise(struct trace_str head)
 		    trace_ftrace_parse_line(text, &line) ||
 		    (trace_find_near(text, '|') < text.len && trace_graph_parse_line(text, &call)))
 			return true;
-		above += !says_nothing(trace_str_trim(text));
+		above += !is_decoration(trace_str_trim(text));
 	}
 	return false;
 }

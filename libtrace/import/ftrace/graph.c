@@ -8,7 +8,8 @@
 struct call {
 	uint32_t indent;
 	int64_t ts;
-	struct trace_graph_step *entry; /* only in the trial, which lasts for one chunk */
+	struct trace_graph_record
+	    *entry; /* valid only within its chunk, so only the trial uses it */
 };
 
 struct timeline {
@@ -25,27 +26,27 @@ struct siblings {
 struct trace_graph_task {
 	int32_t tid; /* 0 for the idle task of the CPU, -1 for an unnamed one */
 	int32_t cpu;
-	struct timeline trial, final;
+	struct timeline trial, final;          /* of the first and the second pass over a chunk */
 	TRACE_ARRAY(struct siblings) finished; /* whose caller has not finished; the deepest last */
-	uint64_t trial_round, track_round;
+	uint64_t trial_chunk, track_chunk;     /* the chunks for which those two are valid */
 	const struct trace_track *track;
 };
 
-struct trace_graph_step *
-trace_graph_add_step(struct trace_graph_steps *steps, const struct trace_graph_line *line,
-    struct trace_sightings *sightings, struct trace_builder *builder)
+struct trace_graph_record *
+trace_graph_add_record(struct trace_graph_records *records, const struct trace_graph_line *line,
+    struct trace_mentions *mentions, struct trace_builder *builder)
 {
 	struct trace_label_spec label = { .name = line->name, .cat = TRACE_STR("funcgraph") };
 
 	if (line->kind == TRACE_GRAPH_DECORATION)
 		return NULL;
 	if (line->tid > 0)
-		trace_sighting_name(
-		    trace_sighting_of(sightings, line->tid), line->comm, TRACE_NAME_COLUMN);
+		trace_mention_name(
+		    trace_mention_of(mentions, line->tid), line->comm, TRACE_NAME_COLUMN);
 	if (line->prev_tid > 0)
-		trace_sighting_name(trace_sighting_of(sightings, line->prev_tid), line->prev_comm,
-		    TRACE_NAME_COLUMN);
-	*TRACE_PUSH(*steps) = (struct trace_graph_step){ .kind = line->kind,
+		trace_mention_name(
+		    trace_mention_of(mentions, line->prev_tid), line->prev_comm, TRACE_NAME_COLUMN);
+	*TRACE_PUSH(*records) = (struct trace_graph_record){ .kind = line->kind,
 		.cpu = line->cpu,
 		.tid = line->tid,
 		.prev_tid = line->prev_tid,
@@ -53,7 +54,7 @@ trace_graph_add_step(struct trace_graph_steps *steps, const struct trace_graph_l
 		.ts = line->ts,
 		.dur = line->dur,
 		.label = line->name.bytes != NULL ? trace_builder_label(builder, &label) : NULL };
-	return &steps->items[steps->count - 1];
+	return &records->items[records->count - 1];
 }
 
 static uint64_t
@@ -90,31 +91,31 @@ name_first_task(struct trace_graph *graph, struct trace_graph_task *task, int32_
 }
 
 static struct trace_graph_task *
-task_of(struct trace_graph *graph, const struct trace_graph_step *step)
+task_of(struct trace_graph *graph, const struct trace_graph_record *record)
 {
-	graph->hides_cpus |= step->cpu < 0;
+	graph->hides_cpus |= record->cpu < 0;
 
-	int32_t cpu = graph->hides_cpus ? -1 : step->cpu;
+	int32_t cpu = graph->hides_cpus ? -1 : record->cpu;
 	struct trace_map_slot *on_cpu = trace_map_put(&graph->by_cpu, trace_key_of_id(cpu));
 	struct trace_graph_task *running = on_cpu->pointer;
 
-	if (step->kind == TRACE_GRAPH_SWITCH && running != NULL && running->tid < 0)
-		name_first_task(graph, running, step->prev_tid);
-	if (step->tid >= 0) {
-		on_cpu->pointer = task_in(
-		    graph, trace_map_put(&graph->by_tid, task_key(step->tid, cpu)), step->tid, cpu);
+	if (record->kind == TRACE_GRAPH_SWITCH && running != NULL && running->tid < 0)
+		name_first_task(graph, running, record->prev_tid);
+	if (record->tid >= 0) {
+		on_cpu->pointer = task_in(graph,
+		    trace_map_put(&graph->by_tid, task_key(record->tid, cpu)), record->tid, cpu);
 	}
 	return task_in(graph, on_cpu, -1, cpu);
 }
 
-/* Drops the top call if the step's indent shows that its exit was lost. */
+/* Drops the top call if the record's indent shows that its exit was lost. */
 static bool
-drop_lost_call(struct timeline *timeline, const struct trace_graph_step *step)
+drop_lost_call(struct timeline *timeline, const struct trace_graph_record *record)
 {
-	uint32_t least = step->indent + (step->kind == TRACE_GRAPH_EXIT);
+	uint32_t least = record->indent + (record->kind == TRACE_GRAPH_EXIT);
 	size_t depth = timeline->open.count;
 
-	if (step->kind == TRACE_GRAPH_COMMENT || depth == 0 ||
+	if (record->kind == TRACE_GRAPH_COMMENT || depth == 0 ||
 	    timeline->open.items[depth - 1].indent < least)
 		return false;
 	timeline->open.count--;
@@ -122,49 +123,58 @@ drop_lost_call(struct timeline *timeline, const struct trace_graph_step *step)
 }
 
 static void
-enter(struct timeline *timeline, struct trace_graph_step *step)
+enter(struct timeline *timeline, struct trace_graph_record *record)
 {
-	timeline->now = TRACE_MAX(timeline->now, step->ts);
-	if (step->kind != TRACE_GRAPH_COMMENT)
-		*TRACE_PUSH(timeline->open) = (struct call){ step->indent, timeline->now, step };
+	timeline->now = TRACE_MAX(timeline->now, record->ts);
+	if (record->kind != TRACE_GRAPH_COMMENT)
+		*TRACE_PUSH(timeline->open) =
+		    (struct call){ record->indent, timeline->now, record };
 }
 
-/* Ends the call that the step closes, and gives it; NULL if its entry was not seen. */
+/* Ends the call that the record closes, and gives it; NULL if its entry was not seen. */
 static struct call *
-leave(struct timeline *timeline, const struct trace_graph_step *step)
+leave(struct timeline *timeline, const struct trace_graph_record *record)
 {
 	size_t depth = timeline->open.count;
 
-	if (depth == 0 || timeline->open.items[depth - 1].indent != step->indent)
+	if (depth == 0 || timeline->open.items[depth - 1].indent != record->indent)
 		return NULL;
 
 	struct call *call = &timeline->open.items[--timeline->open.count];
-	int64_t end = step->dur != TRACE_NONE ? trace_add_clamped(call->ts, step->dur) : step->ts;
+	int64_t end =
+	    record->dur != TRACE_NONE ? trace_add_clamped(call->ts, record->dur) : record->ts;
 
 	timeline->now = TRACE_MAX(timeline->now, end);
 	return call;
 }
 
-/* The first pass: where the calls within one end too late for its duration, it starts later. */
+/*
+ * The first pass. Printed times are rounded down, so a call's callees may end after its printed
+ * start plus its duration. That shows only at its exit, which then moves its entry to a later time:
+ *
+ *	printed	[ outer, 0.9 us ]
+ *	callees	          [ a ][ b ]
+ *	moved	   [ outer, 0.9 us ]
+ */
 static void
-try_step(struct trace_graph *graph, struct trace_graph_step *step)
+try_record(struct trace_graph *graph, struct trace_graph_record *record)
 {
-	struct timeline *trial = &step->task->trial;
+	struct timeline *trial = &record->task->trial;
 
-	if (step->task->trial_round != graph->round) {
-		step->task->trial_round = graph->round;
+	if (record->task->trial_chunk != graph->chunk_number) {
+		record->task->trial_chunk = graph->chunk_number;
 		trial->open.count = 0;
-		trial->now = step->task->final.now;
+		trial->now = record->task->final.now;
 	}
-	while (drop_lost_call(trial, step))
+	while (drop_lost_call(trial, record))
 		continue;
-	if (step->kind != TRACE_GRAPH_EXIT)
-		enter(trial, step);
-	if (step->kind == TRACE_GRAPH_EXIT || step->kind == TRACE_GRAPH_LEAF) {
-		const struct call *call = leave(trial, step);
+	if (record->kind != TRACE_GRAPH_EXIT)
+		enter(trial, record);
+	if (record->kind == TRACE_GRAPH_EXIT || record->kind == TRACE_GRAPH_LEAF) {
+		const struct call *call = leave(trial, record);
 
-		if (call != NULL && step->dur != TRACE_NONE)
-			call->entry->ts = trial->now - step->dur;
+		if (call != NULL && record->dur != TRACE_NONE)
+			call->entry->ts = trial->now - record->dur;
 	}
 }
 
@@ -221,13 +231,14 @@ note_finished(struct trace_graph_task *task, uint32_t indent, int64_t start)
 
 /* For an exit whose entry was never written. */
 static void
-add_whole_call(const struct trace_graph_step *step, struct trace_builder *builder)
+add_whole_call(const struct trace_graph_record *record, struct trace_builder *builder)
 {
-	struct trace_graph_task *task = step->task;
+	struct trace_graph_task *task = record->task;
 	struct timeline *timeline = &task->final;
-	int64_t callees_start = take_callees(task, step->indent);
-	int64_t start =
-	    step->ts != TRACE_NONE ? TRACE_MAX(step->ts, timeline->now) - step->dur : timeline->now;
+	int64_t callees_start = take_callees(task, record->indent);
+	int64_t start = record->ts != TRACE_NONE
+	    ? TRACE_MAX(record->ts, timeline->now) - record->dur
+	    : timeline->now;
 
 	/* Rounded times must not move it into the call before it, or out of its caller. */
 	if (task->finished.count > 0)
@@ -235,27 +246,27 @@ add_whole_call(const struct trace_graph_step *step, struct trace_builder *builde
 	if (timeline->open.count > 0)
 		start = TRACE_MAX(start, timeline->open.items[timeline->open.count - 1].ts);
 	start = TRACE_MIN(start, callees_start);
-	timeline->now = TRACE_MAX(timeline->now, trace_add_clamped(start, step->dur));
+	timeline->now = TRACE_MAX(timeline->now, trace_add_clamped(start, record->dur));
 
 	struct trace_event *slice = add_event(builder, TRACE_TYPE_SLICE, task);
 
-	slice->label = step->label;
+	slice->label = record->label;
 	slice->ts = start;
 	trace_event_end_at(slice, timeline->now);
-	note_finished(task, step->indent, start);
+	note_finished(task, record->indent, start);
 }
 
 static void
-add_comment(const struct trace_graph_step *step, struct trace_builder *builder)
+add_comment(const struct trace_graph_record *record, struct trace_builder *builder)
 {
-	const struct trace_graph_task *task = step->task;
-	struct trace_marker marker = trace_marker_parse(trace_text_str(step->label->name));
+	const struct trace_graph_task *task = record->task;
+	struct trace_marker marker = trace_marker_parse(trace_text_str(record->label->name));
 
 	if (marker.kind == 0) {
 		struct trace_event *instant = add_event(builder, TRACE_TYPE_INSTANT, task);
 
-		instant->label = step->label;
-		instant->args = step->args;
+		instant->label = record->label;
+		instant->args = record->args;
 		return;
 	}
 	trace_marker_add(builder, &marker, task->final.now, task->track);
@@ -264,64 +275,64 @@ add_comment(const struct trace_graph_step *step, struct trace_builder *builder)
 		    &builder->batch->events[builder->batch->count - 1], task->tid, builder);
 }
 
-/* The second pass. */
+/* The second pass, which makes the events. */
 static void
-add_step(struct trace_graph_step *step, struct trace_chunk *chunk)
+add_record(struct trace_graph_record *record, struct trace_chunk *chunk)
 {
-	struct trace_graph_task *task = step->task;
+	struct trace_graph_task *task = record->task;
 	struct trace_builder *builder = &chunk->builder;
 
-	while (drop_lost_call(&task->final, step)) {
+	while (drop_lost_call(&task->final, record)) {
 		add_event(builder, TRACE_TYPE_END, task)->flags = TRACE_FLAG_UNFINISHED;
 		chunk->counts[TRACE_COUNT_UNFINISHED_SLICES]++;
 	}
-	if (step->kind != TRACE_GRAPH_EXIT)
-		enter(&task->final, step);
-	if (step->kind == TRACE_GRAPH_COMMENT) {
-		add_comment(step, builder);
-	} else if (step->kind != TRACE_GRAPH_EXIT) {
-		take_callees(task, step->indent);
-		add_event(builder, TRACE_TYPE_BEGIN, task)->label = step->label;
+	if (record->kind != TRACE_GRAPH_EXIT)
+		enter(&task->final, record);
+	if (record->kind == TRACE_GRAPH_COMMENT) {
+		add_comment(record, builder);
+	} else if (record->kind != TRACE_GRAPH_EXIT) {
+		take_callees(task, record->indent);
+		add_event(builder, TRACE_TYPE_BEGIN, task)->label = record->label;
 	}
-	if (step->kind != TRACE_GRAPH_EXIT && step->kind != TRACE_GRAPH_LEAF)
+	if (record->kind != TRACE_GRAPH_EXIT && record->kind != TRACE_GRAPH_LEAF)
 		return;
 
-	const struct call *call = leave(&task->final, step);
+	const struct call *call = leave(&task->final, record);
 
 	if (call != NULL) {
 		add_event(builder, TRACE_TYPE_END, task);
-		note_finished(task, step->indent, call->ts);
-	} else if (step->label != NULL && step->dur != TRACE_NONE) {
-		add_whole_call(step, builder);
+		note_finished(task, record->indent, call->ts);
+	} else if (record->label != NULL && record->dur != TRACE_NONE) {
+		add_whole_call(record, builder);
 	} else {
 		chunk->counts[TRACE_COUNT_UNMATCHED_ENDS]++;
 	}
 }
 
 void
-trace_graph_lay_out(struct trace_graph *graph, struct trace_graph_steps *steps,
+trace_graph_lay_out(struct trace_graph *graph, struct trace_graph_records *records,
     const struct trace_ftrace_threads *threads, struct trace_chunk *chunk)
 {
-	graph->round++;
-	for (size_t i = 0; i < steps->count; i++) {
-		struct trace_graph_step *step = &steps->items[i];
+	graph->chunk_number++;
+	for (size_t i = 0; i < records->count; i++) {
+		struct trace_graph_record *record = &records->items[i];
 
-		step->task = task_of(graph, step);
-		if (step->kind != TRACE_GRAPH_SWITCH)
-			try_step(graph, step);
+		record->task = task_of(graph, record);
+		if (record->kind != TRACE_GRAPH_SWITCH)
+			try_record(graph, record);
 	}
-	for (size_t i = 0; i < steps->count; i++) {
-		struct trace_graph_step *step = &steps->items[i];
+	for (size_t i = 0; i < records->count; i++) {
+		struct trace_graph_record *record = &records->items[i];
 
-		if (step->kind == TRACE_GRAPH_SWITCH)
+		if (record->kind == TRACE_GRAPH_SWITCH)
 			continue;
-		if (step->task->track_round != graph->round) {
-			step->task->track_round = graph->round;
-			step->task->track = track_of(step->task, threads, &chunk->builder);
+		if (record->task->track_chunk != graph->chunk_number) {
+			record->task->track_chunk = graph->chunk_number;
+			record->task->track = track_of(record->task, threads, &chunk->builder);
 		}
-		add_step(step, chunk);
+		add_record(record, chunk);
 	}
-	steps->count = 0;
+	records->count = 0;
 }
 
 void

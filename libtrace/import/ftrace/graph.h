@@ -14,7 +14,7 @@
 #include "import/ftrace/threads.h"
 
 /* A line, as its chunk keeps it. */
-struct trace_graph_step {
+struct trace_graph_record {
 	enum trace_graph_kind kind;
 	int32_t cpu, tid, prev_tid;
 	uint32_t indent;
@@ -24,8 +24,8 @@ struct trace_graph_step {
 	struct trace_graph_task *task;   /* set by the layout */
 };
 
-struct trace_graph_steps {
-	struct trace_graph_step *items;
+struct trace_graph_records {
+	struct trace_graph_record *items;
 	size_t count, capacity;
 };
 
@@ -33,17 +33,18 @@ struct trace_graph_steps {
 struct trace_graph {
 	struct trace_map by_tid, by_cpu;
 	TRACE_ARRAY(struct trace_graph_task *) tasks;
-	uint64_t round;  /* counts the chunks */
-	bool hides_cpus; /* its calls show no CPU, though its switches do */
+	uint64_t chunk_number; /* counts the chunks */
+	bool hides_cpus;       /* its calls show no CPU, though its switches do */
 };
 
-/* Gives the step, which lasts until the next is added; NULL for a line that needs none. */
-struct trace_graph_step *trace_graph_add_step(struct trace_graph_steps *,
-    const struct trace_graph_line *, struct trace_sightings *, struct trace_builder *);
+/* Gives the record, which lasts until the next is added; NULL for a line that needs none. */
+struct trace_graph_record *trace_graph_add_record(struct trace_graph_records *,
+    const struct trace_graph_line *, struct trace_mentions *, struct trace_builder *);
 
-/* Adds the events of the next chunk's steps to that chunk, counts its repairs, and empties steps.
+/* Adds the events of the next chunk's records to that chunk, counts its repairs, and empties
+ * records.
  */
-void trace_graph_lay_out(struct trace_graph *, struct trace_graph_steps *steps,
+void trace_graph_lay_out(struct trace_graph *, struct trace_graph_records *records,
     const struct trace_ftrace_threads *, struct trace_chunk *);
 
 void trace_graph_free(struct trace_graph *graph);

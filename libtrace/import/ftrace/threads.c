@@ -11,45 +11,47 @@ struct trace_ftrace_thread {
 	int32_t tid, pid;
 	uint64_t open_slices;
 	enum trace_name_source name_source;
-	bool is_untold, is_listed;
+	bool has_new_name; /* that no meta event has stated yet */
+	bool is_pending;   /* it is among the pending_names, which wait for their pids */
+	bool has_events;
 	uint8_t name_len;
 	char name[64];
 };
 
-struct trace_sighting *
-trace_sighting_add(struct trace_sightings *sightings, int32_t tid)
+struct trace_mention *
+trace_mention_add(struct trace_mentions *mentions, int32_t tid)
 {
-	struct trace_sighting *sighting = TRACE_PUSH(sightings->all);
+	struct trace_mention *mention = TRACE_PUSH(mentions->all);
 
-	*sighting = (struct trace_sighting){ .tid = tid };
-	trace_map_put(&sightings->latest, trace_key_of_id(tid))->number = sightings->all.count;
-	return sighting;
+	*mention = (struct trace_mention){ .tid = tid };
+	trace_map_put(&mentions->latest, trace_key_of_id(tid))->number = mentions->all.count;
+	return mention;
 }
 
 const struct trace_track *
-trace_sighting_track(struct trace_sightings *sightings, struct trace_sighting *sighting,
+trace_mention_track(struct trace_mentions *mentions, struct trace_mention *mention,
     struct trace_builder *builder, int32_t cpu)
 {
-	struct trace_map_slot *slot = trace_map_put(&sightings->tracks,
-	    trace_hash_mix((uint64_t)(sighting - sightings->all.items), (uint64_t)cpu));
+	struct trace_map_slot *slot = trace_map_put(&mentions->tracks,
+	    trace_hash_mix((uint64_t)(mention - mentions->all.items), (uint64_t)cpu));
 
 	if (slot->object == NULL) {
 		struct trace_blank_track *blank =
 		    trace_arena_alloc(trace_builder_batch(builder)->arena, sizeof(*blank));
 
-		*blank = (struct trace_blank_track){ .track.cpu = cpu, .next = sighting->tracks };
-		sighting->tracks = blank;
+		*blank = (struct trace_blank_track){ .track.cpu = cpu, .next = mention->tracks };
+		mention->tracks = blank;
 		slot->object = &blank->track;
 	}
 	return slot->object;
 }
 
 void
-trace_sightings_free(struct trace_sightings *sightings)
+trace_mentions_free(struct trace_mentions *mentions)
 {
-	free(sightings->all.items);
-	trace_map_free(&sightings->latest);
-	trace_map_free(&sightings->tracks);
+	free(mentions->all.items);
+	trace_map_free(&mentions->latest);
+	trace_map_free(&mentions->tracks);
 }
 
 static int32_t
@@ -65,12 +67,12 @@ is_named(const struct trace_ftrace_threads *threads, uint64_t key)
 }
 
 static void
-tell(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
+add_name_events(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
     struct trace_builder *builder)
 {
 	struct trace_str name = { thread->name, thread->name_len };
 
-	if (thread->is_untold && thread->name_source != TRACE_NAME_NONE) {
+	if (thread->has_new_name && thread->name_source != TRACE_NAME_NONE) {
 		const struct trace_track *track =
 		    trace_builder_thread(builder, pid_or_tid(thread), thread->tid, -1);
 
@@ -80,45 +82,46 @@ tell(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thr
 		    !is_named(threads, track->process_key))
 			trace_builder_name(builder, track, "process_name", name);
 	}
-	thread->is_untold = false;
+	thread->has_new_name = false;
 }
 
 static void
-learn_name(struct trace_ftrace_thread *thread, const struct trace_sighting *sighting)
+learn_name(struct trace_ftrace_thread *thread, const struct trace_mention *mention)
 {
 	/* Tid 0 stands for the idle task of every CPU, and each of those has its own name. */
-	struct trace_str name = sighting->tid != 0 ? sighting->name : TRACE_STR("<idle>");
+	struct trace_str name = mention->tid != 0 ? mention->name : TRACE_STR("<idle>");
 
-	if (sighting->name_source == TRACE_NAME_NONE || sighting->name_source < thread->name_source)
+	if (mention->name_source == TRACE_NAME_NONE || mention->name_source < thread->name_source)
 		return;
 	name.len = TRACE_MIN(name.len, sizeof(thread->name));
-	thread->name_source = sighting->name_source;
+	thread->name_source = mention->name_source;
 	if (trace_str_equal(name, (struct trace_str){ thread->name, thread->name_len }))
 		return;
 	memcpy(thread->name, name.bytes, name.len);
 	thread->name_len = (uint8_t)name.len;
-	thread->is_untold = true;
+	thread->has_new_name = true;
 }
 
 static void
 learn(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
-    const struct trace_sighting *sighting, struct trace_builder *builder)
+    const struct trace_mention *mention, struct trace_builder *builder)
 {
-	if (sighting->is_born) {
-		tell(threads, thread, builder);
+	if (mention->is_new) {
+		add_name_events(threads, thread, builder);
 		*thread =
-		    (struct trace_ftrace_thread){ thread->tid, .is_listed = thread->is_listed };
+		    (struct trace_ftrace_thread){ thread->tid, .is_pending = thread->is_pending };
 	}
 	/* An open slice holds its thread in one process, or its end would not find it. */
-	if (sighting->pid != 0 && sighting->pid != thread->pid && thread->open_slices == 0) {
-		if (thread->pid != 0)
-			tell(threads, thread, builder);
-		thread->pid = sighting->pid;
-		thread->is_untold = true;
+	if (mention->pid != 0 && mention->pid != thread->pid && thread->open_slices == 0) {
+		/* Its earlier events stay on the track that they have, which needs the name too. */
+		if (thread->pid != 0 || thread->has_events)
+			add_name_events(threads, thread, builder);
+		thread->pid = mention->pid;
+		thread->has_new_name = true;
 	}
-	thread->open_slices -= TRACE_MIN(thread->open_slices, sighting->closed);
-	thread->open_slices += sighting->opened;
-	learn_name(thread, sighting);
+	thread->open_slices -= TRACE_MIN(thread->open_slices, mention->closed);
+	thread->open_slices += mention->opened;
+	learn_name(thread, mention);
 }
 
 static struct trace_ftrace_thread *
@@ -137,9 +140,9 @@ thread_of(struct trace_ftrace_threads *threads, int32_t tid)
 
 static void
 fill_tracks(struct trace_ftrace_threads *threads, const struct trace_ftrace_thread *thread,
-    const struct trace_sighting *sighting, struct trace_builder *builder)
+    const struct trace_mention *mention, struct trace_builder *builder)
 {
-	for (struct trace_blank_track *at = sighting->tracks; at != NULL; at = at->next) {
+	for (struct trace_blank_track *at = mention->tracks; at != NULL; at = at->next) {
 		at->track = *trace_builder_thread(
 		    &threads->tracks, pid_or_tid(thread), thread->tid, at->track.cpu);
 		trace_arena_keep(builder->batch->arena, threads->tracks.batch->arena);
@@ -147,27 +150,28 @@ fill_tracks(struct trace_ftrace_threads *threads, const struct trace_ftrace_thre
 }
 
 void
-trace_ftrace_threads_settle(struct trace_ftrace_threads *threads, struct trace_sightings *sightings,
+trace_ftrace_threads_resolve(struct trace_ftrace_threads *threads, struct trace_mentions *mentions,
     struct trace_builder *builder)
 {
-	for (size_t i = 0; i < sightings->all.count; i++) {
-		const struct trace_sighting *sighting = &sightings->all.items[i];
-		struct trace_ftrace_thread *thread = thread_of(threads, sighting->tid);
+	for (size_t i = 0; i < mentions->all.count; i++) {
+		const struct trace_mention *mention = &mentions->all.items[i];
+		struct trace_ftrace_thread *thread = thread_of(threads, mention->tid);
 
-		learn(threads, thread, sighting, builder);
-		fill_tracks(threads, thread, sighting, builder);
-		if (thread->is_untold && thread->pid != 0) {
-			tell(threads, thread, builder);
-		} else if (thread->is_untold && !thread->is_listed) {
-			thread->is_listed = true;
-			*TRACE_PUSH(threads->untold) = thread;
+		learn(threads, thread, mention, builder);
+		fill_tracks(threads, thread, mention, builder);
+		thread->has_events |= mention->tracks != NULL;
+		if (thread->has_new_name && thread->pid != 0) {
+			add_name_events(threads, thread, builder);
+		} else if (thread->has_new_name && !thread->is_pending) {
+			thread->is_pending = true;
+			*TRACE_PUSH(threads->pending_names) = thread;
 		}
 	}
 	if (threads->tracks.batch != NULL && threads->tracks.batch->arena->bytes > MAX_TRACKS_BYTES)
 		trace_builder_free(&threads->tracks);
-	sightings->all.count = 0;
-	trace_map_clear(&sightings->latest);
-	trace_map_clear(&sightings->tracks);
+	mentions->all.count = 0;
+	trace_map_clear(&mentions->latest);
+	trace_map_clear(&mentions->tracks);
 }
 
 int32_t
@@ -180,13 +184,14 @@ trace_ftrace_pid_of(const struct trace_ftrace_threads *threads, int32_t tid)
 }
 
 void
-trace_ftrace_threads_tell(struct trace_ftrace_threads *threads, struct trace_builder *builder)
+trace_ftrace_threads_flush_names(
+    struct trace_ftrace_threads *threads, struct trace_builder *builder)
 {
-	for (size_t i = 0; i < threads->untold.count; i++) {
-		threads->untold.items[i]->is_listed = false;
-		tell(threads, threads->untold.items[i], builder);
+	for (size_t i = 0; i < threads->pending_names.count; i++) {
+		threads->pending_names.items[i]->is_pending = false;
+		add_name_events(threads, threads->pending_names.items[i], builder);
 	}
-	threads->untold.count = 0;
+	threads->pending_names.count = 0;
 }
 
 void
@@ -197,5 +202,5 @@ trace_ftrace_threads_free(struct trace_ftrace_threads *threads)
 		free(slot->pointer);
 	trace_map_free(&threads->by_tid);
 	trace_builder_free(&threads->tracks);
-	free((void *)threads->untold.items);
+	free((void *)threads->pending_names.items);
 }

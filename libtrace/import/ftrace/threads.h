@@ -1,7 +1,9 @@
 /*
- * Who the threads are. A line has a tid, but the process and the best name may be told anywhere
- * before it. So each chunk gathers its own sightings and leaves its tracks blank, and they are
- * settled in the order of the input. All zeros is empty, for both structs.
+ * The process and the name of each thread. A line has only a tid for certain, and the rest may come
+ * from any earlier line, in a chunk that another worker is still parsing. So a chunk lists what it
+ * says about each thread (its mentions), and gives its events blank tracks. At the commit, which
+ * runs in the order of the input, the mentions update the table of threads and the tracks are
+ * filled in. All zeros is empty, for both structs.
  */
 #ifndef TRACE_IMPORT_FTRACE_THREADS_H
 #define TRACE_IMPORT_FTRACE_THREADS_H
@@ -11,68 +13,68 @@
 /* The comm column may be cut, or belong to a later owner of the tid; a payload's is exact. */
 enum trace_name_source { TRACE_NAME_NONE, TRACE_NAME_COLUMN, TRACE_NAME_PAYLOAD };
 
-/* A thread, for as much of a chunk as it stays in one process. */
-struct trace_sighting {
+/* What a chunk says about a thread. Another mention starts if the thread changes its process. */
+struct trace_mention {
 	int32_t tid;
-	int32_t pid;  /* 0 if none was told */
-	bool is_born; /* it starts here, so an earlier owner of the tid is gone */
+	int32_t pid; /* 0 if no line shows it */
+	bool is_new; /* it starts here, so an earlier owner of the tid is gone */
 	enum trace_name_source name_source;
 	struct trace_str name;
-	uint64_t closed, opened; /* marker slices: from before it, and still open after it */
+	uint64_t closed, opened; /* how many earlier marker slices it ends, and leaves open */
 	struct trace_blank_track *tracks;
 };
 
-struct trace_sightings {
-	TRACE_ARRAY(struct trace_sighting) all;
+struct trace_mentions {
+	TRACE_ARRAY(struct trace_mention) all;
 	struct trace_map latest; /* by tid: an index into all, plus one */
 	struct trace_map tracks; /* by index and CPU */
 };
 
 struct trace_ftrace_threads {
 	struct trace_map by_tid;
-	TRACE_ARRAY(struct trace_ftrace_thread *) untold;
+	TRACE_ARRAY(struct trace_ftrace_thread *) pending_names;
 	struct trace_builder tracks;   /* never taken: each chunk meets the same ones again */
 	const struct trace_map *named; /* see trace_ftrace_new() */
 };
 
-/* Each gives a pointer that lasts until the next sighting is added. */
-struct trace_sighting *trace_sighting_add(struct trace_sightings *, int32_t tid);
+/* Each gives a pointer that lasts until the next mention is added. */
+struct trace_mention *trace_mention_add(struct trace_mentions *, int32_t tid);
 
-static inline struct trace_sighting *
-trace_sighting_of(struct trace_sightings *sightings, int32_t tid)
+static inline struct trace_mention *
+trace_mention_of(struct trace_mentions *mentions, int32_t tid)
 {
-	const struct trace_map_slot *slot =
-	    trace_map_find(&sightings->latest, trace_key_of_id(tid));
+	const struct trace_map_slot *slot = trace_map_find(&mentions->latest, trace_key_of_id(tid));
 
-	return slot != NULL ? &sightings->all.items[slot->number - 1]
-			    : trace_sighting_add(sightings, tid);
+	return slot != NULL ? &mentions->all.items[slot->number - 1]
+			    : trace_mention_add(mentions, tid);
 }
 
 static inline void
-trace_sighting_name(
-    struct trace_sighting *sighting, struct trace_str name, enum trace_name_source source)
+trace_mention_name(
+    struct trace_mention *mention, struct trace_str name, enum trace_name_source source)
 {
-	if (source >= sighting->name_source && !trace_str_is(name, "<...>")) {
-		sighting->name = name;
-		sighting->name_source = source;
+	if (source >= mention->name_source && !trace_str_is(name, "<...>")) {
+		mention->name = name;
+		mention->name_source = source;
 	}
 }
 
-/* A track of the builder's batch that is blank until the sightings are settled. */
-const struct trace_track *trace_sighting_track(
-    struct trace_sightings *, struct trace_sighting *, struct trace_builder *, int32_t cpu);
+/* A track of the builder's batch that is blank until the mentions are resolved. */
+const struct trace_track *trace_mention_track(
+    struct trace_mentions *, struct trace_mention *, struct trace_builder *, int32_t cpu);
 
-void trace_sightings_free(struct trace_sightings *sightings);
+void trace_mentions_free(struct trace_mentions *mentions);
 
-/* Learns from the sightings, fills in their tracks, adds new names, and empties them. */
-void trace_ftrace_threads_settle(
-    struct trace_ftrace_threads *, struct trace_sightings *, struct trace_builder *);
+/* Updates the threads, fills in the mentions' tracks, adds events for new names, and empties them.
+ */
+void trace_ftrace_threads_resolve(
+    struct trace_ftrace_threads *, struct trace_mentions *, struct trace_builder *);
 
 /* The tid itself, if no process is known. */
 int32_t trace_ftrace_pid_of(const struct trace_ftrace_threads *threads, int32_t tid);
 
 /* Adds the names that have been waiting for their threads' processes to become known. */
-void trace_ftrace_threads_tell(struct trace_ftrace_threads *, struct trace_builder *);
+void trace_ftrace_threads_flush_names(struct trace_ftrace_threads *, struct trace_builder *);
 
 void trace_ftrace_threads_free(struct trace_ftrace_threads *threads);
 
