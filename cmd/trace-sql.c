@@ -76,7 +76,6 @@ load(struct cli *cli, struct trace_sql *sql)
 {
 	struct trace_chain *chain = cli_chain(cli);
 
-	trace_chain_require(chain, TRACE_NEED_PARENTS_FIRST);
 	trace_chain_add(chain, trace_sql_sink(sql));
 
 	int result = trace_chain_run(chain);

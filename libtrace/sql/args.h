@@ -1,26 +1,28 @@
-/* Flattens arguments into rows of the args table. */
+/* Flattens typed values into the rows of the args and metadata tables. */
 #ifndef TRACE_SQL_ARGS_H
 #define TRACE_SQL_ARGS_H
 
-#include "base/map.h"
 #include "sql/rows.h"
 
-/* Set the first two members; the rest start as zeros. */
-struct trace_sql_args {
-	struct trace_sql_rows *rows;
-	const struct trace_sql_needs *needs;
-	int64_t set_count;
-	struct trace_map recent; /* sets by their hash, since most repeat */
-	struct trace_buf key, flat_key;
-};
+struct trace_sql_args;
 
-/* The arg_set_id of a typed value, whose keys get the prefix "args."; 0 for none. */
-int64_t trace_sql_args_add(struct trace_sql_args *args, const struct trace_text *value);
-
-/* The arg_set_id of the keys "name" and "cat", which is where Perfetto keeps those of a flow. */
-int64_t trace_sql_args_add_label(struct trace_sql_args *args, const struct trace_label *label);
-
+/* Borrows both. */
+struct trace_sql_args *trace_sql_args_new(
+    struct trace_sql_rows *rows, const struct trace_sql_needs *needs);
 void trace_sql_args_free(struct trace_sql_args *args);
+
+/*
+ * These two return an arg_set_id. It is NULL if there are no arguments, or if the query reads no
+ * such id at all. Call them whichever table the query reads, so that the ids stay the same.
+ */
+struct trace_sql_value trace_sql_args_of_event(struct trace_sql_args *, const struct trace_event *);
+
+/* For an object whose keys get no prefix. */
+struct trace_sql_value trace_sql_args_of_object(struct trace_sql_args *, struct trace_str object);
+
+/* Adds a row of metadata for each value inside a top-level member of the trace. */
+void trace_sql_add_metadata(
+    struct trace_sql_args *args, const struct trace_event *member, int64_t machine_id);
 
 /* A typed value as an integer or a real, where it is or spells a number; else NULL. */
 struct trace_sql_value trace_sql_number(struct trace_str value);

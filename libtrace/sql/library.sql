@@ -131,7 +131,8 @@ RETURNS TableOrSubquery AS (
 -- linux.cpu.frequency
 
 CREATE PERFETTO TABLE cpu_frequency_counters AS
-SELECT c.id, c.track_id, c.ts, c.dur, cast_int!(c.value) AS freq, t.cpu AS ucpu, t.cpu
+SELECT c.id, c.track_id, c.ts, c.dur, cast_int!(c.value) AS freq,
+    t.machine_id * 4096 + t.cpu AS ucpu, t.cpu
 FROM counter_leading_intervals!((
     SELECT * FROM main.counter
     WHERE track_id IN (SELECT id FROM main.cpu_counter_track WHERE name = 'cpufreq')

@@ -7,7 +7,7 @@
 #include "sql/needs.h"
 #include "stream/stage.h"
 
-/* Borrows both. The tables must exist. It takes slices by their starts, parents first. */
+/* Borrows both. The tables must exist. */
 struct trace_stage *trace_sql_loader_new(sqlite3 *db, const struct trace_sql_needs *needs);
 
 #endif

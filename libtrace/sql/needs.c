@@ -10,7 +10,7 @@
 static uint32_t
 sources_of(enum trace_sql_table table, size_t column)
 {
-	const char *formula = strstr(trace_sql_tables[table].columns[column], " AS (");
+	const char *formula = trace_sql_column_formula(table, column);
 	uint32_t bits = 1U << column;
 
 	for (size_t i = 0; formula != NULL && i < column; i++) {

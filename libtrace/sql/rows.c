@@ -115,7 +115,12 @@ start_table(struct trace_sql_rows *rows, enum trace_sql_table table, size_t coun
 	struct group *group = &rows->groups[table];
 	uint32_t needed = rows->needs->columns[table];
 
-	/* The first column may be the id, which the rows keep whether or not it is read. */
+	for (size_t i = 0; i < count; i++) {
+		if (trace_sql_column_formula(table, i) != NULL)
+			needed &= ~(1U << i);
+	}
+	/* A row needs some column, and keeps the id that it is given whether or not that is read.
+	 */
 	if ((needed & ((1U << count) - 1)) == 0 ||
 	    strstr(trace_sql_tables[table].columns[0], "PRIMARY KEY") != NULL)
 		needed |= 1;

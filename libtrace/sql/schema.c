@@ -3,27 +3,31 @@
 #define ID "id INTEGER PRIMARY KEY"
 
 const struct trace_sql_table_definition trace_sql_tables[TRACE_SQL_TABLES] = {
+	[TRACE_SQL_MACHINE] = { "machine", { ID, "raw_id INT" } },
 	[TRACE_SQL_PROCESS] = { "process",
 	    { "upid INTEGER PRIMARY KEY", "pid INT", "name TEXT", "input TEXT", "id INT AS (upid)",
 		"start_ts INT", "end_ts INT", "parent_upid INT", "uid INT", "cmdline TEXT",
-		"arg_set_id INT" } },
+		"arg_set_id INT", "machine_id INT" } },
 	[TRACE_SQL_THREAD] = { "thread",
 	    { "utid INTEGER PRIMARY KEY", "tid INT", "name TEXT", "upid INT", "is_main_thread INT",
-		"is_idle INT", "id INT AS (utid)", "start_ts INT", "end_ts INT" } },
+		"is_idle INT", "id INT AS (utid)", "start_ts INT", "end_ts INT", "arg_set_id INT",
+		"machine_id INT" } },
 	[TRACE_SQL_TRACK] = { "any_track",
-	    { ID, "name TEXT", "type TEXT", "utid INT", "upid INT", "cpu INT", "unit TEXT",
-		"parent_id INT", "source_arg_set_id INT" } },
+	    { "name TEXT", "type TEXT", "utid INT", "upid INT", "cpu INT", "unit TEXT",
+		"parent_id INT", "machine_id INT", ID, "source_arg_set_id INT" } },
 	[TRACE_SQL_SLICE] = { "slice",
 	    { "ts INT", "dur INT", "track_id INT", "category TEXT", "name TEXT", "depth INT",
 		"stack_id INT", "parent_stack_id INT", "parent_id INT", "arg_set_id INT",
 		"thread_ts INT", "thread_dur INT", "self INT", "flags TEXT", ID,
 		"cat TEXT AS (category)", "slice_id INT AS (id)" } },
 	[TRACE_SQL_SCHED] = { "sched",
-	    { "ts INT", "dur INT", "cpu INT", "utid INT", "end_state TEXT", "priority INT", ID,
-		"ucpu INT AS (cpu)", "ts_end INT AS (iif(dur < 0, NULL, ts + dur))" } },
+	    { "ts INT", "dur INT", "cpu INT", "utid INT", "end_state TEXT", "priority INT",
+		"ucpu INT", ID, "ts_end INT AS (iif(dur < 0, NULL, ts + dur))" } },
 	[TRACE_SQL_THREAD_STATE] = { "thread_state",
-	    { "ts INT", "dur INT", "cpu INT", "utid INT", "state TEXT", "waker_utid INT", ID,
-		"io_wait INT", "blocked_function TEXT", "ucpu INT AS (cpu)" } },
+	    { "ts INT", "dur INT", "cpu INT", "utid INT", "state TEXT", "waker_utid INT",
+		"ucpu INT", ID, "io_wait INT", "blocked_function TEXT" } },
+	[TRACE_SQL_FTRACE_EVENT] = { "ftrace_event",
+	    { "ts INT", "name TEXT", "cpu INT", "utid INT", "arg_set_id INT", "ucpu INT", ID } },
 	[TRACE_SQL_COUNTER] = { "counter",
 	    { "ts INT", "track_id INT", "value REAL", ID, "arg_set_id INT" } },
 	[TRACE_SQL_FLOW] = { "flow",
@@ -39,7 +43,11 @@ const struct trace_sql_table_definition trace_sql_tables[TRACE_SQL_TABLES] = {
 		"stack_id INT", "parent_stack_id INT", ID, "callsite_id INT AS (stack_id)" } },
 	[TRACE_SQL_CALLSITE] = { "callsite",
 	    { "id INTEGER PRIMARY KEY ON CONFLICT IGNORE", "parent_id INT", "depth INT",
-		"name TEXT" } },
+		"name TEXT", "mapping INT" } },
+	[TRACE_SQL_MAPPING] = { "stack_profile_mapping", { "name TEXT", ID } },
+	[TRACE_SQL_METADATA] = { "metadata",
+	    { "name TEXT", "key_type TEXT", "int_value INT", "str_value TEXT", "machine_id INT",
+		ID } },
 	[TRACE_SQL_STATS] = { "stats",
 	    { "name TEXT", "severity TEXT", "source TEXT", "value INT", "description TEXT",
 		"idx INT", ID } },
@@ -48,7 +56,7 @@ const struct trace_sql_table_definition trace_sql_tables[TRACE_SQL_TABLES] = {
 
 #define TRACK_VIEW(view, columns, test) \
 	"CREATE VIEW " view " AS SELECT id, name, type, parent_id, source_arg_set_id" columns \
-	" FROM any_track WHERE " test ";"
+	", machine_id FROM any_track WHERE " test ";"
 
 #define SLICE_VIEW(view, thread_columns, joins) \
 	"CREATE VIEW " view " AS SELECT s.id, s.ts, s.dur, s.category, s.name, s.track_id, " \
@@ -63,6 +71,7 @@ static const char *const views[] = {
 	TRACK_VIEW("track", "", "1"),
 	TRACK_VIEW("thread_track", ", utid", "type = 'thread_track'"),
 	TRACK_VIEW("process_track", ", upid", "type = 'process_track'"),
+	TRACK_VIEW("cpu_track", ", cpu", "type = 'cpu_track'"),
 	TRACK_VIEW("counter_track", ", unit", "type GLOB '*counter_track'"),
 	TRACK_VIEW("process_counter_track", ", unit, upid", "type = 'process_counter_track'"),
 	TRACK_VIEW("thread_counter_track", ", unit, utid", "type = 'thread_counter_track'"),
@@ -72,7 +81,8 @@ static const char *const views[] = {
 	SLICE_VIEW("process_slice", "", "JOIN process p ON p.upid = k.upid"),
 	SLICE_VIEW("thread_or_process_slice", THREAD_COLUMNS,
 	    "LEFT JOIN thread t ON t.utid = k.utid "
-	    "LEFT JOIN process p ON p.upid = coalesce(t.upid, k.upid)"),
+	    "LEFT JOIN process p ON p.upid = coalesce(t.upid, k.upid) "
+	    "WHERE k.utid NOTNULL OR k.upid NOTNULL"),
 	"CREATE VIEW slices AS SELECT * FROM slice;",
 	"CREATE VIEW slice_self_dur AS SELECT id, self AS self_dur FROM slice;",
 	"CREATE VIEW sched_slice AS SELECT * FROM sched;",
@@ -83,7 +93,7 @@ static const char *const views[] = {
 	"CREATE VIEW perf_sample AS SELECT id, ts, utid, cpu, callsite_id FROM sample;",
 	("CREATE VIEW stack_profile_callsite AS "
 	 "SELECT id, depth, parent_id, id AS frame_id FROM callsite;"),
-	"CREATE VIEW stack_profile_frame AS SELECT id, name FROM callsite;",
+	"CREATE VIEW stack_profile_frame AS SELECT id, name, mapping FROM callsite;",
 };
 
 /* `select *` shows the id first, as Perfetto does, wherever the rows have it. */
@@ -119,4 +129,10 @@ trace_sql_column_name(enum trace_sql_table table, size_t column)
 
 	return definition != NULL ? trace_str_between(definition, strchr(definition, ' '))
 				  : TRACE_NO_STR;
+}
+
+const char *
+trace_sql_column_formula(enum trace_sql_table table, size_t column)
+{
+	return strstr(trace_sql_tables[table].columns[column], " AS (");
 }

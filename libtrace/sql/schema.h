@@ -7,20 +7,24 @@
 #include "base/buf.h"
 
 /* A database file holds these as its application_id, "TrcP", and its user_version. */
-enum { TRACE_SQL_APPLICATION_ID = 0x54726350, TRACE_SQL_VERSION = 1 };
+enum { TRACE_SQL_APPLICATION_ID = 0x54726350, TRACE_SQL_VERSION = 2 };
 
 enum trace_sql_table {
+	TRACE_SQL_MACHINE,
 	TRACE_SQL_PROCESS,
 	TRACE_SQL_THREAD,
 	TRACE_SQL_TRACK,
 	TRACE_SQL_SLICE,
 	TRACE_SQL_SCHED,
 	TRACE_SQL_THREAD_STATE,
+	TRACE_SQL_FTRACE_EVENT,
 	TRACE_SQL_COUNTER,
 	TRACE_SQL_FLOW,
 	TRACE_SQL_ARGS,
 	TRACE_SQL_SAMPLE,
 	TRACE_SQL_CALLSITE,
+	TRACE_SQL_MAPPING,
+	TRACE_SQL_METADATA,
 	TRACE_SQL_STATS,
 	TRACE_SQL_BOUNDS,
 	TRACE_SQL_TABLES
@@ -40,5 +44,8 @@ extern const struct trace_sql_table_definition trace_sql_tables[TRACE_SQL_TABLES
 void trace_sql_put_schema(struct trace_buf *sql);
 
 struct trace_str trace_sql_column_name(enum trace_sql_table table, size_t column);
+
+/* The SQL that computes the column from those before it; NULL if the column is stored. */
+const char *trace_sql_column_formula(enum trace_sql_table table, size_t column);
 
 #endif

@@ -1,164 +1,188 @@
 #include "sql/tracks.h"
 
-#include "base/map.h"
+#include "base/heap.h"
+#include "base/spill_map.h"
 #include "model/value.h"
 
-/* A process or a thread. Its id is its place in its list, from 1. */
-struct task {
-	int64_t id;
-	const struct trace_text *number, *name;
-	const struct trace_text *input; /* of a process */
-	struct task *process;           /* of a thread; NULL while only its tid is known */
-	int64_t track_id;               /* of a thread, once it has slices */
-};
-
-struct tasks {
-	struct trace_map by_key;
-	TRACE_ARRAY(struct task *) list;
-};
-
-struct trace_sql_track_pool {
-	TRACE_ARRAY(int64_t) idle;
-};
+/* When the pools hold more tracks than this, they are forgotten, and new tracks are made. */
+enum { MAX_POOLED_TRACKS = 1 << 16, ID_MAP_BYTES = 16 << 20 };
 
 struct trace_sql_tracks {
 	struct trace_sql_rows *rows;
-	struct trace_arena *arena;
-	struct tasks processes, threads;
-	struct trace_map threads_by_tid, counters, pools;
-	int64_t track_count;
+	struct trace_sql_tasks *tasks;
+	struct trace_diagnostics *diag;
+	int64_t count;
+	struct trace_spill_map *ids; /* by the key of a track */
+	/* For each owner and name, a heap of the ids of its async tracks, by when they are free. */
+	struct trace_map pools;
+	size_t pooled_count;
 	struct trace_buf name;
 };
 
-static struct task *
-new_task(struct trace_sql_tracks *tracks, struct tasks *tasks, struct trace_str number)
-{
-	struct task *task = trace_arena_alloc(tracks->arena, sizeof(*task));
+struct track {
+	const struct trace_track *source;
+	struct trace_str name, unit;
+	enum trace_owner owner;
+	int64_t owner_id; /* a utid, a upid or a CPU */
+	bool is_counter;
+};
 
-	*TRACE_PUSH(tasks->list) = task;
-	*task = (struct task){ .id = (int64_t)tasks->list.count,
-		.number = trace_text_new(tracks->arena, number) };
-	return task;
+static struct track
+describe(struct trace_sql_tracks *tracks, const struct trace_track *source,
+    enum trace_owner owner_if_unstated)
+{
+	struct track track = { .source = source,
+		.name = trace_text_str(source->name),
+		.owner =
+		    source->owner != TRACE_OWNER_UNSTATED ? source->owner : owner_if_unstated };
+
+	if (track.owner == TRACE_OWNER_THREAD)
+		track.owner_id = trace_sql_utid(tracks->tasks, source);
+	else if (track.owner == TRACE_OWNER_PROCESS)
+		track.owner_id = trace_sql_upid(tracks->tasks, source);
+	else if (track.owner == TRACE_OWNER_CPU)
+		track.owner_id = source->cpu;
+	return track;
 }
 
-static void
-name_if_nameless(struct trace_sql_tracks *tracks, struct task *task, struct trace_str name)
+static struct track
+describe_slice(struct trace_sql_tracks *tracks, const struct trace_event *slice)
 {
-	if (task->name == NULL && name.bytes != NULL)
-		task->name = trace_text_new(tracks->arena, name);
-}
-
-static struct task *
-process_of(struct trace_sql_tracks *tracks, const struct trace_track *track)
-{
-	struct trace_map_slot *slot = trace_map_put(&tracks->processes.by_key, track->process_key);
-	struct task *process = slot->pointer;
-
-	if (process == NULL) {
-		process = new_task(tracks, &tracks->processes, trace_text_str(track->pid));
-		process->input = trace_text_copy(tracks->arena, track->input_name);
-		slot->pointer = process;
-	}
-	name_if_nameless(tracks, process, trace_text_str(track->process_name));
-	return process;
-}
-
-static struct trace_map_slot *
-slot_of_tid(struct trace_sql_tracks *tracks, const struct trace_track *near, uint64_t tid_hash)
-{
-	uint64_t host = (near->traits & TRACE_TRACK_SAME_HOST) != 0 ? 0 : near->input + 1ULL;
-
-	return trace_map_put(&tracks->threads_by_tid, trace_hash_mix(host, tid_hash));
-}
-
-/* The key of a CPU's track is the CPU's, so this makes the thread's own. */
-static struct task *
-thread_of(struct trace_sql_tracks *tracks, const struct trace_track *track)
-{
-	struct trace_map_slot *slot = trace_map_put(
-	    &tracks->threads.by_key, trace_hash_mix(track->process_key, track->tid->hash));
-	struct task *thread = slot->pointer;
-
-	if (thread == NULL) {
-		struct trace_map_slot *same_tid = slot_of_tid(tracks, track, track->tid->hash);
-
-		thread = same_tid->pointer;
-		if (thread == NULL || thread->process != NULL)
-			thread = new_task(tracks, &tracks->threads, trace_text_str(track->tid));
-		thread->process = process_of(tracks, track);
-		slot->pointer = same_tid->pointer = thread;
-	}
-	name_if_nameless(tracks, thread, trace_text_str(track->thread_name));
-	name_if_nameless(tracks, thread->process, trace_text_str(track->process_name));
-	return thread;
+	return describe(tracks, slice->track,
+	    (slice->flags & TRACE_FLAG_ASYNC) != 0 ? TRACE_OWNER_PROCESS : TRACE_OWNER_THREAD);
 }
 
 void
-trace_sql_tracks_name(struct trace_sql_tracks *tracks, const struct trace_event *meta)
+trace_sql_note_owner(struct trace_sql_tracks *tracks, const struct trace_event *slice)
 {
-	struct trace_str kind = trace_text_str(meta->label->name);
-	struct trace_str name =
-	    trace_value_text(trace_value_member(trace_text_str(meta->args), TRACE_STR("name")));
-	struct task *task = NULL;
-
-	if (meta->phase == TRACE_META_MEMBER || name.bytes == NULL)
-		return;
-	if (trace_str_is(kind, "thread_name"))
-		task = thread_of(tracks, meta->track);
-	else if (trace_str_is(kind, "process_name"))
-		task = process_of(tracks, meta->track);
-	if (task != NULL && !trace_str_equal(name, trace_text_str(task->name)))
-		task->name = trace_text_new(tracks->arena, name);
+	for (const struct trace_track *above = describe_slice(tracks, slice).source->parent;
+	     above != NULL; above = above->parent)
+		describe(tracks, above, TRACE_OWNER_NOBODY);
 }
 
-int64_t
-trace_sql_utid(struct trace_sql_tracks *tracks, const struct trace_track *track)
+static uint64_t
+key_of(const struct track *track)
 {
-	return thread_of(tracks, track)->id;
+	const struct trace_track *source = track->source;
+	/* The ids of threads and processes already tell the inputs apart. */
+	bool has_task = track->owner == TRACE_OWNER_THREAD || track->owner == TRACE_OWNER_PROCESS;
+	uint64_t key = trace_hash_mix(has_task ? 0 : source->input, source->uuid);
+
+	key = trace_hash_mix(key + track->owner, (uint64_t)track->owner_id);
+	/* A counter's track may also be named as the parent of another, by its uuid. */
+	key = trace_hash_mix(key, track->is_counter && source->uuid == 0);
+	return track->name.len > 0 ? trace_hash_mix(key, trace_hash(track->name)) : key;
 }
 
-int64_t
-trace_sql_utid_of_tid(struct trace_sql_tracks *tracks, const struct trace_track *near,
-    struct trace_str tid, struct trace_str name)
+static const char *
+type_of(const struct track *track)
 {
-	struct trace_map_slot *slot = slot_of_tid(tracks, near, trace_hash(tid));
+	static const char *const types[][2] = {
+		[TRACE_OWNER_THREAD] = { "thread_track", "thread_counter_track" },
+		[TRACE_OWNER_PROCESS] = { "process_track", "process_counter_track" },
+		[TRACE_OWNER_CPU] = { "cpu_track", "cpu_counter_track" },
+		[TRACE_OWNER_NOBODY] = { "track", "counter_track" },
+	};
 
-	if (slot->pointer == NULL)
-		slot->pointer = new_task(tracks, &tracks->threads, tid);
-
-	struct task *thread = slot->pointer;
-
-	name_if_nameless(tracks, thread, name);
-	return thread->id;
+	return types[track->owner][track->is_counter];
 }
 
-struct track_row {
-	struct trace_str name;
-	const char *type;
-	int64_t utid, upid;
-	struct trace_sql_value cpu;
-};
+static struct trace_sql_value
+id_if_owned_by(const struct track *track, enum trace_owner owner)
+{
+	return track->owner == owner ? trace_sql_int(track->owner_id) : TRACE_SQL_NULL;
+}
+
+static int64_t find_track(struct trace_sql_tracks *tracks, const struct track *track);
 
 static int64_t
-add_track(struct trace_sql_tracks *tracks, struct track_row row)
+add_track(struct trace_sql_tracks *tracks, const struct track *track)
 {
-	int64_t id = ++tracks->track_count;
+	int64_t parent_id = 0;
 
-	TRACE_SQL_ADD(tracks->rows, TRACE_SQL_TRACK, trace_sql_id(id), trace_sql_str(row.name),
-	    trace_sql_str(trace_str_of(row.type)), trace_sql_id(row.utid), trace_sql_id(row.upid),
-	    row.cpu);
+	if (track->source->parent != NULL) {
+		struct track parent = describe(tracks, track->source->parent, TRACE_OWNER_NOBODY);
+
+		parent_id = find_track(tracks, &parent);
+	}
+	TRACE_SQL_ADD(tracks->rows, TRACE_SQL_TRACK, trace_sql_str(track->name),
+	    trace_sql_str(trace_str_of(type_of(track))), id_if_owned_by(track, TRACE_OWNER_THREAD),
+	    id_if_owned_by(track, TRACE_OWNER_PROCESS), id_if_owned_by(track, TRACE_OWNER_CPU),
+	    trace_sql_str(track->unit), trace_sql_id(parent_id),
+	    trace_sql_int(trace_sql_machine_id(tracks->tasks, track->source->input)));
+	return ++tracks->count;
+}
+
+static int64_t
+find_track(struct trace_sql_tracks *tracks, const struct track *track)
+{
+	uint64_t key = key_of(track);
+	int64_t id = 0;
+
+	if (!trace_sql_has_failed(tracks->diag) &&
+	    trace_spill_map_get(tracks->ids, key, &id) == 0) {
+		id = add_track(tracks, track);
+		if (!trace_sql_has_failed(tracks->diag))
+			trace_spill_map_put(tracks->ids, key, &id);
+	}
 	return id;
 }
 
-int64_t
-trace_sql_thread_track(struct trace_sql_tracks *tracks, const struct trace_track *track)
+static void
+forget_pools(struct trace_sql_tracks *tracks)
 {
-	struct task *thread = thread_of(tracks, track);
+	for (struct trace_map_slot *slot = NULL;
+	     (slot = trace_map_next(&tracks->pools, slot)) != NULL;) {
+		struct trace_heap *pool = slot->pointer;
 
-	if (thread->track_id == 0)
-		thread->track_id = add_track(
-		    tracks, (struct track_row){ .type = "thread_track", .utid = thread->id });
-	return thread->track_id;
+		free(pool->items);
+		free(pool);
+	}
+	trace_map_free(&tracks->pools);
+	tracks->pooled_count = 0;
+}
+
+/* Async ids of one name take turns on tracks, as in Perfetto, so the tracks stay few. */
+static int64_t
+borrow_track(struct trace_sql_tracks *tracks, struct track track, const struct trace_event *slice)
+{
+	if (tracks->pooled_count == MAX_POOLED_TRACKS)
+		forget_pools(tracks);
+	if (track.name.bytes == NULL)
+		track.name = trace_text_str(slice->label->name);
+
+	struct trace_map_slot *slot = trace_map_put(&tracks->pools, key_of(&track));
+
+	if (slot->pointer == NULL)
+		slot->pointer = TRACE_NEW(struct trace_heap);
+
+	struct trace_heap *pool = slot->pointer;
+	struct trace_heap_item lent = { .time = trace_event_end(slice) };
+
+	if (pool->count > 0 && pool->items[0].time < slice->ts) {
+		lent.rank = pool->items[0].rank;
+		trace_heap_replace(pool, lent);
+	} else {
+		lent.rank = (uint64_t)add_track(tracks, &track);
+		trace_heap_push(pool, lent);
+		tracks->pooled_count++;
+	}
+	return (int64_t)lent.rank;
+}
+
+bool
+trace_sql_borrows_track(const struct trace_event *slice)
+{
+	return (slice->flags & TRACE_FLAG_ASYNC) != 0 && slice->track->uuid == 0;
+}
+
+int64_t
+trace_sql_slice_track(struct trace_sql_tracks *tracks, const struct trace_event *slice)
+{
+	struct track track = describe_slice(tracks, slice);
+
+	return trace_sql_borrows_track(slice) ? borrow_track(tracks, track, slice)
+					      : find_track(tracks, &track);
 }
 
 /* As Perfetto has it: "NAME KEY" for Chrome's counters, and NAME for those of one value. */
@@ -182,100 +206,36 @@ int64_t
 trace_sql_counter_track(
     struct trace_sql_tracks *tracks, const struct trace_event *counter, struct trace_str series)
 {
-	const struct trace_track *track = counter->track;
-	bool is_of_cpu = (track->traits & TRACE_TRACK_CPU) != 0;
-	struct track_row row = { .name = counter_name(&tracks->name, counter, series) };
-	struct trace_map_slot *slot = trace_map_put(&tracks->counters,
-	    trace_hash_mix(is_of_cpu ? track->key : track->process_key, trace_hash(row.name)));
+	bool is_of_cpu = (counter->track->traits & TRACE_TRACK_CPU) != 0;
+	struct track track =
+	    describe(tracks, counter->track, is_of_cpu ? TRACE_OWNER_CPU : TRACE_OWNER_PROCESS);
 
-	if (slot->number == 0) {
-		row.type = is_of_cpu ? "cpu_counter_track" : "process_counter_track";
-		if (is_of_cpu)
-			row.cpu = trace_sql_int(track->cpu);
-		else
-			row.upid = process_of(tracks, track)->id;
-		slot->number = (uint64_t)add_track(tracks, row);
-	}
-	return (int64_t)slot->number;
-}
-
-int64_t
-trace_sql_borrow_track(struct trace_sql_tracks *tracks, const struct trace_event *root,
-    struct trace_sql_track_pool **pool)
-{
-	const struct trace_text *name = root->label->name;
-	struct trace_map_slot *slot = trace_map_put(
-	    &tracks->pools, trace_hash_mix(root->track->process_key, trace_text_hash(name)));
-
-	if (slot->pointer == NULL)
-		slot->pointer = TRACE_NEW(struct trace_sql_track_pool);
-	*pool = slot->pointer;
-	if ((*pool)->idle.count > 0)
-		return (*pool)->idle.items[--(*pool)->idle.count];
-	return add_track(tracks,
-	    (struct track_row){ .name = trace_text_str(name),
-		.type = "process_track",
-		.upid = process_of(tracks, root->track)->id });
-}
-
-void
-trace_sql_return_track(struct trace_sql_track_pool *pool, int64_t track_id)
-{
-	*TRACE_PUSH(pool->idle) = track_id;
-}
-
-/* Pids and tids go in as text, and the column's affinity makes numbers of those that are. */
-void
-trace_sql_tracks_finish(struct trace_sql_tracks *tracks)
-{
-	for (size_t i = 0; i < tracks->processes.list.count; i++) {
-		const struct task *process = tracks->processes.list.items[i];
-
-		TRACE_SQL_ADD(tracks->rows, TRACE_SQL_PROCESS, trace_sql_id(process->id),
-		    trace_sql_text(process->number), trace_sql_text(process->name),
-		    trace_sql_text(process->input));
-	}
-	for (size_t i = 0; i < tracks->threads.list.count; i++) {
-		const struct task *thread = tracks->threads.list.items[i];
-		const struct task *process = thread->process;
-
-		TRACE_SQL_ADD(tracks->rows, TRACE_SQL_THREAD, trace_sql_id(thread->id),
-		    trace_sql_text(thread->number), trace_sql_text(thread->name),
-		    trace_sql_id(process != NULL ? process->id : 0),
-		    trace_sql_int(process != NULL ? process->number->hash == thread->number->hash
-						  : TRACE_NONE),
-		    trace_sql_int(false));
-	}
+	track.is_counter = true;
+	track.unit =
+	    trace_value_text(trace_value_member(trace_text_str(counter->extra), TRACE_STR("unit")));
+	if (track.name.bytes == NULL || !trace_str_is(series, "value"))
+		track.name = counter_name(&tracks->name, counter, series);
+	return find_track(tracks, &track);
 }
 
 struct trace_sql_tracks *
-trace_sql_tracks_new(struct trace_sql_rows *rows)
+trace_sql_tracks_new(
+    struct trace_sql_rows *rows, struct trace_sql_tasks *tasks, struct trace_diagnostics *diag)
 {
 	struct trace_sql_tracks *tracks = TRACE_NEW(struct trace_sql_tracks);
 
-	tracks->rows = rows;
-	tracks->arena = trace_arena_new(4096);
+	*tracks = (struct trace_sql_tracks){ .rows = rows,
+		.tasks = tasks,
+		.diag = diag,
+		.ids = trace_spill_map_new(sizeof(int64_t), ID_MAP_BYTES, diag) };
 	return tracks;
 }
 
 void
 trace_sql_tracks_free(struct trace_sql_tracks *tracks)
 {
-	for (struct trace_map_slot *slot = NULL;
-	     (slot = trace_map_next(&tracks->pools, slot)) != NULL;) {
-		struct trace_sql_track_pool *pool = slot->pointer;
-
-		free(pool->idle.items);
-		free(pool);
-	}
-	trace_map_free(&tracks->pools);
-	trace_map_free(&tracks->counters);
-	trace_map_free(&tracks->threads_by_tid);
-	trace_map_free(&tracks->processes.by_key);
-	trace_map_free(&tracks->threads.by_key);
-	free((void *)tracks->processes.list.items);
-	free((void *)tracks->threads.list.items);
+	forget_pools(tracks);
+	trace_spill_map_free(tracks->ids);
 	trace_buf_free(&tracks->name);
-	trace_arena_release(tracks->arena);
 	free(tracks);
 }

@@ -1,37 +1,26 @@
-/* Gives processes, threads and tracks their ids, which count from 1, and their rows. */
+/* Gives tracks their ids, which count from 1, and their rows. */
 #ifndef TRACE_SQL_TRACKS_H
 #define TRACE_SQL_TRACKS_H
 
-#include "sql/rows.h"
+#include "sql/tasks.h"
 
 struct trace_sql_tracks;
 
-/* The tracks of one process and name. Async ids take turns on them, so they stay few. */
-struct trace_sql_track_pool;
-
-/* Borrows rows. */
-struct trace_sql_tracks *trace_sql_tracks_new(struct trace_sql_rows *rows);
+/* Borrows all. If a temporary file fails, that goes to diag and the ids that follow are 0. */
+struct trace_sql_tracks *trace_sql_tracks_new(
+    struct trace_sql_rows *rows, struct trace_sql_tasks *tasks, struct trace_diagnostics *diag);
 void trace_sql_tracks_free(struct trace_sql_tracks *tracks);
 
-/* Takes the name that a meta event gives to a thread or process. */
-void trace_sql_tracks_name(struct trace_sql_tracks *tracks, const struct trace_event *meta);
+/* Whether the slice is on a track of an async id, which it shares with its descendants alone. */
+bool trace_sql_borrows_track(const struct trace_event *slice);
 
-int64_t trace_sql_utid(struct trace_sql_tracks *tracks, const struct trace_track *track);
+/* Slices must come by their starts. One that borrows a track gets one that is free by then. */
+int64_t trace_sql_slice_track(struct trace_sql_tracks *tracks, const struct trace_event *slice);
 
-/* For a thread of the same input as near, of which only the tid and perhaps a name are known. */
-int64_t trace_sql_utid_of_tid(struct trace_sql_tracks *tracks, const struct trace_track *near,
-    struct trace_str tid, struct trace_str name);
-
-int64_t trace_sql_thread_track(struct trace_sql_tracks *tracks, const struct trace_track *track);
 int64_t trace_sql_counter_track(
     struct trace_sql_tracks *tracks, const struct trace_event *counter, struct trace_str series);
 
-/* A track that no open async slice is on, and the pool to give it back to. */
-int64_t trace_sql_borrow_track(struct trace_sql_tracks *tracks, const struct trace_event *root,
-    struct trace_sql_track_pool **pool);
-void trace_sql_return_track(struct trace_sql_track_pool *pool, int64_t track_id);
-
-/* Adds the rows of the threads and processes, whose names may come at any time before. */
-void trace_sql_tracks_finish(struct trace_sql_tracks *tracks);
+/* Numbers the thread or process of the slice's track, for a query that needs no track. */
+void trace_sql_note_owner(struct trace_sql_tracks *tracks, const struct trace_event *slice);
 
 #endif

@@ -47,4 +47,26 @@ trace_sql_text(const struct trace_text *text)
 	return trace_sql_str(trace_text_str(text));
 }
 
+/* Perfetto's dur: -1 if the end was not seen. */
+static inline struct trace_sql_value
+trace_sql_dur(const struct trace_event *event)
+{
+	if (event->type == TRACE_TYPE_INSTANT)
+		return trace_sql_int(0);
+	return trace_sql_int(
+	    (event->flags & TRACE_FLAG_UNFINISHED) != 0 ? -1 : TRACE_MAX(event->dur, 0));
+}
+
+static inline struct trace_sql_value
+trace_sql_cpu(const struct trace_event *event)
+{
+	return trace_sql_int(event->track->cpu >= 0 ? event->track->cpu : TRACE_NONE);
+}
+
+static inline struct trace_sql_value
+trace_sql_parent_stack_id(const struct trace_event *event)
+{
+	return trace_sql_int(event->stack != NULL ? trace_stack_id(event->stack->parent) : 0);
+}
+
 #endif

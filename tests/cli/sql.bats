@@ -208,7 +208,7 @@ END
     TMPDIR=scratch trace-sql --db kept.db 'select 1' "$DATA/jobs.json"
     rmdir scratch
     sqlite3 kept.db 'pragma user_version; pragma integrity_check; select count(*) from thread_slice' |
-        expect_lines 1 ok 7
+        expect_lines 2 ok 7
     rows "select extract_arg(arg_set_id, 'args.file') from slice where name = 'lex'" --db kept.db |
         expect_lines b.c
     run -2 trace-sql --db kept.db 'delete from slice'
@@ -228,7 +228,7 @@ END
     run -2 trace-sql --db kept.db '' "$DATA/jobs.json" missing.json
     cmp kept.db before.db
     sqlite3 other.db 'create table mine(x)'
-    sqlite3 kept.db 'pragma user_version = 2'
+    sqlite3 kept.db 'pragma user_version = 3'
     cp "$DATA/jobs.json" jobs.json
     for case in 'other.db:not a database' 'jobs.json:not a database' 'kept.db:newer version'; do
         cp "${case%:*}" before

@@ -1,0 +1,354 @@
+#include "sql/tasks.h"
+
+#include "model/value.h"
+
+/* A process or a thread. Its id is its place in its list, from 1. */
+struct task {
+	int64_t id;
+	uint32_t input;
+	const struct trace_text *number, *name;
+	bool is_number_quoted;
+	bool shares_tid;                /* with a thread of another process, before or after it */
+	const struct trace_text *facts; /* a typed object, merged from its meta events */
+	const struct trace_text *input_name; /* of a process */
+	/* A thread's process, or a process's parent. NULL while it is not known. */
+	struct task *parent;
+};
+
+struct task_list {
+	struct trace_map by_key;
+	TRACE_ARRAY(struct task *) all;
+};
+
+struct trace_sql_tasks {
+	struct trace_sql_rows *rows;
+	struct trace_sql_args *args;
+	struct trace_arena *arena;
+	struct task_list processes, threads;
+	struct trace_map threads_by_tid;
+	TRACE_ARRAY(int64_t) raw_machine_ids; /* as the trace has them, by our ids */
+	struct trace_map machine_ids;         /* by input */
+	struct trace_buf scratch;
+};
+
+static uint64_t
+input_key(uint32_t input)
+{
+	return trace_hash_mix(0, input);
+}
+
+int64_t
+trace_sql_machine_id(const struct trace_sql_tasks *tasks, uint32_t input)
+{
+	const struct trace_map_slot *slot = trace_map_find(&tasks->machine_ids, input_key(input));
+
+	return slot != NULL ? (int64_t)slot->number : 0;
+}
+
+static struct task *
+new_task(struct trace_sql_tasks *tasks, struct task_list *list, struct trace_str number)
+{
+	struct task *task = trace_arena_alloc(tasks->arena, sizeof(*task));
+
+	*TRACE_PUSH(list->all) = task;
+	*task = (struct task){ .id = (int64_t)list->all.count,
+		.number = trace_text_new(tasks->arena, number) };
+	return task;
+}
+
+/* An empty name erases nothing. */
+static void
+rename_task(struct trace_sql_tasks *tasks, struct task *task, struct trace_str name)
+{
+	if (name.len > 0 && !trace_str_equal(name, trace_text_str(task->name)))
+		task->name = trace_text_new(tasks->arena, name);
+}
+
+static void
+name_if_nameless(struct trace_sql_tasks *tasks, struct task *task, struct trace_str name)
+{
+	if (task->name == NULL)
+		rename_task(tasks, task, name);
+}
+
+static struct task *
+process_of(struct trace_sql_tasks *tasks, const struct trace_track *track)
+{
+	struct trace_map_slot *slot = trace_map_put(&tasks->processes.by_key, track->process_key);
+	struct task *process = slot->pointer;
+
+	if (process == NULL) {
+		process = new_task(tasks, &tasks->processes, trace_text_str(track->pid));
+		process->is_number_quoted = (track->traits & TRACE_TRACK_PID_QUOTED) != 0;
+		process->input_name = trace_text_copy(tasks->arena, track->input_name);
+		process->input = track->input;
+		slot->pointer = process;
+	}
+	name_if_nameless(tasks, process, trace_text_str(track->process_name));
+	return process;
+}
+
+static struct trace_map_slot *
+slot_of_tid(struct trace_sql_tasks *tasks, const struct trace_track *near, uint64_t tid_hash)
+{
+	uint64_t host = (near->traits & TRACE_TRACK_SAME_HOST) != 0 ? 0 : input_key(near->input);
+
+	return trace_map_put(&tasks->threads_by_tid, trace_hash_mix(host, tid_hash));
+}
+
+/* The key of a CPU's track is the CPU's, so this makes the thread's own. */
+static struct task *
+thread_of(struct trace_sql_tasks *tasks, const struct trace_track *track)
+{
+	struct trace_map_slot *slot = trace_map_put(
+	    &tasks->threads.by_key, trace_hash_mix(track->process_key, track->tid->hash));
+	struct task *thread = slot->pointer;
+
+	if (thread == NULL) {
+		struct trace_map_slot *same_tid = slot_of_tid(tasks, track, track->tid->hash);
+		struct task *other = same_tid->pointer;
+
+		/* It may have been met as a waker, without its process. */
+		thread = other != NULL && other->parent == NULL
+		    ? other
+		    : new_task(tasks, &tasks->threads, trace_text_str(track->tid));
+		if (other != NULL && other != thread)
+			thread->shares_tid = other->shares_tid = true;
+		thread->is_number_quoted = (track->traits & TRACE_TRACK_TID_QUOTED) != 0;
+		thread->parent = process_of(tasks, track);
+		thread->input = track->input;
+		slot->pointer = same_tid->pointer = thread;
+	}
+	/* A bare tid means the thread that was last active under it. */
+	if (thread->shares_tid)
+		slot_of_tid(tasks, track, track->tid->hash)->pointer = thread;
+	name_if_nameless(tasks, thread, trace_text_str(track->thread_name));
+	name_if_nameless(tasks, thread->parent, trace_text_str(track->process_name));
+	return thread;
+}
+
+int64_t
+trace_sql_upid(struct trace_sql_tasks *tasks, const struct trace_track *track)
+{
+	return process_of(tasks, track)->id;
+}
+
+int64_t
+trace_sql_utid(struct trace_sql_tasks *tasks, const struct trace_track *track)
+{
+	return thread_of(tasks, track)->id;
+}
+
+int64_t
+trace_sql_utid_of_tid(struct trace_sql_tasks *tasks, const struct trace_track *near,
+    struct trace_str tid, struct trace_str name)
+{
+	struct trace_map_slot *slot = slot_of_tid(tasks, near, trace_hash(tid));
+	struct task *thread = slot->pointer;
+
+	if (thread == NULL) {
+		slot->pointer = thread = new_task(tasks, &tasks->threads, tid);
+		thread->input = near->input;
+	}
+	name_if_nameless(tasks, thread, name);
+	return thread->id;
+}
+
+static struct trace_str
+member_of(const struct trace_text *object, const char *key)
+{
+	return trace_value_member(trace_text_str(object), trace_str_of(key));
+}
+
+static void
+note_machine(struct trace_sql_tasks *tasks, const struct trace_event *meta)
+{
+	int64_t raw_id;
+	size_t id = 0;
+
+	if (!trace_parse_integer(trace_value_text(member_of(meta->args, "machine_id")), &raw_id))
+		return;
+	while (id < tasks->raw_machine_ids.count && tasks->raw_machine_ids.items[id] != raw_id)
+		id++;
+	if (id == tasks->raw_machine_ids.count)
+		*TRACE_PUSH(tasks->raw_machine_ids) = raw_id;
+	trace_map_put(&tasks->machine_ids, input_key(meta->track->input))->number = id;
+}
+
+static void
+add_facts(struct trace_sql_tasks *tasks, struct task *task, const struct trace_text *facts)
+{
+	if (facts != NULL)
+		task->facts = task->facts == NULL
+		    ? trace_text_copy(tasks->arena, facts)
+		    : trace_text_merge(tasks->arena, &tasks->scratch, task->facts, facts);
+}
+
+/* Perfetto keeps Chrome's sort_index among the task's arguments, under this key. */
+static void
+add_sort_index(struct trace_sql_tasks *tasks, struct task *task, const struct trace_event *meta,
+    struct trace_str key)
+{
+	struct trace_str index = member_of(meta->args, "sort_index");
+
+	if (index.bytes == NULL)
+		return;
+	tasks->scratch.len = 0;
+	trace_value_put_tag(&tasks->scratch, TRACE_VALUE_OBJECT);
+	trace_value_put_string(&tasks->scratch, key);
+	trace_buf_put_str(&tasks->scratch, index);
+	trace_value_put_tag(&tasks->scratch, TRACE_VALUE_CLOSE);
+	add_facts(tasks, task, trace_text_new(tasks->arena, trace_buf_str(&tasks->scratch)));
+}
+
+static void
+describe_process(struct trace_sql_tasks *tasks, const struct trace_event *meta)
+{
+	struct task *process = process_of(tasks, meta->track);
+	struct trace_str parent_pid = trace_value_text(member_of(meta->args, "parent_pid"));
+
+	add_facts(tasks, process, meta->args);
+	if (parent_pid.bytes == NULL)
+		return;
+
+	struct trace_track parent = *meta->track;
+
+	parent.pid = trace_text_new(tasks->arena, parent_pid);
+	parent.process_name = NULL;
+	process->parent = process_of(tasks, trace_track_new(tasks->arena, &parent));
+}
+
+void
+trace_sql_tasks_describe(struct trace_sql_tasks *tasks, const struct trace_event *meta)
+{
+	const struct trace_track *track = meta->track;
+	struct trace_str kind = trace_text_str(meta->label->name);
+	struct trace_str name = trace_value_text(member_of(meta->args, "name"));
+
+	if (meta->phase == TRACE_META_MEMBER)
+		return;
+	if (trace_str_is(kind, "thread_name") && name.bytes != NULL)
+		rename_task(tasks, thread_of(tasks, track), name);
+	else if (trace_str_is(kind, "process_name") && name.bytes != NULL)
+		rename_task(tasks, process_of(tasks, track), name);
+	else if (trace_str_is(kind, "machine_info"))
+		note_machine(tasks, meta);
+	else if (trace_str_is(kind, "thread_info"))
+		add_facts(tasks, thread_of(tasks, track), meta->args);
+	else if (trace_str_is(kind, "process_info"))
+		describe_process(tasks, meta);
+	else if (trace_str_is(kind, "thread_sort_index"))
+		add_sort_index(
+		    tasks, thread_of(tasks, track), meta, TRACE_STR("thread_sort_index_hint"));
+	else if (trace_str_is(kind, "process_sort_index"))
+		add_sort_index(
+		    tasks, process_of(tasks, track), meta, TRACE_STR("process_sort_index_hint"));
+}
+
+/* The facts that have no column of their own. */
+static struct trace_sql_value
+arg_set_of(struct trace_sql_tasks *tasks, const struct task *task)
+{
+	static const char *const columns[] = { "start_ts", "end_ts", "parent_pid", "uid",
+		"cmdline" };
+	struct trace_cursor facts = trace_value_enter(trace_text_str(task->facts));
+	struct trace_buf *others = &tasks->scratch;
+	struct trace_str key, value;
+
+	others->len = 0;
+	trace_value_put_tag(others, TRACE_VALUE_OBJECT);
+	while (trace_value_tag(trace_text_str(task->facts)) == TRACE_VALUE_OBJECT &&
+	    trace_value_next_member(&facts, &key, &value)) {
+		bool has_column = false;
+
+		for (size_t i = 0; i < TRACE_COUNT_OF(columns); i++)
+			has_column |= trace_str_is(key, columns[i]);
+		if (!has_column) {
+			trace_value_put_string(others, key);
+			trace_buf_put_str(others, value);
+		}
+	}
+	trace_value_put_tag(others, TRACE_VALUE_CLOSE);
+	return trace_sql_args_of_object(tasks->args, trace_buf_str(others));
+}
+
+/* A pid or tid that is a string is also the name, if there is no other. */
+static struct trace_sql_value
+name_of(const struct task *task)
+{
+	return trace_sql_text(task->name == NULL && task->is_number_quoted && task->number->len > 0
+		? task->number
+		: task->name);
+}
+
+static struct trace_sql_value
+number_fact(const struct task *task, const char *key)
+{
+	return trace_sql_number(member_of(task->facts, key));
+}
+
+static struct trace_sql_value
+parent_id_of(const struct task *task)
+{
+	return trace_sql_id(task->parent != NULL ? task->parent->id : 0);
+}
+
+/* Pids and tids go in as text, and the column's affinity makes numbers of those that are. */
+void
+trace_sql_tasks_finish(struct trace_sql_tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->raw_machine_ids.count; i++)
+		TRACE_SQL_ADD(tasks->rows, TRACE_SQL_MACHINE, trace_sql_int((int64_t)i),
+		    trace_sql_int(tasks->raw_machine_ids.items[i]));
+	for (size_t i = 0; i < tasks->processes.all.count; i++) {
+		const struct task *process = tasks->processes.all.items[i];
+
+		TRACE_SQL_ADD(tasks->rows, TRACE_SQL_PROCESS, trace_sql_id(process->id),
+		    trace_sql_text(process->number), name_of(process),
+		    trace_sql_text(process->input_name), TRACE_SQL_NULL,
+		    number_fact(process, "start_ts"), number_fact(process, "end_ts"),
+		    parent_id_of(process), number_fact(process, "uid"),
+		    trace_sql_str(trace_value_text(member_of(process->facts, "cmdline"))),
+		    arg_set_of(tasks, process),
+		    trace_sql_int(trace_sql_machine_id(tasks, process->input)));
+	}
+	for (size_t i = 0; i < tasks->threads.all.count; i++) {
+		const struct task *thread = tasks->threads.all.items[i], *process = thread->parent;
+		int64_t is_main =
+		    process != NULL ? process->number->hash == thread->number->hash : TRACE_NONE;
+
+		TRACE_SQL_ADD(tasks->rows, TRACE_SQL_THREAD, trace_sql_id(thread->id),
+		    trace_sql_text(thread->number), name_of(thread), parent_id_of(thread),
+		    trace_sql_int(is_main), trace_sql_int(false), TRACE_SQL_NULL,
+		    number_fact(thread, "start_ts"), number_fact(thread, "end_ts"),
+		    arg_set_of(tasks, thread),
+		    trace_sql_int(trace_sql_machine_id(tasks, thread->input)));
+	}
+}
+
+struct trace_sql_tasks *
+trace_sql_tasks_new(struct trace_sql_rows *rows, struct trace_sql_args *args)
+{
+	struct trace_sql_tasks *tasks = TRACE_NEW(struct trace_sql_tasks);
+
+	tasks->rows = rows;
+	tasks->args = args;
+	tasks->arena = trace_arena_new(4096);
+	*TRACE_PUSH(tasks->raw_machine_ids) = 0;
+	return tasks;
+}
+
+void
+trace_sql_tasks_free(struct trace_sql_tasks *tasks)
+{
+	trace_map_free(&tasks->machine_ids);
+	trace_map_free(&tasks->threads_by_tid);
+	trace_map_free(&tasks->processes.by_key);
+	trace_map_free(&tasks->threads.by_key);
+	free((void *)tasks->processes.all.items);
+	free((void *)tasks->threads.all.items);
+	free(tasks->raw_machine_ids.items);
+	trace_buf_free(&tasks->scratch);
+	trace_arena_release(tasks->arena);
+	free(tasks);
+}
