@@ -8,10 +8,10 @@
 
 enum { MAX_KEPT_JOBS = 24, BASE_FLIGHT_BYTES = 8 << 20, FLIGHT_BYTES_PER_THREAD = 2 << 20 };
 
-struct trace_map_job {
+struct trace_job {
 	struct trace_ordered_map *map;
-	struct trace_map_job *next_in_map;  /* of those in flight, or of the spare ones */
-	struct trace_map_job *next_in_list; /* of those that wait for a thread */
+	struct trace_job *next_in_map;  /* of those in flight, or of the spare ones */
+	struct trace_job *next_in_list; /* of those that wait for a thread */
 	size_t bytes;
 	bool is_ready; /* of a serial map: a thread has come to run it, perhaps before its turn */
 	_Atomic bool is_done;
@@ -19,7 +19,7 @@ struct trace_map_job {
 };
 
 struct job_list {
-	struct trace_map_job *first, **end;
+	struct trace_job *first, **end;
 	size_t count;
 };
 
@@ -28,17 +28,17 @@ static _Thread_local struct job_list kept;
 static _Thread_local bool is_keeping, is_inside_job;
 
 static void
-append(struct job_list *list, struct trace_map_job *job)
+append(struct job_list *list, struct trace_job *job)
 {
 	job->next_in_list = NULL;
 	*(list->count++ > 0 ? list->end : &list->first) = job;
 	list->end = &job->next_in_list;
 }
 
-static struct trace_map_job *
-unlink_job(struct job_list *list, struct trace_map_job **link)
+static struct trace_job *
+unlink_job(struct job_list *list, struct trace_job **link)
 {
-	struct trace_map_job *job = *link;
+	struct trace_job *job = *link;
 
 	if ((*link = job->next_in_list) == NULL)
 		list->end = link;
@@ -48,7 +48,7 @@ unlink_job(struct job_list *list, struct trace_map_job **link)
 
 /* The pool is locked before and after. Wakes the submitter, who may wait to collect the item. */
 static void
-work(struct trace_map_job *job)
+work(struct trace_job *job)
 {
 	bool was_inside = is_inside_job;
 
@@ -63,7 +63,7 @@ work(struct trace_map_job *job)
 
 /* A serial job whose turn has not come is left to the thread that works on the one before it. */
 static void
-run(struct trace_map_job *job)
+run(struct trace_job *job)
 {
 	struct trace_ordered_map *map = job->map;
 
@@ -92,7 +92,7 @@ trace_jobs_run_one(void)
 static bool
 run_job_of(const struct trace_ordered_map *map)
 {
-	for (struct trace_map_job **link = &shared.first; *link != NULL;
+	for (struct trace_job **link = &shared.first; *link != NULL;
 	     link = &(*link)->next_in_list) {
 		if ((*link)->map == map) {
 			run(unlink_job(&shared, link));
@@ -107,7 +107,7 @@ run_job_of(const struct trace_ordered_map *map)
  * job may be all that a small input has, so it starts no new thread.
  */
 static void
-share(struct trace_map_job *job)
+share(struct trace_job *job)
 {
 	append(&shared, job);
 	trace_pool_wake(job->map);
@@ -115,7 +115,7 @@ share(struct trace_map_job *job)
 }
 
 static void
-release_kept(void (*release)(struct trace_map_job *))
+release_kept(void (*release)(struct trace_job *))
 {
 	for (is_keeping = false; kept.count > 0;) {
 		kept.first->map->kept_count--;
@@ -147,16 +147,16 @@ trace_jobs_can_be_shared(void)
 	return !is_inside_job && trace_workers_threads() > 1;
 }
 
-static struct trace_map_job *
+static struct trace_job *
 job_of(void *item)
 {
-	return (void *)((char *)item - offsetof(struct trace_map_job, item));
+	return (void *)((char *)item - offsetof(struct trace_job, item));
 }
 
 void *
 trace_ordered_map_item(struct trace_ordered_map *map)
 {
-	struct trace_map_job *job = map->spare;
+	struct trace_job *job = map->spare;
 
 	if (job != NULL)
 		map->spare = job->next_in_map;
@@ -175,9 +175,9 @@ trace_ordered_map_recycle(struct trace_ordered_map *map, void *item)
 void
 trace_ordered_map_submit(struct trace_ordered_map *map, void *item, size_t bytes)
 {
-	struct trace_map_job *job = job_of(item);
+	struct trace_job *job = job_of(item);
 
-	*job = (struct trace_map_job){ map, .bytes = bytes };
+	*job = (struct trace_job){ map, .bytes = bytes };
 	trace_pool_lock();
 	*(map->count++ > 0 ? &map->newest->next_in_map : &map->oldest) = job;
 	map->newest = job;
@@ -204,7 +204,7 @@ trace_ordered_map_submit(struct trace_ordered_map *map, void *item, size_t bytes
 static void *
 take_oldest(struct trace_ordered_map *map)
 {
-	struct trace_map_job *job = map->oldest;
+	struct trace_job *job = map->oldest;
 
 	trace_pool_lock();
 	while (!job->is_done) {

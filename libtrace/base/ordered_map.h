@@ -30,13 +30,13 @@ struct trace_ordered_map {
 	const struct trace_map_steps *steps;
 	void *context;
 
-	struct trace_map_job *oldest, *newest; /* in flight: submitted, but not collected */
+	struct trace_job *oldest, *newest; /* in flight: submitted, but not collected */
 	size_t count, bytes;
-	struct trace_map_job *spare;
+	struct trace_job *spare;
 
 	/* Changed under the pool's lock. */
 	_Atomic size_t kept_count;
-	struct trace_map_job *next_serial;
+	struct trace_job *next_serial;
 	bool is_working;
 };
 
