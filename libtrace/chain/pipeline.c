@@ -6,7 +6,7 @@
 #include "export/export.h"
 #include "model/fields.h"
 #include "model/value.h"
-#include "stream/gather.h"
+#include "stream/compact.h"
 
 _Static_assert((int)TRACEPIPE_SORTED == TRACE_NEED_SORTED &&
 	(int)TRACEPIPE_SLICED == TRACE_NEED_SLICED && (int)TRACEPIPE_NAMED == TRACE_NEED_NAMES,
@@ -23,7 +23,7 @@ struct user_stage {
 	struct tracepipe_pipeline *pipeline;
 	tracepipe_stage *visit;
 	void *context;
-	struct trace_gatherer gatherer;
+	struct trace_compactor compactor;
 };
 
 struct tracepipe_pipeline {
@@ -149,7 +149,7 @@ push_to_user(struct trace_stage *stage, struct trace_batch *batch)
 	visit_runs(user, batch);
 	user->pipeline->arena = NULL;
 	if (!has_failed(user->pipeline))
-		return trace_gather(&user->gatherer, stage, batch, former_count);
+		return trace_compact(&user->compactor, stage, batch, former_count);
 	trace_batch_free(batch);
 	return -1;
 }
@@ -157,14 +157,14 @@ push_to_user(struct trace_stage *stage, struct trace_batch *batch)
 static int
 finish_user(struct trace_stage *stage)
 {
-	return trace_gatherer_flush(&((struct user_stage *)stage)->gatherer, stage);
+	return trace_compactor_flush(&((struct user_stage *)stage)->compactor, stage);
 }
 
 /* The stage itself lies in the pipeline's array. */
 static void
 release_user(struct trace_stage *stage)
 {
-	trace_gatherer_free(&((struct user_stage *)stage)->gatherer);
+	trace_compactor_free(&((struct user_stage *)stage)->compactor);
 }
 
 void

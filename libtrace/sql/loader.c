@@ -3,13 +3,13 @@
 #include "model/value.h"
 #include "sql/kernel.h"
 #include "sql/slices.h"
-#include "stream/sideline.h"
+#include "stream/async_sink.h"
 
 enum { MAX_RECENT_CALLSITES = 1 << 18 };
 
 struct loader {
 	struct trace_stage stage;
-	struct trace_sideline loading;
+	struct trace_async_sink loading;
 	struct trace_diagnostics spill_diag; /* holds the failure of a temporary file */
 	const struct trace_sql_needs *needs;
 	struct trace_sql_rows *rows;
@@ -185,7 +185,7 @@ load_batch(void *context, const struct trace_batch *batch)
 static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
-	return trace_sideline_push(&((struct loader *)stage)->loading, batch, stage->diag);
+	return trace_async_sink_push(&((struct loader *)stage)->loading, batch, stage->diag);
 }
 
 static void
@@ -207,7 +207,7 @@ finish(struct trace_stage *stage)
 {
 	struct loader *loader = (struct loader *)stage;
 
-	if (trace_sideline_wait(&loader->loading, stage->diag) < 0)
+	if (trace_async_sink_wait(&loader->loading, stage->diag) < 0)
 		return -1;
 
 	bool has_times = loader->first_ts <= loader->last_ts;
@@ -227,7 +227,7 @@ free_loader(struct trace_stage *stage)
 {
 	struct loader *loader = (struct loader *)stage;
 
-	trace_sideline_free(&loader->loading);
+	trace_async_sink_free(&loader->loading);
 	trace_sql_kernel_free(&loader->kernel);
 	trace_sql_slices_free(&loader->slices);
 	trace_sql_tracks_free(loader->tracks);

@@ -5,7 +5,7 @@
 #include "analysis/callgraph/renaming.h"
 #include "analysis/callgraph/roots.h"
 #include "analysis/naming/simplify.h"
-#include "stream/sideline.h"
+#include "stream/async_sink.h"
 
 enum { MAX_OTHERS_NAMED = 8, CACHED_NODES = 1 << 14 };
 
@@ -34,7 +34,7 @@ struct callgraph {
 	struct place last; /* of a slice */
 	struct place last_sample;
 
-	struct trace_sideline folding;
+	struct trace_async_sink folding;
 };
 
 struct shortcut {
@@ -173,7 +173,7 @@ fold_batch(void *context, const struct trace_batch *batch)
 static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
-	return trace_sideline_push(&((struct callgraph *)stage)->folding, batch, stage->diag);
+	return trace_async_sink_push(&((struct callgraph *)stage)->folding, batch, stage->diag);
 }
 
 /* How well a tree suits --event: 0 is not at all. Slices are shown where there are no samples. */
@@ -253,7 +253,7 @@ finish(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
-	if (trace_sideline_wait(&graph->folding, stage->diag) < 0)
+	if (trace_async_sink_wait(&graph->folding, stage->diag) < 0)
 		return -1;
 
 	struct measure *measure = choose(graph);
@@ -272,7 +272,7 @@ free_callgraph(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
-	trace_sideline_free(&graph->folding);
+	trace_async_sink_free(&graph->folding);
 	for (size_t i = 0; i < graph->measures.count; i++) {
 		trace_tree_free(graph->measures.items[i]->tree);
 		trace_map_free(&graph->measures.items[i]->roots);
@@ -326,7 +326,7 @@ shortcut_push(struct trace_stage *stage, struct trace_batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		if (takes_shortcut(graph, &batch->events[i])) {
 			if (kept == i)
-				trace_sideline_wait(&graph->folding, stage->diag);
+				trace_async_sink_wait(&graph->folding, stage->diag);
 			fold(graph, &batch->events[i]);
 			if (graph->last_sample.tree != NULL)
 				trace_tree_prefetch(

@@ -5,7 +5,7 @@
 #include "analysis/select/prune.h"
 
 #include "analysis/select/coverage.h"
-#include "stream/gather.h"
+#include "stream/compact.h"
 
 /* For the parent of waiting instants: these bits, above which is the number of its instants. */
 enum { HAS_COME = 1, IS_DROPPED = 2, ONE_INSTANT = 4 };
@@ -14,7 +14,7 @@ struct pruner {
 	struct trace_stage stage;
 	int64_t min_dur_ns;
 	struct trace_coverage coverage;
-	struct trace_gatherer gatherer;
+	struct trace_compactor compactor;
 
 	/* The waiting instants: a list of batches, of whose first so many have left. */
 	struct trace_batch *oldest, *newest;
@@ -136,7 +136,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	trace_map_free(&copies);
 	trace_batch_free(batch);
 	if (status == 0)
-		return trace_gather(&pruner->gatherer, stage, out, count);
+		return trace_compact(&pruner->compactor, stage, out, count);
 	trace_batch_free(out);
 	return -1;
 }
@@ -149,9 +149,9 @@ finish(struct trace_stage *stage)
 
 	out->order = TRACE_SLICED;
 	release(pruner, TRACE_NONE, out);
-	if (trace_gather(&pruner->gatherer, stage, out, 0) < 0)
+	if (trace_compact(&pruner->compactor, stage, out, 0) < 0)
 		return -1;
-	return trace_gatherer_flush(&pruner->gatherer, stage);
+	return trace_compactor_flush(&pruner->compactor, stage);
 }
 
 static void
@@ -160,7 +160,7 @@ free_pruner(struct trace_stage *stage)
 	struct pruner *pruner = (struct pruner *)stage;
 
 	trace_coverage_free(&pruner->coverage);
-	trace_gatherer_free(&pruner->gatherer);
+	trace_compactor_free(&pruner->compactor);
 	trace_batch_free(pruner->oldest);
 	trace_map_free(&pruner->parents);
 	free(pruner);

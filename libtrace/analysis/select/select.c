@@ -2,7 +2,7 @@
 
 #include "analysis/select/clip.h"
 #include "analysis/select/match.h"
-#include "stream/gather.h"
+#include "stream/compact.h"
 #include "stream/spill/spool.h"
 
 struct select {
@@ -14,7 +14,7 @@ struct select {
 	struct trace_period
 	    earlier; /* all that earlier filters' windows cover; empty if none has one */
 	struct trace_coverage coverage;
-	struct trace_gatherer gatherer;
+	struct trace_compactor compactor;
 
 	/*
 	 * A slice is known only at its end, after all that happened during it. So with opts->during
@@ -166,7 +166,7 @@ sift(struct trace_stage *stage, struct trace_batch *batch)
 	batch->count = kept;
 	if (select->opts->clips)
 		batch->watermark = TRACE_MIN(batch->watermark, select->window.end);
-	return trace_gather(&select->gatherer, stage, batch, count);
+	return trace_compact(&select->compactor, stage, batch, count);
 }
 
 static int
@@ -218,7 +218,7 @@ finish(struct trace_stage *stage)
 		return -1;
 	if (!select->has_matched)
 		trace_note(stage->diag, "the selection matched nothing");
-	if (trace_gatherer_flush(&select->gatherer, stage) < 0)
+	if (trace_compactor_flush(&select->compactor, stage) < 0)
 		return -1;
 	return states_window(select) ? state_window(select) : 0;
 }
@@ -230,7 +230,7 @@ free_select(struct trace_stage *stage)
 
 	trace_matcher_free(select->matcher);
 	trace_coverage_free(&select->coverage);
-	trace_gatherer_free(&select->gatherer);
+	trace_compactor_free(&select->compactor);
 	trace_periods_free(select->periods);
 	trace_spool_free(select->spool);
 	free(select);

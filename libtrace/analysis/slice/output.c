@@ -70,7 +70,7 @@ trace_slicer_output_send(
 		output->has_failed = trace_external_sort_add(output->sort, batch) < 0;
 	else
 		output->has_failed =
-		    trace_gather(&output->gatherer, output->stage, batch, input_count) < 0;
+		    trace_compact(&output->compactor, output->stage, batch, input_count) < 0;
 	return output->has_failed ? -1 : 0;
 }
 
@@ -111,7 +111,7 @@ trace_slicer_output_pass(struct slicer_output *output, size_t input_count)
 int
 trace_slicer_output_finish(struct slicer_output *output)
 {
-	if (trace_gatherer_flush(&output->gatherer, output->stage) < 0)
+	if (trace_compactor_flush(&output->compactor, output->stage) < 0)
 		return -1;
 	return output->sort != NULL
 	    ? trace_external_sort_replay(output->sort, output->stage->next, TRACE_SLICED)
@@ -121,6 +121,6 @@ trace_slicer_output_finish(struct slicer_output *output)
 void
 trace_slicer_output_free(struct slicer_output *output)
 {
-	trace_gatherer_free(&output->gatherer);
+	trace_compactor_free(&output->compactor);
 	trace_external_sort_free(output->sort);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACE_ANALYSIS_SLICE_OUTPUT_H
 #define TRACE_ANALYSIS_SLICE_OUTPUT_H
 
-#include "stream/gather.h"
+#include "stream/compact.h"
 #include "stream/spill/external_sort.h"
 
 /* Any number of slices may end at once, and the stages that follow count on modest batches. */
@@ -13,7 +13,7 @@ struct slicer_output {
 	struct trace_stage *stage; /* the slicer */
 	struct trace_batch *batch;
 	uint64_t serial; /* of that batch */
-	struct trace_gatherer gatherer;
+	struct trace_compactor compactor;
 	struct trace_external_sort *sort; /* if not NULL, it takes the batches instead */
 	bool has_failed;                  /* the diagnostics have the error */
 };

@@ -5,13 +5,13 @@
 #include "analysis/stat/saved.h"
 #include "model/ancestry.h"
 #include "model/tree.h"
-#include "stream/sideline.h"
+#include "stream/async_sink.h"
 
 enum { MAX_DEFERRED_COMMANDS = 100000 };
 
 struct aggregator {
 	struct trace_stage stage;
-	struct trace_sideline counting;
+	struct trace_async_sink counting;
 	struct trace_stats *stats;
 	struct trace_outermost *outermost;
 	struct trace_sampled sampled;
@@ -243,7 +243,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 		trace_batch_free(copy);
 		return -1;
 	}
-	return trace_sideline_push(&((struct aggregator *)stage)->counting, copy, stage->diag);
+	return trace_async_sink_push(&((struct aggregator *)stage)->counting, copy, stage->diag);
 }
 
 static int
@@ -272,7 +272,7 @@ finish(struct trace_stage *stage)
 {
 	struct aggregator *aggregator = (struct aggregator *)stage;
 
-	if (trace_sideline_wait(&aggregator->counting, stage->diag) < 0)
+	if (trace_async_sink_wait(&aggregator->counting, stage->diag) < 0)
 		return -1;
 	finish_counting(aggregator);
 	return trace_diagnostics_deliver(stage->diag, &aggregator->counting.diag);
@@ -283,7 +283,7 @@ free_aggregator(struct trace_stage *stage)
 {
 	struct aggregator *aggregator = (struct aggregator *)stage;
 
-	trace_sideline_free(&aggregator->counting);
+	trace_async_sink_free(&aggregator->counting);
 	trace_outermost_free(aggregator->outermost);
 	trace_sampled_free(&aggregator->sampled);
 	trace_counters_free(&aggregator->counters);

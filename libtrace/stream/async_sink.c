@@ -1,4 +1,4 @@
-#include "stream/sideline.h"
+#include "stream/async_sink.h"
 
 enum { SLACK_BATCHES = 12 };
 
@@ -10,7 +10,7 @@ struct delivery {
 static void
 take_batch(void *context, void *item)
 {
-	struct trace_sideline *sink = context;
+	struct trace_async_sink *sink = context;
 	struct delivery *delivery = item;
 
 	sink->has_failed = sink->has_failed || sink->take(sink->context, delivery->batch) < 0;
@@ -26,8 +26,8 @@ check_delivery(void *context, void *item)
 }
 
 int
-trace_sideline_push(
-    struct trace_sideline *sink, struct trace_batch *batch, struct trace_diagnostics *diag)
+trace_async_sink_push(
+    struct trace_async_sink *sink, struct trace_batch *batch, struct trace_diagnostics *diag)
 {
 	static const struct trace_map_steps steps = { sizeof(struct delivery), take_batch,
 		check_delivery, .is_serial = true, .slack = SLACK_BATCHES };
@@ -41,19 +41,19 @@ trace_sideline_push(
 
 	delivery->batch = batch;
 	if (trace_ordered_map_push(&sink->deliveries, delivery, trace_batch_bytes(batch)) < 0)
-		return trace_sideline_wait(sink, diag);
+		return trace_async_sink_wait(sink, diag);
 	return 0;
 }
 
 int
-trace_sideline_wait(struct trace_sideline *sink, struct trace_diagnostics *diag)
+trace_async_sink_wait(struct trace_async_sink *sink, struct trace_diagnostics *diag)
 {
 	trace_ordered_map_free(&sink->deliveries);
 	return trace_diagnostics_deliver(diag, &sink->diag);
 }
 
 void
-trace_sideline_free(struct trace_sideline *sink)
+trace_async_sink_free(struct trace_async_sink *sink)
 {
-	trace_sideline_wait(sink, &(struct trace_diagnostics){ 0 });
+	trace_async_sink_wait(sink, &(struct trace_diagnostics){ 0 });
 }
