@@ -21,7 +21,7 @@ LINK = $(CC) $(PROJECT_CFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 # yajl's static build parses a tenth faster than its shared one.
 YAJL = -lyajl_s
-READER_LIBS = $(YAJL) -ldw -lelf -liberty -lzstd -lz -ldl -lm
+READER_LIBS = $(YAJL) -ldw -lelf -liberty -llzma -lzstd -lz -ldl -lm
 LIBS = -lsqlite3 $(READER_LIBS)
 
 LIB_SOURCES := $(sort $(shell find libtrace -name '*.c'))
@@ -100,10 +100,11 @@ clean:
 # Debian's packages: to build, to test and lint, and to benchmark.
 BUILD_PACKAGES = gcc g++ make dpkg-dev pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
 	libelf-dev libdw-dev libiberty-dev libsqlite3-dev libbz2-dev liblzma-dev systemtap-sdt-dev \
-	libarchive-dev nettle-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
+	libarchive-dev nettle-dev libtracecmd-dev libtraceevent-dev libtracefs-dev libdebuginfod-dev
 TEST_PACKAGES = check gcovr linux-perf bats jq zstd xz-utils bzip2 zip yajl-tools time bsdutils procps sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
-	chromium nodejs eslint node-typescript golang-go trace-cmd cmake ninja-build
+	chromium nodejs eslint node-typescript golang-go trace-cmd cmake ninja-build \
+	binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu
 BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

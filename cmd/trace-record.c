@@ -34,7 +34,7 @@ static const struct cli_option options[] = {
 	    "write FILE, as events come, and not standard output"),
 	CLI_OPTION("name", 0, "NAME", cli_set_text, struct config, record.name,
 	    "call the command's slice NAME"),
-	CLI_OPTION("sample", 0, "[=HZ]", set_sample_rate, struct config, record.sample_hz,
+	CLI_OPTION("sample", 0, "[=HZ]", set_sample_rate, struct config, record.sampler.hz,
 	    "add CPU samples with call chains (997 a second)"),
 	CLI_OPTION("min-dur", 0, "TIME", cli_set_duration, struct config, record.min_dur_ns,
 	    "leave out shorter scopes, and the marks in them"),
@@ -82,8 +82,9 @@ check_usage(const struct config *config)
 {
 	bool has_file = !is_standard_output(config->parts.path);
 
-	if (config->serves ? config->record.argv[0] != NULL || !has_file || config->record.sample_hz
-			   : config->record.argv[0] == NULL)
+	if (config->serves
+		? config->record.argv[0] != NULL || !has_file || config->record.sampler.hz
+		: config->record.argv[0] == NULL)
 		cli_usage(config->serves ? "--serve needs -o FILE, and takes no command or --sample"
 					 : "no command to run; name one after --");
 	if (config->parts.rotate_bytes > 0 && !has_file)

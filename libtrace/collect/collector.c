@@ -190,14 +190,15 @@ take_counts(struct trace_collector *collector)
 		report_overwritten(collector);
 }
 
-/* Writes what does not come straight from a thread's ring. */
-static void
+/* Writes what does not come straight from a thread's ring. Gives the time up to which it has. */
+static int64_t
 advance_others(struct trace_collector *collector, int64_t complete_ns)
 {
 	take_counts(collector);
 	trace_steps_advance(collector->decoder.steps, complete_ns);
-	if (collector->sampler != NULL)
-		trace_sampler_advance(collector->sampler, &collector->decoder.emitter, complete_ns);
+	if (collector->sampler == NULL)
+		return complete_ns;
+	return trace_sampler_advance(collector->sampler, &collector->decoder.emitter, complete_ns);
 }
 
 static void
@@ -213,8 +214,8 @@ write_watermark(struct trace_collector *collector, int64_t complete_ns)
 			watermark_ns = TRACE_MIN(watermark_ns, pending_ns);
 		}
 	}
-	advance_others(collector, complete_ns);
-	trace_emitter_push(&collector->decoder.emitter, watermark_ns);
+	complete_ns = advance_others(collector, complete_ns);
+	trace_emitter_push(&collector->decoder.emitter, TRACE_MIN(watermark_ns, complete_ns));
 }
 
 int

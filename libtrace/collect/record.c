@@ -27,8 +27,8 @@ open_recording(struct recording *recording, const struct trace_record_opts *opts
     struct trace_diagnostics *diag)
 {
 	*recording = (struct recording){ .sink = opts->sink, .diag = diag };
-	if (opts->sample_hz > 0) {
-		recording->sampler = trace_sampler_new(opts->sample_hz, diag);
+	if (trace_sampler_is_wanted(&opts->sampler)) {
+		recording->sampler = trace_sampler_new(&opts->sampler, diag);
 		if (recording->sampler == NULL)
 			return -1;
 	}

@@ -2,13 +2,14 @@
 #ifndef TRACE_COLLECT_RECORD_H
 #define TRACE_COLLECT_RECORD_H
 
+#include "collect/sampler_options.h"
 #include "stream/stage.h"
 
 struct trace_record_opts {
 	char *const *argv;
 	const char *name; /* of the command's slice; NULL: its base name */
 	int64_t min_dur_ns;
-	int64_t sample_hz; /* 0: no samples */
+	struct trace_sampler_opts sampler;
 	bool drop;
 	bool avoid_counter; /* call clock_gettime for each event */
 	bool output_to_stderr;

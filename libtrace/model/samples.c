@@ -2,6 +2,13 @@
 
 enum { MAX_UNLINKED_STEPS = 512 };
 
+bool
+trace_is_cpu_clock(struct trace_str event)
+{
+	return trace_str_starts_with(event, TRACE_STR("cpu-clock")) ||
+	    trace_str_starts_with(event, TRACE_STR("task-clock"));
+}
+
 const struct trace_stack *
 trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
     struct trace_str name, struct trace_str event)

@@ -11,6 +11,22 @@
 /* The pid or tid of a sample that has none. */
 enum { TRACE_NO_TASK = -1 };
 
+/* The event whose samples are waits, and what stands for those and the CPU's samples together. */
+#define TRACE_EVENT_OFF_CPU "off-cpu"
+#define TRACE_EVENT_WALL "wall"
+
+/* The root of a stack whose outer frames are not known, and the two leaves of a wait's stack. */
+#define TRACE_FRAME_TRUNCATED "[truncated]"
+#define TRACE_FRAME_WAITING "[waiting]"
+#define TRACE_FRAME_PREEMPTED "[preempted]"
+
+/* Which stacks show inlined functions as frames of their own. */
+enum trace_inlining { TRACE_INLINE_UNWOUND, TRACE_INLINE_ALWAYS, TRACE_INLINE_NEVER };
+
+/* Whether the cost of a sampled event is CPU time: "cpu-clock" or "task-clock", with any modifiers.
+ */
+bool trace_is_cpu_clock(struct trace_str event);
+
 /* A sample whose stack is still to be looked up. */
 struct trace_unlinked {
 	struct trace_batch *batch;

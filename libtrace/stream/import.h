@@ -3,12 +3,15 @@
 #define TRACE_STREAM_IMPORT_H
 
 #include "base/source.h"
+#include "model/samples.h"
 #include "stream/stage.h"
 
 /* The same for every input. All zeros is the default. */
 struct trace_import_opts {
 	const char *format;           /* NULL: recognise it */
-	const char *symfs, *kallsyms; /* for addresses; see symbols/symbols.h */
+	const char *symfs, *kallsyms; /* for addresses; see symbols/options.h */
+	bool shows_function_starts;
+	enum trace_inlining inlining;
 };
 
 /* Small files are read on worker threads, so a reader may keep no state outside its call. */

@@ -34,7 +34,7 @@ trace_kallsyms_parse(struct trace_symbol_table *table, struct trace_str text)
 	}
 }
 
-size_t
+void
 trace_jit_map_parse(struct trace_symbol_table *table, struct trace_str text)
 {
 	struct trace_str line;
@@ -51,5 +51,4 @@ trace_jit_map_parse(struct trace_symbol_table *table, struct trace_str text)
 			trace_symbol_table_add(
 			    table, start, size, trace_str_trim(line), TRACE_BINDING_GLOBAL);
 	}
-	return text.len;
 }

@@ -7,8 +7,8 @@
 /* Lines of "ADDRESS TYPE NAME [MODULE]". Hidden addresses, which read as 0, are left out. */
 void trace_kallsyms_parse(struct trace_symbol_table *table, struct trace_str text);
 
-/* Lines of "START SIZE NAME". Gives how many bytes it took: the last line may be half written. */
-size_t trace_jit_map_parse(struct trace_symbol_table *table, struct trace_str text);
+/* Lines of "START SIZE NAME". A last line without its newline may be half written. */
+void trace_jit_map_parse(struct trace_symbol_table *table, struct trace_str text);
 
 /* Takes hexadecimal digits, with or without 0x, from the start of *rest. False if none is there. */
 bool trace_take_address(struct trace_str *rest, uint64_t *address);

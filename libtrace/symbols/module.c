@@ -1,31 +1,31 @@
 #include "symbols/module.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+#include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 #include "symbols/lists.h"
 
 enum { MAX_FILES_TOLD = 10 };
 
-static const char *
-root_of(const struct trace_symbols_opts *opts)
-{
-	return opts->symfs != NULL ? opts->symfs : "";
-}
-
 static void
 load_elf(struct trace_module *module, struct trace_module_context *context)
 {
-	const char *root = root_of(&context->opts);
-	enum trace_load result = trace_elf_load(&module->table, root, module->path, &module->id);
+	enum trace_load result = trace_elf_load(&module->table, &module->file);
+	const char *fault = trace_debuginfod_fault();
 
-	if (result == TRACE_LOAD_DONE || module->path[0] != '/')
+	if (fault != NULL && !context->has_reported_debuginfod)
+		trace_note(context->diag, "DEBUGINFOD_URLS is not used: %s", fault);
+	context->has_reported_debuginfod = true;
+	if (result == TRACE_LOAD_DONE || module->file.path[0] != '/')
 		return;
 	if (++context->unusable_files <= MAX_FILES_TOLD) {
 		trace_note(context->diag,
 		    "%s%s: %s, so its functions have no names; --symfs can point to the recorded files",
-		    root, module->path,
+		    context->opts.symfs_is_container ? "" : module->file.root, module->file.path,
 		    result == TRACE_LOAD_CHANGED ? "changed since the recording"
 						 : "cannot be read as an ELF file");
 	} else if (context->unusable_files == MAX_FILES_TOLD + 1) {
@@ -39,12 +39,12 @@ is_running_kernel(const struct trace_module *kernel)
 	struct trace_file_id running = { 0 };
 	struct trace_buf notes = { 0 };
 
-	if (kernel->id.build_id_len == 0)
+	if (kernel->file.id.build_id_len == 0)
 		return !kernel->is_other_release;
 	if (trace_slurp(trace_open_regular("/sys/kernel/notes"), &notes))
 		trace_file_id_read_notes(&running, trace_buf_str(&notes));
 	trace_buf_free(&notes);
-	return trace_file_id_same_build(&running, &kernel->id);
+	return trace_file_id_same_build(&running, &kernel->file.id);
 }
 
 static int
@@ -54,7 +54,7 @@ open_kallsyms(const struct trace_module *module, const struct trace_symbols_opts
 		return open(opts->kallsyms, O_RDONLY | O_CLOEXEC);
 	if (is_running_kernel(module))
 		return trace_open_regular("/proc/kallsyms");
-	return trace_open_cached(root_of(opts), &module->id, "kallsyms");
+	return trace_open_cached(module->file.root, &module->file.id, "kallsyms");
 }
 
 static void
@@ -77,48 +77,75 @@ load_kernel(struct trace_module *module, const struct trace_symbols_opts *opts,
 		    "names; give --kallsyms a copy of its /proc/kallsyms, made as root");
 }
 
-/* Reads what the map has gained, at most once a second. */
-static void
-load_jit_map(struct trace_module *module, const char *root)
+static bool
+is_unchanged(const struct trace_module *module, const struct stat *status)
 {
-	struct trace_buf text = { 0 };
-	time_t now = time(NULL);
-
-	if (now == module->read_at)
-		return;
-	module->read_at = now;
-
-	int fd = trace_open_regular("%s%s", root, module->path);
-
-	/* A --symfs tree of programs and libraries rarely has the maps as well. */
-	if (fd < 0)
-		fd = trace_open_regular("%s", module->path);
-	if (fd >= 0)
-		lseek(fd, (off_t)module->bytes_read, SEEK_SET);
-	if (trace_slurp(fd, &text))
-		module->bytes_read += trace_jit_map_parse(&module->table, trace_buf_str(&text));
-	trace_buf_free(&text);
+	return module->bytes == (uint64_t)status->st_size &&
+	    module->modified.tv_sec == status->st_mtim.tv_sec &&
+	    module->modified.tv_nsec == status->st_mtim.tv_nsec;
 }
 
+/* Some runtimes add to their map, and others write it anew, so it is always read whole. */
 bool
-trace_module_find(struct trace_module *module, struct trace_module_context *context, uint64_t place,
-    struct trace_buf *buf)
+trace_module_read_jit_map(struct trace_module *module, const struct trace_module_context *context)
 {
-	if (module->kind == TRACE_MODULE_JIT)
-		load_jit_map(module, root_of(&context->opts));
+	int fd = trace_open_regular("%s%s", module->file.root, module->file.path);
+	struct trace_buf text = { 0 };
+	struct stat status;
+
+	/* A --symfs tree of programs and libraries rarely has the maps as well. */
+	if (fd < 0 && !context->opts.symfs_is_container)
+		fd = trace_open_regular("%s", module->file.path);
+	module->is_loaded = true;
+	if (fd < 0)
+		return module->bytes > 0;
+	if (fstat(fd, &status) != 0 || status.st_mtime < context->opts.started_at ||
+	    is_unchanged(module, &status)) {
+		close(fd);
+		return module->bytes > 0;
+	}
+	if (trace_slurp(fd, &text)) {
+		trace_symbol_table_free(&module->table);
+		trace_jit_map_parse(&module->table, trace_buf_str(&text));
+		module->bytes = text.len;
+		module->modified = status.st_mtim;
+		module->key = trace_hash_mix(module->key, text.len);
+	}
+	trace_buf_free(&text);
+	return module->bytes > 0;
+}
+
+struct trace_symbol *
+trace_module_symbol(
+    struct trace_module *module, struct trace_module_context *context, uint64_t offset)
+{
+	if (!module->is_loaded && module->kind == TRACE_MODULE_JIT)
+		trace_module_read_jit_map(module, context);
 	else if (!module->is_loaded && module->kind == TRACE_MODULE_ELF)
 		load_elf(module, context);
 	else if (!module->is_loaded && module->kind == TRACE_MODULE_KERNEL)
 		load_kernel(module, &context->opts, context->diag);
 	module->is_loaded = true;
-	return trace_symbol_table_find(&module->table, place + module->shift, buf);
+	return trace_symbol_table_find(&module->table, offset + module->shift);
+}
+
+struct trace_debug_info *
+trace_module_debug_info(struct trace_module *module)
+{
+	if (!module->has_tried_debug_info && module->kind == TRACE_MODULE_ELF)
+		module->debug_info = trace_debug_info_open(&module->file);
+	module->has_tried_debug_info = true;
+	return module->debug_info;
 }
 
 void
 trace_module_free(struct trace_module *module)
 {
+	trace_cfi_free(module->cfi);
+	trace_debug_info_free(module->debug_info);
 	trace_symbol_table_free(&module->table);
-	free(module->path);
+	free((char *)module->file.path);
+	free((char *)module->file.pinned);
 	free(module->anchor);
 	free(module);
 }

@@ -1,36 +1,41 @@
-/* One source of names: an ELF file, the kernel or a JIT map. It is read when first asked. */
+/* One source of code: an ELF file, the kernel or a JIT map. Each part is read when first needed. */
 #ifndef TRACE_SYMBOLS_MODULE_H
 #define TRACE_SYMBOLS_MODULE_H
 
 #include <time.h>
 
-#include "symbols/symbols.h"
+#include "base/diagnostics.h"
+#include "symbols/cfi.h"
+#include "symbols/debug_info.h"
+#include "symbols/options.h"
 #include "symbols/table.h"
 
 enum trace_module_kind {
-	TRACE_MODULE_ELF, /* its places are offsets in the file */
-	TRACE_MODULE_JIT, /* these and the kernel's are addresses */
+	TRACE_MODULE_ELF,
+	TRACE_MODULE_JIT,
 	TRACE_MODULE_KERNEL,
-	TRACE_MODULE_NAMED, /* nothing to read: its path is all that is known */
+	TRACE_MODULE_IN_KERNEL, /* a loadable module or a BPF program, which kallsyms may list */
+	TRACE_MODULE_NAMED,     /* nothing to read: its path is all that is known */
 };
 
 struct trace_module {
 	enum trace_module_kind kind;
-	char *path;
-	struct trace_file_id id;
-	uint64_t key; /* of the three above */
+	uint64_t key; /* of the kind and the file; that of a JIT map changes with its content */
+	struct trace_cfi *cfi;         /* of an ELF file */
+	struct trace_mapped_file file; /* it owns the path, and the pinned one */
 
-	bool is_loaded;
+	bool is_loaded, has_tried_debug_info;
 	struct trace_symbol_table table;
+	struct trace_debug_info *debug_info;
 
 	/* Of the kernel: a symbol and its recorded address, and how far booting has moved it. */
 	char *anchor;
 	uint64_t anchor_address, shift;
 	bool is_other_release;
 
-	/* Of a JIT map, which grows while its process runs. */
-	size_t bytes_read;
-	time_t read_at;
+	/* Of a JIT map, as it was last read. */
+	struct timespec modified;
+	uint64_t bytes;
 };
 
 /* What reading any module needs. */
@@ -38,11 +43,32 @@ struct trace_module_context {
 	struct trace_symbols_opts opts;
 	struct trace_diagnostics *diag;
 	unsigned unusable_files;
+	bool has_reported_debuginfod;
 };
 
-/* Adds the name at a place in the module to buf. False if none is known. */
-bool trace_module_find(struct trace_module *module, struct trace_module_context *context,
-    uint64_t place, struct trace_buf *buf);
+/* The symbol at an offset, or NULL. */
+struct trace_symbol *trace_module_symbol(
+    struct trace_module *module, struct trace_module_context *context, uint64_t offset);
+
+/* NULL if it has none. */
+struct trace_debug_info *trace_module_debug_info(struct trace_module *module);
+
+/* Reads a JIT map anew if it has changed. Returns whether there is one. */
+bool trace_module_read_jit_map(struct trace_module *, const struct trace_module_context *context);
+
+/* Unlike the others, any thread may call this. */
+static inline const struct trace_rule *
+trace_module_rule(
+    const struct trace_module *module, const struct trace_processor *processor, uint64_t offset)
+{
+	static const struct trace_rule unknown = { .kind = TRACE_RULE_UNKNOWN };
+	static const struct trace_rule framed = { .kind = TRACE_RULE_FRAME_POINTER,
+		.cfa.base = TRACE_REGISTER_NONE };
+
+	if (module->cfi != NULL)
+		return trace_cfi_rule(module->cfi, processor, offset);
+	return module->kind == TRACE_MODULE_JIT ? &framed : &unknown;
+}
 
 void trace_module_free(struct trace_module *module);
 

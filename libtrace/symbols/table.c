@@ -1,18 +1,12 @@
 #include "symbols/table.h"
 
+#include "base/heap.h"
 #include "base/radix.h"
 #include "symbols/demangle.h"
 
 enum {
 	MAX_UNSIZED_BYTES = 1 << 20, /* how far a symbol without a size may reach */
 	MAX_NESTED = 32,             /* how many symbols to look back for an enclosing one */
-};
-
-struct trace_symbol {
-	uint64_t start, size;
-	size_t name_at; /* in the table's names */
-	uint32_t name_len;
-	enum trace_binding binding;
 };
 
 void
@@ -23,10 +17,10 @@ trace_symbol_table_add(struct trace_symbol_table *table, uint64_t start, uint64_
 
 	if (name.len == 0)
 		return;
-	table->is_sorted =
-	    count == 0 || (table->is_sorted && table->symbols.items[count - 1].start <= start);
-	*TRACE_PUSH(table->symbols) =
-	    (struct trace_symbol){ start, size, table->names.len, (uint32_t)name.len, binding };
+	table->is_sorted = !table->last_wins &&
+	    (count == 0 || (table->is_sorted && table->symbols.items[count - 1].start <= start));
+	*TRACE_PUSH(table->symbols) = (struct trace_symbol){ start, size, table->names.len,
+		(uint32_t)name.len, binding, NULL };
 	trace_buf_put_str(&table->names, name);
 }
 
@@ -53,6 +47,49 @@ sort_symbols(struct trace_symbol_table *table)
 		table->symbols.items[i] = unsorted[order[i].index];
 	free(order);
 	free(unsorted);
+}
+
+static uint64_t
+end_of(const struct trace_symbol *symbol)
+{
+	return symbol->start + TRACE_MIN(symbol->size, UINT64_MAX - symbol->start);
+}
+
+/*
+ * Cuts sorted symbols into pieces that do not overlap, each under the newest symbol that covers it.
+ * It sweeps upward, with a heap of the symbols that have started, the newest on top.
+ */
+static void
+keep_newest_pieces(struct trace_symbol_table *table)
+{
+	struct trace_symbol *symbols = table->symbols.items;
+	size_t count = table->symbols.count, next = 0;
+	struct trace_heap started = { 0 };
+
+	memset(&table->symbols, 0, sizeof(table->symbols));
+	for (uint64_t at = 0; next < count || started.count > 0;) {
+		if (started.count == 0)
+			at = symbols[next].start;
+		/* Names are stored in the order in which the symbols came. */
+		for (; next < count && symbols[next].start == at; next++)
+			trace_heap_push(&started,
+			    (struct trace_heap_item){
+				-(int64_t)symbols[next].name_at, 0, &symbols[next] });
+
+		struct trace_symbol piece = *(struct trace_symbol *)started.items[0].pointer;
+		uint64_t end = end_of(&piece);
+
+		if (end <= at) {
+			trace_heap_pop(&started);
+			continue;
+		}
+		piece.start = at;
+		at = next < count ? TRACE_MIN(end, symbols[next].start) : end;
+		piece.size = at - piece.start;
+		*TRACE_PUSH(table->symbols) = piece;
+	}
+	free(started.items);
+	free(symbols);
 }
 
 static size_t
@@ -83,17 +120,17 @@ merit_of(const struct trace_symbol *symbol, struct trace_str demangled)
 	return (uint64_t)symbol->binding << 56 | (UINT8_MAX - underscores) << 48 | demangled.len;
 }
 
-/* Writes the best name of those symbols that start with the found one and hold address too. */
-static void
-put_best_alias(
-    const struct trace_symbol_table *table, size_t found, uint64_t address, struct trace_buf *buf)
+void
+trace_symbol_table_put_name(
+    const struct trace_symbol_table *table, const struct trace_symbol *found, struct trace_buf *buf)
 {
-	const struct trace_symbol *symbols = table->symbols.items, *best = &symbols[found];
+	const struct trace_symbol *symbols = table->symbols.items, *best = found;
+	size_t index = (size_t)(found - symbols), len = buf->len;
+	bool has_aliases = found->size > 0 && index > 0 && symbols[index - 1].start == found->start;
 	uint64_t best_merit = 0;
-	size_t len = buf->len;
 
-	for (size_t i = found + 1; i-- > 0 && symbols[i].start == best->start;) {
-		if (address - symbols[i].start >= symbols[i].size)
+	for (size_t i = index + 1; has_aliases && i-- > 0 && symbols[i].start == found->start;) {
+		if (symbols[i].size < found->size)
 			continue;
 		trace_buf_put_demangled(buf, name_of(table, &symbols[i]));
 
@@ -104,34 +141,32 @@ put_best_alias(
 			best_merit = merit;
 		}
 		buf->len = len;
-		if (table->last_wins)
-			break;
 	}
 	trace_buf_put_demangled(buf, name_of(table, best));
 }
 
-bool
-trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address, struct trace_buf *buf)
+struct trace_symbol *
+trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address)
 {
-	if (!table->is_sorted && table->symbols.count > 0)
+	if (!table->is_sorted && table->symbols.count > 0) {
 		sort_symbols(table);
+		if (table->last_wins)
+			keep_newest_pieces(table);
+	}
 	table->is_sorted = true;
 
-	const struct trace_symbol *symbols = table->symbols.items;
+	struct trace_symbol *symbols = table->symbols.items;
 	size_t count = count_starting_by(table, address);
 
 	for (size_t i = count; i-- > 0 && count - i <= MAX_NESTED;) {
-		if (address - symbols[i].start < symbols[i].size) {
-			put_best_alias(table, i, address, buf);
-			return true;
-		}
+		if (address - symbols[i].start < symbols[i].size)
+			return &symbols[i];
 	}
 	/* A symbol without a size may be a mere label, so it counts only outside all others. */
 	if (count == 0 || symbols[count - 1].size > 0 ||
 	    address - symbols[count - 1].start >= MAX_UNSIZED_BYTES)
-		return false;
-	trace_buf_put_demangled(buf, name_of(table, &symbols[count - 1]));
-	return true;
+		return NULL;
+	return &symbols[count - 1];
 }
 
 uint64_t

@@ -2,33 +2,7 @@
 # perf.data, and the symbols that its addresses lead to.
 load common
 load samples
-
-# Builds a program whose code starts at offset 0x1000 of the file, with 0x100 bytes a function.
-build() {
-    local output=$1 name
-    shift
-    for name; do
-        printf '.globl %s\n.type %s, %%function\n%s: .skip 0x100\n.size %s, 0x100\n' \
-            "$name" "$name" "$name" "$name"
-    done >code.s
-    rm -f "$output"
-    cc -shared -nostdlib -Wl,--build-id,-Ttext=0x11000,-zmax-page-size=4096 -o "$output" code.s
-}
-
-build_id() {
-    readelf -n "$1" | awk '/Build ID/ { print $3 }'
-}
-
-# Prints the line that maps the code of a program at 0x5000, at a time and for a pid.
-map() {
-    local offset
-    offset=$(objdump -h "$3" | awk '$2 == ".text" { print $6 }')
-    echo "mmap $1 $2 0x5000 0x1000 0x$offset $PWD/$3"
-}
-
-record() {
-    "$TRACEPIPE_BUILD/tests/generate-perf-data" "$@"
-}
+load perf
 
 # Two samples of a program called app, which has main and work.
 simple_script() {
@@ -210,11 +184,111 @@ END
     done
 }
 
-@test "a recording that needs DWARF unwinding is refused with advice" {
-    record dwarf </dev/null >perf.data
-    run -2 trace-callgraph perf.data
-    expect_in "$output" 'DWARF'
-    expect_in "$output" 'perf script'
+@test "the leaf is the sample's own address, whatever the chain starts with" {
+    build app main precise skid
+    echo 'ffffffff81000000 T interrupt' >kallsyms
+    record precise >perf.data <<END
+$(map 0 7 app)
+sample 10 7 7 0x5210 0x5010 ip=0x5110
+sample 20 7 7 0xffffffff81000010 0x5210 0x5010 ip=0x5110
+sample 30 7 7 0x5110 0x5010 ip=0xffffffff81000010
+sample 40 7 7 ip=0x5110
+END
+    trace-fmt --kallsyms kallsyms --fields stack perf.data |
+        expect_lines 'main;precise' 'main;precise' 'main;precise;interrupt' 'precise'
+}
+
+@test "each thread that inherits a group has its own counts" {
+    printf 'sample %s 0x5000 count=%s\n' '10 7 7' 100 '20 7 8' 30 '30 7 7' 150 '40 7 8' 70 |
+        record pipe group | trace-fmt --fields tid,self | expect_lines '7 100' '8 30' '7 50' '8 40'
+}
+
+@test "the totals of --off-cpu keep the names of threads that have exited" {
+    build app main work
+    {
+        echo 'comm 5 7 7 app' && map 6 7 app && echo 'exit 20 7 7 7 7'
+        seq -f 'exit 30 9 9 %g 9' 100 1200
+        printf '%s\n' round round round 'sample 0xffffffff00000000 7 7 0x5110 0x5010'
+    } | record off-cpu | trace-fmt --fields ts,thread,stack | expect_lines '30 app main;work'
+}
+
+@test "a stripped program takes its names from .gnu_debugdata" {
+    build app main work
+    simple_script | record >perf.data
+    objcopy --only-keep-debug app names
+    xz names
+    objcopy --strip-all -R .dynsym --add-section .gnu_debugdata=names.xz app
+    stacks perf.data | expect_lines 'app;main 1' 'app;main;work 1'
+}
+
+@test "JIT code replaces the older code that it overlaps, wherever that starts" {
+    mkdir -p root/tmp
+    printf '%s\n' '5100 100 old' '5400 400 large' '5000 180 new' '5500 10 small' >root/tmp/perf-7.map
+    {
+        echo 'mmap 0 7 0x5000 0x1000 0 //anon'
+        printf 'sample 10 7 7 %s\n' 0x5110 0x5190 0x5505 0x5510
+    } | record | trace-fmt --symfs root --fields name | expect_lines new old small large
+}
+
+@test "a switch record says that a thread waits, and not why" {
+    printf '%s\n' 'in 10 7 7' 'out 30 7 7' 'in 70 7 7' 'preempted 75 7 7' 'in 80 7 7' 'exit 90 7 7 7 7' |
+        record command switch-events | fields_of state ts,dur,name,args.state,flags |
+        expect_lines '10 20 running - -' '30 40 waiting - -' '70 5 running - -' \
+            '75 5 runnable R+ -' '80 10 running - -'
+}
+
+@test "scheduler tracepoints give states and waits only if they show threads run again" {
+    build app main nap lock
+    cat >script <<END
+$(map 0 7 app)
+sample 10 7 7 0x5110 0x5010 payload=7,1,8
+sample 90 8 8 payload=8,1,7
+sample 95 7 7 0x5210 0x5010 payload=7,2,0
+sample 99 0 0 payload=0,0,7
+END
+    record pipe tracepoint <script >perf.data
+    fields_of state tid,ts,dur,name perf.data | grep '^7' |
+        expect_lines '7 10 80 sleeping' '7 90 5 running' '7 95 4 blocked' '7 99 0 running'
+    trace-callgraph -q --event off-cpu perf.data | trace-fmt --folded |
+        expect_lines ':7;main;lock;[waiting] 4' ':7;main;nap;[waiting] 80' ':8;[waiting] 9'
+
+    run -0 --separate-stderr trace-fmt --fields type < <(record pipe tracepoint command <script)
+    expect_lines sample sample sample sample <<<"$output"
+    expect_in "$stderr" '--switch-events'
+}
+
+@test "stacks at context switches are weighted by the time until the thread runs again" {
+    build app main nap lock
+    record command switch-events context-switches >perf.data <<END
+$(map 0 7 app)
+sample 10 7 7 0x5110 0x5010
+out 11 7 7
+in 811 7 7
+sample 820 7 7 0x5210 0x5010
+out 821 7 7
+in 831 7 7
+sample 840 7 7 0x5210 0x5010
+preempted 841 7 7
+in 846 7 7
+out 850 7 7
+in 853 7 7
+sample 900 7 7 0x5210 0x5010
+out 901 7 7
+in 921 7 8
+END
+    trace-callgraph -q --event off-cpu perf.data | trace-fmt --folded |
+        expect_lines ':7;[truncated];[waiting] 3' ':7;main;lock;[preempted] 5' \
+            ':7;main;lock;[waiting] 30' ':7;main;nap;[waiting] 800'
+}
+
+@test "a recording in which most call chains are broken says what to record" {
+    build app main work
+    { map 0 7 app && seq -f 'sample %g 7 7 0x5110 0x9999' 30 && echo 'sample 40 7 7 0x5110 0x5010'; } |
+        record >perf.data
+    run -0 --separate-stderr stacks perf.data
+    expect_lines ':7;[unknown];work 30' ':7;main;work 1' <<<"$output"
+    expect_in "$stderr" '96 % of the call chains (30 of 31)'
+    expect_in "$stderr" '--call-graph dwarf'
 }
 
 # Records with perf itself, where this machine allows it.

@@ -63,7 +63,11 @@ START_TEST(finds_the_symbol)
 	for (size_t i = 0; i < TRACE_COUNT_OF(symbols); i++)
 		trace_symbol_table_add(&table, symbols[i].start, symbols[i].size,
 		    trace_str_of(symbols[i].name), symbols[i].binding);
-	ck_assert(trace_symbol_table_find(&table, lookups[_i].address, &name) == (name.len > 0));
+
+	const struct trace_symbol *found = trace_symbol_table_find(&table, lookups[_i].address);
+
+	if (found != NULL)
+		trace_symbol_table_put_name(&table, found, &name);
 	trace_buf_putc(&name, '\0');
 	ck_assert_str_eq(name.bytes, lookups[_i].name);
 	trace_buf_free(&name);

@@ -3,24 +3,22 @@
 struct trace_perf_waiting {
 	struct trace_perf_waiting *next; /* in its run */
 	int64_t ts;
-	size_t len;
-	char bytes[];
+	struct trace_str record;
 };
 
 void
 trace_perf_backlog_add(struct trace_perf_backlog *backlog, struct trace_arena *arena, int64_t ts,
     struct trace_str record)
 {
-	struct trace_perf_waiting *copy = trace_arena_alloc(arena, sizeof(*copy) + record.len);
+	struct trace_perf_waiting *added = trace_arena_alloc(arena, sizeof(*added));
 
-	*copy = (struct trace_perf_waiting){ .ts = ts, .len = record.len };
-	trace_copy(copy->bytes, record);
+	*added = (struct trace_perf_waiting){ .ts = ts, .record = record };
 	if (backlog->newest != NULL && backlog->newest->ts <= ts)
-		backlog->newest->next = copy;
+		backlog->newest->next = added;
 	else
 		trace_heap_push(
-		    &backlog->runs, (struct trace_heap_item){ ts, backlog->run_count++, copy });
-	backlog->newest = copy;
+		    &backlog->runs, (struct trace_heap_item){ ts, backlog->run_count++, added });
+	backlog->newest = added;
 }
 
 bool
@@ -40,6 +38,6 @@ trace_perf_backlog_take(struct trace_perf_backlog *backlog, int64_t until, struc
 		trace_heap_pop(runs);
 	if (first == backlog->newest)
 		backlog->newest = NULL;
-	*record = (struct trace_str){ first->bytes, first->len };
+	*record = first->record;
 	return true;
 }

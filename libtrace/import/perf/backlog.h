@@ -16,7 +16,7 @@ struct trace_perf_backlog {
 	uint64_t run_count;
 };
 
-/* Copies the record into arena, which must last until it has been taken. */
+/* Borrows the record, and allocates in arena. Both must last until it has been taken. */
 void trace_perf_backlog_add(
     struct trace_perf_backlog *, struct trace_arena *arena, int64_t ts, struct trace_str record);
 

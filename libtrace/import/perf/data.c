@@ -1,5 +1,6 @@
 /* perf.data: takes its records from the source, and puts the kernel's in the order of time. */
 #include <inttypes.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/codec.h"
@@ -18,6 +19,8 @@ enum {
 	BLOCK_BYTES = 256 << 10,
 	MAX_ROUND_BYTES = 64 << 20, /* a longer round is ended early */
 	PATIENCE_MS = 100,
+	UNMAP_STEP_BYTES = 32 << 20,
+	WATERMARK_STEP_BYTES = 256 << 20,
 };
 
 /* What reading a record leads to. */
@@ -39,11 +42,19 @@ struct reader {
 	struct trace_perf_header_reader header;
 	struct trace_perf_replay replay;
 
+	/*
+	 * Records come from the source, or else from the file's mapping. Stack copies make a file
+	 * large, and unwinding reads only a few words of each, so those are not copied out.
+	 */
 	struct trace_source *source;
+	struct trace_str mapped, unread;
+	uint64_t released_offset, watermark_offset;
 	struct trace_perf_extent extent; /* its start moves with the record being read */
+	uint64_t next_offset;
 
 	struct trace_perf_backlog waiting; /* the records of both rounds */
 	struct round round, last_round;
+	struct trace_arena *final_records; /* the totals of --off-cpu, which belong to no round */
 
 	struct trace_decompressor *codec;
 	struct trace_buf unpacked; /* the start of a record that the next compressed one ends */
@@ -68,11 +79,21 @@ tell(struct reader *reader, enum trace_count kind, const char *what)
 static int
 push_batch(struct reader *reader, int64_t watermark, bool flush)
 {
-	struct trace_batch *batch = trace_perf_replay_take(&reader->replay);
+	struct trace_batch *batch = trace_perf_stacks_take(reader->replay.stacks, &watermark);
 
+	if (trace_perf_stacks_push_if_full(reader->replay.stacks) < 0) {
+		trace_batch_free(batch);
+		return -1;
+	}
 	batch->watermark = watermark;
 	batch->flush = flush;
 	return trace_import_push(reader->import, batch);
+}
+
+static int
+push_full_batch(void *import, struct trace_batch *batch)
+{
+	return trace_import_push(import, batch);
 }
 
 static int
@@ -81,9 +102,7 @@ replay(struct reader *reader, const struct trace_perf_record *record)
 	if (!trace_perf_replay_record(&reader->replay, record))
 		tell(reader, TRACE_COUNT_INVALID_EVENTS,
 		    "an earlier record is too short for its type");
-	if (trace_builder_batch(&reader->replay.builder)->count < TRACE_BATCH_EVENTS)
-		return 0;
-	return push_batch(reader, TRACE_NONE, false);
+	return trace_perf_stacks_push_if_full(reader->replay.stacks);
 }
 
 static int
@@ -92,8 +111,11 @@ replay_until(struct reader *reader, int64_t ts)
 	struct trace_perf_record record;
 
 	for (struct trace_str whole; trace_perf_backlog_take(&reader->waiting, ts, &whole);) {
-		if (trace_perf_record_parse(&reader->layout, whole, &record) &&
-		    replay(reader, &record) < 0)
+		if (!trace_perf_record_parse(&reader->layout, whole, &record))
+			continue;
+		if (record.ts == TRACE_PERF_AT_THE_END)
+			record.ts = reader->replay.last_ts;
+		if (replay(reader, &record) < 0)
 			return -1;
 	}
 	return 0;
@@ -107,6 +129,14 @@ end_round(struct reader *reader, bool is_marked)
 
 	if (replay_until(reader, safe_ts) < 0)
 		return -1;
+	/* A round of stack copies is too short to keep the workers busy, so they run on past it. */
+	if (reader->mapped.bytes == NULL || reader->codec != NULL ||
+	    reader->extent.start - reader->watermark_offset >= WATERMARK_STEP_BYTES) {
+		trace_perf_stacks_drain(reader->replay.stacks);
+		reader->watermark_offset = reader->extent.start;
+	} else {
+		is_marked = false;
+	}
 	trace_arena_release(reader->last_round.records);
 	reader->last_round = reader->round;
 	reader->round.records = trace_arena_new(0);
@@ -124,9 +154,27 @@ take_kernel_record(struct reader *reader, struct trace_str bytes)
 		    "a record fits none of the recorded events");
 		return 0;
 	}
-	if (record.ts == 0)
+	if (record.ts == 0 && record.header.type != PERF_RECORD_SAMPLE)
 		return replay(reader, &record);
-	trace_perf_backlog_add(&reader->waiting, reader->round.records, record.ts, bytes);
+
+	bool is_final = record.ts == TRACE_PERF_AT_THE_END;
+	struct trace_arena *arena = is_final ? reader->final_records : reader->round.records;
+
+	if (reader->mapped.bytes == NULL || reader->codec != NULL) {
+		char *copy = trace_arena_alloc(arena, bytes.len);
+
+		trace_copy(copy, bytes);
+		bytes.bytes = copy;
+	}
+	if (record.ts == 0) {
+		trace_perf_record_parse(&reader->layout, bytes, &record);
+		if (replay(reader, &record) < 0)
+			return -1;
+	} else {
+		trace_perf_backlog_add(&reader->waiting, arena, record.ts, bytes);
+	}
+	if (is_final)
+		return 0;
 	reader->round.last_ts = TRACE_MAX(reader->round.last_ts, record.ts);
 	reader->round.bytes += bytes.len;
 	return reader->round.bytes > MAX_ROUND_BYTES ? end_round(reader, false) : 0;
@@ -202,11 +250,43 @@ unpack(struct reader *reader, struct trace_str piece)
 	return STEP_STOP;
 }
 
+static int
+peek(struct reader *reader, size_t want, struct trace_str *ahead)
+{
+	*ahead = reader->unread;
+	return reader->source != NULL ? trace_source_peek(reader->source, want, ahead) : 0;
+}
+
+/* Pages that were read count as our memory until they are released. Any can be read again. */
+static void
+release_pages(struct reader *reader)
+{
+	uint64_t offset = reader->mapped.len - reader->unread.len;
+
+	if (offset - reader->released_offset < UNMAP_STEP_BYTES)
+		return;
+	madvise((void *)reader->mapped.bytes, reader->released_offset, MADV_DONTNEED);
+	reader->released_offset = offset;
+	trace_progress(reader->import->diag, "reading", offset, reader->mapped.len);
+}
+
+static void
+skip(struct reader *reader, size_t len)
+{
+	reader->next_offset += len;
+	if (reader->source != NULL) {
+		trace_source_skip(reader->source, len);
+		return;
+	}
+	reader->unread = trace_str_after(reader->unread, len);
+	release_pages(reader);
+}
+
 /* Takes the next len bytes, which last until the next call. */
 static enum step
 take_bytes(struct reader *reader, uint64_t len, struct trace_str *bytes)
 {
-	if (trace_source_peek(reader->source, len, bytes) < 0)
+	if (peek(reader, len, bytes) < 0)
 		return STEP_FAILED;
 	if (bytes->len < len) {
 		if (!reader->extent.is_cut)
@@ -214,7 +294,7 @@ take_bytes(struct reader *reader, uint64_t len, struct trace_str *bytes)
 		return STEP_STOP;
 	}
 	bytes->len = len;
-	trace_source_skip(reader->source, len);
+	skip(reader, len);
 	return STEP_NEXT;
 }
 
@@ -257,10 +337,10 @@ read_record(struct reader *reader)
 	struct trace_str bytes;
 	uint64_t size = RECORD_HEADER_BYTES;
 
-	if (!trace_source_wait(reader->source, 0, PATIENCE_MS) &&
+	if (reader->source != NULL && !trace_source_wait(reader->source, 0, PATIENCE_MS) &&
 	    push_batch(reader, TRACE_NONE, true) < 0)
 		return STEP_FAILED;
-	if (trace_source_peek(reader->source, size, &bytes) < 0)
+	if (peek(reader, size, &bytes) < 0)
 		return STEP_FAILED;
 	if (bytes.len == 0)
 		return STEP_STOP;
@@ -275,24 +355,58 @@ read_record(struct reader *reader)
 	return step == STEP_NEXT ? take_record(reader, bytes) : step;
 }
 
-static int
-read_records(struct reader *reader, struct trace_source *source)
+static void
+start_replay(struct reader *reader, bool is_live)
 {
-	uint64_t origin = reader->extent.start - trace_source_offset(source);
+	struct trace_import *import = reader->import;
+
+	trace_perf_replay_start(&reader->replay, &reader->layout,
+	    (struct trace_perf_stacks_opts){ .symbols = reader->header.symbols,
+		.diag = import->diag,
+		.inlining = import->opts->inlining,
+		.is_live = is_live,
+		.remedies = { .short_copy = "record with `perf record --call-graph dwarf,65528`",
+		    .no_frame_pointers = "record with `perf record --call-graph dwarf`, or with "
+					 "`trace-record --sample`" },
+		.push = push_full_batch,
+		.context = import });
+}
+
+static int
+read_records(struct reader *reader, bool is_live)
+{
 	enum step step = STEP_NEXT;
 
-	reader->source = source;
+	start_replay(reader, is_live);
+	reader->next_offset = reader->extent.start;
 	while (step == STEP_NEXT && reader->extent.start < reader->extent.end) {
 		step = read_record(reader);
-		reader->extent.start = origin + trace_source_offset(source);
+		reader->extent.start = reader->next_offset;
 	}
 	if (step == STEP_FAILED || replay_until(reader, INT64_MAX) < 0)
 		return -1;
+	trace_perf_stacks_finish(reader->replay.stacks, reader->replay.last_ts);
+	if (reader->replay.has_unusable_switches)
+		trace_perf_report_unusable_switches(reader->import->diag, reader->import->name);
 	if (reader->unpacked.len > 0 && !trace_diagnostics_is_damaged(reader->import->diag))
 		tell(reader, TRACE_COUNT_CUT_INPUTS, "the compressed data ends within a record");
 	trace_diagnostics_count(reader->import->diag, TRACE_COUNT_LOST_SAMPLES,
 	    trace_perf_replay_lost(&reader->replay));
 	return push_batch(reader, TRACE_NONE, false);
+}
+
+/* It stays mapped until the reader ends, since the workers may still be reading it. */
+static int
+read_mapped(struct reader *reader, int fd)
+{
+	struct trace_import *import = reader->import;
+	void *bytes = mmap(NULL, reader->extent.end, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (bytes == MAP_FAILED)
+		return trace_fail_errno(import->diag, "%s: cannot map", import->name);
+	reader->mapped = (struct trace_str){ bytes, reader->extent.end };
+	reader->unread = trace_str_after(reader->mapped, reader->extent.start);
+	return read_records(reader, false);
 }
 
 static int
@@ -303,13 +417,13 @@ read_file(struct reader *reader, int fd)
 
 	if (status <= 0)
 		return status;
+	if (reader->layout.has_stack_copies)
+		return read_mapped(reader, fd);
 	if (lseek(fd, (off_t)reader->extent.start, SEEK_SET) < 0)
 		return trace_fail_errno(import->diag, "%s: cannot seek", import->name);
-
-	struct trace_source *source = trace_source_new(fd, import->name, import->diag);
-
-	status = read_records(reader, source);
-	trace_source_free(source);
+	reader->source = trace_source_new(fd, import->name, import->diag);
+	status = read_records(reader, false);
+	trace_source_free(reader->source);
 	return status;
 }
 
@@ -339,7 +453,8 @@ read_either_form(struct reader *reader)
 		return trace_import_as_file(import, read_file_form, reader);
 	trace_source_skip(import->source, PIPE_HEADER_BYTES);
 	reader->extent = (struct trace_perf_extent){ PIPE_HEADER_BYTES, UINT64_MAX, false };
-	return read_records(reader, import->source);
+	reader->source = import->source;
+	return read_records(reader, true);
 }
 
 bool
@@ -352,12 +467,14 @@ trace_perf_data_recognise(struct trace_str head)
 int
 trace_perf_data_read(struct trace_import *import)
 {
-	struct trace_symbols *symbols = trace_symbols_new(
-	    &(struct trace_symbols_opts){ import->opts->symfs, import->opts->kallsyms },
-	    import->diag);
+	struct trace_symbols *symbols =
+	    trace_symbols_new(&(struct trace_symbols_opts){ .symfs = import->opts->symfs,
+				  .kallsyms = import->opts->kallsyms,
+				  .shows_function_starts = import->opts->shows_function_starts },
+		import->diag);
 	struct reader reader = { .import = import,
 		.header = { import, &reader.layout, symbols },
-		.replay = { .layout = &reader.layout, .tasks.symbols = symbols },
+		.final_records = trace_arena_new(0),
 		.round.records = trace_arena_new(0) };
 	int status = read_either_form(&reader);
 
@@ -366,6 +483,9 @@ trace_perf_data_read(struct trace_import *import)
 	trace_symbols_free(symbols);
 	trace_arena_release(reader.round.records);
 	trace_arena_release(reader.last_round.records);
+	trace_arena_release(reader.final_records);
+	if (reader.mapped.bytes != NULL)
+		munmap((void *)reader.mapped.bytes, reader.mapped.len);
 	trace_decompressor_free(reader.codec);
 	trace_buf_free(&reader.unpacked);
 	free(reader.waiting.runs.items);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "import/perf/chain.h"
 #include "import/perf/tracepoints.h"
 
 enum feature {
@@ -53,8 +54,13 @@ add_event(
 
 	const struct perf_event_attr *added = &layout->events.items[layout->events.count - 1]->attr;
 
-	if ((added->sample_type & PERF_SAMPLE_STACK_USER) != 0)
-		return refuse(reader, "its call chains need DWARF unwinding");
+	/* Only a recording of a command waits for its exec. The thread map tells of others. */
+	if (layout->events.count == 1)
+		layout->coverage.is_of_cpus = true;
+	layout->coverage.is_of_cpus &= !added->enable_on_exec;
+	if (trace_perf_copies_stacks(added) && !trace_perf_can_unwind(added))
+		return refuse(reader,
+		    "its stacks are of a processor other than x86-64 and arm64, or lack registers");
 	if ((added->sample_type & PERF_SAMPLE_BRANCH_STACK) != 0 &&
 	    (added->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0)
 		return refuse(reader, "its call chains are branch records (LBR)");
@@ -126,6 +132,14 @@ read_event_update(struct trace_perf_layout *layout, struct trace_cursor body)
 		trace_perf_event_rename(event, trace_perf_name(trace_perf_rest(&body)));
 }
 
+/* A recording of whole CPUs has the one thread -1. */
+static void
+read_thread_map(struct trace_perf_layout *layout, struct trace_cursor body)
+{
+	if (trace_perf_u64(&body) > 0 && (int32_t)trace_perf_u64(&body) != -1)
+		layout->coverage.is_of_cpus = false;
+}
+
 int
 trace_perf_read_header_record(
     const struct trace_perf_header_reader *reader, struct trace_str record)
@@ -149,6 +163,8 @@ trace_perf_read_header_record(
 		read_build_ids(reader, record);
 	} else if (type == TRACE_PERF_EVENT_UPDATE) {
 		read_event_update(reader->layout, body);
+	} else if (type == TRACE_PERF_THREAD_MAP) {
+		read_thread_map(reader->layout, body);
 	}
 	return 0;
 }

@@ -56,6 +56,7 @@ struct trace_perf_event {
 	struct perf_event_attr attr;
 	char *name;
 	uint64_t name_hash;
+	bool serves_only_waits; /* its samples give the stacks of waits, and are not shown */
 
 	enum trace_perf_tracepoint tracepoint;
 	struct trace_perf_field prev_tid, prev_state, tid, comm, priority; /* see tracepoints.h */
@@ -65,22 +66,43 @@ struct trace_perf_event {
 struct trace_perf_layout {
 	TRACE_ARRAY(struct trace_perf_event *) events;
 	struct trace_map by_id;
+	struct trace_perf_coverage coverage;
+	bool has_stack_copies, has_switch_stacks; /* in any event */
+	bool has_final_totals;                    /* as `perf record --off-cpu` adds */
 };
+
+static inline bool
+trace_perf_copies_stacks(const struct perf_event_attr *attr)
+{
+	return (attr->sample_type & PERF_SAMPLE_STACK_USER) != 0;
+}
+
+/* Whether it is sampled as a thread leaves its CPU, and has the stack of that moment. */
+static inline bool
+trace_perf_has_switch_stacks(const struct trace_perf_event *event)
+{
+	return (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 &&
+	    (event->tracepoint == TRACE_PERF_SWITCH ||
+		(event->attr.type == PERF_TYPE_SOFTWARE &&
+		    event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES));
+}
 
 /* Adds the event that a perf_event_attr of any version describes, with an array of its ids. */
 void trace_perf_layout_add(struct trace_perf_layout *, struct trace_str attr, struct trace_str ids);
+void trace_perf_layout_add_id(struct trace_perf_layout *, struct trace_perf_event *, uint64_t id);
 void trace_perf_layout_free(struct trace_perf_layout *layout);
 
 /* NULL if no event has that id. */
 struct trace_perf_event *trace_perf_event_of(const struct trace_perf_layout *layout, uint64_t id);
 void trace_perf_event_rename(struct trace_perf_event *event, struct trace_str name);
 
-/* A record of the kernel's. Its spans lie in the bytes that it was parsed from. */
+/* A record of the kernel's. Its strings lie in the bytes that it was parsed from. */
 struct trace_perf_record {
 	struct perf_event_header header;
 	const struct trace_perf_event *event;
+	uint64_t id;           /* of the event; 0 where the recording has just one */
 	int32_t pid, tid, cpu; /* -1 if absent */
-	int64_t ts;            /* 0 if absent */
+	int64_t ts;            /* 0 if absent; may be TRACE_PERF_AT_THE_END */
 	struct trace_str body; /* of any record but a sample, without the fields above */
 
 	/* Of a sample. */
@@ -89,10 +111,22 @@ struct trace_perf_record {
 	struct trace_str counts; /* that were read with it: pairs of value and id, and maybe more */
 	size_t count_bytes;      /* of one */
 	struct trace_str chain, payload;
+	struct trace_str registers; /* those in the event's mask; may be empty */
+	struct trace_str stack;     /* as much as the kernel could copy */
 };
+
+static inline unsigned
+trace_perf_mode(const struct trace_perf_record *record)
+{
+	return record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
 
 /* Parses a whole record. False if it is too short, or belongs to no known event. */
 bool trace_perf_record_parse(
     const struct trace_perf_layout *layout, struct trace_str bytes, struct trace_perf_record *);
+
+/* Adds the bytes that record was parsed from to buf, less the unused room of its stack copy. */
+void trace_perf_record_copy(
+    struct trace_buf *buf, struct trace_str bytes, const struct trace_perf_record *record);
 
 #endif

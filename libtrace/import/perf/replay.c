@@ -2,130 +2,77 @@
 
 #include <sys/sysmacros.h>
 
+#include "import/perf/chain.h"
 #include "import/perf/tracepoints.h"
+#include "model/samples.h"
 
-enum { MAX_FRAMES_BYTES = 48 << 20 };
-
-/* Guests and hypervisors have addresses of their own, which no mapping here explains. */
-#define FOREIGN_SPACE INT64_MIN
-
-static int64_t
-space_of_mode(const struct trace_perf_record *record, unsigned mode)
+void
+trace_perf_replay_start(struct trace_perf_replay *replay, const struct trace_perf_layout *layout,
+    struct trace_perf_stacks_opts opts)
 {
-	if (mode == PERF_RECORD_MISC_KERNEL)
-		return TRACE_KERNEL_PID;
-	return mode == PERF_RECORD_MISC_USER && record->pid >= 0 ? record->pid : FOREIGN_SPACE;
+	*replay = (struct trace_perf_replay){ .layout = layout, .tasks.symbols = opts.symbols };
+	opts.builder = &replay->builder;
+	replay->stacks = trace_perf_stacks_new(&opts);
 }
 
-static unsigned
-mode_of(const struct trace_perf_record *record)
+static struct trace_perf_sample
+sample_of(const struct trace_perf_record *record, const struct trace_perf_thread *thread)
 {
-	return record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
-}
+	struct trace_perf_sample sample = { .event = record->event,
+		.ts = record->ts,
+		.period = record->period,
+		.pid = record->pid,
+		.tid = record->tid,
+		.cpu = record->cpu };
 
-static void
-add_step(struct trace_perf_replay *replay, uint64_t address, int64_t space)
-{
-	*TRACE_PUSH(replay->chain) = (struct trace_perf_step){ address, space };
-	*TRACE_PUSH(replay->labels) = NULL;
-}
-
-static void
-read_chain(struct trace_perf_replay *replay, const struct trace_perf_record *record)
-{
-	int64_t space = space_of_mode(record, mode_of(record));
-	uint64_t address;
-
-	replay->chain.count = replay->labels.count = 0;
-	for (size_t at = 0; at < record->chain.len; at += sizeof(address)) {
-		memcpy(&address, record->chain.bytes + at, sizeof(address));
-		if (address < PERF_CONTEXT_MAX)
-			add_step(replay, address, space);
-		else if (address == PERF_CONTEXT_USER)
-			space = space_of_mode(record, PERF_RECORD_MISC_USER);
-		else
-			space = address == PERF_CONTEXT_KERNEL ? TRACE_KERNEL_PID : FOREIGN_SPACE;
-	}
-	if (record->chain.bytes == NULL && (record->event->attr.sample_type & PERF_SAMPLE_IP) != 0)
-		add_step(replay, record->ip, space);
-}
-
-static const struct trace_label *
-label_of(struct trace_frames *frames, const struct trace_text *name,
-    const struct trace_perf_event *event)
-{
-	/* Equal names are one text, so its address will do, and is at hand. */
-	struct trace_map_slot *slot =
-	    trace_map_put(&frames->shortcuts, trace_hash_mix(event->name_hash, (uintptr_t)name));
-
-	if (slot->object == NULL)
-		slot->object = trace_builder_label(&frames->builder,
-		    &(struct trace_label_spec){
-			.name = trace_text_str(name), .cat = trace_str_of(event->name) });
-	return slot->object;
-}
-
-/* Naming a frame takes three lookups in large tables, so a small one stands before them. */
-static void
-label_chain(struct trace_perf_replay *replay, const struct trace_perf_process *process,
-    const struct trace_perf_event *event)
-{
-	uint64_t stamp = trace_hash_mix(event->name_hash, replay->generation);
-	uint64_t user_stamp = trace_hash_mix(stamp, process->version);
-
-	for (size_t i = replay->chain.count; i-- > 0;) {
-		const struct trace_perf_step *step = &replay->chain.items[i];
-		uint64_t space = (step->space >= 0 ? user_stamp : stamp) + (uint64_t)step->space;
-		uint64_t key = trace_hash_mix(space, step->address);
-		struct trace_map_slot *recent =
-		    &replay->recent[key % TRACE_COUNT_OF(replay->recent)];
-
-		if (recent->key != key || recent->object == NULL) {
-			recent->key = key;
-			recent->object = label_of(&replay->frames,
-			    trace_perf_name_at(&replay->tasks, process, step), event);
-		}
-		replay->labels.items[i] = recent->object;
-	}
-}
-
-static void
-add_sample(struct trace_perf_replay *replay, const struct trace_perf_record *record,
-    const struct trace_perf_event *event, int64_t period)
-{
-	struct trace_perf_thread *thread =
-	    trace_perf_thread(&replay->tasks, record->pid, record->tid);
-
-	if (mode_of(record) == PERF_RECORD_MISC_USER)
-		trace_perf_settle(&replay->tasks, thread->process);
-	replay->generation += trace_frames_trim(&replay->frames, MAX_FRAMES_BYTES);
-	label_chain(replay, thread->process, event);
-
-	struct trace_event *sample = trace_builder_chain_sample(&replay->builder, &replay->frames,
-	    replay->labels.items, replay->labels.count, trace_str_of(event->name));
-
-	sample->ts = record->ts;
-	sample->self = period;
-	sample->track = trace_builder_named_thread(
-	    &replay->builder, record->pid, record->tid, record->cpu, trace_str_of(thread->comm));
+	memcpy(sample.comm, thread->comm, sizeof(sample.comm));
+	return sample;
 }
 
 /* A group that samples by its leader: each member that has counted on gets a sample. */
 static void
-add_group_samples(struct trace_perf_replay *replay, const struct trace_perf_record *record)
+add_group_samples(struct trace_perf_replay *replay, const struct trace_perf_record *record,
+    struct trace_perf_sample sample, const struct trace_space *space)
 {
+	/* Each thread that inherits a group counts from 0, under its parent's ids. */
+	int32_t counter = record->event->attr.inherit ? record->tid : TRACE_NO_TASK;
+
 	for (size_t at = 0; at < record->counts.len; at += record->count_bytes) {
 		struct trace_cursor member = trace_cursor_of(trace_str_after(record->counts, at));
 		uint64_t count = trace_perf_u64(&member), id = trace_perf_u64(&member);
-		const struct trace_perf_event *event = trace_perf_event_of(replay->layout, id);
 		struct trace_map_slot *last =
-		    trace_map_put(&replay->last_counts, trace_hash_mix(0, id));
-		int64_t period = (int64_t)(count - last->number);
+		    trace_map_put(&replay->last_counts, trace_hash_mix((uint64_t)counter, id));
 
+		/* A lower count is that of a new thread with an old tid. */
+		sample.period = (int64_t)(count >= last->number ? count - last->number : count);
+		sample.event = trace_perf_event_of(replay->layout, id);
 		last->number = count;
-		if (event != NULL && period > 0)
-			add_sample(replay, record, event, period);
+		if (sample.event != NULL && sample.period > 0)
+			trace_perf_stacks_add(
+			    replay->stacks, TRACE_PERF_ADD_SAMPLE, &sample, record, space);
 	}
+}
+
+static bool
+measures_waits(const struct trace_perf_replay *replay)
+{
+	return replay->layout->has_switch_stacks &&
+	    trace_perf_tells_states(replay->layout->coverage);
+}
+
+static void
+end_wait(struct trace_perf_replay *replay, int32_t tid, int64_t ts)
+{
+	if (measures_waits(replay) && tid > 0)
+		trace_perf_stacks_add(replay->stacks, TRACE_PERF_END_WAIT,
+		    &(struct trace_perf_sample){ .ts = ts, .tid = tid }, NULL, NULL);
+}
+
+/* The idle thread does not wait, and one that has exited will not run again. */
+static bool
+can_wait(const struct trace_perf_thread *thread)
+{
+	return thread->tid > 0 && !thread->has_exited;
 }
 
 static void
@@ -148,26 +95,41 @@ add_switch(struct trace_perf_replay *replay, const struct trace_perf_record *rec
 	announce(replay, record->pid, record->tid);
 }
 
+static trace_task_state
+state_left_in(const struct trace_perf_record *record)
+{
+	if (record->event->tracepoint != TRACE_PERF_SWITCH || record->payload.len == 0)
+		return TRACE_TASK_WAITING;
+	return trace_task_state_of_bits(
+	    trace_perf_field_number(record->event->prev_state, record->payload));
+}
+
 static void
 replay_tracepoint(struct trace_perf_replay *replay, const struct trace_perf_record *record)
 {
 	const struct trace_perf_event *event = record->event;
 	struct trace_str payload = record->payload;
 	int32_t tid = (int32_t)trace_perf_field_number(event->tid, payload);
-	const struct trace_perf_thread *other = trace_perf_known_thread(&replay->tasks, tid);
 
-	if (event->tracepoint == TRACE_PERF_WAKING)
+	if (event->tracepoint == TRACE_PERF_WAKING) {
 		trace_builder_waking(&replay->builder, record->ts, record->cpu,
 		    (struct trace_waking){ tid, record->tid });
-	else
-		add_switch(replay, record,
+	} else {
+		struct trace_switch change = trace_switch_of_tracepoint(
 		    (struct trace_switch){
 			.prev_tid = (int32_t)trace_perf_field_number(event->prev_tid, payload),
 			.next_tid = tid,
-			.prev_state = trace_task_state_of_bits(
-			    trace_perf_field_number(event->prev_state, payload)),
+			.prev_state = state_left_in(record),
 			.next_priority =
-			    (int32_t)trace_perf_field_number(event->priority, payload) });
+			    (int32_t)trace_perf_field_number(event->priority, payload) },
+		    replay->layout->coverage);
+
+		add_switch(replay, record, change);
+		end_wait(replay, change.next_tid, record->ts);
+	}
+
+	const struct trace_perf_thread *other = trace_perf_known_thread(&replay->tasks, tid);
+
 	if (other != NULL)
 		announce(replay, other->process->pid, tid);
 	else if (trace_map_put(&replay->foreign_names, trace_hash_mix(0, (uint64_t)tid))
@@ -176,15 +138,49 @@ replay_tracepoint(struct trace_perf_replay *replay, const struct trace_perf_reco
 		    &replay->builder, tid, tid, trace_perf_field_text(event->comm, payload));
 }
 
+/* What a sample means for its thread's waits. Sets the kind of one that it begins. */
+static unsigned
+wait_actions(const struct trace_perf_record *record, const struct trace_perf_thread *thread,
+    struct trace_perf_sample *sample)
+{
+	char letter = (char)state_left_in(record);
+
+	/* If a thread that waits is sampled, the record of its return was lost. */
+	if (!trace_perf_has_switch_stacks(record->event))
+		return trace_is_cpu_clock(trace_str_of(record->event->name))
+		    ? TRACE_PERF_CANCEL_WAIT
+		    : 0;
+	if (!can_wait(thread) || letter == 'X' || letter == 'Z')
+		return 0;
+	sample->wait = letter == 'R' ? TRACE_PERF_PREEMPTED : TRACE_PERF_WAITING;
+	return TRACE_PERF_BEGIN_WAIT;
+}
+
 static void
 replay_sample(struct trace_perf_replay *replay, const struct trace_perf_record *record)
 {
-	read_chain(replay, record);
+	const struct trace_perf_event *event = record->event;
+	struct trace_perf_thread *thread =
+	    trace_perf_thread(&replay->tasks, record->pid, record->tid);
+
+	if (trace_perf_mode(record) == PERF_RECORD_MISC_USER)
+		trace_perf_end_exec(&replay->tasks, thread->process);
+
+	const struct trace_space *space = trace_perf_space_of(&replay->tasks, thread->process,
+	    thread->process->is_in_exec ? trace_perf_user_address(record) : 0);
+	struct trace_perf_sample sample = sample_of(record, thread);
+	unsigned actions = measures_waits(replay) ? wait_actions(record, thread, &sample) : 0;
+
 	if (record->counts.len > 0)
-		add_group_samples(replay, record);
-	else
-		add_sample(replay, record, record->event, record->period);
-	if (record->event->tracepoint != TRACE_PERF_OTHER && record->payload.len > 0)
+		add_group_samples(replay, record, sample, space);
+	else if (!event->serves_only_waits)
+		actions |= TRACE_PERF_ADD_SAMPLE;
+	if (actions != 0)
+		trace_perf_stacks_add(replay->stacks, actions, &sample, record, space);
+	if (!trace_perf_tells_states(replay->layout->coverage))
+		replay->has_unusable_switches |=
+		    event->tracepoint == TRACE_PERF_SWITCH || trace_perf_has_switch_stacks(event);
+	else if (event->tracepoint != TRACE_PERF_OTHER && record->payload.len > 0)
 		replay_tracepoint(replay, record);
 }
 
@@ -199,8 +195,42 @@ replay_switch(struct trace_perf_replay *replay, const struct trace_perf_record *
 
 	if (record->header.type == PERF_RECORD_SWITCH_CPU_WIDE)
 		side.other_tid = (int32_t)(trace_perf_u64(body) >> 32);
-	if (!body->failed)
-		add_switch(replay, record, trace_switch_of_perf(side));
+	if (body->failed)
+		return;
+
+	struct trace_switch change = trace_switch_of_perf(side);
+	const struct trace_perf_thread *thread =
+	    trace_perf_thread(&replay->tasks, record->pid, record->tid);
+	struct trace_perf_sample sample = sample_of(record, thread);
+
+	sample.wait = side.is_preempted ? TRACE_PERF_PREEMPTED : TRACE_PERF_WAITING;
+	if (side.is_out && thread->has_exited)
+		change.prev_state = 'X';
+	add_switch(replay, record, change);
+	if (!side.is_out)
+		end_wait(replay, record->tid, record->ts);
+	else if (measures_waits(replay) && can_wait(thread))
+		trace_perf_stacks_add(replay->stacks, TRACE_PERF_SWITCH_OUT, &sample, NULL, NULL);
+}
+
+static void
+replay_exit(struct trace_perf_replay *replay, const struct trace_perf_record *record,
+    struct trace_perf_fork ids)
+{
+	struct trace_perf_coverage coverage = replay->layout->coverage;
+
+	trace_perf_stacks_add(replay->stacks, TRACE_PERF_END_THREAD,
+	    &(struct trace_perf_sample){ .pid = ids.pid, .tid = ids.tid }, NULL, NULL);
+	/* A recording of some threads loses sight of each here, before its last switch. */
+	if (coverage.has_switch_records && !coverage.is_of_cpus && record->ts > 0)
+		trace_builder_switch(&replay->builder, record->ts, record->cpu,
+		    (struct trace_switch){ .prev_tid = ids.tid,
+			.next_tid = TRACE_TID_UNKNOWN,
+			.prev_state = 'X',
+			.next_priority = TRACE_PRIORITY_UNKNOWN });
+	/* The totals of --off-cpu come last, and need the names and mappings of all threads. */
+	if (!replay->layout->has_final_totals)
+		trace_perf_exit(&replay->tasks, ids.pid, ids.tid);
 }
 
 /* The part of PERF_RECORD_MMAP2 that tells which file it was. */
@@ -243,12 +273,10 @@ replay_mmap(struct trace_perf_replay *replay, const struct trace_perf_record *re
 	mapping.path = trace_perf_name(trace_perf_rest(body));
 	if (body->failed || !is_code)
 		return;
-	if (mode_of(record) == PERF_RECORD_MISC_KERNEL) {
+	if (trace_perf_mode(record) == PERF_RECORD_MISC_KERNEL)
 		trace_symbols_map(replay->tasks.symbols, TRACE_KERNEL_PID, &mapping);
-		replay->generation++;
-	} else if (mode_of(record) == PERF_RECORD_MISC_USER && pid >= 0) {
+	else if (trace_perf_mode(record) == PERF_RECORD_MISC_USER && pid >= 0)
 		trace_perf_map(&replay->tasks, pid, &mapping);
-	}
 }
 
 static void
@@ -280,7 +308,7 @@ replay_fork_or_exit(struct trace_perf_replay *replay, const struct trace_perf_re
 		return;
 	memcpy(&ids, bytes.bytes, sizeof(ids));
 	if (record->header.type == PERF_RECORD_EXIT)
-		trace_perf_exit(&replay->tasks, ids.pid, ids.tid);
+		replay_exit(replay, record, ids);
 	else if (ids.pid >= 0)
 		trace_perf_fork(
 		    &replay->tasks, ids, (record->header.misc & PERF_RECORD_MISC_FORK_EXEC) != 0);
@@ -296,7 +324,6 @@ replay_ksymbol(struct trace_perf_replay *replay, struct trace_cursor *body)
 		return;
 	trace_symbols_define(
 	    replay->tasks.symbols, start, len, trace_perf_name(trace_perf_rest(body)));
-	replay->generation++;
 }
 
 static void
@@ -318,6 +345,7 @@ trace_perf_replay_record(struct trace_perf_replay *replay, const struct trace_pe
 {
 	struct trace_cursor body = trace_cursor_of(record->body);
 
+	replay->last_ts = TRACE_MAX(replay->last_ts, record->ts);
 	switch (record->header.type) {
 	case PERF_RECORD_SAMPLE:
 		replay_sample(replay, record);
@@ -353,13 +381,6 @@ trace_perf_replay_record(struct trace_perf_replay *replay, const struct trace_pe
 	return !body.failed;
 }
 
-struct trace_batch *
-trace_perf_replay_take(struct trace_perf_replay *replay)
-{
-	trace_frames_link(&replay->frames);
-	return trace_builder_take(&replay->builder);
-}
-
 uint64_t
 trace_perf_replay_lost(const struct trace_perf_replay *replay)
 {
@@ -369,11 +390,9 @@ trace_perf_replay_lost(const struct trace_perf_replay *replay)
 void
 trace_perf_replay_free(struct trace_perf_replay *replay)
 {
+	trace_perf_stacks_free(replay->stacks);
 	trace_perf_tasks_free(&replay->tasks);
 	trace_builder_free(&replay->builder);
-	trace_frames_free(&replay->frames);
-	free(replay->chain.items);
-	free((void *)replay->labels.items);
 	trace_map_free(&replay->last_counts);
 	trace_map_free(&replay->last_switches);
 	trace_map_free(&replay->foreign_names);

@@ -2,23 +2,18 @@
 #ifndef TRACE_IMPORT_PERF_REPLAY_H
 #define TRACE_IMPORT_PERF_REPLAY_H
 
-#include "import/perf/layout.h"
+#include "import/perf/stacks.h"
 #include "import/perf/tasks.h"
-#include "model/samples.h"
 
-/* Zeros, the layout and the symbols of the tasks, both borrowed, are ready for use. */
 struct trace_perf_replay {
 	const struct trace_perf_layout *layout;
 	struct trace_perf_tasks tasks;
-	struct trace_builder builder; /* the owner takes the batches */
+	struct trace_builder builder;
+	struct trace_perf_stacks *stacks; /* the owner drains it, and takes the batches from it */
 
-	struct trace_frames frames;
-	struct trace_map_slot recent[4096]; /* labels, by address and what else names it */
-	uint64_t generation;                /* of the frames and the kernel's mappings */
-
-	TRACE_ARRAY(struct trace_perf_step) chain;      /* of the sample at hand, leaf first */
-	TRACE_ARRAY(const struct trace_label *) labels; /* of those frames */
-	struct trace_map last_counts;   /* of the members of a sampled group, by id */
+	int64_t last_ts;
+	bool has_unusable_switches;
+	struct trace_map last_counts;   /* of the members of a sampled group */
 	struct trace_map last_switches; /* their times, by CPU */
 	struct trace_map foreign_names; /* given to threads that only a tracepoint shows */
 
@@ -26,13 +21,15 @@ struct trace_perf_replay {
 	uint64_t lost_in_rings, lost_in_totals, lost_elsewhere;
 };
 
-/* False if the record is too short for its type. */
+/* Borrows layout. The builder in opts is ignored. The replay must not move afterwards. */
+void trace_perf_replay_start(struct trace_perf_replay *replay,
+    const struct trace_perf_layout *layout, struct trace_perf_stacks_opts opts);
+
+/* False if the record is too short for its type. A sample's bytes must last until a drain. */
 bool trace_perf_replay_record(struct trace_perf_replay *, const struct trace_perf_record *record);
 
 uint64_t trace_perf_replay_lost(const struct trace_perf_replay *replay);
-/* The events so far, as a batch for the caller to own. */
-struct trace_batch *trace_perf_replay_take(struct trace_perf_replay *replay);
 
-void trace_perf_replay_free(struct trace_perf_replay *replay);
+void trace_perf_replay_free(struct trace_perf_replay *replay); /* accepts all zeros */
 
 #endif

@@ -19,7 +19,7 @@ join_process(struct trace_perf_tasks *tasks, int32_t pid)
 
 	if (process == NULL) {
 		slot->pointer = process = TRACE_NEW(struct trace_perf_process);
-		*process = (struct trace_perf_process){ .pid = pid, .version = ++tasks->versions };
+		*process = (struct trace_perf_process){ .pid = pid };
 	}
 	process->threads++;
 	return process;
@@ -30,7 +30,7 @@ leave_process(struct trace_perf_tasks *tasks, struct trace_perf_process *process
 {
 	if (--process->threads > 0)
 		return;
-	trace_perf_settle(tasks, process);
+	trace_perf_end_exec(tasks, process);
 	if (process->pid != TRACE_KERNEL_PID)
 		trace_symbols_forget(tasks->symbols, process->pid);
 	trace_map_remove(&tasks->processes, trace_key_of_id(process->pid));
@@ -95,7 +95,7 @@ trace_perf_rename(struct trace_perf_thread *thread, struct trace_str comm)
 void
 trace_perf_map(struct trace_perf_tasks *tasks, int32_t pid, const struct trace_mapping *mapping)
 {
-	trace_perf_thread(tasks, pid, pid)->process->version = ++tasks->versions;
+	trace_perf_thread(tasks, pid, pid);
 	trace_symbols_map(tasks->symbols, pid, mapping);
 }
 
@@ -105,17 +105,15 @@ trace_perf_exec(struct trace_perf_tasks *tasks, struct trace_perf_process *proce
 	trace_symbols_fork(tasks->symbols, process->pid, old_space_of(process));
 	trace_symbols_forget(tasks->symbols, process->pid);
 	process->is_in_exec = true;
-	process->version = ++tasks->versions;
 }
 
 void
-trace_perf_settle(struct trace_perf_tasks *tasks, struct trace_perf_process *process)
+trace_perf_end_exec(struct trace_perf_tasks *tasks, struct trace_perf_process *process)
 {
 	if (!process->is_in_exec)
 		return;
 	trace_symbols_forget(tasks->symbols, old_space_of(process));
 	process->is_in_exec = false;
-	process->version = ++tasks->versions;
 }
 
 void
@@ -143,20 +141,18 @@ trace_perf_fork(struct trace_perf_tasks *tasks, struct trace_perf_fork fork, boo
 		trace_perf_rename(child, trace_str_of(parent->comm));
 	if (fork.pid == fork.parent_pid || is_made_up)
 		return;
-	trace_perf_settle(tasks, child->process);
+	trace_perf_end_exec(tasks, child->process);
 	trace_symbols_fork(tasks->symbols, fork.parent_pid, fork.pid);
-	child->process->version = ++tasks->versions;
 }
 
-const struct trace_text *
-trace_perf_name_at(struct trace_perf_tasks *tasks, const struct trace_perf_process *process,
-    const struct trace_perf_step *step)
+const struct trace_space *
+trace_perf_space_of(const struct trace_perf_tasks *tasks, const struct trace_perf_process *process,
+    uint64_t address)
 {
-	const struct trace_text *name =
-	    trace_symbols_name(tasks->symbols, step->space, step->address);
+	const struct trace_space *space = trace_symbols_space(tasks->symbols, process->pid);
 
-	if (process->is_in_exec && step->space == process->pid &&
-	    strcmp(name->bytes, "[unknown]") == 0)
-		return trace_symbols_name(tasks->symbols, old_space_of(process), step->address);
-	return name;
+	/* A sample without a process has the kernel's pid, but none of the kernel's mappings. */
+	if (process->pid < 0 || (process->is_in_exec && trace_space_find(space, address) == NULL))
+		return trace_symbols_space(tasks->symbols, old_space_of(process));
+	return space;
 }

@@ -3,24 +3,15 @@
 #define TRACE_IMPORT_PERF_TASKS_H
 
 #include "base/map.h"
+#include "import/perf/sample.h"
 #include "symbols/symbols.h"
 
-enum {
-	TRACE_PERF_COMM_BYTES = 16,
-	TRACE_PERF_LINGERING = 1024, /* exited threads that are kept: the kernel samples them on */
-};
+enum { TRACE_PERF_LINGERING = 1024 }; /* exited threads that are kept: the kernel samples them on */
 
 struct trace_perf_process {
 	int32_t pid;
 	size_t threads;
-	uint64_t version; /* of its mappings; no other process ever has the same */
-	bool is_in_exec;  /* its new program has not been seen to run */
-};
-
-/* A frame of a call chain. */
-struct trace_perf_step {
-	uint64_t address;
-	int64_t space; /* the pid that trace_symbols_name() takes */
+	bool is_in_exec; /* its new program has not been seen to run */
 };
 
 struct trace_perf_thread {
@@ -36,7 +27,7 @@ struct trace_perf_tasks {
 	struct trace_symbols *symbols;
 	struct trace_map threads, processes;
 	int32_t exited[TRACE_PERF_LINGERING];
-	uint64_t exits, versions;
+	uint64_t exits;
 };
 
 void trace_perf_tasks_free(struct trace_perf_tasks *tasks);
@@ -53,7 +44,7 @@ void trace_perf_exec(struct trace_perf_tasks *tasks, struct trace_perf_process *
 void trace_perf_exit(struct trace_perf_tasks *tasks, int32_t pid, int32_t tid);
 
 /* Says that the process runs in user mode, so any exec is over. */
-void trace_perf_settle(struct trace_perf_tasks *tasks, struct trace_perf_process *process);
+void trace_perf_end_exec(struct trace_perf_tasks *tasks, struct trace_perf_process *process);
 
 struct trace_perf_fork {
 	int32_t pid, parent_pid, tid, parent_tid;
@@ -62,8 +53,8 @@ struct trace_perf_fork {
 /* A fork that perf made up, for a task that was there before it, passes on no mappings. */
 void trace_perf_fork(struct trace_perf_tasks *tasks, struct trace_perf_fork fork, bool is_made_up);
 
-/* The name at a step of a thread of that process. */
-const struct trace_text *trace_perf_name_at(
-    struct trace_perf_tasks *, const struct trace_perf_process *, const struct trace_perf_step *);
+/* The mappings that a thread of the process has while it is at an address of its program. */
+const struct trace_space *trace_perf_space_of(
+    const struct trace_perf_tasks *, const struct trace_perf_process *, uint64_t address);
 
 #endif

@@ -81,6 +81,7 @@ trace_perf_describe_tracepoints(struct trace_perf_layout *layout, struct trace_s
 			    event->attr.config != (uint64_t)id)
 				continue;
 			event->tracepoint = known[i].kind;
+			layout->has_switch_stacks |= trace_perf_has_switch_stacks(event);
 			describe(event, format);
 		}
 	}

@@ -1,0 +1,134 @@
+#include "import/perf/namer.h"
+
+#include "base/limits.h"
+#include "symbols/module.h"
+
+enum { MAX_FRAMES_BYTES = 48 << 20 };
+
+/* What a shortcut leads to, as part of its key. */
+enum shortcut { TO_FUNCTION, TO_INLINED, TO_LINE, TO_INLINED_LINE, TO_LABEL };
+
+/* The frames at one place, the innermost first. */
+struct frames_at {
+	size_t count;
+	const struct trace_label *labels[];
+};
+
+static uint64_t
+key_of(const struct trace_perf_event *event, struct trace_place place, enum shortcut kind)
+{
+	return trace_hash_mix(place.module->key + event->name_hash + kind, place.offset);
+}
+
+static const struct trace_label *
+new_label(
+    struct trace_perf_namer *namer, const struct trace_perf_event *event, struct trace_str name)
+{
+	return trace_builder_label(&namer->frames.builder,
+	    &(struct trace_label_spec){ .name = name, .cat = trace_str_of(event->name) });
+}
+
+static const struct trace_label *
+label_of(struct trace_perf_namer *namer, const struct trace_perf_event *event,
+    const struct trace_text *name)
+{
+	struct trace_map_slot *slot = trace_map_put(
+	    &namer->frames.shortcuts, trace_hash_mix(event->name_hash + TO_LABEL, name->hash));
+
+	if (slot->object == NULL)
+		slot->object = new_label(namer, event, trace_text_str(name));
+	return slot->object;
+}
+
+static const struct frames_at *
+look_up(struct trace_perf_namer *namer, const struct trace_perf_event *event,
+    struct trace_place place, bool shows_inlined)
+{
+	const struct trace_text *function = trace_symbols_name_at(namer->symbols, place);
+	const struct trace_text *const *inlined = NULL;
+	size_t count =
+	    shows_inlined ? trace_symbols_inlined_at(namer->symbols, place, &inlined) : 0;
+	struct frames_at *found =
+	    trace_arena_alloc(trace_builder_batch(&namer->frames.builder)->arena,
+		sizeof(*found) + (count + 1) * sizeof(const struct trace_label *));
+
+	found->count = count + 1;
+	for (size_t i = 0; i < count; i++)
+		found->labels[i] = label_of(namer, event, inlined[count - 1 - i]);
+	found->labels[count] = label_of(namer, event, function);
+	return found;
+}
+
+static void
+add_labels(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
+    struct trace_place place)
+{
+	bool shows_inlined = sample->stack.shows_inlined;
+	uint64_t key = key_of(sample->event, place, shows_inlined ? TO_INLINED : TO_FUNCTION);
+	const struct frames_at *found = trace_map_get(&namer->frames.shortcuts, key);
+
+	if (TRACE_UNLIKELY(found == NULL)) {
+		found = look_up(namer, sample->event, place, shows_inlined);
+		trace_map_put(&namer->frames.shortcuts, key)->object = found;
+	}
+	for (size_t i = 0; i < found->count; i++)
+		*TRACE_PUSH(namer->labels) = found->labels[i];
+}
+
+static const struct trace_label *
+label_with_line(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
+    struct trace_place place)
+{
+	const struct trace_label *leaf = namer->labels.items[0];
+	struct trace_map_slot *slot = trace_map_put(&namer->frames.shortcuts,
+	    key_of(sample->event, place, sample->stack.shows_inlined ? TO_INLINED_LINE : TO_LINE));
+
+	if (slot->object == NULL) {
+		struct trace_str file;
+		uint32_t line = trace_symbols_line_at(namer->symbols, place, &file);
+
+		slot->object = line != 0
+		    ? trace_builder_label_at(&namer->frames.builder, leaf, file, line)
+		    : leaf;
+	}
+	return slot->object;
+}
+
+void
+trace_perf_name_sample(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
+    const struct trace_place *frames)
+{
+	const struct trace_perf_event *event = sample->event;
+
+	trace_frames_trim(&namer->frames, MAX_FRAMES_BYTES);
+	namer->labels.count = 0;
+	if (sample->wait != TRACE_PERF_NO_WAIT)
+		*TRACE_PUSH(namer->labels) = new_label(namer, event,
+		    sample->wait == TRACE_PERF_WAITING ? TRACE_STR(TRACE_FRAME_WAITING)
+						       : TRACE_STR(TRACE_FRAME_PREEMPTED));
+	for (size_t i = 0; i < sample->stack.count; i++)
+		add_labels(namer, sample, frames[i]);
+	if (sample->stack.end != TRACE_STACK_WHOLE || namer->labels.count >= TRACE_MAX_DEPTH) {
+		namer->labels.count = TRACE_MIN(namer->labels.count, TRACE_MAX_DEPTH - 2);
+		*TRACE_PUSH(namer->labels) =
+		    new_label(namer, event, TRACE_STR(TRACE_FRAME_TRUNCATED));
+	}
+
+	struct trace_event *made = trace_builder_chain_sample(namer->builder, &namer->frames,
+	    namer->labels.items, namer->labels.count, trace_str_of(event->name));
+
+	made->ts = sample->ts;
+	made->self = sample->period;
+	made->track = trace_builder_named_thread(
+	    namer->builder, sample->pid, sample->tid, sample->cpu, trace_str_of(sample->comm));
+	if (sample->wait == TRACE_PERF_NO_WAIT && sample->stack.count > 0 &&
+	    frames[0].module->kind == TRACE_MODULE_ELF)
+		made->label = label_with_line(namer, sample, frames[0]);
+}
+
+void
+trace_perf_namer_free(struct trace_perf_namer *namer)
+{
+	trace_frames_free(&namer->frames);
+	free((void *)namer->labels.items);
+}
