@@ -14,6 +14,9 @@ enum {
 	TRACE_MAX_ARCHIVE_DEPTH = 4,
 };
 
+/* How much of the start of an input decides its format. */
+enum { TRACE_HEAD_BYTES = 256 << 10 };
+
 /* What --memory is unless given: the sorter and the slicer share it. */
 enum { TRACE_DEFAULT_MAX_BYTES = 256 << 20 };
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/limits.h"
 #include "import/common/scan.h"
 #include "import/common/stack_faults.h"
-#include "import/formats.h"
 #include "model/samples.h"
 
 enum { MAX_FRAMES_BYTES = 8 << 20 };

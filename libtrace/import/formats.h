@@ -2,6 +2,7 @@
 #ifndef TRACE_IMPORT_FORMATS_H
 #define TRACE_IMPORT_FORMATS_H
 
+#include "base/limits.h"
 #include "stream/import.h"
 
 struct trace_format {
@@ -17,8 +18,6 @@ struct trace_format {
 	/* If set, a file found in a directory counts only with this in its name. */
 	const char *suffix;
 };
-
-enum { TRACE_HEAD_BYTES = 256 << 10 };
 
 /* The format that the options name or the content shows, in *format; NULL if none fits. */
 int trace_format_of(struct trace_import *import, const struct trace_format **format);
