@@ -29,5 +29,5 @@ $(BUILD)/fuzzer: $(call objects,$(wildcard tests/fuzz/*.c)) \
 
 test-threads:
 	$(MAKE) test BUILD=$(BUILD)/threads CC=clang CLI_TESTS=tests/fuzz/threads.bats \
-	    UNIT_TESTS=$(BUILD)/threads/tests/ordered_loop_test \
+	    UNIT_TESTS='$(patsubst %,$(BUILD)/threads/tests/%_test,ordered_loop external_sort)' \
 	    CFLAGS='-O1 -gline-tables-only' CPPFLAGS=-DTRACE_SMALL_PIECES SANITIZE=-fsanitize=thread

@@ -63,6 +63,7 @@ same() {
         same trace-stat --paths "$IN/$input"
         same trace-stat --busy "$IN/$input"
         same trace-filter --subtree n1 "$IN/$input"
+        same trace-filter --during n1 "$IN/$input"
         same trace-sql 'select name, sum(dur) from slice group by 1' "$IN/$input"
     done
     same trace-diff "$IN/mixed.json" "$IN/mixed.pftrace"
