@@ -15,9 +15,7 @@
 #include "base/memory.h"
 
 enum {
-	HUGE_PAGE_BYTES = 2 << 20,
-	SMALL_TRACE_BYTES = 1 << 20, /* it uses this much so sparsely that small pages suit it */
-	MAPPED_BYTES = 16 << 20,     /* malloc maps a block of this size by itself */
+	MAPPED_BYTES = 16 << 20, /* malloc maps a block of this size by itself */
 	GROWTH_BYTES = 32 << 20,
 	THREAD_HEAP_BYTES = 64 << 20, /* the size and alignment of other threads' heaps */
 	TRIMMED_FROM_KB = 216 << 10,
@@ -26,7 +24,6 @@ enum {
 
 static uintptr_t main_heap;
 static _Atomic uintptr_t main_heap_advised, thread_heaps_advised[64];
-static _Thread_local void *volatile padding;
 
 static void
 advise(uintptr_t start, uintptr_t end)
@@ -39,33 +36,18 @@ advise(uintptr_t start, uintptr_t end)
 	errno = cause;
 }
 
-/* Leaves the thread's heap unused until so many bytes before a huge page, and gives that page. */
-static uintptr_t
-skip_to_huge_page(size_t bytes_before)
-{
-	uintptr_t start = (uintptr_t)(padding = malloc(SMALL_TRACE_BYTES));
-	uintptr_t page =
-	    (start + bytes_before + HUGE_PAGE_BYTES) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
-	void *resized = realloc(padding, page - bytes_before - start);
-
-	if (resized != NULL)
-		padding = resized;
-	return page;
-}
-
+/* The table of heaps that were advised saves a system call for each block. */
 static void
 advise_thread_heap(uintptr_t address)
 {
 	uintptr_t heap = address / THREAD_HEAP_BYTES;
 
 	if (atomic_exchange(
-		&thread_heaps_advised[heap % TRACE_COUNT_OF(thread_heaps_advised)], heap) == heap)
-		return;
-	advise(heap * THREAD_HEAP_BYTES, (heap + 1) * THREAD_HEAP_BYTES);
-	if (padding == NULL)
-		skip_to_huge_page(0);
+		&thread_heaps_advised[heap % TRACE_COUNT_OF(thread_heaps_advised)], heap) != heap)
+		advise(heap * THREAD_HEAP_BYTES, (heap + 1) * THREAD_HEAP_BYTES);
 }
 
+/* A block lies in the main heap, in a mapping of its own, or in the heap of another thread. */
 static void
 advise_for_block(void *memory, size_t bytes)
 {
@@ -83,7 +65,7 @@ advise_for_block(void *memory, size_t bytes)
 	}
 }
 
-/* Free memory may be in the other arena, or in holes. Near 300 MB, the kernel gets it back. */
+/* Freed memory stays resident. Near the bound of 300 MB, it is handed back to the kernel. */
 static void
 trim_if_large(size_t bytes)
 {
@@ -109,14 +91,15 @@ observe(void *memory, size_t bytes)
 void
 cli_tune_heap(void)
 {
-	/* An arena keeps the most that it ever held, so sixteen double the peak; one is a queue. */
+	/*
+	 * Each of malloc's arenas keeps the most that it ever held, so one for each of 16 threads
+	 * doubles the peak. With only one, the threads wait for its lock.
+	 */
 	mallopt(M_ARENA_MAX, 2);
-	/* Little goes back and forth to the kernel. */
+	/* Memory that goes back to the kernel has to be faulted in again for the next batch. */
 	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 3 * GROWTH_BYTES);
 	mallopt(M_TOP_PAD, GROWTH_BYTES);
-	main_heap = (uintptr_t)sbrk(0);
-	if (padding == NULL)
-		main_heap_advised = skip_to_huge_page(SMALL_TRACE_BYTES);
+	main_heap_advised = main_heap = (uintptr_t)sbrk(0);
 	trace_on_large_allocation(observe);
 }

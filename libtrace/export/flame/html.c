@@ -67,13 +67,11 @@ put_legend(const struct page *page)
 		trace_buf_printf(json, "%s\"%s\"", i > 0 ? "," : "", trace_flame_palette[i]);
 	trace_buf_puts(json, "],\n\"names\":[");
 	for (size_t i = 0; i < tree->names.count; i++) {
-		trace_tree_prefetch_name(tree, i);
 		trace_buf_puts(json, i > 0 ? ",\n" : "");
 		put_string(json, trace_text_str(tree->names.items[i]), &scratch);
 	}
 	trace_buf_puts(json, "],\n\"colors\":[");
 	for (size_t i = 0; i < tree->names.count; i++) {
-		trace_tree_prefetch_name(tree, i);
 		trace_buf_puts(json, i > 0 ? "," : "");
 		trace_buf_put_int(json, trace_flame_color(tree->names.items[i]));
 	}

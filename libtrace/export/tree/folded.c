@@ -46,7 +46,6 @@ has_name_to_fold(const struct trace_tree *tree)
 	for (size_t i = 0; i < tree->names.count && !differs; i++) {
 		const struct trace_text *name = tree->names.items[i];
 
-		trace_tree_prefetch_name(tree, i);
 		folded.len = 0;
 		trace_buf_put_frame_name(&folded, (struct trace_str){ name->bytes, name->len });
 		differs = folded.len != name->len || memchr(name->bytes, ';', name->len) != NULL;
@@ -87,7 +86,6 @@ enter(struct folder *folder, uint32_t parent)
 	*TRACE_PUSH(folder->levels) =
 	    (struct level){ first, first, folder->texts.len, folder->prefix.len };
 	for (uint32_t at = nodes[parent].first_child; at != 0; at = nodes[at].next_sibling) {
-		trace_tree_prefetch_name(folder->tree, nodes[at].name);
 		if (nodes[at].self[folder->weight] > 0)
 			add_entry(folder, at, nodes[at].self[folder->weight]);
 		if (nodes[at].first_child != TRACE_TREE_TOP)

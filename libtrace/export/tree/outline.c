@@ -36,7 +36,6 @@ put_node(struct outline *outline, uint32_t index)
 	struct trace_tree_view *view = outline->view;
 	const struct trace_node *node = &view->tree->nodes.items[index];
 
-	trace_tree_prefetch_name(view->tree, node->name);
 	put_weight(outline, node->total[view->weight]);
 	put_weight(outline, node->self[view->weight]);
 	if (outline->calls_columns > 0) {

@@ -113,10 +113,8 @@ trace_write_pprof(struct trace_tree_view *view)
 
 	trace_output_compress(view->output, TRACE_GZIP);
 	trace_proto_put_bytes(&view->text, PPROF_STRING, TRACE_STR(""));
-	for (size_t i = 0; i < tree->names.count; i++) {
-		trace_tree_prefetch_name(tree, i);
+	for (size_t i = 0; i < tree->names.count; i++)
 		put_name(&view->text, i + FIRST_NAME, trace_text_str(tree->names.items[i]));
-	}
 	for (size_t i = 0; i < TRACE_WEIGHTS; i++)
 		put_sample_type(view, value_order[i], tree->names.count + FIRST_NAME + 2 * i);
 	put_event_comment(
