@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "import/chrome/boundary.h"
 #include "import/chrome/chrome.h"
+#include "import/chrome/torch_memory.h"
 #include "import/common/json_value.h"
 #include "import/common/stack_faults.h"
 
@@ -65,6 +66,9 @@ after_events(struct reading *reading)
 		return trace_fail_too_deep(document->import, reading->offset);
 	if (list->members.has_meta_events)
 		trace_chrome_note_names(document, trace_builder_batch(&reading->chunk->builder));
+	if (list->members.has_instants)
+		trace_chrome_add_memory_counters(&reading->chunk->builder);
+	list->members.has_instants = false;
 	list->members.has_profile_events = list->members.has_meta_events = false;
 	document->is_lost = list->is_lost;
 	advance(reading, list->used, CHROME_IN_EVENTS);

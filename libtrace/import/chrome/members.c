@@ -350,6 +350,7 @@ build_chrome(
 	const char *fault;
 
 	members->has_profile_events |= event->phase == 'P';
+	members->has_instants |= event->phase == 'i';
 	members->has_meta_events |= event->phase == TRACE_META_CHROME;
 	event->ts = take_time(members, CHROME_TS);
 	if (event->ts == TRACE_NONE && event->type != TRACE_TYPE_META) {
