@@ -1,5 +1,7 @@
 #include "common/select.h"
 
+#include "model/tree.h"
+
 static void
 add_pattern(const struct cli_option *option, const char *text, void *target)
 {
@@ -47,6 +49,18 @@ add_types(const struct cli_option *option, const char *text, void *target)
 	} while (rest.len > 0);
 }
 
+/* The word of trace-stat and trace-callgraph for what --type picks, and for one sampled event. */
+static void
+add_event(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_select_opts *opts = target;
+	bool is_slices = strcmp(text, TRACE_TREE_OF_SLICES) == 0;
+
+	opts->types |= 1U << (is_slices ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE);
+	if (!is_slices)
+		add_pattern(option, text, &opts->events);
+}
+
 static void
 add_min_dur(const struct cli_option *option, const char *text, void *target)
 {
@@ -85,6 +99,7 @@ const struct cli_option cli_select_options[] = {
 	TEST("name", "GLOB", add_pattern, names, "keep events of this name"),
 	TEST("cat", "GLOB", add_pattern, cats, "keep events with this among their categories"),
 	TEST("type", "TYPE", add_types, types, "keep this type: slice, instant, counter, ..."),
+	{ "event", 0, "PREFIX", add_event, 0, "keep the samples of this event, or slices", NULL },
 	TEST("arg", "KEY=GLOB", add_arg, args, "keep events with such an argument"),
 	TEST("thread", "GLOB", add_pattern, threads, "keep threads of this name"),
 	{ .group = cli_scope_options },

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/fields.h"
+#include "model/tree.h"
 
 enum { MEMO_SLOTS = 1 << 14 };
 
@@ -145,6 +146,22 @@ any_arg_matches(struct trace_matcher *matcher, const struct trace_event *event)
 	return false;
 }
 
+static bool
+sampled_event_passes(const struct trace_patterns *prefixes, const struct trace_event *event)
+{
+	struct trace_str sampled = trace_text_str(event->label->cat);
+
+	if (prefixes->count == 0 || event->type != TRACE_TYPE_SAMPLE)
+		return true;
+	for (size_t i = 0; i < prefixes->count; i++) {
+		if (trace_str_starts_with(
+			sampled.len > 0 ? sampled : TRACE_STR(TRACE_TREE_OF_SAMPLES),
+			trace_str_of(prefixes->items[i])))
+			return true;
+	}
+	return false;
+}
+
 bool
 trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *event)
 {
@@ -155,6 +172,7 @@ trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *ev
 	if (opts->has_max_depth && (event->depth < 0 || event->depth > opts->max_depth))
 		return false;
 	return (opts->types == 0 || (opts->types & 1U << event->type) != 0) &&
+	    sampled_event_passes(&opts->events, event) &&
 	    (!matcher->tests_labels || label_passes(matcher, event->label)) &&
 	    (!matcher->tests_tracks || track_passes(matcher, event->track)) &&
 	    (opts->subtrees.count == 0 || is_in_subtree(matcher, event->stack)) &&

@@ -286,7 +286,7 @@ void
 trace_select_opts_free(struct trace_select_opts *opts)
 {
 	const struct trace_patterns lists[] = { opts->names, opts->cats, opts->threads,
-		opts->subtrees, opts->during, opts->pids, opts->tids, opts->args };
+		opts->subtrees, opts->during, opts->pids, opts->tids, opts->events, opts->args };
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(lists); i++)
 		free((void *)lists[i].items);

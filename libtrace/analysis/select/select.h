@@ -24,6 +24,7 @@ struct trace_patterns {
 struct trace_select_opts {
 	struct trace_patterns names, cats, threads, subtrees, during; /* globs */
 	struct trace_patterns pids, tids; /* each an id, or ids joined by commas */
+	struct trace_patterns events;     /* prefixes of the event that a sample must have */
 	struct trace_patterns args;       /* KEY=GLOB */
 	unsigned types;                   /* a bit for each enum trace_type */
 	struct trace_time_bounds since, until;
