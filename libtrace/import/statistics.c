@@ -54,7 +54,8 @@ trace_statistics_recognise(struct trace_str head)
 	return (trace_str_starts_with(first, TRACE_STR("\"version\"")) ||
 		   trace_str_starts_with(first, TRACE_STR("\"by\"")) ||
 		   trace_str_starts_with(first, TRACE_STR("\"rows\""))) &&
-	    trace_json_has_member(head, "rows");
+	    trace_json_has_member(head, "rows") &&
+	    (trace_json_has_member(head, "version") || trace_json_has_member(head, "by"));
 }
 
 static enum step

@@ -46,7 +46,7 @@ struct trace_busy_sweep {
 	struct trace_fields overlap_field;
 	char *overlap_field_name;
 	const struct trace_field *rank_field; /* if the key has it */
-	bool is_by_thread, is_by_input, has_bounds;
+	bool is_by_thread, is_by_input;
 	struct trace_map covers;   /* by input and rank */
 	struct trace_heap running; /* stretches, by a time that they reach */
 	struct trace_buf scratch;
@@ -83,10 +83,7 @@ trace_busy_new(const struct trace_stats_opts *opts, const char *overlap, bool sa
 	struct trace_keys *keys = &busy->keys;
 	const char *type = opts->type != NULL ? opts->type : "slice";
 
-	*busy = (struct trace_busy){ .series.interval_ns = opts->interval_ns,
-		.first = INT64_MAX,
-		.last = TRACE_NONE,
-		.sweep = sweep };
+	*busy = (struct trace_busy){ .series.interval_ns = opts->interval_ns, .sweep = sweep };
 	sweep->arena = trace_arena_new(0);
 	if (trace_keys_init(keys, &opts->keys, sizeof(struct trace_busy_row), diag) < 0 ||
 	    trace_stats_parse_type(type, &busy->type, diag) < 0 ||
@@ -301,8 +298,8 @@ matches(struct trace_busy *busy, const struct trace_event *slice)
 static void
 add_slice(struct trace_busy *busy, const struct trace_event *slice)
 {
-	int64_t start = TRACE_MAX(slice->ts, busy->first);
-	int64_t end = TRACE_MIN(trace_event_end(slice), busy->last);
+	int64_t start = TRACE_MAX(slice->ts, trace_extent_first(&busy->series.extent));
+	int64_t end = TRACE_MIN(trace_event_end(slice), trace_extent_last(&busy->series.extent));
 
 	if (end < start)
 		return;
@@ -321,19 +318,6 @@ add_slice(struct trace_busy *busy, const struct trace_event *slice)
 	extend(&key->cover->twice, start, TRACE_MIN(end, key->cover->once.end));
 	extend(&key->cover->once, start, end);
 	busy->has_match = true;
-}
-
-static void
-follow_bounds(struct trace_busy *busy, const struct trace_event *event)
-{
-	if (trace_event_is_control(event, TRACE_CONTROL_START)) {
-		busy->first = TRACE_MIN(busy->first, event->ts);
-		busy->last = TRACE_MAX(busy->last, event->self);
-		busy->sweep->has_bounds = event->self != TRACE_NONE;
-	} else if (!busy->sweep->has_bounds && trace_event_is_timed(event)) {
-		busy->first = TRACE_MIN(busy->first, event->ts);
-		busy->last = TRACE_MAX(busy->last, trace_event_end(event));
-	}
 }
 
 static int
@@ -366,9 +350,7 @@ visit(void *context, const struct trace_event *event, struct trace_diagnostics *
 
 	if (event == NULL)
 		return finish(busy, diag);
-	follow_bounds(busy, event);
-	if (event->type == TRACE_TYPE_CONTROL || !busy->sweep->has_bounds)
-		trace_series_observe(&busy->series, event);
+	trace_series_observe(&busy->series, event);
 	if (event->type != busy->type || !trace_event_is_timed(event) ||
 	    !trace_event_is_sliced(event))
 		return 0;
@@ -389,9 +371,16 @@ trace_busy_sink(struct trace_busy *busy)
 int64_t
 trace_busy_length(const struct trace_busy *busy, const struct trace_busy_row *row)
 {
-	int64_t length = trace_subtract_clamped(busy->last, busy->first);
+	const struct trace_series *series = &busy->series;
+	int64_t first = trace_extent_first(&series->extent),
+		last = trace_extent_last(&series->extent);
 
-	if (busy->series.interval_ns == 0)
-		return length;
-	return TRACE_MIN(length - trace_series_offset(&row->key), busy->series.interval_ns);
+	if (series->interval_ns > 0) {
+		int64_t start =
+		    trace_add_clamped(series->extent.trace_first, trace_series_offset(&row->key));
+
+		first = TRACE_MAX(first, start);
+		last = TRACE_MIN(last, trace_add_clamped(start, series->interval_ns));
+	}
+	return TRACE_MAX(trace_subtract_clamped(last, first), 0);
 }

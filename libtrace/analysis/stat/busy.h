@@ -20,7 +20,6 @@ struct trace_busy_row {
 struct trace_busy {
 	struct trace_keys keys; /* with the rows */
 	struct trace_series series;
-	int64_t first, last; /* of the trace, or of the window that was cut from it */
 	enum trace_type type;
 	const char *glob; /* of the slices that cover; NULL if overlap was not asked for */
 	bool has_match;
@@ -39,7 +38,7 @@ void trace_busy_free(struct trace_busy *busy); /* accepts NULL */
 /* Borrows busy. It must follow the slicer, whose slices it has sorted by their starts. */
 struct trace_stage *trace_busy_sink(struct trace_busy *busy);
 
-/* The length of the row's period or, unless this is a series, of the trace. */
+/* The length of the trace or window; in a series, of the part of it in the row's period. */
 int64_t trace_busy_length(const struct trace_busy *busy, const struct trace_busy_row *row);
 
 #endif

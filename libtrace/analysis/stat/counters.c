@@ -109,41 +109,32 @@ set_gauges(struct trace_counters *counters, struct trace_stats *stats, struct tr
 	}
 }
 
-static void
-end_input(struct trace_counters *counters, struct trace_stats *stats, const struct trace_event *end)
-{
-	for (size_t i = 0; i < counters->gauges.count; i++) {
-		struct trace_gauge *gauge = counters->gauges.items[i];
-
-		if (gauge->input == end->track->input)
-			hold_until(gauge, stats, TRACE_MIN(end->ts, counters->last));
-	}
-}
-
 void
 trace_counters_add(
     struct trace_counters *counters, struct trace_stats *stats, const struct trace_event *event)
 {
-	bool is_start = trace_event_is_control(event, TRACE_CONTROL_START);
-
-	if (is_start || trace_event_is_timed(event)) {
-		int64_t last = is_start ? event->self : event->ts;
-
-		counters->last = counters->has_last ? TRACE_MAX(counters->last, last) : last;
-		counters->has_last = true;
-	}
+	trace_series_observe(&stats->series, event);
 	if (event->type == TRACE_TYPE_COUNTER &&
 	    trace_value_tag(trace_text_str(event->args)) == TRACE_VALUE_OBJECT)
 		set_gauges(counters, stats, *event);
 	else if (trace_event_is_control(event, TRACE_CONTROL_INPUT_END))
-		end_input(counters, stats, event);
+		trace_map_put(&counters->input_ends, event->track->input + 1ULL)->number =
+		    (uint64_t)event->ts;
 }
 
 void
 trace_counters_finish(struct trace_counters *counters, struct trace_stats *stats)
 {
-	for (size_t i = 0; i < counters->gauges.count; i++)
-		hold_until(counters->gauges.items[i], stats, counters->last);
+	int64_t last = trace_extent_last(&stats->series.extent);
+
+	for (size_t i = 0; i < counters->gauges.count; i++) {
+		struct trace_gauge *gauge = counters->gauges.items[i];
+		const struct trace_map_slot *end =
+		    trace_map_find(&counters->input_ends, gauge->input + 1ULL);
+
+		hold_until(
+		    gauge, stats, end != NULL ? TRACE_MIN((int64_t)end->number, last) : last);
+	}
 }
 
 void
@@ -151,6 +142,7 @@ trace_counters_free(struct trace_counters *counters)
 {
 	free((void *)counters->gauges.items);
 	trace_map_free(&counters->by_identity);
+	trace_map_free(&counters->input_ends);
 	trace_arena_release(counters->arena);
 	trace_buf_free(&counters->name);
 }

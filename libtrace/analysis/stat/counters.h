@@ -11,10 +11,9 @@
 struct trace_counters {
 	TRACE_ARRAY(struct trace_gauge *) gauges;
 	struct trace_map by_identity;
+	struct trace_map input_ends; /* the last time of each input */
 	struct trace_arena *arena;
 	struct trace_buf name;
-	int64_t last; /* of the trace, as far as it is known */
-	bool has_last;
 };
 
 /* Takes events of every type in the order of time, since they tell when the trace ends. */

@@ -70,14 +70,11 @@ trace_runs_rank_higher(struct trace_runs before, struct trace_runs after)
 	return rises - 0.5 - pairs / 2 >= significant * deviation;
 }
 
-/*
- * Two runs that agree may do so by chance. So of just three, the third is not called odd if it
- * looks like a run of the other side: it then shows that noise can be as large as the change.
- */
+/* Whether the oddest run looks like a run of the other side. */
 static bool
-strays_to_other_side(struct trace_runs runs, struct trace_runs others)
+strays(struct trace_runs runs, struct trace_runs others)
 {
-	if (runs.count != 3)
+	if (runs.count < 3)
 		return false;
 
 	double odd = without_oddest(runs).values == runs.values ? highest(runs) : lowest(runs);
@@ -94,14 +91,21 @@ strays_to_other_side(struct trace_runs runs, struct trace_runs others)
  *	before   x xx x                       (x)
  *	after  (x)              x x x  x
  *	         |----|<- gap ->|------|
+ *
+ * Noise often has two levels, such as a step that was preempted or not. A run that strays to the
+ * other side's level hints at that. One such run among four or more is taken for an accident.
+ * One on each side, or one of just three, is not.
  */
 bool
 trace_runs_lie_higher(struct trace_runs before, struct trace_runs after)
 {
 	double gap = lowest(without_oddest(after)) - highest(without_oddest(before));
+	bool before_strays = strays(before, after), after_strays = strays(after, before);
 
-	return gap > (trace_runs_spread(before) + trace_runs_spread(after)) / 2 &&
-	    !strays_to_other_side(before, after) && !strays_to_other_side(after, before);
+	if ((before_strays && (after_strays || before.count == 3)) ||
+	    (after_strays && after.count == 3))
+		return false;
+	return gap > (trace_runs_spread(before) + trace_runs_spread(after)) / 2;
 }
 
 /*

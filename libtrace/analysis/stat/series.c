@@ -5,9 +5,9 @@
 int64_t
 trace_series_period(const struct trace_series *series, int64_t time)
 {
-	if (series->interval_ns == 0 || time <= series->first)
+	if (series->interval_ns == 0 || time <= series->extent.trace_first)
 		return 0;
-	return trace_subtract_clamped(time, series->first) / series->interval_ns;
+	return trace_subtract_clamped(time, series->extent.trace_first) / series->interval_ns;
 }
 
 int64_t
@@ -16,32 +16,8 @@ trace_series_period_end(const struct trace_series *series, int64_t period)
 	if (series->interval_ns == 0)
 		return INT64_MAX;
 	return trace_add_clamped(
-	    trace_add_clamped(series->first, period * series->interval_ns), series->interval_ns);
-}
-
-static void
-reach_period(struct trace_series *series, int64_t period)
-{
-	series->periods = TRACE_MAX(series->periods, trace_add_clamped(period, 1));
-}
-
-void
-trace_series_observe(struct trace_series *series, const struct trace_event *event)
-{
-	bool is_start = trace_event_is_control(event, TRACE_CONTROL_START);
-
-	if (!is_start && !trace_event_is_timed(event))
-		return;
-	if (!series->has_first) {
-		series->first = event->ts;
-		series->has_first = true;
-	}
-
-	int64_t last = is_start ? event->self : trace_event_end(event);
-
-	/* A trace that ends exactly at the edge of a period has no time in the next one. */
-	if (last > series->first)
-		reach_period(series, trace_series_period(series, last - 1));
+	    trace_add_clamped(series->extent.trace_first, period * series->interval_ns),
+	    series->interval_ns);
 }
 
 /* The fields were parsed before, so this cannot fail. The keys' names are already simplified. */
@@ -67,7 +43,10 @@ new_row(struct trace_series *series, const struct trace_key *key, int64_t period
 	    (struct trace_cell){ TRACE_CELL_NUMBER, .text = offset });
 	for (size_t i = 1; i < fields->count; i++)
 		trace_keys_put_cell(&series->rows, &fields->items[i], trace_key_cell(key, i - 1));
-	reach_period(series, period);
+	if (series->rows.rows.count == 0)
+		series->first_period = series->last_period = period;
+	series->first_period = TRACE_MIN(series->first_period, period);
+	series->last_period = TRACE_MAX(series->last_period, period);
 	return trace_keys_row_of_cells(&series->rows);
 }
 
@@ -103,6 +82,33 @@ trace_series_check(const struct trace_series *series, struct trace_diagnostics *
 	    TRACE_SERIES_MAX_ROWS);
 }
 
+/* A saved series has no extent, so its rows tell which periods there are. */
+static void
+add_empty_rows(
+    struct trace_series *series, const struct trace_keys *keys, struct trace_diagnostics *diag)
+{
+	const struct trace_extent *extent = &series->extent;
+	int64_t first = series->first_period, last = series->last_period;
+
+	if (extent->has_times) {
+		first = trace_series_period(series, trace_extent_first(extent));
+		/* A trace that ends exactly at the edge of a period has no time in the next one. */
+		last = TRACE_MAX(last,
+		    trace_series_period(
+			series, trace_subtract_clamped(trace_extent_last(extent), 1)));
+	}
+
+	double periods = (double)(last - TRACE_MIN(first, series->first_period)) + 1;
+
+	series->omits_empty = periods * (double)keys->rows.count > TRACE_SERIES_MAX_ROWS;
+	if (series->omits_empty)
+		trace_note(diag, "the periods in which a key has nothing are too many to show");
+	for (size_t i = 0; i < keys->rows.count && !series->omits_empty; i++) {
+		for (int64_t later = 0; later <= last - first; later++)
+			trace_series_row(series, keys, keys->rows.items[i], first + later);
+	}
+}
+
 void
 trace_series_finish(
     struct trace_series *series, struct trace_keys *keys, struct trace_diagnostics *diag)
@@ -111,14 +117,7 @@ trace_series_finish(
 		return;
 	if (series->rows.by == NULL)
 		start_rows(series, keys);
-	series->omits_empty =
-	    (double)series->periods * (double)keys->rows.count > TRACE_SERIES_MAX_ROWS;
-	if (series->omits_empty)
-		trace_note(diag, "the periods in which a key has nothing are too many to show");
-	for (size_t i = 0; i < keys->rows.count && !series->omits_empty; i++) {
-		for (int64_t period = 0; period < series->periods; period++)
-			trace_series_row(series, keys, keys->rows.items[i], period);
-	}
+	add_empty_rows(series, keys, diag);
 	trace_keys_free(keys);
 	*keys = series->rows;
 	series->rows = (struct trace_keys){ 0 };

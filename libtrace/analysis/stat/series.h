@@ -8,6 +8,7 @@
 #ifndef TRACE_ANALYSIS_STAT_SERIES_H
 #define TRACE_ANALYSIS_STAT_SERIES_H
 
+#include "analysis/stat/extent.h"
 #include "analysis/stat/keys.h"
 
 enum { TRACE_SERIES_MAX_ROWS = 600000 };
@@ -15,18 +16,22 @@ enum { TRACE_SERIES_MAX_ROWS = 600000 };
 /* Set interval_ns, and leave the rest zero. With no interval, a key is its own only row. */
 struct trace_series {
 	int64_t interval_ns;
-	int64_t first; /* the time at which period 0 starts */
-	bool has_first;
-	int64_t periods;  /* how many the trace reaches into */
-	bool is_too_long; /* a row over the limit was asked for */
+	struct trace_extent
+	    extent; /* period 0 starts with the trace, even if a window starts later */
+	int64_t first_period, last_period; /* of the rows, if there are any */
+	bool is_too_long;                  /* a row over the limit was asked for */
 	bool omits_empty; /* there were too many periods and keys to give each pair a row */
 
 	struct trace_keys rows;
 	struct trace_map by_period;
 };
 
-/* Takes the bounds of the trace from a control event or a timed one, and ignores any other. */
-void trace_series_observe(struct trace_series *series, const struct trace_event *event);
+/* Takes every event of the stream, to learn the time that it covers. */
+static inline void
+trace_series_observe(struct trace_series *series, const struct trace_event *event)
+{
+	trace_extent_observe(&series->extent, event);
+}
 
 /* The number of the period that holds a time. An earlier time than the first is in period 0. */
 int64_t trace_series_period(const struct trace_series *series, int64_t time);

@@ -79,7 +79,8 @@ static inline struct trace_sort_key
 start_key(const struct trace_event *event)
 {
 	bool comes_first = event->type == TRACE_TYPE_META ||
-	    trace_event_is_control(event, TRACE_CONTROL_CHILDREN_FIRST);
+	    trace_event_is_control(event, TRACE_CONTROL_CHILDREN_FIRST) ||
+	    trace_event_is_control(event, TRACE_CONTROL_WINDOW);
 
 	return (
 	    struct trace_sort_key){ comes_first ? TRACE_NONE : event->ts, trace_start_tie(event) };
