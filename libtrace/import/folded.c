@@ -6,6 +6,7 @@
 #include "import/common/scan.h"
 #include "import/common/stack_faults.h"
 #include "model/samples.h"
+#include "stream/folded.h"
 
 enum { MAX_FRAMES_BYTES = 8 << 20 };
 
@@ -82,8 +83,7 @@ parse_line(struct trace_str line, struct folded_line *parsed)
 	bool has_comment_mark = trace_str_starts_with(text, TRACE_STR("#")) ||
 	    trace_str_starts_with(text, TRACE_STR("//"));
 
-	/* A thread or a function may be called "#1". */
-	if (text.len == 0 || (has_comment_mark && !(has_count && has_calls(text))))
+	if (text.len == 0 || (has_count ? trace_folded_is_comment(line) : has_comment_mark))
 		return LINE_COMMENT;
 	parsed->stack = trace_str_trim(trace_str_between(line.bytes, count));
 	if (has_count)

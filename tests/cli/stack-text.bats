@@ -141,6 +141,13 @@ END
         expect_lines '#1;b 1' 'a;b 7' 'x y;pool 2 3'
 }
 
+@test "folded stacks read back whole, also with roots that look like comments" {
+    jq -n '["#12", "# 12", "#", "//app:main", "// x" | {ph: "X", name: ., tid: ., ts: 0, dur: 5}]' |
+        trace-callgraph --root none | trace-fmt --folded >out
+    [ "$(wc -l <out)" = 5 ]
+    { echo '# threads: 4' && echo '#no count' && cat out; } | trace-fmt --strict --folded | diff out -
+}
+
 @test "a folded line without a count is told, as is a rounded one" {
     run -3 --separate-stderr stacks <<<$'a;b 2\na;c\na;d -1\na;e 1.6'
     expect_lines 'a;b 2' 'a;e 2' <<<"$output"

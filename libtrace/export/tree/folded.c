@@ -3,6 +3,7 @@
  * "a;c 1" part the lines of one node. So each child is sorted as two entries, its own line and
  * the lines below it.
  */
+#include "stream/folded.h"
 #include "base/radix.h"
 #include "export/tree/tree_formats.h"
 
@@ -117,6 +118,8 @@ step(struct folder *folder, struct trace_buf *lines)
 		trace_buf_put_str(&folder->prefix, text);
 		enter(folder, folder->entries.items[item->index].node);
 	} else {
+		if (folder->prefix.len == 0 && trace_folded_is_comment(text))
+			trace_buf_putc(lines, ' ');
 		trace_buf_put_str(lines, trace_buf_str(&folder->prefix));
 		trace_buf_put_str(lines, text);
 		trace_buf_putc(lines, '\n');
