@@ -16,6 +16,19 @@ write_cpuprofile() {
 END
 }
 
+write_event() {
+    write_cpuprofile | jq '[{ph: "I", name: "CpuProfile", pid: 5, tid: 6, ts: 200, args: {data: {cpuProfile: .}}}]'
+}
+
+write_head() {
+    cat <<'END'
+{"head": {"functionName": "(root)", "id": 1, "hitCount": 0, "children": [
+  {"functionName": "serve", "url": "a.js", "lineNumber": 2, "id": 2, "hitCount": 1, "children": [
+   {"functionName": "parse", "url": "a.js", "lineNumber": 5, "id": 3, "hitCount": 2, "children": []}]}]},
+ "startTime": 7, "endTime": 8, "samples": [3, 2, 3], "timestamps": [7000100, 7000400, 7000500]}
+END
+}
+
 # The chunks come from another thread, and out of order.
 write_chunks() {
     cat <<'END'
@@ -38,9 +51,9 @@ write_stack_frames() {
 END
 }
 
-@test "a .cpuprofile gives its samples, each with the time since the last" {
-    write_cpuprofile | samples | expect_lines '108000 0 -1 -1 v8 (anonymous)' \
-        '110000 10000 -1 -1 v8 (anonymous);f' '115000 5000 -1 -1 v8 (anonymous);f'
+@test "a .cpuprofile gives its samples in order, each with the time until the next" {
+    write_cpuprofile | samples | expect_lines '108000 2000 -1 -1 v8 (anonymous)' \
+        '110000 5000 -1 -1 v8 (anonymous);f' '115000 3500 -1 -1 v8 (anonymous);f'
     write_cpuprofile | fields_of sample name,file,line | tail -n 1 | expect_lines 'f a.js 5'
 }
 
@@ -49,8 +62,32 @@ END
         expect_lines '(anonymous) 1' '(anonymous);f 2'
 }
 
+@test "a profile without times has its samples at even steps" {
+    write_cpuprofile | jq 'del(.timeDeltas) | .endTime = 130' | fields_of sample ts,self |
+        expect_lines '100000 10000' '110000 10000' '120000 10000'
+}
+
+@test "a CpuProfile event holds a whole profile of its thread" {
+    write_event | samples | expect_lines '108000 2000 5 6 v8 (anonymous)' \
+        '110000 5000 5 6 v8 (anonymous);f' '115000 3500 5 6 v8 (anonymous);f'
+}
+
+@test "the older form has a tree of nodes, lines from 1, and timestamps" {
+    write_head | fields_of sample ts,self,line,stack | expect_lines '7000100000 300000 5 serve;parse' \
+        '7000400000 100000 2 serve' '7000500000 200000 5 serve;parse'
+    write_head | jq 'del(.samples, .timestamps, (.. | .id?))' | trace-fmt --folded | expect_lines 'serve 1' 'serve;parse 2'
+}
+
+@test "anonymous functions are told apart by file, line and column" {
+    jq -n '[["file:///a/index.js", 0, 0], ["file:///b/index.js", 0, 0], ["file:///b/index.js", 0, 70], ["", 2, 3], ["", -1, -1]] |
+        {nodes: [to_entries[] | {id: .key, hitCount: 1, callFrame:
+            {functionName: "", url: .value[0], lineNumber: .value[1], columnNumber: .value[2]}}]}' |
+        fields_of sample name | expect_lines '(anonymous) /a/index.js:1:1' '(anonymous) /b/index.js:1:1' \
+        '(anonymous) /b/index.js:1:71' '(anonymous) eval:3:4' '(anonymous)'
+}
+
 @test "profile chunks belong to the profiled thread" {
-    write_chunks | samples | expect_lines '110000 10000 1 2 v8 f' '115000 5000 1 2 v8 f;g'
+    write_chunks | samples | expect_lines '110000 5000 1 2 v8 f' '115000 5000 1 2 v8 f;g'
     write_chunks | trace-fmt --folded --weight count | expect_lines 'page;f 1' 'page;f;g 1'
 }
 
@@ -69,7 +106,7 @@ END
 }
 
 @test "JSON to JSON keeps the profile, and reads back with each sample once" {
-    for write in write_cpuprofile write_chunks write_stack_frames; do
+    for write in write_cpuprofile write_event write_head write_chunks write_stack_frames; do
         $write >in.json
         trace-fmt --json in.json | trace-fmt --json >out.json
         samples in.json | grep . >expected

@@ -1,6 +1,7 @@
 #include "import/chrome/members.h"
 
 #include "base/limits.h"
+#include "import/chrome/profiles.h"
 #include "import/common/phases.h"
 #include "import/common/scan.h"
 #include "model/ancestry.h"
@@ -349,8 +350,10 @@ build_chrome(
 	bool is_listed = trace_event_set_phase(event, phase.bytes[0]);
 	const char *fault;
 
-	members->has_profile_events |= event->phase == 'P';
 	members->has_instants |= event->phase == 'i';
+	members->has_profile_events |= event->phase == 'P' ||
+	    (chrome_has(members, CHROME_NAME) &&
+		trace_str_is(members->texts[CHROME_NAME], CHROME_WHOLE_PROFILE));
 	members->has_meta_events |= event->phase == TRACE_META_CHROME;
 	event->ts = take_time(members, CHROME_TS);
 	if (event->ts == TRACE_NONE && event->type != TRACE_TYPE_META) {

@@ -12,9 +12,9 @@ struct chrome_members {
 	struct trace_buf bufs[CHROME_OTHER + 1]; /* typed values, and texts that had escapes */
 	/* bufs[CHROME_OTHER] is an object without its end: what the model has no place for. */
 
-	bool has_profile_events;              /* set by any "P" event; the reader clears it */
-	bool has_instants;                    /* likewise, by any "i" event */
-	bool has_meta_events;                 /* the same for "M" */
+	bool has_profile_events; /* set by any that may hold samples; the reader clears it */
+	bool has_instants;       /* likewise, by any "i" event */
+	bool has_meta_events;    /* the same for "M" */
 	const struct trace_track *last_track; /* a guess for the next event; NULL in a new batch */
 };
 

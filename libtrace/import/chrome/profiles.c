@@ -9,26 +9,17 @@ void
 trace_chrome_gather_member(
     struct chrome_profiles *profiles, struct trace_str key, struct trace_str value)
 {
-	static const char *const keys[CHROME_PROFILE_PARTS] = { "stackFrames", "samples", "nodes",
-		"timeDeltas", "startTime", CHROME_EXPANDED_KEY };
+	static const char *const keys[] = { "stackFrames", "samples", "nodes", "head", "timeDeltas",
+		"timestamps", "startTime", "endTime", CHROME_EXPANDED_KEY };
 
-	for (size_t part = 0; part < CHROME_PROFILE_PARTS; part++) {
-		if (trace_str_is(key, keys[part])) {
-			profiles->parts[part].len = 0;
-			trace_buf_put_str(&profiles->parts[part], value);
-		}
+	for (size_t i = 0; i < TRACE_COUNT_OF(keys); i++) {
+		if (!trace_str_is(key, keys[i]))
+			continue;
+		if (profiles->members.len == 0)
+			trace_value_put_tag(&profiles->members, TRACE_VALUE_OBJECT);
+		trace_value_put_string(&profiles->members, key);
+		trace_buf_put_str(&profiles->members, value);
 	}
-}
-
-bool
-trace_chrome_is_cpuprofile(const struct chrome_profiles *profiles)
-{
-	struct trace_str node;
-	struct trace_cursor nodes =
-	    trace_value_enter(trace_buf_str(&profiles->parts[CHROME_NODES]));
-
-	return trace_value_next_item(&nodes, &node) &&
-	    trace_value_member(node, TRACE_STR("callFrame")).bytes != NULL;
 }
 
 static bool
@@ -135,8 +126,17 @@ can_be_expanded(const struct trace_event *event)
 	struct trace_str extra = trace_text_str(event->extra);
 
 	return trace_value_member(extra, TRACE_STR(CHROME_EXPANDED_KEY)).bytes == NULL &&
-	    (trace_str_is(name, "Profile") || trace_str_is(name, "ProfileChunk") ||
+	    (trace_str_is(name, CHROME_WHOLE_PROFILE) || trace_str_is(name, "Profile") ||
+		trace_str_is(name, "ProfileChunk") ||
 		trace_value_member(extra, TRACE_STR("sf")).bytes != NULL);
+}
+
+static bool
+holds_whole_profile(const struct trace_event *event)
+{
+	return trace_type_nests(event->type) && event->args != NULL &&
+	    trace_str_is(trace_text_str(event->label->name), CHROME_WHOLE_PROFILE) &&
+	    trace_value_find(trace_text_str(event->args), TRACE_STR("data.cpuProfile")).len > 0;
 }
 
 bool
@@ -146,8 +146,11 @@ trace_chrome_gather_events(struct chrome_profiles *profiles, struct trace_builde
 
 	for (struct trace_event *event = batch->events; event < batch->events + batch->count;
 	     event++) {
-		if (event->phase != 'P' || event->type != TRACE_TYPE_INSTANT)
+		if (event->phase != 'P' || event->type != TRACE_TYPE_INSTANT) {
+			if (holds_whole_profile(event) && can_be_expanded(event))
+				hold_and_mark(profiles, builder, event);
 			continue;
+		}
 
 		struct trace_str names =
 		    trace_value_member(trace_text_str(event->extra), TRACE_STR("stack"));
@@ -165,8 +168,7 @@ trace_chrome_gather_events(struct chrome_profiles *profiles, struct trace_builde
 void
 trace_chrome_profiles_free(struct chrome_profiles *profiles)
 {
-	for (size_t part = 0; part < CHROME_PROFILE_PARTS; part++)
-		trace_buf_free(&profiles->parts[part]);
+	trace_buf_free(&profiles->members);
 	free(profiles->events.items);
 	trace_arena_release(profiles->arena);
 	trace_frames_free(&profiles->frames);

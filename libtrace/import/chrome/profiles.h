@@ -11,25 +11,18 @@
 #include "model/samples.h"
 #include "stream/import.h"
 
-/* The top-level members that bear on samples. */
-enum chrome_profile_part {
-	CHROME_STACK_FRAMES,
-	CHROME_SAMPLES,
-	CHROME_NODES, /* with the next two, of a .cpuprofile */
-	CHROME_TIME_DELTAS,
-	CHROME_START_TIME,
-	CHROME_EXPANDED,
-	CHROME_PROFILE_PARTS
-};
-
 /* All zeros is empty. */
 struct chrome_profiles {
-	struct trace_buf parts[CHROME_PROFILE_PARTS]; /* typed values */
-	struct trace_heap events;                     /* by time; copies in store */
+	struct trace_buf
+	    members; /* the top-level ones that bear on samples: an object without its end */
+	struct trace_heap events; /* by time; copies in the arena */
 	struct trace_arena *arena;
 	struct trace_frames frames; /* of our own samples */
 	struct trace_buf scratch;
 };
+
+/* The name of an event that holds all of a V8 profile. It may have any phase. */
+#define CHROME_WHOLE_PROFILE "CpuProfile"
 
 /* The mark: a key of an event, or of the document. */
 #define CHROME_EXPANDED_KEY "samplesExpanded"
@@ -37,11 +30,8 @@ struct chrome_profiles {
 void trace_chrome_gather_member(
     struct chrome_profiles *profiles, struct trace_str key, struct trace_str value);
 
-/* Deals with the "P" events of the builder's batch. False if a stack is too deep. */
+/* Deals with the events that hold samples in the builder's batch. False if a stack is too deep. */
 bool trace_chrome_gather_events(struct chrome_profiles *profiles, struct trace_builder *builder);
-
-/* Whether the members so far are those of a .cpuprofile. */
-bool trace_chrome_is_cpuprofile(const struct chrome_profiles *profiles);
 
 /* Passes on the samples of a document that ends at offset, and empties profiles. 0, or -1. */
 int trace_chrome_expand(struct chrome_profiles *profiles, struct trace_import *, uint64_t offset);

@@ -1,5 +1,6 @@
 /* The meaning of the top-level keys. */
 #include "import/chrome/document.h"
+#include "import/chrome/v8.h"
 
 const char *const trace_chrome_document_keys[] = { "traceEvents", "systemTraceEvents",
 	"stackFrames", NULL };
@@ -21,8 +22,7 @@ trace_chrome_take_member(struct chrome_document *document, struct trace_chunk *c
 	int64_t origin = trace_origin_of_member(key, value);
 
 	trace_chrome_gather_member(&document->profiles, key, value);
-	if (trace_str_is(key, "nodes"))
-		document->has_trace |= trace_chrome_is_cpuprofile(&document->profiles);
+	document->has_trace |= trace_v8_is_call_tree(key, value);
 	if (origin != TRACE_NONE) {
 		trace_batch_add_control(
 		    trace_builder_batch(&chunk->builder), TRACE_CONTROL_INPUT_END, TRACE_NONE)
