@@ -143,6 +143,7 @@ record(struct cli *cli, struct config *config)
 
 	/* The CPUs are the command's. */
 	trace_workers_set_threads(1 + trace_workers_threads() / 8);
+	cli->diag.is_live = true;
 	config->record.sink = open_sink(cli, config);
 	if (config->record.sink == NULL)
 		return TRACE_EXIT_OWN_FAILURE;

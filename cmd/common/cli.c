@@ -86,10 +86,34 @@ show_progress(void *context, const char *verb, uint64_t done, uint64_t total)
 	cli_show_progress(&cli->progress, cli->output, verb, done, total);
 }
 
+/*
+ * Ctrl-C goes to the whole pipeline, and is how a recorded server is stopped. The recorder then
+ * ends its stream, so the tools after it must read on. The next tool learns that from a watermark
+ * frame, and gets one now, since this one may write nothing else until its input ends.
+ */
+static void
+follow_recording(void *context)
+{
+	struct cli *cli = context;
+	bool is_heard = !cli->passes_counts_on && !cli->is_quiet && isatty(STDERR_FILENO);
+
+	cli_outlast_first_interrupt(is_heard
+		? "\nreading the recording to its end; press Ctrl-C again to stop at once\n"
+		: NULL);
+	if (cli->stream_sink != NULL && cli->passes_counts_on) {
+		struct trace_batch *batch = trace_batch_new(0);
+
+		batch->flush = true;
+		/* If this write fails, so does the next one, which is checked. */
+		trace_stage_push(cli->stream_sink, batch);
+	}
+}
+
 void
 cli_init(struct cli *cli, int failure_status)
 {
-	*cli = (struct cli){ .diag = { .tell = tell, .context = cli } };
+	*cli =
+	    (struct cli){ .diag = { .tell = tell, .context = cli, .on_live = follow_recording } };
 	cli_prepare_process(failure_status);
 	cli_tune_heap();
 }
@@ -152,7 +176,7 @@ cli_stream_sink(struct cli *cli)
 	struct trace_output *output = cli_output(cli);
 
 	cli->passes_counts_on = trace_output_is_pipe(output);
-	return trace_stream_sink_new(output, &cli->diag);
+	return cli->stream_sink = trace_stream_sink_new(output, &cli->diag);
 }
 
 int

@@ -17,6 +17,7 @@ struct cli {
 	int64_t threads;
 
 	struct trace_output *output;
+	struct trace_stage *stream_sink; /* that cli_stream_sink() gave, if any */
 	bool passes_counts_on; /* the binary stream goes into a pipe, whose reader tells them */
 	bool check_failed;     /* for a tool to set when its gate fails */
 	struct cli_progress progress;

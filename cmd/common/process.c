@@ -4,13 +4,18 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/temp_name.h"
 
 static int out_of_memory_status;
+static atomic_bool outlasts_interrupt;
+static const char *_Atomic interrupt_note;
 
 /* Any thread may come here, and the first ends the process. Writing to stderr allocates nothing. */
 static void
@@ -53,11 +58,32 @@ die_of_signal(int number)
 	(void)raise(number);
 }
 
+static void
+on_fatal_signal(int number)
+{
+	const char *note = interrupt_note;
+	int saved_errno = errno;
+
+	if (number != SIGINT || !atomic_exchange(&outlasts_interrupt, false))
+		die_of_signal(number);
+	else if (note != NULL)
+		trace_write_all(STDERR_FILENO, note, strlen(note));
+	errno = saved_errno;
+}
+
+void
+cli_outlast_first_interrupt(const char *note)
+{
+	interrupt_note = note;
+	outlasts_interrupt = true;
+}
+
 void
 cli_clean_up_on_signals(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU };
-	struct sigaction action = { .sa_handler = die_of_signal }, inherited;
+	struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESTART },
+			 inherited;
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(fatal); i++) {
 		if (sigaction(fatal[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)

@@ -8,4 +8,10 @@ void cli_prepare_process(int failure_status);
 /* Makes the signals that end a tool remove its temporary files first. */
 void cli_clean_up_on_signals(void);
 
+/*
+ * Lets the tool run on after the next SIGINT, and only that one. It then prints the note, which
+ * may be NULL and must last.
+ */
+void cli_outlast_first_interrupt(const char *note);
+
 #endif

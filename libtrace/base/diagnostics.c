@@ -19,6 +19,8 @@ const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS] = {
 	    "damaged part of an input was skipped", "damaged parts of the input were skipped" },
 	[TRACE_COUNT_UNREADABLE_FILES] = { "unreadable_files", true,
 	    "file that should be a trace was skipped", "files that should be traces were skipped" },
+	[TRACE_COUNT_MISSING_PARTS] = { "missing_parts", true, "part of a trace is missing",
+	    "parts of a trace are missing" },
 	[TRACE_COUNT_OTHER_DAMAGE] = { "other_damage", true, "other damage was found upstream",
 	    "other damages were found upstream" },
 	[TRACE_COUNT_UNMATCHED_ENDS] = { "unmatched_ends", false,
@@ -122,6 +124,16 @@ trace_diagnostics_count(struct trace_diagnostics *diag, enum trace_count kind, u
 {
 	if (__builtin_add_overflow(diag->counts[kind], count, &diag->counts[kind]))
 		diag->counts[kind] = UINT64_MAX;
+}
+
+void
+trace_diagnostics_go_live(struct trace_diagnostics *diag)
+{
+	bool was_live = diag->is_live;
+
+	diag->is_live = true;
+	if (!was_live && diag->on_live != NULL)
+		diag->on_live(diag->context);
 }
 
 void

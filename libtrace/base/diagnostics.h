@@ -18,6 +18,7 @@ enum trace_count {
 	TRACE_COUNT_CUT_INPUTS,
 	TRACE_COUNT_DAMAGED_BLOCKS,
 	TRACE_COUNT_UNREADABLE_FILES,
+	TRACE_COUNT_MISSING_PARTS,
 	TRACE_COUNT_OTHER_DAMAGE,
 	/* Repairs: the exit status is 1 under --strict. */
 	TRACE_COUNT_UNMATCHED_ENDS,
@@ -59,6 +60,10 @@ struct trace_diagnostics {
 	void (*progress)(void *context, const char *verb, uint64_t done, uint64_t total);
 	void *context;
 
+	/* Events come through a pipe from a recorder that is running. on_live may be NULL. */
+	bool is_live;
+	void (*on_live)(void *context);
+
 	/* Of a report that holds back: its messages, and its last progress. */
 	struct trace_buf held;
 	const char *verb;
@@ -79,6 +84,9 @@ TRACE_PRINTF(3)
 void trace_damage(struct trace_diagnostics *diag, enum trace_count kind, const char *format, ...);
 
 void trace_diagnostics_count(struct trace_diagnostics *diag, enum trace_count kind, uint64_t count);
+
+/* Sets is_live, and calls on_live the first time. */
+void trace_diagnostics_go_live(struct trace_diagnostics *diag);
 
 /* Adds one of each kind, and leaves them 0. */
 void trace_diagnostics_take_counts(

@@ -15,10 +15,32 @@ is_standard_input(const char *path)
 	return strcmp(path, "-") == 0;
 }
 
+/*
+ * The parts of a recording must come in a row, so run.1000.trace must follow run.999.trace. A
+ * number after a dot gets a ':', which sorts after every digit, for each digit past the third.
+ */
+static const char *
+sort_key(const char *name, char key[static 2 * NAME_MAX + 1])
+{
+	char *end = key;
+
+	for (; *name != '\0'; name++) {
+		size_t digits = *name == '.' ? strspn(name + 1, "0123456789") : 0;
+
+		*end++ = *name;
+		for (; digits > 3; digits--)
+			*end++ = ':';
+	}
+	*end = '\0';
+	return key;
+}
+
 static int
 compare_names(const struct dirent **a, const struct dirent **b)
 {
-	return strcmp((*a)->d_name, (*b)->d_name);
+	char a_key[2 * NAME_MAX + 1], b_key[2 * NAME_MAX + 1];
+
+	return strcmp(sort_key((*a)->d_name, a_key), sort_key((*b)->d_name, b_key));
 }
 
 bool

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "chain/missing_parts.h"
 #include "chain/rejoin.h"
 #include "model/ancestry.h"
 
@@ -34,6 +35,8 @@ struct inputs {
 	bool is_named;
 	struct source source;
 	struct trace_rejoiner rejoiner;
+	struct trace_parts_seen
+	    parts; /* those found in directories; one that is named may be alone */
 	struct trace_map pid_owners; /* a pid's hash to the number of the source that has it */
 	int64_t next_pid;
 	struct trace_map stamped; /* a track's hash to what replaces it, for one batch */
@@ -299,6 +302,8 @@ inputs_push(struct trace_stage *stage, struct trace_batch *batch)
 	struct inputs *inputs = (struct inputs *)stage;
 
 	trace_rejoin(&inputs->rejoiner, batch);
+	if (batch->part.series != 0 && inputs->file->is_found)
+		trace_parts_seen_add(&inputs->parts, &batch->part, inputs->file->path);
 
 	int status = enter_source(inputs, batch);
 
@@ -320,6 +325,7 @@ inputs_finish(struct trace_stage *stage)
 {
 	struct inputs *inputs = (struct inputs *)stage;
 
+	trace_parts_seen_check(&inputs->parts, stage->diag);
 	return inputs->source.is_open ? close_source(inputs) : 0;
 }
 
@@ -331,6 +337,7 @@ inputs_free(struct trace_stage *stage)
 	free(inputs->source.inputs.items);
 	trace_arena_release(inputs->source.name_arena);
 	trace_rejoiner_free(&inputs->rejoiner);
+	trace_parts_seen_free(&inputs->parts);
 	trace_map_free(&inputs->source.new_pids);
 	trace_map_free(&inputs->pid_owners);
 	trace_map_free(&inputs->stamped);

@@ -1,5 +1,6 @@
 #include "chain/rejoin.h"
 
+#include "base/number.h"
 #include "model/value.h"
 #include "stream/parts.h"
 
@@ -10,9 +11,23 @@ opens_part(const struct trace_event *event)
 	    trace_str_is(trace_text_str(event->label->name), TRACE_PART_KEY);
 }
 
-static void
+/* 0 if it is absent or out of range. */
+static uint32_t
+number_in(struct trace_str object, struct trace_str key)
+{
+	int64_t number;
+
+	return trace_parse_integer(trace_value_text(trace_value_member(object, key)), &number) &&
+		number > 0 && number <= UINT32_MAX
+	    ? (uint32_t)number
+	    : 0;
+}
+
+static struct trace_part
 enter_part(struct trace_rejoiner *rejoiner, const struct trace_event *member)
 {
+	struct trace_str args = trace_text_str(member->args);
+	uint64_t series = trace_hash(trace_value_member(args, TRACE_STR("trace")));
 	uint64_t part = trace_text_hash(member->args);
 
 	if (trace_map_find(&rejoiner->seen_parts, part) != NULL) {
@@ -21,9 +36,11 @@ enter_part(struct trace_rejoiner *rejoiner, const struct trace_event *member)
 		rejoiner->round++;
 	}
 	trace_map_put(&rejoiner->seen_parts, part);
-	rejoiner->trace_id = 1 |
-	    trace_hash_mix(rejoiner->round,
-		trace_hash(trace_value_member(trace_text_str(member->args), TRACE_STR("trace"))));
+	rejoiner->trace_id = 1 | trace_hash_mix(rejoiner->round, series);
+	return (struct trace_part){ .series = series | 1,
+		.number = number_in(args, TRACE_STR("part")),
+		.first = 1,
+		.last = number_in(args, TRACE_STR("of")) };
 }
 
 /* Removes the event's number among the shared ones, and gives it; absent if it has none. */
@@ -67,7 +84,7 @@ trace_rejoin(struct trace_rejoiner *rejoiner, struct trace_batch *batch)
 	size_t kept = 0, next = batch->count > 0 && opens_part(batch->events);
 
 	if (next > 0)
-		enter_part(rejoiner, batch->events);
+		batch->part = enter_part(rejoiner, batch->events);
 	if (rejoiner->trace_id == 0)
 		return;
 	for (; next < batch->count; next++) {

@@ -14,7 +14,8 @@ struct trace_rejoiner {
 	struct trace_buf scratch;
 };
 
-/* Takes batches as importers give them, in any order of the parts, and sets recording_id. */
+/* Takes batches as importers give them, in any order of the parts, and sets recording_id and part.
+ */
 void trace_rejoin(struct trace_rejoiner *rejoiner, struct trace_batch *batch);
 void trace_rejoiner_free(struct trace_rejoiner *rejoiner);
 

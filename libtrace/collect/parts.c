@@ -12,9 +12,9 @@ enum { BYTES_PER_EVENT = 16 };
 
 /* The caller frees it. */
 static char *
-current_path(const struct trace_parts *parts)
+path_of(const struct trace_parts *parts, uint32_t number)
 {
-	return parts->opts.rotate_bytes > 0 ? trace_part_path(parts->opts.path, parts->number)
+	return parts->opts.rotate_bytes > 0 ? trace_part_path(parts->opts.path, number)
 					    : trace_strdup(parts->opts.path);
 }
 
@@ -41,18 +41,22 @@ is_writable(const char *path)
 static int
 open_part(struct trace_parts *parts)
 {
-	bool rotates = parts->opts.rotate_bytes > 0;
-	char *path = current_path(parts);
+	int status = parts->opts.rotate_bytes > 0 ? trace_rotation_advance(&parts->rotation) : 0;
+	char *path = path_of(parts, parts->rotation.newest.number);
 
-	parts->output = trace_output_open(path, TRACE_OUTPUT_AS_IT_GOES, parts->stage.diag);
+	if (status < 0)
+		trace_fail_errno(parts->stage.diag, "%s: cannot write", path);
+	else
+		parts->output = trace_output_open(path, TRACE_OUTPUT_AS_IT_GOES, parts->stage.diag);
 	free(path);
 	if (parts->output == NULL)
 		return -1;
 	parts->writer = trace_writer_new(parts->output,
 	    &(struct trace_writer_opts){ .is_live = !trace_output_is_file(parts->output),
 		.recording_id = parts->recording_id,
-		.part = rotates ? parts->number : 0 });
+		.part = parts->rotation.newest });
 	parts->writer->diag = &parts->part_diag;
+	parts->part_diag.is_live = parts->stage.diag->is_live;
 	return 0;
 }
 
@@ -86,17 +90,12 @@ finish(struct trace_stage *stage)
 static int
 rotate(struct trace_parts *parts)
 {
+	if (trace_writer_announce_next_part(parts->writer) < 0)
+		return trace_fail(parts->stage.diag, "%s", parts->part_diag.error);
 	if (finish(&parts->stage) < 0)
 		return -1;
 	release_part(parts);
 	parts->number++;
-	if (parts->opts.keep > 0 && parts->number > (uint64_t)parts->opts.keep) {
-		char *oldest =
-		    trace_part_path(parts->opts.path, parts->number - (uint64_t)parts->opts.keep);
-
-		unlink(oldest);
-		free(oldest);
-	}
 	return open_part(parts);
 }
 
@@ -129,8 +128,23 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 static void
 free_parts(struct trace_stage *stage)
 {
-	release_part((struct trace_parts *)stage);
-	free(stage);
+	struct trace_parts *parts = (struct trace_parts *)stage;
+
+	release_part(parts);
+	trace_rotation_free(&parts->rotation);
+	free(parts);
+}
+
+/* A service in a container may restart within a second, and with the same pid. */
+static uint64_t
+new_recording_id(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return trace_hash_mix(
+		   (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec, (uint64_t)getpid()) |
+	    1;
 }
 
 struct trace_parts *
@@ -141,10 +155,13 @@ trace_parts_open(const struct trace_parts_opts *opts, struct trace_diagnostics *
 	parts->stage = (struct trace_stage){ push, finish, free_parts, .diag = diag };
 	parts->number = 1;
 	parts->opts = *opts;
-	if (opts->rotate_bytes > 0)
-		parts->recording_id = trace_hash_mix((uint64_t)time(NULL), (uint64_t)getpid()) | 1;
+	parts->rotation = (struct trace_rotation){ .path = opts->path, .keep = opts->keep };
+	if (opts->rotate_bytes > 0) {
+		parts->recording_id = new_recording_id();
+		trace_rotation_start(&parts->rotation, parts->recording_id);
+	}
 
-	char *path = current_path(parts);
+	char *path = path_of(parts, parts->rotation.newest.number + 1);
 
 	if (!is_writable(path)) {
 		trace_fail_errno(diag, "%s: cannot write", path);

@@ -2,6 +2,7 @@
 #ifndef TRACE_COLLECT_PARTS_H
 #define TRACE_COLLECT_PARTS_H
 
+#include "collect/rotation.h"
 #include "stream/stage.h"
 
 struct trace_parts_opts {
@@ -12,9 +13,10 @@ struct trace_parts_opts {
 
 struct trace_parts {
 	struct trace_stage stage;
-	uint64_t number; /* of the part being written, from 1 */
+	uint64_t number; /* of the part being written, counting from 1 in each recording */
 
 	struct trace_parts_opts opts;
+	struct trace_rotation rotation;
 	uint64_t recording_id;
 	struct trace_output *output;
 	struct trace_stage *writer;

@@ -23,6 +23,13 @@ enum trace_order {
 	TRACE_ORDERS
 };
 
+/* One of the numbered files of a split trace or a rotated recording. */
+struct trace_part {
+	uint64_t series;      /* shared by all the parts; 0 if the file is no part */
+	uint32_t number;      /* from 1 */
+	uint32_t first, last; /* the parts that this one knows to exist; first is 0 if unknown */
+};
+
 struct trace_batch {
 	struct trace_event *events;
 	size_t count, capacity;
@@ -35,6 +42,7 @@ struct trace_batch {
 	bool flush;        /* the input is live and pausing: pass on and write all that can be */
 	bool ends_source;  /* the last batch of a file, or of one stream among several joined */
 	uint64_t recording_id; /* if not 0, sources in a row that share it are parts of one input */
+	struct trace_part part; /* on one batch of a file that is a part */
 };
 
 /* Empty and unordered, with an arena of its own. */

@@ -18,6 +18,7 @@ enum trace_frame_kind {
 	TRACE_FRAME_HEADER = 'H',
 	TRACE_FRAME_BLOCK = 'B',
 	TRACE_FRAME_WATERMARK = 'W',
+	TRACE_FRAME_NEXT_PART = 'N',
 	TRACE_FRAME_END = 'E',
 };
 

@@ -6,6 +6,7 @@
 #include "base/varint.h"
 #include "stream/block.h"
 #include "stream/frame.h"
+#include "stream/header.h"
 
 /*
  * A stored recording's watermarks are no promise about a stream that is joined to it, so they
@@ -36,6 +37,7 @@ struct item {
 	struct order_check check;
 	int64_t watermark; /* of such a frame, if it is heeded */
 	bool is_heeded;
+	bool is_from_recorder; /* that is still running */
 };
 
 struct reader {
@@ -50,6 +52,7 @@ struct reader {
 	struct stream {
 		bool is_open;
 		uint64_t recording_id;
+		struct trace_part part;
 		enum trace_order order;
 		int64_t ordered_until, latest_ts;
 		uint32_t last_input;
@@ -202,6 +205,7 @@ end_stream(struct reader *reader)
 	struct trace_batch *batch = empty_batch(reader);
 
 	batch->ends_source = true;
+	batch->part = reader->stream.part;
 	reader->stream = no_stream;
 	reader->in_damage = false;
 	return trace_import_push(reader->import, batch);
@@ -218,20 +222,21 @@ end_unmarked_stream(struct reader *reader, uint64_t offset)
 }
 
 static int
-read_header(struct reader *reader, struct trace_cursor *in, uint64_t offset)
+read_header(struct reader *reader, struct trace_str payload, uint64_t offset)
 {
-	uint64_t version = trace_cursor_varint(in);
+	struct trace_header header = trace_header_decode(payload);
 
-	if (version > TRACE_STREAM_VERSION) {
+	if (header.version > TRACE_STREAM_VERSION) {
 		return trace_fail(reader->import->diag,
 		    "%s:%" PRIu64 ": the stream has version %" PRIu64
 		    ", newer than this tracepipe reads (%d); upgrade it",
-		    reader->import->name, offset, version, TRACE_STREAM_VERSION);
+		    reader->import->name, offset, header.version, TRACE_STREAM_VERSION);
 	}
 	if (reader->stream.is_open && end_unmarked_stream(reader, offset) < 0)
 		return -1;
 	reader->stream.is_open = true;
-	reader->stream.recording_id = trace_cursor_varint(in);
+	reader->stream.recording_id = header.recording_id;
+	reader->stream.part = header.part;
 	return 0;
 }
 
@@ -268,7 +273,7 @@ commit_frame(struct reader *reader, struct item *frame)
 	struct trace_cursor in = trace_cursor_of(trace_buf_str(&frame->payload));
 
 	if (frame->kind == TRACE_FRAME_HEADER)
-		return read_header(reader, &in, frame->offset);
+		return read_header(reader, trace_buf_str(&frame->payload), frame->offset);
 	if (!reader->stream.is_open && !reader->in_damage)
 		tell_damage(
 		    reader, TRACE_COUNT_CUT_INPUTS, frame->offset, "the stream's start is missing");
@@ -277,7 +282,12 @@ commit_frame(struct reader *reader, struct item *frame)
 	case TRACE_FRAME_BLOCK:
 		return commit_block(reader, frame);
 	case TRACE_FRAME_WATERMARK:
+		if (frame->is_from_recorder)
+			trace_diagnostics_go_live(reader->import->diag);
 		return frame->is_heeded ? push_watermark(reader, frame->watermark) : 0;
+	case TRACE_FRAME_NEXT_PART:
+		reader->stream.part.last = reader->stream.part.number + 1;
+		return 0;
 	case TRACE_FRAME_END:
 		return read_end(reader, &in);
 	default:
@@ -339,6 +349,8 @@ weigh_watermark(struct trace_source *source, struct item *frame)
 	bool is_live = trace_cursor_varint(&in) != 0;
 
 	frame->is_heeded = !in.failed && (is_live || !trace_source_wait(source, 0, STALL_MS));
+	frame->is_from_recorder =
+	    trace_cursor_varint(&in) != 0 && trace_source_seekable_fd(source) < 0;
 }
 
 /* 1, or 0 at a pause: neither events nor a failure may wait for the producer. -1 on failure. */

@@ -3,6 +3,7 @@
 #include "base/varint.h"
 #include "stream/block.h"
 #include "stream/frame.h"
+#include "stream/header.h"
 #include "stream/renderer.h"
 
 /*
@@ -73,9 +74,9 @@ send_lot(struct writer *writer)
 	if (!writer->has_header) {
 		writer->has_header = true;
 		trace_frame_open(&header);
-		trace_buf_put_varint(&header, TRACE_STREAM_VERSION);
-		trace_buf_put_varint(&header, writer->opts.recording_id);
-		trace_buf_put_varint(&header, writer->opts.part);
+		trace_header_encode(&header,
+		    &(struct trace_header){
+			TRACE_STREAM_VERSION, writer->opts.recording_id, writer->opts.part });
 		if (write_frame(writer, &header, TRACE_FRAME_HEADER) < 0)
 			return -1;
 	}
@@ -135,6 +136,8 @@ flush(struct writer *writer, int64_t watermark)
 	trace_frame_open(&bytes);
 	trace_buf_put_varint(&bytes, trace_zigzag(watermark));
 	trace_buf_put_varint(&bytes, writer->opts.is_live);
+	if (writer->stage.diag->is_live && trace_output_is_pipe(writer->renderer.output))
+		trace_buf_put_varint(&bytes, true);
 	if (write_frame(writer, &bytes, TRACE_FRAME_WATERMARK) < 0)
 		return -1;
 	return trace_output_flush(writer->renderer.output);
@@ -150,6 +153,18 @@ writer_push(struct trace_stage *stage, struct trace_batch *batch)
 	if (add_to_lots(writer, batch) < 0)
 		return -1;
 	return flushes ? flush(writer, watermark) : 0;
+}
+
+int
+trace_writer_announce_next_part(struct trace_stage *stage)
+{
+	struct writer *writer = (struct writer *)stage;
+	struct trace_buf bytes = { 0 };
+
+	if (send_lot(writer) < 0)
+		return -1;
+	trace_frame_open(&bytes);
+	return write_frame(writer, &bytes, TRACE_FRAME_NEXT_PART);
 }
 
 static int

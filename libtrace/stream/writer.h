@@ -8,8 +8,9 @@
 struct trace_writer_opts {
 	/* A reader should act on the watermarks as they come. True if there are no options. */
 	bool is_live;
-	/* Streams with one non-zero recording id are parts of one input, numbered from 1. */
-	uint64_t recording_id, part;
+	/* For a rotated recording; see stream/header.h. */
+	uint64_t recording_id;
+	struct trace_part part;
 };
 
 /*
@@ -18,5 +19,8 @@ struct trace_writer_opts {
  * alone, and where a batch flushes, which also writes its watermark.
  */
 struct trace_stage *trace_writer_new(struct trace_output *, const struct trace_writer_opts *opts);
+
+/* States that the recording goes on in another part. Call it last before finishing. 0, or -1. */
+int trace_writer_announce_next_part(struct trace_stage *writer);
 
 #endif

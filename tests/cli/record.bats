@@ -260,6 +260,83 @@ count_of() {
     trace-fmt -q --fields name,thread some | grep inner | sort -u | expect_lines 'inner traced'
 }
 
+# bats test_tags=native
+@test "a second rotated recording goes on numbering, as an input of its own" {
+    mkdir d
+    trace-record -o d/t.trace.zst --name first --rotate 100K -- "$TRACED" scopes 50000
+    local before=(d/*)
+    trace-record -o d/t.trace.zst --name second --rotate 100K -- "$TRACED" scopes 7
+    [ -e "d/t.$(printf %03d $((${#before[@]} + 1))).trace.zst" ]
+    [ "$(count_of inner d)" = 50007 ]
+    trace-fmt -q --fields name,input d | grep -E '^(first|second)' | expect_lines \
+        'first d/t.001.trace.zst' "second d/t.$(printf %03d $((${#before[@]} + 1))).trace.zst"
+}
+
+@test "part 1000 is read after part 999" {
+    mkdir d
+    for number in 999 1000; do
+        echo "[{\"ph\":\"X\",\"name\":\"$number\",\"pid\":1,\"ts\":0,\"dur\":1}]" >d/t.$number.json
+    done
+    # Of two inputs with the same pid, the first keeps it.
+    trace-fmt --fields pid,name d | sort -n | head -1 | expect_lines '1 999'
+}
+
+@test "--keep counts the parts of earlier recordings, and removes no other file" {
+    mkdir d
+    trace-record -o d/t.20270102.trace --name own -- true
+    for name in a b c d; do
+        trace-record -o d/t.trace --name $name --rotate 1M --keep 3 -- true
+    done
+    run -127 trace-record -o d/t.trace --rotate 1M --keep 1 -- ./absent
+    printf '%s\n' d/* | expect_lines d/t.002.trace d/t.003.trace d/t.004.trace d/t.20270102.trace
+    trace-fmt --strict --fields name d | sort | expect_lines b c d own
+}
+
+# bats test_tags=native
+@test "a part that is missing from a directory is damage, unless --keep removed it" {
+    mkdir whole
+    trace-record -q -o whole/t.trace --rotate 50K --keep 3 -- "$TRACED" scopes 50000
+    [ ! -e whole/t.001.trace ]
+    trace-fmt --split 20us -o whole/s.json "$DATA/jobs.json"
+    run -0 trace-filter -o /dev/null whole
+    for part in whole/*; do
+        run -0 trace-filter -o /dev/null "$part"
+        mv "$part" aside
+        run -3 trace-filter -o /dev/null whole
+        expect_in "$output" "part $((10#${part//[^0-9]/})) of this trace is missing"
+        mv aside "$part"
+    done
+}
+
+# Starts a recording of a program that waits, piped into a shell command, as a foreground job of a
+# terminal would be. Gives the tools time to see that the recording is live.
+start_pipeline() {
+    rm -f up
+    setsid env --default-signal=INT bash -c 'trap : INT; trace-record -- sh -c "$0" | '"$2"'
+        echo "${PIPESTATUS[*]}" >statuses' "$1" &
+    await test -e up
+    sleep 0.3
+}
+
+# bats test_tags=native
+@test "after one Ctrl-C the tools read a live recording to its end, and a second stops them" {
+    local server='"$TRACED" scopes 3; touch up; exec sleep 20'
+    start_pipeline "$server" 'trace-sort | trace-callgraph | trace-fmt --folded -o out'
+    kill -INT -- -$!
+    wait $!
+    expect_lines '130 0 0 0' <statuses
+    matches 'outer;inner ' out
+
+    start_pipeline 'trap "" INT; touch up; until test -e down; do sleep 0.02; done' 'trace-stat -o stopped'
+    kill -INT -- -$!
+    sleep 0.1
+    kill -INT -- -$!
+    touch down
+    wait $!
+    expect_lines '0 130' <statuses
+    [ ! -e stopped ]
+}
+
 @test "a slice reaches the end of a pipeline while its thread idles in another" {
     await grep -qs early lines | trace-record -- "$TRACED" pause 0 2>/dev/null |
         trace-sort | trace-slice | trace-fmt >lines
