@@ -6,10 +6,13 @@
 #include "import/common/scan.h"
 #include "model/value.h"
 
-enum { PIECE_BYTES = 128 * TRACE_BATCH_EVENTS, PIECES_PER_THREAD = 8 };
+enum { CHUNK_BYTES = 128 * TRACE_BATCH_EVENTS, CHUNKS_PER_THREAD = 8 };
 
-/* Lines, each after its newline. They are parsed in the hope that all before them were rows. */
-struct piece {
+/*
+ * Lines, each after its newline. A worker parses them on the guess that all lines before them were
+ * rows. If one was not, the chunk is dropped, and the reader goes on from that line by itself.
+ */
+struct chunk {
 	struct trace_saved_rows rows; /* borrows the head */
 	struct trace_str text;
 	size_t taken_bytes;
@@ -32,12 +35,12 @@ trace_saved_rows_add(
 }
 
 static void
-parse_piece(void *context, void *item)
+parse_chunk(void *context, void *item)
 {
-	struct piece *piece = item;
+	struct chunk *chunk = item;
 	struct trace_builder builder = { 0 };
 	struct trace_buf row = { 0 };
-	struct trace_str rest = piece->text, line;
+	struct trace_str rest = chunk->text, line;
 
 	(void)context;
 	for (bool has_newline = trace_scan_char(&rest, '\n');
@@ -47,25 +50,25 @@ parse_piece(void *context, void *item)
 		if (result.status != TRACE_JSON_WHOLE ||
 		    !trace_str_is(trace_str_after(line, result.len), ","))
 			break;
-		trace_saved_rows_add(&piece->rows, trace_buf_str(&row), &builder);
-		piece->taken_bytes += 1 + line.len;
+		trace_saved_rows_add(&chunk->rows, trace_buf_str(&row), &builder);
+		chunk->taken_bytes += 1 + line.len;
 	}
-	piece->batch = trace_builder_take(&builder);
+	chunk->batch = trace_builder_take(&builder);
 	trace_builder_free(&builder);
 	trace_buf_free(&row);
 }
 
 /* Takes the next lines from *text, which ends where a line does, and counts them as rows. */
 static void
-cut_piece(struct piece *piece, struct trace_str *text, struct trace_saved_rows *rows)
+cut_chunk(struct chunk *chunk, struct trace_str *text, struct trace_saved_rows *rows)
 {
-	*piece = (struct piece){ *rows, { text->bytes, 0 }, 0, NULL };
-	while (text->len > 0 && piece->text.len < PIECE_BYTES) {
+	*chunk = (struct chunk){ *rows, { text->bytes, 0 }, 0, NULL };
+	while (text->len > 0 && chunk->text.len < CHUNK_BYTES) {
 		const char *newline = memchr(text->bytes + 1, '\n', text->len - 1);
 		size_t len = newline != NULL ? (size_t)(newline - text->bytes) : text->len;
 
 		*text = trace_str_after(*text, len);
-		piece->text.len += len;
+		chunk->text.len += len;
 		rows->count++;
 	}
 }
@@ -78,47 +81,47 @@ struct reading {
 
 /* Gives -1 also at the first line that is no row, which ends the map. */
 static int
-pass_piece(void *context, void *item)
+pass_chunk(void *context, void *item)
 {
 	struct reading *reading = context;
-	struct piece *piece = item;
-	struct trace_batch *batch = piece->batch;
+	struct chunk *chunk = item;
+	struct trace_batch *batch = chunk->batch;
 
-	piece->batch = NULL;
-	reading->rows->count = piece->rows.count;
-	reading->taken_bytes += (ssize_t)piece->taken_bytes;
+	chunk->batch = NULL;
+	reading->rows->count = chunk->rows.count;
+	reading->taken_bytes += (ssize_t)chunk->taken_bytes;
 	if (trace_import_push(reading->import, batch) < 0)
 		reading->taken_bytes = -1;
-	return reading->taken_bytes >= 0 && piece->taken_bytes == piece->text.len ? 0 : -1;
+	return reading->taken_bytes >= 0 && chunk->taken_bytes == chunk->text.len ? 0 : -1;
 }
 
 static void
-free_piece(void *context, void *item)
+free_chunk(void *context, void *item)
 {
 	(void)context;
-	trace_batch_free(((struct piece *)item)->batch);
+	trace_batch_free(((struct chunk *)item)->batch);
 }
 
 /* Gives how many of its bytes were rows, or -1 on failure. */
 static ssize_t
 read_text(struct trace_saved_rows *rows, struct trace_str text, struct trace_import *import)
 {
-	static const struct trace_map_steps steps = { sizeof(struct piece), parse_piece, pass_piece,
-		.free_item = free_piece };
-	struct trace_saved_rows hoped = *rows;
+	static const struct trace_map_steps steps = { sizeof(struct chunk), parse_chunk, pass_chunk,
+		.free_item = free_chunk };
+	struct trace_saved_rows guessed = *rows;
 	struct reading reading = { rows, import, 0 };
-	struct trace_ordered_map pieces = { &steps, .context = &reading };
+	struct trace_ordered_map chunks = { &steps, .context = &reading };
 	int status = 0;
 
 	while (status == 0 && text.len > 0) {
-		struct piece *piece = trace_ordered_map_item(&pieces);
+		struct chunk *chunk = trace_ordered_map_item(&chunks);
 
-		cut_piece(piece, &text, &hoped);
-		status = trace_ordered_map_push(&pieces, piece, piece->text.len);
+		cut_chunk(chunk, &text, &guessed);
+		status = trace_ordered_map_push(&chunks, chunk, chunk->text.len);
 	}
 	if (status == 0)
-		trace_ordered_map_drain(&pieces);
-	trace_ordered_map_free(&pieces);
+		trace_ordered_map_drain(&chunks);
+	trace_ordered_map_free(&chunks);
 	return reading.taken_bytes;
 }
 
@@ -126,7 +129,7 @@ int
 trace_saved_rows_read_lines(struct trace_saved_rows *rows, struct trace_import *import)
 {
 	size_t want =
-	    (size_t)PIECE_BYTES * TRACE_MIN(PIECES_PER_THREAD * trace_workers_threads(), 32);
+	    (size_t)CHUNK_BYTES * TRACE_MIN(CHUNKS_PER_THREAD * trace_workers_threads(), 32);
 
 	for (struct trace_str text;;) {
 		if (trace_source_peek(import->source, want, &text) < 0)

@@ -7,7 +7,7 @@
 
 struct trace_saved_rows {
 	struct trace_str file;
-	struct trace_buf head; /* an object with the member "by" */
+	struct trace_buf head; /* an object with the document's other members */
 	uint32_t count;        /* so far */
 };
 

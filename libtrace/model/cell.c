@@ -9,7 +9,12 @@
 struct trace_cell
 trace_cell_measure(long double value, enum trace_unit unit)
 {
-	if (!isfinite(value))
+	double near = (double)value;
+
+	/* Nearly all values are small whole numbers, and rounding a long double is slow. */
+	if (fabs(near) < 0x1p52 && near == (double)(int64_t)near)
+		return trace_cell_amount((int64_t)near, unit);
+	if (!isfinite(near))
 		return (struct trace_cell){ 0 };
 	if (fabsl(value) <= INT64_MAX && (unit != TRACE_UNIT_COUNT || value == (int64_t)value))
 		return trace_cell_amount(llroundl(value), unit);

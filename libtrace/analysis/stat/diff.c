@@ -112,10 +112,13 @@ add_value(struct trace_diff *diff, struct trace_diff_row *joint, enum trace_side
 
 	joint->values[first_run(diff, side) + sums->runs++] = isnan(value) ? 0 : value;
 	sums->is_unknown |= isnan(value);
-	sums->runs_unfinished += row->unfinished > 0;
+	if (row->unfinished > 0)
+		sums->runs_unfinished++;
 	sums->count += (double)row->count;
-	sums->finished += (double)TRACE_MAX(row->count - row->unfinished, 0);
-	sums->total += (double)row->outer.total;
+	if (diff->type == TRACE_TYPE_SAMPLE)
+		sums->cost += (double)row->outer.total;
+	else
+		sums->finished += (double)TRACE_MAX(row->count - row->unfinished, 0);
 }
 
 static const char *

@@ -10,11 +10,14 @@ enum trace_side { TRACE_SIDE_OLD, TRACE_SIDE_NEW, TRACE_SIDES };
 struct trace_diff_row {
 	struct trace_key key;
 	struct trace_diff_side {
-		uint32_t runs;            /* that have the key */
-		uint32_t runs_unfinished; /* in which some of its slices are unfinished */
-		bool is_unknown;          /* a run has the key, but cannot tell its value */
-		double count, finished;   /* its slices or samples, summed over the runs */
-		double total;
+		uint32_t runs;                 /* that have the key */
+		uint32_t runs_unfinished : 31; /* in which some of its slices are unfinished */
+		bool is_unknown : 1;           /* a run has the key, but cannot tell its value */
+		double count;                  /* of its slices or samples, summed over the runs */
+		union {
+			double finished; /* of those slices */
+			double cost;     /* of those samples */
+		};
 	} sides[TRACE_SIDES];
 	double values[]; /* one for each run, the old side first; shares if normalized */
 };

@@ -73,7 +73,7 @@ estimate_of(const struct trace_diff *diff, const struct trace_diff_row *row, enu
 
 	double cost = diff->metric.kind == TRACE_METRIC_COUNT || sampled->count == 0
 	    ? 1
-	    : sampled->total / sampled->count;
+	    : sampled->cost / sampled->count;
 
 	if (diff->is_normalized)
 		cost /= trace_diff_whole(diff, side);
@@ -143,7 +143,7 @@ trace_gate_can_pass(const struct trace_diff *diff, struct trace_diagnostics *dia
 	if (diff->unit == TRACE_UNIT_NANOSECONDS && overhead > max_overhead)
 		return trace_fail(diag,
 		    "cannot judge: recording events took %.0f %% of the CPU time, which could hide "
-		    "a slowdown; record fewer scopes or functions, or use --sample",
+		    "a slowdown; record fewer scopes or functions, or sample a build without them",
 		    100 * overhead);
 	for (size_t i = 0; i < diff->keys.rows.count; i++) {
 		const struct trace_diff_row *row = trace_keys_visit(&diff->keys, i);

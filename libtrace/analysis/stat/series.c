@@ -62,7 +62,7 @@ trace_series_row(struct trace_series *series, const struct trace_keys *keys, str
 
 	if (row != NULL)
 		return row;
-	if (series->rows.rows.count == TRACE_SERIES_MAX_ROWS) {
+	if (series->rows.rows.count + keys->rows.count >= TRACE_SERIES_MAX_ROWS) {
 		series->is_too_long = true;
 		return key;
 	}
@@ -77,7 +77,7 @@ trace_series_check(const struct trace_series *series, struct trace_diagnostics *
 	if (!series->is_too_long)
 		return 0;
 	return trace_fail(diag,
-	    "the series is over the limit of %d rows; give a longer --interval, "
+	    "the series is over the limit of %d rows and keys; give a longer --interval, "
 	    "or keep fewer keys with trace-filter",
 	    TRACE_SERIES_MAX_ROWS);
 }
@@ -100,7 +100,7 @@ add_empty_rows(
 
 	double periods = (double)(last - TRACE_MIN(first, series->first_period)) + 1;
 
-	series->omits_empty = periods * (double)keys->rows.count > TRACE_SERIES_MAX_ROWS;
+	series->omits_empty = (periods + 1) * (double)keys->rows.count > TRACE_SERIES_MAX_ROWS;
 	if (series->omits_empty)
 		trace_note(diag, "the periods in which a key has nothing are too many to show");
 	for (size_t i = 0; i < keys->rows.count && !series->omits_empty; i++) {

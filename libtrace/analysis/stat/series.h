@@ -11,6 +11,7 @@
 #include "analysis/stat/extent.h"
 #include "analysis/stat/keys.h"
 
+/* Each key counts as one more row, since it takes as much memory. */
 enum { TRACE_SERIES_MAX_ROWS = 600000 };
 
 /* Set interval_ns, and leave the rest zero. With no interval, a key is its own only row. */
