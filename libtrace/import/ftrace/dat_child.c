@@ -202,17 +202,15 @@ release_mapped_pages(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "re");
 	struct stat file;
-	char start[24], end[24], access[8], inode[24];
+	void *start, *end;
+	char access[8], inode[24];
 
 	if (maps == NULL)
 		return;
 	while (fstat(FILE_FD, &file) == 0 &&
-	    fscanf(maps, " %23[^-]-%23s %7s %*s %*s %23s%*[^\n]", start, end, access, inode) == 4) {
-		uintptr_t first = strtoull(start, NULL, 16);
-
+	    fscanf(maps, " %p-%p %7s %*s %*s %23s%*[^\n]", &start, &end, access, inode) == 4) {
 		if (strcmp(access, "r--p") == 0 && strtoull(inode, NULL, 10) == file.st_ino)
-			madvise((void *)first, strtoull(end, NULL, 16) - first,
-			    MADV_DONTNEED); /* NOLINT(performance-no-int-to-ptr) */
+			madvise(start, (size_t)((char *)end - (char *)start), MADV_DONTNEED);
 	}
 	(void)fclose(maps);
 }

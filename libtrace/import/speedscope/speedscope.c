@@ -42,24 +42,23 @@ enum place {
 };
 
 static const struct {
-	enum place object;
 	const char *key;
-	enum place value;
+	enum place object, value;
 } members[] = {
-	{ EVENT, "type", EVENT_TYPE },
-	{ EVENT, "frame", EVENT_FRAME },
-	{ EVENT, "at", EVENT_AT },
-	{ FRAME, "name", FRAME_NAME },
-	{ FRAME, "file", FRAME_FILE },
-	{ FRAME, "line", FRAME_LINE },
-	{ PROFILE, "name", PROFILE_NAME },
-	{ PROFILE, "unit", PROFILE_UNIT },
-	{ PROFILE, "samples", STACKS },
-	{ PROFILE, "weights", WEIGHTS },
-	{ PROFILE, "events", EVENTS },
-	{ SHARED, "frames", FRAMES },
-	{ ROOT, "shared", SHARED },
-	{ ROOT, "profiles", PROFILES },
+	{ "type", EVENT, EVENT_TYPE },
+	{ "frame", EVENT, EVENT_FRAME },
+	{ "at", EVENT, EVENT_AT },
+	{ "name", FRAME, FRAME_NAME },
+	{ "file", FRAME, FRAME_FILE },
+	{ "line", FRAME, FRAME_LINE },
+	{ "name", PROFILE, PROFILE_NAME },
+	{ "unit", PROFILE, PROFILE_UNIT },
+	{ "samples", PROFILE, STACKS },
+	{ "weights", PROFILE, WEIGHTS },
+	{ "events", PROFILE, EVENTS },
+	{ "frames", SHARED, FRAMES },
+	{ "shared", ROOT, SHARED },
+	{ "profiles", ROOT, PROFILES },
 };
 
 /* The place of the items of each list. */
