@@ -61,6 +61,7 @@ main(int argc, char *argv[])
 
 	struct trace_chain *chain = cli_chain(&cli);
 
+	config.export.max_bytes = cli.inputs.max_bytes;
 	if (config.split.max_bytes > 0 || config.split.period_ns > 0)
 		cli_add_split(&cli, chain, &config.split, &config.export);
 	else

@@ -12,6 +12,7 @@ struct trace_export_opts {
 	const char *fields; /* NULL: the format's own */
 	const char *weight; /* of a call tree: "cost" (or NULL) or "count" */
 	const char *title;  /* of a flame graph; NULL: its heaviest root */
+	int64_t max_bytes;  /* what --memory allows the whole tool */
 	bool has_header;
 	bool is_raw;      /* events as they come, not sliced first */
 	bool is_relative; /* times count from the first event */

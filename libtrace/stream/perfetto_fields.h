@@ -45,8 +45,8 @@ enum exact_field {
 	EXACT_FLAGS,
 	EXACT_DUR,
 	EXACT_DEPTH,
-	EXACT_PARENT_ID,
-	EXACT_THREAD, /* a uuid; absent: the track that the packet's event is on */
+	EXACT_PARENT_ID, /* of a flow point, its slice; with no EXACT_SLICE_ID, 0.1's stack id */
+	EXACT_TRACK,     /* a uuid; absent: the track that the packet's event is on */
 	EXACT_CPU,
 	EXACT_ID,
 	EXACT_SCOPE,
@@ -63,6 +63,13 @@ enum exact_field {
 	EXACT_TID,
 	EXACT_TRAITS,
 	EXACT_SHIFT, /* what was added to all later times, since Perfetto drops negative ones */
+	EXACT_SLICE_ID,
+	EXACT_CAUSE_ID,
+	EXACT_TRANSIT,
+	EXACT_OWNER, /* this and the uuid are beside the descriptor of a track with a name of its
+			own */
+	EXACT_UUID,
+	EXACT_IS_LAYOUT, /* beside the descriptor of a track that is only for Perfetto */
 	EXACT_FIELDS
 };
 
@@ -136,6 +143,7 @@ enum annotation_field {
 	ANNOTATION_PROTO = 14,
 	ANNOTATION_TYPE_NAME = 16,
 	ANNOTATION_STRING_IID = 17,
+	ANNOTATION_EXACT_NUMBER = PACKET_EXACT, /* ours: the text of a double */
 };
 
 enum track_field {
@@ -149,6 +157,15 @@ enum track_field {
 	TRACK_STATIC_NAME = 10,
 	TRACK_ATRACE_NAME = 13,
 	TRACK_FIELDS
+};
+
+enum counter_field {
+	COUNTER_TYPE = 1,
+	COUNTER_UNIT = 3,
+	COUNTER_MULTIPLIER = 4,
+	COUNTER_IS_INCREMENTAL = 5,
+	COUNTER_UNIT_NAME = 6,
+	COUNTER_FIELDS
 };
 
 enum process_field { PROCESS_PID = 1, PROCESS_CMDLINE = 2, PROCESS_NAME = 6, PROCESS_FIELDS };
@@ -200,6 +217,10 @@ enum sample_field {
 	SAMPLE_FIELDS
 };
 
+enum { DEFAULTS_TRACK_EVENT = 11, DEFAULTS_PERF_SAMPLE = 12, DEFAULTS_CLOCK_ID = 58 };
+enum { SAMPLE_DEFAULTS_TIMEBASE = 1 };
+enum { TIMEBASE_PERIOD = 1, TIMEBASE_TRACEPOINT = 3, TIMEBASE_COUNTER = 4, TIMEBASE_NAME = 10 };
+
 enum { SNAPSHOT_CLOCKS = 1, SNAPSHOT_PRIMARY_CLOCK = 2 };
 enum { READING_CLOCK = 1, READING_TIME, READING_IS_INCREMENTAL, READING_UNIT_NS, READING_FIELDS };
 enum { CLOCK_ID_REALTIME = 1, CLOCK_ID_MONOTONIC = 3, CLOCK_ID_RAW = 5, CLOCK_ID_BOOT = 6 };
@@ -248,6 +269,7 @@ enum switch_field {
 	SWITCH_FIELDS
 };
 
+enum { POWER_STATE = 1, POWER_CPU = 2 };
 enum { WAKING_NAME = 1, WAKING_TID = 2 };
 
 #endif

@@ -35,7 +35,7 @@ slices() {
         read -r phase ts name <<<"$event"
         echo "{\"ph\":\"$phase\",\"pid\":1,\"ts\":$ts${name:+,\"name\":\"$name\"}}"
     done >trace
-    as_perfetto_sees trace stack | expect_lines 'a;last' a 'x;y' x 'b;first' b
+    as_perfetto_sees trace stack | LC_ALL=C sort | expect_lines a 'a;last' b 'b;first' x 'x;y'
     reads_back trace
 }
 

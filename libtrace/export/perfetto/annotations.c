@@ -1,4 +1,4 @@
-/* Arguments as debug annotations. What those cannot hold exactly goes as JSON text. */
+/* Arguments as debug annotations. An empty or deep object or array goes as JSON text. */
 #include <float.h>
 
 #include "export/perfetto/writer.h"
@@ -16,17 +16,23 @@ survives_as_double(struct trace_str text)
 	    memmem(text.bytes, text.len, "0.0000", 6) == NULL;
 }
 
+/* Perfetto gets the nearest double. If that would be spelled differently, ours is kept beside it.
+ */
 static void
 put_number(struct trace_buf *out, struct trace_str text)
 {
 	int64_t integer;
+	uint64_t large;
 
-	if (trace_parse_integer(text, &integer) && !trace_str_is(text, "-0"))
+	if (trace_parse_integer(text, &integer) && !trace_str_is(text, "-0")) {
 		trace_proto_put_varint(out, ANNOTATION_INT, (uint64_t)integer);
-	else if (survives_as_double(text))
+	} else if (trace_parse_unsigned(text, 10, &large)) {
+		trace_proto_put_varint(out, ANNOTATION_UINT, large);
+	} else {
 		trace_proto_put_double(out, ANNOTATION_DOUBLE, trace_parse_double(text));
-	else
-		trace_proto_put_bytes(out, ANNOTATION_JSON, text);
+		if (!survives_as_double(text))
+			trace_proto_put_bytes(out, ANNOTATION_EXACT_NUMBER, text);
+	}
 }
 
 /* Takes a string or a number. */
@@ -80,6 +86,8 @@ put_value(struct writer *writer, struct trace_cursor *value, unsigned depth)
 		put_number(out, take_text(value));
 	} else if (tag == TRACE_VALUE_TRUE || tag == TRACE_VALUE_FALSE) {
 		trace_proto_put_varint(out, ANNOTATION_BOOL, *value->at++ == TRACE_VALUE_TRUE);
+	} else if (tag == TRACE_VALUE_NULL) {
+		value->at++; /* Perfetto aborts on JSON text that is no object or array */
 	} else if (has_parts(value, TRACE_VALUE_OBJECT) && depth < MAX_NESTING) {
 		put_parts(writer, ANNOTATION_MEMBERS, value, depth);
 	} else if (has_parts(value, TRACE_VALUE_ARRAY) && depth < MAX_NESTING) {

@@ -1,4 +1,4 @@
-/* Slices, instants, counters and flows, as track events. */
+/* Slices, instants and counters, as track events. */
 #include "export/perfetto/writer.h"
 
 /* Gives the mark for close_event(). */
@@ -32,8 +32,8 @@ put_location(struct writer *writer, const struct trace_label *label)
 
 /* Adds the label and the arguments, and closes the packet. */
 static void
-close_event(struct writer *writer, size_t mark, const struct trace_event *event,
-    const struct task *thread, unsigned unsaid)
+close_event(struct writer *writer, size_t mark, const struct trace_event *event, uint64_t home_uuid,
+    unsigned unsaid)
 {
 	const struct trace_label *label = event->label;
 
@@ -44,90 +44,79 @@ close_event(struct writer *writer, size_t mark, const struct trace_event *event,
 	if (!trace_perfetto_put_annotations(writer, trace_text_str(event->args)))
 		unsaid |= UNSAID_ARGS;
 	trace_proto_close(&writer->out, mark);
-	trace_perfetto_put_exact(writer, event, thread, unsaid);
+	trace_perfetto_put_exact(writer, event, home_uuid, unsaid);
 	trace_perfetto_close_packet(writer);
-}
-
-static uint64_t
-flow_number(const struct trace_event *event, struct trace_str id)
-{
-	return trace_hash_mix(event->track->input, trace_hash(id));
-}
-
-/* Chrome's JSON may tie a flow to a slice through members of the slice's own. */
-static void
-put_bound_flow(struct writer *writer, const struct trace_event *event)
-{
-	struct trace_str extra = trace_text_str(event->extra),
-			 id = member_text(event->extra, "bind_id");
-
-	if (id.bytes == NULL)
-		return;
-	if (trace_value_tag(trace_value_member(extra, TRACE_STR("flow_out"))) == TRACE_VALUE_TRUE)
-		trace_proto_put_fixed64(&writer->out, EVENT_FLOW_IDS, flow_number(event, id));
-	else if (trace_value_tag(trace_value_member(extra, TRACE_STR("flow_in"))) ==
-	    TRACE_VALUE_TRUE)
-		trace_proto_put_fixed64(
-		    &writer->out, EVENT_ENDING_FLOW_IDS, flow_number(event, id));
 }
 
 static void
 write_slice(struct writer *writer, struct task *thread, const struct trace_event *event)
 {
 	struct trace_buf *out = &writer->out;
-	const struct lane *lane = trace_perfetto_enter(writer, thread, event);
-	size_t mark = open_event(writer, event->ts, lane->uuid);
+	uint64_t home_uuid = trace_perfetto_home_of(writer, event->track);
+	struct layout layout = trace_perfetto_place(writer, thread, event);
+	size_t mark = open_event(writer, event->ts, layout.placement.uuid);
 
 	trace_proto_put_varint(
-	    out, EVENT_TYPE, event->type == TRACE_TYPE_SLICE ? EVENT_IS_BEGIN : EVENT_IS_INSTANT);
+	    out, EVENT_TYPE, layout.is_instant ? EVENT_IS_INSTANT : EVENT_IS_BEGIN);
 	if (event->tts != TRACE_NONE && event->tdur != TRACE_NONE)
 		trace_proto_put_varint(out, EVENT_THREAD_TIME_US, (uint64_t)(event->tts / 1000));
-	if (event->extra != NULL)
-		put_bound_flow(writer, event);
-	if ((event->flags & TRACE_FLAG_UNFINISHED) != 0) {
+	trace_perfetto_put_flow_ids(writer, event->ancestry->slice_id);
+	if ((event->flags & TRACE_FLAG_UNFINISHED) != 0 && !layout.placement.is_endless) {
 		size_t annotation = trace_proto_open(out, EVENT_ANNOTATIONS);
 
 		trace_proto_put_bytes(out, ANNOTATION_NAME, TRACE_STR(UNFINISHED_ANNOTATION));
 		trace_proto_put_varint(out, ANNOTATION_BOOL, true);
 		trace_proto_close(out, annotation);
 	}
-	close_event(writer, mark, event, thread, lane == &thread->lane ? 0 : UNSAID_THREAD);
+	close_event(
+	    writer, mark, event, home_uuid, layout.placement.uuid == home_uuid ? 0 : UNSAID_TRACK);
+	trace_perfetto_open_slice(writer, &layout, event);
 }
 
+/* An instant that is no slice here, such as an object's snapshot, keeps its phase of Chrome's JSON.
+ */
 static void
-write_flow(struct writer *writer, const struct task *thread, const struct trace_event *event)
+write_other_instant(
+    struct writer *writer, const struct task *thread, const struct trace_event *event)
 {
 	struct trace_buf *out = &writer->out;
-	size_t mark = open_event(writer, event->ts, thread->lane.uuid);
-	size_t legacy = trace_proto_open(out, EVENT_LEGACY);
+	uint64_t home_uuid = trace_perfetto_home_of(writer, event->track);
+	size_t mark = open_event(writer, event->ts, uuid_of(thread));
 
-	trace_proto_put_varint(out, LEGACY_PHASE, (uint8_t)event->phase);
-	trace_proto_put_varint(
-	    out, LEGACY_UNSCOPED_ID, flow_number(event, trace_text_str(event->id)));
-	if (member_text(event->extra, "bp").bytes != NULL)
-		trace_proto_put_varint(out, LEGACY_BIND_TO_ENCLOSING, true);
-	trace_proto_close(out, legacy);
-	close_event(writer, mark, event, thread, 0);
+	if (event->phase == 0) {
+		trace_proto_put_varint(out, EVENT_TYPE, EVENT_IS_INSTANT);
+	} else {
+		size_t legacy = trace_proto_open(out, EVENT_LEGACY);
+
+		trace_proto_put_varint(out, LEGACY_PHASE, (uint8_t)event->phase);
+		trace_proto_close(out, legacy);
+	}
+	close_event(writer, mark, event, home_uuid, UNSAID_TRACK);
 }
 
-/* Writes an event that Perfetto has no place for. */
+/* Writes an event that Perfetto has no place for, or has got in another form. */
 static void
-write_unseen(struct writer *writer, const struct task *thread, const struct trace_event *event)
+write_unseen(struct writer *writer, const struct trace_event *event)
 {
+	uint64_t home_uuid = trace_perfetto_home_of(writer, event->track);
+
 	trace_perfetto_open_packet(writer, event->ts, true);
-	trace_perfetto_put_exact(writer, event, thread, UNSAID_ALL);
+	trace_perfetto_put_exact(writer, event, home_uuid, UNSAID_ALL);
 	trace_perfetto_close_packet(writer);
 }
 
-/* Each series is a track of the process, named as Perfetto names it from JSON. */
+/* Each series is a track, named as the model's track is, or else as Perfetto names it from JSON. */
 static uint64_t
 counter_uuid(struct writer *writer, const struct trace_event *event, struct trace_str series)
 {
+	const struct trace_track *track = event->track;
+	uint64_t parent_uuid = trace_perfetto_parent_of(writer, track);
 	struct trace_buf *name = &writer->scratch;
 
 	name->len = 0;
-	trace_buf_put_str(name, trace_text_str(event->label->name));
-	if (event->id != NULL) {
+	trace_buf_put_str(
+	    name, trace_text_str(track->name != NULL ? track->name : event->label->name));
+	if (event->id != NULL && track->name == NULL) {
 		trace_buf_puts(name, " id: ");
 		trace_buf_put_str(name, trace_text_str(event->id));
 	}
@@ -137,12 +126,12 @@ counter_uuid(struct writer *writer, const struct trace_event *event, struct trac
 	}
 
 	struct trace_map_slot *slot = trace_map_put(&writer->counters,
-	    trace_hash_mix(event->track->process_key, trace_hash(trace_buf_str(name))));
+	    trace_hash_mix(
+		trace_hash_mix(parent_uuid, track->uuid), trace_hash(trace_buf_str(name))));
 
 	if (slot->number == 0)
-		slot->number = trace_perfetto_describe(writer,
-		    trace_perfetto_process_of(writer, event->track, TRACE_NO_STR)->lane.uuid,
-		    trace_buf_str(name), true);
+		slot->number = trace_perfetto_counter_track(
+		    writer, parent_uuid, trace_buf_str(name), member_text(event->extra, "unit"));
 	return slot->number;
 }
 
@@ -158,7 +147,7 @@ put_counter_value(struct trace_buf *out, struct trace_str number)
 }
 
 static void
-write_counter(struct writer *writer, const struct task *thread, const struct trace_event *event)
+write_counter(struct writer *writer, const struct trace_event *event)
 {
 	struct trace_cursor members = trace_value_enter(trace_text_str(event->args));
 	struct trace_str series, value;
@@ -173,9 +162,9 @@ write_counter(struct writer *writer, const struct task *thread, const struct tra
 		trace_proto_put_varint(&writer->out, EVENT_TYPE, EVENT_IS_COUNTER);
 		put_counter_value(&writer->out, trace_value_text(value));
 		trace_proto_close(&writer->out, mark);
+		trace_perfetto_put_no_event(writer);
 		trace_perfetto_close_packet(writer);
 	}
-	write_unseen(writer, thread, event);
 }
 
 /* False if the meta event is no name. */
@@ -196,27 +185,32 @@ write_name(struct writer *writer, const struct trace_event *event)
 	return true;
 }
 
+static struct task *
+thread_of(struct writer *writer, const struct trace_event *event)
+{
+	return trace_perfetto_thread_of(
+	    writer, event->track, trace_text_str(event->track->thread_name));
+}
+
 void
 trace_perfetto_write(struct writer *writer, const struct trace_event *event)
 {
-	if (event->type == TRACE_TYPE_META && write_name(writer, event))
-		return;
+	bool is_stand_in = (event->flags & TRACE_FLAG_IMPLIED) != 0;
 
-	struct task *thread = trace_perfetto_thread_of(
-	    writer, event->track, trace_text_str(event->track->thread_name));
-
-	if (event->type == TRACE_TYPE_SLICE || event->type == TRACE_TYPE_INSTANT)
-		write_slice(writer, thread, event);
-	else if (event->type == TRACE_TYPE_FLOW)
-		write_flow(writer, thread, event);
-	else if (event->type == TRACE_TYPE_COUNTER)
-		write_counter(writer, thread, event);
-	else if (event->type == TRACE_TYPE_SAMPLE)
-		trace_perfetto_write_sample(writer, thread, event);
-	else if (event->type == TRACE_TYPE_SCHED)
-		trace_perfetto_write_sched(writer, thread, event);
-	else if (event->type == TRACE_TYPE_STATE)
-		trace_perfetto_write_state(writer, thread, event);
-	else
-		write_unseen(writer, thread, event);
+	if (trace_event_is_nested(event) && !is_stand_in) {
+		write_slice(writer, thread_of(writer, event), event);
+	} else if (event->type == TRACE_TYPE_INSTANT) {
+		write_other_instant(writer, thread_of(writer, event), event);
+	} else if (event->type == TRACE_TYPE_SAMPLE) {
+		trace_perfetto_write_sample(writer, thread_of(writer, event), event);
+	} else if (event->type == TRACE_TYPE_SCHED) {
+		trace_perfetto_write_sched(writer, thread_of(writer, event), event);
+	} else if (event->type == TRACE_TYPE_STATE) {
+		trace_perfetto_write_state(writer, thread_of(writer, event), event);
+	} else if (event->type != TRACE_TYPE_META || !write_name(writer, event)) {
+		if (event->type == TRACE_TYPE_COUNTER &&
+		    !trace_perfetto_write_cpu_counter(writer, event))
+			write_counter(writer, event);
+		write_unseen(writer, event);
+	}
 }

@@ -1,115 +1,120 @@
-/* The sink. It gathers the events of one moment, and writes them parents first. */
+/*
+ * The sink makes two passes. The first notes what a slice's begin must say but only later events
+ * tell, and sorts the events by their starts. The second writes them.
+ */
 #include "export/perfetto/perfetto.h"
 
 #include <inttypes.h>
 
+#include "base/limits.h"
+#include "export/perfetto/ties.h"
 #include "export/perfetto/writer.h"
+#include "export/stand_ins.h"
+#include "stream/spill/external_sort.h"
 
-enum { MAX_TIES = 1 << 18, DRAIN_BYTES = 256 << 10 };
+enum { SORT_SHARE = 6, TIES_SHARE = 16 };
 
-struct tie {
-	const struct trace_event *event;
-	uint32_t rank;  /* as it came */
-	uint32_t place; /* from 1: of the first to come among itself and its descendants */
+struct second_pass {
+	struct trace_stage stage;
+	struct writer *writer;
+	struct tie_order tie_order;
+	struct trace_batch *held; /* events of one time, which the next batch may add to */
+	size_t held_bytes;
 };
 
 struct sink {
 	struct trace_stage stage;
-	struct trace_output *output;
 	struct writer writer;
-	bool has_started;
+	struct trace_external_sort *sort;
+	int64_t first_ts, origin;
 
-	TRACE_ARRAY(struct tie) ties;
-	struct trace_batch *held; /* the batches of the ties */
-	struct trace_map places;
-
-	TRACE_ARRAY(int64_t) node_starts; /* where the next node of each depth goes */
+	/* For each depth of a call tree, the open node and where its next child goes. */
+	TRACE_ARRAY(struct node_level) levels;
+	struct trace_arena *node_arena;
+	int64_t node_count;
 };
 
-/* Takes from places the place that is noted for the key, if that is earlier. */
-static void
-claim_place(struct sink *sink, uint64_t key, struct tie *tie)
+struct node_level {
+	const struct trace_ancestry *parent;
+	int64_t next_start;
+};
+
+static int
+end_slices_until(struct writer *writer, int64_t ts)
 {
-	struct trace_map_slot *slot = trace_map_find(&sink->places, key);
-
-	if (slot != NULL && slot->number != 0) {
-		tie->place = (uint32_t)TRACE_MIN(tie->place, slot->number);
-		slot->number = 0;
-	}
-}
-
-static void
-note_place(struct sink *sink, uint64_t key, const struct tie *tie)
-{
-	struct trace_map_slot *slot = trace_map_put(&sink->places, key);
-
-	if (slot->number == 0)
-		slot->number = tie->place;
-}
-
-/* Ties come in the order of their ends, so a parent takes the place of its first child. */
-static void
-place_tie(struct sink *sink, struct tie *tie)
-{
-	const struct trace_event *event = tie->event;
-
-	/* A flow binds to the slice around it, except for an end that asks for the next to begin.
-	 */
-	if (event->type == TRACE_TYPE_FLOW)
-		tie->place = event->phase == 'f' && member_text(event->extra, "bp").bytes == NULL
-		    ? 0
-		    : MAX_TIES + tie->place;
-	if (event->type > TRACE_TYPE_INSTANT || event->stack == NULL)
-		return;
-
-	uint64_t lane = trace_event_lane(event);
-
-	if (event->type == TRACE_TYPE_SLICE)
-		claim_place(sink, trace_hash_mix(lane, event->stack->hash), tie);
-	/* Slices that last nest by length, even if a filter took those between them. */
-	if (event->dur > 0) {
-		claim_place(sink, lane, tie);
-		note_place(sink, lane, tie);
-	}
-	note_place(sink, trace_hash_mix(lane, parent_hash(event)), tie);
+	while (!writer->has_failed && trace_perfetto_end_next(writer, ts))
+		trace_perfetto_drain_if_full(writer);
+	return writer->has_failed ? -1 : 0;
 }
 
 static int
-compare_ties(const void *left, const void *right)
+write_event(void *context, const struct trace_event *event)
 {
-	const struct tie *a = left, *b = right;
+	struct writer *writer = context;
 
-	if (a->place != b->place)
-		return a->place < b->place ? -1 : 1;
-	return a->rank > b->rank ? -1 : a->rank < b->rank;
+	trace_perfetto_write(writer, event);
+	trace_perfetto_drain_if_full(writer);
+	return writer->has_failed ? -1 : 0;
+}
+
+/* A slice that ends at this very time stays open, since one of these may be its last child. */
+static int
+write_ties(struct second_pass *pass, const struct trace_event *events, size_t count)
+{
+	if (events->ts != TRACE_NONE && end_slices_until(pass->writer, events->ts - 1) < 0)
+		return -1;
+	return trace_perfetto_visit_ties(
+	    &pass->tie_order, events, count, write_event, pass->writer);
 }
 
 static int
-drain_if_due(struct sink *sink)
+write_held(struct second_pass *pass)
 {
-	struct trace_buf *out = &sink->writer.out;
+	int status =
+	    pass->held != NULL ? write_ties(pass, pass->held->events, pass->held->count) : 0;
 
-	return out->len >= DRAIN_BYTES ? trace_output_drain(sink->output, out) : 0;
+	trace_batch_free(pass->held);
+	pass->held = NULL;
+	pass->held_bytes = 0;
+	return status;
 }
 
-static int
-write_ties(struct sink *sink)
+static size_t
+count_ties(const struct trace_event *events, size_t count, int64_t ts)
 {
-	size_t count = sink->ties.count;
+	size_t size = 0;
 
-	if (count > 1) {
-		for (size_t i = 0; i < count; i++)
-			place_tie(sink, &sink->ties.items[i]);
-		qsort(sink->ties.items, count, sizeof(struct tie), compare_ties);
-		(count > TRACE_BATCH_EVENTS ? trace_map_free : trace_map_clear)(&sink->places);
+	while (size < count && events[size].ts == ts)
+		size++;
+	return size;
+}
+
+/* Ties too many to hold are written in parts. Some may then get a track of their own. */
+static int
+second_push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct second_pass *pass = (struct second_pass *)stage;
+	int status = 0;
+
+	if (pass->held != NULL) {
+		size_t size = count_ties(batch->events, batch->count, pass->held->events->ts);
+
+		for (size_t i = 0; i < size; i++)
+			pass->held_bytes +=
+			    2 * sizeof(struct trace_event) + trace_event_weight(&batch->events[i]);
+		trace_batch_move_front(pass->held, batch, size);
+		if (batch->count > 0 || pass->held_bytes > pass->writer->max_bytes / TIES_SHARE)
+			status = write_held(pass);
 	}
-	sink->ties.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		trace_perfetto_write(&sink->writer, sink->ties.items[i].event);
-		if (drain_if_due(sink) < 0)
-			return -1;
+	for (size_t at = 0, size; status == 0 && at < batch->count; at += size) {
+		size = count_ties(batch->events + at, batch->count - at, batch->events[at].ts);
+		if (at + size == batch->count)
+			pass->held = trace_batch_copy(batch, at, size);
+		else
+			status = write_ties(pass, batch->events + at, size);
 	}
-	return 0;
+	trace_batch_free(batch);
+	return status;
 }
 
 static void
@@ -124,25 +129,19 @@ put_reading(struct trace_buf *out, uint64_t clock, int64_t ns)
 
 /* The first packet says how times were shifted, and how they lie to the wall clock. */
 static void
-start(struct sink *sink, int64_t first_ts, int64_t origin)
+write_first_packet(struct sink *sink)
 {
 	struct writer *writer = &sink->writer;
 	struct trace_buf *out = &writer->out;
 
-	sink->has_started = true;
-	if (first_ts != TRACE_NONE && first_ts < 0)
-		writer->shift_ns = -first_ts;
-	if (writer->shift_ns > 0)
-		trace_note(sink->stage.diag,
-		    "Perfetto drops negative times, so it will show all times %" PRId64 " ns later",
-		    writer->shift_ns);
+	writer->shift_ns = -TRACE_MIN(sink->first_ts, 0);
 	trace_perfetto_open_packet(writer, TRACE_NONE, true);
-	if (origin != TRACE_NONE) {
+	if (sink->origin != TRACE_NONE) {
 		size_t snapshot = trace_proto_open(out, PACKET_CLOCK_SNAPSHOT);
 
 		put_reading(out, CLOCK_ID_BOOT, 0);
 		put_reading(
-		    out, CLOCK_ID_REALTIME, trace_subtract_clamped(origin, writer->shift_ns));
+		    out, CLOCK_ID_REALTIME, trace_subtract_clamped(sink->origin, writer->shift_ns));
 		trace_proto_close(out, snapshot);
 	}
 
@@ -153,123 +152,175 @@ start(struct sink *sink, int64_t first_ts, int64_t origin)
 	trace_perfetto_close_packet(writer);
 }
 
-/* A call tree becomes a flame graph of slices, with cost for time; a row becomes an instant. */
+/* A call tree becomes a flame graph of slices, with cost for time. */
 static void
-write_aggregate(struct sink *sink, struct trace_event event)
+node_to_slice(struct sink *sink, struct trace_event *node)
 {
-	/* A stream may state any depth, but a stack is within the limit. */
-	size_t depth = event.stack != NULL ? event.stack->depth : 0;
+	size_t depth = node->stack->depth;
 
-	event.tts = event.tdur = TRACE_NONE;
-	event.stack = NULL;
-	event.ts = 0;
-	if (event.type == TRACE_TYPE_ROW) {
-		event.type = TRACE_TYPE_INSTANT;
-		event.dur = TRACE_NONE;
-	} else {
-		while (sink->node_starts.count <= depth)
-			*TRACE_PUSH(sink->node_starts) = 0;
-		sink->node_starts.count = depth + 1;
-		event.type = TRACE_TYPE_SLICE;
-		event.ts = sink->node_starts.items[depth];
-		event.dur = TRACE_MAX(event.dur, 0);
-		sink->node_starts.items[depth] = trace_event_end(&event);
-		*TRACE_PUSH(sink->node_starts) = event.ts;
+	while (sink->levels.count <= depth) {
+		struct node_level level = sink->levels.count > 0
+		    ? sink->levels.items[sink->levels.count - 1]
+		    : (struct node_level){ 0 };
+
+		*TRACE_PUSH(sink->levels) = level;
 	}
-	trace_perfetto_write(&sink->writer, &event);
+	sink->levels.count = depth + 1;
+
+	struct node_level *level = &sink->levels.items[depth];
+
+	node->type = TRACE_TYPE_SLICE;
+	node->ts = level->next_start;
+	node->dur = TRACE_MAX(node->dur, 0);
+	node->depth = (int32_t)depth;
+	node->ancestry = trace_ancestry_new(sink->node_arena, level->parent, ++sink->node_count);
+	level->next_start = trace_event_end(node);
+	*TRACE_PUSH(sink->levels) = (struct node_level){ node->ancestry, node->ts };
 }
 
-static int
-add_tie(struct sink *sink, const struct trace_event *event)
+/* A row of statistics becomes an instant. */
+static void
+give_time(struct sink *sink, struct trace_batch *batch, struct trace_event *event)
 {
-	if (!sink->has_started)
-		start(sink, event->ts, TRACE_NONE);
-	if ((sink->ties.count == MAX_TIES ||
-		(sink->ties.count > 0 && sink->ties.items[0].event->ts != event->ts)) &&
-	    write_ties(sink) < 0)
-		return -1;
-
-	uint32_t rank = (uint32_t)sink->ties.count;
-
-	if (rank == 0)
-		trace_perfetto_end_until(&sink->writer, event->ts - 1);
-	*TRACE_PUSH(sink->ties) = (struct tie){ event, rank, rank + 1 };
-	return 0;
+	event->tts = event->tdur = TRACE_NONE;
+	if (event->type == TRACE_TYPE_NODE && event->stack != NULL) {
+		trace_arena_keep(batch->arena, sink->node_arena);
+		node_to_slice(sink, event);
+	} else {
+		event->type = TRACE_TYPE_INSTANT;
+		event->stack = NULL;
+		event->ts = 0;
+		event->dur = TRACE_NONE;
+	}
 }
 
-static int
-take(struct sink *sink, const struct trace_event *event)
+/* Scheduler events name a thread by its tid alone, so each needs a tid of its own. */
+static void
+note_scheduled(struct writer *writer, const struct trace_track *track)
 {
-	if (event->type < TRACE_TYPE_META)
-		return add_tie(sink, event);
-	if (event->type == TRACE_TYPE_META)
-		trace_perfetto_write(&sink->writer, event);
-	else if (event->type != TRACE_TYPE_CONTROL)
-		write_aggregate(sink, *event);
-	else if (!sink->has_started && event->phase == TRACE_CONTROL_START)
-		start(sink, event->ts, event->origin);
-	return drain_if_due(sink);
+	struct thread_facts *facts = trace_perfetto_facts_of(writer, track);
+
+	if (!facts->is_scheduled)
+		facts->shares_tid =
+		    trace_map_put(&writer->scheduled_tids, track->tid->hash)->number++ > 0;
+	facts->is_scheduled = true;
+	if (track->cpu < INT16_MAX)
+		writer->next_cpu_number = TRACE_MAX(writer->next_cpu_number, track->cpu + 1);
+}
+
+static void
+survey(struct sink *sink, const struct trace_event *event)
+{
+	struct writer *writer = &sink->writer;
+
+	sink->first_ts = TRACE_MIN(sink->first_ts, event->ts);
+	if (event->type == TRACE_TYPE_FLOW) {
+		trace_perfetto_note_link(writer, event);
+	} else if (event->type == TRACE_TYPE_SAMPLE) {
+		writer->sample_events++;
+		writer->sample_count = trace_add_clamped(
+		    writer->sample_count, TRACE_MAX(trace_sample_count(event), 1));
+	} else if (event->type == TRACE_TYPE_SCHED || event->type == TRACE_TYPE_STATE) {
+		note_scheduled(writer, event->track);
+	} else if (trace_event_is_nested(event) &&
+	    (event->flags & (TRACE_FLAG_ASYNC | TRACE_FLAG_SUMMARY)) == 0) {
+		struct thread_facts *facts = trace_perfetto_facts_of(writer, event->track);
+
+		facts->last_end = TRACE_MAX(facts->last_end, trace_event_end(event));
+	}
 }
 
 static int
-push(struct trace_stage *stage, struct trace_batch *batch)
+first_push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct sink *sink = (struct sink *)stage;
-	int status = 0;
+	size_t kept = 0;
 
-	for (size_t i = 0; status == 0 && i < batch->count; i++) {
-		trace_event_prefetch(batch->events, i, batch->count);
-		status = take(sink, &batch->events[i]);
+	for (size_t i = 0; i < batch->count; i++) {
+		struct trace_event *event = &batch->events[i];
+
+		if (event->type == TRACE_TYPE_CONTROL) {
+			if (sink->origin == TRACE_NONE &&
+			    (event->phase == TRACE_CONTROL_START ||
+				event->phase == TRACE_CONTROL_INPUT_END))
+				sink->origin = event->origin;
+			continue;
+		}
+		if (event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW)
+			give_time(sink, batch, event);
+		if (trace_type_has_time(event->type))
+			survey(sink, event);
+		batch->events[kept++] = *event;
 	}
-	if (sink->ties.count <= batch->count &&
-	    (sink->ties.count == 0 ||
-		(uintptr_t)sink->ties.items[0].event - (uintptr_t)batch->events <
-		    batch->count * sizeof(*batch->events))) {
-		trace_batch_free(sink->held);
-		sink->held = NULL;
-	}
-	batch->next = sink->held;
-	sink->held = batch;
-	if (status < 0 || !batch->flush)
-		return status;
-	return trace_output_drain(sink->output, &sink->writer.out) < 0
-	    ? -1
-	    : trace_output_flush(sink->output);
+	batch->count = kept;
+	if (!sink->writer.has_failed)
+		return trace_external_sort_add(sink->sort, batch);
+	trace_batch_free(batch);
+	return -1;
+}
+
+static void
+report_differences(const struct writer *writer)
+{
+	if (writer->shift_ns > 0)
+		trace_note(writer->diag,
+		    "Perfetto drops negative times, so it will show all times %" PRId64 " ns later",
+		    writer->shift_ns);
+	if (!trace_perfetto_repeats_samples(writer))
+		trace_note(writer->diag,
+		    "%" PRId64 " samples stand for %" PRId64 ", too many to repeat, so Perfetto's "
+		    "flame graphs will count each once; --pprof keeps their weights",
+		    writer->sample_events, writer->sample_count);
+	if (writer->shortened_count > 0)
+		trace_note(writer->diag,
+		    "Perfetto will show %" PRIu64 " unfinished %s ending, as more follows on the "
+		    "track; look for the argument " UNFINISHED_ANNOTATION,
+		    writer->shortened_count,
+		    writer->shortened_count == 1 ? "slice as" : "slices as");
 }
 
 static int
 finish(struct trace_stage *stage)
 {
 	struct sink *sink = (struct sink *)stage;
+	struct writer *writer = &sink->writer;
+	struct second_pass pass = { .stage = { .push = second_push, .diag = writer->diag },
+		.writer = writer };
 
-	if (!sink->has_started)
-		start(sink, TRACE_NONE, TRACE_NONE);
-	if (write_ties(sink) < 0)
+	write_first_packet(sink);
+
+	bool is_done =
+	    trace_external_sort_replay(sink->sort, &pass.stage, TRACE_SORTED_SLICES) == 0 &&
+	    write_held(&pass) == 0 && end_slices_until(writer, INT64_MAX) == 0;
+
+	trace_batch_free(pass.held);
+	trace_perfetto_free_ties(&pass.tie_order);
+	if (!is_done)
 		return -1;
-	trace_perfetto_end_until(&sink->writer, INT64_MAX);
-	trace_perfetto_finish_cpus(&sink->writer);
-	return trace_output_drain(sink->output, &sink->writer.out);
+	trace_perfetto_finish_cpus(writer);
+	report_differences(writer);
+	return trace_output_drain(writer->output, &writer->out);
 }
 
 static void
 free_writer(struct writer *writer)
 {
-	for (size_t i = 0; i < writer->lanes.count; i++)
-		free(writer->lanes.items[i]->open.items);
+	struct trace_map *maps[] = { &writer->thread_facts, &writer->scheduled_tids, &writer->iids,
+		&writer->sequences_with_state, &writer->sample_sequences, &writer->sample_totals,
+		&writer->tasks, &writer->named_tracks, &writer->counters, &writer->cpus,
+		&writer->cpu_numbers, &writer->open_slices, &writer->pools, &writer->free_tracks };
+
 	for (struct trace_map_slot *slot = NULL;
 	     (slot = trace_map_next(&writer->cpus, slot)) != NULL;)
 		trace_buf_free(&((struct cpu *)slot->pointer)->name);
+	for (size_t i = 0; i < TRACE_COUNT_OF(maps); i++)
+		trace_map_free(maps[i]);
 	trace_buf_free(&writer->out);
 	trace_buf_free(&writer->interned);
 	trace_buf_free(&writer->scratch);
-	trace_map_free(&writer->iids);
-	trace_map_free(&writer->tasks);
-	trace_map_free(&writer->counters);
-	trace_map_free(&writer->cpus);
-	trace_map_free(&writer->borrowers);
-	trace_map_free(&writer->pools);
+	trace_spill_map_free(writer->flows);
+	trace_spill_map_free(writer->placements);
 	trace_arena_release(writer->arena);
-	free((void *)writer->lanes.items);
 	free(writer->ends.items);
 	free(writer->frames.items);
 }
@@ -279,11 +330,10 @@ free_sink(struct trace_stage *stage)
 {
 	struct sink *sink = (struct sink *)stage;
 
+	trace_external_sort_free(sink->sort);
 	free_writer(&sink->writer);
-	trace_batch_free(sink->held);
-	trace_map_free(&sink->places);
-	free(sink->ties.items);
-	free(sink->node_starts.items);
+	trace_arena_release(sink->node_arena);
+	free(sink->levels.items);
 	free(sink);
 }
 
@@ -292,14 +342,18 @@ trace_perfetto_sink_new(const struct trace_export_opts *opts, struct trace_outpu
     struct trace_diagnostics *diag)
 {
 	struct sink *sink = TRACE_NEW(struct sink);
+	struct trace_stage *stand_ins = trace_stand_ins_new();
+	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
 
-	sink->stage = (struct trace_stage){ .push = push,
-		.finish = finish,
-		.free = free_sink,
-		.needs = TRACE_NEED_SLICED | TRACE_NEED_SORTED,
-		.diag = diag };
-	sink->output = output;
-	(void)opts;
-	sink->writer.arena = trace_arena_new(4096);
-	return &sink->stage;
+	*sink = (struct sink){ .stage = { .push = first_push, .finish = finish, .free = free_sink },
+		.writer = { .output = output,
+		    .diag = diag,
+		    .max_bytes = max_bytes,
+		    .arena = trace_arena_new(4096) },
+		.sort = trace_external_sort_new(trace_order_by_start, max_bytes / SORT_SHARE, diag),
+		.first_ts = INT64_MAX,
+		.origin = TRACE_NONE,
+		.node_arena = trace_arena_new(512) };
+	stand_ins->next = &sink->stage;
+	return stand_ins;
 }

@@ -3,6 +3,7 @@
 
 /* Perfetto's ids are 32-bit numbers. Any other gets one from here up, and serves as a name. */
 enum { FIRST_INVENTED_ID = 1 << 30 };
+enum { MAX_KNOWN_TRACKS = 1 << 17 };
 
 static int32_t
 number_for(struct writer *writer, const struct trace_text *id, int64_t least)
@@ -15,11 +16,23 @@ number_for(struct writer *writer, const struct trace_text *id, int64_t least)
 	return FIRST_INVENTED_ID + writer->invented_ids++;
 }
 
-void
-trace_perfetto_add_lane(struct writer *writer, struct lane *lane, uint64_t uuid)
+static uint64_t
+thread_key(const struct trace_track *track)
 {
-	*lane = (struct lane){ .uuid = uuid, .last_ts = TRACE_NONE };
-	*TRACE_PUSH(writer->lanes) = lane;
+	return trace_hash_mix(track->process_key, track->tid->hash);
+}
+
+struct thread_facts *
+trace_perfetto_facts_of(struct writer *writer, const struct trace_track *track)
+{
+	struct trace_map_slot *slot = trace_map_put(&writer->thread_facts, thread_key(track));
+
+	if (TRACE_UNLIKELY(slot->pointer == NULL)) {
+		slot->pointer = trace_arena_alloc(writer->arena, sizeof(struct thread_facts));
+		*(struct thread_facts *)slot->pointer =
+		    (struct thread_facts){ .last_end = TRACE_NONE };
+	}
+	return slot->pointer;
 }
 
 static struct task *
@@ -28,11 +41,15 @@ new_task(struct writer *writer, uint64_t key, int32_t pid, int32_t tid)
 	struct task *task = trace_arena_alloc(writer->arena, sizeof(*task));
 
 	*task = (struct task){ .pid = pid, .tid = tid };
-	trace_perfetto_add_lane(writer, &task->lane, ++writer->last_uuid);
+	task->root.placement = (struct placement){ .uuid = ++writer->last_uuid,
+		.end = INT64_MAX,
+		.free_from = TRACE_NONE,
+		.instant_ts = TRACE_NONE,
+		.is_on_thread = true };
 	return trace_map_put(&writer->tasks, key)->pointer = task;
 }
 
-/* Whether the name is news, which takes another descriptor. */
+/* Whether the name is new, which takes another descriptor. */
 static bool
 rename_task(struct task *task, struct trace_str name)
 {
@@ -43,25 +60,37 @@ rename_task(struct task *task, struct trace_str name)
 	return task->name_hash != before;
 }
 
+/* Opens the exact fields of a descriptor, with the ids as the model has them. Gives the mark. */
+static size_t
+open_exact_ids(struct trace_buf *out, const struct trace_track *track, bool is_thread)
+{
+	size_t mark = trace_proto_open(out, PACKET_EXACT);
+	uint64_t traits = track->traits & (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED);
+
+	if (!is_thread)
+		traits = (traits & TRACE_TRACK_PID_QUOTED) != 0
+		    ? TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED
+		    : 0;
+	trace_proto_put_bytes(out, EXACT_PID, trace_text_str(track->pid));
+	trace_proto_put_bytes(out, EXACT_TID, trace_text_str(is_thread ? track->tid : track->pid));
+	trace_proto_put_varint(out, EXACT_TRAITS, traits);
+	return mark;
+}
+
 static void
 describe_task(struct writer *writer, const struct task *task, const struct trace_track *track,
     struct trace_str name, bool is_thread)
 {
 	struct trace_buf *out = &writer->out;
 	const struct trace_text *id = is_thread ? track->tid : track->pid;
-	uint64_t traits = track->traits;
 
 	if (name.bytes == NULL && task->tid >= FIRST_INVENTED_ID)
 		name = trace_text_str(id);
-	if (!is_thread)
-		traits = (traits & TRACE_TRACK_PID_QUOTED) != 0
-		    ? TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED
-		    : 0;
 	trace_perfetto_open_packet(writer, TRACE_NONE, false);
 
 	size_t descriptor = trace_proto_open(out, PACKET_TRACK_DESCRIPTOR);
 
-	trace_proto_put_varint(out, TRACK_UUID, task->lane.uuid);
+	trace_proto_put_varint(out, TRACK_UUID, uuid_of(task));
 
 	size_t mark = trace_proto_open(out, is_thread ? TRACK_THREAD : TRACK_PROCESS);
 
@@ -72,11 +101,7 @@ describe_task(struct writer *writer, const struct task *task, const struct trace
 		trace_proto_put_bytes(out, is_thread ? THREAD_NAME : PROCESS_NAME, name);
 	trace_proto_close(out, mark);
 	trace_proto_close(out, descriptor);
-	mark = trace_proto_open(out, PACKET_EXACT);
-	trace_proto_put_bytes(out, EXACT_PID, trace_text_str(track->pid));
-	trace_proto_put_bytes(out, EXACT_TID, trace_text_str(id));
-	trace_proto_put_varint(out, EXACT_TRAITS, traits);
-	trace_proto_close(out, mark);
+	trace_proto_close(out, open_exact_ids(out, track, is_thread));
 	trace_perfetto_close_packet(writer);
 }
 
@@ -101,7 +126,7 @@ struct task *
 trace_perfetto_thread_of(
     struct writer *writer, const struct trace_track *track, struct trace_str name)
 {
-	uint64_t key = trace_hash_mix(track->process_key, track->tid->hash);
+	uint64_t key = thread_key(track);
 	struct task *thread = trace_map_get(&writer->tasks, key);
 	bool is_new = thread == NULL;
 
@@ -111,30 +136,119 @@ trace_perfetto_thread_of(
 			->pid;
 
 		/* Thread 0 is the idle task to Perfetto, whatever its process. */
-		thread = new_task(writer, key, pid, number_for(writer, track->tid, pid != 0));
+		int64_t least =
+		    trace_perfetto_facts_of(writer, track)->shares_tid ? INT64_MAX : pid != 0;
+
+		thread = new_task(writer, key, pid, number_for(writer, track->tid, least));
 	}
 	if (rename_task(thread, name) || is_new)
 		describe_task(writer, thread, track, name, true);
 	return thread;
 }
 
-uint64_t
-trace_perfetto_describe(
-    struct writer *writer, uint64_t parent_uuid, struct trace_str name, bool is_counter)
+/* Opens a packet and its descriptor, for the uuid writer->last_uuid. Gives the descriptor's mark.
+ */
+static size_t
+open_descriptor(struct writer *writer, uint64_t parent_uuid, struct trace_str name)
 {
 	struct trace_buf *out = &writer->out;
 
 	trace_perfetto_open_packet(writer, TRACE_NONE, false);
 
-	size_t descriptor = trace_proto_open(out, PACKET_TRACK_DESCRIPTOR);
+	size_t mark = trace_proto_open(out, PACKET_TRACK_DESCRIPTOR);
 
 	trace_proto_put_varint(out, TRACK_UUID, ++writer->last_uuid);
-	trace_proto_put_varint(out, TRACK_PARENT_UUID, parent_uuid);
-	trace_proto_put_bytes(out, TRACK_NAME, name);
-	if (is_counter)
-		trace_proto_put_bytes(out, TRACK_COUNTER, TRACE_NO_STR);
-	trace_proto_close(out, descriptor);
-	trace_proto_put_bytes(out, PACKET_EXACT, TRACE_NO_STR);
+	if (parent_uuid != 0)
+		trace_proto_put_varint(out, TRACK_PARENT_UUID, parent_uuid);
+	if (name.bytes != NULL)
+		trace_proto_put_bytes(out, TRACK_NAME, name);
+	return mark;
+}
+
+uint64_t
+trace_perfetto_parent_of(struct writer *writer, const struct trace_track *track)
+{
+	if (track->parent != NULL)
+		return trace_perfetto_home_of(writer, track->parent);
+	if (track->owner == TRACE_OWNER_THREAD)
+		return uuid_of(trace_perfetto_thread_of(writer, track, TRACE_NO_STR));
+	if (track->owner == TRACE_OWNER_NOBODY || track->owner == TRACE_OWNER_CPU)
+		return 0;
+	return uuid_of(trace_perfetto_process_of(writer, track, TRACE_NO_STR));
+}
+
+/* No event lies on it. Perfetto merges it with those of the same name and parent, which have them.
+ */
+static uint64_t
+describe_named(struct writer *writer, const struct trace_track *track)
+{
+	struct trace_buf *out = &writer->out;
+
+	trace_proto_close(out,
+	    open_descriptor(
+		writer, trace_perfetto_parent_of(writer, track), trace_text_str(track->name)));
+
+	size_t exact = open_exact_ids(out, track, true);
+
+	trace_proto_put_varint(out, EXACT_OWNER, track->owner);
+	trace_proto_put_varint(out, EXACT_UUID, track->uuid);
+	trace_proto_close(out, exact);
 	trace_perfetto_close_packet(writer);
 	return writer->last_uuid;
+}
+
+uint64_t
+trace_perfetto_home_of(struct writer *writer, const struct trace_track *track)
+{
+	if (track->name == NULL && track->owner == TRACE_OWNER_UNSTATED && track->uuid == 0 &&
+	    track->parent == NULL)
+		return uuid_of(
+		    trace_perfetto_thread_of(writer, track, trace_text_str(track->thread_name)));
+
+	uint64_t key = trace_hash_mix(trace_hash_mix(thread_key(track) + track->owner, track->uuid),
+	    trace_text_hash(track->name));
+	const struct trace_map_slot *known = trace_map_find(&writer->named_tracks, key);
+
+	if (known != NULL)
+		return known->number;
+
+	uint64_t uuid = describe_named(writer, track);
+
+	if (writer->named_tracks.count == MAX_KNOWN_TRACKS)
+		trace_map_clear(&writer->named_tracks);
+	return trace_map_put(&writer->named_tracks, key)->number = uuid;
+}
+
+static uint64_t
+close_layout_track(struct writer *writer, size_t descriptor)
+{
+	struct trace_buf *out = &writer->out;
+
+	trace_proto_close(out, descriptor);
+
+	size_t exact = trace_proto_open(out, PACKET_EXACT);
+
+	trace_proto_put_varint(out, EXACT_IS_LAYOUT, true);
+	trace_proto_close(out, exact);
+	trace_perfetto_close_packet(writer);
+	return writer->last_uuid;
+}
+
+uint64_t
+trace_perfetto_slice_track(struct writer *writer, uint64_t parent_uuid, struct trace_str name)
+{
+	return close_layout_track(writer, open_descriptor(writer, parent_uuid, name));
+}
+
+uint64_t
+trace_perfetto_counter_track(
+    struct writer *writer, uint64_t parent_uuid, struct trace_str name, struct trace_str unit)
+{
+	size_t descriptor = open_descriptor(writer, parent_uuid, name);
+	size_t counter = trace_proto_open(&writer->out, TRACK_COUNTER);
+
+	if (unit.bytes != NULL)
+		trace_proto_put_bytes(&writer->out, COUNTER_UNIT_NAME, unit);
+	trace_proto_close(&writer->out, counter);
+	return close_layout_track(writer, descriptor);
 }

@@ -154,7 +154,8 @@ parse(struct reader *reader, const struct sequence *sequence, struct annotation 
 		else if (field.number == ANNOTATION_TYPE_NAME_IID)
 			annotation->type_name = trace_perfetto_interned(
 			    reader, sequence, INTERNED_TYPE_NAME, field.value);
-		else if (field.number <= ANNOTATION_STRING_IID)
+		else if (field.number <= ANNOTATION_STRING_IID ||
+		    (field.number == ANNOTATION_EXACT_NUMBER && trace_is_json_number(field.bytes)))
 			annotation->value = field;
 	}
 }
@@ -203,6 +204,9 @@ put_value(struct reader *reader, const struct sequence *sequence,
 		break;
 	case ANNOTATION_DOUBLE:
 		trace_value_put_double(args, trace_proto_double(field->value));
+		break;
+	case ANNOTATION_EXACT_NUMBER:
+		trace_value_put_number(args, field->bytes);
 		break;
 	case ANNOTATION_POINTER:
 		trace_value_put_string(args, trace_perfetto_hex(reader, field->value));

@@ -2,14 +2,6 @@
 #include "base/text.h"
 #include "import/perfetto/reader.h"
 
-enum {
-	COUNTER_TYPE = 1,
-	COUNTER_UNIT = 3,
-	COUNTER_MULTIPLIER,
-	COUNTER_IS_INCREMENTAL,
-	COUNTER_UNIT_NAME,
-	COUNTER_FIELDS
-};
 enum { COUNTS_THREAD_TIME = 1, COUNTS_INSTRUCTIONS = 2 };
 enum { KEY_UUID = 1, KEY_THREAD, KEY_PROCESS };
 
@@ -187,13 +179,13 @@ trace_perfetto_track_descriptor(
 	struct trace_proto_field fields[TRACK_FIELDS];
 
 	LOAD(reader, descriptor, fields);
-	if (reader->fault != NULL)
+	if (reader->fault != NULL ||
+	    (packet->exact.bytes != NULL &&
+		!trace_perfetto_describe_exactly(reader, fields, packet->exact)))
 		return;
 
 	struct track *track = trace_perfetto_track(reader, fields[TRACK_UUID].value);
 
-	if (packet->exact.bytes != NULL)
-		trace_perfetto_describe_exactly(reader, track, packet->exact);
 	describe(reader, track, packet, fields);
 	/* Only a process tree, which may come later, gives the ids outside a pid namespace. */
 	if (track->trusted_pid != 0 && track->kind != TRACK_IS_OTHER &&

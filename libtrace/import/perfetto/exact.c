@@ -1,6 +1,7 @@
 /* Packets that we wrote, whose exact fields give back the event as it was. */
 #include "base/limits.h"
 #include "import/perfetto/reader.h"
+#include "model/ancestry.h"
 #include "model/value.h"
 
 enum { MAX_EXACT_TRACKS = 1 << 17 };
@@ -54,34 +55,60 @@ kept_id(struct reader *reader, struct trace_str id)
 			  : trace_text_new(reader->arena, id);
 }
 
-void
-trace_perfetto_describe_exactly(struct reader *reader, struct track *track, struct trace_str exact)
+/* Adds the members of a track that has a name of its own. */
+static void
+describe_named(struct reader *reader, const struct trace_proto_field *descriptor,
+    const struct trace_proto_field *exact, struct trace_track *members)
+{
+	const struct track *parent =
+	    trace_perfetto_track(reader, descriptor[TRACK_PARENT_UUID].value);
+
+	members->name = trace_perfetto_keep_text(reader, NULL, descriptor[TRACK_NAME].bytes);
+	members->owner = (uint8_t)TRACE_MIN(exact[EXACT_OWNER].value, TRACE_OWNER_NOBODY);
+	members->uuid = exact[EXACT_UUID].value;
+	if (parent->kind == TRACK_IS_OTHER &&
+	    depth_of_track(parent->exact_ids) < TRACE_MAX_TRACK_DEPTH)
+		members->parent = parent->exact_ids;
+}
+
+bool
+trace_perfetto_describe_exactly(struct reader *reader,
+    const struct trace_proto_field descriptor[TRACK_FIELDS], struct trace_str exact)
 {
 	struct trace_proto_field fields[EXACT_FIELDS];
 
 	LOAD(reader, exact, fields);
-	track->is_exact = true;
+	if (fields[EXACT_IS_LAYOUT].value != 0)
+		return false;
 
+	struct track *track = trace_perfetto_track(reader, descriptor[TRACK_UUID].value);
 	struct trace_str pid = fields[EXACT_PID].bytes, tid = fields[EXACT_TID].bytes;
 	uint8_t traits =
 	    fields[EXACT_TRAITS].value & (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED);
 
+	track->is_exact = true;
 	if (pid.bytes == NULL || tid.bytes == NULL)
-		return;
-	if (track->exact_ids != NULL) {
-		if (trace_str_equal(trace_text_str(track->exact_ids->pid), pid) &&
-		    trace_str_equal(trace_text_str(track->exact_ids->tid), tid))
-			return;
-		/* Another of our files was joined on, and numbers its tracks afresh. */
-		trace_perfetto_add_names(reader, track);
-		track->task_name = NULL;
-	}
-	track->exact_ids = trace_track_new(reader->arena,
-	    &(struct trace_track){ .pid = kept_id(reader, pid),
+		return true;
+
+	struct trace_track members = { .pid = kept_id(reader, pid),
 		.tid = kept_id(reader, tid),
 		.cpu = -1,
 		.traits = traits | (trace_is_json_number(pid) ? 0 : TRACE_TRACK_PID_QUOTED) |
-		    (trace_is_json_number(tid) ? 0 : TRACE_TRACK_TID_QUOTED) });
+		    (trace_is_json_number(tid) ? 0 : TRACE_TRACK_TID_QUOTED) };
+
+	if (fields[EXACT_OWNER].number != 0)
+		describe_named(reader, descriptor, fields, &members);
+
+	const struct trace_track *ids = trace_track_new(reader->arena, &members);
+
+	/* Another of our files was joined on, and numbers its tracks afresh. */
+	if (track->exact_ids != NULL && track->exact_ids->hash != ids->hash) {
+		trace_perfetto_add_names(reader, track);
+		track->kind = TRACK_IS_UNKNOWN;
+		track->name = track->task_name = NULL;
+	}
+	track->exact_ids = ids;
+	return true;
 }
 
 /* A thread's exact_ids with these members added. It lasts at least as long as the batch. */
@@ -116,20 +143,52 @@ static const struct trace_track *
 track_of(struct reader *reader, const struct sequence *sequence,
     const struct trace_proto_field *exact, const struct track_event *parsed)
 {
-	uint64_t uuid = exact[EXACT_THREAD].number == 0 && parsed != NULL
-	    ? parsed->track_uuid
-	    : exact[EXACT_THREAD].value;
+	uint64_t uuid = exact[EXACT_TRACK].number == 0 && parsed != NULL ? parsed->track_uuid
+									 : exact[EXACT_TRACK].value;
 	const struct track *thread = trace_perfetto_track(reader, uuid);
 
 	if (thread->exact_ids == NULL)
 		return NULL;
 	return exact_track(reader, thread->exact_ids,
 	    exact[EXACT_CPU].number != 0 ? (int32_t)exact[EXACT_CPU].value : -1,
-	    exact[EXACT_TYPE].value == TRACE_TYPE_SCHED ? TRACE_TRACK_CPU : 0,
+	    (exact[EXACT_TYPE].value == TRACE_TYPE_SCHED ? TRACE_TRACK_CPU : 0) |
+		(exact[EXACT_TRAITS].value & TRACE_TRACK_PERFETTO),
 	    exact[EXACT_THREAD_NAME_IID].number != 0
 		? trace_perfetto_interned(
 		      reader, sequence, INTERNED_NAME, exact[EXACT_THREAD_NAME_IID].value)
 		: TRACE_NO_STR);
+}
+
+static int64_t
+id_in(struct trace_proto_field field)
+{
+	return TRACE_MAX((int64_t)field.value, 0);
+}
+
+/* The slicer takes these as stated, as it does from our JSON. */
+static void
+set_relatives(
+    struct trace_arena *arena, struct trace_event *event, const struct trace_proto_field *exact)
+{
+	int64_t id = id_in(exact[EXACT_SLICE_ID]), parent_id = id_in(exact[EXACT_PARENT_ID]);
+
+	if (event->type == TRACE_TYPE_FLOW && exact[EXACT_PARENT_ID].number != 0) {
+		event->flags |= TRACE_FLAG_STATED;
+		event->link = trace_link_new(arena,
+		    (struct trace_link){
+			parent_id, id_in(exact[EXACT_CAUSE_ID]), id_in(exact[EXACT_TRANSIT]) });
+	}
+	if (!trace_type_nests(event->type) || exact[EXACT_DEPTH].number == 0)
+		return;
+	event->depth = (int32_t)exact[EXACT_DEPTH].value;
+	if (id == 0) {
+		event->stated_parent_id = (int64_t)exact[EXACT_PARENT_ID].value;
+		return;
+	}
+	event->flags |=
+	    TRACE_FLAG_STATED | ((event->flags & TRACE_FLAG_LINKED) != 0 ? TRACE_FLAG_FILTERED : 0);
+	event->ancestry = trace_ancestry_new(
+	    arena, parent_id != 0 ? trace_ancestry_new(arena, NULL, parent_id) : NULL, id);
 }
 
 static void
@@ -141,10 +200,6 @@ set_numbers(struct trace_event *event, const struct trace_proto_field *exact)
 	event->self = number_or_none(exact[EXACT_SELF]);
 	event->tts = number_or_none(exact[EXACT_TTS]);
 	event->tdur = number_or_none(exact[EXACT_TDUR]);
-	if (exact[EXACT_DEPTH].number != 0) {
-		event->depth = (int32_t)exact[EXACT_DEPTH].value;
-		event->stated_parent_id = (int64_t)exact[EXACT_PARENT_ID].value;
-	}
 	if (event->type == TRACE_TYPE_SLICE)
 		event->flags |= TRACE_FLAG_STATED;
 	if (event->id != NULL && !trace_is_json_number(trace_text_str(event->id)))
@@ -179,6 +234,7 @@ trace_perfetto_exact(struct reader *reader, const struct packet *packet,
 	    ? take_object(reader, &reader->args)
 	    : trace_builder_value(builder, exact[EXACT_ARGS].bytes);
 	set_numbers(event, exact);
+	set_relatives(trace_builder_batch(builder)->arena, event, exact);
 	if (event->dur != TRACE_NONE && event->ts != TRACE_NONE)
 		trace_event_end_at(event, trace_event_end(event)); /* within 64 bits */
 	return true;

@@ -3,7 +3,7 @@
 #include "import/perfetto/reader.h"
 
 enum { PRINT_TEXT = 2 };
-enum { POWER_STATE = 1, POWER_CPU = 2, MAX_CPU = 1 << 16 };
+enum { MAX_CPU = 1 << 16 };
 enum { TASK_TID = 1, NEW_TASK_NAME = 2, NEW_TASK_CLONE_FLAGS = 3, RENAME_NEW_NAME = 3 };
 enum { GENERIC_NAME = 1, GENERIC_FIELDS = 2 };
 enum { FIELD_NAME = 1, FIELD_STRING = 3, FIELD_INT, FIELD_UINT, FIELD_FIELDS };

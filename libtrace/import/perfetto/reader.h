@@ -279,6 +279,16 @@ number_or_none(struct trace_proto_field field)
 	return field.number != 0 ? (int64_t)field.value : TRACE_NONE;
 }
 
+static inline unsigned
+depth_of_track(const struct trace_track *track)
+{
+	unsigned depth = 0;
+
+	for (; track != NULL; track = track->parent)
+		depth++;
+	return depth;
+}
+
 static inline void
 put_bool(struct trace_buf *args, uint64_t value)
 {
@@ -377,8 +387,9 @@ struct track *trace_perfetto_writer(struct reader *, const struct sequence *);
 bool trace_perfetto_legacy(
     struct reader *, const struct sequence *, struct track *, struct track_event *);
 
-/* exact.c */
-void trace_perfetto_describe_exactly(struct reader *, struct track *, struct trace_str exact);
+/* exact.c. Reads what we wrote beside a descriptor. False if its track is of no use to us. */
+bool trace_perfetto_describe_exactly(struct reader *,
+    const struct trace_proto_field descriptor[TRACK_FIELDS], struct trace_str exact);
 
 /* Gives the event of one of our own packets, if it has one. parsed may be NULL. */
 bool trace_perfetto_exact(struct reader *, const struct packet *, const struct track_event *parsed,

@@ -1,9 +1,6 @@
 /* The incremental state of a sequence: interned data and defaults. */
 #include "import/perfetto/reader.h"
 
-enum { DEFAULTS_TRACK_EVENT = 11, DEFAULTS_PERF_SAMPLE = 12, DEFAULTS_CLOCK_ID = 58 };
-enum { SAMPLE_DEFAULTS_TIMEBASE = 1 };
-enum { TIMEBASE_PERIOD = 1, TIMEBASE_TRACEPOINT = 3, TIMEBASE_COUNTER = 4, TIMEBASE_NAME = 10 };
 enum { TRACEPOINT_NAME = 1 };
 
 struct sequence *

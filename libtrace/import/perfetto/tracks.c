@@ -74,16 +74,6 @@ is_plain_thread(const struct track *track)
 	return track->kind == TRACK_IS_THREAD && !track->is_counter;
 }
 
-static unsigned
-depth_of(const struct trace_track *track)
-{
-	unsigned depth = 0;
-
-	for (; track != NULL; track = track->parent)
-		depth++;
-	return depth;
-}
-
 /* As in Perfetto, a thread or process owns the tracks under it, and is no parent of theirs. */
 static void
 make_model(struct reader *reader, struct track *track, const struct trace_text *event_name,
@@ -99,7 +89,7 @@ make_model(struct reader *reader, struct track *track, const struct trace_text *
 	if (parent != NULL && !is_task(parent) && descendants < TRACE_MAX_TRACK_DEPTH) {
 		if (parent->model == NULL)
 			make_model(reader, parent, NULL, descendants + 1);
-		if (depth_of(parent->model) < TRACE_MAX_TRACK_DEPTH)
+		if (depth_of_track(parent->model) < TRACE_MAX_TRACK_DEPTH)
 			members.parent = parent->model;
 	}
 	if (!is_plain_thread(track) || track->is_apart) {

@@ -1,82 +1,7 @@
-/* Samples, and the scheduler's events, from which Perfetto makes its own slices and states. */
+/* The scheduler's events, from which Perfetto makes its own slices and states. */
 #include "export/perfetto/writer.h"
 
 enum { DEFAULT_PRIORITY = 120 };
-
-/* Perfetto wants every frame to lie in a mapping, though nothing is known of it. */
-static uint64_t
-intern_mapping(struct writer *writer)
-{
-	uint64_t build_id = trace_perfetto_intern_text(writer, INTERNED_BUILD_ID, TRACE_STR(""), 0);
-	uint64_t iid;
-	size_t mark = trace_perfetto_open_interned(writer, INTERNED_MAPPING, 0, &iid);
-
-	if (mark != 0) {
-		trace_proto_put_varint(&writer->interned, MAPPING_BUILD_ID_IID, build_id);
-		trace_proto_close(&writer->interned, mark);
-	}
-	return iid;
-}
-
-static uint64_t
-intern_frame(struct writer *writer, const struct trace_text *name, uint64_t mapping)
-{
-	uint64_t hash = trace_text_hash(name), iid;
-	uint64_t function =
-	    trace_perfetto_intern_text(writer, INTERNED_FUNCTION, trace_text_str(name), hash);
-	size_t mark = trace_perfetto_open_interned(writer, INTERNED_FRAME, hash, &iid);
-
-	if (mark != 0) {
-		trace_proto_put_varint(&writer->interned, FRAME_FUNCTION_IID, function);
-		trace_proto_put_varint(&writer->interned, FRAME_MAPPING_IID, mapping);
-		trace_proto_close(&writer->interned, mark);
-	}
-	return iid;
-}
-
-static uint64_t
-intern_callstack(struct writer *writer, const struct trace_stack *stack)
-{
-	uint64_t iid = trace_perfetto_known_iid(writer, INTERNED_CALLSTACK, stack->hash);
-
-	if (iid != 0)
-		return iid;
-
-	uint64_t mapping = intern_mapping(writer);
-
-	writer->frames.count = 0;
-	for (const struct trace_stack *frame = stack; frame != NULL; frame = frame->parent)
-		*TRACE_PUSH(writer->frames) = intern_frame(writer, frame->label->name, mapping);
-
-	size_t mark = trace_perfetto_open_interned(writer, INTERNED_CALLSTACK, stack->hash, &iid);
-
-	for (size_t i = writer->frames.count; i-- > 0;)
-		trace_proto_put_varint(
-		    &writer->interned, CALLSTACK_FRAME_IIDS, writer->frames.items[i]);
-	trace_proto_close(&writer->interned, mark);
-	return iid;
-}
-
-void
-trace_perfetto_write_sample(
-    struct writer *writer, const struct task *thread, const struct trace_event *event)
-{
-	struct trace_buf *out = &writer->out;
-
-	trace_perfetto_open_packet(writer, event->ts, true);
-
-	size_t mark = trace_proto_open(out, PACKET_PERF_SAMPLE);
-
-	trace_proto_put_varint(out, SAMPLE_CPU, (uint64_t)TRACE_MAX(event->track->cpu, 0));
-	trace_proto_put_varint(out, SAMPLE_PID, (uint64_t)thread->pid);
-	trace_proto_put_varint(out, SAMPLE_TID, (uint64_t)thread->tid);
-	if (event->stack != NULL)
-		trace_proto_put_varint(
-		    out, SAMPLE_CALLSTACK_IID, intern_callstack(writer, event->stack));
-	trace_proto_close(out, mark);
-	trace_perfetto_put_exact(writer, event, thread, UNSAID_ALL);
-	trace_perfetto_close_packet(writer);
-}
 
 static int32_t
 member_number(const struct trace_event *event, const char *key, int32_t absent)
@@ -91,14 +16,17 @@ member_number(const struct trace_event *event, const char *key, int32_t absent)
 static uint64_t
 state_bits(struct trace_str letters)
 {
-	static const char states[] = "RSDTtXZPI";
-	static const uint16_t bits[] = { 0, 1, 2, 4, 8, 0x10, 0x20, 0x200, 0x402 };
-	const char *state =
-	    memchr(states, letters.len > 0 ? letters.bytes[0] : 'S', TRACE_COUNT_OF(bits));
+	static const char states[] = "RSDTtXZxKPI+";
+	static const uint16_t bits[] = { 0, 1, 2, 4, 8, 0x10, 0x20, 0x40, 0x80, 0x200, 0x402,
+		0x800 };
+	uint64_t state = letters.len == 0;
 
-	if (trace_str_is(letters, "R+"))
-		return 0x800;
-	return bits[state != NULL ? state - states : 1];
+	for (size_t i = 0; i < letters.len; i++) {
+		const char *known = memchr(states, letters.bytes[i], TRACE_COUNT_OF(bits));
+
+		state |= known != NULL ? bits[known - states] : i == 0;
+	}
+	return state;
 }
 
 /* Adds a bundle of one event, whose message is in writer->scratch, to the open packet. */
@@ -146,19 +74,25 @@ go_idle(struct writer *writer, struct cpu *cpu)
 {
 	trace_perfetto_open_packet(writer, TRACE_NONE, false);
 	put_switch(writer, cpu, cpu->end, 0, DEFAULT_PRIORITY, TRACE_STR("swapper"));
-	trace_proto_put_bytes(&writer->out, PACKET_EXACT, TRACE_NO_STR);
+	trace_perfetto_put_no_event(writer);
 	trace_perfetto_close_packet(writer);
 }
 
+/* Each input has CPUs of its own, so one whose number is taken gets one above all others. */
 static struct cpu *
-cpu_of(struct writer *writer, int32_t number)
+cpu_of(struct writer *writer, const struct trace_track *track)
 {
+	int32_t number = TRACE_MAX(track->cpu, 0);
+	uint64_t host = (track->traits & TRACE_TRACK_SAME_HOST) != 0 ? 0 : track->input + 1ULL;
 	struct trace_map_slot *slot =
-	    trace_map_put(&writer->cpus, trace_hash_mix(0, (uint64_t)number));
+	    trace_map_put(&writer->cpus, trace_hash_mix(host, (uint64_t)number));
 
 	if (slot->pointer == NULL) {
 		struct cpu *cpu = slot->pointer = trace_arena_alloc(writer->arena, sizeof(*cpu));
 
+		if (trace_map_put(&writer->cpu_numbers, trace_hash_mix(0, (uint64_t)number))
+			->number++ > 0)
+			number = writer->next_cpu_number++;
 		*cpu = (struct cpu){ .number = number, .priority = DEFAULT_PRIORITY };
 		trace_buf_puts(&cpu->name, "swapper");
 	}
@@ -169,14 +103,14 @@ void
 trace_perfetto_write_sched(
     struct writer *writer, const struct task *thread, const struct trace_event *event)
 {
-	struct cpu *cpu = cpu_of(writer, TRACE_MAX(event->track->cpu, 0));
+	struct cpu *cpu = cpu_of(writer, event->track);
 
 	if (cpu->tid != 0 && cpu->end < event->ts)
 		go_idle(writer, cpu);
 	trace_perfetto_open_packet(writer, event->ts, true);
 	put_switch(writer, cpu, event->ts, thread->tid,
 	    member_number(event, "priority", DEFAULT_PRIORITY), trace_text_str(event->label->name));
-	trace_perfetto_put_exact(writer, event, thread, UNSAID_ALL);
+	trace_perfetto_put_exact(writer, event, uuid_of(thread), UNSAID_ALL);
 	trace_perfetto_close_packet(writer);
 	cpu->end = trace_event_end(event);
 	cpu->end_state = state_bits(member_text(event->args, "end_state"));
@@ -199,8 +133,32 @@ trace_perfetto_write_state(
 		trace_proto_put_varint(&writer->scratch, WAKING_TID, (uint64_t)thread->tid);
 		put_bundle(writer, 0, event->ts, waker, FTRACE_WAKING);
 	}
-	trace_perfetto_put_exact(writer, event, thread, UNSAID_ALL);
+	trace_perfetto_put_exact(writer, event, uuid_of(thread), UNSAID_ALL);
 	trace_perfetto_close_packet(writer);
+}
+
+bool
+trace_perfetto_write_cpu_counter(struct writer *writer, const struct trace_event *event)
+{
+	struct trace_str name = trace_text_str(event->track->name);
+	bool is_frequency = trace_str_is(name, "cpufreq");
+
+	if (event->track->owner != TRACE_OWNER_CPU ||
+	    !(is_frequency || trace_str_is(name, "cpuidle")))
+		return false;
+
+	int32_t cpu = cpu_of(writer, event->track)->number;
+
+	writer->scratch.len = 0;
+	trace_proto_put_varint(
+	    &writer->scratch, POWER_STATE, (uint32_t)member_number(event, "value", 0));
+	trace_proto_put_varint(&writer->scratch, POWER_CPU, (uint64_t)cpu);
+	trace_perfetto_open_packet(writer, TRACE_NONE, false);
+	put_bundle(
+	    writer, cpu, event->ts, 0, is_frequency ? FTRACE_CPU_FREQUENCY : FTRACE_CPU_IDLE);
+	trace_perfetto_put_no_event(writer);
+	trace_perfetto_close_packet(writer);
+	return true;
 }
 
 void
