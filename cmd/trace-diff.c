@@ -119,6 +119,7 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 	if (stats != NULL)
 		trace_chain_add(chain, trace_aggregator_new(stats));
 	if (tree != NULL) {
+		trace_chain_require(chain, TRACE_NEED_UPRIGHT);
 		trace_chain_add(chain, trace_callgraph_new(&graph, &cli->diag));
 		trace_chain_add(chain, trace_tree_collector_new(tree));
 	}

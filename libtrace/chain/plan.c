@@ -1,5 +1,6 @@
 #include "chain/plan.h"
 
+#include "analysis/callgraph/invert.h"
 #include "analysis/sched/scheduler.h"
 #include "analysis/slice/slicer.h"
 #include "base/limits.h"
@@ -13,8 +14,8 @@ enum {
 };
 
 struct step {
-	enum step_kind { GIVEN, SORTER, SLICER, NAMER } kind;
-	struct trace_stage *stage; /* if it is given */
+	enum step_kind { READY, SORTER, SLICER } kind;
+	struct trace_stage *stage; /* if it is ready; the others depend on the whole plan */
 };
 
 struct plan {
@@ -55,8 +56,10 @@ supply(struct plan *plan, unsigned needs)
 		/* Only sorting brings to the front the names that a producer writes last. */
 		if (plan->sorter_count == 0)
 			add_sorter(plan);
-		add_step(plan, NAMER, NULL, TRACE_NEED_NAMES);
+		add_step(plan, READY, trace_namer_new(), TRACE_NEED_NAMES);
 	}
+	if ((needs & ~plan->has & TRACE_NEED_UPRIGHT) != 0)
+		add_step(plan, READY, trace_uprighter_new(), TRACE_NEED_UPRIGHT);
 }
 
 static void
@@ -64,12 +67,12 @@ make_plan(struct plan *plan, const struct trace_request *requests, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (requests[i].shortcut != NULL && plan->sorter_count == 0)
-			add_step(plan, GIVEN, requests[i].shortcut, 0);
+			add_step(plan, READY, requests[i].shortcut, 0);
 		else
 			trace_stages_free(requests[i].shortcut);
 		supply(plan, requests[i].needs);
 		if (requests[i].stage != NULL)
-			add_step(plan, GIVEN, requests[i].stage, requests[i].stage->gives);
+			add_step(plan, READY, requests[i].stage, requests[i].stage->gives);
 	}
 }
 
@@ -129,8 +132,7 @@ trace_plan_stages(const struct trace_request *requests, size_t count,
 			end = append(append(end, trace_slicer_new(max_bytes), diag),
 			    trace_scheduler_new(), diag);
 		} else {
-			end = append(
-			    end, step->kind == NAMER ? trace_namer_new() : step->stage, diag);
+			end = append(end, step->stage, diag);
 		}
 	}
 	free(plan.steps.items);

@@ -10,7 +10,8 @@ enum trace_need {
 	TRACE_NEED_FIRST_TIME = 1 << 3, /* a TRACE_CONTROL_START precedes every timed event */
 	TRACE_NEED_LAST_TIME = 1 << 4,  /* and it holds the last time too */
 	TRACE_NEED_TREE = 1 << 5,
-	TRACE_NEED_NESTED = 1 << 6, /* slices have their ancestry, and flow points their link */
+	TRACE_NEED_NESTED = 1 << 6,  /* slices have their ancestry, and flow points their link */
+	TRACE_NEED_UPRIGHT = 1 << 7, /* no call tree is inverted */
 
 	TRACE_NEED_PARENTS_FIRST = TRACE_NEED_NESTED | TRACE_NEED_SORTED,
 };

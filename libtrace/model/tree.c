@@ -186,6 +186,7 @@ trace_tree_renamed(const struct trace_tree *tree, trace_renamer *rename, void *c
 		trace_tree_weigh(copy, copies[i], self[TRACE_COST], self[TRACE_COUNT]);
 	}
 	free(copies);
+	copy->is_inverted = tree->is_inverted;
 	return copy;
 }
 

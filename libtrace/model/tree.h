@@ -33,6 +33,7 @@ struct trace_tree {
 	TRACE_ARRAY(struct trace_node) nodes;
 	TRACE_ARRAY(const struct trace_text *) names; /* each once */
 	const struct trace_text *measure; /* the sampled event, or one of the above, or NULL */
+	bool is_inverted;                 /* callees are above their callers */
 
 	struct trace_arena *arena;
 	struct trace_map name_indexes, children, stack_ends;

@@ -53,6 +53,7 @@ pass_nodes(const struct trace_tree *tree, struct trace_stage *stage)
 	int result = 0;
 
 	maker.blank.type = TRACE_TYPE_NODE;
+	maker.blank.phase = tree->is_inverted ? TRACE_NODE_INVERTED : 0;
 	maker.blank.ts = 0;
 	maker.blank.track = trace_track_new(
 	    tree->arena, &(struct trace_track){ .pid = no_id, .tid = no_id, .cpu = -1 });
@@ -90,6 +91,7 @@ trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node)
 {
 	if (tree->measure == NULL)
 		tree->measure = trace_text_copy(tree->arena, node->label->cat);
+	tree->is_inverted |= node->phase == TRACE_NODE_INVERTED;
 	trace_tree_weigh(tree, trace_tree_descend(tree, TRACE_TREE_TOP, node->stack), node->self,
 	    node->self_count);
 }

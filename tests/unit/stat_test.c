@@ -160,9 +160,7 @@ static void
 grow(struct grower *grower, int depth)
 {
 	const struct forest *forest = grower->forest;
-	/* Once a filter took parents away, a slice of no length at another's edge may be anyone's.
-	 */
-	int64_t start = grower->now += forest->kept_percent < 100 ? 1 : random_below(2);
+	int64_t start = grower->now += random_below(2);
 
 	grower->names[depth] = random_below(KEYS);
 	grower->cats[depth] = random_below(KEYS);
@@ -246,6 +244,7 @@ START_TEST(busy_time_and_overlap_are_exact)
 		slice->dur = random_below(LONGEST);
 		slice->label = label_of(&builder, key, 0);
 		slice->stack = trace_builder_stack(&builder, NULL, slice->label);
+		slice->ancestry = trace_ancestry_new(builder.batch->arena, NULL, now + 1);
 		for (int64_t moment = now; moment < now + slice->dur; moment++)
 			running[key][moment]++;
 	}

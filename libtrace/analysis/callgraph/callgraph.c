@@ -13,6 +13,7 @@ enum { MAX_OTHERS_NAMED = 8, CACHED_NODES = 1 << 14 };
 struct measure {
 	struct trace_tree *tree;
 	struct trace_map roots; /* by track */
+	bool has_upright_stacks;
 };
 
 struct place {
@@ -67,6 +68,7 @@ measure_of(struct callgraph *graph, const struct trace_event *event)
 static uint32_t
 root_of(struct callgraph *graph, struct measure *measure, const struct trace_event *event)
 {
+	measure->has_upright_stacks = true;
 	if (!graph->roots.follow_track)
 		return trace_roots_find(&graph->roots, measure->tree, event);
 
@@ -110,6 +112,15 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 }
 
 static void
+fold_node(struct callgraph *graph, const struct trace_event *node)
+{
+	struct measure *measure = measure_of(graph, node);
+
+	measure->has_upright_stacks |= node->phase != TRACE_NODE_INVERTED;
+	trace_tree_add_node(measure->tree, node);
+}
+
+static void
 fold_sample(struct callgraph *graph, const struct trace_event *sample)
 {
 	struct measure *measure = measure_of(graph, sample);
@@ -131,7 +142,7 @@ fold(struct callgraph *graph, const struct trace_event *event)
 	if (event->type == TRACE_TYPE_SAMPLE)
 		fold_sample(graph, event);
 	else if (event->type == TRACE_TYPE_NODE)
-		trace_tree_add_node(measure_of(graph, event)->tree, event);
+		fold_node(graph, event);
 	else if (event->type == TRACE_TYPE_SLICE && trace_event_is_nested(event) &&
 	    trace_event_is_timed(event) && trace_slice_is_call(event))
 		return fold_slice(graph, event);
@@ -260,6 +271,11 @@ finish(struct trace_stage *stage)
 
 	if (measure == NULL)
 		return 0;
+	if (measure->tree->is_inverted && measure->has_upright_stacks) {
+		return trace_fail(stage->diag,
+		    "an inverted tree cannot be merged with stacks that are not; "
+		    "trace-callgraph --invert turns it upright again");
+	}
 	if (graph->opts.naming.simplifies)
 		replace_tree(measure, trace_tree_renamed(measure->tree, simplify, NULL));
 	if (graph->opts.inverts)

@@ -38,6 +38,7 @@ trace_tree_inverted(const struct trace_tree *tree, struct trace_diagnostics *dia
 	if (frames > MAX_FRAMES)
 		return refuse(inverted, diag);
 	inverted->measure = trace_text_copy(inverted->arena, tree->measure);
+	inverted->is_inverted = !tree->is_inverted;
 	/* In the same order, so that a name has the same index in both. */
 	for (size_t i = 0; i < tree->names.count; i++)
 		trace_tree_intern(inverted, trace_text_str(tree->names.items[i]));
@@ -48,4 +49,76 @@ trace_tree_inverted(const struct trace_tree *tree, struct trace_diagnostics *dia
 			return refuse(inverted, diag);
 	}
 	return inverted;
+}
+
+struct uprighter {
+	struct trace_stage stage;
+	TRACE_ARRAY(struct trace_tree *) trees; /* one for each thing measured */
+};
+
+static struct trace_tree *
+tree_of(struct uprighter *uprighter, const struct trace_event *node)
+{
+	for (size_t i = uprighter->trees.count; i-- > 0;) {
+		if (trace_text_hash(uprighter->trees.items[i]->measure) ==
+		    trace_text_hash(node->label->cat))
+			return uprighter->trees.items[i];
+	}
+	return *TRACE_PUSH(uprighter->trees) = trace_tree_new();
+}
+
+static int
+take_inverted_nodes(struct trace_stage *stage, struct trace_batch *batch)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->count; i++) {
+		const struct trace_event *event = &batch->events[i];
+
+		if (TRACE_UNLIKELY(
+			event->type == TRACE_TYPE_NODE && event->phase == TRACE_NODE_INVERTED))
+			trace_tree_add_node(tree_of((struct uprighter *)stage, event), event);
+		else if (kept++ != i)
+			batch->events[kept - 1] = *event;
+	}
+	batch->count = kept;
+	return trace_stage_pass(stage, batch);
+}
+
+static int
+pass_upright_trees(struct trace_stage *stage)
+{
+	struct uprighter *uprighter = (struct uprighter *)stage;
+	int status = 0;
+
+	for (size_t i = 0; i < uprighter->trees.count && status == 0; i++) {
+		struct trace_tree *upright =
+		    trace_tree_inverted(uprighter->trees.items[i], stage->diag);
+
+		status = upright != NULL ? trace_tree_pass(upright, stage) : -1;
+		trace_tree_free(upright);
+	}
+	return status;
+}
+
+static void
+free_uprighter(struct trace_stage *stage)
+{
+	struct uprighter *uprighter = (struct uprighter *)stage;
+
+	for (size_t i = 0; i < uprighter->trees.count; i++)
+		trace_tree_free(uprighter->trees.items[i]);
+	free((void *)uprighter->trees.items);
+	free(uprighter);
+}
+
+struct trace_stage *
+trace_uprighter_new(void)
+{
+	struct uprighter *uprighter = TRACE_NEW(struct uprighter);
+
+	uprighter->stage = (struct trace_stage){
+		.push = take_inverted_nodes, .finish = pass_upright_trees, .free = free_uprighter
+	};
+	return &uprighter->stage;
 }

@@ -28,7 +28,7 @@ struct aggregator {
 	struct trace_batch *deferred_commands;
 };
 
-static int
+static void
 count_slice(struct aggregator *aggregator, const struct trace_event *slice)
 {
 	struct trace_stats *stats = aggregator->stats;
@@ -36,9 +36,9 @@ count_slice(struct aggregator *aggregator, const struct trace_event *slice)
 	struct trace_stat_row *row = trace_stats_row_at(stats, key, slice->ts);
 	int64_t dur = TRACE_MAX(slice->dur, 0), self = slice->stack != NULL ? slice->self : dur;
 
-	if ((slice->flags & TRACE_FLAG_ASYNC) != 0)
+	if ((slice->flags & (TRACE_FLAG_ASYNC | TRACE_FLAG_LINKED)) != 0)
 		row->crosses_tracks = true;
-	else if (slice->depth <= 0)
+	if (slice->depth <= 0 && trace_slice_is_call(slice))
 		trace_stat_add(&row->roots, dur);
 	if ((slice->flags & TRACE_FLAG_UNFINISHED) != 0)
 		trace_stat_add(&row->unfinished, 1);
@@ -52,12 +52,11 @@ count_slice(struct aggregator *aggregator, const struct trace_event *slice)
 		if (aggregator->outermost == NULL)
 			aggregator->outermost =
 			    trace_outermost_new(trace_keys_hold_names(&aggregator->stats->keys));
-		return trace_outermost_add(aggregator->outermost, slice, &key->outer, &row->outer,
-		    &aggregator->counting.diag);
+		trace_outermost_add(aggregator->outermost, slice, &key->outer, &row->outer);
+		return;
 	}
 	trace_stat_add(&row->outer.count, 1);
 	trace_stat_add(&row->outer.total, dur);
-	return 0;
 }
 
 static void
@@ -118,13 +117,15 @@ static int
 count_deferred_commands(struct aggregator *aggregator)
 {
 	struct trace_batch *commands = aggregator->deferred_commands;
-	int result = 0;
 
 	aggregator->deferred_commands = NULL;
-	for (size_t i = 0; i < commands->count && result == 0; i++) {
+	for (size_t i = 0; i < commands->count; i++) {
 		if (admits(aggregator, TRACE_TYPE_SLICE, &commands->events[i]))
-			result = count_slice(aggregator, &commands->events[i]);
+			count_slice(aggregator, &commands->events[i]);
 	}
+
+	int result = trace_outermost_end_batch(aggregator->outermost, &aggregator->counting.diag);
+
 	trace_batch_free(commands);
 	return result;
 }
@@ -148,9 +149,9 @@ add_slice(struct aggregator *aggregator, const struct trace_event *slice)
 	if (deferred != NULL && slice->type == TRACE_TYPE_SLICE &&
 	    count_deferred_commands(aggregator) < 0)
 		return -1;
-	if (slice->type != aggregator->stats->type && !admits(aggregator, slice->type, slice))
-		return 0;
-	return count_slice(aggregator, slice);
+	if (slice->type == aggregator->stats->type || admits(aggregator, slice->type, slice))
+		count_slice(aggregator, slice);
+	return 0;
 }
 
 static int
@@ -230,6 +231,8 @@ count_batch(void *context, const struct trace_batch *batch)
 		if (count_event(aggregator, event) < 0)
 			return -1;
 	}
+	if (trace_outermost_end_batch(aggregator->outermost, &aggregator->counting.diag) < 0)
+		return -1;
 	return trace_series_check(&stats->series, &aggregator->counting.diag);
 }
 
@@ -258,8 +261,7 @@ finish_counting(struct aggregator *aggregator)
 		return -1;
 	trace_sampled_flush(&aggregator->sampled, stats);
 	trace_counters_finish(&aggregator->counters, stats);
-	if (aggregator->outermost != NULL &&
-	    trace_outermost_finish(aggregator->outermost, diag) < 0)
+	if (trace_outermost_finish(aggregator->outermost, diag) < 0)
 		return -1;
 	if (trace_series_check(&stats->series, diag) < 0)
 		return -1;
@@ -301,7 +303,7 @@ trace_aggregator_new(struct trace_stats *stats)
 	aggregator->stage = (struct trace_stage){ .push = push,
 		.finish = finish,
 		.free = free_aggregator,
-		.needs = TRACE_NEED_SLICED | trace_keys_needs(&stats->keys) };
+		.needs = TRACE_NEED_SLICED | TRACE_NEED_UPRIGHT | trace_keys_needs(&stats->keys) };
 	aggregator->stats = stats;
 	aggregator->counts_counters = stats->type == TRACE_TYPE_COUNTER;
 	if (stats->series.interval_ns > 0)

@@ -1,48 +1,44 @@
+/*
+ * Going backwards through slices in the order of their ends, ancestors come before their
+ * descendants. So each batch is sifted backwards, and at the end so is the log of all that the
+ * batches left undecided.
+ */
 #include "analysis/stat/outermost.h"
 
-#include "analysis/stat/backlog.h"
-#include "base/map.h"
+#include "model/ancestry.h"
+#include "stream/spill/event_log.h"
 
 enum {
-	RUN_SLICES = 8192,
 	KNOWN_STACKS = 1 << 14,
-	MAX_FRAMES_SEARCHED = 128, /* deeper stacks are left to the backlog, which is linear */
+	MAX_FRAMES_SEARCHED = 128, /* deeper stacks are left to the sifting, which is linear */
 	MIN_SWEPT_HOLDERS = 4096,
+	LOG_BYTES = 16 << 20,
 };
 
 struct call {
-	uint64_t place; /* its lane and key */
-	int64_t start, dur, cpu;
-	struct trace_outer_sum *sum;
-	int32_t depth;
-	uint16_t is_clear; /* no ancestor has its name */
-	uint16_t is_nested;
+	const struct trace_event *slice; /* NULL once it is found to lie in another */
+	struct trace_outer_sum *key;
+	struct trace_outer_sum
+	    *sum; /* NULL if it is counted already, and matters only as a holder */
 };
 
-/* A slice that ends at the time of an earlier call of no length, or is that call. */
-struct tie {
-	uint64_t lane;
-	const struct trace_outer_sum *sum;
-	size_t call_number; /* in the run, from 1; 0 unless it is such a call */
-	int32_t depth, root_depth;
-	struct tie *parent;
-	bool is_left; /* going backwards, all that lies in it has been seen */
+/* A slice that later ones in the sifting may lie in. */
+struct holder {
+	uint64_t place; /* its root and key */
+	struct trace_ancestry identity;
+	int64_t start, end;
+	uint64_t next; /* of that place, from 1; or 0 */
 };
 
 struct trace_outermost {
 	bool keys_hold_names;
-	uint64_t known_stacks[KNOWN_STACKS]; /* hashes, with is_clear for their lowest bit */
+	uint64_t known_stacks[KNOWN_STACKS]; /* hashes, with has_no_namesake for their lowest bit */
+	TRACE_ARRAY(struct call) calls;
+	struct trace_event_log log;
+	bool has_logged;
 
-	TRACE_ARRAY(struct call) run;
-	TRACE_ARRAY(struct tie) ties;
-	int64_t tie_time;
-	struct trace_map tie_lanes, tie_places; /* to the innermost and the outermost tie */
-	struct trace_backlog backlog;
-	int64_t backlog_end; /* the latest end in it */
-
-	/* While going backwards: for each place, the call that earlier ones may lie in. */
-	TRACE_ARRAY(struct call) holders;
-	struct trace_map holder_numbers; /* from 1 */
+	TRACE_ARRAY(struct holder) holders;
+	struct trace_map first_holders; /* by place, from 1 */
 	size_t sweep_at;
 };
 
@@ -52,8 +48,7 @@ trace_outermost_new(bool keys_hold_names)
 	struct trace_outermost *outermost = TRACE_NEW(struct trace_outermost);
 
 	outermost->keys_hold_names = keys_hold_names;
-	outermost->backlog.record_bytes = sizeof(struct call);
-	outermost->backlog_end = TRACE_NONE;
+	outermost->log.max_bytes = LOG_BYTES;
 	return outermost;
 }
 
@@ -62,18 +57,15 @@ trace_outermost_free(struct trace_outermost *outermost)
 {
 	if (outermost == NULL)
 		return;
-	trace_backlog_free(&outermost->backlog);
-	free(outermost->run.items);
-	free(outermost->ties.items);
-	trace_map_free(&outermost->tie_lanes);
-	trace_map_free(&outermost->tie_places);
+	trace_event_log_free(&outermost->log);
+	free(outermost->calls.items);
 	free(outermost->holders.items);
-	trace_map_free(&outermost->holder_numbers);
+	trace_map_free(&outermost->first_holders);
 	free(outermost);
 }
 
 static bool
-search_ancestors(const struct trace_stack *stack)
+has_no_namesake(const struct trace_stack *stack)
 {
 	uint64_t name = trace_text_hash(stack->label->name);
 
@@ -86,10 +78,11 @@ search_ancestors(const struct trace_stack *stack)
 	return true;
 }
 
+/* Whether its stack alone shows that no ancestor has its key. */
 static bool
 is_clear(struct trace_outermost *outermost, const struct trace_stack *stack)
 {
-	if (stack == NULL || stack->parent == NULL)
+	if (stack->parent == NULL)
 		return true;
 	if (!outermost->keys_hold_names)
 		return false;
@@ -100,188 +93,156 @@ is_clear(struct trace_outermost *outermost, const struct trace_stack *stack)
 
 	if ((answer ^ stack->hash) > 1) {
 		known[1] = known[0];
-		known[0] = answer = (stack->hash & ~(uint64_t)1) | search_ancestors(stack);
+		known[0] = answer = (stack->hash & ~(uint64_t)1) | has_no_namesake(stack);
 	}
 	return (answer & 1) != 0;
 }
 
 static void
-count(struct trace_outer_sum *sum, int64_t dur, int64_t cpu)
+count(struct trace_outer_sum *sum, const struct trace_event *slice)
 {
 	sum->count++;
-	sum->total = trace_add_clamped(sum->total, dur);
-	if (cpu >= 0) {
-		sum->cpu = trace_add_clamped(sum->cpu, cpu);
+	sum->total = trace_add_clamped(sum->total, slice->dur);
+	if (slice->tdur >= 0) {
+		sum->cpu = trace_add_clamped(sum->cpu, slice->tdur);
 		sum->has_cpu = true;
 	}
 }
 
-/* For calls that come last first, so that each holder ends no earlier than the call. */
-static bool
-is_held(struct trace_outermost *outermost, const struct call *call)
+void
+trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
+    struct trace_outer_sum *key, struct trace_outer_sum *sum)
 {
-	struct trace_map_slot *slot = trace_map_put(&outermost->holder_numbers, call->place);
-
-	if (slot->number == 0) {
-		*TRACE_PUSH(outermost->holders) = *call;
-		slot->number = outermost->holders.count;
-		return false;
+	if (is_clear(outermost, slice->stack)) {
+		count(sum, slice);
+		if (key->may_nest && key->undecided_until >= slice->ts)
+			*TRACE_PUSH(outermost->calls) = (struct call){ slice, key, NULL };
+		return;
 	}
+	if (!key->may_nest || key->undecided_until < trace_event_end(slice))
+		key->undecided_until = trace_event_end(slice);
+	key->may_nest = true;
+	*TRACE_PUSH(outermost->calls) = (struct call){ slice, key, sum };
+}
 
-	struct call *holder = &outermost->holders.items[slot->number - 1];
-
-	if (holder->start <= call->start && holder->depth < call->depth && !call->is_clear)
-		return true;
-	if (call->start <= holder->start)
-		*holder = *call;
-	return false;
+static void
+add_holder(struct trace_outermost *outermost, struct holder holder, struct trace_map_slot *first)
+{
+	holder.next = first->number;
+	*TRACE_PUSH(outermost->holders) = holder;
+	first->number = outermost->holders.count;
 }
 
 /* Forgets the holders that start after now. */
 static void
 sweep(struct trace_outermost *outermost, int64_t now)
 {
-	size_t kept = 0;
+	size_t count = outermost->holders.count;
 
-	trace_map_clear(&outermost->holder_numbers);
-	for (size_t i = 0; i < outermost->holders.count; i++) {
-		const struct call *holder = &outermost->holders.items[i];
+	trace_map_clear(&outermost->first_holders);
+	outermost->holders.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct holder holder = outermost->holders.items[i];
 
-		if (holder->start > now)
-			continue;
-		outermost->holders.items[kept++] = *holder;
-		trace_map_put(&outermost->holder_numbers, holder->place)->number = kept;
+		if (holder.start <= now)
+			add_holder(outermost, holder,
+			    trace_map_put(&outermost->first_holders, holder.place));
 	}
-	outermost->holders.count = kept;
-	outermost->sweep_at = TRACE_MAX(2 * kept, MIN_SWEPT_HOLDERS);
+	outermost->sweep_at = TRACE_MAX(2 * outermost->holders.count, MIN_SWEPT_HOLDERS);
 }
 
-/* Drops the calls that lie in another of the run, and counts those that nothing else concerns. */
+/* Whether a holder contains the slice. If none does, the slice becomes one. */
+static bool
+is_held(struct trace_outermost *outermost, const struct trace_event *slice, uint64_t key)
+{
+	const struct trace_ancestry *ancestry = slice->ancestry;
+	int64_t end = trace_event_end(slice);
+
+	if (outermost->holders.count >= outermost->sweep_at)
+		sweep(outermost, end);
+
+	uint64_t place = trace_hash_mix((uint64_t)trace_ancestor_at(ancestry, 0)->slice_id, key);
+	struct trace_map_slot *first = trace_map_put(&outermost->first_holders, place);
+
+	for (uint64_t *next = &first->number; *next != 0;) {
+		struct holder *holder = &outermost->holders.items[*next - 1];
+
+		if (holder->start <= slice->ts && end <= holder->end &&
+		    trace_is_ancestor(&holder->identity, ancestry))
+			return true;
+		if (holder->start > end)
+			*next = holder->next;
+		else
+			next = &holder->next;
+	}
+	add_holder(outermost, (struct holder){ place, *ancestry, slice->ts, end, 0 }, first);
+	return false;
+}
+
+/* The log keeps only what the sifting reads, with the addresses of the key and the sum. */
 static int
-sift_run(struct trace_outermost *outermost, struct trace_diagnostics *diag)
+log_call(struct trace_outermost *outermost, const struct call *call, struct trace_diagnostics *diag)
 {
-	struct call *end = outermost->run.items + outermost->run.count, *kept = end;
-	int64_t backlog_end = outermost->backlog_end;
+	struct trace_event event = *trace_blank_event();
 
-	for (size_t i = outermost->run.count; i-- > 0;) {
-		const struct call *call = &outermost->run.items[i];
-
-		if (call->is_nested || is_held(outermost, call))
-			continue;
-		if (call->is_clear && call->start > backlog_end) {
-			count(call->sum, call->dur, call->cpu);
-			continue;
-		}
-		outermost->backlog_end =
-		    TRACE_MAX(outermost->backlog_end, trace_add_clamped(call->start, call->dur));
-		*--kept = *call;
-	}
-	outermost->run.count = 0;
-	sweep(outermost, TRACE_NONE);
-	return trace_backlog_add(&outermost->backlog, kept, (size_t)(end - kept), diag);
-}
-
-/*
- * By its time, a call of no length at the very end of its parent lies in the slice that starts
- * there too. So it takes the depth of each ancestor that ends with it, which that slice cannot
- * hold.
- */
-static void
-lift_ties(struct trace_outermost *outermost)
-{
-	for (size_t i = outermost->ties.count; i-- > 0;) {
-		struct tie *tie = &outermost->ties.items[i];
-		struct trace_map_slot *top = trace_map_put(&outermost->tie_lanes, tie->lane);
-		struct trace_map_slot *outer = trace_map_put(
-		    &outermost->tie_places, trace_hash_mix(tie->lane, (uintptr_t)tie->sum));
-		struct tie *parent = top->pointer;
-
-		for (; parent != NULL && parent->depth >= tie->depth; parent = parent->parent)
-			parent->is_left = true;
-		tie->parent = parent;
-		tie->root_depth = parent != NULL ? parent->root_depth : tie->depth;
-		top->pointer = tie;
-		if (outer->pointer == NULL || ((struct tie *)outer->pointer)->is_left)
-			outer->pointer = tie;
-		if (tie->call_number > 0) {
-			struct call *call = &outermost->run.items[tie->call_number - 1];
-
-			call->depth = tie->root_depth;
-			call->is_nested = outer->pointer != tie && !call->is_clear;
-		}
-	}
-	trace_map_clear(&outermost->tie_lanes);
-	trace_map_clear(&outermost->tie_places);
-}
-
-static void
-end_ties(struct trace_outermost *outermost)
-{
-	if (outermost->ties.count > 1)
-		lift_ties(outermost);
-	outermost->ties.count = 0;
-}
-
-static __attribute__((noinline)) int
-add_to_run(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *key, struct trace_outer_sum *sum, bool clear,
-    struct trace_diagnostics *diag)
-{
-	bool is_counted = clear && !key->may_nest;
-	int64_t dur = TRACE_MAX(slice->dur, 0);
-
-	if (outermost->ties.count > 0 && trace_event_end(slice) != outermost->tie_time)
-		end_ties(outermost);
-	if (outermost->run.count >= RUN_SLICES && outermost->ties.count == 0 &&
-	    sift_run(outermost, diag) < 0)
-		return -1;
-	if (outermost->ties.count > 0 || (dur == 0 && !clear)) {
-		outermost->tie_time = trace_event_end(slice);
-		*TRACE_PUSH(outermost->ties) = (struct tie){ .lane = trace_event_lane(slice),
-			.sum = key,
-			.call_number = dur == 0 && !is_counted ? outermost->run.count + 1 : 0,
-			.depth = slice->depth };
-	}
-	if (is_counted) {
-		count(sum, dur, slice->tdur);
-		return 0;
-	}
-	key->may_nest = true;
-	*TRACE_PUSH(outermost->run) =
-	    (struct call){ trace_hash_mix(trace_event_lane(slice), (uintptr_t)key), slice->ts, dur,
-		    slice->tdur, sum, slice->depth, clear, false };
-	return 0;
+	event.type = TRACE_TYPE_SLICE;
+	event.flags = call->slice->flags & TRACE_FLAG_ASYNC;
+	event.ts = call->slice->ts;
+	event.dur = call->slice->dur;
+	event.tdur = call->slice->tdur;
+	event.track = call->slice->track;
+	event.ancestry = call->slice->ancestry;
+	event.tts = (int64_t)(intptr_t)call->key;
+	event.self =
+	    call->sum != NULL ? (int64_t)((intptr_t)call->sum - (intptr_t)call->key) : TRACE_NONE;
+	outermost->has_logged = true;
+	return trace_event_log_add(&outermost->log, &event, diag);
 }
 
 int
-trace_outermost_add(struct trace_outermost *outermost, const struct trace_event *slice,
-    struct trace_outer_sum *key, struct trace_outer_sum *sum, struct trace_diagnostics *diag)
+trace_outermost_end_batch(struct trace_outermost *outermost, struct trace_diagnostics *diag)
 {
-	bool clear = is_clear(outermost, slice->stack);
+	if (outermost == NULL || outermost->calls.count == 0)
+		return 0;
 
-	if (!clear || key->may_nest || outermost->ties.count > 0)
-		return add_to_run(outermost, slice, key, sum, clear, diag);
-	count(sum, TRACE_MAX(slice->dur, 0), slice->tdur);
+	struct call *calls = outermost->calls.items;
+	size_t call_count = outermost->calls.count;
+
+	for (size_t i = call_count; i-- > 0;) {
+		if (is_held(outermost, calls[i].slice, (uintptr_t)calls[i].key))
+			calls[i].slice = NULL;
+	}
+	sweep(outermost, TRACE_NONE);
+	outermost->calls.count = 0;
+	for (size_t i = 0; i < call_count; i++) {
+		if (calls[i].slice != NULL && (calls[i].sum != NULL || outermost->has_logged) &&
+		    log_call(outermost, &calls[i], diag) < 0)
+			return -1;
+	}
 	return 0;
-}
-
-static void
-settle(void *context, const void *record)
-{
-	struct trace_outermost *outermost = context;
-	const struct call *call = record;
-
-	if (outermost->holders.count >= outermost->sweep_at)
-		sweep(outermost, trace_add_clamped(call->start, call->dur));
-	if (!is_held(outermost, call))
-		count(call->sum, call->dur, call->cpu);
 }
 
 int
 trace_outermost_finish(struct trace_outermost *outermost, struct trace_diagnostics *diag)
 {
-	end_ties(outermost);
-	if (outermost->run.count > 0 && sift_run(outermost, diag) < 0)
-		return -1;
-	return trace_backlog_replay(&outermost->backlog, settle, outermost, diag);
+	for (size_t block = outermost != NULL ? trace_event_log_close(&outermost->log) : 0;
+	     block-- > 0;) {
+		struct trace_batch *batch = trace_event_log_read(&outermost->log, block, diag);
+
+		if (batch == NULL)
+			return -1;
+		for (size_t i = batch->count; i-- > 0;) {
+			const struct trace_event *slice = &batch->events[i];
+
+			/* NOLINTBEGIN(performance-no-int-to-ptr) */
+			if (!is_held(outermost, slice, (uint64_t)slice->tts) &&
+			    slice->self != TRACE_NONE)
+				count(
+				    (struct trace_outer_sum *)(intptr_t)(slice->tts + slice->self),
+				    slice);
+			/* NOLINTEND(performance-no-int-to-ptr) */
+		}
+		trace_batch_free(batch);
+	}
+	return 0;
 }

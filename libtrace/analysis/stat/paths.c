@@ -1,32 +1,24 @@
-/*
- * Only at the end of a trace is it known which slices are roots. So the steps go to a backlog,
- * and the trees are rebuilt from it backwards: each root first, and each step before its children.
- */
 #include "analysis/stat/paths.h"
 
-#include "analysis/stat/backlog.h"
 #include "analysis/stat/visitor.h"
 #include "base/heap.h"
-#include "base/map.h"
+#include "model/ancestry.h"
 
 struct call {
-	uint64_t lane;
-	int64_t start, end;
+	int64_t id, start, end;
 	const struct trace_label *label;
-	int32_t depth;
-	uint16_t flags;
-	uint16_t is_instant;
+	bool is_important, is_instant;
 };
 
 /* The links are indexes. The root has index 0, which otherwise means none. */
 struct node {
 	struct call call;
-	uint32_t parent, first_child, next_sibling, level;
+	uint32_t parent, first_child, last_child, next_sibling, level;
 };
 
 struct tree {
 	TRACE_ARRAY(struct node) nodes;
-	uint32_t last_slice;
+	uint32_t number; /* in the finder's list */
 	bool is_unfinished, is_oversized;
 };
 
@@ -34,11 +26,10 @@ struct trace_path_finder {
 	struct trace_naming *naming;
 	struct trace_arena *arena;
 	struct trace_map labels, paths_by_shape;
-	struct trace_backlog backlog;
 
-	struct trace_map trees_by_lane; /* the newest of each */
-	struct trace_heap open_trees;   /* by their negated starts */
-	TRACE_ARRAY(struct tree *) spare_trees;
+	TRACE_ARRAY(struct tree *) trees, spare_trees;
+	struct trace_heap open_trees; /* by the ends of their roots */
+	struct trace_map places;      /* a slice of those to its tree's number, above its node's */
 	TRACE_ARRAY(const struct node *) preorder;
 };
 
@@ -55,31 +46,23 @@ trace_paths_new(const struct trace_naming_opts *opts, struct trace_diagnostics *
 	paths->finder = TRACE_NEW(struct trace_path_finder);
 	paths->finder->naming = naming;
 	paths->finder->arena = trace_arena_new(0);
-	paths->finder->backlog.record_bytes = sizeof(struct call);
 	return paths;
-}
-
-static void
-free_tree(struct tree *tree)
-{
-	free(tree->nodes.items);
-	free(tree);
 }
 
 static void
 free_finder(struct trace_path_finder *finder)
 {
-	for (size_t i = 0; i < finder->open_trees.count; i++)
-		free_tree(finder->open_trees.items[i].pointer);
-	for (size_t i = 0; i < finder->spare_trees.count; i++)
-		free_tree(finder->spare_trees.items[i]);
+	for (size_t i = 0; i < finder->trees.count; i++) {
+		free(finder->trees.items[i]->nodes.items);
+		free(finder->trees.items[i]);
+	}
+	free((void *)finder->trees.items);
 	free((void *)finder->spare_trees.items);
 	trace_naming_free(finder->naming);
 	trace_arena_release(finder->arena);
 	trace_map_free(&finder->labels);
 	trace_map_free(&finder->paths_by_shape);
-	trace_backlog_free(&finder->backlog);
-	trace_map_free(&finder->trees_by_lane);
+	trace_map_free(&finder->places);
 	free(finder->open_trees.items);
 	free((void *)finder->preorder.items);
 	free(finder);
@@ -168,7 +151,7 @@ time_steps(struct trace_path *path, const struct node *nodes, const struct node 
 			add_lap(step, TRACE_LAP_FROM_PARENT, parent->start, call->start);
 			add_lap(step, TRACE_LAP_TO_PARENT, call->end, parent->end);
 		}
-		if ((call->flags & TRACE_FLAG_IMPORTANT) != 0) {
+		if (call->is_important) {
 			step->is_important = true;
 			important = call->end;
 		}
@@ -178,7 +161,7 @@ time_steps(struct trace_path *path, const struct node *nodes, const struct node 
 		const struct call *call = &preorder[i]->call;
 
 		add_lap(&path->steps[i], TRACE_LAP_TO_IMPORTANT, call->end, important);
-		if ((call->flags & TRACE_FLAG_IMPORTANT) != 0)
+		if (call->is_important)
 			important = call->start;
 	}
 }
@@ -203,82 +186,83 @@ count_tree(struct trace_paths *paths, const struct tree *tree)
 	paths->trees++;
 }
 
-/* Nothing more can join a tree that starts after now. */
+/* Nothing more can join a tree whose root ended before now. */
 static void
 close_trees(struct trace_paths *paths, int64_t now)
 {
 	struct trace_path_finder *finder = paths->finder;
 
-	while (finder->open_trees.count > 0 && -finder->open_trees.items[0].time > now) {
+	while (finder->open_trees.count > 0 &&
+	    (finder->open_trees.items[0].time < now || now == INT64_MAX)) {
 		struct tree *tree = trace_heap_pop(&finder->open_trees);
-		uint64_t lane = tree->nodes.items[0].call.lane;
 
-		if (trace_map_get(&finder->trees_by_lane, lane) == tree)
-			trace_map_remove(&finder->trees_by_lane, lane);
 		count_tree(paths, tree);
-		*tree = (struct tree){ .nodes = { tree->nodes.items, 0, tree->nodes.capacity } };
+		for (size_t i = 0; i < tree->nodes.count; i++)
+			trace_map_remove(
+			    &finder->places, trace_key_of_slice(tree->nodes.items[i].call.id));
+		tree->nodes.count = 0;
+		tree->is_unfinished = tree->is_oversized = false;
 		*TRACE_PUSH(finder->spare_trees) = tree;
 	}
 }
 
-static bool
-holds(const struct call *outer, const struct call *inner)
+static struct tree *
+open_tree(struct trace_path_finder *finder, int64_t end)
 {
-	return outer->depth < inner->depth && outer->start <= inner->start &&
-	    inner->end <= outer->end;
+	if (finder->spare_trees.count == 0) {
+		struct tree *tree = TRACE_NEW(struct tree);
+
+		tree->number = (uint32_t)finder->trees.count;
+		*TRACE_PUSH(finder->trees) = *TRACE_PUSH(finder->spare_trees) = tree;
+	}
+
+	struct tree *tree = finder->spare_trees.items[--finder->spare_trees.count];
+
+	trace_heap_push(&finder->open_trees, (struct trace_heap_item){ end, 0, tree });
+	return tree;
 }
 
 static void
-add_node(struct tree *tree, const struct call *call)
+add_node(
+    struct trace_path_finder *finder, struct tree *tree, uint32_t parent, const struct call *call)
 {
-	tree->is_unfinished |= (call->flags & TRACE_FLAG_UNFINISHED) != 0;
-	if (tree->nodes.count == TRACE_MAX_PATH_STEPS) {
-		tree->is_oversized = true;
+	uint32_t index = (uint32_t)tree->nodes.count;
+
+	tree->is_oversized |= index == TRACE_MAX_PATH_STEPS;
+	if (tree->is_oversized)
 		return;
-	}
-
-	uint32_t index = (uint32_t)tree->nodes.count, parent = tree->last_slice;
-	struct node *node = TRACE_PUSH(tree->nodes), *nodes = tree->nodes.items;
-
-	*node = (struct node){ .call = *call };
+	*TRACE_PUSH(tree->nodes) = (struct node){ .call = *call, .parent = parent };
+	trace_map_put(&finder->places, trace_key_of_slice(call->id))->number =
+	    (uint64_t)tree->number << 32 | index;
 	if (index == 0)
 		return;
-	while (parent != 0 && !holds(&nodes[parent].call, call))
-		parent = nodes[parent].parent;
 
-	/* An instant at the very end of a slice may be written before that slice. */
-	uint32_t *link = &nodes[parent].first_child;
+	struct node *nodes = tree->nodes.items, *above = &nodes[parent];
 
-	if (*link != 0 && nodes[*link].call.start < call->start)
-		link = &nodes[*link].next_sibling;
-	*node = (struct node){ *call, parent, 0, *link, nodes[parent].level + 1 };
-	*link = index;
-	if (!call->is_instant)
-		tree->last_slice = index;
+	nodes[index].level = above->level + 1;
+	*(above->first_child == 0 ? &above->first_child : &nodes[above->last_child].next_sibling) =
+	    index;
+	above->last_child = index;
 }
 
+/* A step hangs under its nearest ancestor that no filter removed. With none, a slice is a root. */
 static void
-place_call(void *context, const void *record)
+place_call(
+    struct trace_path_finder *finder, const struct trace_event *event, const struct call *call)
 {
-	struct trace_paths *paths = context;
-	struct trace_path_finder *finder = paths->finder;
-	const struct call *call = record;
+	const struct trace_map_slot *place = NULL;
 
-	close_trees(paths, call->end);
+	for (const struct trace_ancestry *above = event->ancestry->parent;
+	     above != NULL && place == NULL; above = above->parent)
+		place = trace_map_find(&finder->places, trace_key_of_slice(above->slice_id));
+	if (place == NULL && call->is_instant)
+		return;
 
-	struct tree *tree = trace_map_get(&finder->trees_by_lane, call->lane);
+	struct tree *tree =
+	    place != NULL ? finder->trees.items[place->number >> 32] : open_tree(finder, call->end);
 
-	if (tree == NULL || !holds(&tree->nodes.items[0].call, call)) {
-		if (call->is_instant)
-			return;
-		tree = finder->spare_trees.count > 0
-		    ? finder->spare_trees.items[--finder->spare_trees.count]
-		    : TRACE_NEW(struct tree);
-		trace_map_put(&finder->trees_by_lane, call->lane)->pointer = tree;
-		trace_heap_push(
-		    &finder->open_trees, (struct trace_heap_item){ -call->start, 0, tree });
-	}
-	add_node(tree, call);
+	tree->is_unfinished |= (event->flags & TRACE_FLAG_UNFINISHED) != 0;
+	add_node(finder, tree, place != NULL ? (uint32_t)place->number : 0, call);
 }
 
 static int
@@ -295,11 +279,9 @@ compare_paths(const void *a, const void *b)
 }
 
 static int
-finish(struct trace_paths *paths, struct trace_diagnostics *diag)
+finish(struct trace_paths *paths)
 {
-	if (trace_backlog_replay(&paths->finder->backlog, place_call, paths, diag) < 0)
-		return -1;
-	close_trees(paths, INT64_MIN);
+	close_trees(paths, INT64_MAX);
 	if (paths->list.count > 0)
 		qsort((void *)paths->list.items, paths->list.count, sizeof(*paths->list.items),
 		    compare_paths);
@@ -312,10 +294,10 @@ visit(void *context, const struct trace_event *event, struct trace_diagnostics *
 	struct trace_paths *paths = context;
 	struct trace_path_finder *finder = paths->finder;
 
+	(void)diag;
 	if (event == NULL)
-		return finish(paths, diag);
-	if ((event->type != TRACE_TYPE_SLICE && event->type != TRACE_TYPE_INSTANT) ||
-	    event->stack == NULL || !trace_event_is_timed(event))
+		return finish(paths);
+	if (!trace_event_is_nested(event) || !trace_event_is_timed(event))
 		return 0;
 
 	const struct trace_label *label = trace_naming_label(finder->naming, event);
@@ -323,16 +305,16 @@ visit(void *context, const struct trace_event *event, struct trace_diagnostics *
 
 	if (kept->object == NULL)
 		kept->object = trace_label_copy(finder->arena, label);
-
-	struct call call = { trace_event_lane(event), event->ts, trace_event_end(event),
-		kept->object, event->depth, event->flags, event->type == TRACE_TYPE_INSTANT };
-
-	return trace_backlog_add(&finder->backlog, &call, 1, diag);
+	close_trees(paths, TRACE_MIN(event->ts, INT64_MAX - 1));
+	place_call(finder, event,
+	    &(struct call){ trace_slice_id(event), event->ts, trace_event_end(event), kept->object,
+		(event->flags & TRACE_FLAG_IMPORTANT) != 0, event->type == TRACE_TYPE_INSTANT });
+	return 0;
 }
 
 struct trace_stage *
 trace_paths_sink(struct trace_paths *paths)
 {
 	return trace_visitor_new(
-	    visit, paths, TRACE_NEED_SLICED | trace_naming_needs(paths->finder->naming));
+	    visit, paths, TRACE_NEED_PARENTS_FIRST | trace_naming_needs(paths->finder->naming));
 }

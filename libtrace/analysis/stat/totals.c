@@ -66,11 +66,11 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 		if (slice->label->name != NULL) {
 			struct trace_outer_sum *sum = &total_of(totals, slice)->sum;
 
-			trace_outermost_add(totals->outermost, slice, sum, sum, stage->diag);
+			trace_outermost_add(totals->outermost, slice, sum, sum);
 		}
 	}
 	batch->count = kept;
-	if (stage->diag->error[0] == 0)
+	if (trace_outermost_end_batch(totals->outermost, stage->diag) == 0)
 		return trace_stage_pass(stage, batch);
 	trace_batch_free(batch);
 	return -1;

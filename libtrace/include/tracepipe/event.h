@@ -36,6 +36,9 @@ enum trace_meta {
 	TRACE_META_MEMBER = 'K', /* a top-level JSON key; args holds its value, of any type */
 };
 
+/* The phase of the nodes of a tree that has callees above their callers. Others have 0. */
+enum { TRACE_NODE_INVERTED = 'I' };
+
 /* The phase of a control event. */
 enum trace_control {
 	/* Heads a sorted trace. ts: its first time; self: its last, if known; origin. */
