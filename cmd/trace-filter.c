@@ -42,8 +42,7 @@ main(int argc, char *argv[])
 
 	if (has_tests)
 		trace_chain_add(chain, trace_select_new(&select));
-	else
-		trace_chain_require(chain, TRACE_NEED_SLICED);
+	trace_chain_require(chain, TRACE_NEED_SLICED);
 	trace_chain_add(chain, cli_stream_sink(&cli));
 
 	int status = cli_run(&cli, chain);

@@ -33,7 +33,7 @@ add_step(struct plan *plan, enum step_kind kind, struct trace_stage *stage, unsi
 	/* One order replaces the other. */
 	if ((gives & NEED_ORDER) != 0)
 		plan->has &= ~(unsigned)NEED_ORDER;
-	plan->has |= gives;
+	plan->has = (plan->has | gives) & ~(stage != NULL ? stage->spoils : 0);
 }
 
 static void

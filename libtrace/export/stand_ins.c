@@ -231,9 +231,11 @@ trace_stand_ins_new(void)
 {
 	struct stand_ins *stand_ins = TRACE_NEW(struct stand_ins);
 
-	stand_ins->stage = (struct trace_stage){
-		.push = push, .finish = finish, .free = free_stand_ins, .needs = TRACE_NEED_SLICED
-	};
+	stand_ins->stage = (struct trace_stage){ .push = push,
+		.finish = finish,
+		.free = free_stand_ins,
+		.needs = TRACE_NEED_SLICED,
+		.spoils = TRACE_NEED_SLICED };
 	trace_list_init(&stand_ins->roots);
 	return &stand_ins->stage;
 }

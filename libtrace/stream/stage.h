@@ -20,7 +20,7 @@ struct trace_stage {
 	/* Pushes all that it still holds. Called once, first stage first, and only on success. */
 	int (*finish)(struct trace_stage *stage);
 	void (*free)(struct trace_stage *stage);
-	unsigned needs, gives;
+	unsigned needs, gives, spoils; /* see model/needs.h */
 
 	/* Set by the chain. */
 	struct trace_stage *next;

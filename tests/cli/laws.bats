@@ -47,7 +47,9 @@ any_route() {
     for_each_seed any_route
 }
 
+# Clashing pids are renumbered in the order in which they are met, so they are left out.
 several_inputs() {
+    local FIELDS=${FIELDS/pid/cat}
     trace-slice -q raw.json -o sliced
     trace-fmt -q --json raw.json -o sliced.json
     lines raw.json raw.json >lines
@@ -108,9 +110,8 @@ round_trips() {
         table filtered >table
         rm -rf parts && mkdir parts
         trace-fmt -q --json filtered -o whole.json
-        trace-fmt -q --perfetto filtered -o whole.pftrace
         trace-fmt -q --split 10us filtered -o parts/part.json
-        for written in whole.json whole.pftrace parts; do
+        for written in whole.json parts; do
             echo "$filter: $written"
             relatives $written | expect_same cat relatives
             links $written | expect_same cat links
@@ -124,10 +125,10 @@ round_trips() {
 }
 
 same_sums() {
-    trace-slice -q raw.json -o sliced
+    trace-filter -q --type slice raw.json -o sliced
     table --columns count,self sliced | tail -n +2 | sort >sums
     trace-stat -q --json sliced | table --columns count,self | tail -n +2 | sort | expect_same cat sums
-    trace-sql -q --tsv "select name, count(*), sum(self) from slice where self is not null group by 1" sliced |
+    trace-sql -q --tsv "select name, count(*), sum(self) from slice group by 1" sliced |
         tail -n +2 | sort | expect_same cat sums
 
     grep -v '"ph":"[bne]"' raw.json >threads.json

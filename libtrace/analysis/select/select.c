@@ -164,8 +164,10 @@ sift(struct trace_stage *stage, struct trace_batch *batch)
 			batch->events[kept++] = batch->events[i];
 	}
 	batch->count = kept;
-	if (select->opts->clips)
+	if (select->stage.spoils != 0) {
+		batch->order = TRACE_UNORDERED;
 		batch->watermark = TRACE_MIN(batch->watermark, select->window.end);
+	}
 	return trace_compact(&select->compactor, stage, batch, count);
 }
 
@@ -204,7 +206,7 @@ state_window(struct select *select)
 	}
 	trace_batch_add_control(batch, TRACE_CONTROL_WINDOW, window.start)->self =
 	    TRACE_MAX(window.start, window.end);
-	batch->order = TRACE_SLICED;
+	batch->order = select->stage.spoils != 0 ? TRACE_UNORDERED : TRACE_SLICED;
 	return trace_stage_pass(&select->stage, batch);
 }
 
@@ -267,6 +269,9 @@ trace_select_new(const struct trace_select_opts *opts)
 	select->opts = opts;
 	select->matcher = trace_matcher_new(opts);
 	select->has_window = opts->since.count + opts->until.count > 0;
+	/* Slices that are cut at one edge become a tie, which has an order of its own. */
+	if (opts->clips && select->has_window)
+		select->stage.spoils = TRACE_NEED_SLICED;
 	select->earlier = (struct trace_period){ INT64_MAX, INT64_MIN };
 	place_window(select, 0, 0);
 	return &select->stage;

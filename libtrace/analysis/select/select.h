@@ -44,7 +44,8 @@ bool trace_select_has_tests(const struct trace_select_opts *opts);
 /* Frees the lists, but not their texts. */
 void trace_select_opts_free(struct trace_select_opts *opts);
 
-/* Borrows opts. It needs sliced input and keeps its order, and tells if nothing matched. */
+/* Borrows opts. It needs sliced input, keeps its order unless it clips, and tells if nothing
+ * matched. */
 struct trace_stage *trace_select_new(const struct trace_select_opts *opts);
 
 #endif
