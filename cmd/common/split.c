@@ -1,6 +1,7 @@
 #include "common/split.h"
 
 #include "export/relative.h"
+#include "export/stand_ins.h"
 
 /* Times are tried first, so 5m is minutes and 5M a size. */
 static void
@@ -37,7 +38,7 @@ cli_add_split(struct cli *cli, struct trace_chain *chain, const struct trace_spl
 
 	struct trace_stage *sink = trace_split_new(split, cli->output_path, &cli->diag);
 
-	trace_chain_require(chain, TRACE_NEED_PARENTS_FIRST);
+	trace_chain_add(chain, trace_stand_ins_new());
 	trace_chain_add(
 	    chain, sink != NULL && export->is_relative ? trace_relative_new(sink) : sink);
 }

@@ -65,7 +65,9 @@ is_repeat(struct trace_rejoiner *rejoiner, struct trace_arena *arena, struct tra
 {
 	bool follows_dropped_begin = rejoiner->drops_end;
 
-	rejoiner->drops_end = false;
+	if ((event->flags & TRACE_FLAG_CARRIED) != 0)
+		return rejoiner->drops_carried;
+	rejoiner->drops_end = rejoiner->drops_carried = false;
 	if (event->type == TRACE_TYPE_END || event->extra == NULL)
 		return follows_dropped_begin && event->type == TRACE_TYPE_END;
 
@@ -75,6 +77,7 @@ is_repeat(struct trace_rejoiner *rejoiner, struct trace_arena *arena, struct tra
 	if (number.bytes == NULL || trace_map_put(&rejoiner->seen_events, key)->number++ == 0)
 		return false;
 	rejoiner->drops_end = event->type == TRACE_TYPE_BEGIN;
+	rejoiner->drops_carried = true;
 	return true;
 }
 

@@ -10,7 +10,8 @@ struct trace_rejoiner {
 	uint64_t trace_id; /* of the part being read, or 0 outside one */
 	uint64_t round;    /* a part that comes again starts another input */
 	struct trace_map seen_parts, seen_events;
-	bool drops_end; /* of an async slice whose begin was dropped */
+	bool drops_end;     /* of an async slice whose begin was dropped */
+	bool drops_carried; /* the flow point of a slice that was dropped */
 	struct trace_buf scratch;
 };
 

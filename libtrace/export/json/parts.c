@@ -27,35 +27,42 @@ struct closing {
 	bool is_stale;
 };
 
+/* In the temporary file, this comes before each event's text. */
+struct record {
+	int64_t end;
+	uint64_t number; /* that its copies share */
+	uint32_t len;
+	uint32_t is_repeat;
+};
+
+struct part {
+	uint64_t end; /* an offset in the file */
+	int64_t cut_ts;
+};
+
 struct trace_json_parts {
 	const char *path;
 	struct trace_diagnostics *diag;
 	struct trace_buf names, piece, scratch;
 	struct closing first, later;
-	uint32_t shared_count;
+	uint64_t event_count;
+	uint64_t text_bytes; /* of the open part's events, with room for their marks */
 
 	struct trace_spill_file file;
-	uint64_t hash;       /* of all that is in the file, which names the trace */
-	uint64_t part_start; /* an offset in it */
-	TRACE_ARRAY(uint64_t) part_ends;
+	uint64_t hash; /* of all that is in the file, which names the trace */
+	TRACE_ARRAY(struct part) closed;
 };
 
 static void
-put_event(struct trace_buf *out, struct trace_str event, uint32_t shared)
+put_event(struct trace_buf *out, struct trace_str event, uint64_t shared)
 {
 	if (shared != 0) {
 		trace_buf_puts(out, TRACE_JSON_SEPARATOR "{\"" TRACE_SHARED_KEY "\":");
-		trace_buf_put_int(out, shared);
+		trace_buf_put_int(out, (int64_t)shared);
 		trace_buf_putc(out, ',');
 		event = trace_str_after(event, strlen(TRACE_JSON_SEPARATOR "{"));
 	}
 	trace_buf_put_str(out, event);
-}
-
-uint32_t
-trace_json_parts_share(struct trace_json_parts *parts)
-{
-	return ++parts->shared_count;
 }
 
 static void
@@ -71,8 +78,7 @@ trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trace_eve
 	if (meta->phase != TRACE_META_MEMBER) {
 		parts->scratch.len = 0;
 		trace_json_put_event(&parts->scratch, meta, NULL, NULL);
-		put_event(
-		    &parts->names, trace_buf_str(&parts->scratch), trace_json_parts_share(parts));
+		put_event(&parts->names, trace_buf_str(&parts->scratch), ++parts->event_count);
 		return;
 	}
 	add_member(&parts->first, meta);
@@ -96,8 +102,8 @@ closing_of(struct trace_json_parts *parts, size_t index)
 uint64_t
 trace_json_parts_bytes(struct trace_json_parts *parts)
 {
-	return FRAME_BYTES + parts->names.len + closing_of(parts, parts->part_ends.count).len +
-	    (parts->file.len - parts->part_start) + parts->piece.len;
+	return FRAME_BYTES + parts->names.len + closing_of(parts, parts->closed.count).len +
+	    parts->text_bytes;
 }
 
 static int
@@ -110,23 +116,93 @@ spool_piece(struct trace_json_parts *parts)
 	return trace_spill_append(&parts->file, piece.bytes, piece.len, parts->diag);
 }
 
-int
-trace_json_parts_add(struct trace_json_parts *parts, struct trace_str event, uint32_t shared)
+static int
+add_record(struct trace_json_parts *parts, const struct record *record, const char *text)
 {
-	put_event(&parts->piece, event, shared);
+	trace_buf_put(&parts->piece, record, sizeof(*record));
+	trace_buf_put(&parts->piece, text, record->len);
+	parts->text_bytes += record->len + (record->end != TRACE_NONE ? TRACE_PART_MARK_BYTES : 0U);
 	return parts->piece.len >= PIECE_BYTES ? spool_piece(parts) : 0;
 }
 
 int
-trace_json_parts_cut(struct trace_json_parts *parts)
+trace_json_parts_add(struct trace_json_parts *parts, struct trace_str event, int64_t end)
 {
-	if (parts->part_ends.count == MAX_PARTS)
+	return add_record(parts,
+	    &(struct record){ end, ++parts->event_count, (uint32_t)event.len, false }, event.bytes);
+}
+
+/* Reads the records of a closed part, a piece of the file at a time. */
+struct record_reader {
+	uint64_t offset, end; /* of what is not yet in the buffer */
+	struct trace_buf buffer;
+	size_t at;
+};
+
+static struct record_reader
+records_of(const struct trace_json_parts *parts, size_t index)
+{
+	return (struct record_reader){ .offset = index > 0 ? parts->closed.items[index - 1].end : 0,
+		.end = parts->closed.items[index].end };
+}
+
+/* Gives the next bytes, which last until the next call. NULL after trace_fail(). */
+static const char *
+read_bytes(struct trace_json_parts *parts, struct record_reader *reader, size_t count)
+{
+	struct trace_buf *buffer = &reader->buffer;
+
+	if (buffer->len - reader->at < count) {
+		size_t more = (size_t)TRACE_MIN(reader->end - reader->offset, count + PIECE_BYTES);
+
+		trace_buf_consume(buffer, reader->at);
+		if (trace_spill_read(&parts->file, trace_buf_room(buffer, more), more,
+			reader->offset, parts->diag) < 0)
+			return NULL;
+		buffer->len += more;
+		reader->offset += more;
+		reader->at = 0;
+	}
+	reader->at += count;
+	return buffer->bytes + reader->at - count;
+}
+
+/* 1 with a record and its text, 0 at the end of the part, or -1 after trace_fail(). */
+static int
+read_record(struct trace_json_parts *parts, struct record_reader *reader, struct record *record,
+    const char **text)
+{
+	if (reader->at == reader->buffer.len && reader->offset == reader->end)
+		return 0;
+	if ((*text = read_bytes(parts, reader, sizeof(*record))) == NULL)
+		return -1;
+	memcpy(record, *text, sizeof(*record));
+	return (*text = read_bytes(parts, reader, record->len)) != NULL ? 1 : -1;
+}
+
+int
+trace_json_parts_cut(struct trace_json_parts *parts, int64_t ts)
+{
+	if (parts->closed.count == MAX_PARTS)
 		return trace_fail(parts->diag,
 		    "--split gives more than %d parts; ask for larger ones", MAX_PARTS);
 	if (spool_piece(parts) < 0)
 		return -1;
-	*TRACE_PUSH(parts->part_ends) = parts->part_start = parts->file.len;
-	return 0;
+	*TRACE_PUSH(parts->closed) = (struct part){ parts->file.len, ts };
+	parts->text_bytes = 0;
+
+	struct record_reader reader = records_of(parts, parts->closed.count - 1);
+	struct record record;
+	const char *text;
+	int status = ts < INT64_MAX;
+
+	while (status > 0 && (status = read_record(parts, &reader, &record, &text)) > 0) {
+		record.is_repeat = true;
+		if (record.end > ts && add_record(parts, &record, text) < 0)
+			status = -1;
+	}
+	trace_buf_free(&reader.buffer);
+	return status;
 }
 
 /* All numbers are equally wide, so that the names sort. The caller frees it. */
@@ -134,7 +210,7 @@ static char *
 path_of(const struct trace_json_parts *parts, size_t index)
 {
 	const char *path = parts->path, *suffix = strchr(path, '\0');
-	size_t count = parts->part_ends.count;
+	size_t count = parts->closed.count;
 
 	if (trace_compression_of_path(path) != TRACE_PLAIN)
 		suffix = strrchr(path, '.');
@@ -150,23 +226,31 @@ path_of(const struct trace_json_parts *parts, size_t index)
 static int
 copy_events(struct trace_json_parts *parts, size_t index, struct trace_output *output)
 {
-	uint64_t at = index > 0 ? parts->part_ends.items[index - 1] : 0;
-	uint64_t end = parts->part_ends.items[index];
-	char *piece = trace_buf_room(&parts->piece, PIECE_BYTES);
+	struct record_reader reader = records_of(parts, index);
+	struct trace_buf *out = &parts->piece;
+	size_t comma = 1; /* the first event of the list takes none */
+	struct record record;
+	const char *text;
+	int status;
 
-	/* The first event of the list takes no comma. */
-	if (parts->names.len == 0)
-		at++;
-	else if (trace_output_write(output, trace_str_after(trace_buf_str(&parts->names), 1)) < 0)
-		return -1;
-	for (size_t len; at < end; at += len) {
-		len = (size_t)TRACE_MIN(end - at, PIECE_BYTES);
-		if (trace_spill_read(&parts->file, piece, len, at, parts->diag) < 0)
-			return -1;
-		if (trace_output_write(output, (struct trace_str){ piece, len }) < 0)
-			return -1;
-	}
-	return 0;
+	trace_buf_put_str(out, trace_buf_str(&parts->names));
+	do {
+		if ((status = read_record(parts, &reader, &record, &text)) > 0) {
+			bool is_shared =
+			    record.is_repeat || record.end > parts->closed.items[index].cut_ts;
+
+			put_event(out, (struct trace_str){ text, record.len },
+			    is_shared ? record.number : 0);
+		}
+		if (out->len >= (status > 0 ? PIECE_BYTES : 1)) {
+			if (trace_output_write(output, trace_str_after(trace_buf_str(out), comma)) <
+			    0)
+				status = -1;
+			out->len = comma = 0;
+		}
+	} while (status > 0);
+	trace_buf_free(&reader.buffer);
+	return status;
 }
 
 static int
@@ -175,7 +259,7 @@ write_part(struct trace_json_parts *parts, size_t index, struct trace_output *ou
 	struct trace_buf *text = &parts->scratch;
 
 	text->len = 0;
-	trace_buf_printf(text, OPENING, parts->hash, index + 1, parts->part_ends.count);
+	trace_buf_printf(text, OPENING, parts->hash, index + 1, parts->closed.count);
 	if (trace_output_drain(output, text) < 0 || copy_events(parts, index, output) < 0)
 		return -1;
 	trace_buf_puts(text, "\n]");
@@ -210,8 +294,8 @@ write_together(struct trace_json_parts *parts, size_t first, size_t count)
 int
 trace_json_parts_write(struct trace_json_parts *parts)
 {
-	int result = trace_json_parts_cut(parts);
-	size_t count = parts->part_ends.count;
+	int result = trace_json_parts_cut(parts, INT64_MAX);
+	size_t count = parts->closed.count;
 	size_t at_once = TRACE_MIN((size_t)sysconf(_SC_OPEN_MAX) / 4, MAX_OPEN_PARTS);
 	char *stale = path_of(parts, count);
 
@@ -265,7 +349,7 @@ trace_json_parts_free(struct trace_json_parts *parts)
 		trace_buf_free(bufs[i]);
 	trace_json_members_free(&parts->first.members);
 	trace_json_members_free(&parts->later.members);
-	free(parts->part_ends.items);
+	free(parts->closed.items);
 	trace_spill_close(&parts->file);
 	free(parts);
 }

@@ -9,7 +9,7 @@
 #include "model/event.h"
 
 /* What marking an event as shared adds to its text, at most. */
-enum { TRACE_PART_MARK_BYTES = 24 };
+enum { TRACE_PART_MARK_BYTES = 32 };
 
 struct trace_json_parts;
 
@@ -20,17 +20,14 @@ void trace_json_parts_free(struct trace_json_parts *parts);
 /* Every part gets the names and the small top-level members; the first gets the large ones too. */
 void trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trace_event *meta);
 
-/* A number for an event that several parts will hold. */
-uint32_t trace_json_parts_share(struct trace_json_parts *parts);
-
-/* Adds what trace_json_put_event() wrote to the open part, marked as shared unless that is 0. */
-int trace_json_parts_add(struct trace_json_parts *parts, struct trace_str event, uint32_t shared);
+/* Adds what trace_json_put_event() wrote to the open part. end is TRACE_NONE unless it lasts. */
+int trace_json_parts_add(struct trace_json_parts *parts, struct trace_str event, int64_t end);
 
 /* The most that the open part would take if it were closed now. */
 uint64_t trace_json_parts_bytes(struct trace_json_parts *parts);
 
-/* Closes the open part and opens the next. */
-int trace_json_parts_cut(struct trace_json_parts *parts);
+/* Closes the open part and opens the next, which repeats the slices that end after ts. */
+int trace_json_parts_cut(struct trace_json_parts *parts, int64_t ts);
 
 /* Closes the last part and writes all the files. */
 int trace_json_parts_write(struct trace_json_parts *parts);
