@@ -281,21 +281,13 @@ trace_collector_end_command(struct trace_collector *collector, const struct trac
 
 	adopt_threads(collector, ts);
 	for (uint32_t slot = 0; slot < collector->slots_used; slot++) {
-		struct thread *thread = collector->threads[slot];
+		const struct thread *thread = collector->threads[slot];
 
 		if (thread != NULL && ring_owner_pid(thread->owner) == command->pid &&
 		    is_dead(thread->owner))
 			retire(collector, slot, ts);
-		else if (thread != NULL)
-			trace_rings_drain(&thread->rings); /* so that all its events are counted */
 	}
-
-	struct trace_step_end end = { .outcome = command->outcome, .events = decoder->events };
-
-	if (end.events > 0)
-		end.overhead_ns =
-		    (int64_t)((double)end.events * trace_clock_read_cost_ns(&decoder->clock));
-	trace_steps_end(decoder->steps, ts, getpid(), &end);
+	trace_steps_end(decoder->steps, ts, getpid(), &command->outcome);
 	collector->command_cpu_ns = command->outcome.cpu_ns;
 }
 

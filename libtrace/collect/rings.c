@@ -138,7 +138,7 @@ take_payload(struct trace_rings *rings, uint64_t what, const union trace_payload
 			return false;
 		rings->runs_step = false;
 		trace_steps_end(rings->decoder->steps, rings->last_ns, rings->scopes.thread.pid,
-		    &(struct trace_step_end){ .outcome = payload->outcome });
+		    &payload->outcome);
 		return true;
 	default:
 		return is_number &&

@@ -8,7 +8,7 @@ struct change {
 	int32_t pid, parent;
 	char *name; /* NULL for an end */
 	bool is_finished;
-	struct trace_step_end end;
+	struct ring_outcome outcome;
 };
 
 struct step {
@@ -68,12 +68,12 @@ trace_steps_begin(
 
 void
 trace_steps_end(
-    struct trace_steps *steps, int64_t ts, int32_t pid, const struct trace_step_end *end)
+    struct trace_steps *steps, int64_t ts, int32_t pid, const struct ring_outcome *outcome)
 {
-	struct change change = { ts, steps->serial++, pid, .is_finished = end != NULL };
+	struct change change = { ts, steps->serial++, pid, .is_finished = outcome != NULL };
 
-	if (end != NULL)
-		change.end = *end;
+	if (outcome != NULL)
+		change.outcome = *outcome;
 	*TRACE_PUSH(steps->changes) = change;
 }
 
@@ -110,26 +110,22 @@ put_arg(struct trace_buf *args, const char *key, int64_t number)
 
 static void
 emit_end(struct trace_steps *steps, const struct step *step, int64_t ts,
-    const struct trace_step_end *end)
+    const struct ring_outcome *outcome)
 {
 	struct trace_event *event = emit(steps, step, TRACE_TYPE_END, ts);
 	struct trace_buf args = { 0 };
 
-	if (end == NULL) {
+	if (outcome == NULL) {
 		event->flags = TRACE_FLAG_UNFINISHED;
 		trace_diagnostics_count(steps->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
 		return;
 	}
-	event->tts = TRACE_MAX(end->outcome.cpu_ns, 0);
+	event->tts = TRACE_MAX(outcome->cpu_ns, 0);
 	trace_value_put_tag(&args, TRACE_VALUE_OBJECT);
-	put_arg(&args, "exit", end->outcome.status);
-	if (end->outcome.signal != 0)
-		put_arg(&args, "signal", end->outcome.signal);
-	put_arg(&args, "max_rss", end->outcome.max_rss_bytes);
-	if (end->events > 0) {
-		put_arg(&args, "events", end->events);
-		put_arg(&args, "overhead", end->overhead_ns);
-	}
+	put_arg(&args, "exit", outcome->status);
+	if (outcome->signal != 0)
+		put_arg(&args, "signal", outcome->signal);
+	put_arg(&args, "max_rss", outcome->max_rss_bytes);
 	trace_value_put_tag(&args, TRACE_VALUE_CLOSE);
 	event->args = trace_builder_value(&steps->emitter->builder, trace_buf_str(&args));
 	trace_buf_free(&args);
@@ -154,7 +150,7 @@ move_out(struct trace_steps *steps, struct step *orphan, int64_t ts)
 }
 
 static void
-apply_end(struct trace_steps *steps, int32_t pid, int64_t ts, const struct trace_step_end *end)
+apply_end(struct trace_steps *steps, int32_t pid, int64_t ts, const struct ring_outcome *outcome)
 {
 	struct step *step = trace_map_get(&steps->running, key_of(pid));
 
@@ -164,7 +160,7 @@ apply_end(struct trace_steps *steps, int32_t pid, int64_t ts, const struct trace
 		move_out(steps, step->inner, ts);
 	if (step->outer != NULL)
 		step->outer->inner = NULL;
-	emit_end(steps, step, ts, end);
+	emit_end(steps, step, ts, outcome);
 	trace_map_remove(&steps->running, key_of(pid));
 	free_step(step);
 }
@@ -214,7 +210,7 @@ trace_steps_advance(struct trace_steps *steps, int64_t ts)
 
 		/* A begin ends any step that had the same pid and was never seen to end. */
 		apply_end(
-		    steps, change->pid, change->ts, change->is_finished ? &change->end : NULL);
+		    steps, change->pid, change->ts, change->is_finished ? &change->outcome : NULL);
 		if (change->name != NULL)
 			apply_begin(steps, change);
 		trace_emitter_push_if_full(steps->emitter);

@@ -8,25 +8,18 @@
 
 #include "collect/emitter.h"
 
-struct trace_step_end {
-	struct ring_outcome outcome;
-	/* Of the outermost command: how many events were recorded, and what that cost the programs.
-	 */
-	int64_t events, overhead_ns;
-};
-
 struct trace_steps;
 
 /* Borrows both. */
 struct trace_steps *trace_steps_new(struct trace_emitter *emitter, struct trace_diagnostics *diag);
 void trace_steps_free(struct trace_steps *steps); /* accepts NULL */
 
-/* These may come in any order of time. Both copy what they get. A NULL end leaves the step
+/* These may come in any order of time. Both copy what they get. A NULL outcome leaves the step
  * unfinished. */
 void trace_steps_begin(
     struct trace_steps *, int64_t ts, int32_t pid, int32_t parent, struct trace_str name);
 void trace_steps_end(
-    struct trace_steps *, int64_t ts, int32_t pid, const struct trace_step_end *end);
+    struct trace_steps *, int64_t ts, int32_t pid, const struct ring_outcome *outcome);
 
 /* Writes the begins and ends up to ts; no earlier one may follow. */
 void trace_steps_advance(struct trace_steps *steps, int64_t ts);

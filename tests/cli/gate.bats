@@ -126,8 +126,9 @@ recorded() {
 }
 
 @test "the gate does not pass runs whose time went into recording" {
-    recorded 1000 1000 '"exit":0,"overhead":800000' >old.json
-    recorded 1060 1060 '"exit":0,"overhead":800000' >new.json
+    local stated='{traceEvents: ., tracepipe_overhead: {events: 1, cost_ns: 800000, total_ns: (.[0].tdur * 1000)}}'
+    recorded 1000 1000 | jq "$stated" >old.json
+    recorded 1060 1060 | jq "$stated" >new.json
     run -2 trace-diff --fail-over 10% old.json new.json
     expect_in "$output" 'cannot judge: recording events took 80 % of the CPU time'
     run -2 trace-diff --fail-over 10% <(trace-stat --json old.json) <(trace-stat --json new.json)

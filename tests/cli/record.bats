@@ -35,10 +35,21 @@ count_of() {
     [ -n "$SANITIZE" ] || [ "$(trace-record -- true | trace-fmt --fields args.max_rss)" -lt 8000000 ]
 }
 
-@test "the command's slice says how many events were recorded, and what they cost" {
+@test "a recording says how many events it has, and what they cost" {
     for option in --quiet --min-dur=1s; do
-        trace-record $option -- "$TRACED" scopes 1000 | trace-fmt --fields name,args.events,args.overhead |
-            awk '$1 == "traced" { print $2, ($3 > 0 && $3 < $2 * 1e4) }' | expect_lines '4000 1'
+        trace-record $option -- "$TRACED" scopes 1000 | trace-fmt --json |
+            jq -c '.tracepipe_overhead | [.events, .cost_ns > 0, .cost_ns < .total_ns]' |
+            expect_lines '[4000,true,true]'
+    done
+}
+
+# bats test_tags=native
+@test "a gate cannot judge a run that is mostly recording, also after a filter or with no command" {
+    trace-record -- "$TRACED" scopes 100000 | trace-filter --name inner -o filtered
+    TRACEPIPE_OUTPUT=served "$TRACED" scopes 100000
+    for trace in filtered served; do
+        run -2 trace-diff --fail-over 10% $trace $trace
+        expect_in "$output" 'recording'
     done
 }
 

@@ -188,6 +188,9 @@ count_event(struct aggregator *aggregator, const struct trace_event *event)
 		if (admits(aggregator, event->type, event))
 			trace_sampled_add(&aggregator->sampled, stats, event);
 		return 0;
+	case TRACE_TYPE_META:
+		trace_commands_add_meta(&stats->commands, event);
+		return 0;
 	case TRACE_TYPE_NODE:
 		return add_node(aggregator, event);
 	case TRACE_TYPE_ROW:

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/overhead.h"
 #include "model/value.h"
 
 enum { UNFINISHED = 0 };
@@ -23,16 +24,22 @@ void
 trace_commands_add(struct trace_commands *commands, const struct trace_event *command)
 {
 	struct trace_str args = trace_text_str(command->args);
-	int64_t status, overhead;
+	int64_t status;
 
 	if ((command->flags & TRACE_FLAG_UNFINISHED) != 0)
 		commands->failures[UNFINISHED]++;
 	else if (read_amount(trace_value_member(args, TRACE_STR("exit")), &status) && status > 0)
 		commands->failures[TRACE_MIN(status, TRACE_EXIT_STATUSES - 1)]++;
-	if (command->tdur > 0 &&
-	    read_amount(trace_value_member(args, TRACE_STR("overhead")), &overhead)) {
-		commands->overhead_ns = trace_add_clamped(commands->overhead_ns, overhead);
-		commands->cpu_ns = trace_add_clamped(commands->cpu_ns, command->tdur);
+}
+
+void
+trace_commands_add_meta(struct trace_commands *commands, const struct trace_event *meta)
+{
+	struct trace_overhead overhead;
+
+	if (trace_overhead_read(meta, &overhead)) {
+		commands->overhead_ns = trace_add_clamped(commands->overhead_ns, overhead.cost_ns);
+		commands->cpu_ns = trace_add_clamped(commands->cpu_ns, overhead.total_ns);
 	}
 }
 

@@ -1,4 +1,5 @@
-/* What the slices that trace-record makes for commands say about a run as a whole. */
+/* What trace-record says about a run as a whole: how its commands ended, and what recording cost.
+ */
 #ifndef TRACE_ANALYSIS_STAT_COMMANDS_H
 #define TRACE_ANALYSIS_STAT_COMMANDS_H
 
@@ -10,12 +11,15 @@ enum { TRACE_EXIT_STATUSES = 256 };
 struct trace_commands {
 	int64_t failures[TRACE_EXIT_STATUSES]; /* by exit status; at 0, those that never ended */
 	int64_t overhead_ns;                   /* the CPU time that recording events took */
-	int64_t cpu_ns;                        /* of the commands that recorded them */
+	int64_t cpu_ns;                        /* of the programs that recorded them */
 };
 
 bool trace_event_is_command(const struct trace_event *slice);
 
 void trace_commands_add(struct trace_commands *commands, const struct trace_event *command);
+
+/* Adds the cost of recording, if the event states it. */
+void trace_commands_add_meta(struct trace_commands *commands, const struct trace_event *meta);
 
 bool trace_commands_ended_alike(const struct trace_commands *, const struct trace_commands *);
 
