@@ -17,3 +17,23 @@ load common
     expect_in "$output" 'version 3, newer than this tracepipe reads'
     [ ! -e sorted.trace ]
 }
+
+# Version 0.1 made these of jobs.json: by trace-slice, by trace-filter --name, and by trace-callgraph.
+@test "the slices of version 1 get ids, keep their stacks and self times, and mix with new ones" {
+    local fields=ts,dur,self,depth,stack
+    trace-fmt --fields $fields,slice_id,parent_id "$DATA/jobs-sliced-v1.trace" | sort >old
+    trace-fmt --fields $fields "$DATA/jobs.json" | sort | expect_same cut -f 1-5 old
+    awk -F'\t' '{ stack[$6] = $5; parent[$6] = $7 }
+        END { for (id in stack) if (parent[id] != "-" && index(stack[id], stack[parent[id]] ";") != 1) exit 1 }' old
+    trace-stat --tsv "$DATA/jobs-sliced-v1.trace" "$DATA/jobs.json" |
+        expect_same trace-stat --tsv "$DATA/jobs.json" "$DATA/jobs.json"
+    trace-filter --name lex --name serve "$DATA/jobs.json" | trace-fmt --fields $fields |
+        expect_same trace-fmt --fields $fields "$DATA/jobs-filtered-v1.trace"
+    trace-fmt --folded "$DATA/jobs-v1.tree" | expect_same trace-fmt --folded "$DATA/jobs.json"
+}
+
+@test "the example of tracepipe(5) is what trace-slice writes" {
+    echo '[{"ph":"B","name":"a","pid":1,"ts":1},{"ph":"E","pid":1,"ts":3}]' | trace-slice | od -An -v -tx1 |
+        tr -d ' \n' >written
+    sed -n '/^89545250 48/,/^89545250 45/p' "$ROOT/man/tracepipe.5" | cut -c 1-46 | tr -d ' \n' | cmp - written
+}

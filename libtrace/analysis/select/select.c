@@ -92,7 +92,7 @@ touches_window(struct select *select, struct trace_event *event)
 static int
 passes(struct select *select, struct trace_event *event)
 {
-	if (TRACE_UNLIKELY(event->type > TRACE_TYPE_META) &&
+	if (TRACE_UNLIKELY(!trace_type_has_time(event->type)) &&
 	    (select->has_window || select->periods != NULL))
 		return trace_fail(select->stage.diag,
 		    "call trees and statistics hold no times; select from the trace itself");
