@@ -103,7 +103,7 @@ is_zipkin(struct trace_str head)
 static bool
 is_firefox(struct trace_str head)
 {
-	return trace_json_has_member(head, "meta") && holds(head, "\"interval\"") &&
+	return trace_json_has_member(head, "meta") &&
 	    (holds(head, "\"stackwalk\"") || holds(head, "\"preprocessedProfileVersion\"") ||
 		holds(head, "\"markerSchema\"") || holds(head, "\"stackTable\""));
 }
@@ -160,6 +160,21 @@ is_v8_heap(struct trace_str head)
 	    (trace_json_has_member(head, "snapshot") && holds_early(head, "\"node_fields\""));
 }
 
+/* The forms from before pprof's protobuf. gperftools' CPU profile is made of 64-bit words. */
+static bool
+is_old_pprof(struct trace_str head)
+{
+	static const char *const starts[] = { "heap profile: ", "goroutine profile: total ",
+		"threadcreate profile: total ", "--- contention", "--- mutex:", "--- heapz " };
+
+	for (size_t i = 0; i < TRACE_COUNT_OF(starts); i++) {
+		if (trace_str_starts_with(head, trace_str_of(starts[i])))
+			return true;
+	}
+	return head.len >= 24 && trace_load(head.bytes, 8) == 0 &&
+	    trace_load(head.bytes + 8, 8) == 3 && trace_load(head.bytes + 16, 8) == 0;
+}
+
 /* macOS adds one for each file that it archives, with "._" before the file's name. */
 static bool
 is_apple_double(struct trace_str head)
@@ -195,6 +210,8 @@ static const struct {
 	    "it is a database of rocprofv3; convert it with rocpd convert --output-format pftrace" },
 	{ is_rocprof_text, "it is a table of rocprofv3; record with --output-format pftrace" },
 	{ is_v8_heap, "it is a V8 heap profile or snapshot; record a CPU profile instead" },
+	{ is_old_pprof,
+	    "it is a legacy profile for pprof; convert it with pprof -proto PROGRAM FILE" },
 	{ is_apple_double, "it holds what macOS knows about another file" },
 	{ is_elf, "it is a program or an object file; trace-record runs a program" },
 };

@@ -74,10 +74,10 @@ is_trace_object(struct trace_str text, bool fills_head)
 
 	if (trace_json_first_member(text, keys) != NULL)
 		return true;
-	/* V8's heap profiles have a "head" too, but no hits. */
+	/* V8's heap profiles have a "head" too, whose nodes have a size. */
 	if (has_key(text, TRACE_STR("\"functionName\"")) &&
 	    (trace_json_has_member(text, "nodes") ||
-		(trace_json_has_member(text, "head") && has_key(text, TRACE_STR("\"hitCount\"")))))
+		(trace_json_has_member(text, "head") && !has_key(text, TRACE_STR("\"selfSize\"")))))
 		return true;
 	/* The events may follow damage or a line of another kind, but "ph" is a common key too. */
 	return (has_key(text, TRACE_STR("\"ph\"")) || has_key(text, TRACE_STR("\"callFrame\""))) &&

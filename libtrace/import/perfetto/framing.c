@@ -41,7 +41,42 @@ take_packet(struct trace_str *rest, struct trace_str *packet, uint64_t *size)
 	return PACKET_IS_WHOLE;
 }
 
-/* A pprof profile starts with the same key, but with numbers where a packet has messages. */
+/* Whether bytes are a message whose first field, if it has that one, has this wire type. */
+static bool
+has_first_field(struct trace_str bytes, enum trace_proto_wire wire)
+{
+	struct trace_cursor message = trace_cursor_of(bytes);
+	struct trace_proto_field field;
+
+	while (trace_proto_next(&message, &field)) {
+		if (field.number == 1 && field.wire != wire)
+			return false;
+	}
+	return !message.failed;
+}
+
+/*
+ * Any protobuf that starts with a list of messages has the framing of a trace. But other formats
+ * number their fields from 1, and a packet's low numbers have types that theirs hardly ever match.
+ */
+static bool
+fits_packet(const struct trace_proto_field *field)
+{
+	enum { TRUSTED_UID = 3 };
+
+	if (field->number > PACKET_SEQUENCE_FLAGS)
+		return true;
+	if (field->number == TRUSTED_UID || field->number == PACKET_TIMESTAMP ||
+	    field->number == PACKET_SEQUENCE_ID || field->number == PACKET_SEQUENCE_FLAGS)
+		return field->wire == TRACE_PROTO_VARINT;
+	if (field->wire != TRACE_PROTO_BYTES)
+		return false;
+	/* A bundle starts with its CPU, and a process tree with its processes. */
+	return field->number > PACKET_PROCESS_TREE ||
+	    has_first_field(field->bytes,
+		field->number == PACKET_FTRACE_EVENTS ? TRACE_PROTO_VARINT : TRACE_PROTO_BYTES);
+}
+
 static bool
 is_packet(struct trace_str bytes, bool is_cut)
 {
@@ -49,7 +84,7 @@ is_packet(struct trace_str bytes, bool is_cut)
 	struct trace_proto_field field;
 
 	while (trace_proto_next(&message, &field)) {
-		if (field.number <= PACKET_PROCESS_TREE && field.wire != TRACE_PROTO_BYTES)
+		if (!fits_packet(&field))
 			return false;
 	}
 	return is_cut || !message.failed;
