@@ -1,9 +1,7 @@
-#include <dirent.h>
-#include <errno.h>
 
 #include "analysis/callgraph/callgraph.h"
 #include "analysis/stat/aggregator.h"
-#include "base/file.h"
+#include "chain/runs.h"
 #include "common/gate.h"
 #include "common/stat_options.h"
 #include "common/table_options.h"
@@ -20,13 +18,14 @@ struct config {
 };
 
 struct run {
-	char *path;
+	const struct trace_run *input;
 	long double whole;
 };
 
 struct comparison {
 	struct cli *cli;
 	struct config *config;
+	struct trace_run_list inputs[TRACE_SIDES];
 	TRACE_ARRAY(struct run) runs[TRACE_SIDES];
 	struct trace_diff diff;
 	bool is_html;
@@ -102,7 +101,7 @@ static const struct cli_tool tool = {
 };
 
 static int
-read_run(struct comparison *comparison, char *const *path, struct trace_stats *stats,
+read_run(struct comparison *comparison, const struct trace_run *run, struct trace_stats *stats,
     struct trace_tree *tree)
 {
 	struct cli *cli = comparison->cli;
@@ -111,7 +110,8 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 		.event = config->stats.event,
 		.naming = config->stats.keys.naming };
 
-	cli->inputs.paths = path;
+	cli->inputs.files = run->files.count > 0 ? &run->files : NULL;
+	cli->inputs.paths = &run->path;
 	cli->inputs.path_count = 1;
 
 	struct trace_chain *chain = cli_chain(cli);
@@ -132,31 +132,18 @@ read_run(struct comparison *comparison, char *const *path, struct trace_stats *s
 }
 
 static int
-is_visible(const struct dirent *entry)
+list_runs(struct comparison *comparison, enum trace_side side, char *path)
 {
-	return entry->d_name[0] != '.';
-}
+	struct trace_run_list *inputs = &comparison->inputs[side];
 
-static int
-list_runs(struct comparison *comparison, enum trace_side side, const char *path)
-{
-	struct trace_diagnostics *diag = &comparison->cli->diag;
-	bool may_hold_runs = comparison->config->has_runs && strcmp(path, "-") != 0;
-	struct dirent **entries = NULL;
-	int count = may_hold_runs ? scandir(path, &entries, is_visible, alphasort) : -1;
-
-	if (may_hold_runs && count < 0 && errno != ENOTDIR)
-		return trace_fail_errno(diag, "%s", path);
-	if (count < 0)
-		*TRACE_PUSH(comparison->runs[side]) = (struct run){ .path = trace_strdup(path) };
-	for (int i = 0; i < count; i++) {
+	if (trace_run_list_fill(
+		inputs, path, !comparison->config->has_runs, &comparison->cli->diag) < 0)
+		return -1;
+	for (size_t i = 0; i < inputs->entries.count; i++)
 		*TRACE_PUSH(comparison->runs[side]) =
-		    (struct run){ .path = trace_join_path(path, entries[i]->d_name) };
-		free(entries[i]);
-	}
-	free((void *)entries);
-	comparison->diff.runs[side] = comparison->runs[side].count;
-	return count == 0 ? trace_fail(diag, "%s: the directory holds no runs", path) : 0;
+		    (struct run){ .input = &inputs->entries.items[i] };
+	comparison->diff.runs[side] = inputs->entries.count;
+	return 0;
 }
 
 static int
@@ -172,12 +159,12 @@ add_run(
 		opts.keys.by = diff->keys.by;
 
 	struct trace_stats *stats = trace_stats_new(&opts, diag);
-	int result = stats != NULL ? read_run(comparison, &run->path, stats, tree) : -1;
+	int result = stats != NULL ? read_run(comparison, run->input, stats, tree) : -1;
 
 	if (result == 0 && diff->runs_added[TRACE_SIDE_OLD] == 0)
 		trace_stats_tell_left_out(stats, diag);
 	if (result == 0) {
-		result = trace_diff_add_run(diff, side, stats, run->path, diag);
+		result = trace_diff_add_run(diff, side, stats, run->input->path, diag);
 		comparison->is_lost_to_damage = result < 0 && trace_diagnostics_is_damaged(diag);
 		run->whole = trace_stats_whole(stats, diff->metric.kind);
 	}
@@ -191,7 +178,7 @@ compare_wholes(const void *left, const void *right)
 	const struct run *a = left, *b = right;
 
 	return a->whole != b->whole ? (a->whole > b->whole) - (a->whole < b->whole)
-				    : strcmp(a->path, b->path);
+				    : strcmp(a->input->path, b->input->path);
 }
 
 /*
@@ -216,12 +203,12 @@ add_side(struct comparison *comparison, enum trace_side side)
 
 	struct run *median = &runs[(count - 1) / 2];
 
-	if (count > 1 && read_run(comparison, &median->path, NULL, tree) < 0)
+	if (count > 1 && read_run(comparison, median->input, NULL, tree) < 0)
 		return -1;
 	if (tree->nodes.count > 1)
 		return 0;
 	return trace_fail(&comparison->cli->diag,
-	    "%s: has no stacks to draw; --html needs traces or call trees", median->path);
+	    "%s: has no stacks to draw; --html needs traces or call trees", median->input->path);
 }
 
 static int
@@ -333,8 +320,7 @@ main(int argc, char *argv[])
 	trace_diff_free(&comparison.diff);
 	for (enum trace_side side = 0; side < TRACE_SIDES; side++) {
 		trace_tree_free(comparison.trees[side]);
-		for (size_t i = 0; i < comparison.runs[side].count; i++)
-			free(comparison.runs[side].items[i].path);
+		trace_run_list_free(&comparison.inputs[side]);
 		free(comparison.runs[side].items);
 	}
 

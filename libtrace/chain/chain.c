@@ -115,19 +115,19 @@ read_files(struct trace_chain *chain, const struct trace_files *files, bool are_
 int
 trace_chain_run(struct trace_chain *chain)
 {
-	struct trace_files files = { 0 };
-	int status = chain->has_failed ? -1 : trace_files_list(&files, &chain->opts, chain->diag);
-	int are_many = status == 0 ? trace_files_may_be_many(&files, chain->diag) : -1;
+	struct trace_files listed = { 0 };
+	const struct trace_files *files = chain->opts.files != NULL ? chain->opts.files : &listed;
+	int status = -1, are_many = -1;
 
-	if (are_many < 0) {
-		status = -1;
-	} else {
+	if (!chain->has_failed &&
+	    (files != &listed || trace_files_list(&listed, &chain->opts, chain->diag) == 0))
+		are_many = trace_files_may_be_many(files, chain->diag);
+	if (are_many >= 0) {
 		build(chain, are_many > 0);
-		status = read_files(chain, &files, files.count > 1) < 0 ? -1 : 0;
+		if (read_files(chain, files, files->count > 1) >= 0)
+			status = trace_stages_finish(chain->first);
 	}
-	if (status == 0)
-		status = trace_stages_finish(chain->first);
-	trace_files_free(&files);
+	trace_files_free(&listed);
 	return status;
 }
 

@@ -15,32 +15,38 @@ is_standard_input(const char *path)
 	return strcmp(path, "-") == 0;
 }
 
-/*
- * The parts of a recording must come in a row, so run.1000.trace must follow run.999.trace. A
- * number after a dot gets a ':', which sorts after every digit, for each digit past the third.
- */
-static const char *
-sort_key(const char *name, char key[static 2 * NAME_MAX + 1])
+/* How many digits the number that follows a dot has. Parts are numbered with three at least. */
+static size_t
+number_width(const char *dot)
 {
-	char *end = key;
+	return TRACE_MAX(strspn(dot + 1, "0123456789"), 3);
+}
 
-	for (; *name != '\0'; name++) {
-		size_t digits = *name == '.' ? strspn(name + 1, "0123456789") : 0;
+/* A slash sorts first, so that all under "a/" comes before "a.json", as in a walk of the folders.
+ */
+static int
+rank_of_byte(char byte)
+{
+	return byte == '/' ? 1 : 2 * (unsigned char)byte;
+}
 
-		*end++ = *name;
-		for (; digits > 3; digits--)
-			*end++ = ':';
+int
+trace_compare_paths(const char *a, const char *b)
+{
+	for (; *a != '\0' && *a == *b; a++, b++) {
+		/* The parts of a recording must come in a row: run.1000.trace after run.999.trace.
+		 */
+		if (*a == '.' && trace_is_digit(a[1]) && trace_is_digit(b[1]) &&
+		    number_width(a) != number_width(b))
+			return number_width(a) < number_width(b) ? -1 : 1;
 	}
-	*end = '\0';
-	return key;
+	return rank_of_byte(*a) - rank_of_byte(*b);
 }
 
 static int
 compare_names(const struct dirent **a, const struct dirent **b)
 {
-	char a_key[2 * NAME_MAX + 1], b_key[2 * NAME_MAX + 1];
-
-	return strcmp(sort_key((*a)->d_name, a_key), sort_key((*b)->d_name, b_key));
+	return trace_compare_paths((*a)->d_name, (*b)->d_name);
 }
 
 bool

@@ -59,6 +59,9 @@ void trace_file_put_back(const struct trace_file *file, struct trace_open_file *
 /* Prepares a complete list for reading, so that a trace which is there twice counts once. */
 void trace_files_find_twins(struct trace_files *files);
 
+/* The order of the files in a directory or an archive; as strcmp(). */
+int trace_compare_paths(const char *a, const char *b);
+
 /* The path without the suffix of a compression. */
 struct trace_str trace_path_stem(const char *path);
 

@@ -13,6 +13,7 @@ struct trace_offset {
 struct trace_chain_opts {
 	char *const *paths; /* files and directories; "-" is standard input */
 	size_t path_count;
+	const struct trace_files *files; /* if set, these are read in place of the paths */
 	TRACE_ARRAY(struct trace_offset) offsets;
 	bool same_host; /* equal pids of different inputs are one process */
 	/*

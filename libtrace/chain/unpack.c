@@ -246,16 +246,11 @@ take_entries(struct unpacker *unpacker, enum trace_archive_kind kind)
 	return unpacker->has_failed ? -1 : 0;
 }
 
-/* As a directory is walked: all that lies under "a/" comes before "a.json". */
 static int
-compare_paths(const void *first, const void *second)
+compare_paths(const void *a, const void *b)
 {
-	const unsigned char *a = (const unsigned char *)((const struct trace_file *)first)->path;
-	const unsigned char *b = (const unsigned char *)((const struct trace_file *)second)->path;
-
-	while (*a != '\0' && *a == *b)
-		a++, b++;
-	return (*a == '/' ? 1 : *a * 2) - (*b == '/' ? 1 : *b * 2);
+	return trace_compare_paths(
+	    ((const struct trace_file *)a)->path, ((const struct trace_file *)b)->path);
 }
 
 static int

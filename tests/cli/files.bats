@@ -58,6 +58,27 @@ make_folder() {
     [ "$(names job.zip)" = 'first own second third' ]
 }
 
+@test "the runs in an archive are those of its directory" {
+    mkdir -p ci/old/3 ci/new
+    for run in 1 2 3/a 3/b; do slices step | jq ".traceEvents[0].dur = ${run:0:1}" >ci/old/$run.json; done
+    echo notes | tee ci/old/.notes >ci/old/3/README
+    for run in 1 2 3; do slices step >ci/new/$run.json; done
+    tar czf old.tgz ci/old
+    (cd ci/new && zip -q ../../new.zip ./*)
+    trace-diff --runs --tsv ci/old ci/new | expect_same trace-diff --runs --tsv old.tgz new.zip
+    trace-diff --runs --tsv ci/old ci/new | expect_same trace-diff --runs --tsv <(cat old.tgz) ci/new
+    trace-diff --runs --tsv ci/old ci/new/1.json | expect_same trace-diff --runs --tsv ci/old <(cat ci/new/1.json)
+}
+
+@test "a part that is missing from an archive is damage" {
+    mkdir parts
+    jq -n '[range(3) | {ph: "X", name: "a", ts: (. * 10), dur: 1}]' | trace-fmt --split 10us -o parts/p.json
+    tar cf whole.tar parts/p.00{3,1,2}.json
+    [ "$(names --strict whole.tar)" = 'a a a' ]
+    tar cf gap.tar parts/p.00{1,3}.json
+    run -3 trace-stat gap.tar
+}
+
 @test "hard links and later versions in a tar count as they would once unpacked" {
     slices old >a.json
     tar cf t.tar a.json
@@ -177,6 +198,7 @@ make_folder() {
     slices a >d/a.json
     assemble >d/XPlane.trace <<<'1{ 2:"/host:CPU" 3{ 1:7 } }'
     echo '{"meta": {"interval": 1, "stackwalk": 1}, "threads": []}' >d/Firefox.json
+    printf 'heap profile: 1: 2 [3: 4] @ heap/1048576\n' >d/legacy.pprof
     printf 'FLR\0\0\2\0\1' >d/JFR.trace
     printf '\xfb)\3\xfa\4a.py' >d/cProfile.trace
     printf '# callgrind format\nevents: Ir\nfn=a;b\n16 20\n' >d/callgrind.folded
@@ -190,4 +212,12 @@ make_folder() {
         expect_in "$output" "${file%.*}"
     done
     [ "$(names --strict d)" = a ]
+}
+
+@test "not every list of protobuf messages is Perfetto's" {
+    for message in '1{ 1:"conv1" 2:"Conv2D" 3:"input" }' '1{ 1{ 1{ 1:"service.name" } } 2{ 2{ 5:"GET" } } }' \
+        '1{ 2:"name" 4:7 }' '1{ 3:"text" }'; do
+        run -2 trace-stat < <(assemble <<<"$message")
+        expect_in "$output" 'unrecognised format'
+    done
 }
