@@ -44,8 +44,26 @@ load ../faults/sweeps
     done
 }
 
+@test "no cut or flip of an archive, xz or bzip2 changes the result untold" {
+    cp "$IN"/{lines,object}.json .
+    tar -b1 -czf both.tgz ./*.json
+    zip -q both.zip ./*.json
+    xz -k lines.json
+    bzip2 -k lines.json
+    # Each trace gives three events, and the object one more for its member.
+    for pair in both.tgz:7 both.zip:7 lines.json.xz:3 lines.json.bz2:3; do
+        for kind in cut flip; do
+            damage $kind "${pair%:*}"
+            none_where "status == 0 ? events != ${pair#*:} : !is_told"
+        done
+    done
+    tar -b1 -cf both.tar ./*.json
+    STRIDE=64 damage cut both.tar
+    none_where 'status == 0 || !is_told'
+}
+
 @test "every cut of a format that has an end is told, and keeps what came before" {
-    for name in sliced.trace object.json v8.cpuprofile threads.speedscope saved.statistics file.data compressed.data; do
+    for name in sliced.trace object.json v8.cpuprofile head.cpuprofile threads.speedscope saved.statistics file.data compressed.data; do
         damage cut "$IN/$name"
         # Without its final newline a file is whole.
         local whole

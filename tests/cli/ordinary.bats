@@ -24,6 +24,8 @@ resave() {
     blank-lines) printf '\n \n' && cat && printf '\n\n' ;;
     log-line) echo '[12:00:01] tracing is on' && cat ;;
     latin1) iconv -f UTF-8 -t LATIN1 ;;
+    powershell) sed 's/$/\r/' | iconv -f UTF-8 -t UTF-16 ;;
+    xz | bzip2 | zip) "$1" -q ;;
     esac
 }
 
@@ -32,7 +34,7 @@ resave() {
     for format in json grpc folded perf ftrace ninja strace bpftrace speedscope; do
         trace-fmt "$format" >want
         grep -q café want
-        for form in mark crlf unterminated blank-lines log-line latin1; do
+        for form in mark crlf unterminated blank-lines log-line latin1 powershell xz bzip2 zip; do
             echo "$format, $form"
             resave "$form" <"$format" | trace-fmt | diff want -
         done

@@ -11,6 +11,10 @@ make_json_inputs() {
     echo '{"nodes":[{"id":1,"callFrame":{"functionName":"(root)"},"children":[2]},
         {"id":2,"callFrame":{"functionName":"f"}}],"startTime":5,"endTime":90,"samples":[2,2],"timeDeltas":[10,20]}' >v8.cpuprofile
     cp "$ROOT/tests/cli/data/threads.speedscope.json" threads.speedscope
+    printf '%s\n' '{"ph":"i","name":"C:\Users\new","ts":1,"args":{"loss":NaN,"l":[inf,],}}' \
+        $'{"ph":"i","name":"a\tb\\ud83d\\u00e9","ts":2,"pid":1.0}' >python.json
+    echo '{"head":{"functionName":"(root)","id":1,"hitCount":0,"children":[{"functionName":"","url":"a.js","lineNumber":2,"id":2}]},
+        "startTime":1,"endTime":2,"samples":[2,2],"timestamps":[1000010,1000020]}' >head.cpuprofile
     trace-stat --json array.json -o saved.statistics
 }
 

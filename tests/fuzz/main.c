@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/archive.h"
 #include "base/file.h"
 #include "fuzz.h"
 #include "import/formats.h"
@@ -109,6 +110,15 @@ is_of_format(struct trace_str input, const char *name)
 	return format != NULL && format->name != NULL && strcmp(format->name, name) == 0;
 }
 
+/* An archive, xz, bzip2 or UTF-16, whatever it holds. */
+static bool
+is_packed(struct trace_str input)
+{
+	return trace_archive_kind_of(input) != TRACE_NO_ARCHIVE ||
+	    trace_str_starts_with(input, TRACE_STR("\xff\xfe")) ||
+	    trace_str_starts_with(input, TRACE_STR("\xfe\xff"));
+}
+
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -127,7 +137,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fuzz_options(input);
 	else if (strcmp(target, "forced") == 0)
 		fuzz_pipeline(input, formats[size % TRACE_COUNT_OF(formats)]);
-	else if (is_of_format(input, target))
+	else if (strcmp(target, "packed") == 0 ? is_packed(input) : is_of_format(input, target))
 		fuzz_pipeline(input, NULL);
 	return 0;
 }

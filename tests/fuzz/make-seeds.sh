@@ -16,7 +16,7 @@ END
     chmod +x "$work/bin/$tool"
 done
 PATH=$work/bin:$PATH TMPDIR=$work bats --no-tempdir-cleanup \
-    "$tests"/{json,json-samples,ftrace,ninja,perf-data,perfetto-read,stack-text,sched}.bats \
+    "$tests"/{files,json,json-mended,json-samples,ftrace,ninja,perf-data,perfetto-read,stack-text,sched}.bats \
     "$tests"/{pprof,speedscope,strace,bpftrace}.bats \
     </dev/null >/dev/null 2>&1 || true
 rm -r "${work:?}/bin"
@@ -27,7 +27,8 @@ find "$work" "$tests/data" -type f -size +8c -size -8k -exec sha1sum {} + | sort
 
 count=0
 converters=(trace-sort trace-slice trace-callgraph 'trace-fmt --perfetto' 'trace-stat --json'
-    'trace-fmt --json' 'gzip -c' 'zstd -c')
+    'trace-fmt --json' 'gzip -c' 'zstd -c' 'xz -c' 'bzip2 -c' 'iconv -f LATIN1 -t UTF-16'
+    'tar -b1 -c' 'zip -qj -')
 for seed in "$work"/seeds/*; do
     ${converters[count++ % ${#converters[@]}]} "$seed" >"$seed.out" 2>/dev/null || rm "$seed.out"
 done
