@@ -46,8 +46,9 @@ trace_cell_amount(int64_t amount, enum trace_unit unit)
 	    : unit == TRACE_UNIT_BYTES                             ? TRACE_CELL_SIZE
 								   : TRACE_CELL_INTEGER;
 
-	return (struct trace_cell){ .kind = amount != TRACE_NONE ? kind : TRACE_CELL_ABSENT,
-		.integer = amount };
+	if (amount == TRACE_NONE)
+		return (struct trace_cell){ 0 };
+	return (struct trace_cell){ .kind = kind, .integer = amount };
 }
 
 static inline struct trace_cell
