@@ -2,7 +2,7 @@
 
 enum { MIN_PAGE_BYTES = 1024, MAX_PAGE_BYTES = 64 << 10 };
 
-/* Heads a page, or names a kept store. */
+/* Heads a page, or names a kept arena. */
 struct trace_arena_link {
 	struct trace_arena_link *next;
 	struct trace_arena *arena;
@@ -63,7 +63,7 @@ drop(struct trace_arena *arena, struct trace_arena *dead)
 	return arena;
 }
 
-/* A loop, since a chain of kept stores can be as long as a stack is deep. */
+/* A loop, since a chain of kept arenas can be as long as a stack is deep. */
 void
 trace_arena_release(struct trace_arena *arena)
 {

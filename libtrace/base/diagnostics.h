@@ -10,7 +10,7 @@
 
 #include "base/buf.h"
 
-/* Each has a row in diag.c. The binary stream carries them by name, so any order will do. */
+/* Each has a row in diagnostics.c. The binary stream carries them by name, so any order will do. */
 enum trace_count {
 	/* Damage: the exit status is 3. */
 	TRACE_COUNT_INVALID_EVENTS,
@@ -48,7 +48,7 @@ extern const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS];
 
 enum { TRACE_MESSAGE_BYTES = 1024 };
 
-/* All zeros is a report that tells nothing. */
+/* All zeros is ready for use, and passes no message on. */
 struct trace_diagnostics {
 	char error[TRACE_MESSAGE_BYTES]; /* the first failure, as "FILE:place: what" */
 	bool output_closed;              /* that failure was a closed pipe */
@@ -64,7 +64,7 @@ struct trace_diagnostics {
 	bool is_live;
 	void (*on_live)(void *context);
 
-	/* Of a report that holds back: its messages, and its last progress. */
+	/* After trace_diagnostics_hold(): the messages, and the last progress. */
 	struct trace_buf held;
 	const char *verb;
 	uint64_t done, total;
@@ -76,10 +76,10 @@ TRACE_PRINTF(2) int trace_fail(struct trace_diagnostics *diag, const char *forma
 /* The same, with ": " and errno's text added. */
 TRACE_PRINTF(2) int trace_fail_errno(struct trace_diagnostics *diag, const char *format, ...);
 
-/* Tells something that changes no exit status. */
+/* Reports something that changes no exit status. */
 TRACE_PRINTF(2) void trace_note(struct trace_diagnostics *diag, const char *format, ...);
 
-/* Counts one damaged thing, and tells the places of the first few. */
+/* Counts one damaged thing, and reports the places of the first few. */
 TRACE_PRINTF(3)
 void trace_damage(struct trace_diagnostics *diag, enum trace_count kind, const char *format, ...);
 
@@ -92,17 +92,17 @@ void trace_diagnostics_go_live(struct trace_diagnostics *diag);
 void trace_diagnostics_take_counts(
     struct trace_diagnostics *diag, uint64_t counts[TRACE_COUNT_KINDS]);
 
-/* Makes a report hold back all that it hears, for work that runs ahead of its turn. */
+/* Makes it keep its messages instead of passing them on, for work that runs ahead of its turn. */
 void trace_diagnostics_hold(struct trace_diagnostics *held);
 
-/* Moves all of that to the diagnostics. 0, or -1 if it had heard of a failure. */
+/* Moves those messages and the counts to diag. 0, or -1 if a failure was recorded. */
 int trace_diagnostics_deliver(struct trace_diagnostics *diag, struct trace_diagnostics *held);
 
 /* Where the total is not known it is 0, and done counts bytes. */
 void trace_progress(
     struct trace_diagnostics *diag, const char *verb, uint64_t done, uint64_t total);
 
-/* Tells each count that is not 0, in a message of its own. */
+/* Reports each count that is not 0, in a message of its own. */
 void trace_diagnostics_tell_counts(const struct trace_diagnostics *diag);
 
 bool trace_diagnostics_is_damaged(const struct trace_diagnostics *diag);
