@@ -2,7 +2,8 @@
 #ifndef TRACE_ANALYSIS_MATCH_H
 #define TRACE_ANALYSIS_MATCH_H
 
-#include "analysis/select/select.h"
+#include "analysis/select/options.h"
+#include "model/event.h"
 
 struct trace_matcher;
 

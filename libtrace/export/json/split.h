@@ -11,8 +11,8 @@ struct trace_split_opts {
 };
 
 /*
- * It must follow the stage of sort/parents_first.h. For the path NAME.json it writes
- * NAME.001.json and so on. Borrows path and diag; NULL after trace_fail().
+ * For the path NAME.json it writes NAME.001.json and so on. Borrows path and diag; NULL after
+ * trace_fail().
  */
 struct trace_stage *trace_split_new(
     const struct trace_split_opts *opts, const char *path, struct trace_diagnostics *diag);

@@ -1,0 +1,41 @@
+/* The tests of a selection. A repeated test means "or". */
+#ifndef TRACE_ANALYSIS_SELECT_OPTIONS_H
+#define TRACE_ANALYSIS_SELECT_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct trace_time_bound {
+	enum { TRACE_FROM_FIRST, TRACE_BEFORE_LAST, TRACE_ON_CLOCK } base;
+	int64_t ns;
+};
+
+struct trace_time_bounds {
+	struct trace_time_bound *items;
+	size_t count, capacity;
+};
+
+/* Borrowed texts. */
+struct trace_patterns {
+	const char **items;
+	size_t count, capacity;
+};
+
+/* All zeros keeps everything. */
+struct trace_select_opts {
+	struct trace_patterns names, cats, threads, subtrees, during; /* globs */
+	struct trace_patterns pids, tids; /* each an id, or ids joined by commas */
+	struct trace_patterns events;     /* prefixes of the event that a sample must have */
+	struct trace_patterns args;       /* KEY=GLOB */
+	unsigned types;                   /* a bit for each enum trace_type */
+	struct trace_time_bounds since, until;
+	bool has_min_dur, has_max_depth;
+	int64_t min_dur_ns, max_depth;
+
+	bool inverts;
+	/* Cuts slices, and their self time, to since and until. Not together with inverts. */
+	bool clips;
+};
+
+#endif
