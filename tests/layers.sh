@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks the given files against the layering: includes run one way, and only cmd/ prints or exits.
+# Checks the given files against the layering: includes run one way, also within a folder, and only
+# cmd/ prints or exits.
 set -euo pipefail
 
 # The folders of libtrace that each may include, besides itself.
@@ -59,7 +60,18 @@ check_file() {
     fi
 }
 
-faults=$(for file; do check_file "$file"; done)
+# A .c file counts with its header. A cycle may pass through any file, so this reads them all.
+check_cycles() {
+    grep -rHE --include='*.[ch]' '^# *include *".*\.h"' libtrace cmd |
+        sed -E 's|^[^/]*/([^:]*)\.[ch]:[^"]*"([^"]*)\.h".*|\1 \2|' |
+        { LC_ALL=C tsort >/dev/null || true; } 2>&1 |
+        sed -E 's/.*contains a loop.*/these include each other in a cycle:/; s/^tsort: /    /'
+}
+
+faults=$(
+    for file; do check_file "$file"; done
+    check_cycles
+)
 [[ -z $faults ]] || {
     echo "$faults" >&2
     exit 1
