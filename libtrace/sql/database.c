@@ -283,7 +283,8 @@ add_indexes(struct trace_sql *sql)
 int
 trace_sql_answer(struct trace_sql *sql, struct trace_output *output)
 {
-	if ((sql->opts->loads && complete_load(sql) < 0) || add_indexes(sql) < 0)
+	if ((sql->opts->loads && complete_load(sql) < 0) || add_indexes(sql) < 0 ||
+	    check(sql, trace_sql_limit_extract_arg(sql->db, sql->script.text.bytes)) < 0)
 		return -1;
 	return trace_sql_run(sql->db, &sql->script, &sql->opts->table, output, sql->diag);
 }

@@ -6,6 +6,19 @@
 	"SELECT key, coalesce(int_value, string_value, real_value) FROM main.args " \
 	"WHERE arg_set_id = ?"
 
+#define SLOW_JOIN \
+	"this join on EXTRACT_ARG compares every pair of rows. Make the value a column first: " \
+	"CREATE PERFETTO TABLE t AS SELECT *, EXTRACT_ARG(arg_set_id, 'KEY') AS k FROM slice; " \
+	"SELECT ... FROM t a JOIN t b ON a.k = b.k"
+
+/* The limit allows this many calls, and for each call in the text, that many for each row. */
+enum { FREE_CALLS = 500000, CALLS_PER_ROW = 4 };
+
+struct extractor {
+	sqlite3_stmt *set; /* NULL until the first call */
+	int64_t calls_left;
+};
+
 struct trace_str
 trace_sql_bare_key(struct trace_str key)
 {
@@ -40,11 +53,16 @@ find_key(sqlite3_context *context, sqlite3_stmt *set, struct trace_str wanted)
 static void
 extract_arg(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
-	sqlite3_stmt **set = sqlite3_user_data(context);
+	struct extractor *extractor = sqlite3_user_data(context);
+	sqlite3_stmt **set = &extractor->set;
 	const char *key = (const char *)sqlite3_value_text(arguments[1]);
 	int status = SQLITE_OK;
 
 	(void)count;
+	if (extractor->calls_left-- <= 0) {
+		sqlite3_result_error(context, SLOW_JOIN, -1);
+		return;
+	}
 	if (key == NULL || sqlite3_value_type(arguments[0]) == SQLITE_NULL)
 		return;
 	if (*set == NULL)
@@ -59,11 +77,50 @@ extract_arg(sqlite3_context *context, int count, sqlite3_value **arguments)
 		sqlite3_result_error_code(context, status);
 }
 
+static int
+define(sqlite3 *db, int64_t max_calls)
+{
+	struct extractor *extractor = TRACE_NEW(struct extractor);
+
+	extractor->calls_left = max_calls;
+	return sqlite3_create_function_v2(db, "extract_arg", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+	    extractor, extract_arg, NULL, NULL, free);
+}
+
 int
 trace_sql_add_extract_arg(sqlite3 *db)
 {
-	return sqlite3_create_function_v2(db, "extract_arg", 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
-	    (void *)TRACE_NEW(sqlite3_stmt *), extract_arg, NULL, NULL, free);
+	return define(db, INT64_MAX);
+}
+
+static int
+add_row_count(void *sum, int count, char **values, char **names)
+{
+	(void)count, (void)names;
+	*(int64_t *)sum += values[0] != NULL ? strtoll(values[0], NULL, 10) : 0;
+	return 0;
+}
+
+int
+trace_sql_limit_extract_arg(sqlite3 *db, const char *script)
+{
+	struct trace_sql_arg_call call;
+	int64_t calls = 0, rows = 0;
+	bool equates = false;
+
+	for (const char *rest = script; trace_sql_next_arg_call(&rest, &call); calls++)
+		equates |= call.is_equated;
+	if (!equates)
+		return SQLITE_OK;
+
+	int status =
+	    sqlite3_exec(db, "SELECT max(id) FROM main.slice; SELECT max(id) FROM main.flow",
+		add_row_count, &rows, NULL);
+
+	if (status == SQLITE_OK && trace_sql_mentions(script, "ftrace_event"))
+		status = sqlite3_exec(
+		    db, "SELECT count(*) FROM ftrace_event", add_row_count, &rows, NULL);
+	return status == SQLITE_OK ? define(db, FREE_CALLS + calls * CALLS_PER_ROW * rows) : status;
 }
 
 static bool

@@ -9,6 +9,13 @@
 /* Returns SQLite's status. Its statement stays prepared, so finalize it before closing db. */
 int trace_sql_add_extract_arg(sqlite3 *db);
 
+/*
+ * If the script equates two calls, has the function fail once it was called far more often than
+ * the tables have rows. That is a join which no index serves, and it would run for hours.
+ * Call it once the tables and indexes are complete. Returns SQLite's status.
+ */
+int trace_sql_limit_extract_arg(sqlite3 *db, const char *script);
+
 /* The key without any "args." and "debug." at its start. Keys match if these parts are equal. */
 struct trace_str trace_sql_bare_key(struct trace_str key);
 

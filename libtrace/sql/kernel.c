@@ -101,18 +101,37 @@ add_blocked_reason(struct trace_sql_kernel *kernel, const struct trace_event *re
 	    trace_sql_id((int64_t)wait->number));
 }
 
+/* Perfetto's traces have these as counters already, but ftrace's text does not. */
+static void
+add_power_counter(
+    struct trace_sql_kernel *kernel, const struct trace_event *event, const char *name)
+{
+	struct trace_sql_value cpu = integer_arg(event, "cpu_id"),
+			       state = integer_arg(event, "state");
+
+	if (cpu.type != 0 && state.type != 0)
+		TRACE_SQL_ADD(kernel->rows, TRACE_SQL_COUNTER, trace_sql_int(event->ts),
+		    trace_sql_id(trace_sql_cpu_counter_track(
+			kernel->tracks, event->track, cpu.integer, name)),
+		    state);
+}
+
 void
 trace_sql_add_ftrace_event(struct trace_sql_kernel *kernel, const struct trace_event *instant)
 {
-	if (!trace_str_is(trace_text_str(instant->label->cat), "ftrace"))
-		return;
+	struct trace_str name = trace_text_str(instant->label->name);
+
 	TRACE_SQL_ADD(kernel->rows, TRACE_SQL_FTRACE_EVENT, trace_sql_int(instant->ts),
-	    trace_sql_text(instant->label->name), trace_sql_cpu(instant),
+	    trace_sql_str(name), trace_sql_cpu(instant),
 	    trace_sql_id(trace_sql_utid(kernel->tasks, instant->track)),
 	    trace_sql_args_of_object(kernel->args, trace_text_str(instant->args)),
 	    ucpu_of(kernel, instant));
-	if (trace_str_is(trace_text_str(instant->label->name), "sched_blocked_reason"))
+	if (trace_str_is(name, "sched_blocked_reason"))
 		add_blocked_reason(kernel, instant);
+	else if (trace_str_is(name, "cpu_frequency"))
+		add_power_counter(kernel, instant, "cpufreq");
+	else if (trace_str_is(name, "cpu_idle"))
+		add_power_counter(kernel, instant, "cpuidle");
 }
 
 void

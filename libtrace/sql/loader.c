@@ -1,5 +1,6 @@
 #include "sql/loader.h"
 
+#include "model/extent.h"
 #include "model/value.h"
 #include "sql/kernel.h"
 #include "sql/slices.h"
@@ -18,9 +19,21 @@ struct loader {
 	struct trace_sql_tracks *tracks;
 	struct trace_sql_slices slices;
 	struct trace_sql_kernel kernel;
-	int64_t first_ts, last_ts;
+	struct trace_extent extent;
 	struct trace_map recent_callsites, mapping_ids;
 };
+
+/* Perfetto lists the ftrace events of its own traces in ftrace_event alone. */
+static void
+load_instant(struct loader *loader, const struct trace_event *event)
+{
+	bool is_ftrace = trace_str_is(trace_text_str(event->label->cat), "ftrace");
+
+	if (!is_ftrace || (event->track->traits & TRACE_TRACK_PERFETTO) == 0)
+		trace_sql_add_slice(&loader->slices, event);
+	if (is_ftrace)
+		trace_sql_add_ftrace_event(&loader->kernel, event);
+}
 
 static void
 load_counter(struct loader *loader, const struct trace_event *event)
@@ -92,36 +105,16 @@ load_meta(struct loader *loader, const struct trace_event *event)
 		    loader->args, event, trace_sql_machine_id(loader->tasks, event->track->input));
 }
 
-static void
-widen_bounds(struct loader *loader, int64_t first_ts, int64_t last_ts)
-{
-	if (first_ts != TRACE_NONE)
-		loader->first_ts = TRACE_MIN(loader->first_ts, first_ts);
-	loader->last_ts = TRACE_MAX(loader->last_ts, last_ts);
-}
-
-/* A stream states the bounds of its trace, which a filter does not change. */
-static void
-load_control(struct loader *loader, const struct trace_event *event)
-{
-	if (event->phase == TRACE_CONTROL_START)
-		widen_bounds(loader, event->ts, event->self);
-	else if (event->phase == TRACE_CONTROL_INPUT_END)
-		widen_bounds(loader, TRACE_NONE, event->ts);
-}
-
 static int
 load_event(struct loader *loader, const struct trace_event *event)
 {
-	if (trace_event_is_timed(event))
-		widen_bounds(loader, event->ts, trace_event_end(event));
+	trace_extent_observe(&loader->extent, event);
 	switch (event->type) {
 	case TRACE_TYPE_SLICE:
 		trace_sql_add_slice(&loader->slices, event);
 		break;
 	case TRACE_TYPE_INSTANT:
-		trace_sql_add_slice(&loader->slices, event);
-		trace_sql_add_ftrace_event(&loader->kernel, event);
+		load_instant(loader, event);
 		break;
 	case TRACE_TYPE_FLOW:
 		trace_sql_add_flow_point(&loader->slices, event);
@@ -141,14 +134,11 @@ load_event(struct loader *loader, const struct trace_event *event)
 	case TRACE_TYPE_META:
 		load_meta(loader, event);
 		break;
-	case TRACE_TYPE_CONTROL:
-		load_control(loader, event);
-		break;
 	case TRACE_TYPE_NODE:
 	case TRACE_TYPE_ROW:
 		return trace_fail(&loader->loading.diag,
 		    "call trees and statistics hold no events to query; give the trace itself");
-	default: /* The slicer has joined the begins and ends. */
+	default: /* Control events have no rows, and the slicer has joined begins and ends. */
 		break;
 	}
 	return 0;
@@ -209,13 +199,10 @@ finish(struct trace_stage *stage)
 
 	if (trace_async_sink_wait(&loader->loading, stage->diag) < 0)
 		return -1;
-
-	bool has_times = loader->first_ts <= loader->last_ts;
-
 	load_stats(loader, stage->diag);
 	TRACE_SQL_ADD(loader->rows, TRACE_SQL_BOUNDS,
-	    trace_sql_int(has_times ? loader->first_ts : 0),
-	    trace_sql_int(has_times ? loader->last_ts : 0));
+	    trace_sql_int(trace_extent_first(&loader->extent)),
+	    trace_sql_int(trace_extent_last(&loader->extent)));
 	trace_sql_slices_finish(&loader->slices);
 	trace_sql_tasks_finish(loader->tasks);
 	trace_sql_rows_finish(loader->rows);
@@ -264,9 +251,11 @@ trace_sql_loader_new(sqlite3 *db, const struct trace_sql_needs *needs)
 		    .args = args,
 		    .tracks = tracks,
 		    .diag = &loader->spill_diag },
-		.kernel = { .needs = needs, .rows = rows, .args = args, .tasks = tasks },
-		.first_ts = INT64_MAX,
-		.last_ts = -INT64_MAX,
+		.kernel = { .needs = needs,
+		    .rows = rows,
+		    .args = args,
+		    .tasks = tasks,
+		    .tracks = tracks },
 	};
 	trace_sql_slices_start(&loader->slices);
 	return &loader->stage;

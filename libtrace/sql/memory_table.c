@@ -2,13 +2,7 @@
 
 #include "base/map.h"
 
-enum { MAX_BYTES = 64 << 20, MAX_GROUPS = 1 << 18, PAGE_ROWS = 256 };
-
-#define NO_ROW UINT32_MAX
-
-struct group {
-	uint32_t first_row, last_row;
-};
+enum { MAX_BYTES = 64 << 20, MAX_GROUPS = 1 << 18, PAGE_ROWS = 256, PREFETCH_ROWS = 8 };
 
 struct trace_sql_memory_table {
 	sqlite3_vtab base;
@@ -21,12 +15,12 @@ struct trace_sql_memory_table {
 	struct trace_arena *arena; /* of the pages and the texts */
 
 	bool may_group;
-	uint32_t first_row, *next_rows; /* the order of the scan as a list; NULL for as they came */
+	uint32_t *order; /* the rows as the scan gives them; NULL for as they came */
 };
 
 struct cursor {
 	sqlite3_vtab_cursor base;
-	uint32_t row;
+	uint32_t index, row;
 };
 
 struct trace_sql_memory_table *
@@ -52,7 +46,7 @@ trace_sql_memory_table_free(struct trace_sql_memory_table *table)
 	trace_map_free(&table->texts);
 	trace_buf_free(&table->declaration);
 	free((void *)table->pages.items);
-	free(table->next_rows);
+	free(table->order);
 	free(table);
 }
 
@@ -99,10 +93,16 @@ trace_sql_memory_table_add(struct trace_sql_memory_table *table, const struct tr
 	return true;
 }
 
+struct group {
+	uint32_t number, first_row, size;
+};
+
 struct grouping {
 	const struct trace_sql_memory_table *table;
 	const struct sqlite3_index_orderby *keys;
 	int key_count;
+	TRACE_ARRAY(struct group) groups;
+	uint32_t *numbers; /* of each row's group */
 };
 
 static uint64_t
@@ -153,44 +153,59 @@ compare_groups(const void *a, const void *b, void *context)
 	return 0;
 }
 
-/*
- * Links the rows of each group in the order in which they came, sorts the groups, and links those
- * too. That equals a stable sort of the rows. Returns false if there are too many groups.
- */
+/* Returns false if there are too many. */
 static bool
-group_rows(struct trace_sql_memory_table *table, struct grouping *grouping)
+find_groups(struct grouping *grouping)
 {
-	uint32_t *next_rows = trace_alloc(table->row_count * sizeof(*next_rows));
-	TRACE_ARRAY(struct group) groups = { 0 };
-	struct trace_map numbers = { 0 };
+	struct trace_map by_hash = { 0 };
 
-	for (uint32_t row = 0; row < table->row_count && groups.count <= MAX_GROUPS; row++) {
-		struct trace_map_slot *slot = trace_map_put(&numbers, hash_keys(grouping, row));
+	for (uint32_t row = 0; row < grouping->table->row_count && by_hash.count <= MAX_GROUPS;
+	     row++) {
+		struct trace_map_slot *slot = trace_map_put(&by_hash, hash_keys(grouping, row));
 
-		if (slot->number == 0) {
-			*TRACE_PUSH(groups) = (struct group){ row, row };
-			slot->number = groups.count;
+		if (by_hash.count > grouping->groups.count) {
+			slot->number = grouping->groups.count;
+			*TRACE_PUSH(grouping->groups) =
+			    (struct group){ (uint32_t)slot->number, row, 0 };
 		}
-
-		struct group *group = &groups.items[slot->number - 1];
-
-		next_rows[group->last_row] = row;
-		group->last_row = row;
+		grouping->numbers[row] = (uint32_t)slot->number;
+		grouping->groups.items[slot->number].size++;
 	}
-	trace_map_free(&numbers);
-	if (groups.count > 0 && groups.count <= MAX_GROUPS) {
-		qsort_r(
-		    groups.items, groups.count, sizeof(*groups.items), compare_groups, grouping);
-		for (size_t i = 0; i < groups.count; i++)
-			next_rows[groups.items[i].last_row] =
-			    i + 1 < groups.count ? groups.items[i + 1].first_row : NO_ROW;
-		table->first_row = groups.items[0].first_row;
-		table->next_rows = next_rows;
-	} else {
-		free(next_rows);
-	}
-	free(groups.items);
-	return table->next_rows != NULL;
+	trace_map_free(&by_hash);
+	return grouping->groups.count <= MAX_GROUPS;
+}
+
+/* Sorts the groups alone, and deals the rows out to them. That equals a stable sort of the rows. */
+static uint32_t *
+order_rows(struct grouping *grouping)
+{
+	uint32_t row_count = grouping->table->row_count;
+	uint32_t *order = trace_alloc(row_count * sizeof(*order));
+	uint32_t *places = trace_alloc(grouping->groups.count * sizeof(*places));
+	struct group *groups = grouping->groups.items;
+
+	qsort_r(groups, grouping->groups.count, sizeof(*groups), compare_groups, grouping);
+	for (uint32_t i = 0, place = 0; i < grouping->groups.count; place += groups[i++].size)
+		places[groups[i].number] = place;
+	for (uint32_t row = 0; row < row_count; row++)
+		order[places[grouping->numbers[row]]++] = row;
+	free(places);
+	return order;
+}
+
+/* Leaves the order NULL if SQLite had better sort the rows itself. */
+static void
+group_rows(struct trace_sql_memory_table *table, const sqlite3_index_info *info)
+{
+	struct grouping grouping = { .table = table,
+		.keys = info->aOrderBy,
+		.key_count = info->nOrderBy,
+		.numbers = trace_alloc(table->row_count * sizeof(uint32_t)) };
+
+	if (find_groups(&grouping) && grouping.groups.count > 0)
+		table->order = order_rows(&grouping);
+	free(grouping.groups.items);
+	free(grouping.numbers);
 }
 
 static struct trace_sql_memory_table *
@@ -223,13 +238,14 @@ static int
 plan_scan(sqlite3_vtab *base, sqlite3_index_info *info)
 {
 	struct trace_sql_memory_table *table = (struct trace_sql_memory_table *)base;
-	struct grouping grouping = { table, info->aOrderBy, info->nOrderBy };
 
 	for (int i = 0; i < info->nOrderBy; i++)
 		table->may_group &= info->aOrderBy[i].iColumn >= 0; /* not the rowid */
-	if (table->may_group && info->nOrderBy > 0)
-		info->orderByConsumed = table->may_group =
-		    table->next_rows != NULL || group_rows(table, &grouping);
+	if (table->may_group && info->nOrderBy > 0) {
+		if (table->order == NULL)
+			group_rows(table, info);
+		info->orderByConsumed = table->may_group = table->order != NULL;
+	}
 	return SQLITE_OK;
 }
 
@@ -248,29 +264,39 @@ close_cursor(sqlite3_vtab_cursor *base)
 	return SQLITE_OK;
 }
 
+/* The rows of a group lie all over memory, so they are asked for ahead. */
+static int
+move_to(sqlite3_vtab_cursor *base, uint32_t index)
+{
+	struct cursor *cursor = (struct cursor *)base;
+	const struct trace_sql_memory_table *table = table_of(base);
+
+	cursor->index = cursor->row = index;
+	if (table->order != NULL && index < table->row_count)
+		cursor->row = table->order[index];
+	if (table->order != NULL && index + PREFETCH_ROWS < table->row_count)
+		__builtin_prefetch(row_at(table, table->order[index + PREFETCH_ROWS]));
+	return SQLITE_OK;
+}
+
 static int
 first_row(
     sqlite3_vtab_cursor *base, int index, const char *name, int count, sqlite3_value **arguments)
 {
 	(void)index, (void)name, (void)count, (void)arguments;
-	((struct cursor *)base)->row = table_of(base)->first_row;
-	return SQLITE_OK;
+	return move_to(base, 0);
 }
 
 static int
 next_row(sqlite3_vtab_cursor *base)
 {
-	struct cursor *cursor = (struct cursor *)base;
-	const uint32_t *next_rows = table_of(base)->next_rows;
-
-	cursor->row = next_rows != NULL ? next_rows[cursor->row] : cursor->row + 1;
-	return SQLITE_OK;
+	return move_to(base, ((struct cursor *)base)->index + 1);
 }
 
 static int
 is_done(sqlite3_vtab_cursor *base)
 {
-	return ((struct cursor *)base)->row >= table_of(base)->row_count;
+	return ((struct cursor *)base)->index >= table_of(base)->row_count;
 }
 
 static int

@@ -218,6 +218,18 @@ trace_sql_counter_track(
 	return find_track(tracks, &track);
 }
 
+int64_t
+trace_sql_cpu_counter_track(
+    struct trace_sql_tracks *tracks, const struct trace_track *near, int64_t cpu, const char *name)
+{
+	return find_track(tracks,
+	    &(struct track){ .source = near,
+		.name = trace_str_of(name),
+		.owner = TRACE_OWNER_CPU,
+		.owner_id = cpu,
+		.is_counter = true });
+}
+
 struct trace_sql_tracks *
 trace_sql_tracks_new(
     struct trace_sql_rows *rows, struct trace_sql_tasks *tasks, struct trace_diagnostics *diag)

@@ -20,6 +20,10 @@ int64_t trace_sql_slice_track(struct trace_sql_tracks *tracks, const struct trac
 int64_t trace_sql_counter_track(
     struct trace_sql_tracks *tracks, const struct trace_event *counter, struct trace_str series);
 
+/* For a CPU of the same input as near. */
+int64_t trace_sql_cpu_counter_track(
+    struct trace_sql_tracks *tracks, const struct trace_track *near, int64_t cpu, const char *name);
+
 /* Numbers the thread or process of the slice's track, for a query that needs no track. */
 void trace_sql_note_owner(struct trace_sql_tracks *tracks, const struct trace_event *slice);
 

@@ -256,6 +256,16 @@ END
     write_switches
     rows -f "$queries/slice-states.sql" switches.txt |
         expect_lines 'draw D 30000' 'draw Running 25000' 'draw R 5000'
+    sed -e '1a\  <idle>-0 [000] .... 1.000000: cpu_frequency: state=1000 cpu_id=0' \
+        -e '4a\  app-10 [000] .... 1.000016: cpu_frequency: state=2000 cpu_id=0' switches.txt |
+        rows -f "$queries/cpu-frequencies.sql" - |
+        expect_lines 'disk 2000 35000' 'app 2000 29000' 'app 1000 16000'
+    rows -f "$queries/launch-delays.sql" - <<'END' | expect_lines 'add 2 6000 9000'
+{"ph":"X","cat":"cuda_runtime","name":"launch","pid":1,"ts":1,"dur":1,"args":{"correlation":1}}
+{"ph":"X","cat":"cuda_runtime","name":"launch","pid":1,"ts":3,"dur":1,"args":{"correlation":2}}
+{"ph":"X","cat":"kernel","name":"add","pid":0,"ts":4,"dur":1,"args":{"correlation":1}}
+{"ph":"X","cat":"kernel","name":"add","pid":0,"ts":12,"dur":1,"args":{"correlation":2}}
+END
 }
 
 @test "a file in the place of the query is pointed out" {

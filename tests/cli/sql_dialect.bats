@@ -186,3 +186,13 @@ END
         join (select extract_arg(arg_set_id, 'n') as n from slice) using (n)" pairs.json |
         expect_lines 60000
 }
+
+@test "a join on two arguments that no index serves is refused, with a form that works" {
+    awk 'BEGIN { for (i = 0; i < 2000; i++)
+        printf "{\"ph\":\"i\",\"name\":\"a\",\"pid\":1,\"ts\":%d,\"args\":{\"n\":%d}}\n", i, i }' >many.json
+    run -2 trace-sql "create table t as select * from slice; select count(*) from t a join t b
+        on extract_arg(a.arg_set_id, 'n') = extract_arg(b.arg_set_id, 'n')" many.json
+    advice=${output#*column first: }
+    advice=${advice/KEY/n}
+    rows "${advice/.../count(*)}" many.json | expect_lines 2000
+}

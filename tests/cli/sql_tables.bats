@@ -42,6 +42,8 @@ END
     trace-filter -v --name load "$DATA/jobs.json" | rows 'select count(*) from flow' | expect_lines 0
     trace-filter --name lex "$DATA/jobs.json" | rows 'select * from trace_bounds' |
         expect_lines '100000 200000'
+    trace-filter --since 10us --until 30us "$DATA/jobs.json" | rows 'select * from trace_bounds' |
+        expect_lines '110000 130000'
 }
 
 @test "a producer's totals have no self time beside other slices" {
@@ -101,4 +103,52 @@ END
             i < 2 * n ? "b" : "e", i % n, i }' |
         rows 'select count(*), count(distinct c.track_id), sum(c.track_id = p.track_id)
             from slice c join slice p on p.id = c.parent_id' | expect_lines '70000 70000 70000'
+}
+
+# generate-protobuf.c explains how these are spelled. Track 1 is process 10, and 2 its thread 11.
+TRACKS='1{ 60{ 1:1 3{ 1:10 6:"app" } } }  1{ 60{ 1:2 5:1 4{ 1:10 2:11 5:"main" } } }'
+
+@test "a Perfetto trace's tracks have their names, parents and owners" {
+    assemble >trace <<END
+$TRACKS
+1{ 60{ 1:3 5:2 2:"jobs" } }  1{ 60{ 1:4 5:3 2:"urgent" } }  1{ 60{ 1:5 5:1 2:"frames" } }
+1{ 60{ 1:6 2:"alone" } }  1{ 60{ 1:7 5:2 2:"heap" 8{ 3:3 } } }
+1{ 8:1 10:1 11{ 9:3 11:4 23:"a" } }  1{ 8:2 10:1 11{ 9:3 11:5 23:"b" } }
+1{ 8:3 10:1 11{ 9:3 11:6 23:"c" } }  1{ 8:4 10:1 11{ 9:4 11:7 30:64 } }
+END
+    rows 'select s.name, t.name, t.type, p.name from slice s join track t on t.id = s.track_id
+        left join track p on p.id = t.parent_id' <trace |
+        expect_lines 'a urgent thread_track jobs' 'b frames process_track -' 'c alone track -'
+    rows 'select name, tid, pid from thread_or_process_slice' <trace | expect_lines 'a 11 10' 'b - 10'
+    rows 'select t.name, unit, tid, value from counter join thread_counter_track t on t.id = track_id
+        join thread using (utid)' <trace | expect_lines 'heap bytes 11 64'
+}
+
+@test "a debug annotation has Perfetto's key, and any prefix finds it" {
+    assemble <<<"$TRACKS"' 1{ 8:1 10:1 11{ 9:3 11:2 23:"a" 4{ 10:"n" 4:3 } } }' >trace
+    rows 'select key from args' <trace | expect_lines debug.n
+    rows "select extract_arg(arg_set_id, 'debug.n'), extract_arg(arg_set_id, 'args.n'),
+        extract_arg(arg_set_id, 'n') from slice" <trace | expect_lines '3 3 3'
+}
+
+@test "the CPUs of two machines have frequencies of their own" {
+    assemble >trace <<'END'
+1{ 1{ 1:1 2{ 1:100 2:0 11{ 1:1000 2:1 } } 2{ 1:150 2:0 11{ 1:2000 2:1 } } } }
+1{ 98:77 1{ 1:1 2{ 1:120 2:0 11{ 1:500 2:1 } } } }
+END
+    rows 'include perfetto module linux.cpu.frequency;
+        select ts, dur, freq, cpu, ucpu from cpu_frequency_counters order by ts' <trace |
+        expect_lines '100 50 1000 1 1' '120 30 500 1 4097' '150 0 2000 1 1'
+    rows 'select raw_id from cpu_counter_track t join machine m on m.id = machine_id order by 1' <trace |
+        expect_lines 0 77
+}
+
+@test "a frame has the mapping of its library" {
+    assemble >trace <<'END'
+1{ 10:1 13:1 12{ 5{ 1:1 2:"work" } 17{ 1:1 2:"libwork.so" } 19{ 1:1 7:1 } 6{ 1:1 2:1 3:1 } 7{ 1:1 2:1 } } }
+1{ 10:1 13:2 8:5 66{ 1:0 2:10 3:11 4:1 } }
+END
+    rows 'select f.name, m.name from perf_sample s join stack_profile_callsite c on c.id = callsite_id
+        join stack_profile_frame f on f.id = frame_id
+        join stack_profile_mapping m on m.id = f.mapping' <trace | expect_lines 'work /libwork.so'
 }

@@ -8,8 +8,8 @@
 #ifndef TRACE_ANALYSIS_STAT_SERIES_H
 #define TRACE_ANALYSIS_STAT_SERIES_H
 
-#include "analysis/stat/extent.h"
 #include "analysis/stat/keys.h"
+#include "model/extent.h"
 
 /* Each key counts as one more row, since it takes as much memory. */
 enum { TRACE_SERIES_MAX_ROWS = 600000 };

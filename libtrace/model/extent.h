@@ -1,6 +1,6 @@
 /* The time that a stream covers: its trace, or the window that a filter cut from that. */
-#ifndef TRACE_ANALYSIS_STAT_EXTENT_H
-#define TRACE_ANALYSIS_STAT_EXTENT_H
+#ifndef TRACE_MODEL_EXTENT_H
+#define TRACE_MODEL_EXTENT_H
 
 #include "model/event.h"
 

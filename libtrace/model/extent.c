@@ -1,4 +1,4 @@
-#include "analysis/stat/extent.h"
+#include "model/extent.h"
 
 /* The first time stays as it was first seen, since periods are counted from it. */
 static void
