@@ -46,6 +46,8 @@ status_of(const struct trace_diff *diff, const struct trace_diff_row *row, doubl
 		return "stuck";
 	if (isnan(delta))
 		return "unknown";
+	if (delta != 0 && has_spreads(diff) && !trace_diff_is_beyond_noise(diff, row))
+		return "noise";
 	return delta > 0 ? "grew" : delta < 0 ? "shrank" : "same";
 }
 

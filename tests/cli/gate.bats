@@ -18,7 +18,8 @@ runs() {
     rm -rf "$directory"
     mkdir "$directory"
     for duration; do
-        slices "step 0 $duration" >"$directory/$((++number)).json"
+        number=$((number + 1))
+        slices "step 0 $duration" >"$directory/$number.json"
     done
 }
 
@@ -75,6 +76,14 @@ recorded() {
     [[ $(verdict '100 200 300 400 500' '501 600 700 800 900') == FAIL ]]
     [[ $(verdict "$(seq 100 10 190)" "$(seq 150 10 240)") == FAIL ]]
     [[ $(verdict "$(seq 100 10 190)" "$(seq 120 10 210)") == unsure ]]
+}
+
+@test "with several runs, only a change beyond the noise is called growing or shrinking" {
+    runs old 100 110 120 150 160
+    runs new 105 115 118 155 170
+    trace-diff --runs --tsv old new | cut -f 4,6 | expect_lines 'delta status' '-2000 noise'
+    runs new 90 91 92 93 94
+    trace-diff --runs --tsv old new | cut -f 4,6 | expect_lines 'delta status' '-28000 shrank'
 }
 
 @test "a key that one run of five has is not new" {

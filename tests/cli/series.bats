@@ -142,6 +142,9 @@ counters() {
     trace-stat --columns count --tsv --simplify --rename '[0-9]+=N' --rename '^(.*)<\$>::(.)$=\2\=\1' t.json |
         expect_lines 'name count' 'é=v 1' 'get/N/N 2'
     slices 'abc 0 1' | trace-stat --columns count --tsv --rename 'b*=-' | expect_lines 'name count' '-a-c- 1'
+    slices 'step#1 0 9' 'a 1 1' 'step#2 10 9' 'a 11 1' | trace-filter --name a |
+        trace-stat --simplify --by 'parent,ancestor.step*' --columns count --tsv |
+        expect_lines 'parent ancestor.step* count' 'step#$ step#$ 2'
     for rule in nothing '=x' '(=x' 'a=\1'; do
         run -2 trace-stat --rename "$rule" t.json
         expect_in "$output" "--rename $rule: "

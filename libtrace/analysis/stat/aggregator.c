@@ -7,7 +7,11 @@
 #include "model/tree.h"
 #include "stream/async_sink.h"
 
-enum { MAX_DEFERRED_COMMANDS = 100000 };
+enum {
+	MAX_DEFERRED_COMMANDS = 100000,
+	CACHED_KEYS =
+	    1 << 14, /* with more, finding a row waits for memory unless it is prefetched */
+};
 
 struct aggregator {
 	struct trace_stage stage;
@@ -225,6 +229,8 @@ count_batch(void *context, const struct trace_batch *batch)
 		const struct trace_event *event = &batch->events[i];
 
 		trace_event_prefetch(batch->events, i, batch->count);
+		if (stats->keys.rows.count > CACHED_KEYS)
+			trace_keys_prefetch(&stats->keys, batch, i);
 		if ((event->flags & TRACE_FLAG_SUMMARY) != 0)
 			continue;
 		if (stats->series.interval_ns > 0 && follow_time(aggregator, event) < 0)

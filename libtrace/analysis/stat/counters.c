@@ -38,7 +38,7 @@ gauge_of(struct trace_counters *counters, const struct trace_event *event, struc
 	uint64_t counter =
 	    trace_hash_mix(trace_text_hash(event->label->name), trace_text_hash(event->id));
 	struct trace_map_slot *slot = trace_map_put(&counters->by_identity,
-	    trace_hash_mix(trace_hash_mix(owner, counter), trace_hash_briefly(member)));
+	    trace_hash_mix(trace_hash_mix(owner, counter), trace_hash(member)));
 
 	if (slot->pointer == NULL) {
 		if (counters->arena == NULL)

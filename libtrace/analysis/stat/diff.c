@@ -262,6 +262,44 @@ trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row
 	    trace_runs_median(trace_diff_runs(diff, row, TRACE_SIDE_OLD));
 }
 
+static struct trace_estimate
+estimate_of(const struct trace_diff *diff, const struct trace_diff_row *row, enum trace_side side)
+{
+	const struct trace_diff_side *sampled = &row->sides[side];
+
+	/* A side without a sample of the key would have had samples like those of the other. */
+	if (sampled->count == 0)
+		sampled = &row->sides[TRACE_SIDES - 1 - side];
+
+	double cost = diff->metric.kind == TRACE_METRIC_COUNT || sampled->count == 0
+	    ? 1
+	    : sampled->cost / sampled->count;
+
+	if (diff->is_normalized)
+		cost /= trace_diff_whole(diff, side);
+	return (struct trace_estimate){ trace_runs_median(trace_diff_runs(diff, row, side)),
+		cost / (double)diff->runs[side] };
+}
+
+bool
+trace_diff_is_beyond_noise(const struct trace_diff *diff, const struct trace_diff_row *row)
+{
+	bool has_grown = trace_diff_delta(diff, row) > 0;
+	enum trace_side low = has_grown ? TRACE_SIDE_OLD : TRACE_SIDE_NEW;
+	enum trace_side high = has_grown ? TRACE_SIDE_NEW : TRACE_SIDE_OLD;
+	struct trace_runs lower = trace_diff_runs(diff, row, low),
+			  higher = trace_diff_runs(diff, row, high);
+
+	if (trace_runs_rank_higher(lower, higher))
+		return true;
+	/* A few runs of a few samples may agree by chance, and so show no spread. */
+	if (diff->type == TRACE_TYPE_SAMPLE &&
+	    !trace_estimate_is_higher(
+		estimate_of(diff, row, low), estimate_of(diff, row, high), diff->is_normalized))
+		return false;
+	return trace_runs_lie_higher(lower, higher);
+}
+
 bool
 trace_diff_is_stuck(const struct trace_diff *diff, const struct trace_diff_row *row)
 {

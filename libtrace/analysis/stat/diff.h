@@ -67,6 +67,9 @@ double trace_diff_value(const struct trace_diff *, const struct trace_diff_row *
 /* New less old, where a side without the key has 0; NAN if either is unknown. */
 double trace_diff_delta(const struct trace_diff *diff, const struct trace_diff_row *row);
 
+/* Whether the change, in either direction, is more than the noise of the runs explains. */
+bool trace_diff_is_beyond_noise(const struct trace_diff *diff, const struct trace_diff_row *row);
+
 /* Whether calls that used to finish no longer do, in most runs. Their times are then too short. */
 bool trace_diff_is_stuck(const struct trace_diff *diff, const struct trace_diff_row *row);
 

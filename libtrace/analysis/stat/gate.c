@@ -62,41 +62,6 @@ is_over_limits(
 	    is_over(delta, fabs(before) * (double)gate->millipercent / 100000);
 }
 
-static struct trace_estimate
-estimate_of(const struct trace_diff *diff, const struct trace_diff_row *row, enum trace_side side)
-{
-	const struct trace_diff_side *sampled = &row->sides[side];
-
-	/* A side without a sample of the key would have had samples like those of the other. */
-	if (sampled->count == 0)
-		sampled = &row->sides[TRACE_SIDES - 1 - side];
-
-	double cost = diff->metric.kind == TRACE_METRIC_COUNT || sampled->count == 0
-	    ? 1
-	    : sampled->cost / sampled->count;
-
-	if (diff->is_normalized)
-		cost /= trace_diff_whole(diff, side);
-	return (struct trace_estimate){ trace_runs_median(trace_diff_runs(diff, row, side)),
-		cost / (double)diff->runs[side] };
-}
-
-static bool
-is_beyond_noise(const struct trace_diff *diff, const struct trace_diff_row *row)
-{
-	struct trace_runs before = trace_diff_runs(diff, row, TRACE_SIDE_OLD);
-	struct trace_runs after = trace_diff_runs(diff, row, TRACE_SIDE_NEW);
-
-	if (trace_runs_rank_higher(before, after))
-		return true;
-	/* A few runs of a few samples may agree by chance, and so show no spread. */
-	if (diff->type == TRACE_TYPE_SAMPLE &&
-	    !trace_estimate_is_higher(estimate_of(diff, row, TRACE_SIDE_OLD),
-		estimate_of(diff, row, TRACE_SIDE_NEW), diff->is_normalized))
-		return false;
-	return trace_runs_lie_higher(before, after);
-}
-
 /* trace-record makes such a slice while the program waits for it. */
 static bool
 is_ring_wait(const struct trace_diff *diff, const struct trace_diff_row *row)
@@ -118,7 +83,7 @@ trace_gate_judge(
 		return TRACE_VERDICT_FAIL;
 	if (!is_over_limits(gate, diff, row))
 		return TRACE_VERDICT_OK;
-	return is_beyond_noise(diff, row) ? TRACE_VERDICT_FAIL : TRACE_VERDICT_UNSURE;
+	return trace_diff_is_beyond_noise(diff, row) ? TRACE_VERDICT_FAIL : TRACE_VERDICT_UNSURE;
 }
 
 int

@@ -92,7 +92,8 @@ trace_keys_put_cell(
 	if (keys->is_renamed && cell.kind == TRACE_CELL_TEXT) {
 		if (field->kind == TRACE_FIELD_STACK)
 			cell.text = simplify_frames(keys, cell.text);
-		else if (field->kind == TRACE_FIELD_NAME || field->kind == TRACE_FIELD_ARG)
+		else if (field->kind == TRACE_FIELD_NAME || field->kind == TRACE_FIELD_ARG ||
+		    field->kind == TRACE_FIELD_PARENT || field->kind == TRACE_FIELD_ANCESTOR)
 			cell.text = trace_naming_text(keys->naming, cell.text);
 	}
 	append_cell(keys, cell);
