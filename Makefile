@@ -104,8 +104,8 @@ BUILD_PACKAGES = gcc g++ make dpkg-dev pkg-config libyajl-dev zlib1g-dev libzstd
 TEST_PACKAGES = check gcovr linux-perf bats jq zstd xz-utils bzip2 zip yajl-tools time bsdutils procps sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
 	chromium nodejs eslint node-typescript golang-go trace-cmd cmake ninja-build \
-	binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu
-BENCH_PACKAGES = hyperfine clang-19 chromium nodejs uftrace
+	python3 binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu
+BENCH_PACKAGES = redis-server hyperfine clang-19 chromium nodejs uftrace
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \

@@ -7,6 +7,7 @@
 #include "collect/parts.h"
 #include "collect/record.h"
 #include "common/cli.h"
+#include "common/stack_options.h"
 #include "runtime/ring.h"
 
 enum { DEFAULT_SAMPLE_HZ = 997 }; /* a prime, so that it beats with no timer of the program */
@@ -29,13 +30,53 @@ set_sample_rate(const struct cli_option *option, const char *text, void *target)
 		cli_usage("--sample: the rate must be at least 1");
 }
 
+static void
+set_unwinding(const struct cli_option *option, const char *text, void *target)
+{
+	bool *follows_frame_pointers = target;
+
+	*follows_frame_pointers = strcmp(text, "fp") == 0;
+	if (!*follows_frame_pointers && strcmp(text, "dwarf") != 0)
+		cli_usage("--%s %s: the ways are dwarf and fp", option->name, text);
+}
+
+static void
+set_pid(const struct cli_option *option, const char *text, void *target)
+{
+	int64_t *pid = target;
+
+	cli_set_count(option, text, pid);
+	if (*pid == 0 || *pid > INT32_MAX)
+		cli_usage("--%s %s: no process has that pid", option->name, text);
+}
+
+static void
+set_recording_time(const struct cli_option *option, const char *text, void *target)
+{
+	int64_t *ns = target;
+
+	cli_set_duration(option, text, ns);
+	if (*ns == 0)
+		cli_usage("--%s: the time must be more than 0", option->name);
+}
+
 static const struct cli_option options[] = {
 	CLI_OPTION("output", 'o', "FILE", cli_set_text, struct config, parts.path,
 	    "write FILE, as events come, and not standard output"),
 	CLI_OPTION("name", 0, "NAME", cli_set_text, struct config, record.name,
 	    "call the command's slice NAME"),
 	CLI_OPTION("sample", 0, "[=HZ]", set_sample_rate, struct config, record.sampler.hz,
-	    "add CPU samples with call chains (997 a second)"),
+	    "add CPU samples with their stacks (997 a second)"),
+	CLI_OPTION("waits", 0, NULL, cli_set_flag, struct config, record.sampler.records_waits,
+	    "add thread states, and the stack and length of each wait"),
+	CLI_OPTION("pid", 'p', "PID", set_pid, struct config, record.sampler.pid,
+	    "sample a running process, and run no command"),
+	CLI_OPTION("duration", 0, "TIME", set_recording_time, struct config, record.duration_ns,
+	    "end the recording, and a command, after TIME"),
+	CLI_OPTION("unwind", 0, "WAY", set_unwinding, struct config,
+	    record.sampler.follows_frame_pointers,
+	    "dwarf, or fp for programs with frame pointers (dwarf)"),
+	CLI_GROUP(cli_stack_options, struct config, record.sampler.frames),
 	CLI_OPTION("min-dur", 0, "TIME", cli_set_duration, struct config, record.min_dur_ns,
 	    "leave out shorter scopes, and the marks in them"),
 	CLI_OPTION("drop", 0, NULL, cli_set_flag, struct config, record.drop,
@@ -55,13 +96,14 @@ static const struct cli_option options[] = {
 
 static const struct cli_tool tool = {
 	.name = "trace-record",
-	.operands = "-- COMMAND [ARG...]",
+	.operands = "-- COMMAND [ARG...] | -p PID",
 	.summary = "Runs a command and writes, live, the events of it and all its descendants.\n"
 		   "Inside another trace-record, it adds the command to that trace as a slice.\n",
 	.options = options,
 	.examples = "trace-record -- ./server | trace-fmt | awk -F'\\t' '$2 > 5e6'\n"
 		    "trace-record -o run.trace --rotate 64M --keep 4 -- ./server\n"
-		    "trace-record --sample -- make | trace-fmt --html -o flame.html\n",
+		    "trace-record --sample -- make | trace-fmt --html -o flame.html\n"
+		    "trace-record --sample --waits -p 4711 --duration 10s -o server.trace\n",
 	.stops_at_operand = true,
 	.usage_status = TRACE_EXIT_OWN_FAILURE,
 };
@@ -80,13 +122,21 @@ is_standard_output(const char *path)
 static void
 check_usage(const struct config *config)
 {
+	const struct trace_sampler_opts *sampler = &config->record.sampler;
 	bool has_file = !is_standard_output(config->parts.path);
+	bool has_command = config->record.argv[0] != NULL;
+	bool is_sampled = trace_sampler_is_wanted(sampler);
 
-	if (config->serves
-		? config->record.argv[0] != NULL || !has_file || config->record.sampler.hz
-		: config->record.argv[0] == NULL)
-		cli_usage(config->serves ? "--serve needs -o FILE, and takes no command or --sample"
-					 : "no command to run; name one after --");
+	if (config->serves && (has_command || !has_file || is_sampled))
+		cli_usage("--serve needs -o FILE, and takes no command or --sample");
+	if (sampler->pid != 0 && has_command)
+		cli_usage("give -p PID or a command, not both");
+	if (!config->serves && sampler->pid == 0 && !has_command)
+		cli_usage("no command to run; name one after --");
+	if (!is_sampled &&
+	    (sampler->follows_frame_pointers || sampler->frames.shows_function_starts ||
+		sampler->frames.inlining != TRACE_INLINE_UNWOUND))
+		cli_usage("the options for stacks need --sample or --waits");
 	if (config->parts.rotate_bytes > 0 && !has_file)
 		cli_usage("--rotate needs -o FILE");
 	if (config->parts.keep > 0 && config->parts.rotate_bytes == 0)
@@ -97,7 +147,7 @@ check_usage(const struct config *config)
 static bool
 is_nested(const struct config *config)
 {
-	if (config->serves || getenv(RING_SESSION_VARIABLE) == NULL)
+	if (config->record.argv[0] == NULL || getenv(RING_SESSION_VARIABLE) == NULL)
 		return false;
 
 	const char *failure = trace_record_join();
@@ -149,6 +199,8 @@ record(struct cli *cli, struct config *config)
 		return TRACE_EXIT_OWN_FAILURE;
 	if (config->serves)
 		trace_record_serve(&config->record, STDOUT_FILENO, &cli->diag);
+	else if (config->record.sampler.pid != 0)
+		trace_record_process(&config->record, &cli->diag);
 	else
 		status = trace_record_command(&config->record, &cli->diag);
 	trace_stages_free(config->record.sink);
@@ -166,6 +218,8 @@ main(int argc, char *argv[])
 	config.record.argv =
 	    argv + cli_parse(&tool, &(struct cli_table){ options, &config }, 1, argc, argv);
 	cli.is_quiet = config.is_quiet;
+	if (config.record.sampler.pid != 0 && !trace_sampler_is_wanted(&config.record.sampler))
+		config.record.sampler.hz = DEFAULT_SAMPLE_HZ;
 	check_usage(&config);
 
 	int status = is_nested(&config) ? trace_record_step(&config.record, &cli.diag)

@@ -7,6 +7,7 @@
 #include "base/workers.h"
 #include "common/heap.h"
 #include "common/process.h"
+#include "common/stack_options.h"
 #include "export/export.h"
 
 static void
@@ -55,6 +56,7 @@ static const struct cli_option shared_options[] = {
 	    "find a perf.data's programs and libraries under DIR"),
 	CLI_OPTION("kallsyms", 0, "FILE", set_readable_path, struct cli, inputs.import.kallsyms,
 	    "take a perf.data's kernel symbols from FILE"),
+	CLI_GROUP(cli_stack_options, struct cli, inputs.import.frames),
 	CLI_OPTION("memory", 'm', "SIZE", cli_set_size, struct cli, inputs.max_bytes,
 	    "sort in this much, and spill the rest (256M)"),
 	CLI_OPTION("window", 0, "TIME", set_window, struct cli, inputs,

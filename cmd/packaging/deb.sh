@@ -41,7 +41,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: $maintainer
 Installed-Size: $(du -sk --apparent-size "$tree/usr" | cut -f1)
 Depends: $depends, $loaded_libraries
-Suggests: libyajl-dev, libzstd-dev, zlib1g-dev, libdw-dev, libelf-dev, libiberty-dev, systemtap-sdt-dev
+Suggests: libdebuginfod1, liblzma-dev, libyajl-dev, libzstd-dev, zlib1g-dev, libdw-dev, libelf-dev, libiberty-dev, systemtap-sdt-dev
 Section: devel
 Priority: optional
 Description: filters that record, sort, aggregate and print performance traces

@@ -1,6 +1,7 @@
 #include "collect/record.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 
 #include "collect/clock.h"
@@ -12,6 +13,8 @@ enum {
 	/* How long a descendant that is not traced gets to start a program that is. */
 	GRACE_NS = 1000000000,
 	NOTE_AFTER_NS = 1000000000,
+	/* How long a command that was asked to end is still recorded. */
+	SHUTDOWN_NS = 2000000000,
 };
 
 struct recording {
@@ -20,7 +23,17 @@ struct recording {
 	struct trace_sampler *sampler;
 	struct trace_stage *sink;
 	struct trace_diagnostics *diag;
+	int64_t end_ns;
+	bool has_ended_command;
 };
+
+int64_t
+trace_record_end_ns(const struct trace_record_opts *opts)
+{
+	if (opts->duration_ns == 0)
+		return INT64_MAX;
+	return trace_add_clamped((int64_t)ring_monotonic_ns(), opts->duration_ns);
+}
 
 static int
 open_recording(struct recording *recording, const struct trace_record_opts *opts,
@@ -40,6 +53,7 @@ open_recording(struct recording *recording, const struct trace_record_opts *opts
 	    &(struct trace_collector_opts){
 		opts->sink, opts->part, recording->sampler, opts->min_dur_ns },
 	    diag);
+	recording->end_ns = trace_record_end_ns(opts);
 	trace_command_wake_on_signal(&recording->session->arena->asleep);
 	return 0;
 }
@@ -65,6 +79,13 @@ follow_command(struct recording *recording, struct trace_command *command)
 			break;
 		if (trace_collector_poll(recording->collector) < 0)
 			return -1;
+
+		int64_t overdue_ns = (int64_t)ring_monotonic_ns() - recording->end_ns;
+
+		if (overdue_ns >= 0 && !recording->has_ended_command)
+			recording->has_ended_command = kill(command->pid, SIGTERM) == 0;
+		if (overdue_ns >= SHUTDOWN_NS)
+			return 0;
 	}
 	trace_collector_end_command(recording->collector, command);
 	return 0;
@@ -82,7 +103,8 @@ follow_programs(struct recording *recording, uint64_t note_ns)
 	_Atomic uint32_t *leaving = &recording->session->arena->leaving;
 	uint64_t grace_end_ns = ring_monotonic_ns() + GRACE_NS;
 
-	while (!trace_command_is_interrupted()) {
+	while (
+	    !trace_command_is_interrupted() && (int64_t)ring_monotonic_ns() < recording->end_ns) {
 		bool is_one_leaving = atomic_load(leaving) != 0;
 		bool has_descendants = trace_command_has_descendants();
 		bool has_programs = trace_session_has_programs(recording->session);
@@ -136,6 +158,8 @@ trace_record_command(const struct trace_record_opts *opts, struct trace_diagnost
 		result = follow_programs(&recording, ring_monotonic_ns() + NOTE_AFTER_NS);
 	close_recording(&recording, result);
 	trace_command_poll(&command, true);
+	if (recording.has_ended_command && command.outcome.status == TRACE_EXIT_SIGNALLED + SIGTERM)
+		return 0;
 	return command.outcome.status;
 }
 

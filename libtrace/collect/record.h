@@ -1,4 +1,4 @@
-/* The three ways to record. Each needs trace_command_catch_signals() first. */
+/* The four ways to record. Each needs trace_command_catch_signals() first. */
 #ifndef TRACE_COLLECT_RECORD_H
 #define TRACE_COLLECT_RECORD_H
 
@@ -9,6 +9,7 @@ struct trace_record_opts {
 	char *const *argv;
 	const char *name; /* of the command's slice; NULL: its base name */
 	int64_t min_dur_ns;
+	int64_t duration_ns; /* 0: no limit */
 	struct trace_sampler_opts sampler;
 	bool drop;
 	bool avoid_counter; /* call clock_gettime for each event */
@@ -22,8 +23,15 @@ struct trace_record_opts {
 /*
  * Runs the command, and records until it and its traced descendants have ended. Gives its status.
  * A failure is left in the diagnostics; one of the sink stops the recording but not the command.
+ * When the duration is up, the command gets SIGTERM, and to end by that counts as success.
  */
 int trace_record_command(const struct trace_record_opts *opts, struct trace_diagnostics *diag);
+
+/* Samples the process in opts->sampler until it ends, the time is up or a signal comes. */
+void trace_record_process(const struct trace_record_opts *opts, struct trace_diagnostics *diag);
+
+/* When a recording that starts now has to end, on CLOCK_MONOTONIC. */
+int64_t trace_record_end_ns(const struct trace_record_opts *opts);
 
 /* Runs the command as a step of the recording that the environment names. Uses argv and name. */
 int trace_record_step(const struct trace_record_opts *opts, struct trace_diagnostics *diag);

@@ -60,13 +60,13 @@ start_replay(struct trace_sampler *sampler)
 	sampler->symbols =
 	    trace_symbols_new(&(struct trace_symbols_opts){ .symfs = sampler->process.root,
 				  .symfs_is_container = sampler->process.root != NULL,
-				  .shows_function_starts = opts->shows_function_starts,
+				  .shows_function_starts = opts->frames.shows_function_starts,
 				  .started_at = opts->pid == 0 ? time(NULL) - 1 : 0 },
 		sampler->diag);
 	trace_perf_replay_start(&sampler->replay, &sampler->events.layout,
 	    (struct trace_perf_stacks_opts){ .symbols = sampler->symbols,
 		.diag = sampler->diag,
-		.inlining = opts->inlining,
+		.inlining = opts->frames.inlining,
 		.is_live = true,
 		.remedies = { .short_copy = sampler->events.has_largest_copies
 			? "the kernel copies no more, but follows frame pointers beyond it in code "

@@ -9,8 +9,7 @@ struct trace_sampler_opts {
 	bool records_waits;
 	int64_t pid; /* of a running process; 0: each program that the calling thread starts */
 	bool follows_frame_pointers; /* leaves the walk to the kernel, and copies no stacks */
-	bool shows_function_starts;
-	enum trace_inlining inlining;
+	struct trace_frame_opts frames;
 };
 
 static inline bool

@@ -2,13 +2,6 @@
 
 enum { MAX_UNLINKED_STEPS = 512 };
 
-bool
-trace_is_cpu_clock(struct trace_str event)
-{
-	return trace_str_starts_with(event, TRACE_STR("cpu-clock")) ||
-	    trace_str_starts_with(event, TRACE_STR("task-clock"));
-}
-
 const struct trace_stack *
 trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
     struct trace_str name, struct trace_str event)
@@ -114,6 +107,7 @@ trace_builder_label_at(struct trace_builder *builder, const struct trace_label *
 	return trace_builder_label(builder,
 	    &(struct trace_label_spec){ .name = trace_text_str(leaf->name),
 		.cat = trace_text_str(leaf->cat),
+		.scope = trace_text_str(leaf->scope),
 		.file = file,
 		.line = line });
 }

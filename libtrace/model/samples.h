@@ -2,6 +2,7 @@
  * Samples, as importers make them. Every frame of a sample's stack has the sampled event for its
  * category, so a function is one frame as a leaf and as a caller. A sample with an empty call
  * chain has no stack and no name. Its self is its period, and is absent if that is not known.
+ * The scope of a frame's label is the path of its program or library, where that is known.
  */
 #ifndef TRACE_MODEL_SAMPLES_H
 #define TRACE_MODEL_SAMPLES_H
@@ -11,10 +12,6 @@
 /* The pid or tid of a sample that has none. */
 enum { TRACE_NO_TASK = -1 };
 
-/* The event whose samples are waits, and what stands for those and the CPU's samples together. */
-#define TRACE_EVENT_OFF_CPU "off-cpu"
-#define TRACE_EVENT_WALL "wall"
-
 /* The root of a stack whose outer frames are not known, and the two leaves of a wait's stack. */
 #define TRACE_FRAME_TRUNCATED "[truncated]"
 #define TRACE_FRAME_WAITING "[waiting]"
@@ -23,9 +20,11 @@ enum { TRACE_NO_TASK = -1 };
 /* Which stacks show inlined functions as frames of their own. */
 enum trace_inlining { TRACE_INLINE_UNWOUND, TRACE_INLINE_ALWAYS, TRACE_INLINE_NEVER };
 
-/* Whether the cost of a sampled event is CPU time: "cpu-clock" or "task-clock", with any modifiers.
- */
-bool trace_is_cpu_clock(struct trace_str event);
+/* How addresses become frames. All zeros is the default. */
+struct trace_frame_opts {
+	enum trace_inlining inlining;
+	bool shows_function_starts; /* "[libc.so.6+0x2a1c0]" for a function without a name */
+};
 
 /* A sample whose stack is still to be looked up. */
 struct trace_unlinked {

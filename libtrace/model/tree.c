@@ -19,6 +19,7 @@ trace_tree_free(struct trace_tree *tree)
 	free(tree->nodes.items);
 	free(tree->names.items);
 	free(tree->new_frames.items);
+	trace_tree_lines_free(&tree->lines);
 	trace_map_free(&tree->name_indexes);
 	trace_map_free(&tree->children);
 	trace_map_free(&tree->stack_ends);
@@ -174,19 +175,28 @@ trace_tree_graft(
 	return nodes;
 }
 
+void
+trace_tree_merge(
+    struct trace_tree *tree, const struct trace_tree *other, trace_renamer *rename, void *context)
+{
+	uint32_t *copies = trace_tree_graft(tree, other, rename, context);
+
+	for (size_t i = 0; i < other->nodes.count; i++) {
+		const int64_t *self = other->nodes.items[i].self;
+
+		trace_tree_weigh(tree, copies[i], self[TRACE_COST], self[TRACE_COUNT]);
+	}
+	trace_tree_lines_copy(&tree->lines, tree->arena, &other->lines, copies);
+	tree->is_inverted |= other->is_inverted;
+	free(copies);
+}
+
 struct trace_tree *
 trace_tree_renamed(const struct trace_tree *tree, trace_renamer *rename, void *context)
 {
 	struct trace_tree *copy = trace_tree_new();
-	uint32_t *copies = trace_tree_graft(copy, tree, rename, context);
 
-	for (size_t i = 0; i < tree->nodes.count; i++) {
-		const int64_t *self = tree->nodes.items[i].self;
-
-		trace_tree_weigh(copy, copies[i], self[TRACE_COST], self[TRACE_COUNT]);
-	}
-	free(copies);
-	copy->is_inverted = tree->is_inverted;
+	trace_tree_merge(copy, tree, rename, context);
 	return copy;
 }
 

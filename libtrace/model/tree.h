@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "model/batch.h"
+#include "model/tree_lines.h"
 #include "model/unit.h"
 
 /* What a tree of slices measures, and one of samples that name no event. */
@@ -34,6 +35,7 @@ struct trace_tree {
 	TRACE_ARRAY(const struct trace_text *) names; /* each once */
 	const struct trace_text *measure; /* the sampled event, or one of the above, or NULL */
 	bool is_inverted;                 /* callees are above their callers */
+	struct trace_tree_lines lines;
 
 	struct trace_arena *arena;
 	struct trace_map name_indexes, children, stack_ends;
@@ -100,6 +102,9 @@ typedef void trace_renamer(void *context, struct trace_str name, struct trace_bu
  */
 uint32_t *trace_tree_graft(
     struct trace_tree *tree, const struct trace_tree *other, trace_renamer *rename, void *context);
+
+/* The same, and adds the weights and the lines. */
+void trace_tree_merge(struct trace_tree *, const struct trace_tree *other, trace_renamer *, void *);
 
 /* A new tree in which siblings that get the same name are one. */
 struct trace_tree *trace_tree_renamed(const struct trace_tree *, trace_renamer *, void *context);

@@ -180,6 +180,7 @@ trace_tree_settle(struct trace_tree *tree)
 
 	free(children.items);
 	renumber_nodes(tree, places, children.count + 1);
+	trace_tree_lines_renumber(&tree->lines, places);
 	free(places);
 	renumber_names(tree);
 	if (children.count == 0)

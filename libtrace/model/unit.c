@@ -17,8 +17,8 @@ trace_event_is_clock(struct trace_str event)
 static enum trace_unit
 usual_unit(struct trace_str quantity)
 {
-	static const char *const times[] = { "cpu", "wall", "off-cpu", "delay", "time", "slices",
-		NULL };
+	static const char *const times[] = { "cpu", "wall", "off-cpu", "offcpu-time", "delay",
+		"time", "slices", NULL };
 	static const char *const sizes[] = { "alloc_space", "inuse_space", "space", "bytes", NULL };
 
 	if (trace_event_is_clock(quantity))

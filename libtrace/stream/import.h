@@ -10,8 +10,7 @@
 struct trace_import_opts {
 	const char *format;           /* NULL: recognise it */
 	const char *symfs, *kallsyms; /* for addresses; see symbols/options.h */
-	bool shows_function_starts;
-	enum trace_inlining inlining;
+	struct trace_frame_opts frames;
 };
 
 /* Small files are read on worker threads, so a reader may keep no state outside its call. */

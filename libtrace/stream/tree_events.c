@@ -6,6 +6,8 @@ struct node_maker {
 	const struct trace_label **labels;            /* by name, once they are made */
 	TRACE_ARRAY(const struct trace_stack *) path; /* by depth, to the last node */
 	struct trace_event blank;
+	size_t next_line;
+	struct trace_buf args;
 };
 
 static const struct trace_stack *
@@ -26,6 +28,22 @@ make_stack(struct node_maker *maker, const struct trace_node *node)
 	return *TRACE_PUSH(maker->path) = trace_stack_new(tree->arena, parent, *label);
 }
 
+/* NULL if the node has no lines. Nodes must be asked for in their order. */
+static const struct trace_text *
+args_of_node(struct node_maker *maker, size_t index, struct trace_batch *batch)
+{
+	const struct trace_tree_lines *lines = &maker->tree->lines;
+	size_t first = maker->next_line;
+
+	while (maker->next_line < lines->count && lines->items[maker->next_line].node == index)
+		maker->next_line++;
+	if (maker->next_line == first)
+		return NULL;
+	maker->args.len = 0;
+	trace_tree_lines_put(&maker->args, lines->items + first, maker->next_line - first);
+	return trace_text_new(batch->arena, trace_buf_str(&maker->args));
+}
+
 static void
 add_node(struct node_maker *maker, size_t index, struct trace_batch *batch)
 {
@@ -41,6 +59,7 @@ add_node(struct node_maker *maker, size_t index, struct trace_batch *batch)
 	event->count = node->total[TRACE_COUNT];
 	event->self = node->self[TRACE_COST];
 	event->self_count = node->self[TRACE_COUNT];
+	event->args = args_of_node(maker, index, batch);
 }
 
 static int
@@ -66,6 +85,7 @@ pass_nodes(const struct trace_tree *tree, struct trace_stage *stage)
 			add_node(&maker, node++, batch);
 		result = trace_stage_pass(stage, batch);
 	}
+	trace_buf_free(&maker.args);
 	free(maker.labels);
 	free(maker.path.items);
 	return result;
@@ -92,8 +112,12 @@ trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node)
 	if (tree->measure == NULL)
 		tree->measure = trace_text_copy(tree->arena, node->label->cat);
 	tree->is_inverted |= node->phase == TRACE_NODE_INVERTED;
-	trace_tree_weigh(tree, trace_tree_descend(tree, TRACE_TREE_TOP, node->stack), node->self,
-	    node->self_count);
+
+	uint32_t index = trace_tree_descend(tree, TRACE_TREE_TOP, node->stack);
+
+	trace_tree_weigh(tree, index, node->self, node->self_count);
+	if (node->args != NULL)
+		trace_tree_lines_read(&tree->lines, tree->arena, index, trace_text_str(node->args));
 }
 
 static void

@@ -1,6 +1,8 @@
 # Shared by the tests of the built tools, which `make test` puts on PATH.
 bats_require_minimum_version 1.5.0
 export ROOT=$BATS_TEST_DIRNAME/../..
+# No test may download debug files.
+unset DEBUGINFOD_URLS
 export DATA=$BATS_TEST_DIRNAME/data
 
 setup() {

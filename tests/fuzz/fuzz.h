@@ -29,6 +29,7 @@ void fuzz_produce(struct trace_str input, void (*produce)(struct trace_str, stru
 void fuzz_craft_events(struct trace_str input, struct trace_stage *sink);
 void fuzz_collect_rings(struct trace_str input, struct trace_stage *sink);
 void fuzz_symbols(struct trace_str input);
+void fuzz_unwind(struct trace_str input);
 void fuzz_options(struct trace_str input);
 
 #endif

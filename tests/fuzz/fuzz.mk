@@ -6,7 +6,7 @@ FUZZ_BUILD = $(BUILD)/fuzz
 FUZZ_SECONDS = 600
 FUZZ_TARGETS = stream statistics perf-data perfetto json grpc ninja perf-script ftrace folded \
 	pprof speedscope strace bpftrace trace-dat atrace systrace \
-	packed forced events rings symbols options
+	packed forced events rings symbols unwind options
 
 fuzz: fuzzer $(FUZZ_BUILD)/seeds
 	tests/fuzz/run.sh $(FUZZ_BUILD) $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -133,6 +133,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fuzz_produce(input, fuzz_collect_rings);
 	else if (strcmp(target, "symbols") == 0)
 		fuzz_symbols(input);
+	else if (strcmp(target, "unwind") == 0)
+		fuzz_unwind(input);
 	else if (strcmp(target, "options") == 0)
 		fuzz_options(input);
 	else if (strcmp(target, "forced") == 0)

@@ -17,7 +17,7 @@ END
 done
 PATH=$work/bin:$PATH TMPDIR=$work bats --no-tempdir-cleanup \
     "$tests"/{files,json,json-mended,json-samples,ftrace,ninja,perf-data,perfetto-read,stack-text,sched}.bats \
-    "$tests"/{pprof,speedscope,strace,bpftrace}.bats \
+    "$tests"/{unwind,perf-script-columns,pprof,speedscope,strace,bpftrace}.bats \
     </dev/null >/dev/null 2>&1 || true
 rm -r "${work:?}/bin"
 

@@ -5,6 +5,7 @@
 #include "analysis/callgraph/renaming.h"
 #include "analysis/callgraph/roots.h"
 #include "analysis/naming/simplify.h"
+#include "model/wall.h"
 #include "stream/async_sink.h"
 
 enum { MAX_OTHERS_NAMED = 8, CACHED_NODES = 1 << 14 };
@@ -132,6 +133,10 @@ fold_sample(struct callgraph *graph, const struct trace_event *sample)
 		node =
 		    trace_tree_child(tree, node, trace_tree_intern(tree, TRACE_STR("[unknown]")));
 	trace_tree_weigh(tree, node, trace_sample_cost(sample), trace_sample_count(sample));
+	if (sample->label->file != NULL && sample->label->line != 0)
+		trace_tree_lines_add(&tree->lines, tree->arena, trace_text_str(sample->label->file),
+		    (struct trace_node_line){ node, sample->label->line, NULL,
+			trace_sample_cost(sample), trace_sample_count(sample) });
 	graph->last_sample = (struct place){ .tree = tree, .root = root };
 }
 
@@ -227,8 +232,48 @@ tell_others(const struct callgraph *graph, const struct trace_tree *chosen)
 	trace_buf_free(&others);
 }
 
+static void
+free_measure(struct measure *measure)
+{
+	trace_tree_free(measure->tree);
+	trace_map_free(&measure->roots);
+	free(measure);
+}
+
+/* Merges the parts of "wall" into the first of them. Gives that, or NULL if there is none. */
 static struct measure *
-choose(const struct callgraph *graph)
+join_wall_parts(struct callgraph *graph, bool is_asked_for)
+{
+	bool has_part[TRACE_WALL_PARTS] = { false };
+	struct measure *wall = NULL;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < graph->measures.count; i++) {
+		struct measure *measure = graph->measures.items[i];
+		enum trace_wall_part part =
+		    trace_wall_part_of(trace_text_str(measure->tree->measure));
+
+		graph->measures.items[kept++] = measure;
+		if (part == TRACE_WALL_PARTS || has_part[part])
+			continue;
+		has_part[part] = true;
+		if (wall == NULL) {
+			wall = measure;
+		} else {
+			trace_tree_merge(wall->tree, measure->tree, NULL, NULL);
+			wall->has_upright_stacks |= measure->has_upright_stacks;
+			free_measure(graph->measures.items[--kept]);
+		}
+	}
+	if (wall != NULL && (is_asked_for || kept < graph->measures.count))
+		wall->tree->measure =
+		    trace_text_new(wall->tree->arena, TRACE_STR(TRACE_EVENT_WALL));
+	graph->measures.count = kept;
+	return wall;
+}
+
+static struct measure *
+best_measure(const struct callgraph *graph)
 {
 	struct measure *chosen = NULL;
 	int best = 0;
@@ -241,6 +286,22 @@ choose(const struct callgraph *graph)
 			chosen = graph->measures.items[i];
 		}
 	}
+	return chosen;
+}
+
+static struct measure *
+choose(struct callgraph *graph)
+{
+	struct measure *chosen = best_measure(graph);
+	struct trace_str name = trace_text_str(chosen != NULL ? chosen->tree->measure : NULL);
+	const char *event = graph->opts.event;
+	bool wants_wall = event != NULL
+	    ? chosen == NULL && strcmp(event, TRACE_EVENT_WALL) == 0
+	    : trace_wall_part_of(name) != TRACE_WALL_PARTS || trace_event_counts_switches(name);
+	struct measure *wall = wants_wall ? join_wall_parts(graph, event != NULL) : NULL;
+
+	if (wall != NULL)
+		chosen = wall;
 	tell_others(graph, chosen != NULL ? chosen->tree : NULL);
 	return chosen;
 }
@@ -289,11 +350,8 @@ free_callgraph(struct trace_stage *stage)
 	struct callgraph *graph = (struct callgraph *)stage;
 
 	trace_async_sink_free(&graph->folding);
-	for (size_t i = 0; i < graph->measures.count; i++) {
-		trace_tree_free(graph->measures.items[i]->tree);
-		trace_map_free(&graph->measures.items[i]->roots);
-		free(graph->measures.items[i]);
-	}
+	for (size_t i = 0; i < graph->measures.count; i++)
+		free_measure(graph->measures.items[i]);
 	free(graph->measures.items);
 	trace_map_free(&graph->measures_by_name);
 	trace_roots_free(&graph->roots);

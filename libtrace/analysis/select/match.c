@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/fields.h"
 #include "model/tree.h"
+#include "model/wall.h"
 
 enum { MEMO_SLOTS = 1 << 14 };
 
@@ -157,6 +158,9 @@ sampled_event_passes(const struct trace_patterns *prefixes, const struct trace_e
 		if (trace_str_starts_with(
 			sampled.len > 0 ? sampled : TRACE_STR(TRACE_TREE_OF_SAMPLES),
 			trace_str_of(prefixes->items[i])))
+			return true;
+		if (strcmp(prefixes->items[i], TRACE_EVENT_WALL) == 0 &&
+		    trace_wall_part_of(sampled) != TRACE_WALL_PARTS)
 			return true;
 	}
 	return false;

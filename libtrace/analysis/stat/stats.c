@@ -78,6 +78,8 @@ trace_stats_free(struct trace_stats *stats)
 	free_rows(stats);
 	free(stats->event);
 	free(stats->event_left_out);
+	for (size_t part = 0; part < TRACE_WALL_PARTS; part++)
+		free(stats->wall_parts[part]);
 	free(stats->bins.items);
 	free(stats);
 }
@@ -102,6 +104,42 @@ drop_rows(struct trace_stats *stats)
 		trace_stats_restart(stats, stats->keys.by, &(struct trace_diagnostics){ 0 });
 }
 
+static void
+leave_out_chosen_event(struct trace_stats *stats)
+{
+	free(stats->event_left_out);
+	stats->event_left_out = stats->event;
+	stats->event = NULL;
+	drop_rows(stats);
+}
+
+/* Whether the event is, or now becomes, one of the two parts of "wall" that the rows count. */
+static bool
+admit_wall_part(struct trace_stats *stats, struct trace_str event)
+{
+	enum trace_wall_part part = trace_wall_part_of(event);
+	char **parts = stats->wall_parts;
+	bool is_asked_for = stats->opts.event != NULL;
+
+	if (part == TRACE_WALL_PARTS ||
+	    (is_asked_for && strcmp(stats->opts.event, TRACE_EVENT_WALL) != 0))
+		return false;
+	if (parts[part] != NULL)
+		return trace_str_is(event, parts[part]);
+
+	bool has_other_part = parts[TRACE_WALL_CPU] != NULL || parts[TRACE_WALL_WAITS] != NULL;
+
+	if (!has_other_part && trace_event_counts_switches(trace_str_of(stats->event)))
+		leave_out_chosen_event(stats);
+	if (!has_other_part && stats->event != NULL)
+		return false;
+	parts[part] = trace_asprintf("%.*s", (int)event.len, event.bytes);
+	free(stats->event);
+	stats->event =
+	    trace_strdup(has_other_part || is_asked_for ? TRACE_EVENT_WALL : parts[part]);
+	return true;
+}
+
 /* The first event that starts with the prefix serves, unless one of just that name turns up. */
 static bool
 admit_event(struct trace_stats *stats, struct trace_str event)
@@ -112,12 +150,10 @@ admit_event(struct trace_stats *stats, struct trace_str event)
 		event = TRACE_STR(TRACE_TREE_OF_SAMPLES);
 	if (stats->event != NULL && trace_str_is(event, stats->event))
 		return true;
-	if (stats->event != NULL && trace_str_equal(event, prefix)) {
-		free(stats->event_left_out);
-		stats->event_left_out = stats->event;
-		stats->event = NULL;
-		drop_rows(stats);
-	}
+	if (admit_wall_part(stats, event))
+		return true;
+	if (stats->event != NULL && trace_str_equal(event, prefix))
+		leave_out_chosen_event(stats);
 
 	bool is_chosen = stats->event == NULL && trace_str_starts_with(event, prefix);
 	char **name = is_chosen ? &stats->event : &stats->event_left_out;

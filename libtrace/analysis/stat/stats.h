@@ -7,6 +7,7 @@
 #include "analysis/stat/metric.h"
 #include "analysis/stat/outermost.h"
 #include "analysis/stat/series.h"
+#include "model/wall.h"
 
 /* All zeros gives the slices by name. */
 struct trace_stats_opts {
@@ -58,6 +59,7 @@ struct trace_stats {
 	unsigned restarts; /* whoever holds on to rows must forget them when this changes */
 	unsigned types_left_out;
 	char *event_left_out;
+	char *wall_parts[TRACE_WALL_PARTS]; /* the sampled events that the rows count as such */
 	struct trace_bins bins;
 	const struct trace_stat_row *binned_row; /* whose durations are in bins */
 };

@@ -1,4 +1,5 @@
-/* A call tree as pprof's Profile message: a sample for each stack, a function for each name. */
+/* A call tree as pprof's Profile message: a sample for each stack and line, a function for each
+ * name. */
 #include "base/protobuf.h"
 #include "export/tree/tree_formats.h"
 #include "stream/pprof_fields.h"
@@ -9,17 +10,28 @@ enum { FIRST_NAME = 1, THE_MAPPING = 1 };
 /* pprof's own profiles have the count first. */
 static const enum trace_weight value_order[TRACE_WEIGHTS] = { TRACE_COUNT, TRACE_COST };
 
-static void
-put_name(struct trace_buf *buf, uint64_t id, struct trace_str name)
-{
-	trace_proto_put_bytes(buf, PPROF_STRING, name);
+/* Source lines get the numbers that follow those of the names, as they turn up. */
+struct line_ids {
+	struct trace_map files, functions, locations;
+	uint64_t next_string, next_id;
+};
 
+/* A file of 0 is none, as is a line of 0 below. */
+static void
+put_function(struct trace_buf *buf, uint64_t id, uint64_t name, uint64_t file)
+{
 	size_t function = trace_proto_open(buf, PPROF_FUNCTION);
 
 	trace_proto_put_varint(buf, PPROF_ID, id);
-	trace_proto_put_varint(buf, PPROF_FUNCTION_NAME, id);
+	trace_proto_put_varint(buf, PPROF_FUNCTION_NAME, name);
+	if (file != 0)
+		trace_proto_put_varint(buf, PPROF_FUNCTION_FILE, file);
 	trace_proto_close(buf, function);
+}
 
+static void
+put_location(struct trace_buf *buf, uint64_t id, uint64_t function, uint32_t number)
+{
 	size_t location = trace_proto_open(buf, PPROF_LOCATION);
 
 	trace_proto_put_varint(buf, PPROF_ID, id);
@@ -27,9 +39,41 @@ put_name(struct trace_buf *buf, uint64_t id, struct trace_str name)
 
 	size_t line = trace_proto_open(buf, PPROF_LOCATION_LINE);
 
-	trace_proto_put_varint(buf, PPROF_LINE_FUNCTION, id);
+	trace_proto_put_varint(buf, PPROF_LINE_FUNCTION, function);
+	if (number != 0)
+		trace_proto_put_varint(buf, PPROF_LINE_NUMBER, number);
 	trace_proto_close(buf, line);
 	trace_proto_close(buf, location);
+}
+
+static void
+put_name(struct trace_buf *buf, uint64_t id, struct trace_str name)
+{
+	trace_proto_put_bytes(buf, PPROF_STRING, name);
+	put_function(buf, id, id, 0);
+	put_location(buf, id, id, 0);
+}
+
+/* Writes whatever the location of a line needs and has not been written. Gives its id. */
+static uint64_t
+location_of(
+    struct trace_buf *buf, struct line_ids *ids, uint64_t name, const struct trace_node_line *line)
+{
+	struct trace_map_slot *file = trace_map_put(&ids->files, line->file->hash);
+	struct trace_map_slot *function =
+	    trace_map_put(&ids->functions, trace_hash_mix(line->file->hash, name));
+	struct trace_map_slot *location =
+	    trace_map_put(&ids->locations, trace_hash_mix(function->key, line->line));
+
+	if (file->number == 0) {
+		file->number = ids->next_string++;
+		trace_proto_put_bytes(buf, PPROF_STRING, trace_text_str(line->file));
+	}
+	if (function->number == 0)
+		put_function(buf, function->number = ids->next_id++, name, file->number);
+	if (location->number == 0)
+		put_location(buf, location->number = ids->next_id++, function->number, line->line);
+	return location->number;
 }
 
 /* It says that the names are complete, so pprof looks for no program to read them from. */
@@ -90,25 +134,55 @@ put_event_comment(struct trace_buf *buf, const struct trace_tree *tree, uint64_t
 }
 
 static void
-put_sample(struct trace_buf *buf, const struct trace_node *nodes, uint32_t leaf)
+put_sample(struct trace_buf *buf, const struct trace_node *nodes, uint32_t leaf, uint64_t location,
+    const int64_t *weights)
 {
 	size_t sample = trace_proto_open(buf, PPROF_SAMPLE);
 	size_t packed = trace_proto_open(buf, PPROF_SAMPLE_LOCATIONS);
 
-	for (uint32_t at = leaf; at != TRACE_TREE_TOP; at = nodes[at].parent)
+	trace_buf_put_varint(buf, location);
+	for (uint32_t at = nodes[leaf].parent; at != TRACE_TREE_TOP; at = nodes[at].parent)
 		trace_buf_put_varint(buf, nodes[at].name + FIRST_NAME);
 	trace_proto_close(buf, packed);
 	packed = trace_proto_open(buf, PPROF_SAMPLE_VALUES);
 	for (int i = 0; i < TRACE_WEIGHTS; i++)
-		trace_buf_put_varint(buf, (uint64_t)nodes[leaf].self[value_order[i]]);
+		trace_buf_put_varint(buf, (uint64_t)weights[value_order[i]]);
 	trace_proto_close(buf, packed);
 	trace_proto_close(buf, sample);
+}
+
+/* Takes the node's lines from *next_line on. What they leave of its weights has no line. */
+static void
+put_samples(struct trace_buf *buf, const struct trace_tree *tree, uint32_t node, size_t *next_line,
+    struct line_ids *ids)
+{
+	struct trace_node rest = tree->nodes.items[node];
+	uint64_t name = rest.name + FIRST_NAME;
+
+	for (; *next_line < tree->lines.count && tree->lines.items[*next_line].node == node;
+	     ++*next_line) {
+		const struct trace_node_line *line = &tree->lines.items[*next_line];
+		int64_t weights[TRACE_WEIGHTS] = { [TRACE_COST] =
+						       TRACE_MIN(line->cost, rest.self[TRACE_COST]),
+			[TRACE_COUNT] = TRACE_MIN(line->count, rest.self[TRACE_COUNT]) };
+
+		put_sample(
+		    buf, tree->nodes.items, node, location_of(buf, ids, name, line), weights);
+		for (int i = 0; i < TRACE_WEIGHTS; i++)
+			rest.self[i] -= weights[i];
+	}
+	if (trace_node_ends_stacks(&rest))
+		put_sample(buf, tree->nodes.items, node, name, rest.self);
 }
 
 int
 trace_write_pprof(struct trace_tree_view *view)
 {
 	const struct trace_tree *tree = view->tree;
+	uint64_t comment = tree->names.count + FIRST_NAME + 2 * (size_t)TRACE_WEIGHTS;
+	struct line_ids ids = { .next_string = comment + 1,
+		.next_id = tree->names.count + FIRST_NAME };
+	size_t next_line = 0;
 	int result = 0;
 
 	trace_output_compress(view->output, TRACE_GZIP);
@@ -117,13 +191,14 @@ trace_write_pprof(struct trace_tree_view *view)
 		put_name(&view->text, i + FIRST_NAME, trace_text_str(tree->names.items[i]));
 	for (size_t i = 0; i < TRACE_WEIGHTS; i++)
 		put_sample_type(view, value_order[i], tree->names.count + FIRST_NAME + 2 * i);
-	put_event_comment(
-	    &view->text, tree, tree->names.count + FIRST_NAME + 2 * (size_t)TRACE_WEIGHTS);
+	put_event_comment(&view->text, tree, comment);
 	put_mapping(&view->text);
 	for (uint32_t node = 1; node < tree->nodes.count && result == 0; node++) {
-		if (trace_node_ends_stacks(&tree->nodes.items[node]))
-			put_sample(&view->text, tree->nodes.items, node);
+		put_samples(&view->text, tree, node, &next_line, &ids);
 		result = trace_view_spill(view);
 	}
+	trace_map_free(&ids.files);
+	trace_map_free(&ids.functions);
+	trace_map_free(&ids.locations);
 	return result;
 }

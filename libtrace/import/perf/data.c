@@ -363,7 +363,7 @@ start_replay(struct reader *reader, bool is_live)
 	trace_perf_replay_start(&reader->replay, &reader->layout,
 	    (struct trace_perf_stacks_opts){ .symbols = reader->header.symbols,
 		.diag = import->diag,
-		.inlining = import->opts->inlining,
+		.inlining = import->opts->frames.inlining,
 		.is_live = is_live,
 		.remedies = { .short_copy = "record with `perf record --call-graph dwarf,65528`",
 		    .no_frame_pointers = "record with `perf record --call-graph dwarf`, or with "
@@ -467,11 +467,11 @@ trace_perf_data_recognise(struct trace_str head)
 int
 trace_perf_data_read(struct trace_import *import)
 {
-	struct trace_symbols *symbols =
-	    trace_symbols_new(&(struct trace_symbols_opts){ .symfs = import->opts->symfs,
-				  .kallsyms = import->opts->kallsyms,
-				  .shows_function_starts = import->opts->shows_function_starts },
-		import->diag);
+	struct trace_symbols *symbols = trace_symbols_new(
+	    &(struct trace_symbols_opts){ .symfs = import->opts->symfs,
+		.kallsyms = import->opts->kallsyms,
+		.shows_function_starts = import->opts->frames.shows_function_starts },
+	    import->diag);
 	struct reader reader = { .import = import,
 		.header = { import, &reader.layout, symbols },
 		.final_records = trace_arena_new(0),

@@ -20,23 +20,27 @@ key_of(const struct trace_perf_event *event, struct trace_place place, enum shor
 	return trace_hash_mix(place.module->key + event->name_hash + kind, place.offset);
 }
 
+/* For the frames that stand for no code. */
 static const struct trace_label *
-new_label(
-    struct trace_perf_namer *namer, const struct trace_perf_event *event, struct trace_str name)
+marker_label(struct trace_perf_namer *namer, const struct trace_perf_event *event, const char *name)
 {
 	return trace_builder_label(&namer->frames.builder,
-	    &(struct trace_label_spec){ .name = name, .cat = trace_str_of(event->name) });
+	    &(struct trace_label_spec){
+		.name = trace_str_of(name), .cat = trace_str_of(event->name) });
 }
 
 static const struct trace_label *
 label_of(struct trace_perf_namer *namer, const struct trace_perf_event *event,
-    const struct trace_text *name)
+    struct trace_module *module, const struct trace_text *name)
 {
-	struct trace_map_slot *slot = trace_map_put(
-	    &namer->frames.shortcuts, trace_hash_mix(event->name_hash + TO_LABEL, name->hash));
+	struct trace_map_slot *slot = trace_map_put(&namer->frames.shortcuts,
+	    key_of(event, (struct trace_place){ module, name->hash }, TO_LABEL));
 
 	if (slot->object == NULL)
-		slot->object = new_label(namer, event, trace_text_str(name));
+		slot->object = trace_builder_label(&namer->frames.builder,
+		    &(struct trace_label_spec){ .name = trace_text_str(name),
+			.cat = trace_str_of(event->name),
+			.scope = trace_str_of(module->file.path) });
 	return slot->object;
 }
 
@@ -54,8 +58,8 @@ look_up(struct trace_perf_namer *namer, const struct trace_perf_event *event,
 
 	found->count = count + 1;
 	for (size_t i = 0; i < count; i++)
-		found->labels[i] = label_of(namer, event, inlined[count - 1 - i]);
-	found->labels[count] = label_of(namer, event, function);
+		found->labels[i] = label_of(namer, event, place.module, inlined[count - 1 - i]);
+	found->labels[count] = label_of(namer, event, place.module, function);
 	return found;
 }
 
@@ -103,15 +107,14 @@ trace_perf_name_sample(struct trace_perf_namer *namer, const struct trace_perf_s
 	trace_frames_trim(&namer->frames, MAX_FRAMES_BYTES);
 	namer->labels.count = 0;
 	if (sample->wait != TRACE_PERF_NO_WAIT)
-		*TRACE_PUSH(namer->labels) = new_label(namer, event,
-		    sample->wait == TRACE_PERF_WAITING ? TRACE_STR(TRACE_FRAME_WAITING)
-						       : TRACE_STR(TRACE_FRAME_PREEMPTED));
+		*TRACE_PUSH(namer->labels) = marker_label(namer, event,
+		    sample->wait == TRACE_PERF_WAITING ? TRACE_FRAME_WAITING
+						       : TRACE_FRAME_PREEMPTED);
 	for (size_t i = 0; i < sample->stack.count; i++)
 		add_labels(namer, sample, frames[i]);
 	if (sample->stack.end != TRACE_STACK_WHOLE || namer->labels.count >= TRACE_MAX_DEPTH) {
 		namer->labels.count = TRACE_MIN(namer->labels.count, TRACE_MAX_DEPTH - 2);
-		*TRACE_PUSH(namer->labels) =
-		    new_label(namer, event, TRACE_STR(TRACE_FRAME_TRUNCATED));
+		*TRACE_PUSH(namer->labels) = marker_label(namer, event, TRACE_FRAME_TRUNCATED);
 	}
 
 	struct trace_event *made = trace_builder_chain_sample(namer->builder, &namer->frames,

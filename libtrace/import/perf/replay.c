@@ -4,7 +4,7 @@
 
 #include "import/perf/chain.h"
 #include "import/perf/tracepoints.h"
-#include "model/samples.h"
+#include "model/wall.h"
 
 void
 trace_perf_replay_start(struct trace_perf_replay *replay, const struct trace_perf_layout *layout,
@@ -147,7 +147,7 @@ wait_actions(const struct trace_perf_record *record, const struct trace_perf_thr
 
 	/* If a thread that waits is sampled, the record of its return was lost. */
 	if (!trace_perf_has_switch_stacks(record->event))
-		return trace_is_cpu_clock(trace_str_of(record->event->name))
+		return trace_wall_part_of(trace_str_of(record->event->name)) == TRACE_WALL_CPU
 		    ? TRACE_PERF_CANCEL_WAIT
 		    : 0;
 	if (!can_wait(thread) || letter == 'X' || letter == 'Z')

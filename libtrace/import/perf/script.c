@@ -81,7 +81,9 @@ cut_between_samples(void *context, struct trace_str text)
 static const struct trace_label *
 label_of(struct parser *parser, struct trace_perf_frame frame)
 {
-	struct trace_label_spec spec = { .name = frame.symbol, .cat = parser->header.event };
+	struct trace_label_spec spec = { .name = frame.symbol,
+		.cat = parser->header.event,
+		.scope = trace_str_is(frame.library, "inlined") ? TRACE_NO_STR : frame.library };
 
 	if (frame.symbol.len == 0) {
 		parser->scratch.len = 0;

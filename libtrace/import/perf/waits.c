@@ -1,6 +1,6 @@
 #include "import/perf/waits.h"
 
-#include "model/samples.h"
+#include "model/wall.h"
 
 static struct trace_perf_wait *
 open_wait(struct trace_perf_waits *waits, const struct trace_perf_sample *sample)
