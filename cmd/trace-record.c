@@ -154,7 +154,7 @@ is_nested(const struct config *config)
 
 	if (failure != NULL && config->parts.path != NULL)
 		return false;
-	if (failure != NULL && !config->is_quiet)
+	if (failure != NULL && failure[0] != '\0' && !config->is_quiet)
 		cli_say("%s: not recording: %s", config->record.argv[0], failure);
 	if (config->parts.path != NULL && !config->is_quiet)
 		cli_say("%s is not written: this joins the trace around it; "

@@ -58,7 +58,10 @@ open_recording(struct recording *recording, const struct trace_record_opts *opts
 	return 0;
 }
 
-/* The output is complete before the session ends, since an exiting program may wait for that. */
+/*
+ * The output is complete before the session stops, since an exiting program may wait for that.
+ * The caller frees the session, so that it can stay to be found while a command runs on.
+ */
 static void
 close_recording(struct recording *recording, int result)
 {
@@ -66,7 +69,8 @@ close_recording(struct recording *recording, int result)
 		trace_stages_finish(recording->sink);
 	trace_command_wake_on_signal(NULL);
 	trace_collector_free(recording->collector);
-	trace_session_free(recording->session);
+	if (recording->session != NULL)
+		trace_session_stop(recording->session);
 	trace_sampler_free(recording->sampler);
 }
 
@@ -158,6 +162,7 @@ trace_record_command(const struct trace_record_opts *opts, struct trace_diagnost
 		result = follow_programs(&recording, ring_monotonic_ns() + NOTE_AFTER_NS);
 	close_recording(&recording, result);
 	trace_command_poll(&command, true);
+	trace_session_free(recording.session);
 	if (recording.has_ended_command && command.outcome.status == TRACE_EXIT_SIGNALLED + SIGTERM)
 		return 0;
 	return command.outcome.status;
@@ -213,4 +218,5 @@ trace_record_serve(
 	if (result == 0)
 		result = follow_programs(&recording, UINT64_MAX);
 	close_recording(&recording, result);
+	trace_session_free(recording.session);
 }

@@ -90,13 +90,19 @@ trace_session_new(bool use_counter, bool drop, struct trace_diagnostics *diag)
 }
 
 void
+trace_session_stop(struct trace_session *session)
+{
+	ring_wake(&session->arena->recorder);
+	ring_wake(&session->arena->leaving);
+}
+
+void
 trace_session_free(struct trace_session *session)
 {
 	if (session == NULL)
 		return;
 	if (session->arena != NULL) {
-		ring_wake(&session->arena->recorder);
-		ring_wake(&session->arena->leaving);
+		trace_session_stop(session);
 		syscall(SYS_set_robust_list, NULL, sizeof(session->robust_head));
 		munmap(session->arena, sizeof(*session->arena));
 	}

@@ -22,7 +22,10 @@ struct trace_session {
 struct trace_session *trace_session_new(
     bool use_counter, bool drop, struct trace_diagnostics *diag);
 
-/* Programs stop recording, and none waits any longer. Accepts NULL. */
+/* Programs stop recording, and none waits any longer. One that starts later runs on in silence. */
+void trace_session_stop(struct trace_session *session);
+
+/* Stops it. A program that starts later reports that the recording has ended. Accepts NULL. */
 void trace_session_free(struct trace_session *session);
 
 /* Maps a thread's rings, for as long as the session lasts. NULL with errno set on failure. */

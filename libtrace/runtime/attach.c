@@ -260,7 +260,7 @@ trace_rt_try_attach(void)
 	if (reason != NULL)
 		return reason;
 	pthread_atfork(NULL, NULL, forget_thread);
-	return ring_recorder_lives(trace_rt_arena()) ? NULL : HAS_ENDED;
+	return ring_recorder_lives(trace_rt_arena()) ? NULL : "";
 }
 
 bool
@@ -274,7 +274,7 @@ trace_rt_attach(void)
 	int saved_errno = errno;
 	const char *reason = trace_rt_try_attach();
 
-	if (reason != NULL)
+	if (reason != NULL && reason[0] != '\0')
 		complain(": not recording: ", reason);
 	errno = saved_errno;
 	return reason == NULL;

@@ -96,7 +96,10 @@ trace_rt_count(enum ring_count count)
  */
 bool trace_rt_attach(void);
 
-/* attach.c: the same, but it gives the reason for a failure, or NULL, and prints nothing. */
+/*
+ * attach.c: the same, but it gives the reason for a failure, or NULL, and prints nothing. The
+ * reason is empty if the recorder has stopped early: it has said why, or its output was closed.
+ */
 const char *trace_rt_try_attach(void);
 
 /* attach.c: maps part of the file for good. NULL on failure, which it reports once. */

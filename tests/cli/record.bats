@@ -357,6 +357,8 @@ start_pipeline() {
 @test "the program runs on when the output closes or the recorder dies" {
     trace-record -- "$TRACED" pause 1000000 </dev/null 2>said | true
     expect_lines 'done' <said
+    trace-record -- sh -c 'sleep 0.2; "$TRACED" pause 1' </dev/null 2>said | true
+    expect_lines 'done' <said
     mkfifo input
     trace-record -o t -- "$TRACED" pause 1000000 <input >said &
     exec 7>input
