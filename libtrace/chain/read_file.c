@@ -24,6 +24,12 @@ is_named_like(const struct trace_file *file, const char *const *patterns)
 }
 
 static bool
+should_hold_trace(const struct trace_file *file)
+{
+	return is_named_like(file, trace_names) || is_named_like(file, archive_names);
+}
+
+static bool
 sources_are_equal(struct trace_source *first, struct trace_source *second)
 {
 	struct trace_str a, b;
@@ -90,7 +96,7 @@ skip_or_count_damage(const struct trace_file *file, struct trace_import *import)
 	struct trace_verdict verdict = trace_format_judge(head);
 
 	if (verdict.kind == TRACE_OTHER_FORMAT ||
-	    (verdict.kind == TRACE_UNKNOWN_FORMAT && !is_named_like(file, trace_names)))
+	    (verdict.kind == TRACE_UNKNOWN_FORMAT && !should_hold_trace(file)))
 		return 0;
 	trace_damage(import->diag, TRACE_COUNT_UNREADABLE_FILES,
 	    "%s: cannot be read as a trace: %s", file->path, verdict.reason);
@@ -107,10 +113,7 @@ read_source(const struct trace_file *file, struct trace_import *import)
 		return -1;
 	/* Many other formats are zip files too, such as Java's libraries and PyTorch's models. */
 	if (trace_archive_holds_files(head))
-		return !file->is_found || is_named_like(file, archive_names) ||
-			is_named_like(file, trace_names)
-		    ? TRACE_FILE_IS_ARCHIVE
-		    : 0;
+		return !file->is_found || should_hold_trace(file) ? TRACE_FILE_IS_ARCHIVE : 0;
 	if (format != NULL && (!file->is_found || is_convincing(file, format)))
 		return format->read(import) < 0 ? -1 : 1;
 	/* Compression that was cut before the format could show is damage, not another format. */
@@ -126,7 +129,7 @@ trace_file_read(const struct trace_file *file, const struct trace_import_opts *o
 	struct trace_open_file opened;
 
 	if (file->is_broken_link) {
-		if (!is_named_like(file, trace_names))
+		if (!should_hold_trace(file))
 			return 0;
 		trace_damage(diag, TRACE_COUNT_UNREADABLE_FILES,
 		    "%s: cannot be read as a trace: it is a link to a missing file", file->path);

@@ -204,6 +204,7 @@ take_entry(struct unpacker *unpacker, const struct trace_archive_entry *entry, s
 	if (target != NULL) {
 		file.offset = target->offset;
 		file.bytes = target->bytes;
+		status = count_unpacked(unpacker, (uint64_t)file.bytes) < 0 ? -1 : 1;
 	} else {
 		status = copy_contents(unpacker, &file);
 	}

@@ -97,7 +97,7 @@ peek_head(struct trace_source *source, struct trace_str *head)
 			return -1;
 		if (head->len == before)
 			break;
-		if (trace_stream_recognise(*head))
+		if (trace_stream_recognise(*head) || trace_archive_holds_files(*head))
 			return 0;
 		for (bool is_ready = trace_source_wait(source, head->len, 0); !is_ready;) {
 			if (waits++ == LIVE_WAITS)

@@ -127,6 +127,9 @@ make_folder() {
     printf X | dd of=t.tar bs=1 seek=1030 conv=notrunc status=none
     run -3 --separate-stderr names t.tar
     [ "$output" = 'a c' ]
+    tar -b1 -cz a.json b.json | head -c -4 >cut.tgz
+    run -3 --separate-stderr names cut.tgz
+    expect_in "$stderr" ' 1 input was cut short'
     zip -q -P secret locked.zip a.json
     zip -q locked.zip b.json
     run -3 --separate-stderr names locked.zip
@@ -149,7 +152,7 @@ make_folder() {
 }
 
 @test "a file that is named like a trace, or is full of events, and cannot be read is damage" {
-    for bad in 'head -c 500 /dev/zero >b.json' ': >b.json' 'echo junk >b.trace' 'echo junk | gzip >b.json.gz' \
+    for bad in 'head -c 500 /dev/zero >b.json' ': >b.json' 'echo junk >b.zip' 'echo junk >b.trace' 'echo junk | gzip >b.json.gz' \
         'printf "{\"schemaVersion\": 1, \"devi" >b.json' 'ln -s gone b.json' 'slices {1..20} | tail -c +30 >b.out'; do
         rm -rf d && mkdir d && slices a >d/a.json
         (cd d && eval "$bad")
