@@ -3,8 +3,8 @@
 #include "base/limits.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "chain/merge_parts.h"
 #include "chain/missing_parts.h"
-#include "chain/rejoin.h"
 #include "model/ancestry.h"
 
 /* Linux's pids stay below this. */
@@ -34,7 +34,7 @@ struct inputs {
 	const struct trace_file *file;
 	bool is_named;
 	struct source source;
-	struct trace_rejoiner rejoiner;
+	struct trace_part_merger part_merger;
 	struct trace_parts_seen
 	    parts; /* those found in directories; one that is named may be alone */
 	struct trace_map pid_owners; /* a pid's hash to the number of the source that has it */
@@ -301,7 +301,7 @@ inputs_push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct inputs *inputs = (struct inputs *)stage;
 
-	trace_rejoin(&inputs->rejoiner, batch);
+	trace_merge_parts(&inputs->part_merger, batch);
 	if (batch->part.series != 0 && inputs->file->is_found)
 		trace_parts_seen_add(&inputs->parts, &batch->part, inputs->file->path);
 
@@ -336,7 +336,7 @@ inputs_free(struct trace_stage *stage)
 
 	free(inputs->source.inputs.items);
 	trace_arena_release(inputs->source.name_arena);
-	trace_rejoiner_free(&inputs->rejoiner);
+	trace_part_merger_free(&inputs->part_merger);
 	trace_parts_seen_free(&inputs->parts);
 	trace_map_free(&inputs->source.new_pids);
 	trace_map_free(&inputs->pid_owners);
@@ -363,7 +363,7 @@ trace_inputs_start_file(struct trace_stage *stage, const struct trace_file *file
 	struct inputs *inputs = (struct inputs *)stage;
 
 	inputs->file = file;
-	inputs->rejoiner.trace_id = 0;
+	inputs->part_merger.trace_id = 0;
 	inputs->is_named = is_named;
 	inputs->source.is_due_to_close = inputs->source.is_open;
 }

@@ -1,4 +1,4 @@
-#include "chain/rejoin.h"
+#include "chain/merge_parts.h"
 
 #include "base/number.h"
 #include "model/value.h"
@@ -24,19 +24,19 @@ number_in(struct trace_str object, struct trace_str key)
 }
 
 static struct trace_part
-enter_part(struct trace_rejoiner *rejoiner, const struct trace_event *member)
+enter_part(struct trace_part_merger *merger, const struct trace_event *member)
 {
 	struct trace_str args = trace_text_str(member->args);
 	uint64_t series = trace_hash(trace_value_member(args, TRACE_STR("trace")));
 	uint64_t part = trace_text_hash(member->args);
 
-	if (trace_map_find(&rejoiner->seen_parts, part) != NULL) {
-		trace_map_clear(&rejoiner->seen_parts);
-		trace_map_clear(&rejoiner->seen_events);
-		rejoiner->round++;
+	if (trace_map_find(&merger->seen_parts, part) != NULL) {
+		trace_map_clear(&merger->seen_parts);
+		trace_map_clear(&merger->seen_events);
+		merger->round++;
 	}
-	trace_map_put(&rejoiner->seen_parts, part);
-	rejoiner->trace_id = 1 | trace_hash_mix(rejoiner->round, series);
+	trace_map_put(&merger->seen_parts, part);
+	merger->trace_id = 1 | trace_hash_mix(merger->round, series);
 	return (struct trace_part){ .series = series | 1,
 		.number = number_in(args, TRACE_STR("part")),
 		.first = 1,
@@ -61,49 +61,49 @@ take_number(struct trace_buf *scratch, struct trace_arena *arena, struct trace_e
 }
 
 static bool
-is_repeat(struct trace_rejoiner *rejoiner, struct trace_arena *arena, struct trace_event *event)
+is_repeat(struct trace_part_merger *merger, struct trace_arena *arena, struct trace_event *event)
 {
-	bool follows_dropped_begin = rejoiner->drops_end;
+	bool follows_dropped_begin = merger->drops_end;
 
 	if ((event->flags & TRACE_FLAG_CARRIED) != 0)
-		return rejoiner->drops_carried;
-	rejoiner->drops_end = rejoiner->drops_carried = false;
+		return merger->drops_carried;
+	merger->drops_end = merger->drops_carried = false;
 	if (event->type == TRACE_TYPE_END || event->extra == NULL)
 		return follows_dropped_begin && event->type == TRACE_TYPE_END;
 
-	struct trace_str number = take_number(&rejoiner->scratch, arena, event);
-	uint64_t key = trace_hash_mix(rejoiner->trace_id, trace_hash(number));
+	struct trace_str number = take_number(&merger->scratch, arena, event);
+	uint64_t key = trace_hash_mix(merger->trace_id, trace_hash(number));
 
-	if (number.bytes == NULL || trace_map_put(&rejoiner->seen_events, key)->number++ == 0)
+	if (number.bytes == NULL || trace_map_put(&merger->seen_events, key)->number++ == 0)
 		return false;
-	rejoiner->drops_end = event->type == TRACE_TYPE_BEGIN;
-	rejoiner->drops_carried = true;
+	merger->drops_end = event->type == TRACE_TYPE_BEGIN;
+	merger->drops_carried = true;
 	return true;
 }
 
 void
-trace_rejoin(struct trace_rejoiner *rejoiner, struct trace_batch *batch)
+trace_merge_parts(struct trace_part_merger *merger, struct trace_batch *batch)
 {
 	size_t kept = 0, next = batch->count > 0 && opens_part(batch->events);
 
 	if (next > 0)
-		batch->part = enter_part(rejoiner, batch->events);
-	if (rejoiner->trace_id == 0)
+		batch->part = enter_part(merger, batch->events);
+	if (merger->trace_id == 0)
 		return;
 	for (; next < batch->count; next++) {
-		if (!is_repeat(rejoiner, batch->arena, &batch->events[next]))
+		if (!is_repeat(merger, batch->arena, &batch->events[next]))
 			batch->events[kept++] = batch->events[next];
 	}
 	batch->count = kept;
-	batch->recording_id = rejoiner->trace_id;
+	batch->recording_id = merger->trace_id;
 	if (batch->ends_source)
-		rejoiner->trace_id = 0;
+		merger->trace_id = 0;
 }
 
 void
-trace_rejoiner_free(struct trace_rejoiner *rejoiner)
+trace_part_merger_free(struct trace_part_merger *merger)
 {
-	trace_map_free(&rejoiner->seen_parts);
-	trace_map_free(&rejoiner->seen_events);
-	trace_buf_free(&rejoiner->scratch);
+	trace_map_free(&merger->seen_parts);
+	trace_map_free(&merger->seen_events);
+	trace_buf_free(&merger->scratch);
 }
