@@ -44,8 +44,8 @@ put_cell(enum style style, struct trace_buf *out, const struct trace_cell *cell)
 {
 	if (cell->kind == TRACE_CELL_ABSENT && style == JSONL)
 		trace_buf_puts(out, "null");
-	else if (cell->kind == TRACE_CELL_ABSENT && style == TEXT)
-		trace_buf_putc(out, '-');
+	else if (cell->kind == TRACE_CELL_ABSENT)
+		trace_buf_put(out, "-", style == TEXT);
 	else if (style == CSV && (cell->kind == TRACE_CELL_TEXT || cell->kind == TRACE_CELL_JSON))
 		trace_buf_put_csv_text(out, cell->text);
 	else if (cell->kind != TRACE_CELL_TEXT)

@@ -10,7 +10,8 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4:quarantine_size_mb=32}
 fuzz() {
     local target=$1 log=$build/logs/$1 corpus=$build/corpus/$1 result=clean status=0
 
-    # The headers of a trace.dat alone take two pages.
+    # The headers of a trace.dat alone take two pages. A crash of the child that runs libtracecmd
+    # leaves a find too, but only a failure of the tool itself fails the target.
     local max_len=8192
     [[ $target != trace-dat ]] || max_len=20480
     mkdir -p "$corpus"
