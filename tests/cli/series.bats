@@ -51,6 +51,7 @@ counters() {
     trace-stat --json --interval 2ms series.json | expect_same trace-stat --json --interval 2ms t.json
     trace-stat --json --by name series.json | expect_same trace-stat --json t.json
     trace-diff --fail-over 0% series.json t.json
+    run -2 trace-stat --interval 1ms --by ts t.json
     run -2 trace-stat --interval 1500us series.json
     run -2 trace-stat series.json <(trace-stat --json t.json)
     expect_in "$output" 'saved without --interval'
@@ -145,6 +146,10 @@ counters() {
     slices 'step#1 0 9' 'a 1 1' 'step#2 10 9' 'a 11 1' | trace-filter --name a |
         trace-stat --simplify --by 'parent,ancestor.step*' --columns count --tsv |
         expect_lines 'parent ancestor.step* count' 'step#$ step#$ 2'
+    echo 'f (w.py:1);a 2' | trace-callgraph --simplify --rename 'a=aa' | trace-fmt --folded | tr ' ' '\t' |
+        expect_lines 'f (w.py);aa 2'
+    slices 'x 0 1 1 a' | trace-callgraph --root none --name-by args.detail --rename 'a=aa' |
+        trace-stat --columns count --tsv | expect_lines 'name count' 'aa 1'
     for rule in nothing '=x' '(=x' 'a=\1'; do
         run -2 trace-stat --rename "$rule" t.json
         expect_in "$output" "--rename $rule: "
@@ -170,4 +175,6 @@ counters() {
             $tool -q ${choice%:*} t.json | trace-stat -q --tsv --sort self -n 1 | cut -f 1 | expect_lines name "${choice#*:}"
         done
     done
+    run -0 trace-callgraph --type sample -o none.tree <(slices 'job 0 1')
+    expect_in "$output" 'there are no samples'
 }

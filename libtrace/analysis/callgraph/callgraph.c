@@ -4,7 +4,6 @@
 #include "analysis/callgraph/invert.h"
 #include "analysis/callgraph/renaming.h"
 #include "analysis/callgraph/roots.h"
-#include "analysis/naming/simplify.h"
 #include "model/wall.h"
 #include "stream/async_sink.h"
 
@@ -106,7 +105,7 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 	if (graph->opts.naming.name_by == NULL)
 		node = trace_tree_descend(tree, node, slice->stack);
 	else if (trace_renaming_descend(&graph->renaming, tree, slice,
-		     trace_naming_name(graph->namer, slice), &node, &graph->folding.diag) < 0)
+		     trace_naming_plain_name(graph->namer, slice), &node, &graph->folding.diag) < 0)
 		return -1;
 	trace_tree_weigh(tree, node, slice->self, 1);
 	return 0;
@@ -200,6 +199,9 @@ suitability(const struct trace_tree *tree, const char *event)
 
 	if (!trace_str_starts_with(name, prefix))
 		return 0;
+	/* An empty prefix asks for any sampled event. */
+	if (event != NULL && prefix.len == 0 && trace_tree_is_of_slices(tree))
+		return 0;
 	return name.len == prefix.len ? 3 : trace_tree_is_of_slices(tree) ? 1 : 2;
 }
 
@@ -221,6 +223,8 @@ tell_others(const struct callgraph *graph, const struct trace_tree *chosen)
 	if (graph->measures.count == 0) {
 		trace_note(
 		    diag, "the tree is empty: there are no samples, and no slices of a thread");
+	} else if (chosen == NULL && graph->opts.event[0] == '\0') {
+		trace_note(diag, "the tree is empty: there are no samples");
 	} else if (chosen == NULL) {
 		trace_note(diag, "--event %s matched nothing; the input holds %s",
 		    graph->opts.event, others.bytes);
@@ -307,10 +311,9 @@ choose(struct callgraph *graph)
 }
 
 static void
-simplify(void *context, struct trace_str name, struct trace_buf *out)
+rewrite_name(void *namer, struct trace_str name, struct trace_buf *out)
 {
-	(void)context;
-	trace_simplify(out, name);
+	trace_buf_put_str(out, trace_naming_text(namer, name));
 }
 
 static void
@@ -337,8 +340,9 @@ finish(struct trace_stage *stage)
 		    "an inverted tree cannot be merged with stacks that are not; "
 		    "trace-callgraph --invert turns it upright again");
 	}
-	if (graph->opts.naming.simplifies)
-		replace_tree(measure, trace_tree_renamed(measure->tree, simplify, NULL));
+	if (trace_naming_rewrites(&graph->opts.naming))
+		replace_tree(
+		    measure, trace_tree_renamed(measure->tree, rewrite_name, graph->namer));
 	if (graph->opts.inverts)
 		replace_tree(measure, trace_tree_inverted(measure->tree, stage->diag));
 	return measure->tree != NULL ? trace_tree_pass(measure->tree, stage) : -1;

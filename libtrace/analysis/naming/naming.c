@@ -120,9 +120,8 @@ relabel(struct trace_naming *naming, const struct trace_label *label, struct tra
 	return known;
 }
 
-/* The name before it is rewritten. */
-static struct trace_str
-plain_name(struct trace_naming *naming, const struct trace_event *event)
+struct trace_str
+trace_naming_plain_name(struct trace_naming *naming, const struct trace_event *event)
 {
 	struct trace_buf *joined = &naming->joined;
 
@@ -141,14 +140,14 @@ plain_name(struct trace_naming *naming, const struct trace_event *event)
 struct trace_str
 trace_naming_name(struct trace_naming *naming, const struct trace_event *event)
 {
-	return trace_naming_text(naming, plain_name(naming, event));
+	return trace_naming_text(naming, trace_naming_plain_name(naming, event));
 }
 
 const struct trace_label *
 trace_naming_label(struct trace_naming *naming, const struct trace_event *event)
 {
 	const struct trace_label *label = event->label;
-	struct trace_str name = plain_name(naming, event);
+	struct trace_str name = trace_naming_plain_name(naming, event);
 
 	if (naming->joined.len > 0)
 		return relabel(naming, label, name, trace_hash(name));

@@ -38,8 +38,11 @@ unsigned trace_naming_needs(const struct trace_naming *naming);
 
 /*
  * The name of a slice: those of the --name-by fields that it has, joined by spaces, or its own if
- * it has none of them; then simplified and renamed. It lasts until the next call.
+ * it has none of them. It lasts until the next call.
  */
+struct trace_str trace_naming_plain_name(struct trace_naming *, const struct trace_event *event);
+
+/* The same, simplified and renamed. A name must not be renamed twice. */
 struct trace_str trace_naming_name(struct trace_naming *, const struct trace_event *event);
 
 /* Its label under that name: either event->label, or one that lasts until the next call. */

@@ -93,6 +93,8 @@ trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_diag
 
 	free_rows(stats);
 	stats->keys = keys;
+	if (result == 0 && stats->series.interval_ns > 0 && trace_keys_have(&keys, TRACE_FIELD_TS))
+		return trace_fail(diag, "in a series ts is the period, so --by cannot have it too");
 	return result;
 }
 
@@ -259,15 +261,14 @@ trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_diagnost
 	}
 }
 
-/* Whether the cost of the samples is CPU time. The unit tells "cpu-clock" from "cpu-cycles". */
+/* Whether the cost of the samples is CPU time. pprof calls that event "cpu". */
 static bool
 samples_cpu_time(const struct trace_stats *stats)
 {
 	struct trace_str event = trace_str_of(stats->event);
 
 	return trace_stats_unit(stats, TRACE_METRIC_TOTAL) == TRACE_UNIT_NANOSECONDS &&
-	    (trace_str_starts_with(event, TRACE_STR("cpu")) ||
-		trace_str_starts_with(event, TRACE_STR("task-clock")));
+	    (trace_wall_part_of(event) == TRACE_WALL_CPU || trace_str_is(event, "cpu"));
 }
 
 bool
