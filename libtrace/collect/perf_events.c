@@ -9,7 +9,7 @@ enum {
 	MAX_STACK_COPY_BYTES = 62 << 10,
 	MIN_COPIES_IN_RING = 16,
 	CHAIN_RING_BYTES = 1 << 20,
-	COPY_RING_BYTES = 4 << 20,
+	COPY_RING_BYTES = 8 << 20,
 	WAIT_RING_BYTES = 32 << 20, /* a thread can switch far more often than it is sampled */
 };
 
@@ -102,6 +102,7 @@ make_layout(struct trace_perf_events *events)
 		    (struct trace_str){ (const char *)&attrs[i], sizeof(attrs[i]) }, TRACE_STR(""));
 		layout->events.items[i]->serves_only_waits = i >= TRACE_PERF_FOR_WAITS;
 	}
+	layout->events.items[TRACE_PERF_FOR_CPU]->is_timed_by_switches = events->opts.records_waits;
 	events->has_largest_copies = stack_copy_bytes(events) == MAX_STACK_COPY_BYTES;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "symbols/go_functions.h"
 #include "symbols/recipe.h"
 
 enum {
@@ -97,31 +98,23 @@ static bool
 is_go_root(struct trace_str name)
 {
 	static const char *const roots[] = { "goexit", "mstart", "rt0_go", "mcall", "morestack" };
-	struct trace_str package, function;
 
-	if (!trace_str_split(&name, '.', &package) || !trace_str_is(package, "runtime") ||
-	    !trace_str_split(&name, '.', &function))
+	if (!trace_str_starts_with(name, TRACE_STR("runtime.")))
 		return false;
 	for (size_t i = 0; i < TRACE_COUNT_OF(roots); i++) {
-		if (trace_str_is(function, roots[i]))
+		if (trace_str_is(trace_str_after(name, strlen("runtime.")), roots[i]))
 			return true;
 	}
 	return false;
 }
 
 static void
-find_go_roots(struct trace_cfi *cfi)
+note_go_root(void *context, uint64_t address, uint64_t size, struct trace_str name)
 {
-	GElf_Shdr header;
-	GElf_Sym symbol;
-	Elf_Data *symbols = elf_getdata(trace_image_section(&cfi->image, ".symtab", &header), NULL);
+	struct trace_cfi *cfi = context;
 
-	for (int i = 0; symbols != NULL && gelf_getsym(symbols, i, &symbol) != NULL; i++) {
-		if (is_go_root(
-			trace_str_of(elf_strptr(cfi->image.elf, header.sh_link, symbol.st_name))))
-			*TRACE_PUSH(cfi->go_roots) =
-			    (struct range){ symbol.st_value, symbol.st_size };
-	}
+	if (is_go_root(name))
+		*TRACE_PUSH(cfi->go_roots) = (struct range){ address, size };
 }
 
 static void
@@ -156,8 +149,7 @@ read_file(struct trace_cfi *cfi)
 	cfi->other_plts[0] = section_range(image, ".plt.sec");
 	cfi->other_plts[1] = section_range(image, ".plt.got");
 	cfi->is_go = section_range(image, ".go.buildinfo").size > 0;
-	if (cfi->is_go)
-		find_go_roots(cfi);
+	trace_go_visit_functions(image, note_go_root, cfi);
 	/* Old linkers give every library the start of its code for an entry point. */
 	if (header.e_entry != 0 &&
 	    (header.e_type == ET_EXEC || section_range(image, ".interp").size > 0 ||
@@ -367,8 +359,8 @@ work_out_rule(struct trace_cfi *cfi, uint64_t offset)
 		return go_rule(cfi, address);
 	if (rule.kind == TRACE_RULE_UNKNOWN)
 		rule = rule_from_table(cfi, debug_frame_of(cfi), address);
-	if (rule.kind == TRACE_RULE_UNKNOWN && holds(cfi->entry, address))
-		rule.kind = TRACE_RULE_ROOT;
+	if (rule.kind == TRACE_RULE_UNKNOWN)
+		rule.kind = holds(cfi->entry, address) ? TRACE_RULE_ROOT : TRACE_RULE_UNDESCRIBED;
 	return rule;
 }
 

@@ -1,5 +1,7 @@
 #include "symbols/elf_file.h"
 
+#include "symbols/go_functions.h"
+
 enum { PLT_ENTRY_BYTES = 16 };
 
 struct loader {
@@ -106,6 +108,12 @@ name_stubs(struct loader *loader)
 	trace_buf_free(&name);
 }
 
+static void
+add_go_function(void *loader, uint64_t address, uint64_t size, struct trace_str name)
+{
+	add_symbol(loader, &(GElf_Sym){ .st_value = address, .st_size = size }, name);
+}
+
 /* A stripped file has only the names that it exports. */
 static void
 read_stripped_symbols(struct loader *loader, const struct trace_mapped_file *file)
@@ -117,6 +125,7 @@ read_stripped_symbols(struct loader *loader, const struct trace_mapped_file *fil
 		trace_image_close(&other);
 		if (trace_image_open_embedded(&other, &loader->mapped))
 			read_symbols(loader, other.elf, SHT_SYMTAB);
+		trace_go_visit_functions(&loader->mapped, add_go_function, loader);
 	}
 	read_symbols(loader, loader->mapped.elf, SHT_DYNSYM);
 	trace_check_library_memory();

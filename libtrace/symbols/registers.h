@@ -37,7 +37,8 @@ struct trace_recipe {
 
 enum trace_rule_kind {
 	TRACE_RULE_UNKNOWN,
-	TRACE_RULE_ROOT, /* a thread starts here */
+	TRACE_RULE_UNDESCRIBED, /* the file is at hand, and says nothing of this code */
+	TRACE_RULE_ROOT,        /* a thread starts here */
 	TRACE_RULE_CALL,
 	TRACE_RULE_SIGNAL,        /* the "caller" was interrupted, and made no call */
 	TRACE_RULE_FRAME_POINTER, /* its recipes, if it has any, hold until the frame is set up */

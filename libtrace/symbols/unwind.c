@@ -173,6 +173,23 @@ leave_framed_code(struct walk *walk, const struct trace_rule *rule)
 	return step_by_frame_pointer(walk);
 }
 
+/*
+ * A runtime with a JIT compiler keeps code of the same kind in its own file, as V8 does its
+ * builtins. Elsewhere, code without a description may not keep frame pointers, and following one
+ * would skip callers.
+ */
+static bool
+is_runtime_stub(const struct walk *walk, const struct trace_rule *rule)
+{
+	const struct trace_space *space = walk->snapshot->space;
+
+	for (size_t i = 0; rule->kind == TRACE_RULE_UNDESCRIBED && i < space->count; i++) {
+		if (space->items[i].module->kind == TRACE_MODULE_JIT)
+			return true;
+	}
+	return false;
+}
+
 static enum step
 leave(struct walk *walk, const struct trace_rule *rule)
 {
@@ -185,14 +202,14 @@ leave(struct walk *walk, const struct trace_rule *rule)
 	case TRACE_RULE_FRAME_POINTER:
 		return leave_framed_code(walk, rule);
 	default:
-		return STEP_NO_RULE;
+		return is_runtime_stub(walk, rule) ? step_by_frame_pointer(walk) : STEP_NO_RULE;
 	}
 }
 
 static bool
 keeps_frame_pointer(const struct walk *walk, const struct trace_rule *rule)
 {
-	return rule->kind == TRACE_RULE_FRAME_POINTER ||
+	return rule->kind == TRACE_RULE_FRAME_POINTER || is_runtime_stub(walk, rule) ||
 	    (rule->kind == TRACE_RULE_CALL && rule->cfa.base == walk->processor->fp &&
 		!rule->cfa.is_loaded);
 }
@@ -242,7 +259,8 @@ finish_from_chain(struct walk *walk, const struct trace_rule *rule, struct trace
 	return rule->kind == TRACE_RULE_ROOT ? STEP_AT_ROOT : STEP_PAST_COPY;
 }
 
-/* A Go thread's outermost frame pointer is 0, which shows even where its names are stripped. */
+/* A Go thread's outermost frame pointer is 0, which shows even where its table of names is not
+ * read. */
 static bool
 is_last_go_frame(const struct walk *walk, const struct trace_rule *rule, struct trace_place place)
 {

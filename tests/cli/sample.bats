@@ -82,7 +82,7 @@ expect_near() {
     stacks -q --no-inline perf.data | matches ';main;burn '
 }
 
-@test "Go is unwound by its frame pointers, up to each goroutine's root" {
+@test "Go is unwound by its frame pointers, and named even if it is stripped" {
     cat >main.go <<'END'
 package main
 
@@ -96,10 +96,10 @@ func grow(n int) (list []*int) {
 
 func main() { grow(1500000) }
 END
-    HOME=$PWD GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go} go build -o app main.go
+    HOME=$PWD GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go} go build -ldflags=-s -o app main.go
     sample --sample -- ./app
     stacks -q t >folded
-    matches '^app;runtime.goexit[.a-z0]*;runtime.main;main.main;main.grow' folded
+    matches '^app;runtime.goexit;runtime.main;main.main;main.grow' folded
     awk '{ all += $NF } /truncated/ { cut += $NF } END { exit cut * 20 > all }' folded
 }
 

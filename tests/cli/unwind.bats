@@ -77,6 +77,7 @@ expect_stacks() {
 0,0x8000,0x5606|0x5010|start;plt
 0,0x8000,0x560b|7,0x5010|start;plt
 0x8008,0x8000,0x9010|0,0x8018,0x9020,0,0x5110,0,0,0x5010|start;outer;jit;jit
+0x8000,0x8000,0x9010|0x8010,0x5410,0,0x5010|start;bare;jit
 END
 }
 
@@ -85,7 +86,6 @@ END
     expect_stacks <<'END'
 0,0x8000,0x5300|0x5110,0,0|[truncated];outer;leaf
 0,0x8000,0x5300||[truncated];leaf
-0x8000,0x8000,0x5400|0,0x5010|[truncated];bare
 0,0x8000,0x5300|0x777777|[truncated];leaf
 0,0x8000,0x777777|0x5010|[truncated];[unknown]
 0x8000,0x8000,0x5210|0x8000,0x5210|[truncated];framed;framed
@@ -94,7 +94,7 @@ END
 0x7000,0x8000,0x5210|0x5010,0x5010|[truncated];framed
 END
     run -0 trace-callgraph -o tree perf.data
-    expect_in "$output" '100 % of the stacks (9 of 9) could not be unwound'
+    expect_in "$output" '100 % of the stacks (8 of 8) could not be unwound'
 }
 
 @test "arm64: the link register, signed addresses, signals and JIT code" {
@@ -131,6 +131,16 @@ sample 20 7 7 0x5210 0x5210 0x5110 0x5010 registers=0x8000,0x8000,0x5210 stack=0
 END
     trace-fmt -q --fields stack perf.data |
         expect_lines 'start;framed;framed;framed' '[truncated];outer;framed;framed'
+}
+
+@test "outside a runtime with JIT code, a frame pointer is not trusted without a description" {
+    x86_program
+    { map 0 7 app && echo 'sample 10 7 7 ip=0x5400 registers=0x8000,0x8000,0x5400 stack=0,0x5010'; } |
+        record dwarf >perf.data
+    run -0 --separate-stderr stacks perf.data
+    expect_lines ':7;[truncated];bare 1' <<<"$output"
+    # shellcheck disable=SC2154
+    expect_in "$stderr" "most end in $PWD/app, whose call frame information is missing"
 }
 
 @test "a file of another build is not used to unwind" {

@@ -16,8 +16,12 @@ look_up_and_free(struct trace_symbol_table *table)
 	struct trace_buf name = { 0 };
 
 	for (uint64_t address = 0x1000; address != 0; address <<= 4) {
-		name.len = 0;
-		FUZZ_REQUIRE(trace_symbol_table_find(table, address + 16, &name) || name.len == 0);
+		const struct trace_symbol *symbol = trace_symbol_table_find(table, address + 16);
+
+		if (symbol != NULL) {
+			FUZZ_REQUIRE(symbol->start <= address + 16);
+			trace_symbol_table_put_name(table, symbol, &name);
+		}
 	}
 	trace_buf_free(&name);
 	trace_symbol_table_free(table);
@@ -32,8 +36,8 @@ fuzz_symbols(struct trace_str input)
 	char *path = trace_asprintf("/%d", fd);
 
 	trace_kallsyms_parse(&kernel, input);
-	FUZZ_REQUIRE(trace_jit_map_parse(&jit, input) <= input.len);
-	trace_elf_load(&elf, "/proc/self/fd", path, &id);
+	trace_jit_map_parse(&jit, input);
+	trace_elf_load(&elf, &(struct trace_mapped_file){ .path = path, .root = "/proc/self/fd" });
 	trace_file_id_read_notes(&id, input);
 	FUZZ_REQUIRE(id.build_id_len <= TRACE_BUILD_ID_BYTES);
 	look_up_and_free(&kernel);

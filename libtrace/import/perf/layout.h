@@ -56,7 +56,8 @@ struct trace_perf_event {
 	struct perf_event_attr attr;
 	char *name;
 	uint64_t name_hash;
-	bool serves_only_waits; /* its samples give the stacks of waits, and are not shown */
+	bool is_timed_by_switches; /* its samples cost the CPU time that the switch records show */
+	bool serves_only_waits;    /* its samples give the stacks of waits, and are not shown */
 
 	enum trace_perf_tracepoint tracepoint;
 	struct trace_perf_field prev_tid, prev_state, tid, comm, priority; /* see tracepoints.h */

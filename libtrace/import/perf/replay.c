@@ -138,6 +138,36 @@ replay_tracepoint(struct trace_perf_replay *replay, const struct trace_perf_reco
 		    &replay->builder, tid, tid, trace_perf_field_text(event->comm, payload));
 }
 
+static void
+count_run(struct trace_perf_thread *thread, int64_t ts, bool runs_on)
+{
+	if (thread->running_since != 0)
+		thread->unsampled_ns =
+		    trace_add_clamped(thread->unsampled_ns, ts - thread->running_since);
+	thread->running_since = runs_on ? ts : 0;
+}
+
+/*
+ * The kernel's sampling timer also runs for some microseconds of each switch, which count as
+ * waiting too. At ten thousand switches a second that is several percent. So a sample costs the
+ * time that its thread has run since the last one, and CPU time and waits add up exactly. After
+ * lost samples, the few that follow make up for a bounded part of the loss.
+ */
+static int64_t
+take_run_time(struct trace_perf_thread *thread, int64_t ts, int64_t period)
+{
+	enum { MAX_PERIODS_A_SAMPLE = 2, MAX_PERIODS_OWED = 64 };
+
+	if (thread->running_since == 0)
+		return period;
+	count_run(thread, ts, true);
+
+	int64_t cost = TRACE_MIN(thread->unsampled_ns, MAX_PERIODS_A_SAMPLE * period);
+
+	thread->unsampled_ns = TRACE_MIN(thread->unsampled_ns - cost, MAX_PERIODS_OWED * period);
+	return cost;
+}
+
 /* What a sample means for its thread's waits. Sets the kind of one that it begins. */
 static unsigned
 wait_actions(const struct trace_perf_record *record, const struct trace_perf_thread *thread,
@@ -171,6 +201,8 @@ replay_sample(struct trace_perf_replay *replay, const struct trace_perf_record *
 	struct trace_perf_sample sample = sample_of(record, thread);
 	unsigned actions = measures_waits(replay) ? wait_actions(record, thread, &sample) : 0;
 
+	if (event->is_timed_by_switches)
+		sample.period = take_run_time(thread, record->ts, record->period);
 	if (record->counts.len > 0)
 		add_group_samples(replay, record, sample, space);
 	else if (!event->serves_only_waits)
@@ -199,10 +231,11 @@ replay_switch(struct trace_perf_replay *replay, const struct trace_perf_record *
 		return;
 
 	struct trace_switch change = trace_switch_of_perf(side);
-	const struct trace_perf_thread *thread =
+	struct trace_perf_thread *thread =
 	    trace_perf_thread(&replay->tasks, record->pid, record->tid);
 	struct trace_perf_sample sample = sample_of(record, thread);
 
+	count_run(thread, record->ts, !side.is_out);
 	sample.wait = side.is_preempted ? TRACE_PERF_PREEMPTED : TRACE_PERF_WAITING;
 	if (side.is_out && thread->has_exited)
 		change.prev_state = 'X';

@@ -18,6 +18,8 @@ struct trace_perf_thread {
 	int32_t tid;
 	struct trace_perf_process *process;
 	char comm[TRACE_PERF_COMM_BYTES + 1];
+	int64_t running_since; /* by its switch records; 0 if it does not run, or is not known to */
+	int64_t unsampled_ns;  /* of its runs, what no sample has stood for yet */
 	bool has_exited;
 	bool is_announced; /* a meta event has given its present name */
 };
