@@ -14,9 +14,10 @@
 #include "sql/script.h"
 
 /*
- * SQLite sorts in runs of the cache's size, and twice as fast if those fit the processor's cache.
- * So the size that it is told is small, and the page cache is kept larger behind its back.
- * It gets no threads to sort with, since ties would then come out in any order.
+ * One setting, cache_size, sizes both SQLite's page cache and the runs of its sorter. The sorter
+ * is twice as fast if a run fits the processor's cache. So the setting is small, and
+ * set_cache_size() keeps the page cache larger. The sorter gets no threads, since ties would then
+ * come out in any order.
  */
 enum { MIN_CACHE_PAGES = 2048, MIN_RUN_PAGES = 16 };
 #define SETTINGS "PRAGMA cache_size = -1024; PRAGMA trusted_schema = ON;"
@@ -56,7 +57,7 @@ reallocate(void *old, int bytes)
 	return trace_allocated(own_memory.xRealloc(old, bytes));
 }
 
-/* It does nothing once the library has been used. */
+/* SQLite accepts these settings only before its first use. After that, this does nothing. */
 static void
 configure_library(void)
 {
@@ -67,7 +68,7 @@ configure_library(void)
 	sqlite3_pcache_methods2 cache = own_cache;
 	sqlite3_mem_methods memory = own_memory;
 
-	/* Where SQLite cannot allocate a value's text, it gives the NULL that a NULL gives too. */
+	/* Out of memory, SQLite would return a text as NULL, which looks like a NULL value. */
 	memory.xMalloc = allocate;
 	memory.xRealloc = reallocate;
 	sqlite3_config(SQLITE_CONFIG_MALLOC, &memory);
@@ -171,7 +172,7 @@ add_count(void *diag, int count, char **values, char **names)
 	return 0;
 }
 
-/* What was lost or repaired in the load is told again, and sets the exit status again. */
+/* What was lost or repaired in the load is reported again, and sets the exit status again. */
 static int
 open_kept(struct trace_sql *sql)
 {
@@ -198,8 +199,9 @@ trace_sql_open(const struct trace_sql_opts *opts, struct trace_diagnostics *diag
 	configure_library();
 	if (trace_sql_translate(opts->query, &sql->script, diag) < 0 ||
 	    (opts->loads ? create(sql) : open_kept(sql)) < 0 || execute(sql, SETTINGS) < 0 ||
-	    trace_sql_try(sql->db, &sql->script, &sql->needs, diag) < 0 ||
-	    (opts->loads && execute(sql, "BEGIN") < 0)) {
+	    (opts->loads &&
+		(trace_sql_try(sql->db, &sql->script, &sql->needs, diag) < 0 ||
+		    execute(sql, "BEGIN") < 0))) {
 		trace_sql_close(sql);
 		return NULL;
 	}
@@ -258,9 +260,7 @@ move_to_copy(struct trace_sql *sql)
 		result = check(sql, copy != NULL ? sqlite3_backup_finish(copy) : SQLITE_ERROR);
 	}
 	disconnect(kept);
-	if (result < 0 || execute(sql, SETTINGS) < 0)
-		return -1;
-	return trace_sql_try(sql->db, &sql->script, &sql->needs, sql->diag);
+	return result < 0 ? -1 : execute(sql, SETTINGS);
 }
 
 static int

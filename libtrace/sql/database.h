@@ -14,7 +14,7 @@ struct trace_sql_opts {
 
 struct trace_sql;
 
-/* Borrows both. It tries the query at once, so a bad one fails before any load. */
+/* Borrows both. It tries the query at once if it loads, so a bad one fails before that. */
 struct trace_sql *trace_sql_open(const struct trace_sql_opts *opts, struct trace_diagnostics *diag);
 void trace_sql_close(struct trace_sql *sql); /* accepts NULL */
 

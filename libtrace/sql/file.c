@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/replace.h"
 #include "base/file.h"
+#include "base/replace.h"
 #include "base/spill_file.h"
 #include "sql/schema.h"
 
-/* The start of every SQLite file, in big-endian. SQLite itself may write to what it opens. */
+/* The big-endian start of an SQLite file. We read it, as SQLite may write to what it opens. */
 struct header {
 	char magic[16];
 	uint32_t layout[11];
@@ -93,7 +93,7 @@ trace_sql_fail(sqlite3 *db, const char *what, struct trace_diagnostics *diag)
 		return trace_fail(diag,
 		    "%s: the disk is full under %s; set TMPDIR to a place with room", what,
 		    trace_temp_directory());
-	/* SQLite tells a failed read as a malformed database. */
+	/* SQLite reports a failed read as a malformed database. */
 	if (code == SQLITE_IOERR || code == SQLITE_CORRUPT)
 		sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
 	if (code == SQLITE_CORRUPT && cause == 0 && sqlite3_db_readonly(db, "main") == 0)

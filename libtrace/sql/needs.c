@@ -76,7 +76,8 @@ note_arg_calls(struct trace_sql_needs *needs, const char *sql)
 
 	while (trace_sql_next_arg_call(&sql, &call)) {
 		need(needs, TRACE_STR("args"), TRACE_NO_STR);
-		knows_keys &= call.key.bytes != NULL;
+		/* A key in double quotes may be the name of a column. */
+		knows_keys &= call.key.bytes != NULL && call.key.bytes[0] == '\'';
 		if (knows_keys)
 			trace_map_put(&needs->arg_keys,
 			    trace_hash(trace_sql_bare_key(trace_sql_unquote(call.key))));
@@ -123,7 +124,8 @@ trace_sql_note_script(struct trace_sql_needs *needs, const char *sql)
 	note_joins(needs, sql);
 	note_arg_calls(needs, sql);
 	needs->scans_once = count_tables(needs) == 1 && scans_once(sql);
-	needs->groups = trace_sql_mentions(sql, "GROUP");
+	trace_sql_take_until(&sql, "GROUP");
+	needs->groups = trace_sql_take(&sql, "BY");
 }
 
 bool

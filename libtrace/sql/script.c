@@ -34,7 +34,7 @@ define(sqlite3 *db, const struct trace_sql_step *step, struct trace_diagnostics 
 						 : trace_sql_define_function(db, step, diag);
 }
 
-/* Only what later statements depend on is run. An attached database stays so after the trial. */
+/* Only what later statements depend on is run. */
 static int
 try_statements(sqlite3 *db, const char *script, struct trace_diagnostics *diag)
 {
@@ -56,6 +56,30 @@ try_statements(sqlite3 *db, const char *script, struct trace_diagnostics *diag)
 	return 0;
 }
 
+static int
+put_text(void *buf, int count, char **values, char **names)
+{
+	(void)count, (void)names;
+	trace_buf_printf(buf, "%s", values[0]);
+	return 0;
+}
+
+/* A rollback does not detach what the trial attached. */
+static int
+undo_trial(sqlite3 *db)
+{
+	struct trace_buf detach = { 0 };
+	int status = sqlite3_exec(db,
+	    "ROLLBACK; SELECT printf('DETACH %Q;', name) FROM pragma_database_list "
+	    "WHERE name NOT IN ('main', 'temp')",
+	    put_text, &detach, NULL);
+
+	if (status == SQLITE_OK && detach.len > 0)
+		status = sqlite3_exec(db, detach.bytes, NULL, NULL, NULL);
+	trace_buf_free(&detach);
+	return status;
+}
+
 int
 trace_sql_try(sqlite3 *db, const struct trace_sql_script *script, struct trace_sql_needs *needs,
     struct trace_diagnostics *diag)
@@ -73,7 +97,7 @@ trace_sql_try(sqlite3 *db, const struct trace_sql_script *script, struct trace_s
 	}
 	sqlite3_set_authorizer(db, NULL, NULL);
 	trace_sql_note_script(needs, script->text.bytes);
-	if (sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL) != SQLITE_OK)
+	if (undo_trial(db) != SQLITE_OK)
 		return refuse(db, diag);
 	return result;
 }
@@ -151,7 +175,6 @@ run_statements(sqlite3 *db, const char *script, const struct trace_table_opts *o
 	int result = 0;
 
 	while (result == 0 && *script != '\0') {
-		bool is_done = opens_with(script, "ATTACH");
 		sqlite3_stmt *statement;
 
 		if (sqlite3_prepare_v2(db, script, -1, &statement, &script) != SQLITE_OK)
@@ -161,7 +184,7 @@ run_statements(sqlite3 *db, const char *script, const struct trace_table_opts *o
 
 			result = write_rows(statement, table, diag);
 			trace_table_free(table);
-		} else if (statement != NULL && !is_done) {
+		} else if (statement != NULL) {
 			sqlite3_step(statement);
 		}
 		if (sqlite3_finalize(statement) != SQLITE_OK)

@@ -146,6 +146,7 @@ trace_sql_count_word(const char *sql, struct trace_str word)
 	size_t count = 0;
 
 	while ((token = trace_sql_token(&sql)).len > 0)
-		count += trace_sql_same_word(trace_sql_unquote(token), word);
+		count +=
+		    token.bytes[0] != '\'' && trace_sql_same_word(trace_sql_unquote(token), word);
 	return count;
 }

@@ -35,7 +35,7 @@ struct trace_sql_list {
  */
 bool trace_sql_take_list(const char **rest, struct trace_sql_list *list);
 
-/* How often the word occurs in sql, with or without quotes. */
+/* How often the word occurs in sql, also as a quoted name. Strings do not count. */
 size_t trace_sql_count_word(const char *sql, struct trace_str word);
 
 static inline bool

@@ -111,6 +111,8 @@ END
         'select count(*) from descendant_slice(1)' 'select utid, name from thread' \
         "select extract_arg(max(arg_set_id, 0), 'file') from slice" \
         "select extract_arg(arg_set_id, 'args.' || 'file') from slice" \
+        "select extract_arg(arg_set_id, \"k\") from (select *, 'file' as k from slice)" \
+        "select distinct name from slice where name != 'group'" \
         "select extract_arg(arg_set_id, 'cat') from flow"; do
         trace-sql --db all.db "$query" | expect_same trace-sql "$query" "$DATA/jobs.json"
     done
