@@ -32,7 +32,9 @@ struct strace_line {
 	struct trace_str comm;      /* with -Y */
 	int64_t time, dur;          /* dur is TRACE_NONE without -T */
 	int32_t tid;                /* 0 if it is not shown */
-	uint8_t start, end, clock;
+	enum strace_start start;
+	enum strace_end end;
+	enum strace_clock clock;
 };
 
 void trace_strace_parse_line(struct trace_str text, struct strace_line *line);
