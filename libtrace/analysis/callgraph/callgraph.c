@@ -14,6 +14,7 @@ struct measure {
 	struct trace_tree *tree;
 	struct trace_map roots; /* by track */
 	bool has_upright_stacks;
+	bool is_left_out; /* it can never be chosen, so its tree stays empty */
 };
 
 struct place {
@@ -43,6 +44,37 @@ struct shortcut {
 	struct callgraph *graph;
 };
 
+/* How well a tree suits --event: 0 is not at all. Slices are shown where there are no samples. */
+static int
+suitability(const struct trace_tree *tree, const char *event)
+{
+	struct trace_str name = trace_text_str(tree->measure), prefix = trace_str_of(event);
+
+	if (!trace_str_starts_with(name, prefix))
+		return 0;
+	/* An empty prefix asks for any sampled event. */
+	if (event != NULL && prefix.len == 0 && trace_tree_is_of_slices(tree))
+		return 0;
+	return name.len == prefix.len ? 3 : trace_tree_is_of_slices(tree) ? 1 : 2;
+}
+
+static struct measure *
+best_measure(const struct callgraph *graph)
+{
+	struct measure *chosen = NULL;
+	int best = 0;
+
+	for (size_t i = 0; i < graph->measures.count; i++) {
+		int score = suitability(graph->measures.items[i]->tree, graph->opts.event);
+
+		if (score > best) {
+			best = score;
+			chosen = graph->measures.items[i];
+		}
+	}
+	return chosen;
+}
+
 static struct measure *
 measure_of(struct callgraph *graph, const struct trace_event *event)
 {
@@ -61,6 +93,8 @@ measure_of(struct callgraph *graph, const struct trace_event *event)
 		measure->tree->measure = trace_text_new(
 		    measure->tree->arena, name != NULL ? trace_text_str(name) : usual);
 		slot->pointer = *TRACE_PUSH(graph->measures) = measure;
+		measure->is_left_out = best_measure(graph) != measure &&
+		    trace_wall_part_of(trace_text_str(name)) == TRACE_WALL_PARTS;
 	}
 	return slot->pointer;
 }
@@ -124,6 +158,10 @@ static void
 fold_sample(struct callgraph *graph, const struct trace_event *sample)
 {
 	struct measure *measure = measure_of(graph, sample);
+
+	if (measure->is_left_out)
+		return;
+
 	struct trace_tree *tree = measure->tree;
 	uint32_t root = root_of(graph, measure, sample);
 	uint32_t node = trace_tree_descend(tree, root, sample->stack);
@@ -189,20 +227,6 @@ static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	return trace_async_sink_push(&((struct callgraph *)stage)->folding, batch, stage->diag);
-}
-
-/* How well a tree suits --event: 0 is not at all. Slices are shown where there are no samples. */
-static int
-suitability(const struct trace_tree *tree, const char *event)
-{
-	struct trace_str name = trace_text_str(tree->measure), prefix = trace_str_of(event);
-
-	if (!trace_str_starts_with(name, prefix))
-		return 0;
-	/* An empty prefix asks for any sampled event. */
-	if (event != NULL && prefix.len == 0 && trace_tree_is_of_slices(tree))
-		return 0;
-	return name.len == prefix.len ? 3 : trace_tree_is_of_slices(tree) ? 1 : 2;
 }
 
 static void
@@ -274,23 +298,6 @@ join_wall_parts(struct callgraph *graph, bool is_asked_for)
 		    trace_text_new(wall->tree->arena, TRACE_STR(TRACE_EVENT_WALL));
 	graph->measures.count = kept;
 	return wall;
-}
-
-static struct measure *
-best_measure(const struct callgraph *graph)
-{
-	struct measure *chosen = NULL;
-	int best = 0;
-
-	for (size_t i = 0; i < graph->measures.count; i++) {
-		int score = suitability(graph->measures.items[i]->tree, graph->opts.event);
-
-		if (score > best) {
-			best = score;
-			chosen = graph->measures.items[i];
-		}
-	}
-	return chosen;
 }
 
 static struct measure *
