@@ -46,8 +46,8 @@ END
     expect_in "$output" $'0\topen\n0\tclose'
 }
 
-@test "a call that never returns is unfinished" {
-    show name,dur,flags <<'END' | expect_lines 'read 2000000000 unfinished' 'killed by SIGKILL - -' 'pause 0 unfinished'
+@test "a call that was killed is an instant, and one that still runs is unfinished" {
+    show name,dur,flags <<'END' | expect_lines 'read - -' 'killed by SIGKILL - -' 'pause 0 unfinished'
 7 00:00:01 read(3,  <unfinished ...>
 7 00:00:03 <... read resumed> <unfinished ...>) = ?
 7 00:00:04 +++ killed by SIGKILL +++

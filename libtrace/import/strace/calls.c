@@ -64,7 +64,8 @@ add_event(struct strace_calls *calls, struct strace_task *task, const struct str
 	return event;
 }
 
-/* A bare "?" is the result of a call that never returned, because its task exited or was killed. */
+/* A bare "?" is the result of a call that never returned, because its task exited or was killed.
+ * strace gives it no duration and leaves it out of its own sums, so it is an instant. */
 static void
 add_call(struct strace_calls *calls, struct strace_task *task, const struct strace_parsed *call,
     int64_t ts, struct trace_chunk *chunk)
@@ -78,7 +79,8 @@ add_call(struct strace_calls *calls, struct strace_task *task, const struct stra
 		add_event(calls, task, call, ts, TRACE_MAX(line->dur, 0), chunk);
 		calls->has_calls = true;
 		calls->has_durations |= line->dur != TRACE_NONE;
-	} else if (trace_str_starts_with(line->name, TRACE_STR("exit"))) {
+	} else if (line->end == STRACE_RESULT ||
+	    trace_str_starts_with(line->name, TRACE_STR("exit"))) {
 		add_event(calls, task, call, ts, TRACE_NONE, chunk);
 	} else {
 		add_event(calls, task, call, ts, TRACE_MAX(calls->now - ts, 0), chunk)->flags =
