@@ -2,7 +2,7 @@
 # Runs the targets side by side, each on a corpus that lasts from run to run, and prints a line
 # for each. Usage: run.sh DIRECTORY SECONDS TARGET...
 set -eu
-build=$1 seconds=$2
+build=$(realpath "$1") seconds=$2 dictionary=$(realpath "$(dirname "$0")/words.dict")
 shift 2
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1:print_stacktrace=1}
 export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4:quarantine_size_mb=32}
@@ -16,7 +16,7 @@ fuzz() {
     [[ $target != trace-dat ]] || max_len=20480
     mkdir -p "$corpus"
     FUZZ_TARGET=$target command time -f 'cpu: %U %S' "$build/fuzzer" "$corpus" "$build/seeds" \
-        -dict="$(dirname "$0")/words.dict" -max_total_time="$seconds" -max_len="$max_len" \
+        -dict="$dictionary" -max_total_time="$seconds" -max_len="$max_len" \
         -timeout=120 -rss_limit_mb=1500 -malloc_limit_mb=512 -close_fd_mask=2 \
         -print_final_stats=1 -artifact_prefix="$build/finds/$target-" >"$log" 2>&1 || status=1
     ((status == 0)) || result="FAILED, see $log"
@@ -30,6 +30,8 @@ fuzz() {
 }
 
 mkdir -p "$build/logs" "$build/finds"
+# The sanitizers write the report of a forked child to the current directory.
+cd "$build/logs"
 pids=()
 for target; do
     fuzz "$target" &
