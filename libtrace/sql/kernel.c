@@ -71,13 +71,26 @@ trace_sql_add_state(struct trace_sql_kernel *kernel, const struct trace_event *s
 	    trace_sql_id(waker_utid), ucpu_of(kernel, state));
 }
 
-/* The field is "iowait" in ftrace's text, where an offset may follow the function's name. */
+/* The name without its offset; NULL for an address that has no name. */
+static struct trace_sql_value
+function_of(struct trace_str caller)
+{
+	struct trace_str rest = trace_value_text(caller), name;
+
+	if (trace_value_tag(caller) != TRACE_VALUE_STRING ||
+	    trace_str_starts_with(rest, TRACE_STR("0x")) || !trace_str_split(&rest, '+', &name))
+		return TRACE_SQL_NULL;
+	return trace_sql_str(name);
+}
+
 static void
 add_blocked_reason(struct trace_sql_kernel *kernel, const struct trace_event *reason)
 {
-	struct trace_str tid = text_arg(reason, "pid"), caller = arg_of(reason, "caller");
-	struct trace_sql_value io_wait = integer_arg(reason, "io_wait"), function = TRACE_SQL_NULL;
+	struct trace_str tid = text_arg(reason, "pid");
+	struct trace_sql_value io_wait = integer_arg(reason, "io_wait");
 
+	if (io_wait.type == 0)
+		io_wait = integer_arg(reason, "iowait"); /* as ftrace's text spells it */
 	if (tid.bytes == NULL)
 		return;
 
@@ -89,16 +102,9 @@ add_blocked_reason(struct trace_sql_kernel *kernel, const struct trace_event *re
 	    !(trace_sql_needs_column(kernel->needs, TRACE_SQL_THREAD_STATE, "io_wait") ||
 		trace_sql_needs_column(kernel->needs, TRACE_SQL_THREAD_STATE, "blocked_function")))
 		return;
-	if (trace_value_tag(caller) == TRACE_VALUE_STRING) {
-		struct trace_str rest = trace_value_text(caller), name = rest;
-
-		trace_str_split(&rest, '+', &name);
-		function = trace_sql_str(name);
-	}
 	TRACE_SQL_UPDATE(kernel->rows, TRACE_SQL_THREAD_STATE,
-	    "UPDATE main.thread_state SET io_wait = ?, blocked_function = ? WHERE id = ?",
-	    io_wait.type != 0 ? io_wait : integer_arg(reason, "iowait"), function,
-	    trace_sql_id((int64_t)wait->number));
+	    "UPDATE main.thread_state SET io_wait = ?, blocked_function = ? WHERE id = ?", io_wait,
+	    function_of(arg_of(reason, "caller")), trace_sql_id((int64_t)wait->number));
 }
 
 /* Perfetto's traces have these as counters already, but ftrace's text does not. */

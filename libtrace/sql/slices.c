@@ -136,13 +136,15 @@ put_member(struct trace_buf *object, struct trace_str key, const struct trace_te
 	trace_value_put_string(object, trace_text_str(text));
 }
 
-/* Perfetto keeps the name and category of a flow event as arguments. A mere flow id has none. */
+/* Perfetto keeps the name and category of JSON's flow events as arguments. Other flows have none.
+ */
 static struct trace_sql_value
 arg_set_of_flow(struct trace_sql_slices *slices, const struct trace_event *point)
 {
 	struct trace_buf *object = &slices->scratch;
 
-	if ((point->flags & (TRACE_FLAG_CARRIED | TRACE_FLAG_IMPLIED)) != 0)
+	if ((point->flags & TRACE_FLAG_IMPLIED) != 0 ||
+	    (point->track->traits & TRACE_TRACK_PERFETTO) != 0)
 		return TRACE_SQL_NULL;
 	object->len = 0;
 	trace_value_put_tag(object, TRACE_VALUE_OBJECT);

@@ -68,7 +68,7 @@ void
 fuzz_options(struct trace_str input)
 {
 	struct trace_diagnostics diag = { 0 };
-	struct trace_buf script = { 0 };
+	struct trace_sql_script script = { 0 };
 	struct trace_str line = input;
 
 	trace_str_split(&input, '\n', &line);
@@ -84,6 +84,6 @@ fuzz_options(struct trace_str input)
 	trace_naming_text(naming, input);
 	trace_naming_free(naming);
 	trace_naming_free(trace_naming_new(&(struct trace_naming_opts){ text, false }, &diag));
-	trace_buf_free(&script);
+	trace_sql_script_free(&script);
 	free(text);
 }
