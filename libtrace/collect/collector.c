@@ -323,6 +323,7 @@ trace_collector_finish(struct trace_collector *collector)
 		trace_sampler_poll(collector->sampler);
 	advance_others(collector, INT64_MAX);
 	state_overhead(collector);
+	trace_steps_state_failures(collector->decoder.steps);
 	trace_emitter_push(&collector->decoder.emitter, TRACE_NONE);
 	return collector->decoder.emitter.has_failed ? -1 : 0;
 }

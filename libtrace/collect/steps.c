@@ -1,5 +1,6 @@
 #include "collect/steps.h"
 
+#include "model/failures.h"
 #include "model/value.h"
 
 struct change {
@@ -24,6 +25,7 @@ struct trace_steps {
 	TRACE_ARRAY(struct change) changes;
 	uint64_t serial;
 	struct trace_map running;
+	struct trace_failures failures;
 };
 
 struct trace_steps *
@@ -118,6 +120,7 @@ emit_end(struct trace_steps *steps, const struct step *step, int64_t ts,
 	if (outcome == NULL) {
 		event->flags = TRACE_FLAG_UNFINISHED;
 		trace_diagnostics_count(steps->diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
+		trace_failures_count(&steps->failures, event);
 		return;
 	}
 	event->tts = TRACE_MAX(outcome->cpu_ns, 0);
@@ -128,6 +131,7 @@ emit_end(struct trace_steps *steps, const struct step *step, int64_t ts,
 	put_arg(&args, "max_rss", outcome->max_rss_bytes);
 	trace_value_put_tag(&args, TRACE_VALUE_CLOSE);
 	event->args = trace_builder_value(&steps->emitter->builder, trace_buf_str(&args));
+	trace_failures_count(&steps->failures, event);
 	trace_buf_free(&args);
 }
 
@@ -217,4 +221,10 @@ trace_steps_advance(struct trace_steps *steps, int64_t ts)
 	}
 	steps->changes.count -= done;
 	memmove(changes, changes + done, steps->changes.count * sizeof(*changes));
+}
+
+void
+trace_steps_state_failures(struct trace_steps *steps)
+{
+	trace_failures_state(&steps->emitter->builder, &steps->failures);
 }

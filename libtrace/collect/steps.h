@@ -24,4 +24,8 @@ void trace_steps_end(
 /* Writes the begins and ends up to ts; no earlier one may follow. */
 void trace_steps_advance(struct trace_steps *steps, int64_t ts);
 
+/* After the last of them: writes how many commands failed, for a gate that sees no slice of them.
+ */
+void trace_steps_state_failures(struct trace_steps *steps);
+
 #endif

@@ -118,6 +118,10 @@ recorded() {
     trace-record -o true.trace -- true
     run -1 trace-record -o false.trace -- false
     run -2 trace-diff --name-by cat true.trace false.trace
+    expect_in "$output" '1 command exited with status 1,'
+    trace-record -o late.trace -- sh -c 'trace-record --name step -- true; exit 7' || true
+    run -2 trace-diff true.trace <(trace-filter --name step late.trace | trace-fmt --json)
+    expect_in "$output" '1 command exited with status 7,'
 }
 
 @test "cpu is the CPU time of the outermost slices that state one" {

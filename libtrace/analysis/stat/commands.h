@@ -3,22 +3,21 @@
 #ifndef TRACE_ANALYSIS_STAT_COMMANDS_H
 #define TRACE_ANALYSIS_STAT_COMMANDS_H
 
-#include "model/event.h"
-
-enum { TRACE_EXIT_STATUSES = 256 };
+#include "model/failures.h"
 
 /* All zeros is a run in which nothing failed and nothing was recorded. */
 struct trace_commands {
-	int64_t failures[TRACE_EXIT_STATUSES]; /* by exit status; at 0, those that never ended */
-	int64_t overhead_ns;                   /* the CPU time that recording events took */
-	int64_t cpu_ns;                        /* of the programs that recorded them */
+	/* A filtered recording may have only the second, and one of release 0.1 only the first. */
+	struct trace_failures in_slices, in_members;
+	int64_t overhead_ns; /* the CPU time that recording events took */
+	int64_t cpu_ns;      /* of the programs that recorded them */
 };
 
 bool trace_event_is_command(const struct trace_event *slice);
 
 void trace_commands_add(struct trace_commands *commands, const struct trace_event *command);
 
-/* Adds the cost of recording, if the event states it. */
+/* Adds the failures or the cost of recording, if the event states them. */
 void trace_commands_add_meta(struct trace_commands *commands, const struct trace_event *meta);
 
 bool trace_commands_ended_alike(const struct trace_commands *, const struct trace_commands *);
