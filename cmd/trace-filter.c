@@ -5,6 +5,8 @@ static const struct cli_option options[] = {
 	{ .group = cli_select_options },
 	CLI_OPTION("clip", 0, NULL, cli_set_flag, struct trace_select_opts, clips,
 	    "cut slices at --since and --until"),
+	CLI_OPTION("descendants", 0, NULL, cli_set_flag, struct trace_select_opts,
+	    keeps_descendants, "also keep all that lies under what passes"),
 	CLI_OPTION("invert-match", 'v', NULL, cli_set_flag, struct trace_select_opts, inverts,
 	    "keep what the tests would drop"),
 	{ 0 },

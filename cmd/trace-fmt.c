@@ -27,7 +27,7 @@ static const struct cli_option options[] = {
 	    "flags thread process track cpu input id tdur\n"
 	    "slice_id parent_id parent ancestor.GLOB\n"
 	    "stack stack_id parent_stack_id file line\n"
-	    "count self_count args.KEY"),
+	    "count self_count rank gpu step delay args.KEY"),
 	OPTION("header", NULL, cli_set_flag, has_header, "start with the names of the columns"),
 	OPTION("relative", NULL, cli_set_flag, is_relative, "count times from the first event"),
 	OPTION("raw", NULL, cli_set_flag, is_raw, "print events as they come, without slicing"),

@@ -11,12 +11,42 @@ add_pattern(const struct cli_option *option, const char *text, void *target)
 	*TRACE_PUSH(*patterns) = text;
 }
 
+/* The field is the prefix, and all of the text before its first "=". */
+static struct trace_field_test
+field_test(
+    const struct cli_option *option, const char *prefix, const char *text, const char *example)
+{
+	const char *equals = strchr(text, '=');
+
+	if (equals == NULL || equals == text)
+		cli_usage("--%s %s: write %s, such as '%s'", option->name, text, option->value,
+		    example);
+
+	struct trace_field_test test = { .glob = equals + 1,
+		.text = trace_asprintf("%s%.*s", prefix, (int)(equals - text), text) };
+	struct trace_diagnostics diag = { 0 };
+
+	if (trace_field_parse(&test.field, trace_str_of(test.text), &diag) < 0)
+		cli_usage("--%s: %s", option->name, diag.error);
+	return test;
+}
+
 static void
 add_arg(const struct cli_option *option, const char *text, void *target)
 {
-	if (text[0] == '=' || strchr(text, '=') == NULL)
-		cli_usage("--%s %s: write KEY=GLOB, such as 'detail=*.h'", option->name, text);
-	add_pattern(option, text, target);
+	struct trace_select_opts *opts = target;
+	struct trace_field_test test = field_test(option, "args.", text, "detail=*.h");
+
+	*TRACE_PUSH(opts->args) = test;
+}
+
+static void
+add_where(const struct cli_option *option, const char *text, void *target)
+{
+	struct trace_select_opts *opts = target;
+	struct trace_field_test test = field_test(option, "", text, "gpu=*");
+
+	*TRACE_PUSH(opts->fields) = test;
 }
 
 static void
@@ -100,7 +130,8 @@ const struct cli_option cli_select_options[] = {
 	TEST("cat", "GLOB", add_pattern, cats, "keep events with this among their categories"),
 	TEST("type", "TYPE", add_types, types, "keep this type: slice, instant, counter, ..."),
 	{ "event", 0, "PREFIX", add_event, 0, "keep the samples of this event, or slices", NULL },
-	TEST("arg", "KEY=GLOB", add_arg, args, "keep events with such an argument"),
+	{ "arg", 0, "KEY=GLOB", add_arg, 0, "keep events with such an argument", NULL },
+	{ "where", 0, "FIELD=GLOB", add_where, 0, "keep events with such a field", NULL },
 	TEST("thread", "GLOB", add_pattern, threads, "keep threads of this name"),
 	{ .group = cli_scope_options },
 	{ "min-dur", 0, "TIME", add_min_dur, 0, "keep slices at least this long", NULL },

@@ -59,6 +59,11 @@ const struct trace_count_kind trace_count_kinds[TRACE_COUNT_KINDS] = {
 	[TRACE_COUNT_UNKNOWN_ARGS] = { "unknown_args", false,
 	    "typed argument that this version cannot decode was left out",
 	    "typed arguments that this version cannot decode were left out" },
+	[TRACE_COUNT_MISSING_CAUSES] = { "missing_causes", false,
+	    "slice stays a root, since its launch is not in the trace",
+	    "slices stay roots, since their launches are not in the trace" },
+	[TRACE_COUNT_CYCLES] = { "cycles", false, "cycle of parents or links was broken",
+	    "cycles of parents or links were broken" },
 	[TRACE_COUNT_OTHER_REPAIRS] = { "other_repairs", false, "other repair was made upstream",
 	    "other repairs were made upstream" },
 };

@@ -1,16 +1,19 @@
 #include "chain/chain.h"
 
+#include "analysis/critical/critical.h"
+#include "analysis/link/linker.h"
 #include "chain/ahead.h"
 #include "chain/inputs.h"
 #include "chain/plan.h"
 #include "chain/unpack.h"
+#include "import/causes.h"
 
 struct trace_chain {
 	struct trace_chain_opts opts;
 	struct trace_diagnostics *diag;
 	TRACE_ARRAY(struct trace_request) requests; /* until the run */
 	struct trace_stage *first;                  /* from then on */
-	bool has_tree, has_failed;
+	bool has_tree, links_inputs, has_failed;
 };
 
 struct trace_chain *
@@ -33,6 +36,31 @@ trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgrap
 	if (callgraph != NULL)
 		chain->requests.items[chain->requests.count - 1].shortcut =
 		    trace_callgraph_shortcut_new(callgraph);
+}
+
+/* Causes may lie in other inputs, so those are never read apart. */
+static void
+add_linker(struct trace_chain *chain, bool corrects_self)
+{
+	chain->links_inputs = true;
+	trace_chain_add(chain,
+	    trace_linker_new(trace_read_causes, corrects_self,
+		trace_chain_max_bytes(&chain->opts) / 5, chain->diag));
+}
+
+void
+trace_chain_add_linker(struct trace_chain *chain)
+{
+	add_linker(chain, true);
+}
+
+void
+trace_chain_add_critical(struct trace_chain *chain, const char *glob)
+{
+	add_linker(chain, false);
+	trace_chain_add(chain,
+	    trace_critical_new(
+		glob, trace_read_causes, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
 }
 
 void
@@ -60,6 +88,8 @@ trace_chain_add(struct trace_chain *chain, struct trace_stage *stage)
 static void
 build(struct trace_chain *chain, bool has_many_inputs)
 {
+	if (chain->links_inputs)
+		chain->opts.inputs_apart = chain->opts.keeps_pids = false;
 	chain->first = trace_inputs_new(&chain->opts);
 	chain->first->diag = chain->diag;
 	chain->first->next = trace_plan_stages(chain->requests.items, chain->requests.count,

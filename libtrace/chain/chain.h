@@ -24,6 +24,12 @@ void trace_chain_add(struct trace_chain *chain, struct trace_stage *stage);
 /* Adds the stage that folds the events into a call tree. It borrows the texts of opts. */
 void trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgraph_opts *opts);
 
+/* Adds the stages that hang each slice under its cause, as trace-link does. */
+void trace_chain_add_linker(struct trace_chain *chain);
+
+/* Adds those of trace-critical. It borrows the glob that names the targets, which may be NULL. */
+void trace_chain_add_critical(struct trace_chain *chain, const char *glob);
+
 /* 0 if there is a result, though the diagnostics may count damage; -1 with the diagnostics' error.
  */
 int trace_chain_run(struct trace_chain *chain);

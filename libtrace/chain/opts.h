@@ -2,6 +2,7 @@
 #ifndef TRACE_CHAIN_OPTS_H
 #define TRACE_CHAIN_OPTS_H
 
+#include "base/limits.h"
 #include "stream/import.h"
 
 struct trace_offset {
@@ -28,5 +29,11 @@ struct trace_chain_opts {
 	bool has_window;
 	int64_t window_ns; /* events leave the sort once they are this much older than the newest */
 };
+
+static inline size_t
+trace_chain_max_bytes(const struct trace_chain_opts *opts)
+{
+	return opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
+}
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "analysis/callgraph/invert.h"
 #include "analysis/sched/scheduler.h"
+#include "analysis/select/summaries.h"
 #include "analysis/slice/slicer.h"
-#include "base/limits.h"
 #include "sort/settle.h"
 #include "sort/sorter.h"
 #include "stream/names.h"
@@ -50,6 +50,8 @@ supply(struct plan *plan, unsigned needs)
 		add_sorter(plan);
 		add_step(plan, SLICER, NULL, TRACE_NEED_SLICED | TRACE_NEED_NESTED);
 	}
+	if ((needs & ~plan->has & TRACE_NEED_LONE_SUMMARIES) != 0)
+		add_step(plan, READY, trace_lone_summaries_new(), TRACE_NEED_LONE_SUMMARIES);
 	if ((needs & ~plan->has & (TRACE_NEED_SORTED | NEED_TIMES)) != 0)
 		add_sorter(plan);
 	if ((needs & ~plan->has & TRACE_NEED_NAMES) != 0) {
@@ -103,7 +105,7 @@ trace_plan_stages(const struct trace_request *requests, size_t count,
 {
 	struct plan plan = { 0 };
 	struct trace_stage *first = NULL, **end = &first;
-	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
+	size_t max_bytes = trace_chain_max_bytes(opts);
 
 	make_plan(&plan, requests, count);
 

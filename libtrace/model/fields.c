@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "model/ancestry.h"
+#include "model/kineto.h"
 #include "model/needs.h"
+#include "model/notes.h"
 #include "model/value.h"
 
 static const struct {
@@ -61,21 +63,28 @@ refuse_field(struct trace_str name, struct trace_diagnostics *diag)
 }
 
 int
+trace_field_parse(struct trace_field *field, struct trace_str name, struct trace_diagnostics *diag)
+{
+	enum trace_field_kind kind = 0;
+
+	while (kind < TRACE_COUNT_OF(table) && !is_called(kind, name))
+		kind++;
+	*field = (struct trace_field){ kind, name };
+	return kind < TRACE_COUNT_OF(table) ? 0 : refuse_field(name, diag);
+}
+
+int
 trace_fields_parse(struct trace_fields *fields, const char *list, struct trace_diagnostics *diag)
 {
 	struct trace_str rest = trace_str_of(list), name;
+	struct trace_field field;
 
 	if (rest.len == 0)
 		return refuse_field(rest, diag);
 	while (trace_str_split(&rest, ',', &name)) {
-		enum trace_field_kind kind = 0;
-
-		name = trace_str_trim(name);
-		while (kind < TRACE_COUNT_OF(table) && !is_called(kind, name))
-			kind++;
-		if (kind == TRACE_COUNT_OF(table))
-			return refuse_field(name, diag);
-		*TRACE_PUSH(*fields) = (struct trace_field){ kind, name };
+		if (trace_field_parse(&field, trace_str_trim(name), diag) < 0)
+			return -1;
+		*TRACE_PUSH(*fields) = field;
 	}
 	return 0;
 }
@@ -283,6 +292,14 @@ trace_field_read(
 		return integer_if(event->type == TRACE_TYPE_NODE, event->count);
 	case TRACE_FIELD_SELF_COUNT:
 		return integer_if(event->type == TRACE_TYPE_NODE, event->self_count);
+	case TRACE_FIELD_RANK:
+		return integer_if(track->rank > 0, track->rank - 1LL);
+	case TRACE_FIELD_GPU:
+		return trace_cell_text(trace_gpu_work(event->label));
+	case TRACE_FIELD_STEP:
+		return trace_cell_integer(trace_event_note(event, TRACE_NOTE_STEP));
+	case TRACE_FIELD_DELAY:
+		return trace_cell_integer(trace_event_note(event, TRACE_NOTE_DELAY));
 	case TRACE_FIELD_ANCESTOR:
 		return ancestor_cell(stack, key_of(field), scratch);
 	case TRACE_FIELD_ARG:

@@ -50,6 +50,10 @@ enum trace_field_basis {
 	ROW(LINE, "line", SOURCE, 0) \
 	ROW(COUNT, "count", EVENT, 0) \
 	ROW(SELF_COUNT, "self_count", EVENT, 0) \
+	ROW(RANK, "rank", TRACK, TRACE_NEED_NAMES) \
+	ROW(GPU, "gpu", NAME, 0) \
+	ROW(STEP, "step", EVENT, 0) \
+	ROW(DELAY, "delay", EVENT, 0) \
 	ROW(ANCESTOR, "ancestor.", STACK, 0) \
 	ROW(ARG, "args.", ARGS, 0)
 
@@ -74,6 +78,10 @@ struct trace_fields {
  * with a message that shows the right form. Release them with free(fields->items).
  */
 int trace_fields_parse(struct trace_fields *, const char *list, struct trace_diagnostics *diag);
+
+/* The same for one field. */
+int trace_field_parse(
+    struct trace_field *field, struct trace_str name, struct trace_diagnostics *diag);
 
 /* The needs (see needs.h) of a stage that reads these fields. */
 unsigned trace_fields_needs(const struct trace_fields *fields);

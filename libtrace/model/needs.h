@@ -12,6 +12,8 @@ enum trace_need {
 	TRACE_NEED_TREE = 1 << 5,
 	TRACE_NEED_NESTED = 1 << 6,  /* slices have their ancestry, and flow points their link */
 	TRACE_NEED_UPRIGHT = 1 << 7, /* no call tree is inverted */
+	/* Aggregates leave summaries out. With this they count, if the input has no other slice. */
+	TRACE_NEED_LONE_SUMMARIES = 1 << 8,
 
 	TRACE_NEED_PARENTS_FIRST = TRACE_NEED_NESTED | TRACE_NEED_SORTED,
 };

@@ -144,6 +144,7 @@ take_track(struct decoder *decoder, unsigned below)
 	track.cpu = (int32_t)(take_at_most(decoder, INT32_MAX + 1U) - 1);
 	track.traits = (uint8_t)take_at_most(decoder, UINT8_MAX);
 	if (decoder->version > 1) {
+		track.rank = take_at_most(decoder, UINT32_MAX);
 		track.owner = (uint8_t)take_at_most(decoder, TRACE_OWNER_NOBODY);
 		track.name = take_text(decoder);
 		track.uuid = trace_cursor_varint(&decoder->in);

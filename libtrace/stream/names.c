@@ -6,8 +6,11 @@
 struct namer {
 	struct trace_stage stage;
 	struct trace_arena *arena;
-	struct trace_map threads, processes; /* a key to its name, in store */
-	struct trace_map named;              /* a track's hash to its named twin, for one batch */
+	struct trace_map threads, processes; /* a key to its name, in the arena */
+	struct trace_map devices;            /* a GPU's process to its label */
+	struct trace_map ranks;              /* an input to its rank, plus 1 */
+	struct trace_buf scratch;
+	struct trace_map named; /* a track's hash to its named twin, for one batch */
 };
 
 static void
@@ -21,6 +24,40 @@ set_name(struct namer *namer, struct trace_map *names, uint64_t key, struct trac
 	trace_map_clear(&namer->named);
 }
 
+static uint64_t
+input_key(const struct trace_track *track)
+{
+	return trace_hash_mix(0, track->input);
+}
+
+static void
+learn_rank(struct namer *namer, const struct trace_event *member)
+{
+	struct trace_str text =
+	    trace_value_text(trace_value_member(trace_text_str(member->args), TRACE_STR("rank")));
+	int64_t rank;
+
+	if (trace_str_is(trace_text_str(member->label->name), "distributedInfo") &&
+	    trace_parse_integer(text, &rank) && rank >= 0 && rank < UINT32_MAX) {
+		trace_map_put(&namer->ranks, input_key(member->track))->number = (uint64_t)rank + 1;
+		trace_map_clear(&namer->named);
+	}
+}
+
+/* Kineto gives a GPU the name of the host's process, and only its label says what it is. */
+static const struct trace_text *
+process_name(struct namer *namer, struct trace_arena *arena, const struct trace_track *track)
+{
+	const struct trace_text *device = trace_map_get(&namer->devices, track->process_key);
+
+	if (device == NULL || track->rank == 0)
+		return device != NULL ? device
+				      : trace_map_get(&namer->processes, track->process_key);
+	namer->scratch.len = 0;
+	trace_buf_printf(&namer->scratch, "%s of rank %u", device->bytes, track->rank - 1);
+	return trace_text_new(arena, trace_buf_str(&namer->scratch));
+}
+
 static void
 learn(struct namer *namer, const struct trace_event *meta)
 {
@@ -32,6 +69,10 @@ learn(struct namer *namer, const struct trace_event *meta)
 		set_name(namer, &namer->threads, meta->track->key, name);
 	else if (name.len > 0 && trace_str_is(kind, "process_name"))
 		set_name(namer, &namer->processes, meta->track->process_key, name);
+	name =
+	    trace_value_text(trace_value_member(trace_text_str(meta->args), TRACE_STR("labels")));
+	if (trace_str_is(kind, "process_labels") && trace_str_starts_with(name, TRACE_STR("GPU ")))
+		set_name(namer, &namer->devices, meta->track->process_key, name);
 }
 
 static const struct trace_track *
@@ -43,14 +84,17 @@ with_names(struct namer *namer, struct trace_arena *arena, const struct trace_tr
 		return slot->object;
 
 	struct trace_track named = *track;
+	const struct trace_map_slot *rank = trace_map_find(&namer->ranks, input_key(track));
 
 	/* A CPU's track is named for the thread that runs on it. */
 	if (named.thread_name == NULL) {
 		named.thread_name = trace_map_get(
 		    &namer->threads, trace_hash_mix(track->process_key, track->tid->hash));
 	}
+	if (rank != NULL)
+		named.rank = (uint32_t)rank->number;
 	if (named.process_name == NULL)
-		named.process_name = trace_map_get(&namer->processes, track->process_key);
+		named.process_name = process_name(namer, arena, &named);
 	return slot->object = trace_track_new(arena, &named);
 }
 
@@ -63,8 +107,11 @@ namer_push(struct trace_stage *stage, struct trace_batch *batch)
 	for (size_t i = 0; i < batch->count; i++) {
 		struct trace_event *event = &batch->events[i];
 
-		if (event->type == TRACE_TYPE_META && event->phase == TRACE_META_CHROME) {
-			learn(namer, event);
+		if (event->type == TRACE_TYPE_META) {
+			if (event->phase == TRACE_META_MEMBER)
+				learn_rank(namer, event);
+			else
+				learn(namer, event);
 			last = NULL;
 		}
 		if (event->track != last) {
@@ -86,6 +133,9 @@ namer_free(struct trace_stage *stage)
 	trace_arena_release(namer->arena);
 	trace_map_free(&namer->threads);
 	trace_map_free(&namer->processes);
+	trace_map_free(&namer->devices);
+	trace_map_free(&namer->ranks);
+	trace_buf_free(&namer->scratch);
 	trace_map_free(&namer->named);
 	free(namer);
 }

@@ -12,16 +12,9 @@ struct memo {
 	uint64_t slots[MEMO_SLOTS];
 };
 
-struct arg_test {
-	char *path; /* "args.KEY" */
-	struct trace_field field;
-	const char *glob;
-};
-
 struct trace_matcher {
 	const struct trace_select_opts *opts;
 	bool tests_labels, tests_tracks;
-	TRACE_ARRAY(struct arg_test) args;
 	struct trace_buf scratch;
 	struct memo labels, tracks, stacks, periods;
 };
@@ -135,16 +128,40 @@ is_in_subtree(struct trace_matcher *matcher, const struct trace_stack *leaf)
 }
 
 static bool
+field_matches(struct trace_matcher *matcher, const struct trace_field_test *test,
+    const struct trace_event *event)
+{
+	struct trace_cell cell = trace_field_get(&test->field, event, &matcher->scratch);
+
+	return cell.kind != TRACE_CELL_ABSENT && trace_glob_match(test->glob, cell.text);
+}
+
+static bool
 any_arg_matches(struct trace_matcher *matcher, const struct trace_event *event)
 {
-	for (size_t i = 0; i < matcher->args.count; i++) {
-		const struct arg_test *test = &matcher->args.items[i];
-		struct trace_cell cell = trace_field_get(&test->field, event, &matcher->scratch);
-
-		if (cell.kind != TRACE_CELL_ABSENT && trace_glob_match(test->glob, cell.text))
+	for (size_t i = 0; i < matcher->opts->args.count; i++) {
+		if (field_matches(matcher, &matcher->opts->args.items[i], event))
 			return true;
 	}
 	return false;
+}
+
+static bool
+each_field_matches(struct trace_matcher *matcher, const struct trace_event *event)
+{
+	const struct trace_field_test *tests = matcher->opts->fields.items;
+	size_t count = matcher->opts->fields.count;
+
+	for (size_t i = 0; i < count; i++) {
+		bool matches = false;
+
+		for (size_t other = 0; other < count && !matches; other++)
+			matches = trace_str_equal(tests[other].field.name, tests[i].field.name) &&
+			    field_matches(matcher, &tests[other], event);
+		if (!matches)
+			return false;
+	}
+	return true;
 }
 
 static bool
@@ -180,7 +197,8 @@ trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *ev
 	    (!matcher->tests_labels || label_passes(matcher, event->label)) &&
 	    (!matcher->tests_tracks || track_passes(matcher, event->track)) &&
 	    (opts->subtrees.count == 0 || is_in_subtree(matcher, event->stack)) &&
-	    (matcher->args.count == 0 || any_arg_matches(matcher, event));
+	    (opts->args.count == 0 || any_arg_matches(matcher, event)) &&
+	    each_field_matches(matcher, event);
 }
 
 bool
@@ -220,22 +238,12 @@ trace_matcher_new(const struct trace_select_opts *opts)
 	matcher->opts = opts;
 	matcher->tests_labels = opts->names.count + opts->cats.count > 0;
 	matcher->tests_tracks = opts->pids.count + opts->tids.count + opts->threads.count > 0;
-	for (size_t i = 0; i < opts->args.count; i++) {
-		const char *test = opts->args.items[i], *equals = strchrnul(test, '=');
-		char *path = trace_asprintf("args.%.*s", (int)(equals - test), test);
-
-		*TRACE_PUSH(matcher->args) = (struct arg_test){ path,
-			{ TRACE_FIELD_ARG, trace_str_of(path) }, equals + (*equals == '=') };
-	}
 	return matcher;
 }
 
 void
 trace_matcher_free(struct trace_matcher *matcher)
 {
-	for (size_t i = 0; i < matcher->args.count; i++)
-		free(matcher->args.items[i].path);
-	free(matcher->args.items);
 	trace_buf_free(&matcher->scratch);
 	free(matcher);
 }

@@ -2,9 +2,7 @@
 #ifndef TRACE_ANALYSIS_SELECT_OPTIONS_H
 #define TRACE_ANALYSIS_SELECT_OPTIONS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "model/fields.h"
 
 struct trace_time_bound {
 	enum { TRACE_FROM_FIRST, TRACE_BEFORE_LAST, TRACE_ON_CLOCK } base;
@@ -22,18 +20,26 @@ struct trace_patterns {
 	size_t count, capacity;
 };
 
+/* The field's name lies in text, which the options own. */
+struct trace_field_test {
+	struct trace_field field;
+	const char *glob;
+	char *text;
+};
+
 /* All zeros keeps everything. */
 struct trace_select_opts {
 	struct trace_patterns names, cats, threads, subtrees, during; /* globs */
 	struct trace_patterns pids, tids; /* each an id, or ids joined by commas */
 	struct trace_patterns events;     /* prefixes of the event that a sample must have */
-	struct trace_patterns args;       /* KEY=GLOB */
-	unsigned types;                   /* a bit for each enum trace_type */
+	TRACE_ARRAY(struct trace_field_test) args;   /* any one is enough */
+	TRACE_ARRAY(struct trace_field_test) fields; /* any one for each field */
+	unsigned types;                              /* a bit for each enum trace_type */
 	struct trace_time_bounds since, until;
 	bool has_min_dur, has_max_depth;
 	int64_t min_dur_ns, max_depth;
 
-	bool inverts;
+	bool keeps_descendants, inverts;
 	/* Cuts slices, and their self time, to since and until. Not together with inverts. */
 	bool clips;
 };

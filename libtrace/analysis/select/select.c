@@ -1,6 +1,7 @@
 #include "analysis/select/select.h"
 
 #include "analysis/select/clip.h"
+#include "analysis/select/descendants.h"
 #include "analysis/select/match.h"
 #include "stream/compact.h"
 #include "stream/spill/spool.h"
@@ -9,6 +10,7 @@ struct select {
 	struct trace_stage stage;
 	const struct trace_select_opts *opts;
 	struct trace_matcher *matcher;
+	struct trace_stage *descendants; /* a later stage of the chain, or NULL */
 	bool has_window, has_matched, has_start;
 	struct trace_period window; /* since and until, on the trace's clock */
 	struct trace_period
@@ -127,6 +129,18 @@ keeps_control(struct select *select, const struct trace_event *event)
 	return false;
 }
 
+/* Whether a slice lies under one that passes is known only later, so it goes on, unless it is cut
+ * away. */
+static int
+leave_to_descendants(struct select *select, const struct trace_event *event, bool has_passed)
+{
+	if (has_passed && event->type != TRACE_TYPE_FLOW &&
+	    trace_descendants_choose(select->descendants, event) < 0)
+		return -1;
+	return !select->opts->clips ||
+	    (event->ts >= select->window.start && trace_event_end(event) <= select->window.end);
+}
+
 static int
 keeps(struct select *select, struct trace_event *event)
 {
@@ -141,10 +155,11 @@ keeps(struct select *select, struct trace_event *event)
 
 	if (verdict < 0)
 		return -1;
-	verdict ^= select->opts->inverts;
-	select->has_matched |= verdict != 0;
+	select->has_matched |= verdict != select->opts->inverts;
 	trace_event_mark_filtered(event);
-	return verdict;
+	if (select->descendants != NULL && trace_descendants_decide(event))
+		return leave_to_descendants(select, event, verdict > 0);
+	return verdict != select->opts->inverts;
 }
 
 static int
@@ -261,6 +276,11 @@ trace_select_new(const struct trace_select_opts *opts)
 		.needs = TRACE_NEED_SLICED | needs_of(&opts->since) | needs_of(&opts->until) };
 	if (opts->threads.count > 0)
 		select->stage.needs |= TRACE_NEED_NAMES;
+	for (size_t i = 0; i < opts->fields.count; i++)
+		select->stage.needs |= trace_fields_needs(
+		    &(struct trace_fields){ &opts->fields.items[i].field, 1, 1 });
+	if (opts->keeps_descendants)
+		select->stage.next = select->descendants = trace_descendants_new(opts->inverts);
 	if (opts->during.count > 0) {
 		/* Asking for the last time merges streams that come one after another. */
 		select->stage.needs |= TRACE_NEED_LAST_TIME;
@@ -282,7 +302,7 @@ trace_select_has_tests(const struct trace_select_opts *opts)
 {
 	size_t listed = opts->names.count + opts->cats.count + opts->threads.count +
 	    opts->subtrees.count + opts->during.count + opts->pids.count + opts->tids.count +
-	    opts->args.count + opts->since.count + opts->until.count;
+	    opts->args.count + opts->fields.count + opts->since.count + opts->until.count;
 
 	return listed > 0 || opts->types != 0 || opts->has_min_dur || opts->has_max_depth;
 }
@@ -291,10 +311,16 @@ void
 trace_select_opts_free(struct trace_select_opts *opts)
 {
 	const struct trace_patterns lists[] = { opts->names, opts->cats, opts->threads,
-		opts->subtrees, opts->during, opts->pids, opts->tids, opts->events, opts->args };
+		opts->subtrees, opts->during, opts->pids, opts->tids, opts->events };
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(lists); i++)
 		free((void *)lists[i].items);
+	for (size_t i = 0; i < opts->args.count; i++)
+		free(opts->args.items[i].text);
+	for (size_t i = 0; i < opts->fields.count; i++)
+		free(opts->fields.items[i].text);
+	free(opts->args.items);
+	free(opts->fields.items);
 	free(opts->since.items);
 	free(opts->until.items);
 }

@@ -1,6 +1,7 @@
 #include "analysis/slice/nester.h"
 
 #include "base/limits.h"
+#include "model/notes.h"
 
 /* What an open async slice costs besides its texts: its struct, lane, arena and table slots. */
 enum { ASYNC_OVERHEAD_BYTES = 768 };
@@ -380,11 +381,24 @@ cut_begin(struct nester *nester, struct open_slice *slice, int64_t time)
 	close_slice(nester, slice);
 }
 
+static void
+note_ending_thread(
+    struct nester *nester, struct trace_event *slice, const struct trace_track *track)
+{
+	struct trace_notes notes = TRACE_NO_NOTES;
+
+	if (track->process_key == slice->track->process_key &&
+	    trace_parse_integer(trace_text_str(track->tid), &notes.values[TRACE_NOTE_END_TID]))
+		trace_event_add_notes(slice, &notes, nester->output.batch->arena, &nester->scratch);
+}
+
 static inline void
 close_begin(struct nester *nester, struct open_slice *begin, const struct trace_event *end)
 {
 	close_expired(nester, begin->lane, end->ts);
 	trace_event_join(nester->output.batch->arena, &nester->scratch, &begin->event, end);
+	if (TRACE_UNLIKELY(end->track->key != begin->event.track->key))
+		note_ending_thread(nester, &begin->event, end->track);
 	close_slice(nester, begin);
 }
 

@@ -312,7 +312,8 @@ trace_aggregator_new(struct trace_stats *stats)
 	aggregator->stage = (struct trace_stage){ .push = push,
 		.finish = finish,
 		.free = free_aggregator,
-		.needs = TRACE_NEED_SLICED | TRACE_NEED_UPRIGHT | trace_keys_needs(&stats->keys) };
+		.needs = TRACE_NEED_SLICED | TRACE_NEED_UPRIGHT | TRACE_NEED_LONE_SUMMARIES |
+		    trace_keys_needs(&stats->keys) };
 	aggregator->stats = stats;
 	aggregator->counts_counters = stats->type == TRACE_TYPE_COUNTER;
 	if (stats->series.interval_ns > 0)

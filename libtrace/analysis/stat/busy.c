@@ -364,8 +364,9 @@ struct trace_stage *
 trace_busy_sink(struct trace_busy *busy)
 {
 	return trace_visitor_new(visit, busy,
-	    TRACE_NEED_SORTED | TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME |
-		trace_keys_needs(&busy->keys) | trace_fields_needs(&busy->sweep->overlap_field));
+	    TRACE_NEED_LONE_SUMMARIES | TRACE_NEED_SORTED | TRACE_NEED_FIRST_TIME |
+		TRACE_NEED_LAST_TIME | trace_keys_needs(&busy->keys) |
+		trace_fields_needs(&busy->sweep->overlap_field));
 }
 
 int64_t

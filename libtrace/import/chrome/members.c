@@ -1,6 +1,8 @@
 #include "import/chrome/members.h"
 
 #include "base/limits.h"
+#include "import/chrome/clang.h"
+#include "import/chrome/kineto.h"
 #include "import/chrome/profiles.h"
 #include "import/common/phases.h"
 #include "import/common/scan.h"
@@ -292,14 +294,6 @@ take_rest(struct chrome_members *members, struct trace_builder *builder)
 	return trace_builder_value(builder, trace_buf_str(extra));
 }
 
-/* clang adds a slice for each name's total, on a thread that never ran. */
-static bool
-is_clang_total(const struct trace_event *event)
-{
-	return trace_str_starts_with(trace_text_str(event->label->name), TRACE_STR("Total ")) &&
-	    trace_value_member(trace_text_str(event->args), TRACE_STR("avg ms")).bytes != NULL;
-}
-
 static void
 add_event(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
 {
@@ -317,7 +311,8 @@ add_event(struct chrome_members *members, struct trace_builder *builder, struct 
 			take_link(members, builder->batch->arena, event);
 	}
 	event->extra = take_rest(members, builder);
-	if (event->ts == 0 && event->type == TRACE_TYPE_SLICE && is_clang_total(event))
+	if (event->type == TRACE_TYPE_SLICE &&
+	    (trace_clang_is_total(event) || trace_kineto_is_summary(event)))
 		event->flags |= TRACE_FLAG_SUMMARY;
 	if (event->extra == NULL || !trace_sched_add_from_plain(event, builder))
 		trace_batch_add(trace_builder_batch(builder), event);

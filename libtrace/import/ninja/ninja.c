@@ -5,6 +5,7 @@
 #include "base/heap.h"
 #include "base/radix.h"
 #include "import/common/chunks.h"
+#include "import/common/outputs.h"
 #include "import/common/scan.h"
 #include "import/ninja/last_build.h"
 #include "model/value.h"
@@ -286,4 +287,29 @@ trace_ninja_recognise(struct trace_str head)
 			return true;
 	}
 	return false;
+}
+
+/* A step is named for its output, as a path from the directory of the log. */
+void
+trace_ninja_causes(const struct trace_event *event, struct trace_causes *causes)
+{
+	struct trace_str log = trace_text_str(event->track->input_name),
+			 output = trace_text_str(event->label->name);
+
+	if (event->type != TRACE_TYPE_SLICE || log.len == 0 || output.len == 0 ||
+	    !trace_str_is(trace_text_str(event->label->cat), "ninja"))
+		return;
+
+	const char *slash = memrchr(log.bytes, '/', log.len),
+		   *dot = memrchr(output.bytes, '.', output.len);
+
+	if (dot == NULL ||
+	    !(strcmp(dot, ".o") == 0 || strcmp(dot, ".obj") == 0 || strcmp(dot, ".pch") == 0 ||
+		strcmp(dot, ".pcm") == 0))
+		return;
+	causes->waits = true;
+	causes->offers = trace_key_of_output(slash != NULL && output.bytes[0] != '/'
+		? trace_str_between(log.bytes, slash)
+		: TRACE_NO_STR,
+	    trace_str_between(output.bytes, dot));
 }

@@ -128,6 +128,8 @@ struct trace_track {
 	const struct trace_text *name;
 	const struct trace_track *parent;
 	uint64_t uuid;
+
+	uint32_t rank; /* of its input in a distributed job, plus 1; 0 until the names are known */
 };
 
 /* A frame and all that lies above it. */

@@ -1,0 +1,370 @@
+#include "analysis/critical/builder.h"
+
+#include "base/text.h"
+#include "model/ancestry.h"
+#include "model/notes.h"
+#include "model/value.h"
+
+/* 0 if there is none. */
+static uint32_t
+find_node(struct graph_builder *builder, uint64_t id)
+{
+	uint32_t node = 0;
+
+	if (id != 0 && !builder->has_failed)
+		builder->has_failed = trace_spill_map_get(builder->nodes_by_id, id, &node) < 0;
+	return node;
+}
+
+/* A slice may be named before it comes, as an effect or by a child whose clock is early. */
+static uint32_t
+node_of(struct graph_builder *builder, uint64_t id)
+{
+	uint32_t node = find_node(builder, id);
+
+	if (node == 0 && !builder->has_failed) {
+		node = trace_graph_add(builder->graph, (struct node){ .kind = NODE_ABSENT });
+		builder->has_failed = trace_spill_map_put(builder->nodes_by_id, id, &node) < 0;
+	}
+	return node;
+}
+
+static uint32_t
+node_in(struct graph_builder *builder, struct trace_map *map, uint64_t key)
+{
+	struct trace_map_slot *slot = trace_map_put(map, key);
+
+	if (slot->number == 0)
+		slot->number = trace_graph_add(
+		    builder->graph, (struct node){ .kind = NODE_TRACK, .start = INT64_MIN });
+	return (uint32_t)slot->number;
+}
+
+/* A waker is named by its tid alone, so the first thread of an input to have a tid is known by
+ * that. */
+static uint32_t
+thread_with_tid(struct graph_builder *builder, const struct trace_track *track, uint64_t tid_hash)
+{
+	uint64_t host = (track->traits & TRACE_TRACK_SAME_HOST) != 0 ? UINT64_MAX : track->input;
+
+	return node_in(builder, &builder->tracks, trace_hash_mix(host, tid_hash));
+}
+
+static uint32_t
+thread_of(struct graph_builder *builder, const struct trace_track *track)
+{
+	const struct trace_map_slot *known = trace_map_find(&builder->tracks, track->key);
+
+	if (known != NULL)
+		return (uint32_t)known->number;
+
+	uint32_t thread = thread_with_tid(builder, track, track->tid->hash);
+	struct node *node = trace_graph_change(builder->graph, thread);
+
+	if (node->is_taken)
+		return node_in(builder, &builder->tracks, track->key);
+	node->is_taken = true;
+	trace_map_put(&builder->tracks, track->key)->number = thread;
+	return thread;
+}
+
+static uint32_t
+queues_of(struct graph_builder *builder, const struct trace_track *track)
+{
+	return node_in(builder, &builder->queues, trace_hash_mix(0, track->input));
+}
+
+static uint32_t
+queue_of(struct graph_builder *builder, const struct trace_track *track, uint64_t key)
+{
+	bool is_new = trace_map_find(&builder->tracks, track->key) == NULL;
+	uint32_t queue = node_in(builder, &builder->tracks, track->key);
+
+	if (is_new) {
+		struct node *head = trace_graph_change(builder->graph, queues_of(builder, track));
+		uint32_t next = head->other;
+
+		head->other = queue;
+		trace_graph_change(builder->graph, queue)->other = next;
+		trace_graph_change(builder->graph, queue)->queue = key;
+	}
+	return queue;
+}
+
+/* The innermost slice of a thread that is open now and lasts until then, or else the thread. */
+static uint32_t
+holder_on(struct graph_builder *builder, uint32_t thread, int64_t end)
+{
+	const struct trace_map_slot *last =
+	    trace_map_find(&builder->last_on_track, trace_key_of_slice(thread));
+	struct node node;
+
+	for (uint32_t at = last != NULL ? (uint32_t)last->number : 0;
+	     at != 0 && (node = trace_graph_node(builder->graph, at)).kind == NODE_SLICE;
+	     at = node.parent) {
+		if (node.end >= end)
+			return at;
+	}
+	return thread;
+}
+
+static void
+add_to(struct graph_builder *builder, uint32_t parent, struct node node)
+{
+	trace_graph_append(builder->graph, parent, trace_graph_add(builder->graph, node));
+}
+
+/* The node of the slice that it ran in, or 0. Slices that a filter removed are passed over. */
+static uint32_t
+find_parent(struct graph_builder *builder, const struct trace_event *slice, int64_t detached)
+{
+	uint32_t parent = 0;
+
+	if (detached != TRACE_NONE)
+		return detached != 0
+		    ? find_node(builder, (uint64_t)trace_slice_id(slice) - (uint64_t)detached)
+		    : 0;
+	if ((slice->flags & TRACE_FLAG_LINKED) != 0 && slice->stack->parent != NULL)
+		return node_of(builder, (uint64_t)trace_parent_id(slice));
+	for (const struct trace_ancestry *above = slice->ancestry->parent;
+	     above != NULL && parent == 0; above = above->parent)
+		parent = find_node(builder, (uint64_t)above->slice_id);
+	return parent;
+}
+
+static bool
+has_named_ancestor(const struct graph_builder *builder, const struct trace_stack *stack)
+{
+	while ((stack = stack->parent) != NULL) {
+		if (trace_glob_match(builder->glob, trace_text_str(stack->label->name)))
+			return true;
+	}
+	return false;
+}
+
+static void
+choose_target(struct graph_builder *builder, const struct trace_event *slice, struct node *node,
+    uint32_t parent, bool is_detached)
+{
+	struct node above = trace_graph_node(builder->graph, parent);
+
+	if (builder->glob == NULL) {
+		node->is_target = slice->stack->parent == NULL || (parent == 0 && !is_detached);
+		return;
+	}
+
+	bool is_inside = parent != 0 && above.kind == NODE_ABSENT
+	    ? has_named_ancestor(builder, slice->stack)
+	    : above.is_in_target;
+
+	node->is_target =
+	    !is_inside && trace_glob_match(builder->glob, trace_text_str(slice->label->name));
+	node->is_in_target = is_inside || node->is_target;
+}
+
+static uint32_t
+ending_thread(struct graph_builder *builder, const struct trace_event *slice)
+{
+	int64_t tid = trace_event_note(slice, TRACE_NOTE_END_TID);
+	char text[TRACE_NUMBER_MAX_BYTES];
+
+	if (tid == TRACE_NONE)
+		return thread_of(builder, slice->track);
+
+	uint64_t hash = trace_hash(trace_str_between(text, trace_write_int(text, tid)));
+	const struct trace_map_slot *known =
+	    trace_map_find(&builder->tracks, trace_hash_mix(slice->track->process_key, hash));
+
+	return known != NULL ? (uint32_t)known->number
+			     : thread_with_tid(builder, slice->track, hash);
+}
+
+/* For a root. Work that its process's main thread waits for is a child of the slice that waits. */
+static uint32_t
+track_or_caller(struct graph_builder *builder, const struct trace_event *slice,
+    const struct trace_causes *causes)
+{
+	uint32_t thread = thread_of(builder, slice->track);
+	const struct trace_map_slot *main =
+	    trace_map_find(&builder->main_threads, slice->track->process_key);
+
+	if (!causes->runs_for_caller || main == NULL)
+		return thread;
+
+	uint32_t caller = holder_on(builder, (uint32_t)main->number, trace_event_end(slice));
+
+	return caller != main->number ? caller : thread;
+}
+
+static void
+note_thread(struct graph_builder *builder, const struct trace_event *slice,
+    const struct trace_causes *causes, uint32_t node)
+{
+	const struct trace_track *track = slice->track;
+	uint32_t thread = thread_of(builder, track);
+
+	trace_map_put(&builder->last_on_track, trace_key_of_slice(thread))->number = node;
+	if (causes->has_step ||
+	    (track->pid->hash == track->tid->hash &&
+		trace_map_find(&builder->main_threads, track->process_key) == NULL))
+		trace_map_put(&builder->main_threads, track->process_key)->number = thread;
+}
+
+/* A wait and the event that details it may come in either order, and share a node. */
+static void
+add_device_wait(struct graph_builder *builder, const struct trace_event *event,
+    const struct trace_causes *causes, uint32_t call)
+{
+	uint32_t queues = queues_of(builder, event->track);
+	uint32_t number = causes->call != 0 ? node_of(builder, causes->call)
+					    : trace_graph_add(builder->graph, (struct node){ 0 });
+	struct node *wait = trace_graph_change(builder->graph, number);
+
+	if (wait->kind == NODE_ABSENT)
+		*wait =
+		    (struct node){ .kind = NODE_DEVICE_WAIT, .number = INT64_MAX, .other = queues };
+	if (wait->kind != NODE_DEVICE_WAIT)
+		return;
+	wait->number = TRACE_MIN(wait->number, causes->last);
+	if (call == 0) {
+		wait->queue = causes->queue;
+	} else if (wait->parent == 0) {
+		wait->start = event->ts;
+		wait->end = trace_event_end(event);
+		wait->first_launch = causes->first;
+		trace_graph_append(builder->graph, call, number);
+	}
+}
+
+/* The last link that waited for a slice to start has arrived only then. */
+static void
+bring_arrival_to_start(struct graph_builder *builder, const struct node *slice)
+{
+	if (slice->last_child == 0)
+		return;
+
+	struct node *last = trace_graph_change(builder->graph, slice->last_child);
+
+	if (last->kind == NODE_ARRIVAL) {
+		last->start = last->end = slice->start;
+		last->latest_end = TRACE_MAX(last->latest_end, last->end);
+	}
+}
+
+static uint32_t
+add_slice(struct graph_builder *builder, const struct trace_event *slice,
+    const struct trace_causes *causes)
+{
+	int64_t detached = trace_event_note(slice, TRACE_NOTE_DETACHED);
+	uint32_t parent = find_parent(builder, slice, detached);
+	uint32_t number = node_of(builder, (uint64_t)trace_slice_id(slice));
+	struct node node = trace_graph_node(builder->graph, number);
+	bool is_async = (slice->flags & TRACE_FLAG_ASYNC) != 0;
+
+	/* An id that is repeated gets a node of its own, which nothing else can name. */
+	if (node.kind != NODE_ABSENT || parent == number) {
+		number = trace_graph_add(builder->graph, (struct node){ 0 });
+		node = (struct node){ 0 };
+	}
+	node.kind = NODE_SLICE;
+	node.start = node.floor = slice->ts;
+	node.end = trace_event_end(slice);
+	if (slice->type == TRACE_TYPE_SLICE)
+		choose_target(builder, slice, &node, parent, detached != TRACE_NONE);
+	if (causes->device == TRACE_DEVICE_WORK) {
+		node.kind = NODE_WORK;
+		node.number = causes->first;
+		node.other =
+		    detached != TRACE_NONE ? node_of(builder, (uint64_t)trace_parent_id(slice)) : 0;
+		parent = queue_of(builder, slice->track, causes->queue);
+	} else if (!is_async && parent == 0) {
+		parent = track_or_caller(builder, slice, causes);
+	} else if (node.is_target && !trace_slice_is_call(slice)) {
+		node.other = ending_thread(builder, slice);
+	}
+	*trace_graph_change(builder->graph, number) = node;
+	bring_arrival_to_start(builder, &node);
+	if (parent != 0)
+		trace_graph_append(builder->graph, parent, number);
+	if (!is_async && node.kind == NODE_SLICE && slice->dur > 0)
+		note_thread(builder, slice, causes, number);
+	if (causes->device == TRACE_DEVICE_WAIT)
+		add_device_wait(builder, slice, causes, number);
+	return number;
+}
+
+/* A link to an instant arrives at the slice around that. The launch of device work is no link. */
+static void
+add_arrival(struct graph_builder *builder, const struct trace_event *point)
+{
+	const struct trace_link *link = point->link;
+	uint32_t cause = find_node(builder, (uint64_t)link->cause_id);
+
+	if (cause == 0 || link->slice_id == 0 ||
+	    trace_graph_node(builder->graph, cause).kind == NODE_ABSENT)
+		return;
+
+	uint32_t effect = node_of(builder, (uint64_t)link->slice_id);
+	struct node node = trace_graph_node(builder->graph, effect);
+
+	if (node.kind == NODE_WORK)
+		return;
+	if (node.kind == NODE_SLICE && node.start == node.end && node.parent != 0)
+		effect = node.parent;
+	add_to(builder, effect,
+	    (struct node){ .kind = NODE_ARRIVAL,
+		.start = point->ts,
+		.end = point->ts,
+		.other = cause,
+		.number = trace_subtract_clamped(point->ts, link->transit_ns) });
+}
+
+static void
+add_state(struct graph_builder *builder, const struct trace_event *state)
+{
+	struct trace_str name = trace_text_str(state->label->name);
+	struct trace_str waker =
+	    trace_value_text(trace_value_member(trace_text_str(state->args), TRACE_STR("waker")));
+	struct node node = {
+		.kind = NODE_RUNNABLE, .start = state->ts, .end = trace_event_end(state)
+	};
+
+	if (trace_str_is(name, "running"))
+		return;
+	if (!trace_str_is(name, "runnable")) {
+		if (waker.len == 0 || trace_str_is(waker, "0"))
+			return;
+		node.kind = NODE_SLEEP;
+		node.other = thread_with_tid(builder, state->track, trace_hash(waker));
+	}
+	add_to(builder,
+	    holder_on(builder, thread_of(builder, state->track), trace_add_clamped(node.start, 1)),
+	    node);
+}
+
+uint32_t
+trace_graph_build(struct graph_builder *builder, const struct trace_event *event)
+{
+	struct trace_causes causes = { 0 };
+
+	builder->read_causes(event, &causes);
+	if (causes.device == TRACE_DEVICE_WAIT_DETAIL)
+		add_device_wait(builder, event, &causes, 0);
+	else if (trace_event_is_nested(event) && trace_event_is_timed(event))
+		return add_slice(builder, event, &causes);
+	else if (trace_event_link(event) != NULL && !causes.is_origin)
+		add_arrival(builder, event);
+	else if (event->type == TRACE_TYPE_STATE && event->dur > 0)
+		add_state(builder, event);
+	return 0;
+}
+
+void
+trace_graph_builder_free(struct graph_builder *builder)
+{
+	trace_spill_map_free(builder->nodes_by_id);
+	trace_map_free(&builder->tracks);
+	trace_map_free(&builder->last_on_track);
+	trace_map_free(&builder->main_threads);
+	trace_map_free(&builder->queues);
+}

@@ -1,0 +1,29 @@
+/* Makes the graph of linked events, which come in the order of their starts. */
+#ifndef TRACE_ANALYSIS_CRITICAL_BUILDER_H
+#define TRACE_ANALYSIS_CRITICAL_BUILDER_H
+
+#include "analysis/critical/graph.h"
+#include "base/spill_map.h"
+#include "model/causes.h"
+
+/* Set the first four members; the rest start as zeros. */
+struct graph_builder {
+	struct graph *graph;
+	const char *glob;
+	trace_cause_reader *read_causes;
+	struct trace_spill_map *nodes_by_id; /* of slices, and of waits by the key of their call */
+
+	struct trace_map tracks;        /* by their keys, and threads by input and tid too */
+	struct trace_map last_on_track; /* a track's node to that of its latest slice */
+	struct trace_map main_threads;  /* by process */
+	struct trace_map queues;        /* an input to the node that heads the list of its queues */
+	bool has_failed;
+};
+
+/* Gives the node of a nested slice, or 0 for any other event. A target's `other` is where its walk
+ * starts. */
+uint32_t trace_graph_build(struct graph_builder *builder, const struct trace_event *event);
+
+void trace_graph_builder_free(struct graph_builder *builder);
+
+#endif

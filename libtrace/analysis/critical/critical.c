@@ -1,0 +1,164 @@
+/* The slices wait in a spool while the graph is built and walked, each with its node for its self.
+ */
+#include "analysis/critical/critical.h"
+
+#include "analysis/critical/builder.h"
+#include "analysis/critical/walk.h"
+#include "model/ancestry.h"
+#include "stream/compact.h"
+#include "stream/spill/spool.h"
+
+struct critical {
+	struct trace_stage stage;
+	struct graph graph;
+	struct graph_builder builder;
+	struct trace_spool *spool;
+	struct trace_compactor compactor;
+};
+
+static bool
+has_failed(const struct critical *critical)
+{
+	return critical->graph.nodes.has_failed || critical->builder.has_failed;
+}
+
+static int
+build(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct critical *critical = (struct critical *)stage;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < batch->count && !has_failed(critical); i++) {
+		struct trace_event *event = &batch->events[i];
+
+		if (event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW) {
+			critical->builder.has_failed = true;
+			trace_fail(stage->diag,
+			    "call trees and statistics have no critical path; give the trace itself");
+		} else if (trace_type_has_time(event->type)) {
+			event->self = trace_graph_build(&critical->builder, event);
+			if (event->self == 0 || event->type != TRACE_TYPE_SLICE)
+				continue;
+		}
+		batch->events[kept++] = *event;
+	}
+	batch->count = kept;
+	if (!has_failed(critical))
+		return trace_spool_add(critical->spool, batch);
+	trace_batch_free(batch);
+	return -1;
+}
+
+/* It hangs under the slice that waited. */
+static void
+add_queued(struct trace_batch *out, const struct trace_event *slice, const struct node *period,
+    uint32_t number)
+{
+	struct trace_event *queued = trace_batch_add(out, trace_blank_event());
+	int64_t id = trace_id_of_hash(trace_hash_mix((uint64_t)trace_slice_id(slice), number));
+
+	queued->type = TRACE_TYPE_SLICE;
+	queued->flags = TRACE_FLAG_LINKED | TRACE_FLAG_FILTERED;
+	queued->ts = period->start;
+	trace_event_end_at(queued, period->end);
+	queued->self = queued->dur;
+	queued->track = slice->track;
+	queued->label = trace_label_new(out->arena,
+	    &(struct trace_label){ .name = trace_text_new(out->arena, TRACE_STR("[queued]")) });
+	queued->stack = trace_stack_new(out->arena, slice->stack, queued->label);
+	queued->ancestry = trace_ancestry_new(out->arena, slice->ancestry, id);
+	queued->depth = TRACE_MIN(slice->depth, INT32_MAX - 2) + 1;
+}
+
+/* A slice on a path belongs in call trees even if it is async, so each is flagged as linked. */
+static int
+keep_path(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct critical *critical = (struct critical *)stage;
+	struct trace_batch *out = trace_batch_copy(batch, 0, 0);
+	size_t count = batch->count;
+
+	for (struct trace_event *event = batch->events; event < batch->events + count; event++) {
+		if (event->type != TRACE_TYPE_SLICE) {
+			trace_batch_add(out, event);
+			continue;
+		}
+
+		struct node node = trace_graph_node(&critical->graph, (uint32_t)event->self),
+			    period;
+
+		if (!node.is_on_path)
+			continue;
+		event->self = node.owned_ns;
+		event->flags |= trace_slice_is_call(event) ? 0 : TRACE_FLAG_LINKED;
+		trace_batch_add(out, event);
+		for (uint32_t at = node.last_queued; at != 0; at = period.previous) {
+			period = trace_graph_node(&critical->graph, at);
+			add_queued(out, event, &period, at);
+		}
+	}
+	trace_batch_free(batch);
+	out->order = TRACE_UNORDERED;
+	if (!has_failed(critical))
+		return trace_compact(&critical->compactor, stage, out, count);
+	trace_batch_free(out);
+	return -1;
+}
+
+static int
+finish(struct trace_stage *stage)
+{
+	struct critical *critical = (struct critical *)stage;
+	bool has_target = false;
+
+	for (uint32_t number = 1, count = critical->graph.count;
+	     number - 1 < count && !has_failed(critical); number++) {
+		struct node node = trace_graph_node(&critical->graph, number);
+
+		if (!node.is_target)
+			continue;
+		has_target = true;
+		trace_diagnostics_count(stage->diag, TRACE_COUNT_CYCLES,
+		    trace_walk_path(&critical->graph, number,
+			node.kind == NODE_SLICE && node.other != 0 ? node.other : number));
+	}
+	if (!has_target && critical->builder.glob != NULL)
+		trace_note(stage->diag, "no slice is called %s", critical->builder.glob);
+	stage->push = keep_path;
+	if (has_failed(critical) || trace_spool_replay(critical->spool, stage) < 0)
+		return -1;
+	return trace_compactor_flush(&critical->compactor, stage);
+}
+
+static void
+free_critical(struct trace_stage *stage)
+{
+	struct critical *critical = (struct critical *)stage;
+
+	trace_paged_array_free(&critical->graph.nodes);
+	trace_graph_builder_free(&critical->builder);
+	trace_spool_free(critical->spool);
+	trace_compactor_free(&critical->compactor);
+	free(critical);
+}
+
+struct trace_stage *
+trace_critical_new(const char *glob, trace_cause_reader *read_causes, size_t max_bytes,
+    struct trace_diagnostics *diag)
+{
+	struct critical *critical = TRACE_NEW(struct critical);
+
+	critical->stage = (struct trace_stage){ .push = build,
+		.finish = finish,
+		.free = free_critical,
+		.needs = TRACE_NEED_PARENTS_FIRST,
+		.spoils = TRACE_NEED_SORTED };
+	trace_paged_array_init(
+	    &critical->graph.nodes, sizeof(struct node), max_bytes / 4 * 3, diag);
+	critical->builder = (struct graph_builder){ .graph = &critical->graph,
+		.glob = glob,
+		.read_causes = read_causes,
+		.nodes_by_id = trace_spill_map_new(sizeof(uint32_t), max_bytes / 4, diag) };
+	critical->spool = trace_spool_new(diag);
+	return &critical->stage;
+}

@@ -1,0 +1,16 @@
+/* The stage that keeps the slices on the critical paths, with the time that they own for their
+ * self. */
+#ifndef TRACE_ANALYSIS_CRITICAL_CRITICAL_H
+#define TRACE_ANALYSIS_CRITICAL_CRITICAL_H
+
+#include "model/causes.h"
+#include "stream/stage.h"
+
+/*
+ * It takes what the linker gives. The targets are the outermost slices whose names match the glob,
+ * which it borrows, or the roots if that is NULL.
+ */
+struct trace_stage *trace_critical_new(
+    const char *glob, trace_cause_reader *, size_t max_bytes, struct trace_diagnostics *);
+
+#endif

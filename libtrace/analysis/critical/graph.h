@@ -1,0 +1,77 @@
+/*
+ * What the critical path is walked over. A node is a slice, a thread or a GPU's queue, and has a
+ * list of all that may have held it up: its children, the links that arrived at it, and its waits.
+ * Those are nodes too. Nodes are numbered from 1, nearly in the order of their starts, so a walk
+ * stays within a few pages.
+ */
+#ifndef TRACE_ANALYSIS_CRITICAL_GRAPH_H
+#define TRACE_ANALYSIS_CRITICAL_GRAPH_H
+
+#include "base/map.h"
+#include "base/paged_array.h"
+
+enum node_kind {
+	NODE_ABSENT, /* a parent that has not come */
+	NODE_SLICE,
+	NODE_WORK,        /* a slice that ran on a device. other: its launch. */
+	NODE_TRACK,       /* its children are the roots of a thread or of a queue */
+	NODE_ARRIVAL,     /* of a link. other: its cause. number: when it left. */
+	NODE_SLEEP,       /* other: the thread that woke it */
+	NODE_RUNNABLE,    /* the thread waited for a CPU */
+	NODE_DEVICE_WAIT, /* other: the head of the list of its input's queues */
+	NODE_QUEUED,      /* time on the path that no slice owns */
+};
+
+struct node {
+	int64_t start, end;
+	union {
+		int64_t owned_ns;     /* by a slice, on the paths */
+		int64_t first_launch; /* that a device wait waits for */
+	};
+	int64_t
+	    number; /* of work in the order of launches, or the last that a device wait waits for */
+	uint64_t queue; /* that a queue is, or that a device wait waits for; 0 for any */
+	int64_t floor;  /* of a slice: its start, cut to the slices that the walk came through */
+
+	uint32_t parent, last_child, other;
+	uint32_t last_queued; /* of a slice: the time in transit to it; a list through `previous` */
+
+	/* Its place in the list of its parent, which is in the order of starts. */
+	uint32_t previous, jump, index;
+	uint8_t kind;
+	bool is_target, is_on_path;
+	union {
+		bool is_in_target; /* of a slice: it is one, or ran in one */
+		bool is_taken;     /* of a track that is known by a tid: by a thread */
+	};
+	int64_t latest_end; /* of it and all before it */
+};
+
+struct graph {
+	struct trace_paged_array nodes;
+	uint32_t count;
+};
+
+static inline struct node
+trace_graph_node(struct graph *graph, uint32_t number)
+{
+	return *(struct node *)trace_paged_array_at(&graph->nodes, number, false);
+}
+
+/* The pointer lasts until the graph is next used. */
+static inline struct node *
+trace_graph_change(struct graph *graph, uint32_t number)
+{
+	return trace_paged_array_at(&graph->nodes, number, true);
+}
+
+/* Gives the number of a new node that is in no list. */
+uint32_t trace_graph_add(struct graph *graph, struct node node);
+
+/* Puts a node at the end of the parent's list. */
+void trace_graph_append(struct graph *graph, uint32_t parent, uint32_t child);
+
+/* The last of a node's list that starts at or before the time, or 0. */
+uint32_t trace_graph_seek(struct graph *graph, uint32_t parent, int64_t time);
+
+#endif

@@ -1,0 +1,132 @@
+#include "analysis/select/descendants.h"
+
+#include "base/spill_map.h"
+#include "model/ancestry.h"
+#include "stream/compact.h"
+
+enum { CHOSEN_BYTES = 32 << 20, OUTSIDE = 1, INSIDE };
+
+struct descendants {
+	struct trace_stage stage;
+	bool inverts;
+	struct trace_spill_map *chosen; /* the ids of the chosen, and of their descendants so far */
+	struct trace_map verdicts;      /* on the slices and ancestors of one batch */
+	struct trace_compactor compactor;
+};
+
+bool
+trace_descendants_decide(const struct trace_event *event)
+{
+	const struct trace_link *link = trace_event_link(event);
+
+	return trace_event_is_nested(event) || (link != NULL && link->slice_id != 0);
+}
+
+static struct trace_spill_map *
+chosen_of(struct descendants *descendants)
+{
+	if (descendants->chosen == NULL)
+		descendants->chosen =
+		    trace_spill_map_new(sizeof(bool), CHOSEN_BYTES, descendants->stage.diag);
+	return descendants->chosen;
+}
+
+int
+trace_descendants_choose(struct trace_stage *stage, const struct trace_event *slice)
+{
+	return trace_spill_map_put(chosen_of((struct descendants *)stage),
+	    (uint64_t)trace_slice_id(slice), &(bool){ true });
+}
+
+/* 1 if it or an ancestor is chosen, 0 if not, -1 on failure. Each slice on the way is remembered.
+ */
+static int
+is_inside(struct descendants *descendants, const struct trace_ancestry *ancestry)
+{
+	const struct trace_ancestry *above = ancestry;
+	int verdict = 0;
+
+	for (; above != NULL && verdict == 0; above = above->parent) {
+		const struct trace_map_slot *known =
+		    trace_map_find(&descendants->verdicts, trace_key_of_slice(above->slice_id));
+
+		if (known != NULL) {
+			verdict = known->number == INSIDE;
+			break;
+		}
+		verdict = trace_spill_map_get(
+		    chosen_of(descendants), (uint64_t)above->slice_id, &(bool){ false });
+	}
+	for (; ancestry != above; ancestry = ancestry->parent)
+		trace_map_put(&descendants->verdicts, trace_key_of_slice(ancestry->slice_id))
+		    ->number = verdict > 0 ? INSIDE : OUTSIDE;
+	return verdict;
+}
+
+/* A flow point comes after the start of its slice, and goes where that went. */
+static int
+keeps(struct descendants *descendants, const struct trace_event *event)
+{
+	int verdict = event->type == TRACE_TYPE_FLOW
+	    ? trace_spill_map_get(
+		  chosen_of(descendants), (uint64_t)event->link->slice_id, &(bool){ false })
+	    : is_inside(descendants, event->ancestry);
+
+	if (verdict > 0 && event->type != TRACE_TYPE_FLOW &&
+	    trace_descendants_choose(&descendants->stage, event) < 0)
+		return -1;
+	return verdict < 0 ? -1 : verdict ^ descendants->inverts;
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct descendants *descendants = (struct descendants *)stage;
+	size_t kept = 0, count = batch->count;
+
+	for (size_t i = 0; i < count; i++) {
+		int verdict = trace_descendants_decide(&batch->events[i])
+		    ? keeps(descendants, &batch->events[i])
+		    : 1;
+
+		if (verdict < 0) {
+			trace_batch_free(batch);
+			return -1;
+		}
+		if (verdict > 0)
+			batch->events[kept++] = batch->events[i];
+	}
+	batch->count = kept;
+	trace_map_clear(&descendants->verdicts);
+	return trace_compact(&descendants->compactor, stage, batch, count);
+}
+
+static int
+finish(struct trace_stage *stage)
+{
+	return trace_compactor_flush(&((struct descendants *)stage)->compactor, stage);
+}
+
+static void
+free_descendants(struct trace_stage *stage)
+{
+	struct descendants *descendants = (struct descendants *)stage;
+
+	trace_spill_map_free(descendants->chosen);
+	trace_map_free(&descendants->verdicts);
+	trace_compactor_free(&descendants->compactor);
+	free(descendants);
+}
+
+struct trace_stage *
+trace_descendants_new(bool inverts)
+{
+	struct descendants *descendants = TRACE_NEW(struct descendants);
+
+	descendants->stage = (struct trace_stage){ .push = push,
+		.finish = finish,
+		.free = free_descendants,
+		.needs = TRACE_NEED_PARENTS_FIRST };
+	descendants->inverts = inverts;
+	return &descendants->stage;
+}
