@@ -19,8 +19,8 @@ field_test(
 	const char *equals = strchr(text, '=');
 
 	if (equals == NULL || equals == text)
-		cli_usage("--%s %s: write %s, such as '%s'", option->name, text, option->value,
-		    example);
+		cli_usage(
+		    "--%s %s: write %s, such as '%s'", option->name, text, option->value, example);
 
 	struct trace_field_test test = { .glob = equals + 1,
 		.text = trace_asprintf("%s%.*s", prefix, (int)(equals - text), text) };

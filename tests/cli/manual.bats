@@ -22,13 +22,15 @@ make_real_traces() {
 make_sample_traces() {
     local name
     jq -n '[[1, 1, "python", "step", 0, 3000000], [1, 1, "cpu_op", "load", 4000, 5000],
+        [1, 1, "user_annotation", "ProfilerStep#1", 3000, 7000], [1, 1, "user_annotation", "ProfilerStep#2", 10000, 7000],
+        [1, 1, "cuda_runtime", "cudaLaunchKernel", 4100, 100, 1], [0, 7, "kernel", "copy_rows", 4300, 500, 1],
         [0, 7, "kernel", "gemm", 0, 4000], [0, 8, "kernel", "ncclAllReduce", 9000, 1000],
         [1, 1, "v8", "MajorGC", 2000000, 9000], [1, 2, "v8", "Scavenge", 2001000, 1000]
-        | {ph: "X", pid: .[0], tid: .[1], cat: .[2], name: .[3], ts: .[4], dur: .[5]}]
+        | {ph: "X", pid: .[0], tid: .[1], cat: .[2], name: .[3], ts: .[4], dur: .[5], args: {correlation: .[6]}}]
         + [{ph: "M", pid: 1, tid: 2, name: "thread_name", args: {name: "Worker 1"}}]' >trace.json
-    mkdir baseline candidate days fleet trees old new
+    mkdir baseline candidate days fleet trees old new spans
     for name in {a,after,b,before,big,huge,node,rank0,rank1,raw,t,torch}.json {huge,monday}.trace \
-        {baseline,candidate}/1.json trace.pftrace; do
+        {baseline,candidate,spans}/1.json trace.pftrace; do
         cp trace.json "$name"
     done
     echo '[{"ph": "X", "name": "InstantiateClass", "ts": 0, "dur": 20000}]' >build/slow.json

@@ -4,10 +4,12 @@
 #include "analysis/callgraph/invert.h"
 #include "analysis/callgraph/renaming.h"
 #include "analysis/callgraph/roots.h"
+#include "model/ancestry.h"
 #include "model/wall.h"
 #include "stream/async_sink.h"
+#include "stream/spill/event_log.h"
 
-enum { MAX_OTHERS_NAMED = 8, CACHED_NODES = 1 << 14 };
+enum { LINKED_BYTES = 16 << 20, MAX_OTHERS_NAMED = 8, CACHED_NODES = 1 << 14 };
 
 /* The tree of one sampled event, or of the slices. */
 struct measure {
@@ -35,6 +37,15 @@ struct callgraph {
 	uint64_t slices_hash, samples_hash;
 	struct place last; /* of a slice */
 	struct place last_sample;
+
+	/*
+	 * A linked slice belongs under the thread of its root, which may come later. So the nodes
+	 * that roots start from are kept by id, and a slice whose root has not come waits in the
+	 * log.
+	 */
+	struct trace_spill_map *root_nodes;
+	struct trace_event_log rootless;
+	bool has_root_frames, is_finishing;
 
 	struct trace_async_sink folding;
 };
@@ -114,6 +125,34 @@ root_of(struct callgraph *graph, struct measure *measure, const struct trace_eve
 	return (uint32_t)(slot->number - 1);
 }
 
+/* Changes *node to the one that the slice's root starts from. 1, or 0 if the slice has to wait, or
+ * -1. */
+static int
+follow_root(struct callgraph *graph, const struct trace_event *slice, uint32_t *node)
+{
+	const struct trace_ancestry *ancestry = slice->ancestry;
+	uint64_t root = (uint64_t)trace_ancestor_at(
+	    ancestry, ancestry->depth - TRACE_MIN(slice->stack->depth, ancestry->depth))
+			    ->slice_id;
+
+	if (graph->root_nodes == NULL)
+		graph->root_nodes =
+		    trace_spill_map_new(sizeof(*node), LINKED_BYTES, &graph->folding.diag);
+	if (slice->stack->parent == NULL)
+		return trace_spill_map_put(graph->root_nodes, root, node) < 0 ? -1 : 1;
+	if ((slice->flags & TRACE_FLAG_LINKED) == 0)
+		return 1;
+
+	int found = trace_spill_map_get(graph->root_nodes, root, node);
+	struct trace_event bare = *slice;
+
+	if (found != 0 || graph->is_finishing)
+		return found < 0 ? -1 : 1;
+	if (graph->roots.follow_track)
+		bare.id = bare.args = bare.extra = NULL;
+	return trace_event_log_add(&graph->rootless, &bare, &graph->folding.diag);
+}
+
 static int
 fold_slice(struct callgraph *graph, const struct trace_event *slice)
 {
@@ -135,6 +174,13 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 		    "filtered out; cut the window in the first filter",
 		    TRACE_STR_PRINT(
 			trace_str_of(slice->label->name != NULL ? slice->label->name->bytes : "")));
+	}
+	if (TRACE_UNLIKELY((slice->flags & (TRACE_FLAG_LINKED | TRACE_FLAG_FILTERED)) != 0) &&
+	    graph->has_root_frames) {
+		int status = follow_root(graph, slice, &node);
+
+		if (status <= 0)
+			return status;
 	}
 	if (graph->opts.naming.name_by == NULL)
 		node = trace_tree_descend(tree, node, slice->stack);
@@ -330,12 +376,30 @@ replace_tree(struct measure *measure, struct trace_tree *tree)
 	measure->tree = tree;
 }
 
+/* A slice whose root was filtered out stays under its own thread. */
+static int
+fold_rootless(struct callgraph *graph)
+{
+	size_t block_count = trace_event_log_close(&graph->rootless);
+	int status = 0;
+
+	graph->is_finishing = true;
+	for (size_t i = 0; i < block_count && status == 0; i++) {
+		struct trace_batch *batch =
+		    trace_event_log_read(&graph->rootless, i, &graph->folding.diag);
+
+		status = batch != NULL ? fold_batch(graph, batch) : -1;
+		trace_batch_free(batch);
+	}
+	return trace_diagnostics_deliver(graph->stage.diag, &graph->folding.diag);
+}
+
 static int
 finish(struct trace_stage *stage)
 {
 	struct callgraph *graph = (struct callgraph *)stage;
 
-	if (trace_async_sink_wait(&graph->folding, stage->diag) < 0)
+	if (trace_async_sink_wait(&graph->folding, stage->diag) < 0 || fold_rootless(graph) < 0)
 		return -1;
 
 	struct measure *measure = choose(graph);
@@ -367,6 +431,8 @@ free_callgraph(struct trace_stage *stage)
 	trace_map_free(&graph->measures_by_name);
 	trace_roots_free(&graph->roots);
 	trace_naming_free(graph->namer);
+	trace_spill_map_free(graph->root_nodes);
+	trace_event_log_free(&graph->rootless);
 	trace_renaming_free(&graph->renaming);
 	free(graph);
 }
@@ -389,7 +455,12 @@ trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_diagno
 		free_callgraph(&graph->stage);
 		return NULL;
 	}
+	/* With --name-by a slice goes below its parent's node, wherever that is. */
+	graph->has_root_frames = opts->naming.name_by == NULL &&
+	    (graph->roots.is_default || graph->roots.fields.count > 0);
+	graph->rootless.max_bytes = LINKED_BYTES;
 	graph->stage.needs = graph->roots.needs | trace_naming_needs(graph->namer) |
+	    TRACE_NEED_LONE_SUMMARIES |
 	    (opts->naming.name_by != NULL ? TRACE_NEED_PARENTS_FIRST : TRACE_NEED_SLICED);
 	return &graph->stage;
 }
