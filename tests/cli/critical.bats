@@ -1,0 +1,104 @@
+#!/usr/bin/env bats
+# trace-critical.
+load common
+load causes
+
+# What each name owns, in microseconds.
+owners() {
+    trace-critical -q "$@" | trace-stat -q --columns self --tsv |
+        awk -F'\t' 'NR > 1 && $2 > 0 { print $1, $2 / 1000 }' | LC_ALL=C sort
+}
+
+@test "the path follows links, and gives their time in transit to [queued]" {
+    events 'X 1 0 100 ask' 's 1 10 1' 'X 2 0 200 loop' 'X 2 25 40 work' 'f 2 25 1' 'X 2 30 8 parse' 's 2 60 2' \
+        'f 1 80 2' >job.json
+    owners --of ask job.json | expect_lines '[queued] 35' 'ask 30' 'parse 8' 'work 27'
+    trace-critical --of ask job.json | trace-filter --name '[queued]' | trace-fmt --fields ts,dur,stack |
+        expect_lines '10000 15000 ask;work;[queued]' '60000 20000 ask;[queued]'
+}
+
+@test "from a root without a cause the path goes to the slice before it, and then back to the target" {
+    events 'X 1 0 100 ask' 'X 1 2 10 prepare' 'X 2 20 20 earlier' 'X 2 50 20 answer' 's 2 60 1' 'f 1 90 1' >job.json
+    owners --of ask job.json | expect_lines '[queued] 30' 'answer 10' 'ask 30' 'earlier 20' 'prepare 10'
+}
+
+@test "a call waits for the stream that PyTorch names, and else for whatever ended last" {
+    gpu_trace >torch.json
+    owners --of 'ProfilerStep*' torch.json | expect_lines 'ProfilerStep#2 16' '[queued] 5' 'cudaGraphLaunch 2' \
+        'cudaLaunchKernel 1' 'cudaStreamSynchronize 10' 'first 28' 'graph 5' 'second 30' 'sum 3'
+    jq 'del(.traceEvents[] | select(.cat == "cuda_sync"))' torch.json | owners --of 'ProfilerStep*' | grep -e nccl -e first |
+        expect_lines 'ncclKernel_AllReduce 55'
+}
+
+@test "the caller of the backward pass waits for autograd's thread, and fwdbwd is not walked" {
+    { events 'X 1 0 100 step' 'X 1 5 10 forward' 'X 1 30 60 backward' 'X 2 40 30 autograd::engine::evaluate_function'
+      events 's 1 5 1' 'f 2 40 1' | sed 's/^{/{"cat":"fwdbwd",/'; } >torch.json
+    owners --of step torch.json | expect_lines 'autograd::engine::evaluate_function 30' 'backward 30' 'forward 10' 'step 30'
+}
+
+@test "a thread that slept passes the path to its waker, for as long as it slept" {
+    sed 's/^\([a-z]*-[0-9]*\) \([0-9]\) \([0-9]*\) /\1 (5) [00\2] d..2. 1.000\3: /' >lock.ftrace <<'END'
+app-5 0 100 tracing_mark_write: B|5|request
+holder-6 1 100 tracing_mark_write: B|5|before
+app-5 0 120 sched_switch: prev_comm=app prev_pid=5 prev_prio=120 prev_state=S ==> next_comm=swapper/0 next_pid=0 next_prio=120
+holder-6 1 130 tracing_mark_write: E|5
+holder-6 1 140 tracing_mark_write: B|5|locked
+holder-6 1 160 sched_waking: comm=app pid=5 prio=120 target_cpu=000
+idle-0 0 167 sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=app next_pid=5 next_prio=120
+holder-6 1 190 tracing_mark_write: E|5
+app-5 0 200 tracing_mark_write: E|5
+END
+    sed -i '1i # tracer: nop\nidle-0 (5) [001] d..2. 1.000090: sched_switch: prev_comm=swapper/1 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=holder next_pid=6 next_prio=120' lock.ftrace
+    owners --of request lock.ftrace | expect_lines '[queued] 7' 'before 10' 'locked 20' 'request 63'
+}
+
+@test "an async target starts its walk on the thread that ended it" {
+    { events 'X 1 0 20 send' 's 1 10 1' 'X 2 30 40 reply' 'f 2 30 1'
+      echo '{"ph":"b","name":"fetch","id":1,"pid":1,"tid":1,"ts":5}
+          {"ph":"e","name":"fetch","id":1,"pid":1,"tid":2,"ts":60}'; } >fetch.json
+    owners --of fetch fetch.json | expect_lines '[queued] 20' 'reply 30' 'send 5'
+}
+
+@test "links that lead in a circle are counted, and the times still add up" {
+    events 'X 1 0 100 a' 'X 2 0 100 b' 's 1 50 1' 'f 2 50 1' 's 2 50 2' 'f 1 50 2' >circle.json
+    trace-critical --of a circle.json 2>told | trace-fmt -q --fields self | awk '{ sum += $1 } END { print sum }' |
+        expect_lines 100000
+    expect_lines 'trace-critical: 1 cycle of parents or links was broken' <told
+}
+
+@test "on messy traces the self times add up to the targets, by any route" {
+    sum() { trace-fmt -q --fields "$1" | awk '{ sum += $1 } END { print sum }'; }
+    for seed in ${LAW_SEEDS:-1 2}; do
+        "$TRACEPIPE_BUILD/tests/generate-messy" "$seed" 6000 >raw.json
+        trace-link -q raw.json | trace-filter -q --type slice --max-depth 0 | sum dur >expected
+        trace-critical -q raw.json | sum self | expect_same cat expected
+        owners --of a raw.json >owners
+        trace-link -q raw.json | owners --of a -m 64K | expect_same cat owners
+    done
+}
+
+@test "the path agrees with a slow, obvious walk" {
+    for seed in ${LAW_SEEDS:-1 2}; do
+        # Every link takes some time, so that there is no cycle to break.
+        "$TRACEPIPE_BUILD/tests/generate-messy" "$seed" 1500 | grep -E '"ph":"[Xs]"|"bp"' |
+            awk '!/"dur":0/ { if (/"ph":"s"/) sub(/"ts":[0-9]*/, "&.5"); print }' >raw.json
+        {
+            trace-slice raw.json | trace-sort | trace-fmt --raw --fields type,slice_id,parent_id,pid,tid,ts,dur,name |
+                awk '$1 == "slice" { print $1, $2, $3, $4 "/" $5, $6, $6 + $7, $8 }'
+            trace-fmt --json raw.json | jq -r '.traceEvents[] | select(.cause_id) |
+                "link \(.cause_id) \(.parent_id) \((.ts - .transit) * 1000) \(.ts * 1000)"'
+        } | awk -v target=a -f "$BATS_TEST_DIRNAME/slow-path.awk" | sort >expected
+        grep -q '^queued' expected
+        trace-critical --of a raw.json | trace-fmt --fields name,slice_id,self |
+            awk '{ owned[$1 == "[queued]" ? "queued" : $2] += $3 } END { for (id in owned) if (owned[id]) print id, owned[id] }' |
+            sort | expect_same cat expected
+    done
+}
+
+@test "a call tree has no critical path, and a name that no slice has is told" {
+    events 'X 1 0 100 a' >a.json
+    run -2 trace-critical <(trace-callgraph a.json) -o out
+    expect_in "$output" 'have no critical path'
+    run -0 trace-critical --of b a.json -o out
+    expect_in "$output" 'no slice is called b'
+}
