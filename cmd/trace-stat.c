@@ -87,7 +87,7 @@ static const struct cli_tool tool = {
 	    "trace-filter --name 'Instantiate*' build/ | trace-stat --by args.detail --simplify\n"
 	    "trace-filter --name request run.trace | trace-stat --fail-if 'p99>5ms'\n"
 	    "trace-filter --name request run.trace | trace-stat --interval 1s --columns p99,count\n"
-	    "trace-filter --cat kernel rank*.json | trace-stat --by input,name --overlap 'nccl*'",
+	    "trace-filter --where 'gpu=*' rank*.json | trace-stat --by rank,gpu --overlap gpu=compute",
 };
 
 static bool

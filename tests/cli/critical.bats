@@ -61,7 +61,8 @@ END
 
 @test "links that lead in a circle are counted, and the times still add up" {
     events 'X 1 0 100 a' 'X 2 0 100 b' 's 1 50 1' 'f 2 50 1' 's 2 50 2' 'f 1 50 2' >circle.json
-    trace-critical --of a circle.json 2>told | trace-fmt -q --fields self | awk '{ sum += $1 } END { print sum }' |
+    trace-critical --of a circle.json -o path 2>told
+    trace-fmt -q --fields self path | awk '{ sum += $1 } END { print sum }' |
         expect_lines 100000
     expect_lines 'trace-critical: 1 cycle of parents or links was broken' <told
 }

@@ -5,14 +5,15 @@ load causes
 
 @test "GPU work hangs under its launch, with or without flows, and under a launch that seems to come later" {
     gpu_trace >torch.json
-    trace-link torch.json 2>told | trace-filter -q --where 'gpu=*' |
+    trace-link torch.json -o linked 2>told
+    trace-filter -q --where 'gpu=*' linked |
         trace-fmt -q --fields name,gpu,rank,step,delay,ancestor.cpu_op,depth,process | sort | expect_lines \
         'early compute 5 2 0 sum 3 GPU 0 of rank 5' 'first compute 5 2 3000 graph 3 GPU 0 of rank 5' \
         'ncclKernel_AllReduce comm 5 2 9000 reduce 3 GPU 0 of rank 5' 'second compute 5 2 33000 graph 3 GPU 0 of rank 5' \
         'upload copy 5 - - - 0 GPU 0 of rank 5'
     expect_lines 'trace-link: 1 slice stays a root, since its launch is not in the trace' <told
-    trace-link -q torch.json | trace-fmt -q --fields slice_id,ts,dur,self,tid | sort |
-        expect_same sort <(trace-fmt --fields slice_id,ts,dur,self,tid torch.json)
+    trace-fmt --fields slice_id,ts,dur,self,tid torch.json | sort >before
+    trace-fmt -q --fields slice_id,ts,dur,self,tid linked | sort | expect_same cat before
 }
 
 @test "each input's kernels find the launches of that input" {
@@ -72,7 +73,8 @@ chain() {
 @test "a launch that lies inside its own kernel is a cycle, and loses no slice" {
     echo '[{"ph":"X","cat":"kernel","name":"k","ts":0,"dur":9,"args":{"correlation":1}},
         {"ph":"X","cat":"cuda_runtime","name":"l","ts":1,"dur":1,"args":{"correlation":1}}]' >cycle.json
-    trace-link cycle.json 2>told | trace-fmt -q --fields stack | expect_lines 'k;l' k
+    trace-link cycle.json -o linked 2>told
+    trace-fmt -q --fields stack linked | expect_lines 'k;l' k
     expect_lines 'trace-link: 1 cycle of parents or links was broken' <told
 }
 
@@ -85,8 +87,7 @@ chain() {
     trace-sort -q raw.json | trace-link -q -m 64K -j 3 | lines | expect_same cat expected
     trace-sort -q linked | trace-link -q | lines | expect_same cat expected
     trace-fmt -q --json linked | lines | expect_same cat expected
-    trace-fmt -q --perfetto linked | trace-fmt -q --fields ts,dur,self,stack,delay,flags | sort |
-        expect_same sort <(cut -f 1-6 expected)
+    trace-fmt -q --perfetto linked | lines | expect_same cat expected
     trace-stat -q --tsv linked >table
     trace-sort -q linked | trace-stat -q --tsv | expect_same cat table
 }

@@ -1,5 +1,6 @@
 #include "analysis/critical/builder.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "model/ancestry.h"
 #include "model/notes.h"
@@ -99,8 +100,9 @@ holder_on(struct graph_builder *builder, uint32_t thread, int64_t end)
 	    trace_map_find(&builder->last_on_track, trace_key_of_slice(thread));
 	struct node node;
 
-	for (uint32_t at = last != NULL ? (uint32_t)last->number : 0;
-	     at != 0 && (node = trace_graph_node(builder->graph, at)).kind == NODE_SLICE;
+	for (uint32_t at = last != NULL ? (uint32_t)last->number : 0, steps = 0;
+	     steps++ <= TRACE_MAX_DEPTH && at != 0 &&
+	     (node = trace_graph_node(builder->graph, at)).kind == NODE_SLICE;
 	     at = node.parent) {
 		if (node.end >= end)
 			return at;
@@ -122,7 +124,7 @@ find_parent(struct graph_builder *builder, const struct trace_event *slice, int6
 
 	if (detached != TRACE_NONE)
 		return detached != 0
-		    ? find_node(builder, (uint64_t)trace_slice_id(slice) - (uint64_t)detached)
+		    ? node_of(builder, (uint64_t)trace_slice_id(slice) - (uint64_t)detached)
 		    : 0;
 	if ((slice->flags & TRACE_FLAG_LINKED) != 0 && slice->stack->parent != NULL)
 		return node_of(builder, (uint64_t)trace_parent_id(slice));
@@ -132,34 +134,15 @@ find_parent(struct graph_builder *builder, const struct trace_event *slice, int6
 	return parent;
 }
 
+/* By name, only the outermost will stay a target. That is known once every parent has come. */
 static bool
-has_named_ancestor(const struct graph_builder *builder, const struct trace_stack *stack)
+may_be_target(const struct graph_builder *builder, const struct trace_event *slice, bool has_parent)
 {
-	while ((stack = stack->parent) != NULL) {
-		if (trace_glob_match(builder->glob, trace_text_str(stack->label->name)))
-			return true;
-	}
-	return false;
-}
-
-static void
-choose_target(struct graph_builder *builder, const struct trace_event *slice, struct node *node,
-    uint32_t parent, bool is_detached)
-{
-	struct node above = trace_graph_node(builder->graph, parent);
-
-	if (builder->glob == NULL) {
-		node->is_target = slice->stack->parent == NULL || (parent == 0 && !is_detached);
-		return;
-	}
-
-	bool is_inside = parent != 0 && above.kind == NODE_ABSENT
-	    ? has_named_ancestor(builder, slice->stack)
-	    : above.is_in_target;
-
-	node->is_target =
-	    !is_inside && trace_glob_match(builder->glob, trace_text_str(slice->label->name));
-	node->is_in_target = is_inside || node->is_target;
+	if (slice->type != TRACE_TYPE_SLICE)
+		return false;
+	if (builder->glob != NULL)
+		return trace_glob_match(builder->glob, trace_text_str(slice->label->name));
+	return slice->stack->parent == NULL || !has_parent;
 }
 
 static uint32_t
@@ -269,8 +252,7 @@ add_slice(struct graph_builder *builder, const struct trace_event *slice,
 	node.kind = NODE_SLICE;
 	node.start = node.floor = slice->ts;
 	node.end = trace_event_end(slice);
-	if (slice->type == TRACE_TYPE_SLICE)
-		choose_target(builder, slice, &node, parent, detached != TRACE_NONE);
+	node.is_target = may_be_target(builder, slice, parent != 0 || detached != TRACE_NONE);
 	if (causes->device == TRACE_DEVICE_WORK) {
 		node.kind = NODE_WORK;
 		node.number = causes->first;

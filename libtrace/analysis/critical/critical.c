@@ -4,6 +4,7 @@
 
 #include "analysis/critical/builder.h"
 #include "analysis/critical/walk.h"
+#include "base/limits.h"
 #include "model/ancestry.h"
 #include "stream/compact.h"
 #include "stream/spill/spool.h"
@@ -105,6 +106,18 @@ keep_path(struct trace_stage *stage, struct trace_batch *batch)
 	return -1;
 }
 
+/* Nodes before this one are settled. A parent with a later number is one whose clock was off. */
+static bool
+lies_in_target(struct graph *graph, uint32_t number)
+{
+	uint32_t at = trace_graph_node(graph, number).parent;
+	struct node above = trace_graph_node(graph, at);
+
+	for (int steps = 0; at > number && !above.is_target && steps < TRACE_MAX_DEPTH; steps++)
+		above = trace_graph_node(graph, at = above.parent);
+	return above.is_target || (above.kind == NODE_SLICE && above.is_in_target);
+}
+
 static int
 finish(struct trace_stage *stage)
 {
@@ -115,6 +128,11 @@ finish(struct trace_stage *stage)
 	     number - 1 < count && !has_failed(critical); number++) {
 		struct node node = trace_graph_node(&critical->graph, number);
 
+		if (critical->builder.glob != NULL && node.kind == NODE_SLICE &&
+		    lies_in_target(&critical->graph, number)) {
+			trace_graph_change(&critical->graph, number)->is_in_target = true;
+			continue;
+		}
 		if (!node.is_target)
 			continue;
 		has_target = true;

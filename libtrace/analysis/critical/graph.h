@@ -41,7 +41,7 @@ struct node {
 	uint8_t kind;
 	bool is_target, is_on_path;
 	union {
-		bool is_in_target; /* of a slice: it is one, or ran in one */
+		bool is_in_target; /* of a slice: it ran in one */
 		bool is_taken;     /* of a track that is known by a tid: by a thread */
 	};
 	int64_t latest_end; /* of it and all before it */

@@ -8,11 +8,16 @@
  */
 #include "analysis/critical/walk.h"
 
+#include "base/limits.h"
 #include "base/number.h"
 
 /* Links that take no time can lead in a circle. After this many at one time, the rest are ignored.
  */
 enum { MAX_JUMPS_AT_ONCE = 256 };
+
+/* So can the parents that a file states. This is more steps than any sound trace takes at one time.
+ */
+enum { MAX_STEPS_AT_ONCE = 16 * TRACE_MAX_DEPTH };
 
 struct detour {
 	uint32_t home; /* it also owns the time that no slice on the way does */
@@ -31,7 +36,7 @@ struct walk {
 	 * other way, what is running at that time has, and is cut there.
 	 */
 	bool is_back;
-	unsigned jumps;
+	unsigned jumps, steps; /* since the time last changed */
 	uint64_t cycles;
 };
 
@@ -43,7 +48,7 @@ go_back(struct walk *walk, int64_t time)
 
 	walk->now = TRACE_MIN(from, TRACE_MAX(time, walk->detour.start));
 	if (walk->now < from)
-		walk->jumps = 0;
+		walk->jumps = walk->steps = 0;
 	return trace_subtract_clamped(from, walk->now);
 }
 
@@ -256,8 +261,11 @@ trace_walk_path(struct graph *graph, uint32_t target, uint32_t first)
 
 	trace_graph_change(graph, target)->is_on_path = true;
 	enter(&walk, first, INT64_MIN);
-	while (!graph->nodes.has_failed && (walk.now > whole.start)) {
-		if (walk.now > walk.detour.start && walk.at != 0) {
+	while (!graph->nodes.has_failed && walk.now > whole.start) {
+		if (++walk.steps > MAX_STEPS_AT_ONCE && walk.now > walk.detour.start) {
+			walk.cycles++;
+			own_back_to(&walk, walk.detour.start);
+		} else if (walk.now > walk.detour.start && walk.at != 0) {
 			step(&walk);
 		} else if (walk.outer.count == 0) {
 			/* The trail has ended, so the path goes on in the target. */
