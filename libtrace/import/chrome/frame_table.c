@@ -84,10 +84,12 @@ name_by_place(
 	struct trace_str path = label->file;
 
 	trace_buf_puts(&name, "(anonymous)");
-	if (path.len > 0 || label->line > 0) {
+	if (path.bytes != NULL) {
 		trace_scan_text(&path, TRACE_STR("file://"));
 		trace_buf_putc(&name, ' ');
-		trace_buf_put_str(&name, path.len > 0 ? path : TRACE_STR("eval"));
+		trace_buf_put_str(&name, path);
+	} else if (label->line > 0) {
+		trace_buf_puts(&name, " eval");
 	}
 	if (label->line > 0)
 		trace_buf_printf(&name, ":%" PRIu32, label->line);
