@@ -162,14 +162,15 @@ find_groups(struct grouping *grouping)
 	for (uint32_t row = 0; row < grouping->table->row_count && by_hash.count <= MAX_GROUPS;
 	     row++) {
 		struct trace_map_slot *slot = trace_map_put(&by_hash, hash_keys(grouping, row));
+		uint32_t count = (uint32_t)grouping->groups.count;
 
-		if (by_hash.count > grouping->groups.count) {
-			slot->number = grouping->groups.count;
-			*TRACE_PUSH(grouping->groups) =
-			    (struct group){ (uint32_t)slot->number, row, 0 };
-		}
+		if (by_hash.count > count)
+			slot->number = count;
 		grouping->numbers[row] = (uint32_t)slot->number;
-		grouping->groups.items[slot->number].size++;
+		if (slot->number < count)
+			grouping->groups.items[slot->number].size++;
+		else
+			*TRACE_PUSH(grouping->groups) = (struct group){ count, row, 1 };
 	}
 	trace_map_free(&by_hash);
 	return grouping->groups.count <= MAX_GROUPS;
