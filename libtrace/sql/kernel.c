@@ -84,17 +84,13 @@ function_of(struct trace_str caller)
 }
 
 static void
-add_blocked_reason(struct trace_sql_kernel *kernel, const struct trace_event *reason)
+add_blocked_reason(struct trace_sql_kernel *kernel, const struct trace_event *reason, int64_t utid)
 {
-	struct trace_str tid = text_arg(reason, "pid");
 	struct trace_sql_value io_wait = integer_arg(reason, "io_wait");
 
 	if (io_wait.type == 0)
 		io_wait = integer_arg(reason, "iowait"); /* as ftrace's text spells it */
-	if (tid.bytes == NULL)
-		return;
 
-	int64_t utid = trace_sql_utid_of_tid(kernel->tasks, reason->track, tid, TRACE_NO_STR);
 	const struct trace_map_slot *wait =
 	    trace_map_find(&kernel->last_waits, trace_hash_mix(0, (uint64_t)utid));
 
@@ -122,6 +118,27 @@ add_power_counter(
 		    state);
 }
 
+/* These events are about the thread in their field "pid", not the one that ran. */
+static void
+add_thread_event(
+    struct trace_sql_kernel *kernel, const struct trace_event *event, struct trace_str name)
+{
+	struct trace_str tid = text_arg(event, "pid");
+
+	if (tid.bytes == NULL)
+		return;
+
+	int64_t utid =
+	    trace_sql_utid_of_tid(kernel->tasks, event->track, tid, text_arg(event, "comm"));
+
+	if (trace_str_is(name, "task_newtask"))
+		trace_sql_thread_started(kernel->tasks, utid, event->ts);
+	else if (trace_str_is(name, "sched_process_free"))
+		trace_sql_thread_ended(kernel->tasks, utid, event->ts);
+	else
+		add_blocked_reason(kernel, event, utid);
+}
+
 void
 trace_sql_add_ftrace_event(struct trace_sql_kernel *kernel, const struct trace_event *instant)
 {
@@ -132,8 +149,9 @@ trace_sql_add_ftrace_event(struct trace_sql_kernel *kernel, const struct trace_e
 	    trace_sql_id(trace_sql_utid(kernel->tasks, instant->track)),
 	    trace_sql_args_of_object(kernel->args, trace_text_str(instant->args)),
 	    ucpu_of(kernel, instant));
-	if (trace_str_is(name, "sched_blocked_reason"))
-		add_blocked_reason(kernel, instant);
+	if (trace_str_is(name, "sched_blocked_reason") || trace_str_is(name, "task_newtask") ||
+	    trace_str_is(name, "sched_process_free"))
+		add_thread_event(kernel, instant, name);
 	else if (trace_str_is(name, "cpu_frequency"))
 		add_power_counter(kernel, instant, "cpufreq");
 	else if (trace_str_is(name, "cpu_idle"))

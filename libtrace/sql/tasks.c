@@ -5,6 +5,7 @@
 /* A process or a thread. Its id is its place in its list, from 1. */
 struct task {
 	int64_t id;
+	int64_t start_ts, end_ts; /* TRACE_NONE if not known */
 	uint32_t input;
 	const struct trace_text *number, *name;
 	bool is_number_quoted;
@@ -52,6 +53,8 @@ new_task(struct trace_sql_tasks *tasks, struct task_list *list, struct trace_str
 
 	*TRACE_PUSH(list->all) = task;
 	*task = (struct task){ .id = (int64_t)list->all.count,
+		.start_ts = TRACE_NONE,
+		.end_ts = TRACE_NONE,
 		.number = trace_text_new(tasks->arena, number) };
 	return task;
 }
@@ -154,6 +157,25 @@ trace_sql_utid_of_tid(struct trace_sql_tasks *tasks, const struct trace_track *n
 	return thread->id;
 }
 
+/* A tid may be used again, so a thread keeps its first start, and cannot end before that. */
+void
+trace_sql_thread_started(struct trace_sql_tasks *tasks, int64_t utid, int64_t ts)
+{
+	struct task *thread = tasks->threads.all.items[utid - 1];
+
+	if (thread->start_ts == TRACE_NONE && thread->end_ts == TRACE_NONE)
+		thread->start_ts = ts;
+}
+
+void
+trace_sql_thread_ended(struct trace_sql_tasks *tasks, int64_t utid, int64_t ts)
+{
+	struct task *thread = tasks->threads.all.items[utid - 1];
+
+	if (thread->start_ts <= ts)
+		thread->end_ts = ts;
+}
+
 static struct trace_str
 member_of(const struct trace_text *object, const char *key)
 {
@@ -178,6 +200,12 @@ note_machine(struct trace_sql_tasks *tasks, const struct trace_event *meta)
 static void
 add_facts(struct trace_sql_tasks *tasks, struct task *task, const struct trace_text *facts)
 {
+	int64_t ts;
+
+	if (trace_parse_integer(trace_value_text(member_of(facts, "start_ts")), &ts))
+		task->start_ts = ts;
+	if (trace_parse_integer(trace_value_text(member_of(facts, "end_ts")), &ts))
+		task->end_ts = ts;
 	if (facts != NULL)
 		task->facts = task->facts == NULL
 		    ? trace_text_copy(tasks->arena, facts)
@@ -281,10 +309,24 @@ name_of(const struct task *task)
 		: task->name);
 }
 
-static struct trace_sql_value
-number_fact(const struct task *task, const char *key)
+static bool
+is_main(const struct task *thread)
 {
-	return trace_sql_number(member_of(task->facts, key));
+	return thread->parent != NULL && thread->parent->number->hash == thread->number->hash;
+}
+
+/* Unless the trace says otherwise, a process lives as long as its main thread. */
+static void
+date_processes(struct trace_sql_tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->threads.all.count; i++) {
+		const struct task *thread = tasks->threads.all.items[i];
+
+		if (is_main(thread) && thread->parent->start_ts == TRACE_NONE)
+			thread->parent->start_ts = thread->start_ts;
+		if (is_main(thread) && thread->parent->end_ts == TRACE_NONE)
+			thread->parent->end_ts = thread->end_ts;
+	}
 }
 
 static struct trace_sql_value
@@ -297,6 +339,7 @@ parent_id_of(const struct task *task)
 void
 trace_sql_tasks_finish(struct trace_sql_tasks *tasks)
 {
+	date_processes(tasks);
 	for (size_t i = 0; i < tasks->raw_machine_ids.count; i++)
 		TRACE_SQL_ADD(tasks->rows, TRACE_SQL_MACHINE, trace_sql_int((int64_t)i),
 		    trace_sql_int(tasks->raw_machine_ids.items[i]));
@@ -306,22 +349,20 @@ trace_sql_tasks_finish(struct trace_sql_tasks *tasks)
 		TRACE_SQL_ADD(tasks->rows, TRACE_SQL_PROCESS, trace_sql_id(process->id),
 		    trace_sql_text(process->number), name_of(process),
 		    trace_sql_text(process->input_name), TRACE_SQL_NULL,
-		    number_fact(process, "start_ts"), number_fact(process, "end_ts"),
-		    parent_id_of(process), number_fact(process, "uid"),
+		    trace_sql_int(process->start_ts), trace_sql_int(process->end_ts),
+		    parent_id_of(process), trace_sql_number(member_of(process->facts, "uid")),
 		    trace_sql_str(trace_value_text(member_of(process->facts, "cmdline"))),
 		    arg_set_of(tasks, process),
 		    trace_sql_int(trace_sql_machine_id(tasks, process->input)));
 	}
 	for (size_t i = 0; i < tasks->threads.all.count; i++) {
-		const struct task *thread = tasks->threads.all.items[i], *process = thread->parent;
-		int64_t is_main =
-		    process != NULL ? process->number->hash == thread->number->hash : TRACE_NONE;
+		const struct task *thread = tasks->threads.all.items[i];
 
 		TRACE_SQL_ADD(tasks->rows, TRACE_SQL_THREAD, trace_sql_id(thread->id),
 		    trace_sql_text(thread->number), name_of(thread), parent_id_of(thread),
-		    trace_sql_int(is_main), trace_sql_int(false), TRACE_SQL_NULL,
-		    number_fact(thread, "start_ts"), number_fact(thread, "end_ts"),
-		    arg_set_of(tasks, thread),
+		    trace_sql_int(thread->parent != NULL ? is_main(thread) : TRACE_NONE),
+		    trace_sql_int(false), TRACE_SQL_NULL, trace_sql_int(thread->start_ts),
+		    trace_sql_int(thread->end_ts), arg_set_of(tasks, thread),
 		    trace_sql_int(trace_sql_machine_id(tasks, thread->input)));
 	}
 }

@@ -24,6 +24,10 @@ int64_t trace_sql_utid(struct trace_sql_tasks *tasks, const struct trace_track *
 int64_t trace_sql_utid_of_tid(struct trace_sql_tasks *tasks, const struct trace_track *near,
     struct trace_str tid, struct trace_str name);
 
+/* Take the time at which the kernel created or freed a thread. */
+void trace_sql_thread_started(struct trace_sql_tasks *tasks, int64_t utid, int64_t ts);
+void trace_sql_thread_ended(struct trace_sql_tasks *tasks, int64_t utid, int64_t ts);
+
 /* The machine that an input comes from; 0 for the one that recorded the trace. */
 int64_t trace_sql_machine_id(const struct trace_sql_tasks *tasks, uint32_t input);
 

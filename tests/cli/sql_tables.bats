@@ -97,6 +97,17 @@ END
         <wait.txt | expect_lines 'D 1 read_page' 'R - -'
 }
 
+@test "a thread starts when the kernel creates it, and a process ends with its main thread" {
+    rows 'select tid, t.start_ts, t.end_ts, p.start_ts, p.end_ts from thread t
+        join process p using (upid) order by 1' <<'END' |
+# tracer: nop
+  sh-10 [000] .... 0.000001: task_newtask: pid=11 comm=sh clone_flags=1200000 oom_score_adj=0
+  ls-11 [000] .... 0.000002: kmalloc: bytes_req=64
+  sh-10 [000] .... 0.000003: sched_process_free: comm=ls pid=11 prio=120
+END
+        expect_lines '10 - - - -' '11 1000 3000 1000 3000'
+}
+
 @test "an async slice shares its parent's track, also once the pools of tracks are full" {
     awk 'BEGIN { n = 70000; for (i = 0; i < 4 * n; i++)
         printf "{\"ph\":\"%s\",\"name\":\"r\",\"cat\":\"c\",\"id\":%d,\"pid\":1,\"ts\":%d}\n",
