@@ -57,15 +57,57 @@ open_kallsyms(const struct trace_module *module, const struct trace_symbols_opts
 	return trace_open_cached(module->file.root, &module->file.id, "kallsyms");
 }
 
+struct kallsyms {
+	int fd;
+	struct trace_symbol_table table;
+};
+
+static void
+read_kallsyms(void *kernel, void *item)
+{
+	struct kallsyms *kallsyms = item;
+	struct trace_buf text = { 0 };
+
+	(void)kernel;
+	if (trace_slurp(kallsyms->fd, &text))
+		trace_kallsyms_parse(&kallsyms->table, trace_buf_str(&text));
+	trace_buf_free(&text);
+}
+
+static int
+adopt_kallsyms(void *kernel, void *item)
+{
+	struct kallsyms *kallsyms = item;
+
+	((struct trace_module *)kernel)->table = kallsyms->table;
+	*kallsyms = (struct kallsyms){ 0 };
+	return 0;
+}
+
+void
+trace_module_start_reading_kernel(
+    struct trace_module *kernel, const struct trace_symbols_opts *opts)
+{
+	static const struct trace_map_steps steps = { .item_bytes = sizeof(struct kallsyms),
+		.work = read_kallsyms,
+		.collect = adopt_kallsyms };
+
+	if (kernel->reading.steps != NULL)
+		return;
+	kernel->reading = (struct trace_ordered_map){ .steps = &steps, .context = kernel };
+
+	struct kallsyms *kallsyms = trace_ordered_map_item(&kernel->reading);
+
+	kallsyms->fd = open_kallsyms(kernel, opts);
+	trace_ordered_map_submit(&kernel->reading, kallsyms, 0);
+}
+
 static void
 load_kernel(struct trace_module *module, const struct trace_symbols_opts *opts,
     struct trace_diagnostics *diag)
 {
-	struct trace_buf text = { 0 };
-
-	if (trace_slurp(open_kallsyms(module, opts), &text))
-		trace_kallsyms_parse(&module->table, trace_buf_str(&text));
-	trace_buf_free(&text);
+	trace_module_start_reading_kernel(module, opts);
+	trace_ordered_map_drain(&module->reading);
 
 	uint64_t anchor = trace_symbol_table_address(&module->table, trace_str_of(module->anchor));
 
@@ -141,6 +183,8 @@ trace_module_debug_info(struct trace_module *module)
 void
 trace_module_free(struct trace_module *module)
 {
+	trace_ordered_map_drain(&module->reading);
+	trace_ordered_map_free(&module->reading);
 	trace_cfi_free(module->cfi);
 	trace_debug_info_free(module->debug_info);
 	trace_symbol_table_free(&module->table);

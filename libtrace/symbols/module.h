@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/diagnostics.h"
+#include "base/ordered_map.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_info.h"
 #include "symbols/options.h"
@@ -32,6 +33,7 @@ struct trace_module {
 	char *anchor;
 	uint64_t anchor_address, shift;
 	bool is_other_release;
+	struct trace_ordered_map reading; /* of its symbols, as its one item */
 
 	/* Of a JIT map, as it was last read. */
 	struct timespec modified;
@@ -49,6 +51,8 @@ struct trace_module_context {
 /* The symbol at an offset, or NULL. */
 struct trace_symbol *trace_module_symbol(
     struct trace_module *module, struct trace_module_context *context, uint64_t offset);
+
+void trace_module_start_reading_kernel(struct trace_module *, const struct trace_symbols_opts *);
 
 /* NULL if it has none. */
 struct trace_debug_info *trace_module_debug_info(struct trace_module *module);

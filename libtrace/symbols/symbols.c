@@ -313,6 +313,12 @@ trace_buf_put_library(struct trace_buf *buf, struct trace_str path)
 	trace_buf_putc(buf, ']');
 }
 
+void
+trace_symbols_start_reading_kernel(struct trace_symbols *symbols)
+{
+	trace_module_start_reading_kernel(symbols->kernel, &symbols->context.opts);
+}
+
 const struct trace_space *
 trace_symbols_space(const struct trace_symbols *symbols, int64_t pid)
 {

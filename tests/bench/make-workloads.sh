@@ -2,7 +2,7 @@
 # Records large traces from real programs, for benchmarks and for checks on real input.
 # Usage: make-workloads.sh DIR [NAME...]    Each make_NAME below is a workload; the default is all but torch.
 # `make deps-bench` installs the programs. torch needs $PYTHON with PyTorch (conda-forge's pytorch-cpu).
-# A workload that DIR already holds is kept. All of them take about 3 GB.
+# A workload that DIR already holds is kept. All of them take about 5 GB.
 set -euo pipefail
 project=$(cd "$(dirname "$0")/../.." && pwd)
 mkdir -p "${1:?usage: make-workloads DIR [NAME...]}" && cd "$1" && shift
@@ -169,6 +169,54 @@ make_perf_build() {
 }
 
 # Pretty-printed events with many arguments, string ids and partly overlapping slices.
+write_sql() {
+    cat >sqlite.sql <<'END'
+create table t(a integer, b text, c real);
+with recursive n(i) as (select 1 union all select i + 1 from n where i < 1500000)
+    insert into t select i * 7919 % 100003, hex(i * 31), i / 3.0 from n;
+create index i on t(b, a);
+select a % 100, count(*), sum(c), max(b) from t group by 1;
+select count(*) from t x join t y on x.b = y.b where x.a < 50000;
+END
+}
+
+# Programs without frame pointers, with copies of their stacks.
+make_dwarf() {
+    write_sql
+    write_cxx
+    perf record -q -F 10000 --call-graph dwarf -o sqlite.data -- sqlite3 :memory: <sqlite.sql >/dev/null
+    perf record -q -F 8000 --call-graph dwarf,32768 -o compiler.data -- \
+        clang++-19 -std=c++20 -O2 -c words.cpp -o /dev/null
+}
+
+# C++ whose frames are mostly inlined, with its debug information.
+make_inlined() {
+    cat >inlined.cpp <<'END'
+#include <algorithm>
+#include <map>
+#include <regex>
+#include <sstream>
+#include <unordered_map>
+int main() {
+    const std::regex word("([a-z]+)([0-9]{2,})");
+    std::map<std::string, std::vector<int>> seen;
+    std::unordered_map<std::string, int> counts;
+    for (int n = 0; n < 300000; n++) {
+        std::ostringstream text;
+        std::smatch match;
+        text << "item" << n * 79 % 10007;
+        const std::string key = text.str();
+        if (std::regex_match(key, match, word)) seen[match[2]].push_back(-n);
+        counts[std::regex_replace(key, word, "$2$1")]++;
+    }
+    for (auto &entry : seen) std::sort(entry.second.begin(), entry.second.end());
+    return seen.size() > counts.size();
+}
+END
+    g++ -O2 -g -no-pie -o inlined inlined.cpp
+    perf record -q -F 4000 --call-graph dwarf,16384 -o inlined.data -- ./inlined
+}
+
 make_torch() {
     "${PYTHON:-python3}" - <<'END'
 import torch
@@ -215,7 +263,7 @@ make_ninja() {
     }' >ninja.log
 }
 
-(($#)) || set -- clang clang_build small cmake tsc chrome node uftrace perf perf_build ftrace grpc ninja
+(($#)) || set -- clang clang_build small cmake tsc chrome node uftrace perf perf_build dwarf inlined ftrace grpc ninja
 for name; do
     [[ -e $name.done ]] && continue
     "make_$name"

@@ -19,7 +19,7 @@ enum {
 	BLOCK_BYTES = 256 << 10,
 	MAX_ROUND_BYTES = 64 << 20, /* a longer round is ended early */
 	PATIENCE_MS = 100,
-	UNMAP_STEP_BYTES = 32 << 20,
+	UNMAP_STEP_BYTES = 24 << 20,
 	WATERMARK_STEP_BYTES = 256 << 20,
 };
 

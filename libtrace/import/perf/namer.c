@@ -130,6 +130,17 @@ trace_perf_name_sample(struct trace_perf_namer *namer, const struct trace_perf_s
 }
 
 void
+trace_perf_prepare_sample(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
+    const struct trace_place *frames)
+{
+	namer->labels.count = 0;
+	for (size_t i = sample->stack.kernel_count; i < sample->stack.count; i++)
+		add_labels(namer, sample, frames[i]);
+	if (sample->stack.kernel_count == 0 && sample->stack.count > 0)
+		label_with_line(namer, sample, frames[0]);
+}
+
+void
 trace_perf_namer_free(struct trace_perf_namer *namer)
 {
 	trace_frames_free(&namer->frames);

@@ -19,6 +19,11 @@ struct trace_perf_namer {
 void trace_perf_name_sample(
     struct trace_perf_namer *, const struct trace_perf_sample *, const struct trace_place *frames);
 
+/* Looks up the frames outside the kernel ahead of that call, which reads the files that they need.
+ */
+void trace_perf_prepare_sample(
+    struct trace_perf_namer *, const struct trace_perf_sample *, const struct trace_place *frames);
+
 void trace_perf_namer_free(struct trace_perf_namer *namer);
 
 #endif

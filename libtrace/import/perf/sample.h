@@ -27,4 +27,26 @@ struct trace_perf_sample {
 	struct trace_perf_stack stack;
 };
 
+/* Adds a sample and its frames to a buffer that holds only such. */
+static inline void
+trace_perf_sample_put(
+    struct trace_buf *buf, const struct trace_perf_sample *sample, const struct trace_place *frames)
+{
+	trace_buf_put(buf, sample, sizeof(*sample));
+	trace_buf_put(buf, frames, sample->stack.count * sizeof(*frames));
+}
+
+/* Takes the next from such bytes. NULL at their end. */
+static inline const struct trace_perf_sample *
+trace_perf_sample_take(struct trace_str *rest, const struct trace_place **frames)
+{
+	const struct trace_perf_sample *sample = (const void *)rest->bytes;
+
+	if (rest->len == 0)
+		return NULL;
+	*frames = (const void *)(sample + 1);
+	*rest = trace_str_after(*rest, sizeof(*sample) + sample->stack.count * sizeof(**frames));
+	return sample;
+}
+
 #endif

@@ -7,7 +7,9 @@
 
 enum {
 	JOB_ENTRIES = 128,
-	SMALL_JOB_ENTRIES = 16,
+	JOB_BYTES = 1 << 20,
+	MIN_SHARED_JOB_BYTES = 4 << 10,
+	MAX_EARLY_BYTES = 4 << 20,
 	SPARE_JOBS = 16, /* lets the workers go on while the caller reads a file's symbols */
 };
 
@@ -20,7 +22,7 @@ struct entry {
 
 struct job {
 	struct entry entries[JOB_ENTRIES];
-	size_t count;
+	size_t count, bytes;        /* those of the records */
 	struct trace_places frames; /* of one entry after the other */
 };
 
@@ -29,6 +31,13 @@ struct trace_perf_stacks {
 	struct trace_ordered_map jobs;
 	struct job *filling; /* may be NULL */
 	bool has_failed;
+
+	/*
+	 * The kernel takes a twentieth of a second to list its symbols. Another thread waits for
+	 * that, while the samples from the first one in the kernel on are kept here.
+	 */
+	struct trace_buf early;
+	bool has_met_kernel;
 
 	struct trace_perf_waits waits;
 	struct trace_perf_unnamed unnamed;
@@ -42,6 +51,16 @@ has_stack(const struct entry *entry)
 	return (entry->actions & (TRACE_PERF_ADD_SAMPLE | TRACE_PERF_BEGIN_WAIT)) != 0;
 }
 
+/* Each frame's address follows from the last, so unwinding would wait for memory at every step. */
+static void
+prefetch(struct trace_str stack)
+{
+	enum { CACHE_LINE_BYTES = 64 };
+
+	for (size_t at = 0; at < stack.len; at += CACHE_LINE_BYTES)
+		__builtin_prefetch(stack.bytes + at);
+}
+
 static void
 locate_frames(void *context, void *item)
 {
@@ -50,6 +69,8 @@ locate_frames(void *context, void *item)
 
 	job->frames.count = 0;
 	for (struct entry *entry = job->entries; entry < job->entries + job->count; entry++) {
+		if (entry + 1 < job->entries + job->count && has_stack(entry + 1))
+			prefetch(entry[1].record.stack);
 		if (has_stack(entry))
 			entry->sample.stack = trace_perf_read_chain(
 			    &entry->record, &entry->spaces, stacks->opts.inlining, &job->frames);
@@ -90,10 +111,40 @@ release_if_due(struct trace_perf_stacks *stacks, int64_t now)
 }
 
 static void
+name_early_samples(struct trace_perf_stacks *stacks)
+{
+	struct trace_str rest = trace_buf_str(&stacks->early);
+	const struct trace_perf_sample *sample;
+	const struct trace_place *frames;
+
+	while (trace_perf_stacks_push_if_full(stacks) == 0 &&
+	    (sample = trace_perf_sample_take(&rest, &frames)) != NULL)
+		trace_perf_name_sample(&stacks->namer, sample, frames);
+	trace_buf_free(&stacks->early);
+}
+
+static bool
+keep_if_early(struct trace_perf_stacks *stacks, const struct trace_perf_sample *sample,
+    const struct trace_place *frames)
+{
+	if (!stacks->has_met_kernel && !stacks->opts.is_live && sample->stack.kernel_count > 0) {
+		stacks->has_met_kernel = true;
+		trace_symbols_start_reading_kernel(stacks->opts.symbols);
+	} else if (stacks->early.len == 0) {
+		return false;
+	}
+	trace_perf_prepare_sample(&stacks->namer, sample, frames);
+	trace_perf_sample_put(&stacks->early, sample, frames);
+	if (stacks->early.len >= MAX_EARLY_BYTES)
+		name_early_samples(stacks);
+	return true;
+}
+
+static void
 add_sample(struct trace_perf_stacks *stacks, const struct trace_perf_sample *sample,
     const struct trace_place *frames)
 {
-	if (stacks->has_failed)
+	if (stacks->has_failed || keep_if_early(stacks, sample, frames))
 		return;
 
 	int is_held = stacks->opts.is_live
@@ -155,7 +206,7 @@ collect(void *context, void *item)
 		carry_out(context, entry, count > 0 ? job->frames.items + first : NULL);
 		first += count;
 	}
-	job->count = 0;
+	job->count = job->bytes = 0;
 	return 0;
 }
 
@@ -173,7 +224,7 @@ submit(struct trace_perf_stacks *stacks)
 
 	stacks->filling = NULL;
 	if (job != NULL)
-		trace_ordered_map_push(&stacks->jobs, job, job->count < SMALL_JOB_ENTRIES);
+		trace_ordered_map_push(&stacks->jobs, job, job->bytes);
 }
 
 void
@@ -196,7 +247,8 @@ trace_perf_stacks_new(const struct trace_perf_stacks_opts *opts)
 		.work = locate_frames,
 		.collect = collect,
 		.free_item = free_job,
-		.slack = SPARE_JOBS };
+		.slack = SPARE_JOBS,
+		.min_bytes = MIN_SHARED_JOB_BYTES };
 	struct trace_perf_stacks *stacks = TRACE_NEW(struct trace_perf_stacks);
 
 	stacks->opts = *opts;
@@ -216,9 +268,10 @@ trace_perf_stacks_free(struct trace_perf_stacks *stacks)
 	/* The map frees only the jobs that it was given. */
 	if (stacks->filling != NULL) {
 		stacks->filling->count = 0;
-		trace_ordered_map_submit(&stacks->jobs, stacks->filling, true);
+		trace_ordered_map_submit(&stacks->jobs, stacks->filling, 0);
 	}
 	trace_ordered_map_free(&stacks->jobs);
+	trace_buf_free(&stacks->early);
 	trace_perf_waits_free(&stacks->waits);
 	trace_perf_unnamed_free(&stacks->unnamed);
 	trace_perf_namer_free(&stacks->namer);
@@ -242,10 +295,11 @@ trace_perf_stacks_add(struct trace_perf_stacks *stacks, unsigned actions,
 	entry->sample = *sample;
 	if (has_stack(entry)) {
 		entry->record = *record;
+		stacks->filling->bytes += record->body.len;
 		entry->spaces = (struct trace_perf_spaces){ symbols,
 			trace_symbols_space(symbols, TRACE_KERNEL_PID), space };
 	}
-	if (stacks->filling->count == JOB_ENTRIES)
+	if (stacks->filling->count == JOB_ENTRIES || stacks->filling->bytes >= JOB_BYTES)
 		submit(stacks);
 }
 
@@ -253,6 +307,7 @@ struct trace_batch *
 trace_perf_stacks_take(struct trace_perf_stacks *stacks, int64_t *watermark)
 {
 	trace_perf_stacks_drain(stacks);
+	name_early_samples(stacks);
 	if (*watermark != TRACE_NONE) {
 		release_if_due(stacks, *watermark);
 		*watermark = TRACE_MIN(*watermark, trace_perf_unnamed_first_ts(&stacks->unnamed));
@@ -272,6 +327,7 @@ trace_perf_stacks_finish(struct trace_perf_stacks *stacks, int64_t ts)
 	for (size_t i = 0; i < count; i++)
 		end_wait(stacks, tids[i], ts);
 	free(tids);
+	name_early_samples(stacks);
 	release_if_due(stacks, INT64_MAX);
 	trace_perf_quality_report(&stacks->quality, &stacks->opts.remedies, stacks->opts.diag);
 }

@@ -54,8 +54,7 @@ trace_perf_unnamed_hold(struct trace_perf_unnamed *unnamed, const struct trace_p
 		unnamed->first_ts = sample->ts;
 		unnamed->due_ts = trace_add_clamped(sample->ts, READ_PERIOD_NS);
 	}
-	trace_buf_put(&unnamed->newer, sample, sizeof(*sample));
-	trace_buf_put(&unnamed->newer, frames, sample->stack.count * sizeof(*frames));
+	trace_perf_sample_put(&unnamed->newer, sample, frames);
 	return unnamed->newer.len < MAX_MEMORY_BYTES || spill(unnamed, diag) == 0 ? 1 : -1;
 }
 
@@ -87,14 +86,13 @@ static int
 name_block(struct trace_str block, struct trace_perf_namer *namer, int (*after_each)(void *),
     void *context)
 {
-	while (block.len > 0) {
-		const struct trace_perf_sample *sample = (const void *)block.bytes;
+	const struct trace_perf_sample *sample;
+	const struct trace_place *frames;
 
-		trace_perf_name_sample(namer, sample, (const void *)(sample + 1));
+	while ((sample = trace_perf_sample_take(&block, &frames)) != NULL) {
+		trace_perf_name_sample(namer, sample, frames);
 		if (after_each(context) < 0)
 			return -1;
-		block = trace_str_after(
-		    block, sizeof(*sample) + sample->stack.count * sizeof(struct trace_place));
 	}
 	return 0;
 }
