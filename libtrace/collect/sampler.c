@@ -1,5 +1,9 @@
 #include "collect/sampler.h"
 
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "collect/running_process.h"
 
 struct trace_sampler {
@@ -72,9 +76,37 @@ start_replay(struct trace_sampler *sampler)
 			? "the kernel copies no more, but follows frame pointers beyond it in code "
 			  "that is built with -fno-omit-frame-pointer"
 			: "raise `ulimit -l` or the sysctl kernel.perf_event_mlock_kb",
+		    .stackless_waits =
+			"their samples were lost, or they began before the recording; --unwind fp loses fewer, and root sees the stacks of sleeping threads",
 		    .no_frame_pointers = "leave out --unwind fp" },
 		.push = push_full_batch,
 		.context = sampler });
+}
+
+static void
+read_zeros_instead(int number, siginfo_t *info, __attribute__((unused)) void *context)
+{
+	size_t page_bytes = (size_t)getpagesize();
+	char *page = (char *)info->si_addr - (uintptr_t)info->si_addr % page_bytes;
+
+	if (info->si_code != BUS_ADRERR ||
+	    mmap(page, page_bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+		MAP_FAILED) {
+		(void)signal(number, SIG_DFL);
+		(void)raise(number);
+	}
+}
+
+/*
+ * libelf maps the programs that are sampled, and a build may copy over one of them while its last
+ * samples are unwound. Reading past the file's new end must cost those frames, not the recording.
+ */
+static void
+survive_shrinking_files(void)
+{
+	sigaction(SIGBUS,
+	    &(struct sigaction){ .sa_sigaction = read_zeros_instead, .sa_flags = SA_SIGINFO },
+	    NULL);
 }
 
 static int
@@ -89,6 +121,7 @@ start(struct trace_sampler *sampler, const struct trace_sampler_opts *opts)
 	    trace_perf_rings_start(events->rings, copy_record, &events->layout, diag) < 0)
 		return -1;
 	sampler->start_ns = (int64_t)ring_monotonic_ns();
+	survive_shrinking_files();
 	start_replay(sampler);
 	if (opts->pid == 0)
 		return 0;

@@ -279,6 +279,9 @@ END
     trace-callgraph -q --event off-cpu perf.data | trace-fmt --folded |
         expect_lines ':7;[truncated];[waiting] 3' ':7;main;lock;[preempted] 5' \
             ':7;main;lock;[waiting] 30' ':7;main;nap;[waiting] 800'
+    run -0 trace-callgraph -o tree perf.data
+    expect_in "$output" '20 % of the waits (1 of 5) have no stack'
+    trace-stat -q --tsv --columns total perf.data | matches -x $'nap\t800'
 }
 
 @test "a recording in which most call chains are broken says what to record" {

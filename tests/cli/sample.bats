@@ -142,7 +142,7 @@ END
     wait $pid
 }
 
-@test "-p finds the files of a process in another mount namespace or root" {
+@test "-p finds the files of a process with another root directory" {
     mkdir jail
     cc -O2 -g -static -pthread -o jail/server "$PROGRAMS/sampled.c"
     unshare --root jail /server || skip 'this user cannot change a root'
@@ -185,6 +185,12 @@ END
 --no-inline -- true|need --sample
 --duration 0s -- true|more than 0
 END
+}
+
+@test "a program that is overwritten as it ends does not end the recording" {
+    cp "$SAMPLED" app
+    sample --sample -- sh -c './app burn; : >app'
+    stacks -q t | matches ';main;burn'
 }
 
 @test "a JIT map that is written at exit names the earlier samples" {

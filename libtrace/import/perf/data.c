@@ -366,6 +366,8 @@ start_replay(struct reader *reader, bool is_live)
 		.inlining = import->opts->frames.inlining,
 		.is_live = is_live,
 		.remedies = { .short_copy = "record with `perf record --call-graph dwarf,65528`",
+		    .stackless_waits =
+			"sample every switch with `perf record -c 1`, and give it larger rings with -m",
 		    .no_frame_pointers = "record with `perf record --call-graph dwarf`, or with "
 					 "`trace-record --sample`" },
 		.push = push_full_batch,

@@ -49,6 +49,14 @@ trace_perf_quality_add(struct trace_perf_quality *quality, const struct trace_pe
 	}
 }
 
+void
+trace_perf_quality_add_wait(
+    struct trace_perf_quality *quality, const struct trace_perf_sample *wait)
+{
+	quality->waits++;
+	quality->stackless_waits += wait->stack.count == 0 && wait->stack.end != TRACE_STACK_WHOLE;
+}
+
 static void
 put_dead_end(struct trace_buf *text, const struct trace_module *module)
 {
@@ -95,6 +103,13 @@ trace_perf_quality_report(const struct trace_perf_quality *quality,
     const struct trace_perf_remedies *remedies, struct trace_diagnostics *diag)
 {
 	report_truncated(quality, remedies, diag);
+	if (quality->stackless_waits > 0 &&
+	    quality->stackless_waits * 100 >= quality->waits * MIN_REPORTED_PERCENT)
+		trace_note(diag,
+		    "%" PRIu64 " %% of the waits (%" PRIu64 " of %" PRIu64
+		    ") have no stack, and hang under " TRACE_FRAME_TRUNCATED ": %s",
+		    quality->stackless_waits * 100 / quality->waits, quality->stackless_waits,
+		    quality->waits, remedies->stackless_waits);
 	if (quality->chains >= MIN_JUDGED_CHAINS && 2 * quality->broken_chains > quality->chains)
 		trace_note(diag,
 		    "%" PRIu64 " %% of the call chains (%" PRIu64 " of %" PRIu64 ") break off at "

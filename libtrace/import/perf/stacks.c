@@ -163,8 +163,10 @@ end_wait(struct trace_perf_stacks *stacks, int32_t tid, int64_t ts)
 {
 	const struct trace_perf_wait *wait = trace_perf_wait_end(&stacks->waits, tid, ts);
 
-	if (wait != NULL)
-		add_sample(stacks, &wait->sample, wait->frames.items);
+	if (wait == NULL)
+		return;
+	trace_perf_quality_add_wait(&stacks->quality, &wait->sample);
+	add_sample(stacks, &wait->sample, wait->frames.items);
 }
 
 static void
