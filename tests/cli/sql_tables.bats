@@ -163,3 +163,9 @@ END
         join stack_profile_frame f on f.id = frame_id
         join stack_profile_mapping m on m.id = f.mapping' <trace | expect_lines 'work /libwork.so'
 }
+
+@test "the ftrace events of a Perfetto trace are no slices" {
+    assemble <<<'1{ 1{ 1:2 2{ 1:100 2:7 240{ 1:"sh" 2:9 } } } }' >trace
+    rows 'select ts, name, cpu from ftrace_event' <trace | expect_lines '100 sched_process_free 2'
+    rows 'select count(*) from slice' <trace | expect_lines 0
+}

@@ -135,6 +135,22 @@ add_on_thread(const struct bundle *bundle, const struct ftrace_event *event, enu
 	return added;
 }
 
+/* The trait keeps it out of trace-sql's table of slices, where Perfetto has no row for it. */
+static void
+add_other_event(const struct bundle *bundle, const struct ftrace_event *event,
+    struct trace_str name, const struct trace_text *args)
+{
+	struct trace_event *added =
+	    add_on_thread(bundle, event, TRACE_TYPE_INSTANT, "ftrace", name);
+
+	added->args = args;
+	added->track = trace_builder_track(&bundle->reader->builder,
+	    &(struct trace_track_spec){ .pid = trace_text_str(added->track->pid),
+		.tid = trace_text_str(added->track->tid),
+		.cpu = bundle->cpu,
+		.traits = TRACE_TRACK_PERFETTO });
+}
+
 static void
 add_call(const struct bundle *bundle, const struct ftrace_event *event, enum trace_type type,
     const char *cat, struct trace_str function)
@@ -174,8 +190,7 @@ add_generic(const struct bundle *bundle, const struct ftrace_event *event, struc
 			trace_value_put_string(args, parts[FIELD_STRING].bytes);
 	}
 	if (reader->fault == NULL)
-		add_on_thread(bundle, event, TRACE_TYPE_INSTANT, "ftrace", name)->args =
-		    take_object(reader, args);
+		add_other_event(bundle, event, name, take_object(reader, args));
 }
 
 static void
@@ -196,8 +211,8 @@ add_instant(const struct bundle *bundle, const struct ftrace_event *event)
 	trace_perfetto_put_message(
 	    reader, bundle->sequence, type->type_key, event->content.bytes, 0);
 	if (reader->fault == NULL)
-		add_on_thread(bundle, event, TRACE_TYPE_INSTANT, "ftrace", type->name)->args =
-		    trace_builder_value(&reader->builder, trace_buf_str(&reader->args));
+		add_other_event(bundle, event, type->name,
+		    trace_builder_value(&reader->builder, trace_buf_str(&reader->args)));
 }
 
 void
