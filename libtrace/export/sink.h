@@ -3,6 +3,7 @@
 #ifndef TRACE_EXPORT_SINK_H
 #define TRACE_EXPORT_SINK_H
 
+#include "base/limits.h"
 #include "base/output.h"
 #include "stream/stage.h"
 
@@ -17,6 +18,12 @@ struct trace_export_opts {
 	bool is_raw;      /* events as they come, not sliced first */
 	bool is_relative; /* times count from the first event */
 };
+
+static inline size_t
+trace_export_max_bytes(const struct trace_export_opts *opts)
+{
+	return opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
+}
 
 /* Gives NULL, after trace_fail(), if the options do not suit the format. */
 typedef struct trace_stage *trace_sink_maker(const struct trace_export_opts *opts,

@@ -146,6 +146,28 @@ trace_builder_thread(struct trace_builder *builder, int64_t pid, int64_t tid, in
 	return trace_map_put(&builder->objects, key)->object = track;
 }
 
+const struct trace_text *
+trace_builder_value_without(
+    struct trace_builder *builder, struct trace_str object, struct trace_str unwanted)
+{
+	struct trace_cursor members = trace_value_enter(object);
+	struct trace_buf *others = &builder->scratch;
+	struct trace_str key, value;
+
+	others->len = 0;
+	trace_value_put_tag(others, TRACE_VALUE_OBJECT);
+	while (trace_value_next_member(&members, &key, &value)) {
+		if (trace_str_equal(key, unwanted))
+			continue;
+		trace_value_put_string(others, key);
+		trace_buf_put_str(others, value);
+	}
+	if (others->len == 1)
+		return NULL;
+	trace_value_put_tag(others, TRACE_VALUE_CLOSE);
+	return trace_builder_value(builder, trace_buf_str(others));
+}
+
 const struct trace_track *
 trace_builder_named_track(struct trace_builder *builder, const struct trace_track *base,
     struct trace_str name, enum trace_owner owner)

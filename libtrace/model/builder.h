@@ -62,6 +62,10 @@ const struct trace_text *trace_builder_rare_text(struct trace_builder *, struct 
 /* A typed value (see value.h), for args or extra. NULL for an empty string. */
 const struct trace_text *trace_builder_value(struct trace_builder *, struct trace_str value);
 
+/* The object less its members that have the unwanted key. NULL if none remain. */
+const struct trace_text *trace_builder_value_without(
+    struct trace_builder *, struct trace_str object, struct trace_str unwanted);
+
 const struct trace_label *trace_builder_label(
     struct trace_builder *, const struct trace_label_spec *);
 const struct trace_track *trace_builder_track(

@@ -150,28 +150,6 @@ add_raw(const struct trace_event *plain, int32_t cpu, struct trace_builder *buil
 		.next_priority = int_member(args, "next_priority", TRACE_PRIORITY_UNKNOWN) });
 }
 
-/* The extra members but for our own, such as the mark of an event that several parts hold. */
-static const struct trace_text *
-other_members(const struct trace_event *plain, struct trace_builder *builder)
-{
-	struct trace_cursor members = trace_value_enter(trace_text_str(plain->extra));
-	struct trace_buf *others = &builder->scratch;
-	struct trace_str key, value;
-
-	others->len = 0;
-	trace_value_put_tag(others, TRACE_VALUE_OBJECT);
-	while (trace_value_next_member(&members, &key, &value)) {
-		if (trace_str_is(key, "tracepipe"))
-			continue;
-		trace_value_put_string(others, key);
-		trace_buf_put_str(others, value);
-	}
-	if (others->len == 1)
-		return NULL;
-	trace_value_put_tag(others, TRACE_VALUE_CLOSE);
-	return trace_builder_value(builder, trace_buf_str(others));
-}
-
 static bool
 add_slice(const struct trace_event *plain, enum trace_type type, struct trace_str origin,
     struct trace_builder *builder)
@@ -193,7 +171,8 @@ add_slice(const struct trace_event *plain, enum trace_type type, struct trace_st
 	slice->track = trace_builder_track(builder, &spec);
 	slice->label = plain->label;
 	slice->args = plain->args;
-	slice->extra = other_members(plain, builder);
+	slice->extra = trace_builder_value_without(
+	    builder, trace_text_str(plain->extra), TRACE_STR("tracepipe"));
 	slice->flags = plain->flags & TRACE_FLAGS_SHOWN;
 	return true;
 }

@@ -11,4 +11,11 @@
 /* The meta event that stands in for a slice that a filter removed. Its args hold the name. */
 #define TRACE_STAND_IN_NAME "removed_slice"
 
+/* The member that holds the tid of a slice that was moved to a row of its own. */
+#define TRACE_TRUE_TID_KEY "tracepipe_tid"
+
+/* Precedes the phase of a flow point that viewers would bind wrongly. They read only this letter.
+ */
+#define TRACE_HIDDEN_PHASE 'M'
+
 #endif

@@ -111,7 +111,8 @@ round_trips() {
         rm -rf parts && mkdir parts
         trace-fmt -q --json filtered -o whole.json
         trace-fmt -q --split 10us filtered -o parts/part.json
-        for written in whole.json parts; do
+        trace-fmt -q --perfetto filtered -o whole.pftrace
+        for written in whole.json whole.pftrace parts; do
             echo "$filter: $written"
             relatives $written | expect_same cat relatives
             links $written | expect_same cat links

@@ -126,7 +126,7 @@ $TRACKS
 1{ 8:1000 10:3 11{ 9:3 11:2 47:f7 } }
 1{ 8:4000 10:3 11{ 9:3 11:2 47:f7 } }
 EOF
-    trace-fmt --json trace | jq -r '.traceEvents[] | select(.id == "0x7") | "\(.ts) \(.ph) \(.bp)"' |
+    trace-fmt --json trace | jq -r '.traceEvents[] | select(.name == "flow") | "\(.ts) \(.ph) \(.bp)"' |
         expect_lines '1 s null' '2 t null' '3 f e' '4 s null'
 }
 
@@ -302,7 +302,7 @@ $TRACKS
   4{ 10:"typed" 16:".app.Job" 14{ 1:4 } } } }
 $TYPES
 EOF
-    local job='{"kind":"SLOW","steps":[-1,2,-2],"next":{"kind":9},"key":"YWJjZA==","notes":{"n":7}}'
+    local job='{"kind":"SLOW","steps":[-1,2,-2],"next":{"kind":9},"key":"YWJjZA==","n":7}'
     local fields=args.job,args.typed.kind,args.chrome_legacy_ipc.message_class
     trace-fmt --strict --fields type,$fields trace | grep ^instant |
         expect_lines "instant $job SLOW CLASS_AUTOMATION"

@@ -46,6 +46,9 @@ place_under(struct nester *nester, struct lane *lane, struct trace_event *event,
 
 	if (parent != NULL)
 		keep_objects(nester, parent);
+	if ((event->flags & TRACE_FLAG_ASYNC) != 0 && parent != NULL &&
+	    parent->event.ts == event->ts)
+		event->flags |= TRACE_FLAG_SHARES_START;
 	if (TRACE_UNLIKELY(event->stack != NULL))
 		above = ancestry_of_frame(arena, event->stack->parent, lane, parent);
 	else
@@ -115,6 +118,9 @@ leave_parent(struct nester *nester, struct open_slice *slice, int64_t end)
 
 	if (parent == NULL)
 		return;
+	if (parent->event.ts == slice->event.ts &&
+	    (slice->event.flags & (TRACE_FLAG_UNFINISHED | TRACE_FLAG_ASYNC)) == 0)
+		parent->has_ended_first_child = true;
 	if (--parent->open_children == 0 && end > parent->covered_since)
 		parent->covered_ns = trace_add_clamped(
 		    parent->covered_ns, trace_subtract_clamped(end, parent->covered_since));
@@ -135,6 +141,8 @@ close_slice(struct nester *nester, struct open_slice *slice)
 		self -= TRACE_MIN(trace_subtract_clamped(end, slice->covered_since), self);
 	if (slice->crossed_at < end && (event->flags & TRACE_FLAG_STATED) == 0)
 		event->flags |= TRACE_FLAG_OVERLAP;
+	if ((event->flags & TRACE_FLAG_UNFINISHED) != 0 && slice->has_ended_first_child)
+		event->flags |= TRACE_FLAG_SHARES_START;
 	keep_objects(nester, slice);
 	write_nested(nester, lane, event, self);
 	if (TRACE_UNLIKELY(slice->stated_key != 0) &&

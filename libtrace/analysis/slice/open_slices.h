@@ -30,6 +30,7 @@ struct open_slice {
 	uint64_t kept_by;          /* the serial number of the last output that keeps that alive */
 	size_t async_bytes;        /* what it counts against the limit */
 	bool is_open, is_fresh, is_indexed;
+	bool has_ended_first_child; /* one that started together with it */
 };
 
 /* All zeros is empty. */
@@ -58,6 +59,7 @@ trace_open_slice_new(struct open_slices *slices)
 	slice->covered_ns = 0;
 	slice->open_children = 0;
 	slice->references = 1;
+	slice->has_ended_first_child = false;
 	slice->is_open = true;
 	if (TRACE_UNLIKELY(!slice->is_fresh)) {
 		slice->is_fresh = true;

@@ -194,6 +194,17 @@ pass_event(struct slicer *slicer, struct trace_event *event)
 }
 
 static void
+mark_point_at_begin(struct trace_event *point, const struct tie_entry *entry)
+{
+	const struct open_slice *begin =
+	    entry->lane != NULL ? trace_lane_top_begin(entry->lane) : NULL;
+
+	if (begin != NULL && begin->event.ts == point->ts &&
+	    begin->event.ancestry->slice_id == entry->id)
+		point->flags |= TRACE_FLAG_SHARES_START;
+}
+
+static void
 nest_group(struct slicer *slicer, struct trace_event *events, size_t count)
 {
 	struct tie_group *group = &slicer->group;
@@ -212,12 +223,15 @@ nest_group(struct slicer *slicer, struct trace_event *events, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		struct tie_entry *entry = &group->entries.items[i];
 
-		if (i > 0 && (events[i].flags & TRACE_FLAG_CARRIED) != 0)
-			entry->id = entry[-1].id;
-		if (events[i].type == TRACE_TYPE_FLOW)
+		if (i > 0 && events[i].type == TRACE_TYPE_FLOW &&
+		    (events[i].flags & TRACE_FLAG_CARRIED) != 0)
+			*entry = entry[-1];
+		if (events[i].type == TRACE_TYPE_FLOW) {
+			mark_point_at_begin(&events[i], entry);
 			write_flow_point(slicer, &events[i], entry->id);
-		else if (!entry->is_done)
+		} else if (!entry->is_done) {
 			pass_event(slicer, &events[i]);
+		}
 	}
 }
 

@@ -20,8 +20,15 @@ is_async(const struct trace_event *event)
 static bool
 is_complete(const struct trace_event *event)
 {
-	return event->dur != TRACE_NONE &&
-	    (!is_async(event) || (event->flags & TRACE_FLAG_IMPLIED) != 0);
+	return event->dur != TRACE_NONE && event->type != TRACE_TYPE_BEGIN &&
+	    (!is_async(event) || (event->flags & TRACE_FLAG_IMPLIED) != 0 || event->phase == 'X');
+}
+
+/* A begin says how long its slice lasts too, so that our reader need not pair it with an end. */
+static bool
+has_dur(const struct trace_event *event)
+{
+	return is_complete(event) || (event->dur != TRACE_NONE && event->ancestry != NULL);
 }
 
 static char
@@ -91,6 +98,8 @@ put_name_and_thread(
 	const struct trace_track *track = event->track;
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), TRACE_JSON_SEPARATOR "{\"ph\":\"");
 
+	if (TRACE_UNLIKELY(is_async(event) && trace_event_link(event) != NULL))
+		*at++ = TRACE_HIDDEN_PHASE;
 	*at++ = phase;
 	trace_buf_commit(out, WRITE(at, "\""));
 	if (name.bytes != NULL) {
@@ -109,7 +118,8 @@ static void
 put_identity(struct trace_buf *out, const struct trace_event *event, char phase,
     struct trace_text_cache *cache)
 {
-	uint64_t key = trace_hash_mix(event->label->hash + (uint8_t)phase, event->track->hash);
+	uint64_t key = trace_hash_mix(
+	    event->label->hash + (uint8_t)phase + 256U * is_async(event), event->track->hash);
 
 	if (!trace_text_cache_repeat(cache, out, key)) {
 		put_name_and_thread(out, event, phase, trace_text_str(event->label->name));
@@ -131,7 +141,7 @@ has_thread_clock(const struct trace_event *event)
 static bool
 has_thread_dur(const struct trace_event *event)
 {
-	return event->tdur != TRACE_NONE && event->type == TRACE_TYPE_SLICE && !is_async(event);
+	return event->tdur != TRACE_NONE && trace_type_nests(event->type) && has_dur(event);
 }
 
 static bool
@@ -144,6 +154,7 @@ static bool
 has_flags(const struct trace_event *event)
 {
 	return has_depth(event) || trace_event_link(event) != NULL ||
+	    (event->type == TRACE_TYPE_END && (event->flags & TRACE_FLAG_STATED) != 0) ||
 	    (event->flags & TRACE_FLAGS_SHOWN & ~TRACE_FLAG_ASYNC) != 0;
 }
 
@@ -154,7 +165,7 @@ put_numbers(struct trace_buf *out, const struct trace_event *event)
 
 	if (event->ts != TRACE_NONE)
 		at = trace_write_microseconds(WRITE(at, ",\"ts\":"), event->ts);
-	if (is_complete(event))
+	if (has_dur(event))
 		at = trace_write_microseconds(WRITE(at, ",\"dur\":"), event->dur);
 	if (has_thread_clock(event))
 		at = trace_write_microseconds(WRITE(at, ",\"tts\":"), event->tts);
@@ -293,7 +304,7 @@ is_replaced(const struct trace_event *event, struct trace_str key)
 	const struct trace_label *label = event->label;
 
 #define REPLACES(name, is_written) (trace_str_is(key, name) && (is_written))
-	return REPLACES("dur", is_complete(event)) || REPLACES("tdur", has_thread_dur(event)) ||
+	return REPLACES("dur", has_dur(event)) || REPLACES("tdur", has_thread_dur(event)) ||
 	    REPLACES("ts", event->ts != TRACE_NONE) || REPLACES("tts", has_thread_clock(event)) ||
 	    REPLACES("ph", true) || REPLACES("pid", true) || REPLACES("tid", true) ||
 	    REPLACES("name", label->name != NULL) || REPLACES("cat", label->cat != NULL) ||
@@ -340,6 +351,8 @@ put_async_end(
 	if (event->tts != TRACE_NONE && event->tdur != TRACE_NONE)
 		at = trace_write_microseconds(
 		    WRITE(at, ",\"tts\":"), trace_add_clamped(event->tts, event->tdur));
+	if (has_dur(event))
+		at = WRITE(at, ",\"flags\":[]");
 	trace_buf_commit(out, WRITE(at, "}"));
 }
 
@@ -386,6 +399,6 @@ trace_json_put_event(struct trace_buf *out, const struct trace_event *event,
 	if (event->args != NULL)
 		put_args(out, event->args, cache);
 	trace_buf_putc(out, '}');
-	if (event->type == TRACE_TYPE_SLICE && is_async(event))
+	if (event->type == TRACE_TYPE_SLICE && !is_complete(event))
 		put_async_end(out, event, cache);
 }

@@ -3,6 +3,7 @@
 #include "export/json/event.h"
 #include "export/json/members.h"
 #include "export/json/ties.h"
+#include "export/json/viewer.h"
 #include "export/stand_ins.h"
 #include "stream/renderer.h"
 
@@ -129,5 +130,7 @@ trace_json_sink_new(const struct trace_export_opts *opts, struct trace_output *o
 	struct trace_stage *stand_ins = trace_stand_ins_new();
 
 	stand_ins->next = ties;
+	ties->next = trace_json_viewer_new(trace_export_max_bytes(opts));
+	ties->next->next = &sink->stage;
 	return stand_ins;
 }

@@ -1,28 +1,17 @@
 #include "export/json/ties.h"
 
-#include "base/map.h"
+#include "model/ancestry.h"
 
-/* One of a run of slices and instants that all end at one time. */
-struct tie {
-	size_t index;
-	size_t place; /* its own index, or that of the first child which spans the same */
-	int32_t depth;
-	size_t previous; /* 1 + the index of the last of its lane that has no parent yet, or 0 */
-};
+/* A longer run is ordered in parts, which bounds the memory that it holds. */
+enum { MAX_RUN_BYTES = 8 << 20 };
 
 struct ties {
 	struct trace_stage stage;
 	struct trace_batch *held; /* a run that the next batch may add to */
-	TRACE_ARRAY(struct tie) run;
-	TRACE_ARRAY(struct trace_event) copy;
-	struct trace_map orphans; /* a lane to 1 + the index of its last without a parent */
+	size_t held_bytes;
+	TRACE_ARRAY(struct trace_event) slices, others;
+	struct trace_map instants; /* an id to 1 + its index among the slices */
 };
-
-static bool
-is_nested(const struct trace_event *event)
-{
-	return event->stack != NULL && event->type <= TRACE_TYPE_INSTANT;
-}
 
 /* How many of the events belong to the run that ends at this time. */
 static size_t
@@ -35,60 +24,86 @@ run_size(const struct trace_event *events, size_t count, int64_t end)
 	return size;
 }
 
-static int
-compare_ties(const void *left, const void *right)
+/*
+ * Slices that end together come shortest first, as children do. Of equal ones, the shallower comes
+ * first; but those of no length keep the order in which they began, which their ids tell.
+ */
+static inline int
+compare_slices(const void *left, const void *right)
 {
-	const struct tie *a = left, *b = right;
+	const struct trace_event *a = left, *b = right;
 
-	if (a->place != b->place)
-		return a->place < b->place ? -1 : 1;
-	return (a->depth > b->depth) - (a->depth < b->depth);
+	if (a->ts != b->ts)
+		return a->ts > b->ts ? -1 : 1;
+	if (a->dur > 0 && a->depth != b->depth)
+		return a->depth < b->depth ? -1 : 1;
+	return (a->ancestry->slice_id > b->ancestry->slice_id) -
+	    (a->ancestry->slice_id < b->ancestry->slice_id);
 }
 
-/* Children come before their parent, so its own are the lane's deeper orphans. */
 static bool
-place_ties(struct ties *ties, const struct trace_event *events, size_t count)
+is_in_order(const struct trace_event *events, size_t count)
 {
-	bool has_moved = false;
+	const struct trace_event *last = NULL;
 
-	ties->run.count = 0;
-	trace_map_clear(&ties->orphans);
-	for (size_t i = 0; i < count; i++) {
-		struct tie *tie = TRACE_PUSH(ties->run);
-
-		*tie = (struct tie){ i, i, events[i].depth, 0 };
-		if (!is_nested(&events[i]))
+	for (const struct trace_event *event = events; event < events + count; event++) {
+		if (event->type == TRACE_TYPE_FLOW)
+			return false;
+		if (!trace_event_is_nested(event))
 			continue;
-
-		struct trace_map_slot *last =
-		    trace_map_put(&ties->orphans, trace_event_lane(&events[i]));
-
-		for (tie->previous = last->number; tie->previous != 0;) {
-			const struct tie *child = &ties->run.items[tie->previous - 1];
-
-			if (child->depth <= tie->depth)
-				break;
-			if (events[child->index].ts == events[i].ts)
-				tie->place = TRACE_MIN(tie->place, child->place);
-			tie->previous = child->previous;
-		}
-		last->number = i + 1;
-		has_moved |= tie->place != i;
+		if (last != NULL && compare_slices(last, event) > 0)
+			return false;
+		last = event;
 	}
-	return has_moved;
+	return true;
 }
 
 static void
 order_run(struct ties *ties, struct trace_event *events, size_t count)
 {
-	if (count < 2 || (count == 2 && events[0].ts != events[1].ts) ||
-	    !place_ties(ties, events, count))
+	if (count < 2 || is_in_order(events, count))
 		return;
-	qsort(ties->run.items, count, sizeof(*ties->run.items), compare_ties);
-	ties->copy.count = 0;
-	for (size_t i = 0; i < count; i++)
-		*TRACE_PUSH(ties->copy) = events[ties->run.items[i].index];
-	memcpy(events, ties->copy.items, count * sizeof(*events));
+	ties->slices.count = ties->others.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (trace_event_is_nested(&events[i]))
+			*TRACE_PUSH(ties->slices) = events[i];
+		else
+			*TRACE_PUSH(ties->others) = events[i];
+	}
+
+	struct trace_event *slices = ties->slices.items;
+	size_t slice_count = ties->slices.count, instant_count = 0;
+
+	if (slice_count > 1)
+		qsort(slices, slice_count, sizeof(*slices), compare_slices);
+	while (ties->others.count > 0 && instant_count < slice_count &&
+	    slices[instant_count].dur <= 0) {
+		uint64_t key = trace_key_of_slice(trace_slice_id(&slices[instant_count]));
+
+		trace_map_put(&ties->instants, key)->number = ++instant_count;
+	}
+
+	/* Flow points keep their order, since a cause must come before its effect. */
+	for (size_t i = 0; i < ties->others.count; i++) {
+		const struct trace_link *link = trace_event_link(&ties->others.items[i]);
+		uint64_t key = trace_key_of_slice(link != NULL ? link->slice_id : 0);
+		const struct trace_map_slot *bound = trace_map_find(&ties->instants, key);
+
+		if (bound != NULL) {
+			*events++ = slices[bound->number - 1];
+			slices[bound->number - 1].ancestry = NULL;
+			trace_map_remove(&ties->instants, key);
+		}
+		*events++ = ties->others.items[i];
+	}
+	for (size_t i = 0; i < slice_count; i++) {
+		if (slices[i].ancestry == NULL)
+			continue;
+		if (i < instant_count)
+			trace_map_remove(
+			    &ties->instants, trace_key_of_slice(trace_slice_id(&slices[i])));
+		*events++ = slices[i];
+	}
 }
 
 static int
@@ -99,8 +114,20 @@ pass_held(struct ties *ties)
 	if (held == NULL)
 		return 0;
 	ties->held = NULL;
+	ties->held_bytes = 0;
 	order_run(ties, held->events, held->count);
 	return trace_stage_pass(&ties->stage, held);
+}
+
+static void
+extend_held(struct ties *ties, struct trace_batch *batch)
+{
+	size_t size = run_size(batch->events, batch->count, trace_event_end(ties->held->events));
+
+	for (size_t i = 0; i < size; i++)
+		ties->held_bytes +=
+		    2 * sizeof(struct trace_event) + trace_event_weight(&batch->events[i]);
+	trace_batch_move_front(ties->held, batch, size);
 }
 
 static int
@@ -109,18 +136,18 @@ ties_push(struct trace_stage *stage, struct trace_batch *batch)
 	struct ties *ties = (struct ties *)stage;
 
 	if (ties->held != NULL)
-		trace_batch_move_front(ties->held, batch,
-		    run_size(batch->events, batch->count, trace_event_end(ties->held->events)));
-	if ((batch->count > 0 || batch->flush) && pass_held(ties) < 0) {
+		extend_held(ties, batch);
+	if ((batch->count > 0 || batch->flush || ties->held_bytes > MAX_RUN_BYTES) &&
+	    pass_held(ties) < 0) {
 		trace_batch_free(batch);
 		return -1;
 	}
 	for (size_t at = 0, size; batch->order == TRACE_SLICED && at < batch->count; at += size) {
 		struct trace_event *first = &batch->events[at];
+		bool starts_run = trace_event_is_nested(first) || first->type == TRACE_TYPE_FLOW;
 
-		size = is_nested(first) ? run_size(first, batch->count - at, trace_event_end(first))
-					: 1;
-		if (at + size == batch->count && is_nested(first) && !batch->flush) {
+		size = starts_run ? run_size(first, batch->count - at, trace_event_end(first)) : 1;
+		if (at + size == batch->count && starts_run && !batch->flush) {
 			ties->held = trace_batch_copy(batch, at, size);
 			batch->count = at;
 		} else {
@@ -142,9 +169,9 @@ ties_free(struct trace_stage *stage)
 	struct ties *ties = (struct ties *)stage;
 
 	trace_batch_free(ties->held);
-	free(ties->run.items);
-	free(ties->copy.items);
-	trace_map_free(&ties->orphans);
+	free(ties->slices.items);
+	free(ties->others.items);
+	trace_map_free(&ties->instants);
 	free(ties);
 }
 

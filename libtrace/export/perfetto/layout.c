@@ -201,6 +201,7 @@ place_apart(struct writer *writer, struct layout *layout, const struct task *thr
 	} else {
 		name = (event->flags & TRACE_FLAG_SUMMARY) != 0 ? TRACE_STR("summary")
 								: TRACE_STR("overlapping");
+		writer->displaced_count += event->depth > 0;
 	}
 	layout->pool_key = trace_hash_mix(parent_uuid, trace_hash(name)) | 1;
 	layout->placement.uuid = borrow(writer, layout->pool_key, parent_uuid, name);

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-#include "base/limits.h"
 #include "export/perfetto/ties.h"
 #include "export/perfetto/writer.h"
 #include "export/stand_ins.h"
@@ -271,6 +270,12 @@ report_differences(const struct writer *writer)
 		    "%" PRId64 " samples stand for %" PRId64 ", too many to repeat, so Perfetto's "
 		    "flame graphs will count each once; --pprof keeps their weights",
 		    writer->sample_events, writer->sample_count);
+	if (writer->displaced_count > 0)
+		trace_note(writer->diag,
+		    "Perfetto cannot nest %" PRIu64
+		    " overlapping or very deep %s, and will count depths "
+		    "from the track \"overlapping\" there; trace-sql --db keeps all parents",
+		    writer->displaced_count, writer->displaced_count == 1 ? "slice" : "slices");
 	if (writer->shortened_count > 0)
 		trace_note(writer->diag,
 		    "Perfetto will show %" PRIu64 " unfinished %s ending, as more follows on the "
@@ -343,7 +348,7 @@ trace_perfetto_sink_new(const struct trace_export_opts *opts, struct trace_outpu
 {
 	struct sink *sink = TRACE_NEW(struct sink);
 	struct trace_stage *stand_ins = trace_stand_ins_new();
-	size_t max_bytes = opts->max_bytes > 0 ? (size_t)opts->max_bytes : TRACE_DEFAULT_MAX_BYTES;
+	size_t max_bytes = trace_export_max_bytes(opts);
 
 	*sink = (struct sink){ .stage = { .push = first_push, .finish = finish, .free = free_sink },
 		.writer = { .output = output,

@@ -4,6 +4,7 @@
 #include "import/chrome/clang.h"
 #include "import/chrome/kineto.h"
 #include "import/chrome/profiles.h"
+#include "import/common/bind_id.h"
 #include "import/common/phases.h"
 #include "import/common/scan.h"
 #include "model/ancestry.h"
@@ -219,37 +220,6 @@ take_link(struct chrome_members *members, struct trace_arena *arena, struct trac
 	point->link = trace_link_new(arena, link);
 }
 
-static bool
-is_set(struct trace_str extra, const char *key)
-{
-	struct trace_str value = trace_value_member(extra, trace_str_of(key));
-
-	return trace_value_tag(value) == TRACE_VALUE_TRUE ||
-	    trace_str_is(trace_value_text(value), "1");
-}
-
-/* A slice may name a flow itself. It passes on as written, and a flow point follows it. */
-static void
-add_implied_flow_point(struct trace_builder *builder, const struct trace_event *carrier)
-{
-	struct trace_str extra = trace_text_str(carrier->extra);
-	struct trace_str id = trace_value_member(extra, TRACE_STR("bind_id"));
-
-	if (trace_value_text(id).bytes == NULL ||
-	    !(is_set(extra, "flow_in") || is_set(extra, "flow_out")))
-		return;
-
-	struct trace_event *point = trace_builder_event(builder, TRACE_TYPE_FLOW, carrier->ts);
-
-	point->phase = (char)(!is_set(extra, "flow_in") ? 's'
-		: is_set(extra, "flow_out")             ? 't'
-							: 'f');
-	point->flags = TRACE_FLAG_CARRIED | TRACE_FLAG_IMPLIED |
-	    (trace_value_tag(id) == TRACE_VALUE_STRING ? TRACE_FLAG_ID_QUOTED : 0);
-	point->track = carrier->track;
-	point->id = trace_builder_rare_text(builder, trace_value_text(id));
-}
-
 /* Turns the meta event that our writer makes of a stand-in (see export/stand_ins.h) back into one.
  */
 static void
@@ -294,6 +264,48 @@ take_rest(struct chrome_members *members, struct trace_builder *builder)
 	return trace_builder_value(builder, trace_buf_str(extra));
 }
 
+/* A begin of ours that states its slice's ids also states how long that lasts. */
+static void
+take_whole_slice(struct chrome_members *members, struct trace_event *begin)
+{
+	int64_t dur = take_number(members, CHROME_DUR, MICROSECONDS, 0, INT64_MAX);
+
+	if (dur == TRACE_NONE)
+		return;
+	begin->type = TRACE_TYPE_SLICE;
+	trace_event_end_at(begin, trace_add_clamped(begin->ts, dur));
+	if (begin->tts != TRACE_NONE)
+		begin->tdur = take_time(members, CHROME_TDUR);
+}
+
+/* The end of such a slice is only for viewers. It has our flags, though there are none to state. */
+static bool
+is_end_for_viewers(const struct trace_event *event)
+{
+	return event->type == TRACE_TYPE_END &&
+	    (event->flags & (TRACE_FLAGS_SHOWN | TRACE_FLAG_STATED)) ==
+	    (TRACE_FLAG_ASYNC | TRACE_FLAG_STATED);
+}
+
+/* Puts back a slice that our writer moved to a row (see export/json/rows.h). */
+static void
+restore_tid(struct trace_builder *builder, struct trace_event *slice)
+{
+	struct trace_str extra = trace_text_str(slice->extra);
+	struct trace_str tid = trace_value_member(extra, TRACE_STR(TRACE_TRUE_TID_KEY));
+	struct trace_track track = *slice->track;
+
+	if (trace_value_text(tid).bytes == NULL)
+		return;
+	track.tid = trace_builder_text(builder, trace_value_text(tid));
+	if (trace_value_tag(tid) == TRACE_VALUE_NUMBER)
+		track.traits &= (uint8_t)~TRACE_TRACK_TID_QUOTED;
+	slice->track = trace_track_new(builder->batch->arena, &track);
+	slice->extra = trace_builder_value_without(builder, extra, TRACE_STR(TRACE_TRUE_TID_KEY));
+	if ((slice->flags & TRACE_FLAG_ASYNC) != 0)
+		slice->phase = 'b';
+}
+
 static void
 add_event(struct chrome_members *members, struct trace_builder *builder, struct trace_event *event)
 {
@@ -309,15 +321,22 @@ add_event(struct chrome_members *members, struct trace_builder *builder, struct 
 			take_nesting(members, builder->batch->arena, event);
 		else if (event->type == TRACE_TYPE_FLOW)
 			take_link(members, builder->batch->arena, event);
+		if (event->type == TRACE_TYPE_BEGIN && event->ancestry != NULL)
+			take_whole_slice(members, event);
+		if (is_end_for_viewers(event))
+			return;
 	}
 	event->extra = take_rest(members, builder);
+	if (event->extra != NULL && event->type == TRACE_TYPE_SLICE &&
+	    (event->track->traits & TRACE_TRACK_TID_QUOTED) != 0)
+		restore_tid(builder, event);
 	if (event->type == TRACE_TYPE_SLICE &&
 	    (trace_clang_is_total(event) || trace_kineto_is_summary(event)))
 		event->flags |= TRACE_FLAG_SUMMARY;
 	if (event->extra == NULL || !trace_sched_add_from_plain(event, builder))
 		trace_batch_add(trace_builder_batch(builder), event);
 	if (event->extra != NULL && trace_type_nests(event->type))
-		add_implied_flow_point(builder, event);
+		trace_add_implied_flow_point(builder, event);
 }
 
 static const char *
@@ -341,6 +360,9 @@ build_chrome(
 
 	if (phase.len == 0 || phase.bytes[0] <= ' ' || phase.bytes[0] > '~')
 		return "it has no \"ph\"";
+	if (phase.len == 2 && phase.bytes[0] == TRACE_HIDDEN_PHASE &&
+	    trace_is_one_of(phase.bytes[1], "stf"))
+		phase = trace_str_after(phase, 1);
 
 	bool is_listed = trace_event_set_phase(event, phase.bytes[0]);
 	const char *fault;

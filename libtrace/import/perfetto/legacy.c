@@ -1,4 +1,5 @@
 /* Track events that carry a phase of Chrome's JSON. They become what that JSON would. */
+#include "import/common/bind_id.h"
 #include "import/common/phases.h"
 #include "import/perfetto/reader.h"
 
@@ -102,5 +103,10 @@ trace_perfetto_legacy(struct reader *reader, const struct sequence *sequence, st
 		event->tdur =
 		    multiply_clamped((int64_t)legacy[LEGACY_THREAD_DURATION_US].value, 1000);
 	trace_perfetto_put_on_track(reader, overridden(reader, track, legacy), event);
+	if (legacy[LEGACY_BIND_ID].number != 0 && trace_type_nests(event->type)) {
+		struct trace_event carrier = *event;
+
+		trace_add_implied_flow_point(&reader->builder, &carrier);
+	}
 	return true;
 }

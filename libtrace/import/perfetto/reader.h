@@ -107,7 +107,7 @@ struct track_event {
 	struct trace_label_spec *label; /* apart, since a larger struct is slow to clear */
 	struct trace_str legacy;
 	uint64_t counter_value;
-	bool counts_in_doubles;
+	bool has_track, counts_in_doubles;
 };
 
 struct reader {
@@ -371,6 +371,9 @@ const struct trace_text *trace_perfetto_keep_text(
 
 /* tracks.c. Puts an event, which has its label and any id of its own, on the track. */
 void trace_perfetto_put_on_track(struct reader *, struct track *, struct trace_event *);
+
+/* The plain track of the thread that owns this one. */
+struct track *trace_perfetto_thread_of_track(struct reader *, const struct track *);
 void trace_perfetto_add_names(struct reader *, const struct track *);
 void trace_perfetto_free_tracks(struct reader *);
 

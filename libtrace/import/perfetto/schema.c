@@ -84,7 +84,7 @@ perfetto_type_key(struct trace_str name)
 static void
 set_type(struct proto_member *member, struct trace_str name)
 {
-	for (int type = 0; type < PROTO_TYPES; type++) {
+	for (enum proto_type type = 0; type < PROTO_TYPES; type++) {
 		if (scalar_names[type] != NULL && trace_str_is(name, scalar_names[type])) {
 			member->type = type;
 			return;

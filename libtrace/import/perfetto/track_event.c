@@ -115,6 +115,7 @@ read_field(struct reader *reader, const struct packet *packet, struct track_even
 		break;
 	case EVENT_TRACK_UUID:
 		event->track_uuid = field.value;
+		event->has_track = true;
 		break;
 	case EVENT_NAME:
 		event->label->name = field.bytes;
@@ -250,16 +251,17 @@ add_typed(struct reader *reader, struct track *track, const struct track_event *
 
 /* Only the order of time tells which point of a flow is its start, so the slicer marks that. */
 static void
-add_flow_points(
-    struct reader *reader, struct track *thread, int64_t ts, const struct numbers *ids, char phase)
+add_flow_points(struct reader *reader, struct track *thread, int64_t ts, bool is_async, char phase)
 {
+	const struct numbers *ids = phase == 'f' ? &reader->ending_flow_ids : &reader->flow_ids;
 	struct trace_builder *builder = &reader->builder;
 
 	for (size_t i = 0; i < ids->count; i++) {
 		struct trace_event *point = trace_builder_event(builder, TRACE_TYPE_FLOW, ts);
 
 		point->phase = phase;
-		point->flags = TRACE_FLAG_ID_QUOTED | TRACE_FLAG_CARRIED;
+		point->flags =
+		    TRACE_FLAG_ID_QUOTED | TRACE_FLAG_CARRIED | (is_async ? TRACE_FLAG_ASYNC : 0);
 		point->id = trace_text_new(
 		    builder->batch->arena, trace_perfetto_hex(reader, ids->items[i]));
 		point->label = trace_builder_label(builder,
@@ -285,17 +287,24 @@ add_event(struct reader *reader, struct sequence *sequence, struct track *track,
 		    event->counts_in_doubles);
 		return;
 	}
+	/* A legacy event on track 0 is the thread's, also if the writer's own lies apart. */
+	struct track *legacy_track = event->track_uuid != 0 ? track : writer;
+
+	if (event->legacy.bytes != NULL && event->has_track && event->track_uuid == 0 &&
+	    writer->is_apart)
+		legacy_track = trace_perfetto_thread_of_track(reader, writer);
 	if (event->legacy.bytes == NULL ||
-	    !trace_perfetto_legacy(
-		reader, sequence, event->track_uuid != 0 ? track : writer, event))
+	    !trace_perfetto_legacy(reader, sequence, legacy_track, event))
 		add_typed(reader, track, event);
 
 	/* A flow point of another kind of track is listed under the thread that wrote it. */
 	struct track *thread =
 	    track->kind == TRACK_IS_THREAD || writer->kind != TRACK_IS_THREAD ? track : writer;
+	const struct trace_batch *batch = reader->builder.batch;
+	bool is_async = (batch->events[batch->count - 1].flags & TRACE_FLAG_ASYNC) != 0;
 
-	add_flow_points(reader, thread, event->ts, &reader->flow_ids, 't');
-	add_flow_points(reader, thread, event->ts, &reader->ending_flow_ids, 'f');
+	add_flow_points(reader, thread, event->ts, is_async, 't');
+	add_flow_points(reader, thread, event->ts, is_async, 'f');
 }
 
 struct track *
@@ -314,7 +323,6 @@ trace_perfetto_track_event(
 	struct trace_proto_field field;
 	struct trace_label_spec label = { 0 };
 	struct track_event event = { .ts = packet->ts, .tts = TRACE_NONE, .label = &label };
-	bool has_track = false;
 
 	reader->is_exact = packet->exact.bytes != NULL;
 	open_object(&reader->args);
@@ -323,7 +331,6 @@ trace_perfetto_track_event(
 	for (int kind = 0; kind < EXTRA_KINDS; kind++)
 		reader->extra_uuids[kind].count = reader->extra_values[kind].count = 0;
 	while (next_field(reader, &message, &field)) {
-		has_track |= field.number == EVENT_TRACK_UUID;
 		read_field(reader, packet, &event, field);
 		check_size(reader, &reader->args);
 	}
@@ -340,7 +347,7 @@ trace_perfetto_track_event(
 
 	struct track *writer = trace_perfetto_writer(reader, packet->sequence);
 	struct track *track =
-	    has_track ? trace_perfetto_described_track(reader, event.track_uuid) : writer;
+	    event.has_track ? trace_perfetto_described_track(reader, event.track_uuid) : writer;
 
 	if (!track->is_exact)
 		add_event(reader, packet->sequence, track, writer, &event);

@@ -108,17 +108,22 @@ make_model(struct reader *reader, struct track *track, const struct trace_text *
 		choose_id(reader, track);
 }
 
+struct track *
+trace_perfetto_thread_of_track(struct reader *reader, const struct track *track)
+{
+	const struct track *owner = owner_of(reader, track);
+
+	return trace_perfetto_thread(
+	    reader, outer_id(owner, owner->pid), outer_id(owner, owner->tid));
+}
+
 void
 trace_perfetto_put_on_track(struct reader *reader, struct track *track, struct trace_event *event)
 {
 	/* An id of its own says where it nests, so all that it takes from the track is the thread.
 	 */
-	if (event->id != NULL && (!is_plain_thread(track) || track->is_apart)) {
-		const struct track *owner = owner_of(reader, track);
-
-		track = trace_perfetto_thread(
-		    reader, outer_id(owner, owner->pid), outer_id(owner, owner->tid));
-	}
+	if (event->id != NULL && (!is_plain_thread(track) || track->is_apart))
+		track = trace_perfetto_thread_of_track(reader, track);
 	if (TRACE_UNLIKELY(track->model == NULL))
 		make_model(reader, track, event->label->name, 0);
 	event->track = track->model;

@@ -147,7 +147,7 @@ put_interned(
 	}
 }
 
-/* Chrome's messages hold lists of annotations, which read best as the members of one object. */
+/* Chrome's messages hold lists of annotations, which Perfetto shows as members of the message. */
 static bool
 holds_annotations(const struct reader *reader, const struct proto_member *member)
 {
@@ -158,9 +158,7 @@ static void
 put_value(struct reader *reader, const struct sequence *sequence, const struct proto_member *member,
     struct trace_proto_field field, unsigned depth)
 {
-	if (holds_annotations(reader, member))
-		trace_perfetto_annotation(reader, sequence, field.bytes, depth);
-	else if (member->type == PROTO_MESSAGE)
+	if (member->type == PROTO_MESSAGE)
 		trace_perfetto_put_message(reader, sequence, member->type_key, field.bytes, depth);
 	else if (member->type >= PROTO_LOCATION_IID)
 		put_interned(reader, sequence, member->type, field.value);
@@ -203,8 +201,7 @@ put_repeated(struct reader *reader, const struct sequence *sequence,
 {
 	enum trace_proto_wire wire = wire_of(member->type);
 
-	trace_value_put_tag(&reader->args,
-	    holds_annotations(reader, member) ? TRACE_VALUE_OBJECT : TRACE_VALUE_ARRAY);
+	trace_value_put_tag(&reader->args, TRACE_VALUE_ARRAY);
 	for (size_t i = first; i < end && may_nest(reader, depth); i++) {
 		struct trace_proto_field field = reader->fields.items[i], item = { .wire = wire };
 
@@ -265,9 +262,13 @@ put_members(struct reader *reader, const struct sequence *sequence, uint64_t typ
 			count_one(reader, TRACE_COUNT_UNKNOWN_ARGS);
 		} else if (member->type == PROTO_LOCATION_IID && trace_str_is(member->name, ".")) {
 			put_location(reader, sequence, last.value);
+		} else if (holds_annotations(reader, member)) {
+			for (size_t i = start; i < end && may_nest(reader, depth); i++)
+				trace_perfetto_annotation(
+				    reader, sequence, reader->fields.items[i].bytes, depth);
 		} else {
 			put_word(&reader->args, member->name);
-			if (member->is_repeated || holds_annotations(reader, member))
+			if (member->is_repeated)
 				put_repeated(reader, sequence, member, start, end, depth);
 			else
 				put_value(reader, sequence, member, last, depth);

@@ -75,6 +75,11 @@ enum trace_flag {
 	TRACE_FLAG_CARRIED = 1 << 13,
 	/* The input only implied it: a slice that a filter removed, or the flow of a bind_id. */
 	TRACE_FLAG_IMPLIED = 1 << 14,
+	/*
+	 * An async slice starts with its parent, an unfinished one with a child that ended, or a
+	 * flow point lies at a begin.
+	 */
+	TRACE_FLAG_SHARES_START = 1 << 15,
 
 	TRACE_FLAGS_SHOWN = ((1 << 6) - 1) | TRACE_FLAG_LINKED, /* those that outputs name */
 };

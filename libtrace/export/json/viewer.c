@@ -1,0 +1,322 @@
+/*
+ * Slices are written as they end, and two kinds cannot be written yet at that point:
+ *  - An async slice that starts together with its parent. Its begin must follow the parent's.
+ *  - An unfinished slice. It can be a begin with no end only if nothing follows on its thread.
+ * Both are put aside, and come last in the file, parents first. So does a flow point at the start
+ * of a slice that may yet turn out unfinished, since it must follow that begin.
+ */
+#include "export/json/viewer.h"
+
+#include <inttypes.h>
+
+#include "export/json/flow_ids.h"
+#include "export/json/rows.h"
+#include "model/ancestry.h"
+#include "stream/spill/external_sort.h"
+
+enum { SORT_SHARE = 16, FLOWS_SHARE = 16 };
+
+enum shortfall { NEGATIVE, SAMPLE, LINKED, OVERLAP, SHORTENED, HIDDEN_LINK, EMPTY_TIE, SHORTFALLS };
+
+/* What Perfetto does with each, what they are, and an output that does better. */
+static const struct {
+	const char *verb, *what, *option;
+} shortfalls[SHORTFALLS] = {
+	[NEGATIVE] = { "drops", "events before time 0", "--perfetto" },
+	[SAMPLE] = { "does not show", "samples", "--perfetto" },
+	[LINKED] = { "cannot nest", "slices under a stated parent or a cause", "--perfetto" },
+	[OVERLAP] = { "cannot nest", "overlapping slices, which get rows of their own",
+	    "trace-sql --db" },
+	[SHORTENED] = { "shows an end for", "unfinished slices that others follow or start with",
+	    "trace-sql --db" },
+	[HIDDEN_LINK] = { "does not draw", "flows of async slices", "--perfetto" },
+	[EMPTY_TIE] = { "nests", "events of no length that share a time", "--perfetto" },
+};
+
+struct viewer {
+	struct trace_stage stage;
+	size_t max_bytes;
+	struct trace_flow_ids flow_ids;
+	struct trace_json_rows rows;
+
+	struct trace_external_sort *aside; /* NULL until it is needed */
+	struct trace_batch *next_aside;
+	TRACE_ARRAY(int64_t) last_ends; /* of each input's slices, once any is aside */
+	int64_t last_cause_ts;          /* of the last flow point aside that may have effects */
+	bool is_complete;               /* all slices have come */
+
+	uint64_t counts[SHORTFALLS];
+	bool has_v8_profile;
+	struct {
+		int64_t ts, id;
+		uint64_t lane;
+	} last_empty;
+};
+
+/* The stage that the slices put aside are replayed to. */
+struct last_part {
+	struct trace_stage stage;
+	struct viewer *viewer;
+};
+
+static bool
+has(const struct trace_event *event, unsigned flags)
+{
+	return (event->flags & flags) != 0;
+}
+
+/* clang's totals, which have no category, lie on threads of their own already. */
+static bool
+needs_row(const struct trace_event *slice)
+{
+	return slice->type == TRACE_TYPE_SLICE &&
+	    (has(slice, TRACE_FLAG_OVERLAP) ||
+		(has(slice, TRACE_FLAG_SUMMARY) && slice->label->cat != NULL) ||
+		(has(slice, TRACE_FLAG_ASYNC) && has(slice, TRACE_FLAG_LINKED)));
+}
+
+/* A filter may have clipped both to the same start, which no flag tells. */
+static bool
+may_start_with_parent(const struct trace_event *event)
+{
+	return has(event, TRACE_FLAG_ASYNC) && event->depth > 0 &&
+	    has(event, TRACE_FLAG_SHARES_START | TRACE_FLAG_FILTERED);
+}
+
+static bool
+is_open_ended(const struct trace_event *event)
+{
+	return event->type == TRACE_TYPE_SLICE && has(event, TRACE_FLAG_UNFINISHED);
+}
+
+/* A copy, so that a few slices do not keep all their batches alive. */
+static void
+put_aside(struct viewer *viewer, const struct trace_event *event)
+{
+	if (viewer->next_aside == NULL)
+		viewer->next_aside = trace_batch_new(1);
+
+	struct trace_arena *arena = viewer->next_aside->arena;
+	struct trace_event *copy = trace_batch_add(viewer->next_aside, event);
+
+	trace_event_move(arena, copy);
+	if (trace_event_is_nested(event)) {
+		copy->stack = trace_stack_copy(arena, event->stack);
+		copy->ancestry = trace_ancestry_copy(arena, event->ancestry, 0, NULL);
+	}
+}
+
+static void
+make_end(struct trace_event *slice)
+{
+	struct trace_event end = *trace_blank_event();
+
+	end.type = TRACE_TYPE_END;
+	end.phase = slice->phase == 'S' ? 'F' : 'e';
+	end.ts = trace_event_end(slice);
+	if (slice->tts != TRACE_NONE && slice->tdur != TRACE_NONE)
+		end.tts = trace_add_clamped(slice->tts, slice->tdur);
+	end.track = slice->track;
+	end.label = slice->label;
+	end.id = slice->id;
+	end.flags = TRACE_FLAG_STATED; /* which marks it as one that our reader does not need */
+	end.flags |= slice->flags &
+	    (TRACE_FLAG_ASYNC | TRACE_FLAG_ID_QUOTED | TRACE_FLAG_ID_LOCAL | TRACE_FLAG_ID_GLOBAL);
+	*slice = end;
+}
+
+static void
+make_begin(struct trace_event *slice)
+{
+	slice->type = TRACE_TYPE_BEGIN;
+	if (!has(slice, TRACE_FLAG_ASYNC))
+		slice->phase = 'B';
+	else if (slice->phase != 'S')
+		slice->phase = 'b';
+}
+
+/* Perfetto puts such an event under the one before, if that is on its track and has its time. */
+static void
+note_empty(struct viewer *viewer, const struct trace_event *event)
+{
+	uint64_t lane = trace_event_lane(event);
+
+	viewer->counts[EMPTY_TIE] += event->ts == viewer->last_empty.ts &&
+	    lane == viewer->last_empty.lane && trace_parent_id(event) != viewer->last_empty.id;
+	viewer->last_empty.ts = event->ts;
+	viewer->last_empty.id = trace_slice_id(event);
+	viewer->last_empty.lane = lane;
+}
+
+/* False if the event leaves its batch. */
+static bool
+take_slice(struct viewer *viewer, struct trace_event *event, struct trace_arena *arena)
+{
+	viewer->counts[LINKED] += has(event, TRACE_FLAG_LINKED);
+	if (needs_row(event)) {
+		viewer->counts[OVERLAP] += has(event, TRACE_FLAG_OVERLAP);
+		trace_json_move_to_row(&viewer->rows, event, arena);
+		return true;
+	}
+	if (!is_open_ended(event) && !may_start_with_parent(event))
+		return true;
+	put_aside(viewer, event);
+	while (viewer->last_ends.count <= event->track->input)
+		*TRACE_PUSH(viewer->last_ends) = TRACE_NONE;
+	if (is_open_ended(event) || event->dur <= 0)
+		return false;
+	/* The end stays here, where it precedes the begin of a sibling at that time. */
+	make_end(event);
+	return true;
+}
+
+/* False if it is put aside. An effect of the same time must then go there too, to stay behind. */
+static bool
+keeps_point(struct viewer *viewer, const struct trace_event *point)
+{
+	if (!has(point, TRACE_FLAG_SHARES_START) &&
+	    (point->ts != viewer->last_cause_ts || point->link->cause_id == 0 ||
+		point->link->transit_ns != 0))
+		return true;
+	if (point->phase != 'f')
+		viewer->last_cause_ts = point->ts;
+	put_aside(viewer, point);
+	return false;
+}
+
+static int
+push_last(struct trace_stage *stage, struct trace_batch *batch)
+{
+	struct viewer *viewer = ((struct last_part *)stage)->viewer;
+
+	for (struct trace_event *event = batch->events; event < batch->events + batch->count;
+	     event++) {
+		if (!is_open_ended(event)) {
+			if (event->dur > 0)
+				make_begin(event);
+			continue;
+		}
+		/* Perfetto takes a complete event before a begin of its time, and so as the parent.
+		 */
+		if (viewer->is_complete &&
+		    trace_event_end(event) >= viewer->last_ends.items[event->track->input] &&
+		    (has(event, TRACE_FLAG_ASYNC) || !has(event, TRACE_FLAG_SHARES_START)))
+			make_begin(event);
+		else
+			viewer->counts[SHORTENED]++;
+	}
+	return trace_stage_pass(&viewer->stage, batch);
+}
+
+/* Hands the copies to the sort, and if `is_due` writes all that is in there. */
+static int
+sort_aside(struct viewer *viewer, bool is_due)
+{
+	struct last_part last = { { .push = push_last, .diag = viewer->stage.diag }, viewer };
+	struct trace_batch *copies = viewer->next_aside;
+
+	if (copies != NULL &&
+	    (is_due || copies->count >= TRACE_BATCH_EVENTS || copies->arena->bytes > 1 << 20)) {
+		if (viewer->aside == NULL)
+			viewer->aside = trace_external_sort_new(trace_order_by_start,
+			    viewer->max_bytes / SORT_SHARE, viewer->stage.diag);
+		viewer->next_aside = NULL;
+		if (trace_external_sort_add(viewer->aside, copies) < 0)
+			return -1;
+	}
+	return is_due && viewer->aside != NULL
+	    ? trace_external_sort_replay(viewer->aside, &last.stage, TRACE_UNORDERED)
+	    : 0;
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	enum {
+		UNUSUAL = TRACE_FLAG_UNFINISHED | TRACE_FLAG_OVERLAP | TRACE_FLAG_SUMMARY |
+		    TRACE_FLAG_FILTERED | TRACE_FLAG_LINKED | TRACE_FLAG_SHARES_START
+	};
+	struct viewer *viewer = (struct viewer *)stage;
+	struct trace_event *kept = batch->events, *end = kept + batch->count;
+	int status = 0;
+
+	viewer->flow_ids.diag = stage->diag;
+	for (struct trace_event *event = batch->events; status == 0 && event < end; event++) {
+		if (has(event, TRACE_FLAG_IMPLIED)) {
+			/* Neither a stand-in nor the point of a bind_id is for viewers. */
+		} else if (trace_event_is_nested(event)) {
+			if (viewer->last_ends.count > 0 &&
+			    event->track->input < viewer->last_ends.count)
+				viewer->last_ends.items[event->track->input] =
+				    trace_event_end(event);
+			if (event->dur <= 0)
+				note_empty(viewer, event);
+			if (TRACE_UNLIKELY(has(event, UNUSUAL)) &&
+			    !take_slice(viewer, event, batch->arena))
+				continue;
+		} else if (trace_event_link(event) != NULL) {
+			status = trace_flow_ids_assign(&viewer->flow_ids, event, batch->arena);
+			if (!keeps_point(viewer, event))
+				continue;
+		} else {
+			viewer->counts[SAMPLE] += event->type == TRACE_TYPE_SAMPLE;
+			viewer->has_v8_profile |=
+			    event->type == TRACE_TYPE_INSTANT && event->phase == 'P';
+		}
+		viewer->counts[NEGATIVE] += event->ts < 0 && trace_type_has_time(event->type);
+		if (kept != event)
+			*kept = *event;
+		kept++;
+	}
+	batch->count = (size_t)(kept - batch->events);
+	if (status == 0 && sort_aside(viewer, batch->flush) == 0)
+		return trace_stage_pass(stage, batch);
+	trace_batch_free(batch);
+	return -1;
+}
+
+static int
+finish(struct trace_stage *stage)
+{
+	struct viewer *viewer = (struct viewer *)stage;
+
+	viewer->is_complete = true;
+	if (sort_aside(viewer, true) < 0)
+		return -1;
+	viewer->counts[HIDDEN_LINK] = viewer->flow_ids.hidden_links;
+	if (viewer->has_v8_profile)
+		viewer->counts[SAMPLE] = 0;
+	for (int kind = 0; kind < SHORTFALLS; kind++) {
+		if (viewer->counts[kind] > 0)
+			trace_note(stage->diag,
+			    "in JSON, Perfetto %s %s (%" PRIu64 " here); %s keeps them as they are",
+			    shortfalls[kind].verb, shortfalls[kind].what, viewer->counts[kind],
+			    shortfalls[kind].option);
+	}
+	return 0;
+}
+
+static void
+free_viewer(struct trace_stage *stage)
+{
+	struct viewer *viewer = (struct viewer *)stage;
+
+	trace_flow_ids_free(&viewer->flow_ids);
+	trace_json_rows_free(&viewer->rows);
+	trace_external_sort_free(viewer->aside);
+	trace_batch_free(viewer->next_aside);
+	free(viewer->last_ends.items);
+	free(viewer);
+}
+
+struct trace_stage *
+trace_json_viewer_new(size_t max_bytes)
+{
+	struct viewer *viewer = TRACE_NEW(struct viewer);
+
+	viewer->stage = (struct trace_stage){ .push = push, .finish = finish, .free = free_viewer };
+	viewer->max_bytes = max_bytes;
+	viewer->flow_ids.max_bytes = max_bytes / FLOWS_SHARE;
+	viewer->last_cause_ts = viewer->last_empty.ts = TRACE_NONE;
+	return &viewer->stage;
+}
