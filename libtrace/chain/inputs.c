@@ -64,7 +64,8 @@ claim_pid(struct inputs *inputs, const struct trace_text *pid)
 static void
 renumber(struct inputs *inputs, struct trace_arena *arena, struct trace_track *track)
 {
-	if (inputs->opts->same_host || inputs->opts->keeps_pids || claim_pid(inputs, track->pid))
+	if (inputs->opts->same_host || inputs->opts->keeps_pids ||
+	    (track->traits & TRACE_TRACK_SERVICE) != 0 || claim_pid(inputs, track->pid))
 		return;
 
 	struct trace_map_slot *slot = trace_map_put(&inputs->source.new_pids, track->pid->hash);

@@ -1,6 +1,7 @@
 #include "chain/plan.h"
 
 #include "analysis/callgraph/invert.h"
+#include "analysis/join/joiner.h"
 #include "analysis/sched/scheduler.h"
 #include "analysis/select/summaries.h"
 #include "analysis/slice/slicer.h"
@@ -14,7 +15,7 @@ enum {
 };
 
 struct step {
-	enum step_kind { READY, SORTER, SLICER } kind;
+	enum step_kind { READY, SHORTCUT, SORTER, SLICER } kind;
 	struct trace_stage *stage; /* if it is ready; the others depend on the whole plan */
 };
 
@@ -69,7 +70,7 @@ make_plan(struct plan *plan, const struct trace_request *requests, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		if (requests[i].shortcut != NULL && plan->sorter_count == 0)
-			add_step(plan, READY, requests[i].shortcut, 0);
+			add_step(plan, SHORTCUT, requests[i].shortcut, 0);
 		else
 			trace_stages_free(requests[i].shortcut);
 		supply(plan, requests[i].needs);
@@ -99,6 +100,25 @@ append(struct trace_stage **end, struct trace_stage *stage, struct trace_diagnos
 	return &stage->next;
 }
 
+/* The stages that need the events in the order of the input, and so precede the first sorter. */
+static struct trace_stage **
+prepare_for_sorter(struct trace_stage **end, size_t max_bytes, struct trace_diagnostics *diag)
+{
+	return append(
+	    append(end, trace_settler_new(), diag), trace_joiner_new(true, max_bytes), diag);
+}
+
+/* If it does not, it needs a joiner of its own, since no other stage may see a raw span. */
+static bool
+starts_with_sorter(const struct plan *plan)
+{
+	size_t first = 0;
+
+	while (first < plan->steps.count && plan->steps.items[first].kind == SHORTCUT)
+		first++;
+	return first < plan->steps.count && plan->steps.items[first].kind == SORTER;
+}
+
 struct trace_stage *
 trace_plan_stages(const struct trace_request *requests, size_t count,
     const struct trace_chain_opts *opts, bool has_many_inputs, struct trace_diagnostics *diag)
@@ -120,12 +140,14 @@ trace_plan_stages(const struct trace_request *requests, size_t count,
 	/* Several inputs are aligned and merged even for stages that need no order. */
 	if (plan.sorter_count == 0 && has_many_inputs && sort.inputs != TRACE_INPUTS_APART)
 		end = append(
-		    append(end, trace_settler_new(), diag), trace_sorter_new(&sort, diag), diag);
+		    prepare_for_sorter(end, max_bytes, diag), trace_sorter_new(&sort, diag), diag);
+	else if (!starts_with_sorter(&plan))
+		end = append(end, trace_joiner_new(false, max_bytes), diag);
 	for (const struct step *step = plan.steps.items, *last = step + plan.steps.count - 1;
 	     step <= last; step++) {
 		if (step->kind == SORTER) {
 			if (!has_sorted)
-				end = append(end, trace_settler_new(), diag);
+				end = prepare_for_sorter(end, max_bytes, diag);
 			sort.feeds_slicer = step < last && step[1].kind == SLICER;
 			end = append(end, trace_sorter_new(&sort, diag), diag);
 			sort = (struct trace_sort_opts){ .max_bytes = sort.max_bytes };

@@ -55,51 +55,6 @@ is_xplane(struct trace_str head)
 	    trace_str_is(name, "Host Threads") || trace_str_is(name, "Host CPUs");
 }
 
-/* Spans of a resource start with its attributes, of which the first starts with its key. */
-static bool
-is_otlp_protobuf(struct trace_str head)
-{
-	struct trace_cursor message = trace_cursor_of(head);
-	uint64_t len;
-	int depth = 0;
-
-	/* The collector's file exporter puts a big-endian length first. */
-	if (head.len > 8 && head.bytes[0] == '\0') {
-		if (trace_str_starts_with(trace_str_after(head, 4), TRACE_STR("\x28\xb5\x2f\xfd")))
-			return true;
-		message.at += 4;
-	}
-	while (depth < 4 && enter_field(&message, 1, &len))
-		depth++;
-	return depth == 4 || (depth == 2 && len == 0 && enter_field(&message, 2, &len));
-}
-
-static bool
-is_otlp(struct trace_str head)
-{
-	return is_otlp_protobuf(head) || trace_json_has_member(head, "resourceSpans") ||
-	    trace_json_has_member(head, "resource_spans");
-}
-
-static bool
-is_json(struct trace_str head)
-{
-	head = trace_str_trim(head);
-	return head.len > 0 && trace_is_one_of(head.bytes[0], "{[");
-}
-
-static bool
-is_jaeger(struct trace_str head)
-{
-	return is_json(head) && holds(head, "\"spanID\"") && holds(head, "\"operationName\"");
-}
-
-static bool
-is_zipkin(struct trace_str head)
-{
-	return is_json(head) && holds(head, "\"traceId\"") && holds(head, "\"localEndpoint\"");
-}
-
 static bool
 is_firefox(struct trace_str head)
 {
@@ -194,9 +149,6 @@ static const struct {
 } foreign_formats[] = {
 	{ is_xplane,
 	    "it is an XPlane profile of JAX or TensorFlow; read the .trace.json.gz beside it" },
-	{ is_otlp, "it holds OpenTelemetry's spans (OTLP)" },
-	{ is_jaeger, "it holds Jaeger's spans" },
-	{ is_zipkin, "it holds Zipkin's spans" },
 	{ is_firefox, "it is a profile for the Firefox Profiler, as Firefox and samply write" },
 	{ is_jfr,
 	    "it is a Java Flight Recorder (JFR) file; convert it with async-profiler's "

@@ -16,6 +16,7 @@
 #include "import/perf/perf.h"
 #include "import/perfetto/perfetto.h"
 #include "import/pprof/pprof.h"
+#include "import/spans/spans.h"
 #include "import/speedscope/speedscope.h"
 #include "import/statistics.h"
 #include "import/strace/strace.h"
@@ -30,6 +31,9 @@ static const struct trace_format formats[] = {
 	{ "perf-data", trace_perf_data_recognise, trace_perf_data_read, NULL },
 	{ "trace-dat", trace_dat_recognise, trace_dat_read, NULL },
 	{ "atrace", trace_atrace_recognise, trace_atrace_read, NULL },
+	{ "otlp", trace_otlp_recognise, trace_otlp_read, NULL },
+	{ "jaeger", trace_jaeger_recognise, trace_jaeger_read, NULL },
+	{ "zipkin", trace_zipkin_recognise, trace_zipkin_read, NULL },
 	{ "pprof", trace_pprof_recognise, trace_pprof_read, NULL },
 	{ "perfetto", trace_perfetto_recognise, trace_perfetto_read, NULL },
 	{ "systrace", trace_systrace_recognise, trace_systrace_read, NULL },
