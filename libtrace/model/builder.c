@@ -170,9 +170,9 @@ trace_builder_value_without(
 
 const struct trace_track *
 trace_builder_named_track(struct trace_builder *builder, const struct trace_track *base,
-    struct trace_str name, enum trace_owner owner)
+    struct trace_str name, enum trace_owner owner, uint8_t traits)
 {
-	uint64_t key = add_to_key(trace_hash_mix(base->hash, owner), name);
+	uint64_t key = add_to_key(trace_hash_mix(base->hash, (uint64_t)traits << 8 | owner), name);
 	const struct trace_track *track = trace_map_get(&builder->objects, key);
 	struct trace_track members = *base;
 
@@ -180,6 +180,7 @@ trace_builder_named_track(struct trace_builder *builder, const struct trace_trac
 		return track;
 	members.name = trace_builder_text(builder, name);
 	members.owner = (uint8_t)owner;
+	members.traits |= traits;
 	track = trace_track_new(arena_of(builder), &members);
 	return trace_map_put(&builder->objects, key)->object = track;
 }

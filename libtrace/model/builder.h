@@ -75,9 +75,9 @@ const struct trace_track *trace_builder_track(
 const struct trace_track *trace_builder_thread(
     struct trace_builder *, int64_t pid, int64_t tid, int32_t cpu);
 
-/* A track like base, with a name and an owner of its own. */
+/* A track like base, with a name and an owner of its own, and these traits too. */
 const struct trace_track *trace_builder_named_track(struct trace_builder *,
-    const struct trace_track *base, struct trace_str name, enum trace_owner);
+    const struct trace_track *base, struct trace_str name, enum trace_owner, uint8_t traits);
 
 const struct trace_stack *trace_builder_stack(
     struct trace_builder *, const struct trace_stack *parent, const struct trace_label *label);

@@ -423,9 +423,31 @@ EOF
 }
 
 @test "a thread's own slices and its atrace slices do not end each other" {
+    local markers='1{ 1{ 1:0 2{ 1:21 2:11 3{ 2:"B|10|crosses" } } 2{ 1:29 2:11 3{ 2:"E|10" } }
+        2{ 1:41 2:11 3{ 2:"B|10|inside" } } 2{ 1:42 2:11 3{ 2:"E|10" } } } }'
+    local slices
+    slices="$(slice 20 28 first) $(slice 40 48 second) $markers"
+    assemble <<<"1{ 60{ 1:2 4{ 1:10 2:11 } } } $slices" | show slice name,ts,dur,depth |
+        expect_lines 'first 20 8 0' 'crosses 21 8 1' 'inside 41 1 1' 'second 40 8 0'
+    # This descriptor asks for a track apart from the system's.
+    assemble <<<"1{ 60{ 1:2 4{ 1:10 2:11 } 9:1 } } $slices" | show slice name,ts,dur,depth |
+        expect_lines 'first 20 8 0' 'crosses 21 8 0' 'inside 41 1 0' 'second 40 8 0'
+}
+
+@test "an async marker that begins again while it is open is one slice" {
     assemble >trace <<EOF
-1{ 60{ 1:2 4{ 1:10 2:11 } 9:1 } } $(slice 20 28 sdk)
-1{ 1{ 1:0 2{ 1:21 2:11 3{ 2:"B|10|atrace" } } 2{ 1:29 2:11 3{ 2:"E|10" } } } }
+1{ 1{ 1:0 2{ 1:1 2:11 3{ 2:"S|10|lock|7" } } 2{ 1:2 2:11 3{ 2:"S|10|lock|7" } }
+  2{ 1:5 2:11 3{ 2:"F|10|lock|7" } } } }
 EOF
-    show slice name,tid,ts,dur <trace | expect_lines 'sdk 11 20 8' 'atrace 11 21 8'
+    trace-fmt --strict --fields name,ts,dur trace | expect_lines 'lock 1 4'
+}
+
+@test "a legacy event's bind id links it" {
+    assemble >trace <<EOF
+$TRACKS
+1{ 8:1000 10:1 11{ 11:2 23:"post" 6{ 2:88 3:1 8:5 13:2 } } }
+1{ 8:5000 10:1 11{ 11:2 23:"run" 6{ 2:88 3:1 8:5 13:1 } } }
+EOF
+    trace-sql --tsv 'select o.name, i.name from flow join slice o on o.id = slice_out
+        join slice i on i.id = slice_in' trace | tail -n +2 | expect_lines 'post run'
 }

@@ -139,3 +139,73 @@ EOF
             $pid $pid $pid $pid | trace-fmt --perfetto
     done | trace-fmt --fields type,pid,thread | grep ^slice | expect_lines 'slice 1 t1' 'slice 2 t2'
 }
+
+# arrows TRACE: the links that a reader without our own fields finds in the output.
+arrows() {
+    trace-fmt -q --perfetto "$1" | LC_ALL=C sed 's/\x82\xc7\x0e/\x82\xc7\x0f/g' |
+        trace-sql -q --tsv 'select o.name, i.name from flow join slice o on o.id = slice_out
+            join slice i on i.id = slice_in order by i.ts' | tail -n +2
+}
+
+@test "each link is one arrow, also in a fan-out and when its id is used again" {
+    slices 'launch 1 2' 'first 4 2' 'second 7 2' 'again 10 2' 'last 13 2' >trace
+    printf '{"ph":"%s","pid":1,"tid":2,"name":"f","id":1,"bp":"e","ts":%d}\n' s 2 f 5 f 8 s 11 f 14 >>trace
+    arrows trace | expect_lines 'launch first' 'launch second' 'again last'
+    reads_back trace
+}
+
+@test "null and numbers in any spelling are annotations, and never JSON text" {
+    echo '{"ph":"i","pid":1,"ts":1,"args":{"n":null,"a":1.0,"b":1e-3,"c":18446744073709551615}}' >trace
+    as_perfetto_sees trace args | expect_lines '{"n":null,"a":1,"b":0.001,"c":18446744073709551615}'
+    trace-fmt --perfetto trace | od -An -v -tx1 | tr -d '\n' >bytes
+    run ! grep -E '4a 04 6e 75 6c 6c|4a 03 31 2e 30' bytes
+    reads_back trace
+}
+
+@test "an unfinished slice gets no end, unless more follows on its track" {
+    printf '{"ph":"%s","pid":1,"ts":%d,"name":"%s"}\n' B 1 outer B 2 cut E 3 outer B 4 open i 9 mark >trace
+    as_perfetto_sees trace name,flags,args | expect_lines 'cut - {"tracepipe.unfinished":true}' \
+        'outer - -' 'mark - -' 'open unfinished -'
+    run -0 trace-fmt --perfetto -o out trace
+    expect_in "$output" 'will show 1 unfinished slice as ending'
+    reads_back trace
+}
+
+@test "a sample is written as often as it counts, unless that is too often" {
+    printf 'a;b 3\na 2\n' >stacks
+    as_perfetto_sees stacks stack | LC_ALL=C sort | expect_lines a a 'a;b' 'a;b' 'a;b'
+    printf 'a;b 3000000000\n' >stacks
+    as_perfetto_sees stacks stack,self | expect_lines 'a;b 3000000000'
+    run -0 trace-fmt --perfetto -o out stacks
+    expect_in "$output" '--pprof keeps their weights'
+}
+
+@test "tracks keep their names and owners" {
+    assemble >trace <<EOF
+1{ 60{ 1:1 4{ 1:10 2:11 } } }  1{ 60{ 1:2 5:1 2:"Frames" } }  1{ 60{ 1:3 5:2 2:"Paint" } }
+1{ 60{ 1:4 2:"load" 8{ } } }
+1{ 8:1 10:1 11{ 9:1 11:3 23:"a" } }  1{ 8:2 10:1 11{ 9:2 11:3 } }  1{ 8:3 10:1 11{ 9:4 11:4 30:7 } }
+1{ 1{ 1:0 2{ 1:4 11{ 1:1800000 2:1 } } } }
+EOF
+    local expected=('a Paint 11 -' 'load load 0 -' 'cpu_frequency cpufreq 0 1')
+    as_perfetto_sees trace name,track,tid,cpu | expect_lines "${expected[@]}"
+    trace-fmt --perfetto trace | trace-fmt --fields name,track,tid,cpu | expect_lines "${expected[@]}"
+}
+
+@test "a slice goes under its cause, though that is on another thread" {
+    slices 'post 1 9' >trace
+    printf '{"ph":"X","pid":1,"tid":%d,"name":"%s","ts":%d,"dur":%d}\n' 3 inside 3 2 >>trace
+    printf '{"ph":"%s","pid":1,"tid":%d,"name":"f","id":1,"bp":"e","ts":%d}\n' s 2 2 f 3 3 >>trace
+    trace-link trace -o linked
+    as_perfetto_sees linked stack | grep -v '^-$' | expect_lines 'post;inside' post
+    reads_back linked
+}
+
+@test "slices nest the same when too many are open to keep in memory" {
+    awk 'BEGIN { for (step = 0; step < 4; step++) for (i = 0; i < 2000; i++)
+        printf "{\"ph\":\"%s\",\"pid\":1,\"id\":%d,\"name\":\"%s\",\"ts\":%d}\n",
+            step < 2 ? "b" : "e", i, step % 3 ? "inner" : "outer", 2000 * step + i }' >trace
+    trace-fmt -m 1M --perfetto trace | LC_ALL=C sed 's/\x82\xc7\x0e/\x82\xc7\x0f/g' |
+        trace-fmt --fields stack,dur | LC_ALL=C sort | uniq -c | awk '{ print $1, $2, $3 }' |
+        expect_lines '2000 outer 6000000' '2000 outer;inner 2000000'
+}

@@ -330,6 +330,10 @@ int64_t
 trace_nest_begin(
     struct nester *nester, struct lane *lane, const struct trace_event *event, int64_t id)
 {
+	if (TRACE_UNLIKELY((event->track->traits & TRACE_TRACK_UNNESTABLE) != 0) &&
+	    trace_lane_top_begin(lane) != NULL)
+		return trace_lane_top_begin(lane)->event.ancestry->slice_id;
+
 	struct open_slice *slice =
 	    open_slice(nester, lane, event, id, parent_at_start(nester, lane, event));
 
@@ -410,18 +414,39 @@ close_begin(struct nester *nester, struct open_slice *begin, const struct trace_
 	close_slice(nester, begin);
 }
 
+/* Perfetto's SDK and atrace may both write to one thread, and neither knows of the other. */
+static inline bool
+has_same_writer(const struct open_slice *begin, const struct trace_event *end)
+{
+	return ((begin->event.track->traits ^ end->track->traits) & TRACE_TRACK_PERFETTO) == 0;
+}
+
+static __attribute__((noinline)) struct open_slice *
+top_begin_of_writer(const struct lane *lane, const struct trace_event *end)
+{
+	struct open_slice *begin = trace_lane_top_begin(lane);
+
+	while (begin != NULL && !has_same_writer(begin, end))
+		begin =
+		    TRACE_LIST_ITEM(&lane->begins, begin->begun.before, struct open_slice, begun);
+	return begin;
+}
+
 int64_t
 trace_nest_end(struct nester *nester, struct lane *lane, const struct trace_event *end)
 {
 	struct open_slice *begin = trace_lanes_find_begin(&nester->lanes, lane, end);
+	struct open_slice *top = trace_lane_top_begin(lane);
 
+	if (TRACE_UNLIKELY(begin != NULL && !has_same_writer(begin, end)))
+		begin = top = top_begin_of_writer(lane, end);
 	if (TRACE_UNLIKELY(begin == NULL)) {
 		trace_diagnostics_count(nester->output.stage->diag, TRACE_COUNT_UNMATCHED_ENDS, 1);
 		return 0;
 	}
 
 	int64_t id = begin->event.ancestry->slice_id;
-	bool is_early = begin != trace_lane_top_begin(lane) && (end->flags & TRACE_FLAG_ASYNC) == 0;
+	bool is_early = begin != top && (end->flags & TRACE_FLAG_ASYNC) == 0;
 
 	unlist_begin(nester, begin);
 	if (TRACE_UNLIKELY(is_early))

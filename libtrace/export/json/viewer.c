@@ -16,7 +16,17 @@
 
 enum { SORT_SHARE = 16, FLOWS_SHARE = 16 };
 
-enum shortfall { NEGATIVE, SAMPLE, LINKED, OVERLAP, SHORTENED, HIDDEN_LINK, EMPTY_TIE, SHORTFALLS };
+enum shortfall {
+	NEGATIVE,
+	SAMPLE,
+	OLD_ASYNC,
+	LINKED,
+	OVERLAP,
+	SHORTENED,
+	HIDDEN_LINK,
+	EMPTY_TIE,
+	SHORTFALLS
+};
 
 /* What Perfetto does with each, what they are, and an output that does better. */
 static const struct {
@@ -24,6 +34,7 @@ static const struct {
 } shortfalls[SHORTFALLS] = {
 	[NEGATIVE] = { "drops", "events before time 0", "--perfetto" },
 	[SAMPLE] = { "does not show", "samples", "--perfetto" },
+	[OLD_ASYNC] = { "does not show", "slices of the old async phases S and F", "--perfetto" },
 	[LINKED] = { "cannot nest", "slices under a stated parent or a cause", "--perfetto" },
 	[OVERLAP] = { "cannot nest", "overlapping slices, which get rows of their own",
 	    "trace-sql --db" },
@@ -249,6 +260,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 			    event->track->input < viewer->last_ends.count)
 				viewer->last_ends.items[event->track->input] =
 				    trace_event_end(event);
+			viewer->counts[OLD_ASYNC] += event->phase == 'S';
 			if (event->dur <= 0)
 				note_empty(viewer, event);
 			if (TRACE_UNLIKELY(has(event, UNUSUAL)) &&

@@ -136,10 +136,12 @@ trace_marker_add(struct trace_builder *builder, const struct trace_marker *marke
 	/* Counters and async events lie on a track of their process, which is named for them. */
 	struct trace_str track_name = marker->track.bytes != NULL ? marker->track : marker->name;
 	struct trace_str id = marker->kind == 'N' ? marker->track : marker->value;
+	/* Android's wake locks repeat their begin, and mean only the first. */
+	uint8_t traits = marker->kind == 'S' || marker->kind == 'F' ? TRACE_TRACK_UNNESTABLE : 0;
 
 	if (id.bytes != NULL && marker->pid > 0)
-		event->track =
-		    trace_builder_named_track(builder, track, track_name, TRACE_OWNER_PROCESS);
+		event->track = trace_builder_named_track(
+		    builder, track, track_name, TRACE_OWNER_PROCESS, traits);
 	if (id.bytes != NULL && marker->kind != 'C') {
 		label.scope = track_name; /* a cookie holds only within its track */
 		event->id = trace_builder_text(builder, id);

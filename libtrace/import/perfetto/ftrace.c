@@ -112,7 +112,7 @@ add_power_counter(struct reader *reader, int64_t ts, const char *name, const cha
 	char id[TRACE_NUMBER_MAX_BYTES];
 
 	event->track = trace_builder_named_track(builder, trace_builder_thread(builder, 0, 0, cpu),
-	    trace_str_of(track_name), TRACE_OWNER_CPU);
+	    trace_str_of(track_name), TRACE_OWNER_CPU, 0);
 	event->label =
 	    trace_builder_label(builder, &(struct trace_label_spec){ .name = trace_str_of(name) });
 	event->id = trace_builder_text(builder, trace_str_between(id, trace_write_int(id, cpu)));

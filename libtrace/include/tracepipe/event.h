@@ -107,6 +107,8 @@ enum trace_track_trait {
 	TRACE_TRACK_SAME_HOST = 1 << 3, /* it is the same track in every input */
 	TRACE_TRACK_PERFETTO = 1 << 4,  /* its events are Perfetto's track events */
 	TRACE_TRACK_SERVICE = 1 << 5,   /* of spans; its pid is its name, and is never renumbered */
+	/* A begin is ignored while another with its id is open. */
+	TRACE_TRACK_UNNESTABLE = 1 << 6,
 };
 
 /* Whom a track with a name of its own belongs to. */
