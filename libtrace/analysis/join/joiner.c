@@ -168,7 +168,7 @@ pass_request(
 
 	for (size_t i = 0; i < count; i++) {
 		is_settled = is_settled && events[i].source_number == source &&
-		    !trace_span_lacks_place(&events[i]);
+		    !trace_span_is_raw(&events[i]);
 		events[i].request_number = events[i].source_number = TRACE_NONE;
 	}
 	if (!is_settled)

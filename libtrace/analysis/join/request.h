@@ -16,16 +16,9 @@ struct request {
 
 /* Whether a span, or its event or link, has yet to be nested. */
 static inline bool
-trace_span_lacks_place(const struct trace_event *event)
-{
-	return event->type == TRACE_TYPE_FLOW ? event->dur != TRACE_NONE : event->stack == NULL;
-}
-
-/* The same, if it also comes straight from its producer, and not from an export of ours. */
-static inline bool
 trace_span_is_raw(const struct trace_event *event)
 {
-	return trace_span_lacks_place(event) && (event->flags & TRACE_FLAG_STATED) == 0;
+	return event->type == TRACE_TYPE_FLOW ? event->dur != TRACE_NONE : event->stack == NULL;
 }
 
 /*

@@ -73,7 +73,7 @@ open_exact_ids(struct trace_buf *out, const struct trace_track *track, bool is_t
 		    : 0;
 	trace_proto_put_bytes(out, EXACT_PID, trace_text_str(track->pid));
 	trace_proto_put_bytes(out, EXACT_TID, trace_text_str(is_thread ? track->tid : track->pid));
-	trace_proto_put_varint(out, EXACT_TRAITS, traits);
+	trace_proto_put_varint(out, EXACT_TRAITS, traits | (track->traits & TRACE_TRACK_SERVICE));
 	return mark;
 }
 

@@ -83,8 +83,8 @@ trace_perfetto_describe_exactly(struct reader *reader,
 
 	struct track *track = trace_perfetto_track(reader, descriptor[TRACK_UUID].value);
 	struct trace_str pid = fields[EXACT_PID].bytes, tid = fields[EXACT_TID].bytes;
-	uint8_t traits =
-	    fields[EXACT_TRAITS].value & (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED);
+	uint8_t traits = fields[EXACT_TRAITS].value &
+	    (TRACE_TRACK_PID_QUOTED | TRACE_TRACK_TID_QUOTED | TRACE_TRACK_SERVICE);
 
 	track->is_exact = true;
 	if (pid.bytes == NULL || tid.bytes == NULL)

@@ -146,9 +146,11 @@ trace_perfetto_add_names(struct reader *reader, const struct track *track)
 	const struct trace_track *ids = track->exact_ids;
 	struct trace_builder *builder = &reader->builder;
 
-	/* An id that Perfetto cannot hold stands in for a missing name. */
+	/* An id that Perfetto cannot hold stands in for a missing name. A service's id is its name.
+	 */
 	if (name == NULL || !is_task(track) ||
-	    (ids != NULL && trace_str_equal(trace_text_str(name), trace_text_str(ids->tid))))
+	    (ids != NULL && trace_str_equal(trace_text_str(name), trace_text_str(ids->tid)) &&
+		((ids->traits & TRACE_TRACK_SERVICE) == 0 || track->kind == TRACK_IS_THREAD)))
 		return;
 	if (ids == NULL)
 		ids = trace_builder_thread(
