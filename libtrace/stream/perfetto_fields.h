@@ -143,7 +143,7 @@ enum annotation_field {
 	ANNOTATION_PROTO = 14,
 	ANNOTATION_TYPE_NAME = 16,
 	ANNOTATION_STRING_IID = 17,
-	ANNOTATION_EXACT_NUMBER = PACKET_EXACT, /* ours: the text of a double */
+	ANNOTATION_EXACT = PACKET_EXACT, /* ours: the true value, as the text of a number or null */
 };
 
 enum track_field {

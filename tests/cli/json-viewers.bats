@@ -42,6 +42,12 @@ reads_back() {
     reads_back
 }
 
+@test "the end of a flow that lies in no slice is hidden from viewers" {
+    events 'X 1 post "dur":2' 's 2 f "id":1' 'f 5 f "id":1,"bp":"e"' >trace
+    in_time .ph | expect_lines X s Mf
+    reads_back
+}
+
 @test "an unfinished slice has no end, unless another follows it" {
     events 'B 1 outer' 'B 2 cut' 'E 3 outer' 'B 4 open' 'b 5 request "id":1' 'i 9 mark' >trace
     in_time '"\(.ph) \(.name)"' | expect_lines 'X outer' 'X cut' 'B open' 'b request' 'i mark'

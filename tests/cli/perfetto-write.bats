@@ -162,6 +162,12 @@ arrows() {
     reads_back trace
 }
 
+@test "a null keeps its place in an array" {
+    echo '{"ph":"i","pid":1,"ts":1,"args":{"l":[1,null,3]}}' >trace
+    as_perfetto_sees trace args | expect_lines '{"l":[1,{"":null},3]}'
+    reads_back trace
+}
+
 @test "an unfinished slice gets no end, unless more follows on its track" {
     printf '{"ph":"%s","pid":1,"ts":%d,"name":"%s"}\n' B 1 outer B 2 cut E 3 outer B 4 open i 9 mark >trace
     as_perfetto_sees trace name,flags,args | expect_lines 'cut - {"tracepipe.unfinished":true}' \

@@ -18,6 +18,12 @@ is_async(const struct trace_event *event)
 }
 
 static bool
+is_hidden(const struct trace_event *event)
+{
+	return (event->flags & TRACE_JSON_HIDDEN) != 0 && trace_event_link(event) != NULL;
+}
+
+static bool
 is_complete(const struct trace_event *event)
 {
 	return event->dur != TRACE_NONE && event->type != TRACE_TYPE_BEGIN &&
@@ -98,7 +104,7 @@ put_name_and_thread(
 	const struct trace_track *track = event->track;
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), TRACE_JSON_SEPARATOR "{\"ph\":\"");
 
-	if (TRACE_UNLIKELY(is_async(event) && trace_event_link(event) != NULL))
+	if (TRACE_UNLIKELY(is_hidden(event)))
 		*at++ = TRACE_HIDDEN_PHASE;
 	*at++ = phase;
 	trace_buf_commit(out, WRITE(at, "\""));
@@ -119,7 +125,7 @@ put_identity(struct trace_buf *out, const struct trace_event *event, char phase,
     struct trace_text_cache *cache)
 {
 	uint64_t key = trace_hash_mix(
-	    event->label->hash + (uint8_t)phase + 256U * is_async(event), event->track->hash);
+	    event->label->hash + (uint8_t)phase + 256U * is_hidden(event), event->track->hash);
 
 	if (!trace_text_cache_repeat(cache, out, key)) {
 		put_name_and_thread(out, event, phase, trace_text_str(event->label->name));

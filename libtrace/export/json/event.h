@@ -8,6 +8,9 @@
 /* What comes before every event of a list but the first. */
 #define TRACE_JSON_SEPARATOR ",\n"
 
+/* On a bound flow point, which has no more use for this flag: viewers are not to draw it. */
+enum { TRACE_JSON_HIDDEN = TRACE_FLAG_CARRIED };
+
 /* Whether it belongs in "traceEvents". */
 static inline bool
 trace_json_shows(const struct trace_event *event)

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "export/json/event.h"
+
 /* The new ids count up from here. The two below stand for a flow's own id, and for none. */
 #define FIRST_NEW_ID UINT64_C(0x7ace000000000000)
 enum { OWN_ID, HIDDEN };
@@ -46,6 +48,23 @@ choose_id(struct trace_flow_ids *ids, const struct trace_event *point, uint64_t 
 	return status;
 }
 
+/* Perfetto would bind a point that lies in no slice to the one that ended last. */
+static int
+hide_if_started(struct trace_flow_ids *ids, struct trace_event *point)
+{
+	uint64_t id;
+	char is_used;
+
+	if (ids->used == NULL || !parse_id(point, &id))
+		return 0;
+
+	int status =
+	    trace_spill_map_get(ids->used, trace_hash_mix(point->label->frame_hash, id), &is_used);
+
+	point->flags |= status > 0 ? TRACE_JSON_HIDDEN : 0;
+	return TRACE_MIN(status, 0);
+}
+
 static void
 set_id(struct trace_event *point, uint64_t id, struct trace_arena *arena)
 {
@@ -65,7 +84,7 @@ trace_flow_ids_assign(
 	int status = 0;
 
 	if (link->slice_id == 0)
-		return 0;
+		return hide_if_started(ids, point);
 	/* Chrome ends many flows in protobuf that it never started, which in JSON is an error. */
 	if ((point->flags & TRACE_FLAG_ASYNC) != 0 ||
 	    (link->cause_id == 0 && point->phase == 'f' &&
@@ -87,7 +106,7 @@ trace_flow_ids_assign(
 		ids->renamed, key_of_point(point, link->slice_id, point->ts), &choice) < 0)
 		return -1;
 	if (choice == HIDDEN) {
-		point->flags |= TRACE_FLAG_ASYNC;
+		point->flags |= TRACE_JSON_HIDDEN;
 		ids->hidden_links += link->cause_id != 0;
 	} else {
 		set_id(point, choice, arena);

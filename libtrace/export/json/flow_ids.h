@@ -21,7 +21,7 @@ struct trace_flow_ids {
 
 /*
  * Changes a bound point, with any new id in arena. One that Perfetto cannot bind, and those that
- * follow from it, are flagged async, which hides them from viewers. 0, or -1 after trace_fail().
+ * follow from it, are flagged TRACE_JSON_HIDDEN. 0, or -1 after trace_fail().
  */
 int trace_flow_ids_assign(
     struct trace_flow_ids *, struct trace_event *point, struct trace_arena *arena);

@@ -16,8 +16,12 @@
 
 enum { SORT_SHARE = 16, FLOWS_SHARE = 16 };
 
+/* Perfetto reads microseconds into a double. */
+#define MAX_EXACT_NS (UINT64_C(1000) << 42)
+
 enum shortfall {
 	NEGATIVE,
+	ROUNDED,
 	SAMPLE,
 	OLD_ASYNC,
 	LINKED,
@@ -33,6 +37,7 @@ static const struct {
 	const char *verb, *what, *option;
 } shortfalls[SHORTFALLS] = {
 	[NEGATIVE] = { "drops", "events before time 0", "--perfetto" },
+	[ROUNDED] = { "rounds", "the nanoseconds of times past 51 days", "--perfetto" },
 	[SAMPLE] = { "does not show", "samples", "--perfetto" },
 	[OLD_ASYNC] = { "does not show", "slices of the old async phases S and F", "--perfetto" },
 	[LINKED] = { "cannot nest", "slices under a stated parent or a cause", "--perfetto" },
@@ -275,7 +280,10 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 			viewer->has_v8_profile |=
 			    event->type == TRACE_TYPE_INSTANT && event->phase == 'P';
 		}
-		viewer->counts[NEGATIVE] += event->ts < 0 && trace_type_has_time(event->type);
+		if (TRACE_UNLIKELY((uint64_t)event->ts > MAX_EXACT_NS) &&
+		    trace_type_has_time(event->type))
+			viewer->counts[event->ts < 0 ? NEGATIVE : ROUNDED] +=
+			    event->ts < 0 || event->ts % 1000 != 0;
 		if (kept != event)
 			*kept = *event;
 		kept++;
@@ -301,7 +309,7 @@ finish(struct trace_stage *stage)
 	for (int kind = 0; kind < SHORTFALLS; kind++) {
 		if (viewer->counts[kind] > 0)
 			trace_note(stage->diag,
-			    "in JSON, Perfetto %s %s (%" PRIu64 " here); %s keeps them as they are",
+			    "in JSON, Perfetto %s %s (%" PRIu64 " here); %s does better",
 			    shortfalls[kind].verb, shortfalls[kind].what, viewer->counts[kind],
 			    shortfalls[kind].option);
 	}

@@ -31,7 +31,7 @@ put_number(struct trace_buf *out, struct trace_str text)
 	} else {
 		trace_proto_put_double(out, ANNOTATION_DOUBLE, trace_parse_double(text));
 		if (!survives_as_double(text))
-			trace_proto_put_bytes(out, ANNOTATION_EXACT_NUMBER, text);
+			trace_proto_put_bytes(out, ANNOTATION_EXACT, text);
 	}
 }
 
@@ -41,6 +41,17 @@ take_text(struct trace_cursor *value)
 {
 	value->at++;
 	return trace_cursor_sized(value);
+}
+
+/* Perfetto does not count an item that has no value, but does count an object with no values. */
+static void
+put_placeholder(struct trace_buf *out)
+{
+	size_t member = trace_proto_open(out, ANNOTATION_MEMBERS);
+
+	trace_proto_put_bytes(out, ANNOTATION_NAME, TRACE_STR(""));
+	trace_proto_close(out, member);
+	trace_proto_put_bytes(out, ANNOTATION_EXACT, TRACE_STR("null"));
 }
 
 static void put_value(struct writer *writer, struct trace_cursor *value, unsigned depth);
@@ -61,6 +72,8 @@ put_parts(struct writer *writer, uint32_t field, struct trace_cursor *value, uns
 			    trace_perfetto_intern_text(
 				writer, INTERNED_ANNOTATION_NAME, key, trace_hash(key)));
 		}
+		if (!has_keys && *value->at == TRACE_VALUE_NULL)
+			put_placeholder(&writer->out);
 		put_value(writer, value, depth + 1);
 		trace_proto_close(&writer->out, mark);
 	}

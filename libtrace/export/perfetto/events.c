@@ -73,24 +73,19 @@ write_slice(struct writer *writer, struct task *thread, const struct trace_event
 	trace_perfetto_open_slice(writer, &layout, event);
 }
 
-/* An instant that is no slice here, such as an object's snapshot, keeps its phase of Chrome's JSON.
- */
+/* An instant that nests under nothing, such as an object's snapshot, lies beside its thread. */
 static void
-write_other_instant(
-    struct writer *writer, const struct task *thread, const struct trace_event *event)
+write_other_instant(struct writer *writer, struct task *thread, const struct trace_event *event)
 {
-	struct trace_buf *out = &writer->out;
 	uint64_t home_uuid = trace_perfetto_home_of(writer, event->track);
-	size_t mark = open_event(writer, event->ts, uuid_of(thread));
 
-	if (event->phase == 0) {
-		trace_proto_put_varint(out, EVENT_TYPE, EVENT_IS_INSTANT);
-	} else {
-		size_t legacy = trace_proto_open(out, EVENT_LEGACY);
+	if (thread->others_uuid == 0)
+		thread->others_uuid =
+		    trace_perfetto_slice_track(writer, uuid_of(thread), TRACE_STR("other events"));
 
-		trace_proto_put_varint(out, LEGACY_PHASE, (uint8_t)event->phase);
-		trace_proto_close(out, legacy);
-	}
+	size_t mark = open_event(writer, event->ts, thread->others_uuid);
+
+	trace_proto_put_varint(&writer->out, EVENT_TYPE, EVENT_IS_INSTANT);
 	close_event(writer, mark, event, home_uuid, UNSAID_TRACK);
 }
 
@@ -120,7 +115,7 @@ counter_uuid(struct writer *writer, const struct trace_event *event, struct trac
 		trace_buf_puts(name, " id: ");
 		trace_buf_put_str(name, trace_text_str(event->id));
 	}
-	if (!trace_str_is(series, "value")) {
+	if (track->name == NULL || !trace_str_is(series, "value")) {
 		trace_buf_putc(name, ' ');
 		trace_buf_put_str(name, series);
 	}

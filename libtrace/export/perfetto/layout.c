@@ -118,7 +118,11 @@ static void
 find_ancestor(struct writer *writer, const struct trace_event *event, struct ancestor *found)
 {
 	const struct trace_ancestry *ancestry = event->ancestry->parent;
-	int tries = (event->flags & TRACE_FLAG_FILTERED) != 0 ? MAX_MISSING_ANCESTORS : 1;
+	/* A cause that is not open has ended, and its effect then belongs on its own thread. */
+	bool is_effect =
+	    (event->flags & (TRACE_FLAG_LINKED | TRACE_FLAG_ASYNC)) == TRACE_FLAG_LINKED;
+	int tries =
+	    (event->flags & TRACE_FLAG_FILTERED) != 0 && !is_effect ? MAX_MISSING_ANCESTORS : 1;
 
 	for (; ancestry != NULL && tries-- > 0 && found->placement == NULL;
 	     ancestry = ancestry->parent) {
@@ -201,7 +205,6 @@ place_apart(struct writer *writer, struct layout *layout, const struct task *thr
 	} else {
 		name = (event->flags & TRACE_FLAG_SUMMARY) != 0 ? TRACE_STR("summary")
 								: TRACE_STR("overlapping");
-		writer->displaced_count += event->depth > 0;
 	}
 	layout->pool_key = trace_hash_mix(parent_uuid, trace_hash(name)) | 1;
 	layout->placement.uuid = borrow(writer, layout->pool_key, parent_uuid, name);
@@ -245,6 +248,8 @@ trace_perfetto_place(struct writer *writer, struct task *thread, const struct tr
 	} else {
 		place_apart(writer, &layout, thread, above, event);
 	}
+	writer->displaced_count += layout.placement.depth == 1 && event->depth > 0 &&
+	    (above != NULL || (event->flags & TRACE_FLAG_LINKED) != 0);
 	writer->shortened_count += is_unfinished(event) && !layout.placement.is_endless;
 	return layout;
 }

@@ -272,10 +272,10 @@ report_differences(const struct writer *writer)
 		    writer->sample_events, writer->sample_count);
 	if (writer->displaced_count > 0)
 		trace_note(writer->diag,
-		    "Perfetto cannot nest %" PRIu64
-		    " overlapping or very deep %s, and will count depths "
-		    "from the track \"overlapping\" there; trace-sql --db keeps all parents",
-		    writer->displaced_count, writer->displaced_count == 1 ? "slice" : "slices");
+		    "Perfetto cannot nest a slice that overlaps a sibling, outlasts its parent or lies very "
+		    "deep (%" PRIu64
+		    " here), and shows it on another track; trace-sql --db keeps all parents",
+		    writer->displaced_count);
 	if (writer->shortened_count > 0)
 		trace_note(writer->diag,
 		    "Perfetto will show %" PRIu64 " unfinished %s ending, as more follows on the "

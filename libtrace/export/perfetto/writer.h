@@ -38,6 +38,7 @@ struct task {
 	struct open_slice root;
 	int32_t pid, tid; /* as Perfetto knows it */
 	uint64_t name_hash;
+	uint64_t others_uuid; /* of the track for its instants that do not nest; 0 if it has none */
 };
 
 /* What the first pass learns of a thread. */
@@ -88,8 +89,8 @@ struct writer {
 	struct trace_spill_map *placements; /* of the slices for which there was no room above */
 	struct trace_map pools;             /* to the first free track with one parent and name */
 	struct trace_map free_tracks;       /* from each of those to the next */
-	uint64_t displaced_count; /* of slices that had to leave their parent on its thread */
-	uint64_t shortened_count; /* of unfinished slices that had to get an end */
+	uint64_t displaced_count;           /* of slices that are not on their parent's track */
+	uint64_t shortened_count;           /* of unfinished slices that had to get an end */
 
 	TRACE_ARRAY(uint64_t) frames;
 	struct trace_buf scratch;

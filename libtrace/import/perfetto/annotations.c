@@ -154,8 +154,7 @@ parse(struct reader *reader, const struct sequence *sequence, struct annotation 
 		else if (field.number == ANNOTATION_TYPE_NAME_IID)
 			annotation->type_name = trace_perfetto_interned(
 			    reader, sequence, INTERNED_TYPE_NAME, field.value);
-		else if (field.number <= ANNOTATION_STRING_IID ||
-		    (field.number == ANNOTATION_EXACT_NUMBER && trace_is_json_number(field.bytes)))
+		else if (field.number <= ANNOTATION_STRING_IID || field.number == ANNOTATION_EXACT)
 			annotation->value = field;
 	}
 }
@@ -205,8 +204,11 @@ put_value(struct reader *reader, const struct sequence *sequence,
 	case ANNOTATION_DOUBLE:
 		trace_value_put_double(args, trace_proto_double(field->value));
 		break;
-	case ANNOTATION_EXACT_NUMBER:
-		trace_value_put_number(args, field->bytes);
+	case ANNOTATION_EXACT:
+		if (trace_is_json_number(field->bytes))
+			trace_value_put_number(args, field->bytes);
+		else
+			trace_value_put_tag(args, TRACE_VALUE_NULL);
 		break;
 	case ANNOTATION_POINTER:
 		trace_value_put_string(args, trace_perfetto_hex(reader, field->value));
