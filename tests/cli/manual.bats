@@ -30,10 +30,11 @@ make_sample_traces() {
         + [{ph: "M", pid: 1, tid: 2, name: "thread_name", args: {name: "Worker 1"}}]' >trace.json
     mkdir baseline candidate days fleet trees old new spans
     for name in {a,after,b,before,big,huge,node,rank0,rank1,raw,t,torch}.json {huge,monday}.trace \
-        {baseline,candidate,spans}/1.json trace.pftrace; do
+        {baseline,candidate}/1.json trace.pftrace; do
         cp trace.json "$name"
     done
     echo '[{"ph": "X", "name": "InstantiateClass", "ts": 0, "dur": 20000}]' >build/slow.json
+    "$TRACEPIPE_BUILD/tests/generate-spans" otlp 100 >spans/shop.jsonl
     gzip -k raw.json huge.json
     for name in old.data new.data; do cp perf.data $name; done
     trace-callgraph -o host-1.tree perf.data

@@ -58,6 +58,7 @@ END
     frame <spans.pb | zstd | slices ts,self,stack,args | expect_same cat expected
     zstd <spans.pb | frame | slices ts,self,stack,args | expect_same cat expected
     for line in 1 2; do sed -n ${line}p "$OTLP" | zstd | frame; done | rows ts,stack,args | expect_same rows ts,stack,args "$OTLP"
+    frame <"$OTLP" | rows ts,stack,args | expect_same rows ts,stack,args "$OTLP"
 
     { zstd <"$OTLP" | frame && printf '\n\377\377\1' | frame && frame <spans.pb; } >damaged
     run -3 trace-slice damaged -o kept.trace

@@ -2,7 +2,7 @@
 .PHONY: test-slow coverage
 
 FAULT_PROGRAMS = $(BUILD)/tests/inject.so $(BUILD)/tests/sweep-damage
-SLOW_TESTS = tests/cli/damage.bats tests/cli/faults.bats
+SLOW_TESTS = tests/cli/damage.bats tests/cli/faults.bats tests/cli/span-damage.bats
 
 # It stands in front of a sanitizer's runtime, so it is built without one.
 $(BUILD)/tests/inject.so: tests/faults/inject.c

@@ -5,7 +5,7 @@
 FUZZ_BUILD = $(BUILD)/fuzz
 FUZZ_SECONDS = 600
 FUZZ_TARGETS = stream statistics perf-data perfetto json grpc ninja perf-script ftrace folded \
-	pprof speedscope strace bpftrace trace-dat atrace systrace \
+	pprof speedscope strace bpftrace trace-dat atrace systrace otlp jaeger zipkin \
 	packed forced events rings symbols unwind options
 
 fuzz: fuzzer $(FUZZ_BUILD)/seeds

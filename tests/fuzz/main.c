@@ -124,7 +124,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const formats[] = { "stream", "statistics", "perf-data", "perfetto",
 		"json", "ninja", "perf-script", "ftrace", "folded", "pprof", "speedscope", "strace",
-		"bpftrace", "trace-dat", "atrace" };
+		"bpftrace", "trace-dat", "atrace", "otlp", "jaeger", "zipkin" };
 	struct trace_str input = { (const char *)data, size };
 
 	if (strcmp(target, "events") == 0)

@@ -17,11 +17,14 @@ END
 done
 PATH=$work/bin:$PATH TMPDIR=$work bats --no-tempdir-cleanup \
     "$tests"/{files,json,json-mended,json-samples,ftrace,ninja,perf-data,perfetto-read,stack-text,sched}.bats \
-    "$tests"/{unwind,perf-script-columns,pprof,speedscope,strace,bpftrace}.bats \
+    "$tests"/{unwind,perf-script-columns,pprof,speedscope,strace,bpftrace,spans}.bats \
     </dev/null >/dev/null 2>&1 || true
 rm -r "${work:?}/bin"
 
 "$TRACEPIPE_BUILD/tests/generate-json" mixed 40 >"$work/piped/mixed"
+for format in otlp protobuf jaeger zipkin; do
+    "$TRACEPIPE_BUILD/tests/generate-spans" $format 1 1 >"$work/piped/$format"
+done
 find "$work" "$tests/data" -type f -size +8c -size -8k -exec sha1sum {} + | sort -uk1,1 |
     while read -r sum path; do cp "$path" "$work/seeds/$sum"; done
 

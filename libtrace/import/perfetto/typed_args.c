@@ -1,4 +1,5 @@
 /* Protobuf messages as arguments, by the types that the schema knows. */
+#include "base/base64.h"
 #include "base/radix.h"
 #include "import/perfetto/reader.h"
 #include "model/arg_keys.h"
@@ -14,22 +15,9 @@ put_word(struct trace_buf *args, struct trace_str word)
 static void
 put_base64(struct reader *reader, struct trace_str bytes)
 {
-	static const char digits[] =
-	    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	struct trace_buf *text = &reader->scratch;
-
-	text->len = 0;
-	for (size_t at = 0; at < bytes.len; at += 3) {
-		size_t count = TRACE_MIN(bytes.len - at, 3);
-		uint32_t bits = 0;
-
-		for (size_t i = 0; i < count; i++)
-			bits |= (uint32_t)(uint8_t)bytes.bytes[at + i] << (16 - 8 * i);
-		for (size_t i = 0; i < 4; i++)
-			trace_buf_putc(
-			    text, (char)(i <= count ? digits[bits >> (18 - 6 * i) & 63] : '='));
-	}
-	put_word(&reader->args, trace_buf_str(text));
+	reader->scratch.len = 0;
+	trace_buf_put_base64(&reader->scratch, bytes);
+	put_word(&reader->args, trace_buf_str(&reader->scratch));
 }
 
 static double

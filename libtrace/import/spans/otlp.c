@@ -53,10 +53,18 @@ is_protobuf(struct trace_str head)
 	struct trace_cursor span = group;
 
 	if (enter_field(&span, OTLP_SCOPE_SPANS, OTLP_OLD_SCOPE_SPANS) &&
-	    enter_field(&span, OTLP_SPANS, OTLP_SPANS))
-		return enter_field(&span, 1, 1) && span.end - span.at == TRACE_ID_BYTES;
+	    enter_field(&span, OTLP_SPANS, OTLP_SPANS) && enter_field(&span, 1, 1) &&
+	    span.end - span.at == TRACE_ID_BYTES)
+		return true;
 	return enter_field(&group, OTLP_RESOURCE, OTLP_RESOURCE) && group.at != group.end &&
 	    memmem(group.at, (size_t)(group.end - group.at), "\n\14service.name\22", 15) != NULL;
+}
+
+static bool
+is_json_or_compressed(struct trace_str message)
+{
+	return trace_compression_of_bytes(message) == TRACE_ZSTD ||
+	    trace_str_starts_with(message, TRACE_STR("{\""));
 }
 
 /* The collector's file exporter puts a big-endian length before each message. */
@@ -66,7 +74,7 @@ is_framed(struct trace_str head)
 	if (head.len <= FRAME_HEADER_BYTES || (uint8_t)head.bytes[0] >= '\t')
 		return false;
 	head = trace_str_after(head, FRAME_HEADER_BYTES);
-	return trace_compression_of_bytes(head) == TRACE_ZSTD || is_protobuf(head);
+	return is_json_or_compressed(head) || is_protobuf(head);
 }
 
 bool
@@ -196,9 +204,9 @@ report(struct otlp_reader *reader, struct trace_source *source, enum walk_result
 		trace_span_damage(out, TRACE_COUNT_CUT_INPUTS, "a message is cut short");
 }
 
-/* A compressed message may be JSON too. A protobuf starts with a newline, and JSON does not. */
+/* A source takes the compression off. A protobuf starts with a newline, and JSON does not. */
 static void
-read_compressed(struct otlp_reader *reader, struct trace_str frame)
+read_whole_frame(struct otlp_reader *reader, struct trace_str frame)
 {
 	struct trace_import *import = reader->base.out.import;
 	struct trace_source *source = trace_source_of_bytes(frame, import->name, import->diag);
@@ -226,21 +234,19 @@ read_frames(struct otlp_reader *reader, struct trace_source *source)
 
 		uint32_t len = be32toh((uint32_t)trace_load(ahead.bytes, FRAME_HEADER_BYTES));
 		uint64_t end = trace_source_offset(source) + FRAME_HEADER_BYTES + len;
-		bool is_compressed = trace_compression_of_bytes(
-					 trace_str_after(ahead, FRAME_HEADER_BYTES)) == TRACE_ZSTD;
+		bool is_plain = !is_json_or_compressed(trace_str_after(ahead, FRAME_HEADER_BYTES));
 
 		trace_source_skip(source, FRAME_HEADER_BYTES);
-		if (!is_compressed) {
+		if (is_plain) {
 			enum walk_result result = walk(reader, source, end, TRACES_DATA);
 
 			if (result == WALK_CUT)
 				return result;
 			report(reader, source, result);
 		} else if (len > TRACE_MAX_EVENT_BYTES) {
-			trace_span_refuse(
-			    &reader->base.out, "a compressed message is", TRACE_MAX_EVENT_BYTES);
+			trace_span_refuse(&reader->base.out, "a message is", TRACE_MAX_EVENT_BYTES);
 		} else if ((ahead = peek(reader, source, len)).len >= len) {
-			read_compressed(reader, (struct trace_str){ ahead.bytes, len });
+			read_whole_frame(reader, (struct trace_str){ ahead.bytes, len });
 		}
 		if (!skip_to(reader, source, end))
 			return WALK_CUT;
