@@ -1,7 +1,7 @@
 /*
- * The spans of distributed traces. A span is an async, linked slice whose `id` is its trace id.
- * The spans that share a trace id are a request. A span's slice id is global, so that any input
- * can name it as a parent.
+ * The spans of distributed traces. A span is an async, linked slice whose `id` is its trace id,
+ * and whose category is its kind. The spans that share a trace id are a request. A span's slice id
+ * is global, so that any input can name it as a parent.
  *
  * A reader gives raw spans, which analysis/join/ nests before any other stage sees them:
  *
@@ -18,8 +18,8 @@
 
 enum { TRACE_SPAN_FLAGS = TRACE_FLAG_ASYNC | TRACE_FLAG_LINKED | TRACE_FLAG_ID_QUOTED };
 
-/* The argument that marks the server's half of a call, where both halves have one span id. */
-#define TRACE_SPAN_SHARED "shared"
+/* The argument that holds a span's own span id. */
+#define TRACE_SPAN_ID_KEY "span_id"
 
 /* The hash of a trace id or a span id. Producers pad ids with different numbers of zeros. */
 static inline uint64_t
@@ -35,13 +35,6 @@ static inline int64_t
 trace_span_slice_id(uint64_t scope, uint64_t key)
 {
 	return TRACE_ID_GLOBAL | (int64_t)(trace_hash_mix(scope, key) >> 2);
-}
-
-/* The slice id that the track's service has for its half of the client's span. */
-static inline int64_t
-trace_server_half_id(int64_t client_id, const struct trace_track *track)
-{
-	return trace_span_slice_id((uint64_t)client_id, track->pid->hash);
 }
 
 /* Whether it is a span, or an event of one. */

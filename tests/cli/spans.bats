@@ -93,11 +93,17 @@ END
     expect_lines <together '- web page;sent -' \
         '20000 cart page;call;get;query {"error":true,"error.message":"timeout","span_id":"3"}' \
         '20000 web page;call {"peer.service":"cart","span_id":"2"}' \
-        '30000 cart page;call;get {"local.port":80,"span_id":"2","shared":true}' \
+        '30000 cart page;call;get {"local.port":80,"span_id":"2"}' \
         '30000 web page {"late":"yes","span_id":"1"}'
     jq 'del(.[1])' "$DATA/shop.zipkin.json" | trace-slice >client.trace
     jq '[[.[1]]]' "$DATA/shop.zipkin.json" | trace-slice -q >server.trace
     rows self,process,stack,args client.trace server.trace | expect_same cat together
+    jq 'del(.[1].shared)' "$DATA/shop.zipkin.json" | rows self,process,stack,args | expect_same cat together
+
+    # Without its client a server goes by its parentId, and a fragment goes by its service.
+    jq 'del(.[2])' "$DATA/shop.zipkin.json" | trace-slice --strict | slices stack | expect_lines page 'page;get' 'page;get;query'
+    jq '. + [.[1] | {traceId, id, localEndpoint, tags: {late: "too"}}]' "$DATA/shop.zipkin.json" |
+        trace-filter --strict --arg late=too | slices stack | expect_lines 'page;call;get'
 }
 
 # repaired MESSAGE SPAN...: the request gives that repair. Prints its slices.

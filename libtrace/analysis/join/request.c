@@ -5,6 +5,8 @@
 #include "model/spans.h"
 #include "model/value.h"
 
+enum { MAX_FRAGMENTS = 32 };
+
 /* A span, or an event of one. */
 struct member {
 	struct trace_event *event;
@@ -49,6 +51,14 @@ compare_ids(const void *left, const void *right)
 }
 
 static void
+sort_members(struct request *request)
+{
+	if (request->members.count > 1)
+		qsort(request->members.items, request->members.count, sizeof(struct member),
+		    compare_ids);
+}
+
+static void
 list_members(struct request *request, struct trace_event *events, size_t count)
 {
 	request->members.count = 0;
@@ -64,9 +74,62 @@ list_members(struct request *request, struct trace_event *events, size_t count)
 			.is_raw = trace_span_is_raw(event),
 			.was_orphan = event->stack != NULL && event->depth == 0 && above != NULL };
 	}
-	if (request->members.count > 1)
-		qsort(request->members.items, request->members.count, sizeof(struct member),
-		    compare_ids);
+	sort_members(request);
+}
+
+static bool
+is_of_kind(const struct trace_event *span, const char *kind)
+{
+	return trace_str_is(trace_text_str(span->label->cat), kind);
+}
+
+/* The slice id of the half that the event's service has of a client's span. */
+static int64_t
+server_half_id(int64_t client_id, const struct trace_event *event)
+{
+	return trace_span_slice_id((uint64_t)client_id, event->track->pid->hash);
+}
+
+/*
+ * Under B3 propagation a server reuses the span id of its client, and not all servers say so. Here
+ * the server's half gets an id of its own, under the client. A fragment seldom has a kind, so it
+ * goes by its service. Gives whether any of the members, which share an id, has moved.
+ */
+static bool
+split_call(struct member *members, size_t count)
+{
+	const struct trace_event *client = NULL;
+	bool has_moved = false;
+
+	for (size_t i = 0; i < count && client == NULL; i++)
+		client = is_of_kind(members[i].event, "client") ? members[i].event : NULL;
+	for (struct member *member = members; client != NULL && member < members + count;
+	     member++) {
+		const struct trace_event *span = member->event;
+
+		if (is_of_kind(span, "server") ||
+		    (is_fragment(span) && span->track->pid->hash != client->track->pid->hash)) {
+			member->parent_id = member->id;
+			member->id = server_half_id(member->id, span);
+			has_moved = true;
+		}
+	}
+	return has_moved;
+}
+
+static void
+split_calls(struct request *request)
+{
+	struct member *members = request->members.items;
+	bool has_moved = false;
+
+	for (size_t at = 0, end = 0; at < request->members.count; at = end) {
+		while (end < request->members.count && members[end].id == members[at].id)
+			end++;
+		has_moved |= end - at > 1 && split_call(members + at, end - at);
+	}
+	if (has_moved)
+		sort_members(request);
 }
 
 static void
@@ -90,18 +153,21 @@ absorb(struct request *request, struct member *whole, const struct member *fragm
 		    : part->args;
 }
 
+/* Each merge copies the span's arguments, so after very many a fragment counts as a repeated id. */
 static void
 merge_fragments(struct request *request, struct trace_arena *arena)
 {
 	struct member *members = request->members.items;
-	size_t kept = 0;
+	size_t kept = 0, merged = 0;
 
 	for (size_t i = 0; i < request->members.count; i++) {
 		if (kept > 0 && members[kept - 1].id == members[i].id &&
-		    is_fragment(members[i].event))
+		    is_fragment(members[i].event) && merged++ < MAX_FRAGMENTS) {
 			absorb(request, &members[kept - 1], &members[i], arena);
-		else
+		} else {
 			members[kept++] = members[i];
+			merged = 0;
+		}
 	}
 	request->members.count = kept;
 }
@@ -142,11 +208,10 @@ find_span(const struct request *request, int64_t id, int64_t ts)
 	return members[at].event->type == TRACE_TYPE_SLICE ? &members[at] : NULL;
 }
 
-static bool
-is_server_half(const struct trace_event *span)
+static struct trace_str
+span_id_of(const struct trace_event *event)
 {
-	return trace_value_tag(trace_value_member(
-		   trace_text_str(span->args), TRACE_STR(TRACE_SPAN_SHARED))) == TRACE_VALUE_TRUE;
+	return trace_value_member(trace_text_str(event->args), TRACE_STR(TRACE_SPAN_ID_KEY));
 }
 
 /* Where a client and its server share a span id, the server's own children mean its half. */
@@ -159,9 +224,9 @@ find_parent(const struct request *request, const struct member *member)
 		return NULL;
 
 	struct member *server =
-	    find_span(request, trace_server_half_id(member->parent_id, event->track), event->ts);
+	    find_span(request, server_half_id(member->parent_id, event), event->ts);
 
-	return server != NULL && event->type == TRACE_TYPE_SLICE && !is_server_half(event)
+	return server != NULL && !trace_str_equal(span_id_of(event), span_id_of(server->event))
 	    ? server
 	    : find_span(request, member->parent_id, event->ts);
 }
@@ -394,6 +459,7 @@ trace_request_nest(struct request *request, struct trace_event *events, size_t c
     struct trace_batch *out, struct trace_diagnostics *diag)
 {
 	list_members(request, events, count);
+	split_calls(request);
 	merge_fragments(request, out->arena);
 	trace_map_free(&request->new_ids);
 	if (place_all(request, out->arena, diag) < 0)

@@ -178,7 +178,8 @@ add_span(struct jaeger_reader *reader, struct trace_str record, struct trace_str
 		trace_span_damage(out, TRACE_COUNT_INVALID_EVENTS, "a span has an invalid time");
 		return;
 	}
-	find_parent(out, record, &span);
+	if (span.trace_id.len <= SPAN_MAX_NAME_BYTES)
+		find_parent(out, record, &span);
 	span.kind = trace_span_kind_named(put_tags(&out->args, record, SPAN_TAGS, "span.kind"));
 	span.service = put_process(reader, fields);
 	if (!trace_span_add(out, &span))

@@ -301,7 +301,6 @@ trace_otlp_take_resource(struct span_reader *base, struct trace_str message, con
 void
 trace_otlp_take_scope(struct span_reader *base, struct trace_str message, const char *fault)
 {
-	enum { MAX_SCOPE_BYTES = 4 << 10 };
 	struct otlp_reader *reader = (struct otlp_reader *)base;
 	struct trace_proto_field scope[SCOPE_FIELDS];
 
@@ -317,8 +316,8 @@ trace_otlp_take_scope(struct span_reader *base, struct trace_str message, const 
 		SPAN_PUT_KEY(&reader->scope, "otel.scope.version");
 		trace_value_put_string(&reader->scope, scope[SCOPE_VERSION].bytes);
 	}
-	if (reader->scope.len > MAX_SCOPE_BYTES)
-		trace_span_refuse(&base->out, "the name of a scope is", MAX_SCOPE_BYTES);
+	if (reader->scope.len > SPAN_MAX_NAME_BYTES)
+		trace_span_refuse(&base->out, "the name of a scope is", SPAN_MAX_NAME_BYTES);
 }
 
 /* A scope is optional, and so spans wait for it only while they are not too many. */

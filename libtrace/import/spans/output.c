@@ -188,6 +188,11 @@ trace_span_add(struct span_output *out, const struct span *span)
 		    out, TRACE_COUNT_INVALID_EVENTS, "a span lacks its trace id or its span id");
 		return false;
 	}
+	if (TRACE_MAX(span->trace_id.len, TRACE_MAX(span->parent_id.len, span->service.len)) >
+	    SPAN_MAX_NAME_BYTES) {
+		trace_span_refuse(out, "an id or the name of a service is", SPAN_MAX_NAME_BYTES);
+		return false;
+	}
 
 	struct trace_builder *builder = out->builder;
 	struct trace_event *event = trace_builder_event(builder, TRACE_TYPE_SLICE, span->ts);
@@ -206,16 +211,10 @@ trace_span_add(struct span_output *out, const struct span *span)
 	uint64_t request = trace_span_hash(trace_text_str(event->id));
 	int64_t id = trace_span_slice_id(request, trace_span_hash(span_id)), parent_id = 0;
 
-	SPAN_PUT_KEY(&out->args, "span_id");
+	SPAN_PUT_KEY(&out->args, TRACE_SPAN_ID_KEY);
 	trace_value_put_string(&out->args, span_id);
-	if (span->is_server_half) {
-		parent_id = id;
-		id = trace_server_half_id(id, event->track);
-		SPAN_PUT_KEY(&out->args, TRACE_SPAN_SHARED);
-		trace_value_put_tag(&out->args, TRACE_VALUE_TRUE);
-	} else if (names_span(span->parent_id)) {
+	if (names_span(span->parent_id))
 		parent_id = trace_span_slice_id(request, hash_of_id(out, span->parent_id));
-	}
 	event->ancestry = stated_ancestry(builder->batch->arena, id, parent_id);
 	event->args = take_args(out);
 	if (parent_id != 0 && (span->is_detached || span->kind == SPAN_CONSUMER)) {
@@ -274,7 +273,7 @@ trace_span_add_link(struct span_output *out, struct trace_str trace_id, struct t
 		    trace_span_hash(trace_text_str(point->id)), hash_of_id(out, span_id)) });
 	SPAN_PUT_KEY(&out->args, "trace_id");
 	trace_value_put_string(&out->args, trace_text_str(point->id));
-	SPAN_PUT_KEY(&out->args, "span_id");
+	SPAN_PUT_KEY(&out->args, TRACE_SPAN_ID_KEY);
 	trace_value_put_string(&out->args, in_lower_case(out, span_id));
 	point->args = take_args(out);
 }

@@ -10,13 +10,15 @@
 /* By OTLP's numbers. */
 enum span_kind { SPAN_INTERNAL = 1, SPAN_SERVER, SPAN_CLIENT, SPAN_PRODUCER, SPAN_CONSUMER };
 
+/* Of a service, a scope or a trace id. Many spans may share one, so its cost multiplies. */
+enum { SPAN_MAX_NAME_BYTES = 4 << 10 };
+
 struct span {
 	struct trace_str trace_id, span_id, parent_id; /* as text; a root's parent_id is empty */
 	struct trace_str service, name;                /* each may be absent */
 	enum span_kind kind;
-	int64_t ts, dur;     /* each may be TRACE_NONE */
-	bool is_detached;    /* its parent did not wait for it */
-	bool is_server_half; /* it has the span id of its client */
+	int64_t ts, dur;  /* each may be TRACE_NONE */
+	bool is_detached; /* its parent did not wait for it */
 };
 
 /* All zeros but for the builder and the import is ready for use. */

@@ -102,8 +102,9 @@ take_span(struct span_reader *reader, struct trace_str record, const char *fault
 		.name = fields[SPAN_NAME].bytes,
 		.kind = trace_span_kind_named(fields[SPAN_KIND].bytes) };
 
-	/* Zipkin, too, ignores the mark on a client. */
-	span.is_server_half = fields[SPAN_SHARED].value != 0 && span.kind != SPAN_CLIENT;
+	/* Only a server shares the id of its client. */
+	if (span.kind == 0 && fields[SPAN_SHARED].value != 0)
+		span.kind = SPAN_SERVER;
 	if (fields[SPAN_VERSION_1].number != 0) {
 		trace_span_damage(out, TRACE_COUNT_INVALID_EVENTS,
 		    "a span has the form of Zipkin's API version 1; fetch it from /api/v2");
