@@ -7,6 +7,7 @@
 #include "chain/plan.h"
 #include "chain/unpack.h"
 #include "import/causes.h"
+#include "stream/survey.h"
 
 struct trace_chain {
 	struct trace_chain_opts opts;
@@ -85,15 +86,39 @@ trace_chain_add(struct trace_chain *chain, struct trace_stage *stage)
 	}
 }
 
+/* A stored stream that states its bounds need not be held to learn them, nor be decoded whole. */
+static enum trace_input_count
+survey_file(struct trace_chain *chain, const struct trace_file *file)
+{
+	struct trace_stage *first = chain->requests.items[0].stage;
+	struct trace_import_opts *import = &chain->opts.import;
+	struct trace_stream_survey survey;
+	unsigned needs = first != NULL && first->narrow != NULL ? TRACE_NEED_FIRST_TIME : 0;
+
+	for (size_t i = 0; i < chain->requests.count; i++)
+		needs |= chain->requests.items[i].needs;
+	if ((needs & (TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME)) == 0 || file->bytes <= 0 ||
+	    file->list->archive != NULL || strcmp(file->path, "-") == 0 ||
+	    !trace_survey_stream(file->path, &survey))
+		return TRACE_ONE_FILE;
+	if (survey.is_sliced && file->shift_ns == 0 && first != NULL && first->narrow != NULL) {
+		import->has_period = true;
+		import->since = survey.first;
+		import->until = survey.last;
+		first->narrow(first, &import->since, &import->until);
+	}
+	return TRACE_ONE_STREAM;
+}
+
 static void
-build(struct trace_chain *chain, bool has_many_inputs)
+build(struct trace_chain *chain, enum trace_input_count inputs)
 {
 	if (chain->links_inputs)
 		chain->opts.inputs_apart = chain->opts.keeps_pids = false;
 	chain->first = trace_inputs_new(&chain->opts);
 	chain->first->diag = chain->diag;
-	chain->first->next = trace_plan_stages(chain->requests.items, chain->requests.count,
-	    &chain->opts, has_many_inputs, chain->diag);
+	chain->first->next = trace_plan_stages(
+	    chain->requests.items, chain->requests.count, &chain->opts, inputs, chain->diag);
 	chain->requests.count = 0;
 }
 
@@ -153,7 +178,10 @@ trace_chain_run(struct trace_chain *chain)
 	    (files != &listed || trace_files_list(&listed, &chain->opts, chain->diag) == 0))
 		are_many = trace_files_may_be_many(files, chain->diag);
 	if (are_many >= 0) {
-		build(chain, are_many > 0);
+		build(chain,
+		    are_many > 0            ? TRACE_MANY_FILES
+			: files->count == 1 ? survey_file(chain, files->items)
+					    : TRACE_ONE_FILE);
 		if (read_files(chain, files, files->count > 1) >= 0)
 			status = trace_stages_finish(chain->first);
 	}

@@ -79,14 +79,17 @@ make_plan(struct plan *plan, const struct trace_request *requests, size_t count)
 	}
 }
 
-/* For the first sorter. A file or a pipe may hold several inputs too, as streams that were joined.
- */
+/* For the first sorter. */
 static enum trace_sort_inputs
-way_with_inputs(const struct plan *plan, const struct trace_chain_opts *opts, bool has_many_inputs)
+way_with_inputs(
+    const struct plan *plan, const struct trace_chain_opts *opts, enum trace_input_count inputs)
 {
 	if (opts->inputs_apart && !opts->same_host && (plan->needed & NEED_TIMES) == 0)
 		return TRACE_INPUTS_APART;
-	if (has_many_inputs || opts->same_host || (plan->needed & TRACE_NEED_LAST_TIME) != 0)
+	if (inputs == TRACE_ONE_STREAM && !opts->same_host)
+		return TRACE_INPUTS_AS_THEY_COME;
+	if (inputs == TRACE_MANY_FILES || opts->same_host ||
+	    (plan->needed & TRACE_NEED_LAST_TIME) != 0)
 		return TRACE_INPUTS_HELD;
 	return (plan->needed & TRACE_NEED_FIRST_TIME) != 0 ? TRACE_INPUTS_MERGED
 							   : TRACE_INPUTS_AS_THEY_COME;
@@ -121,7 +124,8 @@ starts_with_sorter(const struct plan *plan)
 
 struct trace_stage *
 trace_plan_stages(const struct trace_request *requests, size_t count,
-    const struct trace_chain_opts *opts, bool has_many_inputs, struct trace_diagnostics *diag)
+    const struct trace_chain_opts *opts, enum trace_input_count inputs,
+    struct trace_diagnostics *diag)
 {
 	struct plan plan = { 0 };
 	struct trace_stage *first = NULL, **end = &first;
@@ -134,11 +138,12 @@ trace_plan_stages(const struct trace_request *requests, size_t count,
 					    max_bytes / 2 / TRACE_MAX(plan.sorter_count, 1),
 		.has_window = opts->has_window,
 		.window_ns = opts->window_ns,
-		.inputs = way_with_inputs(&plan, opts, has_many_inputs) };
+		.inputs = way_with_inputs(&plan, opts, inputs) };
 	bool has_sorted = false;
 
 	/* Several inputs are aligned and merged even for stages that need no order. */
-	if (plan.sorter_count == 0 && has_many_inputs && sort.inputs != TRACE_INPUTS_APART)
+	if (plan.sorter_count == 0 && inputs == TRACE_MANY_FILES &&
+	    sort.inputs != TRACE_INPUTS_APART)
 		end = append(
 		    prepare_for_sorter(end, max_bytes, diag), trace_sorter_new(&sort, diag), diag);
 	else if (!starts_with_sorter(&plan))

@@ -11,6 +11,10 @@ struct trace_import_opts {
 	const char *format;           /* NULL: recognise it */
 	const char *symfs, *kallsyms; /* for addresses; see symbols/options.h */
 	struct trace_frame_opts frames;
+
+	/* A reader may leave out the nested slices and other timed events that lie outside it. */
+	bool has_period;
+	int64_t since, until;
 };
 
 /* Small files are read on worker threads, so a reader may keep no state outside its call. */

@@ -24,7 +24,7 @@ struct order_check {
 	size_t violations;
 };
 
-enum finding { FOUND_NOTHING, FOUND_PAUSE, FOUND_FRAME, FOUND_DAMAGE, FOUND_CUT };
+enum finding { FOUND_NOTHING, FOUND_PAUSE, FOUND_FRAME, FOUND_UNWANTED, FOUND_DAMAGE, FOUND_CUT };
 
 /* What comes next in the input. */
 struct item {
@@ -362,6 +362,20 @@ peek(const struct reader *reader, size_t want, struct trace_str *ahead)
 	return trace_source_peek(reader->import->source, want, ahead) < 0 ? -1 : 1;
 }
 
+static bool
+is_unwanted(const struct reader *reader, const struct trace_frame *frame, struct trace_str payload)
+{
+	const struct trace_import_opts *opts = reader->import->opts;
+	struct trace_block_header header;
+
+	if (!opts->has_period || frame->kind != TRACE_FRAME_BLOCK ||
+	    reader->version != TRACE_STREAM_VERSION || payload.len < sizeof(header))
+		return false;
+	memcpy(&header, payload.bytes, sizeof(header));
+	return header.order == TRACE_SLICED &&
+	    (header.last < opts->since || header.first > opts->until);
+}
+
 /* Gives what the last peek gave. */
 static int
 find_frame(struct reader *reader, struct item *item)
@@ -385,6 +399,11 @@ find_frame(struct reader *reader, struct item *item)
 
 	if (!has_header || ahead.len < len || trace_hash(payload) != frame.checksum) {
 		item->finding = skip_damage(source, ahead, ahead.len < len);
+		return 1;
+	}
+	if (is_unwanted(reader, &frame, payload)) {
+		item->finding = FOUND_UNWANTED;
+		trace_source_skip(source, len);
 		return 1;
 	}
 	item->finding = FOUND_FRAME;
@@ -412,11 +431,14 @@ fetch_item(void *context, void *pointer, struct trace_diagnostics *diag)
 	struct item *item = pointer;
 
 	trace_source_report_to(source, diag);
-	item->finding = FOUND_NOTHING;
-	item->offset = trace_source_offset(source);
 
-	int status = find_frame(reader, item);
+	int status;
 
+	do {
+		item->finding = FOUND_NOTHING;
+		item->offset = trace_source_offset(source);
+		status = find_frame(reader, item);
+	} while (status > 0 && item->finding == FOUND_UNWANTED);
 	if (status < 0)
 		return TRACE_FETCH_FAILED;
 	if (status == 0)

@@ -218,6 +218,22 @@ write_sparse(uint64_t i, uint64_t count)
 	printf(",\"dur\":%d,\"args\":{\"key\":\"%064" PRIx64 "\"}}", i % 1000 == 0 ? 90 : 1, i);
 }
 
+/* Each event has an argument of its own, 20 KB long. */
+static void
+write_long_arguments(uint64_t i, uint64_t count)
+{
+	(void)count;
+	open_event('X', 0, 1, 2 * i);
+	printf(",\"dur\":1,\"args\":{\"a\":\"%-20000" PRIu64 "\"}}", i);
+}
+
+/* All slices begin before the first one ends. */
+static void
+write_all_open(uint64_t i, uint64_t count)
+{
+	write_with_id(i < count / 2 ? 'b' : 'e', 0, i, i % (count / 2 + count % 2) + 1);
+}
+
 static const struct {
 	const char *name;
 	void (*write)(uint64_t index, uint64_t count);
@@ -241,6 +257,8 @@ static const struct {
 	{ "counters", write_counters },
 	{ "wide", write_wide },
 	{ "sparse", write_sparse },
+	{ "long-arguments", write_long_arguments },
+	{ "all-open", write_all_open },
 };
 
 int

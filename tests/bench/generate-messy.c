@@ -48,7 +48,7 @@ int
 main(int argc, char *argv[])
 {
 	if (argc != 3) {
-		fputs("usage: generate-messy SEED COUNT\n", stderr);
+		(void)fputs("usage: generate-messy SEED COUNT\n", stderr);
 		return 2;
 	}
 	state = strtoull(argv[1], NULL, 10) << 32;

@@ -110,3 +110,16 @@ kept() {
     cat later.trace early.trace >joined.trace
     trace-filter --until 5us joined.trace | trace-fmt --fields name | expect_lines early
 }
+
+@test "a window of a stored stream is the window of the trace, and damage outside it is still told" {
+    "$TRACEPIPE_BUILD/tests/generate-json" mixed 150000 | trace-slice -q -o stored
+    for window in '--since 20ms --until 21ms' '--since -1ms' '--until @1ms' '--since 20ms --until 21ms --clip' \
+        '--since 1ms -v'; do
+        # shellcheck disable=SC2086
+        trace-filter -q $window <stored | trace-fmt -q --fields ts,dur,self,slice_id,type >expected
+        # shellcheck disable=SC2086
+        trace-filter -q $window stored | trace-fmt -q --fields ts,dur,self,slice_id,type | expect_same cat expected
+    done
+    printf 'damage' | dd of=stored bs=1 seek=$(($(wc -c <stored) / 2)) conv=notrunc status=none
+    run -3 trace-filter -q --until 1ms stored -o out
+}

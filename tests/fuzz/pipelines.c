@@ -10,14 +10,17 @@
 
 typedef int tool_main(int argc, char *argv[]);
 
-tool_main trace_callgraph_main, trace_diff_main, trace_filter_main, trace_fmt_main,
-    trace_slice_main, trace_sort_main, trace_sql_main, trace_stat_main;
+tool_main trace_callgraph_main, trace_critical_main, trace_link_main, trace_diff_main,
+    trace_filter_main, trace_fmt_main, trace_slice_main, trace_sort_main, trace_sql_main,
+    trace_stat_main;
 
 static const struct {
 	const char *name;
 	tool_main *main;
 } tools[] = {
 	{ "trace-callgraph", trace_callgraph_main },
+	{ "trace-critical", trace_critical_main },
+	{ "trace-link", trace_link_main },
 	{ "trace-diff", trace_diff_main },
 	{ "trace-filter", trace_filter_main },
 	{ "trace-fmt", trace_fmt_main },
@@ -56,6 +59,11 @@ static const struct command {
 	    { "trace-fmt --tree", TEXT } },
 	{ { "trace-filter --since 1us --until -1us --clip", BYTES }, { "trace-stat", TEXT } },
 	{ { "trace-filter --subtree a* --during *b* -v", BYTES }, { "trace-fmt --json", JSON } },
+	{ { "trace-link", BYTES }, { "trace-filter --where gpu=* --descendants", BYTES },
+	    { "trace-fmt --json", JSON } },
+	{ { "trace-link /dev/stdin /dev/stdin", BYTES }, { "trace-fmt --folded", TEXT } },
+	{ { "trace-critical", BYTES }, { "trace-stat", TEXT } },
+	{ { "trace-critical --of *a*", BYTES }, { "trace-fmt --json", JSON } },
 	{ { "trace-stat --json", JSON }, { "trace-stat --markdown", TEXT } },
 	{ { "trace-stat --histogram --by thread,name", TEXT } },
 	{ { "trace-stat --busy --overlap a* --json", JSON } },

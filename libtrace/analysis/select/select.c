@@ -241,6 +241,16 @@ finish(struct trace_stage *stage)
 }
 
 static void
+narrow(struct trace_stage *stage, int64_t *first, int64_t *last)
+{
+	struct select *select = (struct select *)stage;
+
+	place_window(select, *first, *last);
+	*first = select->window.start;
+	*last = select->window.end;
+}
+
+static void
 free_select(struct trace_stage *stage)
 {
 	struct select *select = (struct select *)stage;
@@ -292,6 +302,10 @@ trace_select_new(const struct trace_select_opts *opts)
 	/* Slices that are cut at one edge become a tie, which has an order of its own. */
 	if (opts->clips && select->has_window)
 		select->stage.spoils = TRACE_NEED_SLICED;
+	/* These four look at what lies outside the window too. */
+	if (select->has_window && !opts->clips && !opts->inverts && !opts->keeps_descendants &&
+	    opts->during.count == 0)
+		select->stage.narrow = narrow;
 	select->earlier = (struct trace_period){ INT64_MAX, INT64_MIN };
 	place_window(select, 0, 0);
 	return &select->stage;
