@@ -92,6 +92,13 @@ trace_type_nests(enum trace_type type)
 	return type <= TRACE_TYPE_INSTANT;
 }
 
+/* Whether it is one half of a slice: a begin or an end. */
+static inline bool
+trace_type_is_half(enum trace_type type)
+{
+	return type == TRACE_TYPE_BEGIN || type == TRACE_TYPE_END;
+}
+
 /* Whether it is a slice or an instant that the slicer has given its place among the others. */
 static inline bool
 trace_event_is_nested(const struct trace_event *event)

@@ -266,7 +266,7 @@ put_ancestry(struct trace_encoder *encoder, struct trace_branch *branch,
 	encoder->id_count += count - shared;
 
 	size_t added = count - shared;
-	char *out = trace_buf_room(encoder->out, (2 + added) * TRACE_VARINT_MAX_BYTES);
+	char *out = trace_buf_room(encoder->out, (3 + added) * TRACE_VARINT_MAX_BYTES);
 
 	out = trace_varint_write(out,
 	    (old_count - shared) << TRACE_BLOCK_STEP_BITS |
@@ -274,8 +274,8 @@ put_ancestry(struct trace_encoder *encoder, struct trace_branch *branch,
 	if (added >= TRACE_BLOCK_MANY_STEPS)
 		out = trace_varint_write(out, added);
 	for (; shared < count; shared++)
-		out =
-		    trace_varint_write(out, trace_zigzag(step_to(ids[shared], &encoder->last_id)));
+		out = trace_varint_write_flat(
+		    out, trace_zigzag(step_to(ids[shared], &encoder->last_id)));
 	trace_buf_commit(encoder->out, out);
 }
 

@@ -19,7 +19,7 @@ keep_objects(struct nester *nester, struct open_slice *slice)
  * The ancestry of a stack's frame, for an event that states its stack but no ids. The frames below
  * the nearest open ancestor were filtered out, and get ids that depend on that ancestor alone.
  */
-static const struct trace_ancestry *
+static __attribute__((noinline)) const struct trace_ancestry *
 ancestry_of_frame(struct trace_arena *arena, const struct trace_stack *frame,
     const struct lane *lane, const struct open_slice *nearest)
 {
@@ -197,7 +197,7 @@ key_of_stack(const struct lane *lane, int64_t stack_id)
 }
 
 /* The parent of an event that states its depth: the one that it names, or else a shallower one. */
-static struct open_slice *
+static __attribute__((noinline)) struct open_slice *
 stated_parent(struct nester *nester, const struct lane *lane, const struct trace_event *event)
 {
 	struct open_slice *parent = NULL;
@@ -456,6 +456,38 @@ trace_nest_end(struct nester *nester, struct lane *lane, const struct trace_even
 	return id;
 }
 
+__attribute__((flatten)) size_t
+trace_nest_lone_pairs(struct nester *nester, struct numbering *numbering,
+    const struct trace_event *events, size_t count, int64_t *now)
+{
+	int64_t time = *now;
+	size_t at = 0;
+
+	for (; at + 1 < count && nester->ends.count == 0 && !nester->output.has_failed; at++) {
+		const struct trace_event *event = &events[at], *next = event + 1;
+
+		if (!trace_type_is_half(event->type) || !trace_type_is_half(next->type) ||
+		    ((event->flags | next->flags) & (TRACE_FLAG_ASYNC | TRACE_FLAG_SUMMARY)) != 0 ||
+		    event->depth >= 0 || event->ancestry != NULL || event->stack != NULL ||
+		    event->ts <= time || next->ts <= event->ts)
+			break;
+		time = event->ts;
+		trace_event_prefetch(events, at, count);
+
+		struct lane *lane = trace_lane_of(&nester->lanes, event, true);
+
+		if (event->type == TRACE_TYPE_BEGIN) {
+			trace_nest_begin(
+			    nester, lane, event, trace_new_id(numbering, event->track->input));
+		} else {
+			trace_nest_end(nester, lane, event);
+			trace_nest_settle_ends(nester);
+		}
+	}
+	*now = time;
+	return at;
+}
+
 static int
 compare_innermost_first(const void *left, const void *right)
 {
@@ -464,7 +496,7 @@ compare_innermost_first(const void *left, const void *right)
 	return a->begin->serial > b->begin->serial ? -1 : 1;
 }
 
-void
+__attribute__((noinline)) void
 trace_nest_cut_for_early_ends(struct nester *nester)
 {
 	qsort(nester->early_ends.items, nester->early_ends.count, sizeof(struct early_end),

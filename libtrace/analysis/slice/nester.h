@@ -6,6 +6,7 @@
 #define TRACE_ANALYSIS_SLICE_NESTER_H
 
 #include "analysis/slice/lanes.h"
+#include "analysis/slice/numbering.h"
 #include "analysis/slice/output.h"
 #include "base/heap.h"
 
@@ -54,6 +55,13 @@ trace_nest_settle_ends(struct nester *nester)
 	if (TRACE_UNLIKELY(nester->early_ends.count > 0))
 		trace_nest_cut_for_early_ends(nester);
 }
+
+/*
+ * Takes the plain begins and ends at the front that each have a time of their own, later than *now,
+ * and gives how many. That is most of many traces, so it has a loop of its own.
+ */
+size_t trace_nest_lone_pairs(
+    struct nester *, struct numbering *, const struct trace_event *, size_t count, int64_t *now);
 
 void trace_nest_close_next(struct nester *nester);
 

@@ -311,12 +311,18 @@ count_ties(struct slicer *slicer, const struct trace_event *events, size_t count
 }
 
 /* Gives how many it took: all, or up to a tie group that reaches the end and may go on. */
-static __attribute__((flatten)) size_t
+static size_t
 take_events(struct slicer *slicer, struct trace_event *events, size_t count)
 {
 	size_t at = 0;
 
 	while (at < count && !slicer->nester.output.has_failed) {
+		if (trace_type_is_half(events[at].type) && slicer->nester.ends.count == 0) {
+			at += trace_nest_lone_pairs(&slicer->nester, &slicer->numbering,
+			    events + at, count - at, &slicer->now);
+			slicer->last_time = TRACE_MAX(slicer->last_time, slicer->now);
+		}
+
 		struct trace_event *event = &events[at];
 		size_t size = 1;
 
