@@ -117,8 +117,13 @@ model_run(const struct trace_batch *events, uint64_t seed, int64_t max_batch,
 	struct trace_stage *const *stage = stages;
 
 	do {
-		(*stage)->next = stage[1];
-		(*stage)->diag = diag;
+		/* An output may be several stages that are already joined. */
+		struct trace_stage *last = *stage;
+
+		for (; last->next != NULL; last = last->next)
+			last->diag = diag;
+		last->diag = diag;
+		last->next = stage[1];
 	} while (*++stage != NULL);
 	for (size_t at = 0; status == 0 && at < events->count;) {
 		size_t count = (size_t)model_random(&seed, max_batch + 1);

@@ -84,6 +84,7 @@ read_stream(struct trace_str bytes, struct trace_diagnostics *diag)
 	struct trace_batch *events;
 	struct trace_import import = { .source = trace_source_of_bytes(bytes, "stream", diag),
 		.name = "stream",
+		.opts = &(struct trace_import_opts){ 0 },
 		.diag = diag,
 		.next = model_sink(&events) };
 
