@@ -246,7 +246,9 @@ read_state(const struct trace_running_process *process, int32_t tid, struct trac
 
 	const char *end = memrchr(text->bytes, ')', text->len);
 
-	return end != NULL && end + 2 < text->bytes + text->len ? end[2] : (char)0;
+	if (end == NULL || text->bytes + text->len - end <= 2)
+		return 0;
+	return end[2];
 }
 
 /* Replays the records that the kernel would have written, had each thread just switched. */

@@ -66,7 +66,8 @@ keep_newest_pieces(struct trace_symbol_table *table)
 	size_t count = table->symbols.count, next = 0;
 	struct trace_heap started = { 0 };
 
-	memset(&table->symbols, 0, sizeof(table->symbols));
+	table->symbols.items = NULL;
+	table->symbols.count = table->symbols.capacity = 0;
 	for (uint64_t at = 0; next < count || started.count > 0;) {
 		if (started.count == 0)
 			at = symbols[next].start;
@@ -158,6 +159,8 @@ trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address)
 	struct trace_symbol *symbols = table->symbols.items;
 	size_t count = count_starting_by(table, address);
 
+	if (symbols == NULL)
+		return NULL;
 	for (size_t i = count; i-- > 0 && count - i <= MAX_NESTED;) {
 		if (address - symbols[i].start < symbols[i].size)
 			return &symbols[i];

@@ -24,7 +24,7 @@ link_for() {
 x86_program() {
     {
         described start '.cfi_undefined rip' nop
-        described outer 'sub $16, %rsp' '.cfi_def_cfa_offset 24'
+        described outer "sub \$16, %rsp" '.cfi_def_cfa_offset 24'
         described framed 'push %rbp' '.cfi_def_cfa_offset 16' '.cfi_offset rbp, -16' \
             'mov %rsp, %rbp' '.cfi_def_cfa_register rbp'
         described leaf nop

@@ -51,6 +51,10 @@ describe_function(
 	if (is_signal % 4 != 0)
 		memmove(function->common.augmentation + 1, function->common.augmentation + 2, 5);
 	fuzz_take(rest, function->instructions, sizeof(function->instructions));
+	/* libdw makes room for any register that is named, up to 2 GB, so numbers stay below 2^14.
+	 */
+	for (size_t i = 1; i < sizeof(function->instructions); i++)
+		function->instructions[i] &= (uint8_t) ~(function->instructions[i - 1] & 0x80);
 }
 
 static int

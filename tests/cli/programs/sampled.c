@@ -2,7 +2,6 @@
  * A program to sample, built without frame pointers. Usage: sampled WHAT
  * It measures its own waits, so that a busy machine changes both sides of a comparison alike.
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -141,7 +140,7 @@ serve(void)
 	pthread_create(&thread, NULL, sleeper, NULL);
 	run_thread(worker);
 	puts("ready");
-	fflush(stdout);
+	(void)fflush(stdout);
 	for (int i = 0; i < 1000 && access("stop", F_OK) != 0; i++)
 		run_thread(worker);
 }
@@ -165,12 +164,12 @@ compile(void)
 	__builtin___clear_cache(memory, memory + sizeof(code));
 	((void (*)(long, void (*)(long)))memory)(50, burn);
 	usleep(1200000);
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	(void)snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 
 	FILE *map = fopen(path, "w");
 
-	fprintf(map, "%lx %zx compiled\n", (unsigned long)memory, sizeof(code));
-	fclose(map);
+	(void)fprintf(map, "%lx %zx compiled\n", (unsigned long)memory, sizeof(code));
+	(void)fclose(map);
 	puts(path);
 }
 
@@ -184,8 +183,8 @@ main(int argc, char *argv[])
 	if (strcmp(what, "burn") == 0) {
 		burn(60);
 		ask_time();
-		signal(SIGUSR1, on_signal);
-		raise(SIGUSR1);
+		(void)signal(SIGUSR1, on_signal);
+		(void)raise(SIGUSR1);
 		run_thread(worker);
 	} else if (strcmp(what, "deep") == 0) {
 		descend(100);
