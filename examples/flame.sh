@@ -8,8 +8,8 @@ source=$(dirname "$0")/word-count.c
 build=$(dirname "$(command -v trace-record)")/..
 
 if [ "${1:-}" = --sample ]; then
-    # The kernel walks the stack by its frame pointers.
-    ${CC:-cc} -O1 -fno-inline -fno-omit-frame-pointer -o word-count "$source"
+    # Debug information shows the functions that were inlined.
+    ${CC:-cc} -O2 -g -o word-count "$source"
     trace-record --sample -- ./word-count 500 | trace-callgraph -o word-count.tree
 else
     ${CC:-cc} -O2 -finstrument-functions -o word-count "$source" -L"$build" -ltracepipe

@@ -321,7 +321,6 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 			parse_line(chunk, line);
 	}
 	drop_open_entry(chunk);
-	trace_frames_link(&parser->frames);
 }
 
 /* Cuts before the entry that is still open, or else after the last line. */

@@ -1,7 +1,5 @@
 #include "model/samples.h"
 
-enum { MAX_UNLINKED_STEPS = 512 };
-
 const struct trace_stack *
 trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
     struct trace_str name, struct trace_str event)
@@ -17,42 +15,24 @@ trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
  * hashes that were worked out without touching a stack: one miss of the cache, not one a frame.
  */
 static const struct trace_stack *
-stack_of(struct trace_frames *frames, const struct trace_chain_step *steps, size_t count)
+stack_of(struct trace_frames *frames, const struct trace_label *const *labels, size_t count)
 {
 	const struct trace_stack *stack = NULL;
-	size_t missing = 0;
+	uint64_t hash = 0;
+	size_t known = count;
 
-	while (missing < count &&
-	    (stack = trace_map_get(&frames->chains, steps[missing].hash)) == NULL)
-		missing++;
-	while (missing-- > 0) {
-		stack = trace_stack_new(frames->builder.batch->arena, stack, steps[missing].label);
-		trace_map_put(&frames->chains, steps[missing].hash)->object = stack;
+	frames->hashes.count = 0;
+	for (size_t i = count; i-- > 0;)
+		*TRACE_PUSH(frames->hashes) = hash = trace_hash_mix(hash, labels[i]->frame_hash);
+	while (known > 0 &&
+	    (stack = trace_map_get(&frames->chains, frames->hashes.items[known - 1])) == NULL)
+		known--;
+	for (; known < count; known++) {
+		stack =
+		    trace_stack_new(frames->builder.batch->arena, stack, labels[count - 1 - known]);
+		trace_map_put(&frames->chains, frames->hashes.items[known])->object = stack;
 	}
 	return stack;
-}
-
-/* In two passes, so that the samples' misses of the cache overlap. */
-void
-trace_frames_link(struct trace_frames *frames)
-{
-	struct trace_chain_step *steps = frames->steps.items;
-
-	for (size_t i = 0; i < frames->unlinked.count; i++) {
-		const struct trace_unlinked *sample = &frames->unlinked.items[i];
-		uint64_t hash = 0;
-
-		for (size_t at = sample->end; at-- > sample->start;)
-			steps[at].hash = hash = trace_hash_mix(hash, steps[at].label->frame_hash);
-		trace_map_prefetch(&frames->chains, hash);
-	}
-	for (size_t i = 0; i < frames->unlinked.count; i++) {
-		const struct trace_unlinked *sample = &frames->unlinked.items[i];
-
-		sample->batch->events[sample->event].stack =
-		    stack_of(frames, steps + sample->start, sample->end - sample->start);
-	}
-	frames->unlinked.count = frames->steps.count = 0;
 }
 
 bool
@@ -64,7 +44,6 @@ trace_frames_trim(struct trace_frames *frames, size_t max_bytes)
 
 	if (bytes + slots * sizeof(struct trace_map_slot) <= max_bytes)
 		return false;
-	trace_frames_link(frames);
 	trace_frames_free(frames);
 	return true;
 }
@@ -75,8 +54,7 @@ trace_frames_free(struct trace_frames *frames)
 	trace_builder_free(&frames->builder);
 	trace_map_free(&frames->shortcuts);
 	trace_map_free(&frames->chains);
-	free(frames->unlinked.items);
-	free(frames->steps.items);
+	free(frames->hashes.items);
 	*frames = (struct trace_frames){ 0 };
 }
 
@@ -133,20 +111,11 @@ struct trace_event *
 trace_builder_chain_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_label *const *labels, size_t count, struct trace_str event)
 {
-	if (count == 0)
-		return trace_builder_sample(builder, frames, NULL, event);
-	if (frames->steps.count >= MAX_UNLINKED_STEPS)
-		trace_frames_link(frames);
+	struct trace_event *sample =
+	    trace_builder_sample(builder, frames, stack_of(frames, labels, count), event);
 
-	struct trace_event *sample = trace_builder_event(builder, TRACE_TYPE_SAMPLE, 0);
-
-	*TRACE_PUSH(frames->unlinked) = (struct trace_unlinked){ builder->batch,
-		builder->batch->count - 1, frames->steps.count, frames->steps.count + count };
-	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(&labels[i]->frame_hash);
-		TRACE_PUSH(frames->steps)->label = labels[i];
-	}
-	trace_arena_keep(builder->batch->arena, frames->builder.batch->arena);
-	sample->label = labels[0];
+	/* An equal stack may have been made from a label with another line or library. */
+	if (count > 0)
+		sample->label = labels[0];
 	return sample;
 }

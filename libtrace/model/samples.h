@@ -26,18 +26,6 @@ struct trace_frame_opts {
 	bool shows_function_starts; /* "[libc.so.6+0x2a1c0]" for a function without a name */
 };
 
-/* A sample whose stack is still to be looked up. */
-struct trace_unlinked {
-	struct trace_batch *batch;
-	size_t event;      /* in the batch */
-	size_t start, end; /* of its steps */
-};
-
-struct trace_chain_step {
-	const struct trace_label *label;
-	uint64_t hash; /* of the stack that ends here */
-};
-
 /*
  * Labels and stacks that outlive a batch, since a profile repeats them without end. The batches
  * of the samples keep them alive. All zeros is ready for use.
@@ -46,8 +34,8 @@ struct trace_frames {
 	struct trace_builder builder; /* never taken */
 	struct trace_map shortcuts;   /* for the owner: to what the builder made, by any key */
 	struct trace_map chains;      /* stacks, by their hashes */
-	TRACE_ARRAY(struct trace_unlinked) unlinked;
-	TRACE_ARRAY(struct trace_chain_step) steps;
+	TRACE_ARRAY(uint64_t)
+	hashes; /* of the stacks that end in each frame of the chain at hand */
 };
 
 /* The frame called name below parent, which may be NULL. So may event be absent. */
@@ -74,12 +62,8 @@ const struct trace_label *trace_builder_label_at(
 struct trace_event *trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_stack *stack, struct trace_str event);
 
-/*
- * The same for a call chain, the leaf first, of labels that are the frames'. Stacks are looked up
- * many at a time, so call trace_frames_link() before the builder's batch is taken.
- */
+/* The same for a call chain, the leaf first, of labels that are the frames'. */
 struct trace_event *trace_builder_chain_sample(struct trace_builder *, struct trace_frames *,
     const struct trace_label *const *labels, size_t count, struct trace_str event);
-void trace_frames_link(struct trace_frames *frames);
 
 #endif

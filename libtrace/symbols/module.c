@@ -9,7 +9,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/lists.h"
 
-enum { MAX_FILES_TOLD = 10 };
+enum { MAX_FILES_REPORTED = 10 };
 
 static void
 load_elf(struct trace_module *module, struct trace_module_context *context)
@@ -22,13 +22,13 @@ load_elf(struct trace_module *module, struct trace_module_context *context)
 	context->has_reported_debuginfod = true;
 	if (result == TRACE_LOAD_DONE || module->file.path[0] != '/')
 		return;
-	if (++context->unusable_files <= MAX_FILES_TOLD) {
+	if (++context->unusable_files <= MAX_FILES_REPORTED) {
 		trace_note(context->diag,
 		    "%s%s: %s, so its functions have no names; --symfs can point to the recorded files",
 		    context->opts.symfs_is_container ? "" : module->file.root, module->file.path,
 		    result == TRACE_LOAD_CHANGED ? "changed since the recording"
 						 : "cannot be read as an ELF file");
-	} else if (context->unusable_files == MAX_FILES_TOLD + 1) {
+	} else if (context->unusable_files == MAX_FILES_REPORTED + 1) {
 		trace_note(context->diag, "more of the recorded files have changed or are missing");
 	}
 }

@@ -70,7 +70,7 @@ header_of(const char *record)
 }
 
 static void
-tell(struct reader *reader, enum trace_count kind, const char *what)
+report_damage(struct reader *reader, enum trace_count kind, const char *what)
 {
 	trace_damage(reader->import->diag, kind, "%s:%" PRIu64 ": %s", reader->import->name,
 	    reader->extent.start, what);
@@ -100,7 +100,7 @@ static int
 replay(struct reader *reader, const struct trace_perf_record *record)
 {
 	if (!trace_perf_replay_record(&reader->replay, record))
-		tell(reader, TRACE_COUNT_INVALID_EVENTS,
+		report_damage(reader, TRACE_COUNT_INVALID_EVENTS,
 		    "an earlier record is too short for its type");
 	return trace_perf_stacks_push_if_full(reader->replay.stacks);
 }
@@ -150,7 +150,7 @@ take_kernel_record(struct reader *reader, struct trace_str bytes)
 	struct trace_perf_record record;
 
 	if (!trace_perf_record_parse(&reader->layout, bytes, &record)) {
-		tell(reader, TRACE_COUNT_INVALID_EVENTS,
+		report_damage(reader, TRACE_COUNT_INVALID_EVENTS,
 		    "a record fits none of the recorded events");
 		return 0;
 	}
@@ -203,7 +203,7 @@ is_in_step(struct reader *reader, struct perf_event_header header)
 {
 	if (header.size >= RECORD_HEADER_BYTES && header.type <= UINT8_MAX)
 		return true;
-	tell(reader, TRACE_COUNT_DAMAGED_BLOCKS,
+	report_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS,
 	    "no record starts here, so the rest cannot be read");
 	return false;
 }
@@ -246,7 +246,8 @@ unpack(struct reader *reader, struct trace_str piece)
 	}
 	if (step != STEP_NEXT || trace_decompressor_fault(reader->codec) == NULL)
 		return step;
-	tell(reader, TRACE_COUNT_DAMAGED_BLOCKS, "the compressed records from here on are damaged");
+	report_damage(
+	    reader, TRACE_COUNT_DAMAGED_BLOCKS, "the compressed records from here on are damaged");
 	return STEP_STOP;
 }
 
@@ -290,7 +291,8 @@ take_bytes(struct reader *reader, uint64_t len, struct trace_str *bytes)
 		return STEP_FAILED;
 	if (bytes->len < len) {
 		if (!reader->extent.is_cut)
-			tell(reader, TRACE_COUNT_CUT_INPUTS, "the input ends within a record");
+			report_damage(
+			    reader, TRACE_COUNT_CUT_INPUTS, "the input ends within a record");
 		return STEP_STOP;
 	}
 	bytes->len = len;
@@ -391,7 +393,8 @@ read_records(struct reader *reader, bool is_live)
 	if (reader->replay.has_unusable_switches)
 		trace_perf_report_unusable_switches(reader->import->diag, reader->import->name);
 	if (reader->unpacked.len > 0 && !trace_diagnostics_is_damaged(reader->import->diag))
-		tell(reader, TRACE_COUNT_CUT_INPUTS, "the compressed data ends within a record");
+		report_damage(
+		    reader, TRACE_COUNT_CUT_INPUTS, "the compressed data ends within a record");
 	trace_diagnostics_count(reader->import->diag, TRACE_COUNT_LOST_SAMPLES,
 	    trace_perf_replay_lost(&reader->replay));
 	return push_batch(reader, TRACE_NONE, false);

@@ -54,7 +54,7 @@ add_event(
 
 	const struct perf_event_attr *added = &layout->events.items[layout->events.count - 1]->attr;
 
-	/* Only a recording of a command waits for its exec. The thread map tells of others. */
+	/* Only a recording of a command waits for its exec. The thread map shows the others. */
 	if (layout->events.count == 1)
 		layout->coverage.is_of_cpus = true;
 	layout->coverage.is_of_cpus &= !added->enable_on_exec;
@@ -241,7 +241,7 @@ read_features(const struct file *file, const struct file_header *header)
 }
 
 static void
-tell_cut(const struct file *file, const char *what)
+report_cut(const struct file *file, const char *what)
 {
 	struct trace_import *import = file->reader->import;
 
@@ -255,11 +255,11 @@ find_records(
 {
 	*records = (struct trace_perf_extent){ header->data.offset, file->size, true };
 	if (header->data.size == 0) {
-		tell_cut(file, "perf record did not finish; reading what it had written");
+		report_cut(file, "perf record did not finish; reading what it had written");
 		return records->start <= records->end;
 	}
 	if (!holds(file, header->data)) {
-		tell_cut(file, "the file ends before its records do");
+		report_cut(file, "the file ends before its records do");
 		return records->start <= records->end;
 	}
 	records->end = header->data.offset + header->data.size;
@@ -268,7 +268,7 @@ find_records(
 	int status = read_features(file, header);
 
 	if (status == 0)
-		tell_cut(
+		report_cut(
 		    file, "the event names and build ids that end the file are cut or damaged");
 	return status < 0 ? -1 : 1;
 }
@@ -294,6 +294,6 @@ trace_perf_read_file_header(
 	if (status > 0)
 		status = read_attrs(&file, &header);
 	if (status == 0)
-		tell_cut(&file, "the header is cut or damaged");
+		report_cut(&file, "the header is cut or damaged");
 	return status > 0 ? find_records(&file, &header, records) : status;
 }

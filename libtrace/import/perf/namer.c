@@ -6,10 +6,12 @@
 enum { MAX_FRAMES_BYTES = 48 << 20 };
 
 /* What a shortcut leads to, as part of its key. */
-enum shortcut { TO_FUNCTION, TO_INLINED, TO_LINE, TO_INLINED_LINE, TO_LABEL };
+enum shortcut { TO_FUNCTION, TO_INLINED, TO_LABEL };
 
 /* The frames at one place, the innermost first. */
 struct frames_at {
+	const struct trace_label
+	    *leaf; /* the innermost with its line, once a sample was taken here */
 	size_t count;
 	const struct trace_label *labels[];
 };
@@ -44,7 +46,7 @@ label_of(struct trace_perf_namer *namer, const struct trace_perf_event *event,
 	return slot->object;
 }
 
-static const struct frames_at *
+static struct frames_at *
 look_up(struct trace_perf_namer *namer, const struct trace_perf_event *event,
     struct trace_place place, bool shows_inlined)
 {
@@ -56,46 +58,50 @@ look_up(struct trace_perf_namer *namer, const struct trace_perf_event *event,
 	    trace_arena_alloc(trace_builder_batch(&namer->frames.builder)->arena,
 		sizeof(*found) + (count + 1) * sizeof(const struct trace_label *));
 
-	found->count = count + 1;
+	*found = (struct frames_at){ .count = count + 1 };
 	for (size_t i = 0; i < count; i++)
 		found->labels[i] = label_of(namer, event, place.module, inlined[count - 1 - i]);
 	found->labels[count] = label_of(namer, event, place.module, function);
 	return found;
 }
 
-static void
-add_labels(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
+/* The table of all places is mostly leaves that were seen once, so a small one stands before it. */
+static inline struct frames_at *
+frames_at(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
     struct trace_place place)
 {
 	bool shows_inlined = sample->stack.shows_inlined;
 	uint64_t key = key_of(sample->event, place, shows_inlined ? TO_INLINED : TO_FUNCTION);
-	const struct frames_at *found = trace_map_get(&namer->frames.shortcuts, key);
+	struct trace_map_slot *recent = &namer->recent[key % TRACE_COUNT_OF(namer->recent)];
 
-	if (TRACE_UNLIKELY(found == NULL)) {
+	if (recent->key == key && recent->pointer != NULL)
+		return recent->pointer;
+
+	struct frames_at *found = trace_map_get(&namer->frames.shortcuts, key);
+
+	if (found == NULL) {
 		found = look_up(namer, sample->event, place, shows_inlined);
-		trace_map_put(&namer->frames.shortcuts, key)->object = found;
+		trace_map_put(&namer->frames.shortcuts, key)->pointer = found;
 	}
-	for (size_t i = 0; i < found->count; i++)
-		*TRACE_PUSH(namer->labels) = found->labels[i];
+	*recent = (struct trace_map_slot){ .key = key, .pointer = found };
+	return found;
 }
 
 static const struct trace_label *
 label_with_line(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
     struct trace_place place)
 {
-	const struct trace_label *leaf = namer->labels.items[0];
-	struct trace_map_slot *slot = trace_map_put(&namer->frames.shortcuts,
-	    key_of(sample->event, place, sample->stack.shows_inlined ? TO_INLINED_LINE : TO_LINE));
+	struct frames_at *found = frames_at(namer, sample, place);
 
-	if (slot->object == NULL) {
+	if (found->leaf == NULL) {
 		struct trace_str file;
 		uint32_t line = trace_symbols_line_at(namer->symbols, place, &file);
 
-		slot->object = line != 0
-		    ? trace_builder_label_at(&namer->frames.builder, leaf, file, line)
-		    : leaf;
+		found->leaf = line != 0
+		    ? trace_builder_label_at(&namer->frames.builder, found->labels[0], file, line)
+		    : found->labels[0];
 	}
-	return slot->object;
+	return found->leaf;
 }
 
 void
@@ -104,14 +110,19 @@ trace_perf_name_sample(struct trace_perf_namer *namer, const struct trace_perf_s
 {
 	const struct trace_perf_event *event = sample->event;
 
-	trace_frames_trim(&namer->frames, MAX_FRAMES_BYTES);
+	if (trace_frames_trim(&namer->frames, MAX_FRAMES_BYTES))
+		memset(namer->recent, 0, sizeof(namer->recent));
 	namer->labels.count = 0;
 	if (sample->wait != TRACE_PERF_NO_WAIT)
 		*TRACE_PUSH(namer->labels) = marker_label(namer, event,
 		    sample->wait == TRACE_PERF_WAITING ? TRACE_FRAME_WAITING
 						       : TRACE_FRAME_PREEMPTED);
-	for (size_t i = 0; i < sample->stack.count; i++)
-		add_labels(namer, sample, frames[i]);
+	for (size_t i = 0; i < sample->stack.count; i++) {
+		const struct frames_at *found = frames_at(namer, sample, frames[i]);
+
+		for (size_t j = 0; j < found->count; j++)
+			*TRACE_PUSH(namer->labels) = found->labels[j];
+	}
 	if (sample->stack.end != TRACE_STACK_WHOLE || namer->labels.count >= TRACE_MAX_DEPTH) {
 		namer->labels.count = TRACE_MIN(namer->labels.count, TRACE_MAX_DEPTH - 2);
 		*TRACE_PUSH(namer->labels) = marker_label(namer, event, TRACE_FRAME_TRUNCATED);
@@ -133,9 +144,8 @@ void
 trace_perf_prepare_sample(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
     const struct trace_place *frames)
 {
-	namer->labels.count = 0;
 	for (size_t i = sample->stack.kernel_count; i < sample->stack.count; i++)
-		add_labels(namer, sample, frames[i]);
+		frames_at(namer, sample, frames[i]);
 	if (sample->stack.kernel_count == 0 && sample->stack.count > 0)
 		label_with_line(namer, sample, frames[0]);
 }

@@ -12,10 +12,10 @@ struct trace_perf_namer {
 	struct trace_builder *builder;
 
 	struct trace_frames frames; /* its shortcuts lead from places to labels */
+	struct trace_map_slot recent[4096];
 	TRACE_ARRAY(const struct trace_label *) labels; /* of the sample at hand, the leaf first */
 };
 
-/* Call trace_frames_link() on the frames before the builder's batch is taken. */
 void trace_perf_name_sample(
     struct trace_perf_namer *, const struct trace_perf_sample *, const struct trace_place *frames);
 

@@ -434,7 +434,6 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 		    "the text ends within a call chain");
 	}
 	close_sample(parser);
-	trace_frames_link(parser->frames);
 	atomic_store(&borrowed->is_lent, false);
 }
 

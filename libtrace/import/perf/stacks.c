@@ -77,20 +77,13 @@ locate_frames(void *context, void *item)
 	}
 }
 
-static struct trace_batch *
-take_batch(struct trace_perf_stacks *stacks)
-{
-	trace_frames_link(&stacks->namer.frames);
-	return trace_builder_take(stacks->opts.builder);
-}
-
 int
 trace_perf_stacks_push_if_full(struct trace_perf_stacks *stacks)
 {
 	if (!stacks->has_failed &&
 	    trace_builder_batch(stacks->opts.builder)->count >= TRACE_BATCH_EVENTS)
-		stacks->has_failed =
-		    stacks->opts.push(stacks->opts.context, take_batch(stacks)) < 0;
+		stacks->has_failed = stacks->opts.push(stacks->opts.context,
+					 trace_builder_take(stacks->opts.builder)) < 0;
 	return stacks->has_failed ? -1 : 0;
 }
 
@@ -314,7 +307,7 @@ trace_perf_stacks_take(struct trace_perf_stacks *stacks, int64_t *watermark)
 		release_if_due(stacks, *watermark);
 		*watermark = TRACE_MIN(*watermark, trace_perf_unnamed_first_ts(&stacks->unnamed));
 	}
-	return take_batch(stacks);
+	return trace_builder_take(stacks->opts.builder);
 }
 
 void

@@ -244,7 +244,6 @@ add_sample(struct maker *maker, uint64_t offset)
 static int
 push_batch(struct maker *maker)
 {
-	trace_frames_link(&maker->frames);
 	if (trace_frames_trim(&maker->frames, MAX_FRAMES_BYTES))
 		memset((void *)maker->frame_labels, 0,
 		    maker->profile->string_ends.count * sizeof(*maker->frame_labels));

@@ -100,7 +100,6 @@ add_sample(struct maker *maker, int64_t cost, int64_t count)
 static int
 push_batch(struct maker *maker, bool is_last)
 {
-	trace_frames_link(&maker->frames);
 	trace_frames_trim(&maker->frames, MAX_FRAMES_BYTES);
 
 	struct trace_batch *batch = trace_builder_take(&maker->builder);
