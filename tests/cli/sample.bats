@@ -190,7 +190,7 @@ END
 @test "a program that is overwritten as it ends does not end the recording" {
     cp "$SAMPLED" app
     sample --sample -- sh -c './app burn; : >app'
-    stacks -q t | matches ';main;burn'
+    (($(fields_of sample thread t | grep -c app) > 50))
 }
 
 @test "a JIT map that is written at exit names the earlier samples" {
