@@ -293,7 +293,7 @@ tell_others(const struct callgraph *graph, const struct trace_tree *chosen)
 	if (graph->measures.count == 0) {
 		trace_note(
 		    diag, "the tree is empty: there are no samples, and no slices of a thread");
-	} else if (chosen == NULL && graph->opts.event[0] == '\0') {
+	} else if (chosen == NULL && trace_str_of(graph->opts.event).len == 0) {
 		trace_note(diag, "the tree is empty: there are no samples");
 	} else if (chosen == NULL) {
 		trace_note(diag, "--event %s matched nothing; the input holds %s",
