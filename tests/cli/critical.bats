@@ -103,3 +103,14 @@ END
     run -0 trace-critical --of b a.json -o out
     expect_in "$output" 'no slice is called b'
 }
+
+@test "a span whose parent was filtered out goes to its nearest ancestor, or is a target" {
+    jq -n '[["1", null, "root", 0, 100], ["2", "1", "middle", 10, 80], ["3", "2", "leaf", 20, 30]
+        | {traceId: "a", id: .[0], parentId: .[1], name: .[2], timestamp: (1000 + .[3]), duration: .[4],
+           localEndpoint: {serviceName: "s"}}]' >spans.json
+    path() {
+        trace-filter "$@" spans.json | trace-critical | trace-fmt --raw --fields name,self | sort
+    }
+    path --name root --name leaf | expect_lines 'leaf 30000' 'root 70000'
+    path --name middle --name leaf | expect_lines 'leaf 30000' 'middle 50000'
+}

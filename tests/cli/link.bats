@@ -70,6 +70,17 @@ chain() {
         '.;Frontend;outer.h;ParseClass;inner.h 10' 'program 20' 'src/a.cc.o 20'
 }
 
+@test "a slice that overlaps a header in part leaves it the time, and its includes" {
+    jq -n '[["Frontend", 0, 100], ["late", 25, 45], ["early", 5, 10], ["class", 42, 3]
+        | {ph: "X", name: .[0], ts: .[1], dur: .[2]}]
+        + [["inner.h", 30, 40], ["outer.h", 10, 60]
+        | {ph: "b", ts: .[1], args: {detail: .[0]}}, {ph: "e", ts: .[2]}
+        | . + {name: "Source", cat: "Source", id: 0}]' >a.json
+    trace-link a.json | trace-link | trace-callgraph --root none --name-by args.detail | trace-fmt --folded |
+        sed 's/^Frontend/./; s/000$//' | sort | expect_lines '. 35' '.;early 5' '.;late 10' \
+        '.;outer.h 37' '.;outer.h;class 3' '.;outer.h;inner.h 10'
+}
+
 @test "a launch that lies inside its own kernel is a cycle, and loses no slice" {
     echo '[{"ph":"X","cat":"kernel","name":"k","ts":0,"dur":9,"args":{"correlation":1}},
         {"ph":"X","cat":"cuda_runtime","name":"l","ts":1,"dur":1,"args":{"correlation":1}}]' >cycle.json

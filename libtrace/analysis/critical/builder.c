@@ -234,6 +234,55 @@ bring_arrival_to_start(struct graph_builder *builder, const struct node *slice)
 	}
 }
 
+/*
+ * A linked slice's parent may come late, since clocks differ, or never, since a filter removed it.
+ * So the slice also keeps a place in the list of its nearest ancestor that has come.
+ */
+static void
+add_orphan(struct graph_builder *builder, const struct trace_event *slice, uint32_t number)
+{
+	uint32_t nearest = 0;
+	uint32_t orphan = trace_graph_add(builder->graph,
+	    (struct node){ .kind = NODE_ORPHAN,
+		.start = slice->ts,
+		.end = trace_event_end(slice),
+		.other = number });
+
+	for (const struct trace_ancestry *above = slice->ancestry->parent;
+	     above != NULL && nearest == 0; above = above->parent) {
+		nearest = find_node(builder, (uint64_t)above->slice_id);
+		if (trace_graph_node(builder->graph, nearest).kind != NODE_SLICE)
+			nearest = 0;
+	}
+	if (nearest != 0)
+		trace_graph_append(builder->graph, nearest, orphan);
+	builder->has_orphans = true;
+}
+
+void
+trace_graph_adopt_orphans(struct graph_builder *builder)
+{
+	struct graph *graph = builder->graph;
+
+	for (uint32_t at = graph->count; builder->has_orphans && at > 0; at--) {
+		struct node orphan = trace_graph_node(graph, at);
+
+		if (orphan.kind != NODE_ORPHAN)
+			continue;
+		if (trace_graph_node(graph, trace_graph_node(graph, orphan.other).parent).kind !=
+		    NODE_ABSENT) {
+			/* The walk passes over what takes no time. */
+			trace_graph_change(graph, at)->end = orphan.start;
+			continue;
+		}
+
+		struct node *slice = trace_graph_change(graph, orphan.other);
+
+		slice->parent = orphan.parent;
+		slice->is_target |= orphan.parent == 0 && builder->glob == NULL;
+	}
+}
+
 static uint32_t
 add_slice(struct graph_builder *builder, const struct trace_event *slice,
     const struct trace_causes *causes)
@@ -268,6 +317,9 @@ add_slice(struct graph_builder *builder, const struct trace_event *slice,
 	bring_arrival_to_start(builder, &node);
 	if (parent != 0)
 		trace_graph_append(builder->graph, parent, number);
+	if (parent != 0 && detached == TRACE_NONE && slice->type == TRACE_TYPE_SLICE &&
+	    trace_graph_node(builder->graph, parent).kind == NODE_ABSENT)
+		add_orphan(builder, slice, number);
 	if (!is_async && node.kind == NODE_SLICE && slice->dur > 0)
 		note_thread(builder, slice, causes, number);
 	if (causes->device == TRACE_DEVICE_WAIT)

@@ -17,12 +17,16 @@ struct graph_builder {
 	struct trace_map last_on_track; /* a track's node to that of its latest slice */
 	struct trace_map main_threads;  /* by process */
 	struct trace_map queues;        /* an input to the node that heads the list of its queues */
-	bool has_failed;
+	bool has_orphans, has_failed;
 };
 
 /* Gives the node of a nested slice, or 0 for any other event. A target's `other` is where its walk
  * starts. */
 uint32_t trace_graph_build(struct graph_builder *builder, const struct trace_event *event);
+
+/* After the last event. A slice whose parent never came goes to its nearest ancestor, or is a root.
+ */
+void trace_graph_adopt_orphans(struct graph_builder *builder);
 
 void trace_graph_builder_free(struct graph_builder *builder);
 

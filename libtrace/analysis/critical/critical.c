@@ -124,6 +124,7 @@ finish(struct trace_stage *stage)
 	struct critical *critical = (struct critical *)stage;
 	bool has_target = false;
 
+	trace_graph_adopt_orphans(&critical->builder);
 	for (uint32_t number = 1, count = critical->graph.count;
 	     number - 1 < count && !has_failed(critical); number++) {
 		struct node node = trace_graph_node(&critical->graph, number);

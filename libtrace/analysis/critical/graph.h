@@ -13,6 +13,7 @@
 enum node_kind {
 	NODE_ABSENT, /* a parent that has not come */
 	NODE_SLICE,
+	NODE_ORPHAN,      /* stands for a slice whose parent has not come. other: that slice. */
 	NODE_WORK,        /* a slice that ran on a device. other: its launch. */
 	NODE_TRACK,       /* its children are the roots of a thread or of a queue */
 	NODE_ARRIVAL,     /* of a link. other: its cause. number: when it left. */

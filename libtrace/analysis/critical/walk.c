@@ -142,9 +142,10 @@ last_to_end(struct walk *walk, int64_t floor, int64_t *end)
 	*end = floor;
 	for (uint32_t at = trace_graph_seek(walk->graph, walk->at, walk->now); at != 0;
 	     at = node.previous) {
-		uint32_t candidate = at;
-
 		node = trace_graph_node(walk->graph, at);
+
+		uint32_t candidate = node.kind == NODE_ORPHAN ? node.other : at;
+
 		if (node.latest_end < *end || (node.latest_end == *end && best != 0))
 			break;
 		if (node.kind == NODE_ARRIVAL) {

@@ -1,15 +1,16 @@
 /*
  * Three stages share one linker, with a sort between each and the next:
  *  1. The survey notes the slices that offer themselves as causes, since a clock that is a little
- *     off can put an effect before its cause. It also adds a copy of each link at the time when it
- * left.
+ *     off can put an effect before its cause. It also adds a copy of each link at the time when
+ *     it left.
  *  2. The placer takes slices by their starts. A slice's cause has its place by then, and so has
  *     every link that left before the slice started.
- *  3. The corrector changes the self times of the slices that got or lost children that they wait
- * for.
+ *  3. The corrector changes the self times of the slices that got or lost children that they
+ *     wait for.
  */
 #include "analysis/link/linker.h"
 
+#include "analysis/link/joins.h"
 #include "analysis/link/table.h"
 #include "model/notes.h"
 #include "model/value.h"
@@ -41,8 +42,8 @@ struct linker {
 	struct trace_spill_map *links; /* the latest that has left, by its effect */
 	struct trace_spill_map *self_changes;
 	bool has_links, has_joiners, has_self_changes;
-	struct trace_map steps;       /* by process */
-	struct trace_map last_slices; /* the id of the last to be placed, by thread */
+	struct trace_map steps; /* by process */
+	struct link_joins joins;
 	struct trace_buf scratch;
 };
 
@@ -80,7 +81,6 @@ entry_of(struct linker *linker, const struct trace_event *slice, const struct li
 		.label = trace_link_table_label(&linker->table, slice->label),
 		.start = slice->ts,
 		.end = trace_event_end(slice),
-		.thread = slice->track->key,
 		.step = TRACE_NONE,
 		.place = trace_hash_mix(parent->place, slice->label->hash),
 		.depth = slice->depth };
@@ -141,14 +141,15 @@ survey(struct trace_stage *stage, struct trace_batch *batch)
 }
 
 static int
-change_self(struct linker *linker, int64_t id, int64_t change)
+take_self(void *context, int64_t id, int64_t ns)
 {
+	struct linker *linker = context;
 	int64_t sum = 0;
 
 	linker->has_self_changes = true;
 	if (trace_spill_map_get(linker->self_changes, (uint64_t)id, &sum) < 0)
 		return -1;
-	sum = trace_add_clamped(sum, change);
+	sum = trace_subtract_clamped(sum, ns);
 	return trace_spill_map_put(linker->self_changes, (uint64_t)id, &sum);
 }
 
@@ -198,7 +199,7 @@ move_to_offer(struct linker *linker, const struct trace_event *slice, uint64_t k
 	int64_t shared = trace_subtract_clamped(
 	    TRACE_MIN(trace_event_end(slice), offer.end), TRACE_MAX(slice->ts, offer.start));
 
-	return change_self(linker, offer.id, -TRACE_MAX(shared, 0));
+	return take_self(linker, offer.id, TRACE_MAX(shared, 0));
 }
 
 /* What tells one task from another. Where all have one name, their arguments name their source. */
@@ -254,39 +255,6 @@ move_along_link(struct linker *linker, const struct trace_event *slice, struct m
 	return TRACE_MIN(found, 0);
 }
 
-/*
- * A slice that joins its thread hangs under the innermost one there that contains it, and the
- * thread's own slices hang under it in turn. The time moves with them, so the sum of all self
- * times stays the same.
- */
-static int
-move_within_thread(
-    struct linker *linker, const struct trace_event *slice, bool joins, struct move *move)
-{
-	const struct trace_map_slot *last = trace_map_find(&linker->last_slices, slice->track->key);
-	struct link_entry around = { .parent_id = last != NULL ? (int64_t)last->number : 0 };
-	int64_t id;
-
-	do {
-		int found = (id = around.parent_id) != 0
-		    ? trace_link_table_get(&linker->table, id, &around)
-		    : 0;
-
-		if (found <= 0 ||
-		    (around.thread != slice->track->key && around.start != TRACE_NONE))
-			return TRACE_MIN(found, 0);
-	} while (around.end < trace_event_end(slice) || around.end <= slice->ts);
-	if (id == trace_parent_id(slice) || !(joins || around.has_joined_thread))
-		return 0;
-	*move = (struct move){ .parent_id = id, .is_due = true, .delay = TRACE_NONE };
-	if (slice->dur <= 0)
-		return 0;
-	if (trace_parent_id(slice) != 0 &&
-	    change_self(linker, trace_parent_id(slice), slice->dur) < 0)
-		return -1;
-	return change_self(linker, id, -slice->dur);
-}
-
 static int
 find_move(struct linker *linker, const struct trace_event *slice, const struct trace_causes *causes,
     struct move *move, int64_t *step)
@@ -295,6 +263,13 @@ find_move(struct linker *linker, const struct trace_event *slice, const struct t
 	 */
 	if ((slice->flags & TRACE_FLAG_LINKED) != 0 && slice->stack->parent != NULL)
 		return 0;
+
+	int64_t around = 0;
+
+	if (linker->has_joiners &&
+	    (causes->joins_thread || (slice->flags & TRACE_FLAG_ASYNC) == 0) &&
+	    trace_joins_add(&linker->joins, slice, causes->joins_thread, &around) < 0)
+		return -1;
 	if (causes->wants != 0 && move_to_offer(linker, slice, causes->wants, move, step) < 0)
 		return -1;
 	if (move->is_due || causes->misses_cause) {
@@ -304,9 +279,8 @@ find_move(struct linker *linker, const struct trace_event *slice, const struct t
 	}
 	if (linker->has_links && move_along_link(linker, slice, move) < 0)
 		return -1;
-	if (!move->is_due && linker->has_joiners &&
-	    (causes->joins_thread || (slice->flags & TRACE_FLAG_ASYNC) == 0))
-		return move_within_thread(linker, slice, causes->joins_thread, move);
+	if (!move->is_due && around != 0)
+		*move = (struct move){ .parent_id = around, .is_due = true, .delay = TRACE_NONE };
 	return 0;
 }
 
@@ -366,7 +340,6 @@ place(struct linker *linker, struct trace_event *slice, struct trace_arena *aren
 
 	entry.step = notes.values[TRACE_NOTE_STEP] = step;
 	entry.has_moved = status > 0;
-	entry.has_joined_thread = causes.joins_thread;
 	if (move.is_due && move.is_detached) {
 		entry.hop = move.hop;
 		entry.place = move.hop != 0 ? move.place : slice->label->hash;
@@ -374,9 +347,6 @@ place(struct linker *linker, struct trace_event *slice, struct trace_arena *aren
 		notes.values[TRACE_NOTE_DETACHED] = former_id != 0 ? id - former_id : 0;
 	}
 	trace_event_add_notes(slice, &notes, arena, &linker->scratch);
-	if (linker->has_joiners && slice->dur > 0 &&
-	    (causes.joins_thread || (slice->flags & TRACE_FLAG_ASYNC) == 0))
-		trace_map_put(&linker->last_slices, slice->track->key)->number = (uint64_t)id;
 
 	/* An effect that came early may have made this slice's lineage as it was before. */
 	if (entry.has_moved &&
@@ -426,6 +396,12 @@ place_batch(struct trace_stage *stage, struct trace_batch *batch)
 }
 
 static int
+finish_placing(struct trace_stage *stage)
+{
+	return trace_joins_finish(&LINKER_OF(stage, placer)->joins);
+}
+
+static int
 correct(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct linker *linker = LINKER_OF(stage, corrector);
@@ -463,7 +439,7 @@ free_linker(struct linker *linker)
 	trace_spill_map_free(linker->links);
 	trace_spill_map_free(linker->self_changes);
 	trace_map_free(&linker->steps);
-	trace_map_free(&linker->last_slices);
+	trace_joins_free(&linker->joins);
 	trace_buf_free(&linker->scratch);
 	free(linker);
 }
@@ -493,6 +469,7 @@ trace_linker_new(trace_cause_reader *read_causes, bool corrects_self, size_t max
 		.spoils = orders,
 		.next = &linker->placer };
 	linker->placer = (struct trace_stage){ .push = place_batch,
+		.finish = finish_placing,
 		.free = corrects_self ? keep_linker : free_after_placer,
 		.needs = TRACE_NEED_PARENTS_FIRST,
 		.next = corrects_self ? &linker->corrector : NULL };
@@ -500,6 +477,7 @@ trace_linker_new(trace_cause_reader *read_causes, bool corrects_self, size_t max
 		.push = correct, .free = free_after_corrector, .needs = TRACE_NEED_SLICED
 	};
 	linker->read_causes = read_causes;
+	linker->joins = (struct link_joins){ .take_self = take_self, .context = linker };
 	trace_link_table_init(&linker->table, max_bytes / 2, diag);
 	linker->offers = trace_spill_map_new(sizeof(struct cause), max_bytes / 8, diag);
 	linker->early_offers = trace_spill_map_new(sizeof(struct cause), max_bytes / 8, diag);

@@ -13,13 +13,11 @@ struct link_entry {
 	const struct trace_label
 	    *label;         /* NULL for a missing parent, which has an id but no frame */
 	int64_t start, end; /* TRACE_NONE for an ancestor that has not come */
-	uint64_t thread;
 	int64_t step;
 	uint64_t place; /* a hash of the frames since the last link above it */
 	uint64_t hop; /* of the link that it hangs by: the place of the cause, and its own; or 0 */
 	int32_t depth;
 	bool has_moved; /* it, or one of its ancestors */
-	bool has_joined_thread;
 };
 
 struct link_lineage {
