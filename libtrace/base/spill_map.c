@@ -19,6 +19,7 @@ enum {
 	FILTER_SHARE = 3,
 	FENCE_SHARE = 16,
 
+	NEIGHBOUR_BITS = 2,
 	MIN_PAGE_BYTES = 1024,
 	TRANSFER_BYTES = 64 << 10, /* what a merge reads or writes at a time */
 };
@@ -52,13 +53,19 @@ struct cursor {
 	size_t at;
 };
 
-/* Spreads keys such as counters over all bits. No two keys collide, as each step can be undone. */
+/*
+ * Spreads keys such as counters over all bits. No two keys collide, as each step can be undone.
+ * The lowest bits stay, so that neighbours share a cache line of the table.
+ */
 static uint64_t
 scramble(uint64_t key)
 {
-	key = (key ^ key >> 32) * 0xd6e8feb86659fd93;
-	key = (key ^ key >> 32) * 0xd6e8feb86659fd93;
-	key ^= key >> 32;
+	const uint64_t mask = UINT64_MAX >> NEIGHBOUR_BITS;
+	uint64_t high = key >> NEIGHBOUR_BITS;
+
+	high = (high ^ high >> 31) * 0xd6e8feb86659fd93 & mask;
+	high = (high ^ high >> 31) * 0xd6e8feb86659fd93 & mask;
+	key = (high ^ high >> 31) << NEIGHBOUR_BITS | (key & ((1 << NEIGHBOUR_BITS) - 1));
 	return key + (key == 0);
 }
 
