@@ -99,7 +99,7 @@ parse_member(
     struct proto_schema *schema, uint64_t type_key, struct trace_str word, uint64_t *number)
 {
 	bool is_repeated = word.bytes[word.len - 1] == '*';
-	struct trace_str part;
+	struct trace_str part = TRACE_NO_STR;
 
 	word.len -= is_repeated;
 	if (memchr(word.bytes, '=', word.len) != NULL && trace_str_split(&word, '=', &part))
