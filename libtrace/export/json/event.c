@@ -153,7 +153,7 @@ has_thread_dur(const struct trace_event *event)
 static bool
 has_depth(const struct trace_event *event)
 {
-	return event->depth >= 0 && event->type <= TRACE_TYPE_INSTANT;
+	return event->depth >= 0 && trace_type_nests(event->type);
 }
 
 static bool
