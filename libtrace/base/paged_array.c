@@ -22,7 +22,8 @@ trace_paged_array_load(struct trace_paged_array *array, struct trace_page *page,
 	if (page->is_dirty && !array->has_failed)
 		array->has_failed = trace_spill_write(&array->file, page->records, bytes,
 					page->number * bytes, array->diag) < 0;
-	*page = (struct trace_page){ number, page->records, false };
+	page->number = number;
+	page->is_dirty = false;
 	if (number * bytes < array->file.len && !array->has_failed)
 		array->has_failed = trace_spill_read(&array->file, page->records, bytes,
 					number * bytes, array->diag) < 0;

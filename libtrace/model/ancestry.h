@@ -72,7 +72,7 @@ trace_ancestry_new(struct trace_arena *arena, const struct trace_ancestry *paren
 static inline const struct trace_ancestry *
 trace_ancestor_at(const struct trace_ancestry *ancestry, uint32_t depth)
 {
-	while (ancestry->depth > depth)
+	while (ancestry->depth > depth && ancestry->parent != NULL)
 		ancestry = ancestry->jump->depth >= depth ? ancestry->jump : ancestry->parent;
 	return ancestry;
 }

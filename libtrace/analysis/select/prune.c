@@ -118,11 +118,12 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	for (struct trace_event *event = batch->events;
 	     event < batch->events + count && status == 0; event++) {
 		trace_event_mark_filtered(event);
-		if (!trace_event_is_nested(event) || !trace_event_is_timed(event))
-			trace_batch_add(out, event);
-		else if (event->type == TRACE_TYPE_SLICE)
+
+		bool is_nested = trace_event_is_nested(event) && trace_event_is_timed(event);
+
+		if (is_nested && event->type == TRACE_TYPE_SLICE)
 			status = take_slice(pruner, event, out);
-		else if (trace_parent_id(event) != 0)
+		else if (is_nested && trace_parent_id(event) != 0)
 			hold(pruner, event, &copies);
 		else
 			trace_batch_add(out, event);

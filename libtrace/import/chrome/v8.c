@@ -90,16 +90,21 @@ add_samples(struct chrome_expansion *expansion, struct v8_profile *profile)
 	trace_radix_sort(order, count);
 	for (size_t i = 0; i < count; i++) {
 		const struct v8_sample *first = order[0].pointer, *own = order[i].pointer;
-		const struct v8_sample *next = i + 1 < count ? order[i + 1].pointer : NULL;
 		struct trace_event *sample = trace_chrome_add_sample(
 		    expansion, &profile->nodes, own->node, V8_EVENT, own->ts);
 
 		if (sample == NULL)
 			break;
 		sample->track = trace_chrome_same_thread(expansion, profile->track);
-		if (!profile->lacks_times)
-			sample->self = next != NULL ? trace_subtract_clamped(next->ts, own->ts)
-						    : last_period(profile, first->ts, own->ts);
+		if (profile->lacks_times)
+			continue;
+		if (i + 1 < count) {
+			const struct v8_sample *next = order[i + 1].pointer;
+
+			sample->self = trace_subtract_clamped(next->ts, own->ts);
+		} else {
+			sample->self = last_period(profile, first->ts, own->ts);
+		}
 	}
 	free(order);
 }
