@@ -40,28 +40,52 @@ trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgrap
 }
 
 /* Causes may lie in other inputs, so those are never read apart. */
-static void
-add_linker(struct trace_chain *chain, bool corrects_self)
+static struct trace_stage *
+new_linker(struct trace_chain *chain, bool corrects_self)
 {
 	chain->links_inputs = true;
-	trace_chain_add(chain,
-	    trace_linker_new(trace_read_causes, corrects_self,
-		trace_chain_max_bytes(&chain->opts) / 5, chain->diag));
+	return trace_linker_new(
+	    trace_read_causes, corrects_self, trace_chain_max_bytes(&chain->opts) / 5, chain->diag);
 }
 
 void
 trace_chain_add_linker(struct trace_chain *chain)
 {
-	add_linker(chain, true);
+	trace_chain_add(chain, new_linker(chain, true));
+}
+
+/* The linker's last stage is the one that corrects self times. */
+void
+trace_chain_add_tapped_linker(struct trace_chain *chain, struct trace_stage *tap)
+{
+	struct trace_stage *first = new_linker(chain, true), **last = &first;
+
+	while ((*last)->next != NULL)
+		last = &(*last)->next;
+	tap->next = *last;
+	*last = tap;
+	trace_chain_add(chain, first);
+}
+
+void
+trace_chain_add_path_finder(struct trace_chain *chain, const char *glob)
+{
+	trace_chain_add(chain,
+	    trace_critical_new(
+		glob, trace_read_causes, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
 }
 
 void
 trace_chain_add_critical(struct trace_chain *chain, const char *glob)
 {
-	add_linker(chain, false);
-	trace_chain_add(chain,
-	    trace_critical_new(
-		glob, trace_read_causes, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
+	trace_chain_add(chain, new_linker(chain, false));
+	trace_chain_add_path_finder(chain, glob);
+}
+
+void
+trace_chain_watch_input(struct trace_chain *chain, struct trace_stage *stage)
+{
+	*TRACE_PUSH(chain->requests) = (struct trace_request){ .shortcut = stage };
 }
 
 void
@@ -120,6 +144,18 @@ build(struct trace_chain *chain, enum trace_input_count inputs)
 	chain->first->next = trace_plan_stages(
 	    chain->requests.items, chain->requests.count, &chain->opts, inputs, chain->diag);
 	chain->requests.count = 0;
+}
+
+struct trace_stage *
+trace_chain_take_stages(struct trace_chain *chain)
+{
+	size_t count = chain->requests.count;
+
+	if (chain->has_failed)
+		return NULL;
+	chain->requests.count = 0;
+	return trace_plan_stages(
+	    chain->requests.items, count, &chain->opts, TRACE_ONE_FILE, chain->diag);
 }
 
 static int read_files(struct trace_chain *, const struct trace_files *, bool are_several);

@@ -11,6 +11,12 @@ struct trace_chain;
 struct trace_chain *trace_chain_new(
     const struct trace_chain_opts *, struct trace_diagnostics *diag);
 
+/*
+ * Takes over a stage that sees the events as the readers give them, before any sort, and passes
+ * them on. Call it before adding others. Accepts NULL.
+ */
+void trace_chain_watch_input(struct trace_chain *chain, struct trace_stage *stage);
+
 /* Has the events meet these needs (see needs.h) at this point of the chain. */
 void trace_chain_require(struct trace_chain *chain, unsigned needs);
 
@@ -30,9 +36,19 @@ void trace_chain_add_linker(struct trace_chain *chain);
 /* Adds those of trace-critical. It borrows the glob that names the targets, which may be NULL. */
 void trace_chain_add_critical(struct trace_chain *chain, const char *glob);
 
+/*
+ * For a chain that does both, and links only once. The tap is a stage that passes its events on. It
+ * gets them linked and with parents first, which is what the path finder of trace-critical takes.
+ */
+void trace_chain_add_tapped_linker(struct trace_chain *chain, struct trace_stage *tap);
+void trace_chain_add_path_finder(struct trace_chain *chain, const char *glob);
+
 /* 0 if there is a result, though the diagnostics may count damage; -1 with the diagnostics' error.
  */
 int trace_chain_run(struct trace_chain *chain);
+
+/* In place of a run, for a branch: gives up its stages, linked in order. NULL on failure. */
+struct trace_stage *trace_chain_take_stages(struct trace_chain *chain);
 
 void trace_chain_free(struct trace_chain *chain); /* accepts NULL */
 

@@ -23,11 +23,15 @@ struct trace_chain_opts {
 	 * input has its own first time. It has no effect with same_host or a need for such times.
 	 */
 	bool keeps_pids, inputs_apart;
+	bool holds_input; /* no event leaves the first sort until the whole input has been read */
 
 	struct trace_import_opts import;
 	int64_t max_bytes; /* that the stages may hold before they spill; 0 for the default */
 	bool has_window;
 	int64_t window_ns; /* events leave the sort once they are this much older than the newest */
+
+	/* For a branch, which reads no input: the needs that its events meet from the start. */
+	unsigned branch_has;
 };
 
 static inline size_t

@@ -24,6 +24,7 @@ struct plan {
 	unsigned has;    /* what the events have after the last step */
 	unsigned needed; /* by any step */
 	size_t sorter_count;
+	bool is_branch; /* so its events have been through a sorter */
 };
 
 static void
@@ -69,7 +70,7 @@ static void
 make_plan(struct plan *plan, const struct trace_request *requests, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (requests[i].shortcut != NULL && plan->sorter_count == 0)
+		if (requests[i].shortcut != NULL && plan->sorter_count == 0 && !plan->is_branch)
 			add_step(plan, SHORTCUT, requests[i].shortcut, 0);
 		else
 			trace_stages_free(requests[i].shortcut);
@@ -84,6 +85,8 @@ static enum trace_sort_inputs
 way_with_inputs(
     const struct plan *plan, const struct trace_chain_opts *opts, enum trace_input_count inputs)
 {
+	if (opts->holds_input)
+		return TRACE_INPUTS_HELD;
 	if (opts->inputs_apart && !opts->same_host && (plan->needed & NEED_TIMES) == 0)
 		return TRACE_INPUTS_APART;
 	if (inputs == TRACE_ONE_STREAM && !opts->same_host)
@@ -127,7 +130,7 @@ trace_plan_stages(const struct trace_request *requests, size_t count,
     const struct trace_chain_opts *opts, enum trace_input_count inputs,
     struct trace_diagnostics *diag)
 {
-	struct plan plan = { 0 };
+	struct plan plan = { .has = opts->branch_has, .is_branch = opts->branch_has != 0 };
 	struct trace_stage *first = NULL, **end = &first;
 	size_t max_bytes = trace_chain_max_bytes(opts);
 
@@ -139,14 +142,14 @@ trace_plan_stages(const struct trace_request *requests, size_t count,
 		.has_window = opts->has_window,
 		.window_ns = opts->window_ns,
 		.inputs = way_with_inputs(&plan, opts, inputs) };
-	bool has_sorted = false;
+	bool has_sorted = plan.is_branch;
 
 	/* Several inputs are aligned and merged even for stages that need no order. */
 	if (plan.sorter_count == 0 && inputs == TRACE_MANY_FILES &&
 	    sort.inputs != TRACE_INPUTS_APART)
 		end = append(
 		    prepare_for_sorter(end, max_bytes, diag), trace_sorter_new(&sort, diag), diag);
-	else if (!starts_with_sorter(&plan))
+	else if (!plan.is_branch && !starts_with_sorter(&plan))
 		end = append(end, trace_joiner_new(false, max_bytes), diag);
 	for (const struct step *step = plan.steps.items, *last = step + plan.steps.count - 1;
 	     step <= last; step++) {

@@ -14,9 +14,15 @@ int trace_report_stats(struct trace_table *table, struct trace_stats *stats, con
 /* The limit counts keys, each of which has a row for each power of two. */
 int trace_report_histograms(struct trace_table *table, struct trace_stats *stats, size_t limit);
 
-/* Orders the rows by the named column first: busy, if NULL. */
+/* columns is a list such as "busy,gaps", or NULL. */
 int trace_report_busy(
-    struct trace_table *, struct trace_busy *, const char *sort, struct trace_diagnostics *);
+    struct trace_table *, struct trace_busy *, const char *columns, struct trace_diagnostics *);
+
+/* Fails if that table has no such columns. */
+int trace_check_busy_columns(const char *columns, bool has_overlap, struct trace_diagnostics *);
+
+/* Orders its rows by a column or a field of the key: by busy, if NULL. */
+int trace_sort_busy_rows(struct trace_busy *, const char *column, struct trace_diagnostics *);
 
 int trace_report_census(struct trace_table *table, const struct trace_census *census);
 

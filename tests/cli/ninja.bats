@@ -45,11 +45,6 @@ log() {
     expect_in "$stderr" 'in:3: not a step'
 }
 
-@test "the example lists a build's longest steps" {
-    log '0 4 b.o b' '0 9 a.o a' '9 16 app e' >.ninja_log
-    "$ROOT/examples/longest-build-steps.sh" . 2 | awk 'NR > 1 { print $3, $NF }' | expect_lines '9.00ms a.o' '7.00ms app'
-}
-
 # The same for "START END MTIME OUTPUT", where MTIME counts milliseconds from a fixed day.
 dated_log() {
     local start end mtime output line

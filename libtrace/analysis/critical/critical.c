@@ -6,6 +6,7 @@
 #include "analysis/critical/walk.h"
 #include "base/limits.h"
 #include "model/ancestry.h"
+#include "model/notes.h"
 #include "stream/compact.h"
 #include "stream/spill/spool.h"
 
@@ -15,6 +16,7 @@ struct critical {
 	struct graph_builder builder;
 	struct trace_spool *spool;
 	struct trace_compactor compactor;
+	struct trace_buf scratch;
 };
 
 static bool
@@ -50,11 +52,12 @@ build(struct trace_stage *stage, struct trace_batch *batch)
 	return -1;
 }
 
-/* It hangs under the slice that waited. */
+/* It hangs under the slice that waited, and belongs to the same step. */
 static void
 add_queued(struct trace_batch *out, const struct trace_event *slice, const struct node *period,
-    uint32_t number)
+    uint32_t number, struct trace_buf *scratch)
 {
+	struct trace_notes notes = TRACE_NO_NOTES;
 	struct trace_event *queued = trace_batch_add(out, trace_blank_event());
 	int64_t id = trace_id_of_hash(trace_hash_mix((uint64_t)trace_slice_id(slice), number));
 
@@ -69,6 +72,8 @@ add_queued(struct trace_batch *out, const struct trace_event *slice, const struc
 	queued->stack = trace_stack_new(out->arena, slice->stack, queued->label);
 	queued->ancestry = trace_ancestry_new(out->arena, slice->ancestry, id);
 	queued->depth = TRACE_MIN(slice->depth, INT32_MAX - 2) + 1;
+	notes.values[TRACE_NOTE_STEP] = trace_event_note(slice, TRACE_NOTE_STEP);
+	trace_event_add_notes(queued, &notes, out->arena, scratch);
 }
 
 /* A slice on a path belongs in call trees even if it is async, so each is flagged as linked. */
@@ -95,7 +100,7 @@ keep_path(struct trace_stage *stage, struct trace_batch *batch)
 		trace_batch_add(out, event);
 		for (uint32_t at = node.last_queued; at != 0; at = period.previous) {
 			period = trace_graph_node(&critical->graph, at);
-			add_queued(out, event, &period, at);
+			add_queued(out, event, &period, at, &critical->scratch);
 		}
 	}
 	trace_batch_free(batch);
@@ -158,6 +163,7 @@ free_critical(struct trace_stage *stage)
 	trace_graph_builder_free(&critical->builder);
 	trace_spool_free(critical->spool);
 	trace_compactor_free(&critical->compactor);
+	trace_buf_free(&critical->scratch);
 	free(critical);
 }
 

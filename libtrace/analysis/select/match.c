@@ -202,13 +202,32 @@ trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *ev
 }
 
 bool
+trace_matcher_may_pass_slice(struct trace_matcher *matcher, const struct trace_label *label)
+{
+	const struct trace_select_opts *opts = matcher->opts;
+
+	return opts->inverts ||
+	    ((opts->types == 0 || (opts->types & 1U << TRACE_TYPE_SLICE) != 0) &&
+		label_passes(matcher, label));
+}
+
+bool
+trace_matcher_may_pass_scheduler(const struct trace_matcher *matcher)
+{
+	const struct trace_select_opts *opts = matcher->opts;
+
+	return opts->inverts || opts->types == 0 ||
+	    (opts->types & (1U << TRACE_TYPE_SCHED | 1U << TRACE_TYPE_STATE)) != 0;
+}
+
+bool
 trace_matcher_needs_meta(const struct trace_matcher *matcher, const struct trace_event *meta)
 {
 	const struct trace_select_opts *opts = matcher->opts;
 
 	if (opts->inverts)
 		return (opts->types & 1U << TRACE_TYPE_META) == 0;
-	if (meta->phase == TRACE_META_MEMBER)
+	if (meta->phase == TRACE_META_MEMBER || opts->has_context)
 		return true;
 	if (trace_str_starts_with(trace_text_str(meta->label->name), TRACE_STR("thread_")) &&
 	    !id_passes(&opts->tids, meta->track->tid))

@@ -13,6 +13,10 @@ void trace_matcher_free(struct trace_matcher *matcher);
 
 bool trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *event);
 
+/* False if the selection can keep no slice with this label; and none that the scheduler makes. */
+bool trace_matcher_may_pass_slice(struct trace_matcher *matcher, const struct trace_label *label);
+bool trace_matcher_may_pass_scheduler(const struct trace_matcher *matcher);
+
 /* Whether a meta event describes something that the selection may keep. */
 bool trace_matcher_needs_meta(const struct trace_matcher *matcher, const struct trace_event *meta);
 

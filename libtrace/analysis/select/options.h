@@ -40,6 +40,9 @@ struct trace_select_opts {
 	int64_t min_dur_ns, max_depth;
 
 	bool keeps_descendants, inverts;
+	/* Also keeps all within this time of what passes. Not with keeps_descendants or clips. */
+	bool has_context;
+	int64_t context_ns;
 	/* Cuts slices, and their self time, to since and until. Not together with inverts. */
 	bool clips;
 };

@@ -16,7 +16,7 @@ struct trace_periods;
 struct trace_periods *trace_periods_new(struct trace_diagnostics *diag);
 void trace_periods_free(struct trace_periods *periods); /* accepts NULL */
 
-/* Periods must come in the order of their ends, and all before the first question. */
+/* Periods must come in the order of their ends. */
 int trace_periods_add(struct trace_periods *periods, struct trace_period period);
 
 /* 1 if the period shares time with the union or, having no length, lies in it; else 0. */

@@ -1,6 +1,7 @@
 #include "analysis/select/select.h"
 
 #include "analysis/select/clip.h"
+#include "analysis/select/context.h"
 #include "analysis/select/descendants.h"
 #include "analysis/select/match.h"
 #include "stream/compact.h"
@@ -11,6 +12,7 @@ struct select {
 	const struct trace_select_opts *opts;
 	struct trace_matcher *matcher;
 	struct trace_stage *descendants; /* a later stage of the chain, or NULL */
+	struct trace_context *context;   /* or NULL */
 	bool has_window, has_matched, has_start;
 	struct trace_period window; /* since and until, on the trace's clock */
 	struct trace_period
@@ -95,7 +97,7 @@ static int
 passes(struct select *select, struct trace_event *event)
 {
 	if (TRACE_UNLIKELY(!trace_type_has_time(event->type)) &&
-	    (select->has_window || select->periods != NULL))
+	    (select->has_window || select->periods != NULL || select->context != NULL))
 		return trace_fail(select->stage.diag,
 		    "call trees and statistics hold no times; select from the trace itself");
 
@@ -112,7 +114,7 @@ passes(struct select *select, struct trace_event *event)
 static bool
 states_window(const struct select *select)
 {
-	return select->has_window && !select->opts->inverts;
+	return select->has_window && !select->opts->inverts && select->context == NULL;
 }
 
 static bool
@@ -163,11 +165,31 @@ keeps(struct select *select, struct trace_event *event)
 }
 
 static int
+sift_with_context(struct select *select, struct trace_batch *batch)
+{
+	int status = 0;
+
+	for (size_t i = 0; i < batch->count && status == 0; i++) {
+		int verdict = keeps(select, &batch->events[i]);
+
+		status = verdict < 0
+		    ? -1
+		    : trace_context_add(select->context, &batch->events[i], verdict > 0);
+	}
+	if (status == 0)
+		status = trace_context_end_batch(select->context, batch);
+	trace_batch_free(batch);
+	return status;
+}
+
+static int
 sift(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct select *select = (struct select *)stage;
 	size_t kept = 0, count = batch->count;
 
+	if (select->context != NULL)
+		return sift_with_context(select, batch);
 	for (size_t i = 0; i < count; i++) {
 		int verdict = keeps(select, &batch->events[i]);
 
@@ -233,6 +255,8 @@ finish(struct trace_stage *stage)
 	stage->push = sift;
 	if (select->spool != NULL && trace_spool_replay(select->spool, stage) < 0)
 		return -1;
+	if (select->context != NULL && trace_context_finish(select->context) < 0)
+		return -1;
 	if (!select->has_matched)
 		trace_note(stage->diag, "the selection matched nothing");
 	if (trace_compactor_flush(&select->compactor, stage) < 0)
@@ -255,6 +279,7 @@ free_select(struct trace_stage *stage)
 {
 	struct select *select = (struct select *)stage;
 
+	trace_context_free(select->context);
 	trace_matcher_free(select->matcher);
 	trace_coverage_free(&select->coverage);
 	trace_compactor_free(&select->compactor);
@@ -298,17 +323,34 @@ trace_select_new(const struct trace_select_opts *opts)
 	}
 	select->opts = opts;
 	select->matcher = trace_matcher_new(opts);
+	if (opts->has_context) {
+		/* Asking for the first time merges streams, and lets a live one through. */
+		select->stage.needs |= TRACE_NEED_FIRST_TIME;
+		select->context =
+		    trace_context_new(opts->context_ns, select->matcher, &select->stage);
+	}
 	select->has_window = opts->since.count + opts->until.count > 0;
 	/* Slices that are cut at one edge become a tie, which has an order of its own. */
 	if (opts->clips && select->has_window)
 		select->stage.spoils = TRACE_NEED_SLICED;
-	/* These four look at what lies outside the window too. */
+	/* These five look at what lies outside the window too. */
 	if (select->has_window && !opts->clips && !opts->inverts && !opts->keeps_descendants &&
-	    opts->during.count == 0)
+	    opts->during.count == 0 && !opts->has_context)
 		select->stage.narrow = narrow;
 	select->earlier = (struct trace_period){ INT64_MAX, INT64_MIN };
 	place_window(select, 0, 0);
 	return &select->stage;
+}
+
+struct trace_stage *
+trace_select_watcher_new(struct trace_stage *stage)
+{
+	struct select *select = (struct select *)stage;
+
+	/* If nothing is decided before the end, there is no use in knowing what has begun. */
+	if (select->context == NULL || (stage->needs & TRACE_NEED_LAST_TIME) != 0)
+		return NULL;
+	return trace_context_watcher_new(select->context);
 }
 
 bool

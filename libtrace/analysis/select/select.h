@@ -17,4 +17,8 @@ void trace_select_opts_free(struct trace_select_opts *opts);
  * matched. */
 struct trace_stage *trace_select_new(const struct trace_select_opts *opts);
 
+/* The stage that lets a selection with a context work live, or NULL if it has no use for one. It
+ * must see the input before it is sliced, and borrows the selection. */
+struct trace_stage *trace_select_watcher_new(struct trace_stage *select);
+
 #endif

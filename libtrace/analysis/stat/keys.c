@@ -76,11 +76,19 @@ append_cell(struct trace_keys *keys, struct trace_cell cell)
 static struct trace_str
 simplify_frames(struct trace_keys *keys, struct trace_str stack)
 {
+	bool has_frame = false;
+
 	keys->simple.len = 0;
 	for (struct trace_str frame; trace_str_split(&stack, ';', &frame);) {
-		trace_buf_put_str(&keys->simple, trace_naming_text(keys->naming, frame));
-		if (stack.len > 0)
+		struct trace_str name = trace_naming_text(keys->naming, frame);
+
+		/* A frame that is renamed to nothing is left out. */
+		if (name.len == 0 && frame.len > 0)
+			continue;
+		if (has_frame)
 			trace_buf_putc(&keys->simple, ';');
+		trace_buf_put_str(&keys->simple, name);
+		has_frame = true;
 	}
 	return trace_buf_str(&keys->simple);
 }
