@@ -90,7 +90,10 @@ $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY) | $(BUILD)/obj/libyajl
 	$(LINK) -L$(BUILD)/obj -o $@ $^ $(LIBS) $(LDLIBS)
 
 # The compiler does not list what .incbin reads.
-$(BUILD)/obj/libtrace/export/flame/html.o: $(wildcard $(addprefix libtrace/export/flame/*.,js css html))
+page_files = $(wildcard $(addprefix libtrace/export/$(1)/*.,js css html))
+$(BUILD)/obj/libtrace/export/page/page.o: $(call page_files,page)
+$(BUILD)/obj/libtrace/export/flame/html.o: $(call page_files,flame)
+$(BUILD)/obj/libtrace/export/timeline/timeline.o: $(call page_files,timeline)
 $(BUILD)/obj/libtrace/sql/library.o: libtrace/sql/library.sql
 $(BUILD)/obj/libtrace/import/perfetto/schema.o: $(wildcard libtrace/import/perfetto/*.txt)
 

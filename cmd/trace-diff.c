@@ -224,7 +224,7 @@ write_result(struct comparison *comparison, char *const *paths)
 		struct trace_flame_diff flames = { comparison->trees[TRACE_SIDE_OLD],
 			comparison->trees[TRACE_SIDE_NEW],
 			trace_metric_is_count(diff->metric.kind) ? TRACE_COUNT : TRACE_COST,
-			diff->is_normalized, title };
+			diff->is_normalized, title, &comparison->cli->diag };
 
 		result = trace_write_html_diff(&flames, output);
 		free(title);

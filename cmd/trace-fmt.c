@@ -18,6 +18,7 @@ static const struct cli_option options[] = {
 	FORMAT("csv", "comma-separated values"),
 	FORMAT("folded", "folded stacks"),
 	FORMAT("tree", "an indented call tree"),
+	FORMAT("timeline", "an interactive timeline, in one file"),
 	FORMAT("html", "an interactive flame graph, in one file"),
 	FORMAT("svg", "a static flame graph"),
 	FORMAT("pprof", "pprof's protobuf"),
@@ -33,7 +34,9 @@ static const struct cli_option options[] = {
 	OPTION("raw", NULL, cli_set_flag, is_raw, "print events as they come, without slicing"),
 	OPTION("weight", "KIND", cli_set_text, weight,
 	    "weigh a call tree by count, or by cost (default)"),
-	OPTION("title", "TEXT", cli_set_text, title, "the heading of a flame graph"),
+	OPTION("title", "TEXT", cli_set_text, title, "the heading of a timeline or a flame graph"),
+	OPTION("max-size", "SIZE", cli_set_size, max_page_bytes,
+	    "leave out a timeline's finest detail past this (64 MB)"),
 	CLI_GROUP(cli_split_options, struct config, split),
 	{ 0 },
 };
@@ -48,6 +51,7 @@ static const struct cli_tool tool = {
 	.examples = "trace-fmt trace.json | awk -F'\\t' '$2 > 5e6'\n"
 		    "trace-fmt --fields dur,name,args.detail trace.json | sort -nr | head\n"
 		    "trace-fmt --json trace.pftrace -o trace.json.gz\n"
+		    "trace-fmt --timeline huge.json -o timeline.html\n"
 		    "trace-fmt --html perf.data -o flame.html\n",
 };
 
@@ -62,6 +66,8 @@ main(int argc, char *argv[])
 	struct trace_chain *chain = cli_chain(&cli);
 
 	config.export.max_bytes = cli.inputs.max_bytes;
+	config.export.paths = cli.inputs.paths;
+	config.export.path_count = cli.inputs.path_count;
 	if (config.split.max_bytes > 0 || config.split.period_ns > 0)
 		cli_add_split(&cli, chain, &config.split, &config.export);
 	else

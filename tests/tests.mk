@@ -71,6 +71,7 @@ lint-other:
 	$(if $(MAN_FILES),mandoc -T lint -W warning $(MAN_FILES))
 	$(if $(SCRIPT_FILES),NODE_PATH=/usr/share/nodejs eslint --format unix $(SCRIPT_FILES))
 	$(if $(filter libtrace/%,$(SCRIPT_FILES)),tsc --project libtrace/export/flame)
+	$(if $(filter libtrace/%,$(SCRIPT_FILES)),tsc --project libtrace/export/timeline)
 	$(if $(PYTHON_FILES),flake8 --max-line-length 100 $(PYTHON_FILES))
 	$(if $(PYTHON_FILES),mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(PYTHON_FILES))
 

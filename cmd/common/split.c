@@ -33,7 +33,7 @@ cli_add_split(struct cli *cli, struct trace_chain *chain, const struct trace_spl
 		cli_usage("--split writes several files; name them with -o NAME.json");
 	if ((export->format != NULL && strcmp(export->format, "json") != 0) || export->is_raw ||
 	    export->has_header || export->fields != NULL || export->weight != NULL ||
-	    export->title != NULL)
+	    export->title != NULL || export->max_page_bytes > 0)
 		cli_usage("--split writes --json, and takes no other format, nor its options");
 
 	struct trace_stage *sink = trace_split_new(split, cli->output_path, &cli->diag);

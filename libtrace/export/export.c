@@ -4,6 +4,7 @@
 #include "export/json/json.h"
 #include "export/perfetto/perfetto.h"
 #include "export/relative.h"
+#include "export/timeline/timeline.h"
 #include "export/tree/tree_formats.h"
 #include "stream/writer.h"
 
@@ -19,6 +20,7 @@ static const struct format {
 	{ "jsonl", .make = trace_jsonl_sink_new, .has_fields = true },
 	{ "json", .make = trace_json_sink_new },
 	{ "perfetto", .make = trace_perfetto_sink_new, .is_binary = true },
+	{ "timeline", .make = trace_timeline_sink_new, .has_title = true },
 	{ "folded", .write_tree = trace_write_folded },
 	{ "tree", .write_tree = trace_write_outline },
 	{ "svg", .write_tree = trace_write_svg, .has_title = true },
@@ -30,12 +32,16 @@ static const struct format {
 static const char *
 unsuited_option(const struct format *format, const struct trace_export_opts *opts)
 {
+	bool is_timeline = format->make == trace_timeline_sink_new;
+
 	if (opts->fields != NULL && !format->has_fields)
 		return "--fields";
 	if (opts->has_header && !format->has_header)
 		return "--header";
-	if (opts->is_raw && format->make == trace_perfetto_sink_new)
+	if (opts->is_raw && (format->make == trace_perfetto_sink_new || is_timeline))
 		return "--raw";
+	if (opts->max_page_bytes > 0 && !is_timeline)
+		return "--max-size";
 	if (opts->title != NULL && !format->has_title)
 		return "--title";
 	if (format->write_tree == NULL)

@@ -12,8 +12,11 @@ struct trace_export_opts {
 	const char *format; /* NULL: text */
 	const char *fields; /* NULL: the format's own */
 	const char *weight; /* of a call tree: "cost" (or NULL) or "count" */
-	const char *title;  /* of a flame graph; NULL: its heaviest root */
-	int64_t max_bytes;  /* what --memory allows the whole tool */
+	const char *title;  /* of a page or a picture; NULL: the format chooses */
+	char *const *paths; /* of the inputs, for a page that names them */
+	size_t path_count;
+	int64_t max_page_bytes; /* of a timeline */
+	int64_t max_bytes;      /* what --memory allows the whole tool */
 	bool has_header;
 	bool is_raw;      /* events as they come, not sliced first */
 	bool is_relative; /* times count from the first event */

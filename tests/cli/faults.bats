@@ -40,7 +40,7 @@ EVERY='alloc read write file signal'
 @test "every output appears whole or not at all, also without O_TMPFILE" {
     FAULT_QUIRKS=named faults "$EVERY" trace-fmt --json "$IN/array.json" -o out/trace.json.gz
     ((!SAMPLED)) || return 0
-    for format in json jsonl csv folded tree html svg pprof perfetto; do
+    for format in json jsonl csv folded tree html svg pprof perfetto timeline; do
         faults "$EVERY" trace-fmt --$format "$IN/array.json" -o out/trace
     done
 }

@@ -13,8 +13,23 @@ write_markup() {
 
 @test "the page zooms, searches and inverts" {
     printf '%s\n' 'main;parse 10' 'main;parse;alloc 30' 'main;parse;lex 20' 'main;draw 15' \
-        'main;draw;alloc 25' | trace-fmt --html -o page.html
+        'main;draw;alloc 25' >run.folded
+    trace-fmt --html run.folded -o page.html
+    trace-callgraph --invert run.folded | trace-fmt --html -o inverted.html
+    echo 'main;added;first 900' | cat - run.folded | trace-fmt --html -o other.html
     browse explore page.html
+}
+
+@test "the page serves long names, narrow frames, waits and a narrow dark window" {
+    local long
+    long=$(printf 'x%.0s' {1..2000})
+    {
+        printf '%s\n' "main;${long}_first 4000" "main;${long}_second 2600" 'main;read;[waiting] 2000' \
+            'main;GET /api/users/;api/users 1000' 'no weight'
+        printf 'main;caller%d;tiny 1\n' {1..400}
+    } >awkward.folded
+    run -3 trace-fmt --html awkward.folded -o page.html
+    browse awkward page.html
 }
 
 @test "the page switches between time and calls" {
@@ -45,7 +60,7 @@ write_markup() {
 
 @test "the differential page shows what grew, shrank and vanished" {
     printf '%s\n' 'main;grew 20' 'main;shrank 20' 'main;vanished 10' >old.folded
-    printf '%s\n' 'main;grew 60' 'main;shrank 10' >new.folded
+    printf '%s\n' 'main;grew 59' 'main;shrank 10' 'main 1' >new.folded
     trace-diff --html old.folded new.folded -o page.html
     browse differential page.html
 }

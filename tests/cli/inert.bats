@@ -62,7 +62,7 @@ tables() {
 @test "no name or title is markup" {
     write_trace
     tables '^\|.*(<b>|[^\\]\[a)' --markdown
-    for format in --html --svg; do
+    for format in --html --svg --timeline; do
         inert trace-fmt "$format" --title "$FILE"
         expect_none '[=\w]<b>'
     done

@@ -1,7 +1,20 @@
-// The boxes of the graph, callers first or callees first. A frame's children are made when they
-// are first drawn: in full, an inverted tree can be a hundred times the size of the profile.
-/* exported CallersFirst, CalleesFirst */
+// The boxes of the graph, in the order of the tree or in reverse. A frame's children are made when
+// they are first drawn: in full, a reversed tree can be a hundred times the size of the profile.
+/* exported nameKey, ForwardLayout, ReversedLayout */
 "use strict";
+
+/**
+ * A short stand-in for a name in the address. Unlike the name's index, it stays the same when the
+ * page is made again from another run. It is the hash FNV-1a.
+ * @param {string} name
+ */
+function nameKey(name) {
+	let hash = 0x811c9dc5;
+	for (let i = 0; i < name.length; i++) {
+		hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
+	}
+	return (hash >>> 0).toString(36);
+}
 
 class Frame {
 	/**
@@ -17,13 +30,15 @@ class Frame {
 		this.first = first;
 		this.count = 0;
 		this.total = [0, 0];
-		/** @type {number[] | null} Only where callers come first. */
-		this.self = null;
+		/** The part of the total that was spent waiting, in the series that sets the widths. */
+		this.waiting = 0;
 		/** The left edge and the width, in units of weight. */
 		this.start = 0;
 		this.width = 0;
 		/** @type {Frame[] | null} */
 		this.children = null;
+		/** Set with the children. */
+		this.self = [0, 0];
 	}
 
 	/** The frames from the root, which is left out, to this one. */
@@ -49,6 +64,9 @@ class Layout {
 		this.root = new Frame(null, profile.name[0], 0);
 		this.root.total = profile.total.map((total) => total[0]);
 		this.root.width = this.root.total[series];
+		this.root.waiting = profile.waiting[series][0];
+		/** @type {(frame: Frame) => boolean} Whether it, or a frame below it, matches the search. */
+		this.holdsMatch = () => false;
 	}
 
 	/**
@@ -58,7 +76,13 @@ class Layout {
 	children(frame) {
 		if (!frame.children) {
 			const series = this.series;
-			frame.children = this.expand(frame).filter((child) => child.total[series] > 0);
+			const all = this.expand(frame);
+			frame.self = frame.total.map((total, i) => {
+				const rest = all.reduce((left, child) => left - child.total[i], total);
+				// Scaling leaves rounding errors.
+				return rest > total * 1e-12 ? rest : 0;
+			});
+			frame.children = all.filter((child) => child.total[series] > 0);
 			frame.children.sort((a, b) => b.total[series] - a.total[series]);
 			let start = frame.start;
 			for (const child of frame.children) {
@@ -71,13 +95,23 @@ class Layout {
 	}
 
 	/**
-	 * The deepest frame that a path of names leads to.
-	 * @param {number[]} names
+	 * The weights of the stacks that end in a frame.
+	 * @param {Frame} frame
 	 */
-	follow(names) {
+	selfOf(frame) {
+		this.children(frame);
+		return frame.self;
+	}
+
+	/**
+	 * The deepest frame that a path leads to.
+	 * @param {string[]} keys Of the names, as nameKey() gives them.
+	 */
+	follow(keys) {
+		const { names } = this.profile.data;
 		let frame = this.root;
-		for (const name of names) {
-			const next = this.children(frame).find((child) => child.name === name);
+		for (const key of keys) {
+			const next = this.children(frame).find((child) => nameKey(names[child.name]) === key);
 			if (!next) {
 				break;
 			}
@@ -101,37 +135,47 @@ class Layout {
 }
 
 /** A frame is one node of the profile, `first`. */
-class CallersFirst extends Layout {
+class ForwardLayout extends Layout {
 	/**
 	 * @param {Profile} profile
 	 * @param {number} series
 	 */
 	constructor(profile, series) {
-		super(profile, series, (frame) => this.callees(frame));
+		super(profile, series, (frame) => this.nodesBelow(frame));
 	}
 
 	/** @param {Frame} frame */
-	callees(frame) {
-		const { name, end, self, total } = this.profile;
+	nodesBelow(frame) {
+		const { name, end, waiting, total } = this.profile;
 		const children = [];
 		for (let node = frame.first + 1; node < end[frame.first]; node = end[node]) {
 			const child = new Frame(frame, name[node], node);
 			child.total = [total[0][node], total[1][node]];
-			child.self = [self[0][node], self[1][node]];
+			child.waiting = waiting[this.series][node];
 			children.push(child);
 		}
 		return children;
 	}
+
+	/** @param {Uint8Array} matches Indexed by name. */
+	setMatches(matches) {
+		const { name, parent, size, total } = this.profile;
+		const holds = name.map((each, node) => (total[this.series][node] > 0 ? matches[each] : 0));
+		for (let node = size - 1; node > 0; node--) {
+			holds[parent[node]] |= holds[node];
+		}
+		this.holdsMatch = (/** @type {Frame} */ frame) => holds[frame.first] === 1;
+	}
 }
 
-/** A frame is a run of stacks that end alike; expanding it splits the run by the next caller. */
-class CalleesFirst extends Layout {
+/** A frame is a run of stacks that end alike; expanding it splits the run by the next name. */
+class ReversedLayout extends Layout {
 	/**
 	 * @param {Profile} profile
 	 * @param {number} series
 	 */
 	constructor(profile, series) {
-		super(profile, series, (frame) => this.callers(frame));
+		super(profile, series, (frame) => this.splitStacks(frame));
 		const [first, second] = profile.self;
 		/** For each stack, the node that it ends in. */
 		this.leaf = profile.name.map((_, node) => node).filter((n) => first[n] + second[n] > 0);
@@ -142,11 +186,36 @@ class CalleesFirst extends Layout {
 		this.root.count = this.leaf.length;
 	}
 
+	/** @param {Uint8Array} matches Indexed by name. */
+	setMatches(matches) {
+		const { name, parent, size, self } = this.profile;
+		/** For each node, whether it or one on the way to the root matches. */
+		const leadsToMatch = new Uint8Array(size);
+		for (let node = 1; node < size; node++) {
+			leadsToMatch[node] = matches[name[node]] | leadsToMatch[parent[node]];
+		}
+		// A frame's cursors move on when it is expanded, so then its children are asked.
+		this.holdsMatch = (/** @type {Frame} */ frame) => {
+			for (const pending = [frame]; pending.length > 0; ) {
+				const { name: own, children, first, count } = /** @type {Frame} */ (pending.pop());
+				children?.forEach((child) => pending.push(child));
+				let holds = matches[own] === 1;
+				for (let i = first; !children && !holds && i < first + count; i++) {
+					holds = leadsToMatch[this.cursor[i]] === 1 && self[this.series][this.leaf[i]] > 0;
+				}
+				if (holds) {
+					return true;
+				}
+			}
+			return false;
+		};
+	}
+
 	/** @param {Frame} frame */
-	callers(frame) {
+	splitStacks(frame) {
 		const leaves = this.leaf.slice(frame.first, frame.first + frame.count);
 		const cursors = this.cursor.slice(frame.first, frame.first + frame.count);
-		const children = this.tally(frame, leaves, cursors);
+		const children = this.sumByName(frame, leaves, cursors);
 		const { name, parent } = this.profile;
 		let first = frame.first;
 		const next = children.map((child) => {
@@ -171,18 +240,19 @@ class CalleesFirst extends Layout {
 	 * @param {Int32Array} leaves
 	 * @param {Int32Array} cursors
 	 */
-	tally(frame, leaves, cursors) {
-		const { name, self } = this.profile;
+	sumByName(frame, leaves, cursors) {
+		const { name, self, selfWaiting } = this.profile;
 		/** @type {Frame[]} */
 		const children = [];
 		for (let i = 0; i < cursors.length; i++) {
 			if (cursors[i] > 0) {
-				const caller = name[cursors[i]];
-				if (this.slot[caller] === 0) {
-					this.slot[caller] = children.push(new Frame(frame, caller, 0));
+				const next = name[cursors[i]];
+				if (this.slot[next] === 0) {
+					this.slot[next] = children.push(new Frame(frame, next, 0));
 				}
-				const child = children[this.slot[caller] - 1];
+				const child = children[this.slot[next] - 1];
 				child.count++;
+				child.waiting += selfWaiting[this.series][leaves[i]];
 				child.total[0] += self[0][leaves[i]];
 				child.total[1] += self[1][leaves[i]];
 			}

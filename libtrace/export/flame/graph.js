@@ -1,41 +1,35 @@
-// Draws frames on a canvas the size of the window. The work follows what is visible, not the
-// size of the profile.
-/* global shorten */
+// Draws the frames that are in sight. The work follows those, not the size of the profile.
+/* global Sheet */
 /* exported Graph */
 "use strict";
 
 const ROW_HEIGHT = 20;
 const MIN_FRAME_WIDTH = 1.5;
-const MIN_LABEL_WIDTH = 28;
-const LABEL_PADDING = 5;
+const MIN_MARK_WIDTH = 2;
+/** The callers of the frame in focus are only tinted, so the page's own ink is legible on them. */
+const CALLER_OPACITY = 0.28;
 const ZOOM_MS = 180;
 
 /** @typedef {(frame: Frame) => string | null} Painter A frame's colour, or null to dim it. */
 
 class Graph {
-	/**
-	 * @param {HTMLElement} scroller
-	 * @param {HTMLCanvasElement} canvas Sticks to the top of a sheet that is as tall as the graph.
-	 * @param {Layout} layout
-	 */
-	constructor(scroller, canvas, layout) {
-		this.scroller = scroller;
-		this.canvas = canvas;
-		this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+	/** @param {Layout} layout */
+	constructor(layout) {
+		this.sheet = new Sheet(() => this.draw());
+		this.scroller = this.sheet.scroller;
+		this.canvas = this.sheet.canvas;
 		this.layout = layout;
 		this.focus = layout.root;
 		/** @type {Frame | undefined} */
 		this.hovered = undefined;
 		/** @type {Painter} */
 		this.painter = () => null;
+		this.isSearching = false;
+		/** @type {number[][]} Where narrow matches lie. They are drawn last, over their neighbours. */
+		this.marks = [];
 		/** The visible range of weight, and where and when its glide to the focus began. */
 		this.view = { start: 0, width: layout.root.width };
 		this.glide = { ...this.view, since: -Infinity };
-		this.theme = { ink: "", dim: "", dimInk: "", outline: "", letterWidth: 1 };
-		this.pending = false;
-		scroller.addEventListener("scroll", () => this.redraw());
-		new ResizeObserver(() => this.redraw()).observe(scroller);
-		matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
 	}
 
 	/**
@@ -50,21 +44,28 @@ class Graph {
 			this.reveal(focus.depth * ROW_HEIGHT);
 		}
 		Object.assign(this, { layout, focus, painter });
-		this.redraw();
+		this.sheet.redraw();
 	}
 
 	/** @param {number} y Scrolled to, unless it is in sight. */
 	reveal(y) {
 		const { scrollTop, clientHeight } = this.scroller;
 		if (y < scrollTop || y + ROW_HEIGHT > scrollTop + clientHeight) {
-			this.setHeight(y + clientHeight);
+			this.sheet.setHeight(y + clientHeight);
 			this.scroller.scrollTop = y - clientHeight / 4;
 		}
 	}
 
-	/** @param {number} height */
-	setHeight(height) {
-		/** @type {HTMLElement} */ (this.canvas.parentElement).style.height = `${height}px`;
+	/** Scrolls to the widest match below the focus, or to the mark that stands for it. */
+	revealMatch() {
+		const narrowest = (MIN_FRAME_WIDTH * this.focus.width) / this.scroller.clientWidth;
+		let depth = this.focus.depth;
+		for (let frame = /** @type {Frame | undefined} */ (this.focus); frame; ) {
+			depth = frame.depth;
+			const isDrawn = frame.width >= narrowest;
+			frame = isDrawn && !this.painter(frame) ? this.layout.children(frame).find(this.layout.holdsMatch) : undefined;
+		}
+		this.reveal(depth * ROW_HEIGHT);
 	}
 
 	/** @param {MouseEvent} event */
@@ -80,14 +81,7 @@ class Graph {
 		if (frame !== this.hovered) {
 			this.hovered = frame;
 			this.canvas.style.cursor = frame ? "pointer" : "";
-			this.redraw();
-		}
-	}
-
-	redraw() {
-		if (!this.pending) {
-			this.pending = true;
-			requestAnimationFrame(() => this.draw());
+			this.sheet.redraw();
 		}
 	}
 
@@ -98,31 +92,13 @@ class Graph {
 			start: this.glide.start * left + this.focus.start * (1 - left),
 			width: this.glide.width * left + this.focus.width * (1 - left),
 		};
-		this.pending = false;
-		this.clear();
-		this.setHeight(this.view.width > 0 ? this.drawFrames() * ROW_HEIGHT : 0);
+		this.sheet.pen.translate(0, -Math.round(this.scroller.scrollTop));
+		this.sheet.setHeight(this.view.width > 0 ? this.drawFrames() * ROW_HEIGHT : 0);
+		this.sheet.pen.fillStyle = this.sheet.theme.accent;
+		this.marks.splice(0).forEach(([x, y]) => this.sheet.pen.fillRect(x, y, MIN_MARK_WIDTH, ROW_HEIGHT - 1));
 		if (progress < 1) {
-			this.redraw();
+			this.sheet.redraw();
 		}
-	}
-
-	clear() {
-		const { clientWidth, clientHeight, scrollTop } = this.scroller;
-		const style = getComputedStyle(this.canvas);
-		this.canvas.style.height = `${clientHeight}px`;
-		this.canvas.width = Math.round(clientWidth * devicePixelRatio);
-		this.canvas.height = Math.round(clientHeight * devicePixelRatio);
-		this.pen.scale(devicePixelRatio, devicePixelRatio);
-		this.pen.translate(0, -Math.round(scrollTop));
-		this.pen.font = `${style.fontSize} ${style.fontFamily}`;
-		this.pen.textBaseline = "middle";
-		this.theme = {
-			ink: style.getPropertyValue("--frame-ink"),
-			dim: style.getPropertyValue("--dim"),
-			dimInk: style.getPropertyValue("--muted"),
-			outline: style.getPropertyValue("--ink"),
-			letterWidth: this.pen.measureText("m").width,
-		};
 	}
 
 	/** Returns how many rows to scroll through: those in use, to a screen past the visible ones. */
@@ -169,44 +145,63 @@ class Graph {
 	}
 
 	/**
-	 * One grey box stands for all the children that are too narrow to tell apart.
+	 * One grey box stands for all the children that are too narrow to tell apart. Those that hold a
+	 * match are marked on it.
 	 * @param {Frame[]} children
 	 * @param {number} first The first of those, or -1.
 	 * @param {number} y
 	 */
 	drawNarrow(children, first, y) {
-		if (first >= 0) {
-			const last = children[children.length - 1];
-			const [x, width] = this.project(children[first].start, last.start + last.width);
-			this.pen.fillStyle = this.theme.dim;
-			this.pen.fillRect(x, y, width, ROW_HEIGHT - 1);
+		const { pen, theme } = this.sheet;
+		if (first < 0) {
+			return;
+		}
+		const last = children[children.length - 1];
+		const [x, width] = this.project(children[first].start, last.start + last.width);
+		pen.fillStyle = theme.dim;
+		pen.fillRect(x, y, width, ROW_HEIGHT - 1);
+		for (let i = first, marked = -1; this.isSearching && i < children.length; i++) {
+			const { start } = children[i];
+			const [left] = this.project(start, start);
+			const isInView = start >= this.view.start && start < this.view.start + this.view.width;
+			if (left > marked && isInView && this.layout.holdsMatch(children[i])) {
+				this.marks.push([Math.min(left, this.scroller.clientWidth - MIN_MARK_WIDTH), y]);
+				marked = left;
+			}
 		}
 	}
 
 	/**
+	 * The part of a frame's width that was spent waiting has a colour of its own.
 	 * @param {Frame} frame
 	 * @param {number} y
 	 */
 	drawFrame(frame, y) {
-		const { pen, theme } = this;
+		const { pen, theme } = this.sheet;
+		const { names, palette, waitColor, differential } = this.layout.profile.data;
 		const [x, span] = this.project(frame.start, frame.start + frame.width);
 		const width = span > 2 ? span - 1 : span;
 		const color = this.painter(frame);
-		pen.globalAlpha = frame.depth < this.focus.depth ? 0.55 : 1;
-		pen.fillStyle = color || theme.dim;
-		pen.beginPath();
-		pen.roundRect(x, y, width, ROW_HEIGHT - 1, width > 6 ? 2.5 : 0);
-		pen.fill();
+		const isCaller = frame.depth < this.focus.depth;
+		const waitWidth = color && !differential ? Math.round((width * frame.waiting) / frame.width) : 0;
+		/** @type {(fill: string, left: number, extent: number) => void} */
+		const fillBox = (fill, left, extent) => {
+			pen.fillStyle = fill;
+			pen.beginPath();
+			pen.roundRect(left, y, extent, ROW_HEIGHT - 1, extent > 6 && extent === width ? 2.5 : 0);
+			pen.fill();
+		};
+		pen.globalAlpha = isCaller && color ? CALLER_OPACITY : 1;
+		fillBox(color || theme.dim, x, width - waitWidth);
+		if (waitWidth > 0) {
+			fillBox(palette[waitColor], x + width - waitWidth, waitWidth);
+		}
 		pen.globalAlpha = 1;
 		if (frame === this.hovered) {
-			pen.strokeStyle = theme.outline;
+			pen.strokeStyle = theme.ink;
 			pen.strokeRect(x + 0.5, y + 0.5, width - 1, ROW_HEIGHT - 2);
 		}
-		if (width >= MIN_LABEL_WIDTH) {
-			const room = Math.floor((width - 2 * LABEL_PADDING) / theme.letterWidth);
-			const label = shorten(this.layout.profile.data.names[frame.name], room);
-			pen.fillStyle = color ? theme.ink : theme.dimInk;
-			pen.fillText(label, x + LABEL_PADDING, y + ROW_HEIGHT / 2, width - LABEL_PADDING);
-		}
+		const ink = !color ? theme.muted : isCaller ? theme.ink : theme.frameInk;
+		this.sheet.label(names[frame.name], ink, x, y + ROW_HEIGHT / 2, width);
 	}
 }

@@ -2,25 +2,18 @@
 #include "export/flame/html.h"
 
 #include "base/embed.h"
-#include "base/text.h"
 #include "export/flame/style.h"
+#include "export/page/page.h"
 #include "export/tree/tree_formats.h"
+#include "model/wall.h"
 
 #define FILE_TEXT(name) TRACE_FILE_TEXT("libtrace/export/flame/" name)
 
 TRACE_EMBED(trace_flame_style, FILE_TEXT("page.css"));
 TRACE_EMBED(trace_flame_body, FILE_TEXT("body.html"));
 TRACE_EMBED(trace_flame_script,
-    FILE_TEXT("profile.js") FILE_TEXT("frames.js") FILE_TEXT("text.js") FILE_TEXT("graph.js")
+    FILE_TEXT("profile.js") FILE_TEXT("frames.js") FILE_TEXT("weights.js") FILE_TEXT("graph.js")
 	FILE_TEXT("panels.js") FILE_TEXT("page.js"));
-
-/* The policy keeps the page offline, whatever a name might get past the escaping. */
-static const char head[] =
-    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
-    "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-    "<link rel=\"icon\" href=\"data:,\">\n";
 
 /* What the page calls the two weights of a node. */
 struct series {
@@ -34,32 +27,29 @@ struct page {
 	struct series series[TRACE_WEIGHTS];
 };
 
-/* With no "<" in it, nothing can end the script element or start a comment. */
-static void
-put_string(struct trace_buf *json, struct trace_str text, struct trace_buf *scratch)
+static bool
+measures_waits(const struct trace_tree *tree)
 {
-	scratch->len = 0;
-	trace_buf_put_json_string(scratch, text);
-	text = trace_buf_str(scratch);
-	for (struct trace_str piece; trace_str_split(&text, '<', &piece);) {
-		trace_buf_put_str(json, piece);
-		trace_buf_puts(json, text.len > 0 ? "\\u003c" : "");
-	}
+	return trace_wall_part_of(trace_text_str(tree->measure)) == TRACE_WALL_WAITS;
 }
 
 static void
 put_legend(const struct page *page)
 {
 	const struct trace_tree *tree = page->view->tree;
-	struct trace_buf *json = &page->view->text, scratch = { 0 };
+	struct trace_buf *json = &page->view->text;
 
+	trace_page_put_losses(json, page->view->diag);
+	trace_buf_printf(json, ",\"inverted\":%s,\"onlyWaits\":%s,\"waitColor\":%d,",
+	    tree->is_inverted ? "true" : "false", measures_waits(tree) ? "true" : "false",
+	    TRACE_FLAME_WAIT_COLOR);
 	trace_buf_printf(json, "\"differential\":%s,\"normalized\":%s,\"shown\":%d,\n\"series\":[",
 	    page->is_differential ? "true" : "false", page->is_normalized ? "true" : "false",
 	    page->view->weight);
 	for (int i = 0; i < TRACE_WEIGHTS; i++) {
 		trace_buf_printf(
 		    json, "%s{\"label\":\"%s\",\"unit\":", i > 0 ? "," : "", page->series[i].label);
-		put_string(json, page->series[i].unit, &scratch);
+		trace_page_put_string(json, page->series[i].unit);
 		trace_buf_putc(json, '}');
 	}
 	trace_buf_puts(json, "],\n\"palette\":[");
@@ -68,7 +58,7 @@ put_legend(const struct page *page)
 	trace_buf_puts(json, "],\n\"names\":[");
 	for (size_t i = 0; i < tree->names.count; i++) {
 		trace_buf_puts(json, i > 0 ? ",\n" : "");
-		put_string(json, trace_text_str(tree->names.items[i]), &scratch);
+		trace_page_put_string(json, trace_text_str(tree->names.items[i]));
 	}
 	trace_buf_puts(json, "],\n\"colors\":[");
 	for (size_t i = 0; i < tree->names.count; i++) {
@@ -76,7 +66,6 @@ put_legend(const struct page *page)
 		trace_buf_put_int(json, trace_flame_color(tree->names.items[i]));
 	}
 	trace_buf_puts(json, "],\n");
-	trace_buf_free(&scratch);
 }
 
 static int
@@ -106,15 +95,13 @@ put_page(const struct page *page)
 {
 	struct trace_buf *html = &page->view->text;
 
-	trace_buf_printf(html, "%s<title>", head);
-	trace_buf_put_markup_text(html, page->view->title);
-	trace_buf_printf(
-	    html, "</title>\n<style>\n%s</style>\n%s", trace_flame_style, trace_flame_body);
+	trace_page_put_top(html, page->view->title, trace_flame_style, trace_flame_body);
 	trace_buf_puts(html, "<script type=\"application/json\" id=\"profile\">{");
 	put_legend(page);
 	if (put_nodes(page->view) != 0)
 		return -1;
-	trace_buf_printf(html, "}</script>\n<script>\n%s</script>\n</html>\n", trace_flame_script);
+	trace_buf_printf(html, "}</script>\n<script>\n%s%s</script>\n</html>\n", trace_page_script,
+	    trace_flame_script);
 	return 0;
 }
 
@@ -155,10 +142,12 @@ trace_write_html_diff(const struct trace_flame_diff *diff, struct trace_output *
 
 	add_side(both, diff->after, diff->weight, 0);
 	add_side(both, diff->before, diff->weight, 1);
+	both->is_inverted = diff->after->is_inverted;
 	trace_tree_arrange(both, 0);
 
 	struct trace_str unit = trace_tree_unit(diff->after, diff->weight);
-	struct trace_tree_view view = { both, 0, trace_str_of(diff->title), output, { 0 } };
+	struct trace_tree_view view = { both, 0, trace_str_of(diff->title), output, diff->diag,
+		{ 0 } };
 	struct page page = { &view, true, diff->is_normalized,
 		{ { "After", unit }, { "Before", unit } } };
 	int result = put_page(&page) == 0 ? trace_output_drain(output, &view.text) : -1;

@@ -11,6 +11,7 @@ struct trace_flame_diff {
 	enum trace_weight weight;                /* the one to compare */
 	bool is_normalized;                      /* scales before to the same whole as after */
 	const char *title;
+	const struct trace_diagnostics *diag; /* what the inputs lost */
 };
 
 /*

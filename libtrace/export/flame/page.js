@@ -1,43 +1,16 @@
 // The controls. All that a reader chose is kept in the address, so Back undoes a zoom and a link
 // opens on the same view.
-/* global Profile, CallersFirst, CalleesFirst, Graph */
-/* global element, formatWeight, formatShare, formatChange */
-/* global changeColor, describeFrame, placeTooltip, listFunctions */
+/* global byId, element, button, copyButton, setPressed, matcher, showTooltip, listenToKeys, showLosses */
+/* global abridge, formatAmount, formatShare, formatChange */
+/* global Profile, ForwardLayout, ReversedLayout, nameKey, Graph */
+/* global changeColor, frameFigures, chooseFunctions, listFunctions */
 "use strict";
 
 const MAX_CRUMBS = 4;
+const CRUMB_LETTERS = 200;
+const TOOLTIP_LETTERS = 1200;
 
-/** @typedef {{series: number, inverted: boolean, search: string, zoom: number[]}} Choices */
-
-/** @param {string} id */
-function byId(id) {
-	return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/**
- * @param {HTMLElement} button
- * @param {boolean} pressed
- */
-function setPressed(button, pressed) {
-	button.setAttribute("aria-pressed", `${pressed}`);
-}
-
-/**
- * Text is looked for in any case, "text" must be the whole name, and /text/ is a pattern.
- * @param {string} search
- * @returns {(name: string) => boolean}
- * @throws {SyntaxError} If the pattern is malformed.
- */
-function matcher(search) {
-	const inner = search.slice(1, -1);
-	if (/^".+"$/s.test(search)) {
-		return (name) => name === inner;
-	}
-	const pattern = /^\/.+\/$/.test(search)
-		? new RegExp(inner)
-		: new RegExp(search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
-	return (name) => pattern.test(name);
-}
+/** @typedef {{series: number, inverted: boolean, search: string, zoom: string[]}} Choices */
 
 class Page {
 	/** @param {Profile} profile */
@@ -45,20 +18,19 @@ class Page {
 		this.profile = profile;
 		this.functions = profile.functions();
 		this.choices = this.readAddress();
-		/** @type {Map<string, Layout>} */
+		/** @type {Map<string, ForwardLayout | ReversedLayout>} */
 		this.layouts = new Map();
 		/** @type {Uint8Array | null} For each name, whether the search finds it. */
 		this.matches = null;
 		this.searchBox = /** @type {HTMLInputElement} */ (byId("search"));
-		const canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
-		this.graph = new Graph(byId("graph"), canvas, this.layout());
+		this.graph = new Graph(this.layout());
 		this.seriesButtons = profile.data.series.map(({ label }) => element("button", "", label));
 	}
 
 	start() {
 		const { differential, normalized, series } = this.profile.data;
 		const totals = this.profile.total.map((total) => total[0]);
-		const [first, second] = totals.map((total, i) => formatWeight(total, series[i]));
+		const [first, second] = totals.map((total, i) => formatAmount(total, series[i].unit));
 		document.body.classList.toggle("differential", differential);
 		byId("title").textContent = document.title;
 		const change = normalized ? "scaled to the same whole" : formatChange(totals);
@@ -67,6 +39,8 @@ class Page {
 			: [...new Set([first, second])].join(" · ");
 		byId("series").hidden = series[0].label === series[1].label;
 		byId("series").append(...this.seriesButtons);
+		byId("waits").hidden = differential || this.profile.waiting.every(([whole]) => whole === 0);
+		showLosses(this.profile.data.losses);
 		this.listenToControls();
 		this.listenToPointer();
 		this.render();
@@ -77,9 +51,9 @@ class Page {
 		const address = new URLSearchParams(location.hash.slice(1));
 		return {
 			series: Number(address.get("series") || this.profile.data.shown) === 1 ? 1 : 0,
-			inverted: address.has("inverted"),
+			inverted: this.profile.data.inverted ? !address.has("upright") : address.has("inverted"),
 			search: address.get("search") || "",
-			zoom: (address.get("zoom") || "").split(".").filter(Boolean).map(Number),
+			zoom: (address.get("zoom") || "").split(".").filter(Boolean),
 		};
 	}
 
@@ -88,7 +62,7 @@ class Page {
 		const { series, inverted, search, zoom } = Object.assign(this.choices, changes);
 		const parts = [
 			series !== this.profile.data.shown && `series=${series}`,
-			inverted && "inverted",
+			inverted !== this.profile.data.inverted && (inverted ? "inverted" : "upright"),
 			search && new URLSearchParams({ search }),
 			zoom.length > 0 && `zoom=${zoom.join(".")}`,
 		];
@@ -104,7 +78,7 @@ class Page {
 	/** @param {Frame | null | undefined} frame */
 	zoomTo(frame) {
 		if (frame) {
-			this.choose({ zoom: frame.path().map(({ name }) => name) });
+			this.choose({ zoom: frame.path().map(({ name }) => nameKey(this.profile.data.names[name])) });
 		}
 	}
 
@@ -113,12 +87,20 @@ class Page {
 	}
 
 	listenToControls() {
-		this.seriesButtons.forEach((button, series) =>
-			button.addEventListener("click", () => this.choose({ series })),
+		this.seriesButtons.forEach((each, series) =>
+			each.addEventListener("click", () => this.choose({ series })),
 		);
 		byId("invert").addEventListener("click", () => this.invert());
 		this.searchBox.addEventListener("input", () => this.choose({ search: this.searchBox.value }));
-		addEventListener("keydown", (event) => this.onKey(event));
+		this.searchBox.addEventListener("keydown", ({ key }) => key === "Enter" && this.showMatches(this.graph.canvas));
+		listenToKeys({
+			Escape: () => this.choose(this.choices.search ? { search: "" } : { zoom: [] }),
+			i: () => this.invert(),
+			ArrowUp: () => this.zoomTo(this.graph.focus.parent),
+			ArrowDown: () => this.zoomTo(this.graph.layout.children(this.graph.focus)[0]),
+			ArrowLeft: () => this.zoomToSibling(-1),
+			ArrowRight: () => this.zoomToSibling(1),
+		});
 		addEventListener("popstate", () => {
 			this.choices = this.readAddress();
 			this.render();
@@ -127,55 +109,50 @@ class Page {
 
 	listenToPointer() {
 		const { canvas } = this.graph;
-		const tooltip = byId("tooltip");
 		canvas.addEventListener("click", (event) => this.zoomTo(this.graph.frameUnder(event)));
 		canvas.addEventListener("mouseleave", () => this.hover(undefined));
-		canvas.addEventListener("mousemove", (event) => {
-			this.hover(this.graph.frameUnder(event));
-			placeTooltip(tooltip, event);
-		});
+		canvas.addEventListener("mousemove", (event) => this.hover(this.graph.frameUnder(event), event));
 	}
 
-	/** @param {Frame | undefined} frame */
-	hover(frame) {
-		const tooltip = byId("tooltip");
-		tooltip.hidden = !frame;
-		if (frame && frame !== this.graph.hovered) {
-			tooltip.replaceChildren(...describeFrame(this.profile, frame, this.choices.series));
-		}
+	/**
+	 * @param {Frame | undefined} frame
+	 * @param {MouseEvent} [event]
+	 */
+	hover(frame, event) {
+		const content = frame && [
+			element("div", "whole-name", abridge(this.profile.data.names[frame.name], TOOLTIP_LETTERS)),
+			frameFigures(this.layout(), frame, this.choices.inverted),
+		];
+		showTooltip(content || null, event);
 		this.graph.hover(frame);
 	}
 
-	/** @param {KeyboardEvent} event */
-	onKey(event) {
+	/** @param {number} step */
+	zoomToSibling(step) {
 		const { layout, focus } = this.graph;
 		const siblings = focus.parent ? layout.children(focus.parent) : [];
-		const typing = event.target === this.searchBox;
-		/** @type {Record<string, () => void>} */
-		const actions = {
-			Escape: () => this.choose(this.choices.search ? { search: "" } : { zoom: [] }),
-			"/": () => this.searchBox.select(),
-			i: () => this.invert(),
-			ArrowUp: () => this.zoomTo(focus.parent),
-			ArrowDown: () => this.zoomTo(layout.children(focus)[0]),
-			ArrowLeft: () => this.zoomTo(siblings[siblings.indexOf(focus) - 1]),
-			ArrowRight: () => this.zoomTo(siblings[siblings.indexOf(focus) + 1]),
-		};
-		if (typing && (event.key === "Escape" || event.key === "Enter")) {
-			this.searchBox.blur();
-		} else if (typing || event.ctrlKey || event.metaKey || event.altKey) {
-			return;
-		}
-		if (event.key in actions) {
-			event.preventDefault();
-			actions[event.key]();
+		this.zoomTo(siblings[siblings.indexOf(focus) + step]);
+	}
+
+	/**
+	 * Zooms out and scrolls until a match is in sight.
+	 * @param {HTMLElement} [control] It gets the keyboard's focus.
+	 */
+	showMatches(control) {
+		const { graph, matches } = this;
+		control?.focus();
+		if (matches && graph.layout.holdsMatch(graph.layout.root)) {
+			if (!graph.layout.holdsMatch(graph.focus)) {
+				this.choose({ zoom: [] });
+			}
+			graph.revealMatch();
 		}
 	}
 
 	layout() {
 		const { series, inverted } = this.choices;
 		const key = `${series} ${inverted}`;
-		const Kind = inverted ? CalleesFirst : CallersFirst;
+		const Kind = inverted === this.profile.data.inverted ? ForwardLayout : ReversedLayout;
 		const layout = this.layouts.get(key) || new Kind(this.profile, series);
 		this.layouts.set(key, layout);
 		return layout;
@@ -194,34 +171,46 @@ class Page {
 		const { series, inverted, zoom } = this.choices;
 		const layout = this.layout();
 		const focus = layout.follow(zoom);
-		this.seriesButtons.forEach((button, i) => setPressed(button, i === series));
+		this.seriesButtons.forEach((each, i) => setPressed(each, i === series));
 		setPressed(byId("invert"), inverted);
 		byId("empty").hidden = layout.root.width > 0;
 		this.hover(undefined);
 		this.renderSearch();
+		if (this.matches) {
+			layout.setMatches(this.matches);
+		}
+		const active = /** @type {HTMLElement} */ (document.activeElement);
 		this.renderCrumbs(layout.root, focus);
+		this.renderFocus(layout, focus);
 		this.renderFunctions();
+		// The button that had the keyboard's focus was replaced, and its successor takes that over.
+		if (!active.isConnected) {
+			const listed = [...byId("functions").querySelectorAll("button")];
+			(listed.find(({ title }) => title === active.title) || this.graph.canvas).focus();
+		}
+		this.graph.isSearching = this.matches !== null;
 		this.graph.show(layout, focus, (frame) => this.colorOf(frame));
 	}
 
 	renderSearch() {
-		const { search, series } = this.choices;
-		const found = byId("found");
+		const { search } = this.choices;
+		const { names } = this.profile.data;
+		const test = search ? matcher(search, names) : null;
 		this.searchBox.value = search;
-		this.matches = null;
-		found.textContent = "";
-		if (search === "") {
-			return;
+		this.matches = test && new Uint8Array(names.map((name) => Number(test(name))));
+		byId("found").textContent = this.matches ? this.describeMatches(this.matches) : search && "bad pattern";
+	}
+
+	/** @param {Uint8Array} matches */
+	describeMatches(matches) {
+		const { profile } = this;
+		const [shown, other] = [this.choices.series, 1 - this.choices.series];
+		const weight = profile.matchedWeight(matches, shown);
+		if (weight === 0 && profile.matchedWeight(matches, other) === 0) {
+			return "no match";
 		}
-		try {
-			const test = matcher(search);
-			this.matches = new Uint8Array(this.profile.data.names.map((name) => Number(test(name))));
-		} catch (malformed) {
-			found.textContent = "bad pattern";
-			return;
-		}
-		const weight = this.profile.matchedWeight(this.matches, series);
-		found.textContent = weight > 0 ? formatShare(weight, this.profile.total[series][0]) : "no match";
+		const isOnlyInOther = weight === 0 && profile.data.differential;
+		return isOnlyInOther ? `only ${profile.data.series[other].label.toLowerCase()}` : formatShare(weight, profile.total[shown][0]);
 	}
 
 	/**
@@ -231,29 +220,40 @@ class Page {
 	renderCrumbs(root, focus) {
 		const { names, series } = this.profile.data;
 		const path = focus.path();
-		const crumbs = [root, ...path.slice(-MAX_CRUMBS)].map((frame) => {
-			const crumb = element("button", "name", names[frame.name]);
-			crumb.addEventListener("click", () => this.zoomTo(frame));
-			return crumb;
-		});
+		const crumbs = [root, ...path.slice(-MAX_CRUMBS)].map((frame) =>
+			button("name", () => this.zoomTo(frame), abridge(names[frame.name], CRUMB_LETTERS)),
+		);
 		if (path.length > MAX_CRUMBS) {
 			crumbs.splice(1, 0, element("span", "", "…"));
 		}
-		const weight = formatWeight(focus.width, series[this.choices.series]);
+		const weight = formatAmount(focus.width, series[this.choices.series].unit);
 		byId("crumbs").replaceChildren(...crumbs);
 		byId("focus").textContent = `${weight} · ${formatShare(focus.width, root.width)}`;
 	}
 
+	/**
+	 * The whole name and the figures of the frame in focus, for those who cannot point at it.
+	 * @param {Layout} layout
+	 * @param {Frame} focus
+	 */
+	renderFocus(layout, focus) {
+		const name = this.profile.data.names[focus.name];
+		const title = element("div", "title", element("div", "whole-name", name), copyButton("the name", () => name));
+		byId("frame").hidden = !focus.parent;
+		byId("frame").replaceChildren(title, frameFigures(layout, focus, this.choices.inverted));
+	}
+
+	/** A search narrows the list, but a whole name, as a click on the list gives, only joins it. */
 	renderFunctions() {
-		const { matches, functions, profile, choices } = this;
-		const exact = choices.search.startsWith('"');
-		const rows = matches && !exact ? functions.filter(({ name }) => matches[name]) : functions;
-		const buttons = listFunctions(profile, rows, choices.series, (name) =>
-			this.choose({ search: choices.search === `"${name}"` ? "" : `"${name}"` }),
-		);
-		for (const button of buttons) {
-			setPressed(button, choices.search === `"${button.title}"`);
-		}
+		const { matches, functions, profile } = this;
+		const { search, series } = this.choices;
+		const found = matches ? chooseFunctions(profile, functions.filter(({ name }) => matches[name]), series, true) : [];
+		const hottest = !matches || search.startsWith('"') ? chooseFunctions(profile, functions, series, false) : [];
+		const buttons = listFunctions(profile, [...new Set([...hottest, ...found])], series, (name) => {
+			this.choose({ search: search === `"${name}"` ? "" : `"${name}"` });
+			this.showMatches();
+		});
+		buttons.forEach((each) => setPressed(each, search === `"${each.title}"`));
 		byId("functions").replaceChildren(...buttons);
 	}
 }

@@ -10,6 +10,10 @@
  * @typedef {object} Embedded
  * @property {boolean} differential Whether the series are one weight, after and before a change.
  * @property {boolean} normalized Whether to scale the second series to the whole of the first.
+ * @property {boolean} inverted Whether the tree has callees above their callers.
+ * @property {boolean} onlyWaits Whether all of the weight is time spent waiting.
+ * @property {number} waitColor The colour of the names that mark a stack as a wait.
+ * @property {Loss[]} losses
  * @property {number} shown The series that sets the widths at first.
  * @property {Series[]} series
  * @property {string[]} palette
@@ -39,6 +43,21 @@ class Profile {
 			this.self[1] = this.self[1].map((part) => part && (part * after) / before);
 		}
 		this.total = this.self.map((self) => this.sumUpwards(self));
+		const isWait = this.findWaits();
+		/** The parts of self and of total that were spent waiting. */
+		this.selfWaiting = this.self.map((self) => self.map((part, node) => part * isWait[node]));
+		this.waiting = this.selfWaiting.map((self) => this.sumUpwards(self));
+	}
+
+	/** For each node, 1 if the stack that ends there is a wait. Its innermost frame says so. */
+	findWaits() {
+		const { inverted, onlyWaits, colors, waitColor } = this.data;
+		const isWait = new Uint8Array(this.size);
+		for (let node = 1; node < this.size; node++) {
+			const parent = this.parent[node];
+			isWait[node] = inverted && parent > 0 ? isWait[parent] : Number(onlyWaits || colors[this.name[node]] === waitColor);
+		}
+		return isWait;
 	}
 
 	readNodes() {
@@ -89,11 +108,16 @@ class Profile {
 	 */
 	functions() {
 		const rows = this.data.names.map((_, name) => ({ name, self: [0, 0], total: [0, 0] }));
+		const { inverted } = this.data;
+		const own = inverted ? this.total : this.self;
 		const coveredUntil = new Int32Array(rows.length);
 		for (let node = 1; node < this.size; node++) {
 			const row = rows[this.name[node]];
-			row.self[0] += this.self[0][node];
-			row.self[1] += this.self[1][node];
+			// In an inverted tree, a function's self weight is the whole of its node below the root.
+			if (!inverted || this.parent[node] === 0) {
+				row.self[0] += own[0][node];
+				row.self[1] += own[1][node];
+			}
 			if (node >= coveredUntil[row.name]) {
 				coveredUntil[row.name] = this.end[node];
 				row.total[0] += this.total[0][node];

@@ -4,15 +4,15 @@
 
 #include "model/event.h"
 
-enum { TRACE_FLAME_COLORS = 13 };
+enum { TRACE_FLAME_COLORS = 14, TRACE_FLAME_WAIT_COLOR = TRACE_FLAME_COLORS - 1 };
 
 /* As "#rrggbb". Dark text is legible on each. */
 extern const char *const trace_flame_palette[TRACE_FLAME_COLORS];
 
-/* An index into the palette: grey for what has no symbol, a green for JIT code, else a flame's. */
+/*
+ * An index into the palette: blue for the leaf of a wait, grey for what has no symbol, a green for
+ * JIT code, and else the colour of a flame.
+ */
 unsigned trace_flame_color(const struct trace_text *name);
-
-/* Writes text so that HTML and XML read it as text. */
-void trace_buf_put_markup_text(struct trace_buf *buf, struct trace_str text);
 
 #endif

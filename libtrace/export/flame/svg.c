@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "export/flame/style.h"
+#include "export/page/page.h"
 #include "export/tree/tree_formats.h"
 
 /* Lengths are in tenths of a pixel, so that they are whole numbers. */

@@ -59,7 +59,8 @@ trace_tree_sink_new(trace_tree_writer *write, const struct trace_export_opts *op
 	sink->view = (struct trace_tree_view){ .tree = sink->collector.tree,
 		.weight = shows_count ? TRACE_COUNT : TRACE_COST,
 		.title = trace_str_of(opts->title),
-		.output = output };
+		.output = output,
+		.diag = diag };
 	sink->write = write;
 	return &sink->collector.stage;
 }

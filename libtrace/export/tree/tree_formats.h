@@ -11,7 +11,8 @@ struct trace_tree_view {
 	enum trace_weight weight;
 	struct trace_str title;
 	struct trace_output *output;
-	struct trace_buf text; /* not yet written; the sink drains the last of it */
+	const struct trace_diagnostics *diag; /* what the inputs lost */
+	struct trace_buf text;                /* not yet written; the sink drains the last of it */
 };
 
 /* Each gives 0, or -1 after a failed write. */

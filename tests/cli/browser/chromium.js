@@ -1,6 +1,7 @@
 // Drives one tab of headless Chromium over the DevTools protocol, on a pipe.
 "use strict";
 
+const assert = require("assert").strict;
 const { spawn } = require("child_process");
 const { once } = require("events");
 const fs = require("fs");
@@ -30,6 +31,8 @@ class Chromium {
 		this.calls = [];
 		/** Console messages and exceptions. */
 		this.complaints = [];
+		/** Ends a wait for a page that has failed, and may stay busy for ever. */
+		this.complained = new Promise((_, reject) => (this.onComplaint = reject));
 		/** The addresses that the tab asked for. */
 		this.requests = [];
 		let unread = "";
@@ -49,6 +52,7 @@ class Chromium {
 			this.requests.push(params.request.url);
 		} else if (/exceptionThrown|consoleAPICalled|entryAdded/.test(method)) {
 			this.complaints.push(JSON.stringify(params));
+			this.onComplaint(new Error(JSON.stringify(params)));
 		}
 	}
 
@@ -59,10 +63,18 @@ class Chromium {
 		});
 	}
 
-	async open(file, { width = 1340, height = 700, scale = 1, theme = "light" } = {}) {
+	async openBlank() {
 		const { targetId } = await this.send("Target.createTarget", { url: "about:blank" });
 		this.session = (await this.send("Target.attachToTarget", { targetId, flatten: true })).sessionId;
 		await Promise.all(["Page", "Runtime", "Log", "Network"].map((name) => this.send(`${name}.enable`)));
+		await this.emulate({});
+	}
+
+	visit(file, address = "") {
+		return this.load("Page.navigate", { url: pathToFileURL(file).href + address });
+	}
+
+	async emulate({ width = 1340, height = 700, scale = 1, theme = "light" }) {
 		await this.send("Emulation.setDeviceMetricsOverride", { width, height, deviceScaleFactor: scale, mobile: false });
 		await this.send("Emulation.setEmulatedMedia", {
 			features: [
@@ -70,7 +82,7 @@ class Chromium {
 				{ name: "prefers-reduced-motion", value: "reduce" },
 			],
 		});
-		await this.load("Page.navigate", { url: pathToFileURL(file).href });
+		await this.painted();
 	}
 
 	async load(method, params) {
@@ -90,8 +102,13 @@ class Chromium {
 		return result.value;
 	}
 
+	/** Waits for the next picture, and for those that follow while the page says that it is busy. */
 	painted() {
-		return this.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))");
+		return this.evaluate(`(async () => {
+			do {
+				await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+			} while (document.querySelector("[aria-busy=true]"));
+		})()`);
 	}
 
 	/** What a reader sees in an element, with single spaces. */
@@ -120,9 +137,52 @@ class Chromium {
 		await this.click({ x: x + width / 2, y: y + height / 2 });
 	}
 
-	async press(key) {
-		await this.send("Input.dispatchKeyEvent", { type: "keyDown", key });
+	async drag(from, to) {
+		for (const [type, point] of [["mousePressed", from], ["mouseMoved", to], ["mouseReleased", to]]) {
+			await this.send("Input.dispatchMouseEvent", { type, button: "left", clickCount: 1, ...point });
+		}
 		await this.painted();
+	}
+
+	async turnWheel(point, deltaY) {
+		await this.send("Input.dispatchMouseEvent", { type: "mouseWheel", deltaX: 0, deltaY, ...point });
+		await this.painted();
+	}
+
+	/** Puts fingers down at some points, moves them to others, and lifts them. */
+	async touch(from, to = from) {
+		for (const [type, points] of [["touchStart", from], ["touchMove", to], ["touchEnd", []]]) {
+			await this.send("Input.dispatchTouchEvent", { type, touchPoints: points.map((point, id) => ({ id, ...point })) });
+		}
+		await this.painted();
+	}
+
+	async press(key, { shift = false } = {}) {
+		// Only an Enter that carries its text presses a button.
+		const text = key === "Enter" ? "\r" : undefined;
+		await this.send("Input.dispatchKeyEvent", { type: "keyDown", key, text, modifiers: shift ? 8 : 0 });
+		await this.painted();
+	}
+
+	/** Clicks on a button, and gives what that put on the clipboard. */
+	async copyWith(selector) {
+		await this.evaluate('addEventListener("copy", (event) => (window.copied = event.clipboardData.getData("text")))');
+		await this.clickOn(selector);
+		return this.evaluate("window.copied");
+	}
+
+	/** The red, green, blue and alpha of a pixel of the canvas. */
+	pixel(x, y) {
+		return this.evaluate(`{
+			const pen = new OffscreenCanvas(1, 1).getContext("2d");
+			pen.drawImage(canvas, -Math.floor(${x}), -Math.floor(${y}));
+			[...pen.getImageData(0, 0, 1, 1).data];
+		}`);
+	}
+
+	/** Whether the page is no wider than its window. */
+	fitsWindow() {
+		return this.evaluate("document.documentElement.scrollWidth <= innerWidth");
 	}
 
 	async type(text) {
@@ -138,4 +198,17 @@ class Chromium {
 	}
 }
 
-module.exports = { Chromium };
+/** Opens a page, and runs a scenario on it. Any console message or other request is a failure. */
+async function browse(page, scenario) {
+	const tab = new Chromium();
+	const folder = pathToFileURL(path.dirname(path.resolve(page))).href;
+	try {
+		await Promise.race([tab.openBlank().then(() => tab.visit(page)).then(() => scenario(tab)), tab.complained]);
+		assert.deepEqual(tab.complaints, []);
+		assert.deepEqual(tab.requests.filter((url) => !url.startsWith(folder) || !/\.(html|svg)$/.test(url)), []);
+	} finally {
+		await tab.close();
+	}
+}
+
+module.exports = { Chromium, browse };
