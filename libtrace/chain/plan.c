@@ -151,12 +151,13 @@ trace_plan_stages(const struct trace_request *requests, size_t count,
 		    prepare_for_sorter(end, max_bytes, diag), trace_sorter_new(&sort, diag), diag);
 	else if (!plan.is_branch && !starts_with_sorter(&plan))
 		end = append(end, trace_joiner_new(false, max_bytes), diag);
-	for (const struct step *step = plan.steps.items, *last = step + plan.steps.count - 1;
-	     step <= last; step++) {
+	for (size_t i = 0; i < plan.steps.count; i++) {
+		const struct step *step = &plan.steps.items[i];
+
 		if (step->kind == SORTER) {
 			if (!has_sorted)
 				end = prepare_for_sorter(end, max_bytes, diag);
-			sort.feeds_slicer = step < last && step[1].kind == SLICER;
+			sort.feeds_slicer = i + 1 < plan.steps.count && step[1].kind == SLICER;
 			end = append(end, trace_sorter_new(&sort, diag), diag);
 			sort = (struct trace_sort_opts){ .max_bytes = sort.max_bytes };
 			has_sorted = true;

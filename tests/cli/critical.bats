@@ -73,8 +73,8 @@ END
         "$TRACEPIPE_BUILD/tests/generate-messy" "$seed" 6000 >raw.json
         trace-link -q raw.json | trace-filter -q --type slice --max-depth 0 | sum dur >expected
         trace-critical -q raw.json | sum self | expect_same cat expected
-        owners --of a raw.json >owners
-        trace-link -q raw.json | owners --of a -m 64K | expect_same cat owners
+        owners --of a raw.json >owners.txt
+        trace-link -q raw.json | owners --of a -m 64K | expect_same cat owners.txt
     done
 }
 

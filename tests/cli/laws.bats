@@ -30,14 +30,14 @@ links() {
 }
 
 any_route() {
-    lines raw.json >lines
+    lines raw.json >lines.txt
     table raw.json >by-name
     table --by args.k raw.json >by-argument
     for route in 'trace-sort -q' 'trace-slice -q --threads 1' 'trace-slice -q --threads 5 -m 64K' \
         'trace-sort -q | trace-slice -q | trace-sort -q' 'trace-slice -q | trace-sort -q -m 64K | trace-slice -q' \
         'trace-filter -q -v --name none'; do
         eval "($route) <raw.json >routed"
-        lines routed | expect_same cat lines
+        lines routed | expect_same cat lines.txt
         table routed | expect_same cat by-name
         table --by args.k routed | expect_same cat by-argument
     done
@@ -52,11 +52,11 @@ several_inputs() {
     local FIELDS=${FIELDS/pid/cat}
     trace-slice -q raw.json -o sliced
     trace-fmt -q --json raw.json -o sliced.json
-    lines raw.json raw.json >lines
-    lines sliced sliced | sort | expect_same sort lines
-    lines sliced.json sliced | sort | expect_same sort lines
-    cat sliced sliced | trace-sort -q | lines | sort | expect_same sort lines
-    awk -F'\t' '$11 != "-" && seen[$11]++ { exit 1 }' lines
+    lines raw.json raw.json >lines.txt
+    lines sliced sliced | sort | expect_same sort lines.txt
+    lines sliced.json sliced | sort | expect_same sort lines.txt
+    cat sliced sliced | trace-sort -q | lines | sort | expect_same sort lines.txt
+    awk -F'\t' '$11 != "-" && seen[$11]++ { exit 1 }' lines.txt
 }
 
 @test "slices of several inputs get the same unique ids by any route" {
@@ -105,18 +105,18 @@ round_trips() {
     for filter in '' '--name a --name f' '-v --min-dur 6us' '--since 20us --until 30us --clip'; do
         # shellcheck disable=SC2086
         trace-filter -q $filter raw.json -o filtered
-        relatives filtered >relatives
-        links filtered >links
-        table filtered >table
+        relatives filtered >relatives.txt
+        links filtered >links.txt
+        table filtered >table.txt
         rm -rf parts && mkdir parts
         trace-fmt -q --json filtered -o whole.json
         trace-fmt -q --split 10us filtered -o parts/part.json
         trace-fmt -q --perfetto filtered -o whole.pftrace
         for written in whole.json whole.pftrace parts; do
             echo "$filter: $written"
-            relatives $written | expect_same cat relatives
-            links $written | expect_same cat links
-            table $written | expect_same cat table
+            relatives $written | expect_same cat relatives.txt
+            links $written | expect_same cat links.txt
+            table $written | expect_same cat table.txt
         done
     done
 }

@@ -161,13 +161,12 @@ trace_lanes_unindex_begin(struct lanes *lanes, struct open_slice *begin)
 {
 	uint64_t key = name_key(begin->lane, &begin->event);
 	struct trace_map_slot *slot = trace_map_find(&lanes->named_begins, key);
-	struct open_slice *outer = TRACE_LIST_ITEM(
-	    &begin->namesakes, begin->namesakes.before, struct open_slice, namesakes);
 
-	if (outer == NULL)
+	if (begin->namesakes.before == &begin->namesakes)
 		trace_map_remove(&lanes->named_begins, key);
 	else if (slot->pointer == begin)
-		slot->pointer = outer;
+		slot->pointer = TRACE_LIST_ITEM(
+		    &begin->namesakes, begin->namesakes.before, struct open_slice, namesakes);
 	trace_list_remove(&begin->namesakes);
 	begin->is_indexed = false;
 }

@@ -46,7 +46,7 @@ encode(struct trace_sorted_block *block, const struct trace_event *events, size_
 static void
 make_blocks(struct packing *packing, const struct trace_sort_key *keys, size_t start, size_t end)
 {
-	for (size_t count; start < end; start += count) {
+	for (size_t count; start < end && packing->batch != NULL; start += count) {
 		struct trace_sorted_block *block = TRACE_NEW(struct trace_sorted_block);
 		struct trace_batch *batch = packing->batch;
 
