@@ -160,6 +160,7 @@ take_events(struct inputs *inputs, struct trace_batch *batch)
 	bool keeps_tracks =
 	    inputs->source.number == 1 && inputs->source.name == NULL && !inputs->opts->same_host;
 	struct trace_event *kept = batch->events, *end = batch->events + batch->count;
+	unsigned flags = 0;
 
 	for (struct trace_event *event = batch->events; event < end; event++) {
 		const struct trace_track *track = event->track;
@@ -167,6 +168,7 @@ take_events(struct inputs *inputs, struct trace_batch *batch)
 		struct recent_track *recent = &recents[key % TRACE_COUNT_OF(recents)];
 
 		trace_prefetch_to_read(event);
+		flags |= event->flags;
 		if (TRACE_UNLIKELY(!trace_event_is_timed(event))) {
 			if (!take_untimed(inputs, batch->arena, event))
 				continue;
@@ -190,6 +192,7 @@ take_events(struct inputs *inputs, struct trace_batch *batch)
 	for (size_t i = 0; i < TRACE_COUNT_OF(recents); i++)
 		note_last_time(inputs, &recents[i]);
 	batch->count = (size_t)(kept - batch->events);
+	batch->lacks_spans = (flags & TRACE_FLAG_LINKED) == 0;
 	trace_map_clear(&inputs->stamped);
 }
 

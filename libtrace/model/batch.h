@@ -41,6 +41,7 @@ struct trace_batch {
 	int64_t watermark; /* nothing that starts earlier will follow (if sliced: ends); or none */
 	bool flush;        /* the input is live and pausing: pass on and write all that can be */
 	bool ends_source;  /* the last batch of a file, or of one stream among several joined */
+	bool lacks_spans;  /* no event is linked; chain/inputs.c finds that out for the joiner */
 	uint64_t recording_id; /* if not 0, sources in a row that share it are parts of one input */
 	struct trace_part part; /* on one batch of a file that is a part */
 };

@@ -141,7 +141,7 @@ static int
 joiner_push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct joiner *joiner = (struct joiner *)stage;
-	size_t first = 0;
+	size_t first = batch->lacks_spans ? batch->count : 0;
 
 	while (first < batch->count && !takes(joiner, &batch->events[first]))
 		first++;

@@ -152,7 +152,7 @@ take_args(struct span_output *out)
 static const struct trace_track *
 track_of_service(struct trace_builder *builder, struct trace_str service)
 {
-	if (service.len == 0)
+	if (service.bytes == NULL || service.len == 0)
 		service = TRACE_STR("unknown_service");
 
 	uint64_t key = trace_hash_mix(TRACE_TRACK_SERVICE, trace_hash_briefly(service));
