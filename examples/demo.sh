@@ -20,26 +20,26 @@ show() {
     done
 }
 
-show 'Record a client and two server threads, and nest their events for a timeline viewer.' \
+show 'Record a client and two server threads, and write their nested events as Chrome JSON.' \
     'trace-record -- ./client-server 200 | trace-sort | trace-slice | trace-fmt --json -o server.json'
-show 'Where did the time go?' \
-    'trace-stat server.json'
 show 'How long does a request take?' \
     'trace-filter --name request server.json | trace-stat --histogram'
-show 'Which were the slowest? Text output has a line for each event, in nanoseconds.' \
-    'trace-filter --name handle server.json | trace-fmt --fields dur,thread,args | sort -nr | head -3'
 show 'Record every call of a program without macros, built with -finstrument-functions.' \
     'trace-record -o words.trace -- ./word-count' \
-    'trace-stat --sort self -n 5 words.trace' \
-    'trace-fmt --html -o flame.html words.trace'
+    'trace-stat --sort self -n 5 words.trace'
 # shellcheck disable=SC2016 # the shell that show starts expands $run
 show 'Give it three times the work. What changed? Five runs a side keep noise out of the answer.' \
     'mkdir -p old new' \
     'for run in 1 2 3 4 5; do trace-record -o old/$run.trace -- ./word-count 1; trace-record -o new/$run.trace -- ./word-count 3; done >/dev/null' \
     'trace-diff --runs --metric self -n 4 old new'
+show 'With any trace, start here. Each section shows the pipeline that gives it.' \
+    'trace-report -n 5 server.json'
+show 'Draw a timeline and a flame graph. Each is one file that works offline.' \
+    'trace-fmt --timeline -o timeline.html server.json' \
+    'trace-fmt --html -o flame.html words.trace'
 
 cat <<END
 
-Open $PWD/flame.html in a browser, and server.json beside it in a trace viewer.
+Open $PWD/timeline.html and flame.html beside it in a browser.
 To go on: export PATH="$build/bin:\$PATH"; man -l man/tracepipe-cookbook.7
 END

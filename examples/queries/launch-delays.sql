@@ -1,4 +1,5 @@
--- How long the GPU kernels of a PyTorch trace waited after their launches began.
+-- How long the GPU kernels of a PyTorch trace waited after their launches began. Give it one
+-- rank's trace, since each rank numbers its launches anew.
 -- trace-sql -n 20 -f examples/queries/launch-delays.sql TRACE
 SELECT kernel.name, count(*) AS launches,
     cast_int!(percentile(kernel.ts - launch.ts, 50)) AS median_ns,

@@ -62,8 +62,8 @@ int main(void)
         usleep(10000);
 }
 END
-    build "${CC:-cc}" slow slow.c
-    trace-record -- ./slow | trace-filter --name slow --context 200ms | trace-fmt --fields name >out &
+    build "${CC:-cc}" program slow.c
+    trace-record -- ./program | trace-filter --name slow --context 200ms | trace-fmt --fields name >out &
     await grep -qx slow out
     touch stop
     wait "$!"

@@ -22,8 +22,9 @@ make_real_traces() {
 make_sample_traces() {
     local name
     jq -n '[[1, 1, "python", "step", 0, 3000000], [1, 1, "cpu_op", "load", 4000, 5000],
-        [1, 1, "user_annotation", "ProfilerStep#1", 3000, 7000], [1, 1, "user_annotation", "ProfilerStep#2", 10000, 7000],
+        [1, 1, "user_annotation", "ProfilerStep#2", 3000, 7000], [1, 1, "user_annotation", "ProfilerStep#3", 10000, 7000],
         [1, 1, "cuda_runtime", "cudaLaunchKernel", 4100, 100, 1], [0, 7, "kernel", "copy_rows", 4300, 500, 1],
+        [1, 1, "cuda_runtime", "cudaLaunchKernel", 10100, 100, 2], [0, 7, "kernel", "copy_rows", 10300, 600, 2],
         [0, 7, "kernel", "gemm", 0, 4000], [0, 8, "kernel", "ncclAllReduce", 9000, 1000],
         [1, 1, "v8", "MajorGC", 2000000, 9000], [1, 2, "v8", "Scavenge", 2001000, 1000]
         | {ph: "X", pid: .[0], tid: .[1], cat: .[2], name: .[3], ts: .[4], dur: .[5], args: {correlation: .[6]}}]
@@ -62,6 +63,8 @@ run_commands() {
     while read -r command; do
         # Sampling needs a kernel that allows it, and has tests of its own.
         [[ $command != *--sample* ]] || continue
+        # The server's requests take 5 ms only by chance.
+        command=${command/--min-dur 5ms --context/--min-dur 5us --context}
         status=0
         run=1 bash -e -o pipefail -c "$command" </dev/null >out 2>told || status=$?
         [[ ! $command =~ --fail-|ci-gate || $status -ne 1 ]] || status=0
@@ -83,11 +86,11 @@ make_traces() {
 @test "the commands of the README run" {
     make_traces
     ln -s "$ROOT/examples" .
-    sed -n 's/^    \$ //p' "$ROOT/README.md" | join_commands | run_commands 4
+    sed -n '/^    ## /,/^$/d; s/^    \$ //p' "$ROOT/README.md" | join_commands | run_commands 4
     grep -q '^| whole run |' summary.md
-    # Its table has the columns that the tool prints.
-    trace-filter --name 'Instantiate*' build/ | trace-stat --by args.detail | sed -n 1p | xargs >heading
-    sed 's/^ *//' "$ROOT/README.md" | tr -s ' ' | matches -Fxf heading
+    # The report that it shows has the lines that the tool prints, but for its figures.
+    sed -n '/^    ## /,/^$/s/^    //p' "$ROOT/README.md" | grep -E '^(##|\$|    trace-|count )' | tr -s ' ' >shown
+    trace-report -n 3 build/ | tr -s ' ' | grep -Fxf shown | sort -u | expect_same sort -u shown
 }
 
 @test "the commands of the cookbook run" {
@@ -128,14 +131,16 @@ page_options() {
     grep -Eho '\b(examples|man)/[a-z][-a-z0-9./]*[a-z0-9]' README.md man/* | xargs ls -d
 }
 
-@test "the demo ends with a flame graph and a trace for a viewer" {
+@test "the demo ends with a report and its pages" {
     # It works beside the tools that it finds, so it gets a copy of their folder.
     mkdir bin
     ln -s "$TRACEPIPE_BUILD"/bin/* bin
     ln -s "$TRACEPIPE_BUILD/libtracepipe.a" .
     PATH=$PWD/bin:$PATH CC="${CC:-cc} $SANITIZE" "$ROOT/examples/demo.sh" >shown
-    grep -Eq '^ +200 +200 .* handle$' shown
+    grep -Eq '^ +200 .* count primes$' shown
+    grep -qx '## The longest slices' shown
     grep -Eq '^ +4999 +4999 .* merge$' shown
     grep -q sort_words demo/flame.html
+    [ -s demo/timeline.html ]
     json_verify -q <demo/server.json
 }
