@@ -3,16 +3,15 @@
  *
  *	input -> sort, slice -+- trace-stat --info
  *	                      +- trace-link -+- trace-filter -+- trace-stat --by ancestor.cpu_op
- *	                           |                          +- trace-stat --busy --by step
- *	                           +- trace-critical --- trace-stat --by gpu
- *
- * trace-critical starts by linking, so it taps the linker of a trace-link that stands beside it.
+ *	                      |                               +- trace-stat --busy --by step
+ *	                      +- trace-filter --- trace-stat --simplify
  *
  * Each fork is a fan-out, which makes its branches when its first events arrive. By then the sort
  * has seen the whole input, so the kind of trace is known.
  */
 #include "common/answers.h"
 
+#include <assert.h>
 #include <getopt.h>
 #include <math.h>
 
@@ -20,22 +19,19 @@
 #include "common/callgraph_options.h"
 #include "common/filter_command.h"
 
-/* Each command gets --memory divided by one of these. Only a few are full at the same time. */
-enum { INPUT_DIVISOR = 3, LINKER_DIVISOR = 1, PATH_DIVISOR = 2, OTHER_DIVISOR = 16 };
+/* The input's sort and most commands get --memory divided by these. One that links gets it all. */
+enum { INPUT_DIVISOR = 3, COMMAND_DIVISOR = 16 };
 
 /* A node of the tree. The root stands for the input, and has no text. */
 struct cli_command {
 	struct cli_answers *answers;
 	size_t next; /* the place in a pipeline of the commands after it */
 	TRACE_ARRAY(struct cli_answer *)
-	users;                   /* the answers that it serves, until each has its next node */
-	struct cli_command *tap; /* of trace-link: a node whose users are those of trace-critical */
-	bool is_tap;
+	users; /* the answers that it serves, until each has its next node */
 
 	char *text, *words; /* the words are a copy of the text, with a NUL after each */
 	struct cli_filter filter;
 	struct trace_callgraph_opts graph;
-	const char *targets;           /* of trace-critical */
 	struct trace_diagnostics diag; /* drops its notes, such as that a filter matched nothing */
 };
 
@@ -80,20 +76,14 @@ memory_for(const struct cli_command *command)
 {
 	size_t max_bytes = trace_chain_max_bytes(&command->answers->cli->inputs);
 
-	if (is_tool(command->text, "trace-link"))
-		return max_bytes / LINKER_DIVISOR;
-	return max_bytes /
-	    (is_tool(command->text, "trace-critical") ? PATH_DIVISOR : OTHER_DIVISOR);
+	if (is_tool(command->text, "trace-link") || is_tool(command->text, "trace-critical"))
+		return max_bytes;
+	return max_bytes / COMMAND_DIVISOR;
 }
 
 static void
-add_stages(struct trace_chain *branch, struct cli_command *command, bool is_linked)
+add_stages(struct trace_chain *branch, struct cli_command *command)
 {
-	static const struct cli_option critical_options[] = {
-		CLI_OPTION("of", 0, "GLOB", cli_set_text, struct cli_command, targets, NULL),
-		{ 0 },
-	};
-
 	if (is_tool(command->text, "trace-stat")) {
 		struct cli_stat *stat = &command->users.items[0]->stat;
 
@@ -110,16 +100,12 @@ add_stages(struct trace_chain *branch, struct cli_command *command, bool is_link
 		parse(command, cli_callgraph_options, &command->graph);
 		trace_chain_add_callgraph(branch, &command->graph);
 	} else if (is_tool(command->text, "trace-link")) {
-		trace_chain_add_tapped_linker(branch,
-		    trace_fan_out_new(TRACE_NEED_PARENTS_FIRST, make_branches, command->tap));
+		trace_chain_add_linker(branch);
 	} else {
-		parse(command, critical_options, command);
-		if (is_linked)
-			trace_chain_add_path_finder(branch, command->targets);
-		else
-			trace_chain_add_critical(branch, command->targets);
+		assert(strcmp(command->text, "trace-critical") == 0);
+		trace_chain_add_critical(branch, NULL);
 	}
-	trace_chain_add(branch, trace_fan_out_new(TRACE_NEED_SLICED, make_branches, command));
+	trace_chain_add(branch, trace_fan_out_new(make_branches, command));
 }
 
 /*
@@ -143,10 +129,12 @@ take_p99(struct cli_answers *answers)
 	}
 }
 
-/* Makes the node for the next command of an answer. Every other that can share it joins it. */
+/* Makes the node for the next command of the first answer. Every other that can share it joins it.
+ */
 static struct cli_command *
-command_after(struct cli_command *parent, struct cli_answer *first)
+command_after(struct cli_command *parent)
 {
+	const struct cli_answer *first = parent->users.items[0];
 	struct cli_answers *answers = parent->answers;
 	size_t place = parent->next, left = 0;
 	const char *unfilled = first->section->commands[place];
@@ -155,10 +143,6 @@ command_after(struct cli_command *parent, struct cli_answer *first)
 	if (strstr(unfilled, "{p99}") != NULL)
 		take_p99(answers);
 	command->text = trace_section_fill(unfilled, &answers->blanks);
-	if (is_tool(unfilled, "trace-link")) {
-		command->tap = new_command(answers, place);
-		command->tap->is_tap = true;
-	}
 	for (size_t i = 0; i < parent->users.count; i++) {
 		struct cli_answer *answer = parent->users.items[i];
 		const char *its = answer->section->commands[place];
@@ -167,28 +151,12 @@ command_after(struct cli_command *parent, struct cli_answer *first)
 		    (strcmp(its, unfilled) == 0 && !is_tool(its, "trace-stat"))) {
 			answer->commands[answer->command_count++] = command->text;
 			*TRACE_PUSH(command->users) = answer;
-		} else if (command->tap != NULL && is_tool(its, "trace-critical")) {
-			*TRACE_PUSH(command->tap->users) = answer;
 		} else {
 			parent->users.items[left++] = answer;
 		}
 	}
 	parent->users.count = left;
 	return command;
-}
-
-/* The first answer that is left. But trace-critical lets a trace-link go ahead, to tap it. */
-static struct cli_answer *
-next_user(const struct cli_command *parent)
-{
-	for (size_t i = 0; i < parent->users.count; i++) {
-		if (is_tool(
-			parent->users.items[i]->section->commands[parent->next], "trace-link") &&
-		    is_tool(
-			parent->users.items[0]->section->commands[parent->next], "trace-critical"))
-			return parent->users.items[i];
-	}
-	return parent->users.items[0];
 }
 
 static int
@@ -198,11 +166,10 @@ make_branches(void *context, struct trace_stage *fan_out, const struct trace_bat
 
 	(void)first;
 	while (parent->users.count > 0) {
-		struct cli_command *command = command_after(parent, next_user(parent));
-		struct trace_chain *branch =
-		    trace_branch_new(fan_out, memory_for(command), &command->diag);
+		struct cli_command *command = command_after(parent);
+		struct trace_chain *branch = trace_branch_new(memory_for(command), &command->diag);
 
-		add_stages(branch, command, parent->is_tap);
+		add_stages(branch, command);
 		if (trace_fan_out_add(fan_out, branch) < 0)
 			return -1;
 	}
@@ -264,7 +231,7 @@ cli_answers_find(struct cli_answers *answers, struct cli *cli)
 
 	cli->inputs.max_bytes = max_bytes;
 	trace_chain_watch_input(chain, trace_trait_finder_new(&answers->blanks.traits));
-	trace_chain_add(chain, trace_fan_out_new(TRACE_NEED_SLICED, choose_sections, answers));
+	trace_chain_add(chain, trace_fan_out_new(choose_sections, answers));
 
 	int result = trace_chain_run(chain);
 

@@ -40,46 +40,28 @@ trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgrap
 }
 
 /* Causes may lie in other inputs, so those are never read apart. */
-static struct trace_stage *
-new_linker(struct trace_chain *chain, bool corrects_self)
+static void
+add_linker(struct trace_chain *chain, bool corrects_self)
 {
 	chain->links_inputs = true;
-	return trace_linker_new(
-	    trace_read_causes, corrects_self, trace_chain_max_bytes(&chain->opts) / 5, chain->diag);
+	trace_chain_add(chain,
+	    trace_linker_new(trace_read_causes, corrects_self,
+		trace_chain_max_bytes(&chain->opts) / 5, chain->diag));
 }
 
 void
 trace_chain_add_linker(struct trace_chain *chain)
 {
-	trace_chain_add(chain, new_linker(chain, true));
-}
-
-/* The linker's last stage is the one that corrects self times. */
-void
-trace_chain_add_tapped_linker(struct trace_chain *chain, struct trace_stage *tap)
-{
-	struct trace_stage *first = new_linker(chain, true), **last = &first;
-
-	while ((*last)->next != NULL)
-		last = &(*last)->next;
-	tap->next = *last;
-	*last = tap;
-	trace_chain_add(chain, first);
-}
-
-void
-trace_chain_add_path_finder(struct trace_chain *chain, const char *glob)
-{
-	trace_chain_add(chain,
-	    trace_critical_new(
-		glob, trace_read_causes, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
+	add_linker(chain, true);
 }
 
 void
 trace_chain_add_critical(struct trace_chain *chain, const char *glob)
 {
-	trace_chain_add(chain, new_linker(chain, false));
-	trace_chain_add_path_finder(chain, glob);
+	add_linker(chain, false);
+	trace_chain_add(chain,
+	    trace_critical_new(
+		glob, trace_read_causes, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
 }
 
 void

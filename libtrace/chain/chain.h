@@ -36,13 +36,6 @@ void trace_chain_add_linker(struct trace_chain *chain);
 /* Adds those of trace-critical. It borrows the glob that names the targets, which may be NULL. */
 void trace_chain_add_critical(struct trace_chain *chain, const char *glob);
 
-/*
- * For a chain that does both, and links only once. The tap is a stage that passes its events on. It
- * gets them linked and with parents first, which is what the path finder of trace-critical takes.
- */
-void trace_chain_add_tapped_linker(struct trace_chain *chain, struct trace_stage *tap);
-void trace_chain_add_path_finder(struct trace_chain *chain, const char *glob);
-
 /* 0 if there is a result, though the diagnostics may count damage; -1 with the diagnostics' error.
  */
 int trace_chain_run(struct trace_chain *chain);

@@ -1,5 +1,10 @@
 #include "chain/fan_out.h"
 
+enum {
+	BRANCH_HAS = TRACE_NEED_SLICED | TRACE_NEED_NESTED | TRACE_NEED_NAMES |
+	    TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME
+};
+
 struct fan_out {
 	struct trace_stage stage;
 	trace_branch_maker *make_branches; /* NULL once it was called */
@@ -28,8 +33,6 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 
 		status = trace_stage_push(fan_out->branches.items[i], copy);
 	}
-	if (status == 0 && stage->next != NULL)
-		return trace_stage_pass(stage, batch);
 	trace_batch_free(batch);
 	return status;
 }
@@ -61,26 +64,23 @@ free_fan_out(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_fan_out_new(unsigned order, trace_branch_maker *make_branches, void *context)
+trace_fan_out_new(trace_branch_maker *make_branches, void *context)
 {
 	struct fan_out *fan_out = TRACE_NEW(struct fan_out);
 
-	fan_out->stage = (struct trace_stage){ .push = push,
-		.finish = finish,
-		.free = free_fan_out,
-		.needs = order | TRACE_NEED_NESTED | TRACE_NEED_NAMES | TRACE_NEED_FIRST_TIME |
-		    TRACE_NEED_LAST_TIME };
+	fan_out->stage = (struct trace_stage){
+		.push = push, .finish = finish, .free = free_fan_out, .needs = BRANCH_HAS
+	};
 	fan_out->make_branches = make_branches;
 	fan_out->context = context;
 	return &fan_out->stage;
 }
 
 struct trace_chain *
-trace_branch_new(
-    const struct trace_stage *fan_out, size_t max_bytes, struct trace_diagnostics *diag)
+trace_branch_new(size_t max_bytes, struct trace_diagnostics *diag)
 {
 	struct trace_chain_opts opts = { .max_bytes = (int64_t)TRACE_MAX(max_bytes, 1),
-		.branch_has = fan_out->needs };
+		.branch_has = BRANCH_HAS };
 
 	return trace_chain_new(&opts, diag);
 }

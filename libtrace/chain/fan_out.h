@@ -1,4 +1,4 @@
-/* A stage that gives every event to each of several branches, so one input has many answers. */
+/* A sink that gives every event to each of several branches, so one input has many answers. */
 #ifndef TRACE_CHAIN_FAN_OUT_H
 #define TRACE_CHAIN_FAN_OUT_H
 
@@ -11,16 +11,11 @@
 typedef int trace_branch_maker(
     void *context, struct trace_stage *fan_out, const struct trace_batch *first);
 
-/*
- * The order is TRACE_NEED_SLICED or TRACE_NEED_PARENTS_FIRST. The branches also get names, and
- * the first and last times. They are finished in the order in which they were added.
- * If a stage follows the fan-out, it gets every event too.
- */
-struct trace_stage *trace_fan_out_new(unsigned order, trace_branch_maker *, void *context);
+/* The branches get sliced events with names, and are finished in the order in which they came. */
+struct trace_stage *trace_fan_out_new(trace_branch_maker *make_branches, void *context);
 
 /* An empty chain whose stages may hold max_bytes. It borrows diag. */
-struct trace_chain *trace_branch_new(
-    const struct trace_stage *fan_out, size_t max_bytes, struct trace_diagnostics *diag);
+struct trace_chain *trace_branch_new(size_t max_bytes, struct trace_diagnostics *diag);
 
 /* Takes over a branch that ends in a sink. -1 if one of its stages could not be made. */
 int trace_fan_out_add(struct trace_stage *fan_out, struct trace_chain *branch);

@@ -144,18 +144,14 @@ const struct trace_section trace_sections[] = {
 	    .commands = { "trace-link", GPU_WORK,
 		"trace-stat --by step,{gpu},gpu --sort step --overlap gpu=compute "
 		"--columns busy,exposed -n {many}" } },
-	{ .needs = GPU_STEPS,
+	{ .needs = GPU,
 	    .title = "Was the host late?",
 	    .hint =
-		"self is time on the step's critical path. Where gpu is -, the step waited for the host.",
-	    .commands = { "trace-critical --of 'ProfilerStep*'",
-		"trace-stat --by step,{rank,}gpu --sort step --columns self -n {many}" } },
-	{ .needs = GPU,
-	    .unless = TRACE_HAS_TRAINING_STEPS,
-	    .title = "Was the host late?",
-	    .hint = "self is time on the critical paths. Where gpu is -, they waited for the host.",
-	    .commands = { "trace-critical",
-		"trace-stat --by {rank,}thread,gpu --sort self --columns self -n {rows}" } },
+		"host-late work started within 100 us of its launch: the GPU had been waiting for it.",
+	    /* A delay of six digits or more, in nanoseconds, is at least 100 us. */
+	    .commands = { "trace-link", GPU_WORK, "trace-filter --where 'delay=*'",
+		"trace-stat --name-by delay --rename '......+=queued' --rename '^[0-9]+=host-late' "
+		"--by {step,}{gpu},name --sort {step or gpu} --columns count,total -n {many}" } },
 	{ .needs = GPU,
 	    .title = "GPU time by operator",
 	    .commands = { "trace-link", GPU_WORK, "trace-stat --by ancestor.cpu_op " SUMS } },
@@ -279,19 +275,19 @@ three_digits_of(int64_t ns)
 	return ns / power * power;
 }
 
-/* The field that tells the ranks apart, or NULL if there is only one. */
+/* The field that tells the GPUs apart. */
 static const char *
-rank_field(unsigned traits)
+gpu_field(unsigned traits)
 {
 	if ((traits & TRACE_HAS_RANKS) != 0)
 		return "rank";
-	return (traits & TRACE_HAS_MANY_INPUTS) != 0 ? "input" : NULL;
+	return (traits & TRACE_HAS_MANY_INPUTS) != 0 ? "input" : "process";
 }
 
 static void
 put_blank(struct trace_buf *text, struct trace_str name, const struct trace_section_blanks *blanks)
 {
-	const char *rank = rank_field(blanks->traits);
+	bool has_steps = (blanks->traits & TRACE_HAS_TRAINING_STEPS) != 0;
 
 	if (trace_str_is(name, "rows"))
 		trace_buf_put_int(text, blanks->rows);
@@ -306,9 +302,11 @@ put_blank(struct trace_buf *text, struct trace_str name, const struct trace_sect
 		trace_buf_puts(
 		    text, (blanks->traits & TRACE_HAS_MANY_INPUTS) != 0 ? "input" : "thread");
 	else if (trace_str_is(name, "gpu"))
-		trace_buf_puts(text, rank != NULL ? rank : "process");
-	else if (trace_str_is(name, "rank,") && rank != NULL)
-		trace_buf_printf(text, "%s,", rank);
+		trace_buf_puts(text, gpu_field(blanks->traits));
+	else if (trace_str_is(name, "step or gpu"))
+		trace_buf_puts(text, has_steps ? "step" : gpu_field(blanks->traits));
+	else if (trace_str_is(name, "step,"))
+		trace_buf_puts(text, has_steps ? "step," : "");
 }
 
 char *

@@ -38,19 +38,19 @@ make_ranks() {
     section 'GPU: busy and idle time of each step' | grep ' 2 5$' | expect_lines '68.0us 12.0us 2 5'
     section 'GPU: compute, communication and copies of each step' | grep ' 2 5 ' |
         expect_lines '55.0us 7.00us 2 5 comm' '61.0us 61.0us 2 5 compute'
-    section 'Was the host late?' | grep ' 5 ' | expect_lines '42.0us 2 5 -' '58.0us 2 5 compute'
+    section 'Was the host late?' | grep ' 5 ' | expect_lines '4 116us 2 5 host-late'
     section 'GPU time by operator' | cut -d' ' -f1,2,5 | expect_lines '4 126us graph' '2 110us reduce' '2 6.00us sum' '2 4.00us -'
     section 'GPU time by module' | matches -x '4 126us .* nn.Module: Linear'
     section 'The slowest rank' | expect_lines '71.0us 6' '61.0us 5'
-    # Both trace-link and trace-critical find these, and they count once.
     grep -Fx -- '- 2 slices stay roots, since their launches are not in the trace' report
 }
 
 @test "GPU: a trace without ranks or steps" {
-    gpu_trace | jq '.traceEvents | map(select(.name != "ProfilerStep#2"))' >one.json
+    gpu_trace | jq '.traceEvents | map(select(.name != "ProfilerStep#2")) |
+        (.[] | select(.name == "first") | .ts) = 116 | (.[] | select(.name == "second") | .ts) = 150' >one.json
     expect_true_pipelines one.json
     section 'GPU: busy and idle time' | matches ' GPU 0$'
-    section 'Was the host late?' | matches ' compute$'
+    section 'Was the host late?' | expect_lines '3 86.0us GPU 0 host-late' '1 30.0us GPU 0 queued'
     run ! grep -q 'each step\|slowest rank' report
 }
 
@@ -120,8 +120,8 @@ make_ranks() {
 @test "any trace: names, the longest slices and counters, however it is read" {
     cp "$DATA/jobs.json" .
     expect_true_pipelines -n 2 jobs.json
-    section 'The longest slices' | cut -d' ' -f1 | expect_same sh -c \
-        'trace-filter --type slice jobs.json | trace-fmt --fields dur | sort -nr | sed 2q | awk "{ printf \"%.3gus\n\", \$1 / 1000 }" | sed "s/^\(..\)us/\1.0us/"'
+    section 'The longest slices' | awk '{ print $NF }' >longest
+    trace-filter --type slice jobs.json | trace-fmt --fields dur,name | sort -nr | sed -n '1,2s/.*\t//p' | diff longest -
     section Counters | matches queue
     grep -Ex 'and [0-9]+ more rows' report
     # A pipe can be read only once.
@@ -144,6 +144,7 @@ make_ranks() {
     [ ! -e ran ]
 }
 
+# shellcheck disable=SC2016 # The backquotes are Markdown's.
 @test "Markdown has headings, fenced pipelines and inert names" {
     echo '[{"ph": "X", "name": "<b>|`x`", "ts": 0, "dur": 5}]' >t.json
     trace-report --markdown t.json | sed -n '/^## The longest/,$p' | expect_lines '## The longest slices' '' \
