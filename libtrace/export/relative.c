@@ -17,6 +17,10 @@ relative_push(struct trace_stage *stage, struct trace_batch *batch)
 		    (trace_event_is_control(event, TRACE_CONTROL_START) ||
 			trace_event_is_timed(event)))
 			relative->first = event->ts;
+		if (relative->first != TRACE_NONE &&
+		    (trace_event_is_control(event, TRACE_CONTROL_START) ||
+			trace_event_is_control(event, TRACE_CONTROL_WINDOW)))
+			trace_shift_time(&event->self, -relative->first);
 		/* What stands outside time, and would lie before the start, stands at the start. */
 		if (relative->first != TRACE_NONE)
 			trace_shift_time(&event->ts, -relative->first);

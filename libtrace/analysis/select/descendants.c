@@ -38,7 +38,9 @@ trace_descendants_choose(struct trace_stage *stage, const struct trace_event *sl
 	    (uint64_t)trace_slice_id(slice), &(bool){ true });
 }
 
-/* 1 if it or an ancestor is chosen, 0 if not, -1 on failure. Each slice on the way is remembered.
+/*
+ * Gives 1 if the slice or an ancestor is chosen, 0 if not, and -1 on failure. The answer is
+ * remembered for each ancestor on the way.
  */
 static int
 is_inside(struct descendants *descendants, const struct trace_ancestry *ancestry)
@@ -67,6 +69,12 @@ is_inside(struct descendants *descendants, const struct trace_ancestry *ancestry
 static int
 keeps(struct descendants *descendants, const struct trace_event *event)
 {
+	if (event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW)
+		return trace_fail(descendants->stage.diag,
+		    "--descendants needs the trace itself; for a call tree use --subtree");
+	if (!trace_descendants_decide(event))
+		return 1;
+
 	int verdict = event->type == TRACE_TYPE_FLOW
 	    ? trace_spill_map_get(
 		  chosen_of(descendants), (uint64_t)event->link->slice_id, &(bool){ false })
@@ -85,9 +93,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	size_t kept = 0, count = batch->count;
 
 	for (size_t i = 0; i < count; i++) {
-		int verdict = trace_descendants_decide(&batch->events[i])
-		    ? keeps(descendants, &batch->events[i])
-		    : 1;
+		int verdict = keeps(descendants, &batch->events[i]);
 
 		if (verdict < 0) {
 			trace_batch_free(batch);

@@ -5,6 +5,7 @@
 #include "export/json/ties.h"
 #include "export/json/viewer.h"
 #include "export/stand_ins.h"
+#include "export/state_bounds.h"
 #include "stream/renderer.h"
 
 #define OPENING "{\"traceEvents\":["
@@ -132,5 +133,5 @@ trace_json_sink_new(const struct trace_export_opts *opts, struct trace_output *o
 	stand_ins->next = ties;
 	ties->next = trace_json_viewer_new(trace_export_max_bytes(opts));
 	ties->next->next = &sink->stage;
-	return stand_ins;
+	return trace_state_bounds_new(stand_ins);
 }

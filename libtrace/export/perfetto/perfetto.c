@@ -9,6 +9,7 @@
 #include "export/perfetto/ties.h"
 #include "export/perfetto/writer.h"
 #include "export/stand_ins.h"
+#include "export/state_bounds.h"
 #include "stream/spill/external_sort.h"
 
 enum { SORT_SHARE = 6, TIES_SHARE = 16 };
@@ -360,5 +361,5 @@ trace_perfetto_sink_new(const struct trace_export_opts *opts, struct trace_outpu
 		.origin = TRACE_NONE,
 		.node_arena = trace_arena_new(512) };
 	stand_ins->next = &sink->stage;
-	return stand_ins;
+	return trace_state_bounds_new(stand_ins);
 }

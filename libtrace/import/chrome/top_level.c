@@ -1,6 +1,7 @@
 /* The meaning of the top-level keys. */
 #include "import/chrome/document.h"
 #include "import/chrome/v8.h"
+#include "model/bounds.h"
 
 const char *const trace_chrome_document_keys[] = { "traceEvents", "systemTraceEvents",
 	"stackFrames", NULL };
@@ -13,6 +14,7 @@ pass_through(struct trace_builder *builder, struct trace_str key, struct trace_s
 	member->phase = TRACE_META_MEMBER;
 	member->label = trace_builder_label(builder, &(struct trace_label_spec){ .name = key });
 	member->args = trace_builder_value(builder, value);
+	trace_bounds_restore(member);
 }
 
 int

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "import/perfetto/reader.h"
 #include "model/ancestry.h"
+#include "model/bounds.h"
 #include "model/value.h"
 
 enum { MAX_EXACT_TRACKS = 1 << 17 };
@@ -246,6 +247,8 @@ trace_perfetto_add_exact(
 {
 	struct trace_event event;
 
-	if (trace_perfetto_exact(reader, packet, parsed, &event))
-		trace_batch_add(trace_builder_batch(&reader->builder), &event);
+	if (!trace_perfetto_exact(reader, packet, parsed, &event))
+		return;
+	trace_bounds_restore(&event);
+	trace_batch_add(trace_builder_batch(&reader->builder), &event);
 }
