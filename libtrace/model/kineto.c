@@ -35,6 +35,17 @@ trace_kineto_role(const struct trace_label *label)
 	return TRACE_KINETO_OTHER;
 }
 
+bool
+trace_kineto_is_summary(const struct trace_event *slice)
+{
+	enum trace_kineto_role role = trace_kineto_role(slice->label);
+
+	/* Other producers use the category "Trace" too, but only Kineto's pid is a string. */
+	if (role == TRACE_KINETO_SHADOW && trace_str_is(trace_text_str(slice->label->cat), "Trace"))
+		return (slice->track->traits & TRACE_TRACK_PID_QUOTED) != 0;
+	return role == TRACE_KINETO_SHADOW || role == TRACE_KINETO_SYNC;
+}
+
 struct trace_str
 trace_gpu_work(const struct trace_label *label)
 {

@@ -15,6 +15,9 @@ enum trace_kineto_role {
 
 enum trace_kineto_role trace_kineto_role(const struct trace_label *label);
 
+/* Whether the slice only repeats others. */
+bool trace_kineto_is_summary(const struct trace_event *slice);
+
 /* The field gpu: "compute", "comm" or "copy"; absent unless it ran on a device. */
 struct trace_str trace_gpu_work(const struct trace_label *label);
 

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/ancestry.h"
+#include "model/kineto.h"
 #include "model/value.h"
 #include "stream/frame.h"
 
@@ -278,8 +279,7 @@ take_ancestry(struct trace_cursor *in, struct trace_arena *arena,
 
 	if (added == TRACE_BLOCK_MANY_STEPS)
 		added = trace_cursor_varint(in);
-	/* Two more than the limit: an instant at the bottom, and a span's missing parent at the
-	 * top. */
+	/* Allow for an instant below the deepest slice, and a span's missing parent on top. */
 	if (removed > count || added > TRACE_MAX_DEPTH + 2 - (count - removed))
 		return NULL;
 	ancestry =
@@ -351,7 +351,8 @@ take_events(struct decoder *decoder, struct trace_event *events, size_t count)
 
 /*
  * Version 1 gave slices a stack but no identity. They go on as events that state their stack and
- * self time, in no known order, and so the slicer gives them their ancestry.
+ * self time, in no known order, and so the slicer gives them their ancestry. Nor did it flag
+ * Kineto's summaries, which would count the time of the GPU twice.
  */
 static void
 convert_version_1(struct trace_batch *batch)
@@ -363,6 +364,8 @@ convert_version_1(struct trace_batch *batch)
 
 		if (event->stack != NULL && trace_type_nests(event->type))
 			event->flags |= TRACE_FLAG_STATED | TRACE_FLAG_FILTERED;
+		if (event->type == TRACE_TYPE_SLICE && trace_kineto_is_summary(event))
+			event->flags |= TRACE_FLAG_SUMMARY;
 	}
 }
 

@@ -37,3 +37,9 @@ load common
         tr -d ' \n' >written
     sed -n '/^89545250 48/,/^89545250 45/p' "$ROOT/man/tracepipe.5" | cut -c 1-46 | tr -d ' \n' | cmp - written
 }
+
+# Version 0.1's trace-slice made this of gpu_trace.
+@test "PyTorch's summaries in a stream of version 1 stay out of the sums" {
+    trace-stat --tsv --by cat --columns count,self "$DATA/step-sliced-v1.trace" | tail -n +2 | sort |
+        expect_lines 'cpu_op 3 13000' 'cuda_runtime 4 69000' 'gpu_memcpy 1 2000' 'kernel 4 116000' 'user_annotation 1 18000'
+}

@@ -3,18 +3,6 @@
 #include "model/kineto.h"
 #include "model/value.h"
 
-bool
-trace_kineto_is_summary(const struct trace_event *slice)
-{
-	enum trace_kineto_role role = trace_kineto_role(slice->label);
-
-	/* Others may have a category "Trace" too, but only Kineto's lies in a process with a name
-	 * for an id. */
-	if (role == TRACE_KINETO_SHADOW && trace_str_is(trace_text_str(slice->label->cat), "Trace"))
-		return (slice->track->traits & TRACE_TRACK_PID_QUOTED) != 0;
-	return role == TRACE_KINETO_SHADOW || role == TRACE_KINETO_SYNC;
-}
-
 /* -1 if there is none, which is also how Kineto says so. */
 static int64_t
 number_of(const struct trace_event *event, const char *key)

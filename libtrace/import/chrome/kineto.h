@@ -4,9 +4,6 @@
 
 #include "model/causes.h"
 
-/* Whether a complete event only repeats others. */
-bool trace_kineto_is_summary(const struct trace_event *slice);
-
 trace_cause_reader trace_kineto_causes;
 
 #endif

@@ -2,12 +2,12 @@
 
 #include "base/limits.h"
 #include "import/chrome/clang.h"
-#include "import/chrome/kineto.h"
 #include "import/chrome/profiles.h"
 #include "import/common/bind_id.h"
 #include "import/common/phases.h"
 #include "import/common/scan.h"
 #include "model/ancestry.h"
+#include "model/kineto.h"
 #include "model/sched_plain.h"
 #include "stream/parts.h"
 
