@@ -22,8 +22,7 @@ number_width(const char *dot)
 	return TRACE_MAX(strspn(dot + 1, "0123456789"), 3);
 }
 
-/* A slash sorts first, so that all under "a/" comes before "a.json", as in a walk of the folders.
- */
+/* A slash sorts first, so that all under "a/" precedes "a.json", as in a walk of the folders. */
 static int
 rank_of_byte(char byte)
 {
@@ -34,8 +33,7 @@ int
 trace_compare_paths(const char *a, const char *b)
 {
 	for (; *a != '\0' && *a == *b; a++, b++) {
-		/* The parts of a recording must come in a row: run.1000.trace after run.999.trace.
-		 */
+		/* The parts of a recording come in a row: run.1000.trace after run.999.trace. */
 		if (*a == '.' && trace_is_digit(a[1]) && trace_is_digit(b[1]) &&
 		    number_width(a) != number_width(b))
 			return number_width(a) < number_width(b) ? -1 : 1;

@@ -1,5 +1,4 @@
-/* Works out, once, which stages a chain must add so that each of the caller's gets what it needs.
- */
+/* Works out which stages a chain must add, so that each stage of the tool gets what it needs. */
 #ifndef TRACE_CHAIN_PLAN_H
 #define TRACE_CHAIN_PLAN_H
 

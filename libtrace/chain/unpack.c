@@ -15,8 +15,8 @@ struct unpacker {
 	struct trace_diagnostics *diag;
 	const char *path, *name; /* of the archive: for the files' paths, and for messages */
 	struct trace_archive *archive;
-	struct trace_files
-	    *outermost;           /* the list whose archive is a real file; it keeps the totals */
+	/* The list whose archive is a real file. It keeps the totals. */
+	struct trace_files *outermost;
 	struct trace_map by_path; /* to an index in the members, plus 1 */
 	size_t name_bytes;
 	struct trace_buf in, out;

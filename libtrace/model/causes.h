@@ -28,8 +28,8 @@ struct trace_causes {
 	} device;
 	uint64_t call;  /* a key that a wait shares with its detail */
 	uint64_t queue; /* of the work, or that is waited for; 0 for any */
-	int64_t first,
-	    last; /* the work's number in the order of launches; those that are waited for */
+	/* In the order of launches: the number of the work, or the range that a call waits for. */
+	int64_t first, last;
 };
 
 /* Fills in causes, which start as zeros. It reads nothing but the event. */

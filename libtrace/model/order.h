@@ -26,8 +26,7 @@ trace_raw_tie(const struct trace_event *event)
 	return trace_event_is_control(event, TRACE_CONTROL_INPUT_END) ? UINT64_MAX : 0;
 }
 
-/* Of slices that start together, parents come first. Flow points follow the slices that they link.
- */
+/* Of slices that start together, parents come first. Flow points follow the slices they link. */
 static inline uint64_t
 trace_start_tie(const struct trace_event *event)
 {

@@ -26,7 +26,9 @@ void trace_tree_lines_add(struct trace_tree_lines *, struct trace_arena *arena,
 void trace_tree_lines_copy(struct trace_tree_lines *, struct trace_arena *arena,
     const struct trace_tree_lines *other, const uint32_t *nodes);
 
-/* Node i becomes places[i], where 0 drops it. Sorts by node, file and line. Add nothing afterwards.
+/*
+ * Renumbers node i as places[i], or drops its lines if that is 0. Then sorts by node, file and
+ * line. Add nothing afterwards.
  */
 void trace_tree_lines_renumber(struct trace_tree_lines *lines, const uint32_t *places);
 

@@ -14,7 +14,9 @@
 /* The member that holds the tid of a slice that was moved to a row of its own. */
 #define TRACE_TRUE_TID_KEY "tracepipe_tid"
 
-/* Precedes the phase of a flow point that viewers would bind wrongly. They read only this letter.
+/*
+ * Precedes the phase of a flow point that viewers would bind wrongly. Viewers read only this
+ * letter.
  */
 #define TRACE_HIDDEN_PHASE 'M'
 

@@ -66,8 +66,7 @@ enum exact_field {
 	EXACT_SLICE_ID,
 	EXACT_CAUSE_ID,
 	EXACT_TRANSIT,
-	EXACT_OWNER, /* this and the uuid are beside the descriptor of a track with a name of its
-			own */
+	EXACT_OWNER, /* with the uuid, beside the descriptor of a named track */
 	EXACT_UUID,
 	EXACT_IS_LAYOUT, /* beside the descriptor of a track that is only for Perfetto */
 	EXACT_FIELDS

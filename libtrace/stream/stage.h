@@ -20,7 +20,9 @@ struct trace_stage {
 	/* Pushes all that it still holds. Called once, first stage first, and only on success. */
 	int (*finish)(struct trace_stage *stage);
 	void (*free)(struct trace_stage *stage);
-	/* May be NULL. Gives the period outside which it drops all, in a trace with these bounds.
+	/*
+	 * May be NULL. Takes the bounds of the trace, and narrows them to the period outside which
+	 * the stage drops every event. A reader can then pass over blocks.
 	 */
 	void (*narrow)(struct trace_stage *stage, int64_t *first, int64_t *last);
 	unsigned needs, gives, spoils; /* see model/needs.h */

@@ -1,5 +1,4 @@
-/* Looks over a stored stream before it is read, by the headers of its frames and its first block.
- */
+/* Checks a stored stream before it is read, from its frame headers and its first block. */
 #ifndef TRACE_STREAM_SURVEY_H
 #define TRACE_STREAM_SURVEY_H
 

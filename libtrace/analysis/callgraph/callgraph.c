@@ -125,8 +125,10 @@ root_of(struct callgraph *graph, struct measure *measure, const struct trace_eve
 	return (uint32_t)(slot->number - 1);
 }
 
-/* Changes *node to the one that the slice's root starts from. 1, or 0 if the slice has to wait, or
- * -1. */
+/*
+ * Sets *node to the node under which the slice's root goes. Gives 1, 0 if the slice has to wait, or
+ * -1 on failure.
+ */
 static int
 follow_root(struct callgraph *graph, const struct trace_event *slice, uint32_t *node)
 {

@@ -1,5 +1,4 @@
-/* Finds the nodes of slices that take new names, as their ancestors did. Parents must come first.
- */
+/* Finds the tree node of a slice when it or its ancestors are renamed. Parents come first. */
 #ifndef TRACE_ANALYSIS_CALLGRAPH_RENAMING_H
 #define TRACE_ANALYSIS_CALLGRAPH_RENAMING_H
 

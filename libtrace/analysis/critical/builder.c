@@ -41,8 +41,7 @@ node_in(struct graph_builder *builder, struct trace_map *map, uint64_t key)
 	return (uint32_t)slot->number;
 }
 
-/* A waker is named by its tid alone, so the first thread of an input to have a tid is known by
- * that. */
+/* A waker is named by its tid alone, so a tid means the first thread of the input that has it. */
 static uint32_t
 thread_with_tid(struct graph_builder *builder, const struct trace_track *track, uint64_t tid_hash)
 {
@@ -134,7 +133,9 @@ find_parent(struct graph_builder *builder, const struct trace_event *slice, int6
 	return parent;
 }
 
-/* By name, only the outermost will stay a target. That is known once every parent has come. */
+/*
+ * With --of, a match inside another match is no target. That is decided once every parent has come.
+ */
 static bool
 may_be_target(const struct graph_builder *builder, const struct trace_event *slice, bool has_parent)
 {
@@ -162,7 +163,10 @@ ending_thread(struct graph_builder *builder, const struct trace_event *slice)
 			     : thread_with_tid(builder, slice->track, hash);
 }
 
-/* For a root. Work that its process's main thread waits for is a child of the slice that waits. */
+/*
+ * Gives the node that a root goes under: its thread, or, for work that the main thread waits for,
+ * the slice that waits.
+ */
 static uint32_t
 track_or_caller(struct graph_builder *builder, const struct trace_event *slice,
     const struct trace_causes *causes)
@@ -219,7 +223,7 @@ add_device_wait(struct graph_builder *builder, const struct trace_event *event,
 	}
 }
 
-/* The last link that waited for a slice to start has arrived only then. */
+/* A link that came before its slice started counts as arriving at that start. */
 static void
 bring_arrival_to_start(struct graph_builder *builder, const struct node *slice)
 {

@@ -20,11 +20,15 @@ struct graph_builder {
 	bool has_orphans, has_failed;
 };
 
-/* Gives the node of a nested slice, or 0 for any other event. A target's `other` is where its walk
- * starts. */
+/*
+ * Gives the node of a nested slice, or 0 for any other event. A target's `other` is where its walk
+ * starts.
+ */
 uint32_t trace_graph_build(struct graph_builder *builder, const struct trace_event *event);
 
-/* After the last event. A slice whose parent never came goes to its nearest ancestor, or is a root.
+/*
+ * Call this after the last event. A slice whose parent never came goes under its nearest ancestor
+ * that did, or becomes a root.
  */
 void trace_graph_adopt_orphans(struct graph_builder *builder);
 

@@ -1,5 +1,4 @@
-/* The stage that keeps the slices on the critical paths, with the time that they own for their
- * self. */
+/* Keeps the slices on the critical paths, and sets their self to the time that they own there. */
 #ifndef TRACE_ANALYSIS_CRITICAL_CRITICAL_H
 #define TRACE_ANALYSIS_CRITICAL_CRITICAL_H
 

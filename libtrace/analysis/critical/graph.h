@@ -29,8 +29,8 @@ struct node {
 		int64_t owned_ns;     /* by a slice, on the paths */
 		int64_t first_launch; /* that a device wait waits for */
 	};
-	int64_t
-	    number; /* of work in the order of launches, or the last that a device wait waits for */
+	/* Work: its place in the order of launches. A device wait: the last that it waits for. */
+	int64_t number;
 	uint64_t queue; /* that a queue is, or that a device wait waits for; 0 for any */
 	int64_t floor;  /* of a slice: its start, cut to the slices that the walk came through */
 

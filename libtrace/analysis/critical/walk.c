@@ -11,12 +11,10 @@
 #include "base/limits.h"
 #include "base/number.h"
 
-/* Links that take no time can lead in a circle. After this many at one time, the rest are ignored.
- */
+/* Links that take no time can form a cycle, so only this many are followed at one time. */
 enum { MAX_JUMPS_AT_ONCE = 256 };
 
-/* So can the parents that a file states. This is more steps than any sound trace takes at one time.
- */
+/* Stated parents can form a cycle too. No sound trace takes this many steps at one time. */
 enum { MAX_STEPS_AT_ONCE = 16 * TRACE_MAX_DEPTH };
 
 struct detour {
@@ -149,8 +147,7 @@ last_to_end(struct walk *walk, int64_t floor, int64_t *end)
 		if (node.latest_end < *end || (node.latest_end == *end && best != 0))
 			break;
 		if (node.kind == NODE_ARRIVAL) {
-			/* One that arrives as its slice starts, or before, is the cause of that
-			 * start. */
+			/* A link that arrives by the start of its slice caused that start. */
 			if (may_jump && (node.end > *end || (best == 0 && node.end == *end))) {
 				best = at;
 				*end = node.end;

@@ -37,9 +37,9 @@ struct linker {
 	struct trace_stage survey, placer, corrector;
 	trace_cause_reader *read_causes;
 	struct link_table table;
-	struct trace_spill_map *offers,
-	    *early_offers;             /* by key: of those that are placed, and of all */
-	struct trace_spill_map *links; /* the latest that has left, by its effect */
+	struct trace_spill_map *offers;       /* the causes that are placed, by key */
+	struct trace_spill_map *early_offers; /* all causes, for effects that start first */
+	struct trace_spill_map *links;        /* the latest that has left, by its effect */
 	struct trace_spill_map *self_changes;
 	bool has_links, has_joiners, has_self_changes;
 	struct trace_map steps; /* by process */
@@ -132,8 +132,7 @@ survey(struct trace_stage *stage, struct trace_batch *batch)
 			trace_batch_add(batch, &event);
 		}
 	}
-	/* A link may have left at any earlier time, so nothing can leave the sort before the end.
-	 */
+	/* A link may have left at any earlier time, so the sort must wait for the end. */
 	batch->order = TRACE_UNORDERED;
 	batch->watermark = TRACE_NONE;
 	batch->flush = false;
@@ -259,8 +258,7 @@ static int
 find_move(struct linker *linker, const struct trace_event *slice, const struct trace_causes *causes,
     struct move *move, int64_t *step)
 {
-	/* A stated parent outranks any cause, and a slice that was linked before stays where it is.
-	 */
+	/* A stated parent outranks any cause, and a slice is never linked twice. */
 	if ((slice->flags & TRACE_FLAG_LINKED) != 0 && slice->stack->parent != NULL)
 		return 0;
 
@@ -381,7 +379,9 @@ place_batch(struct trace_stage *stage, struct trace_batch *batch)
 		}
 		if (takes_part(event))
 			status = place(linker, event, batch->arena);
-		/* Any slice may have got or lost a child, so none can work out its self time again.
+		/*
+		 * Any slice may have gained or lost a child. The flag keeps later stages from
+		 * working out its self time again.
 		 */
 		trace_event_mark_filtered(event);
 		batch->events[kept++] = *event;

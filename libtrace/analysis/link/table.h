@@ -10,9 +10,8 @@
 
 struct link_entry {
 	int64_t parent_id;
-	const struct trace_label
-	    *label;         /* NULL for a missing parent, which has an id but no frame */
-	int64_t start, end; /* TRACE_NONE for an ancestor that has not come */
+	const struct trace_label *label; /* NULL for a missing parent, which has only an id */
+	int64_t start, end;              /* TRACE_NONE for an ancestor that has not come */
 	int64_t step;
 	uint64_t place; /* a hash of the frames since the last link above it */
 	uint64_t hop; /* of the link that it hangs by: the place of the cause, and its own; or 0 */
@@ -50,8 +49,7 @@ const struct trace_label *trace_link_table_label(
 /* The calls below give -1 after trace_fail(). This one gives 1 if the slice is known, else 0. */
 int trace_link_table_get(struct link_table *table, int64_t id, struct link_entry *entry);
 
-/* Gives the entry of a slice's parent, or zeros. Ancestors that the map lacks are added to it
- * first. */
+/* Gives the entry of a slice's parent, or zeros. First adds the ancestors that the map lacks. */
 int trace_link_table_parent(struct link_table *, struct trace_spill_map *map,
     const struct trace_event *slice, struct link_entry *parent);
 

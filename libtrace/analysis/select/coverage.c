@@ -2,7 +2,9 @@
 
 enum { MAX_PARENTS = 1 << 17, SPILLED_BYTES = 8 << 20 };
 
-/* Siblings on one track start in the order in which they end, so the last end is enough to go by.
+/*
+ * Siblings on one track start in the order in which they end, so only the last end is needed to
+ * tell how much of the next one is new.
  */
 static void
 add_period(struct trace_union *sum, struct trace_period period)

@@ -4,8 +4,7 @@
 
 #include "stream/stage.h"
 
-/* Whether this stage decides on the event: a nested slice or instant, or a flow point that is bound
- * to one. */
+/* This stage decides on nested slices and instants, and on the flow points bound to them. */
 bool trace_descendants_decide(const struct trace_event *event);
 
 /* It keeps the chosen slices and all that lies under them, or with `inverts` all else. */

@@ -4,8 +4,7 @@
 
 #include "stream/stage.h"
 
-/* It passes everything. If no slice was anything but a summary, it adds them again as plain slices.
- */
+/* Passes everything on. If all slices were summaries, adds them again as plain slices. */
 struct trace_stage *trace_lone_summaries_new(void);
 
 #endif

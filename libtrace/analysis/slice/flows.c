@@ -16,7 +16,9 @@ trace_flow_awaits_slice(const struct trace_event *point)
 	    !trace_str_is(trace_value_text(binding), "e");
 }
 
-/* A slice of no length at this time is the innermost. One that has just ended is the last resort.
+/*
+ * A slice of no length at this time counts as the innermost. A slice that has just ended is taken
+ * only if there is no other.
  */
 int64_t
 trace_flow_slice_around(const struct lane *lane, int64_t ts)

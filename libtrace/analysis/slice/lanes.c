@@ -187,8 +187,7 @@ search_lane(struct lanes *lanes, struct lane *lane, const struct trace_event *en
 	return trace_map_get(&lanes->named_begins, name_key(lane, end));
 }
 
-/* An async end that fits nothing in its own process takes the earliest begin that fits in another.
- */
+/* An async end with no begin in its own process takes the earliest match in another. */
 struct open_slice *
 trace_lanes_search_begin(struct lanes *lanes, struct lane *lane, const struct trace_event *end)
 {

@@ -13,10 +13,10 @@ struct lane {
 	size_t open_count;
 
 	/* For flow points. */
-	int64_t reserved_id; /* that one is bound to, and the next slice takes; or 0 */
+	int64_t reserved_id; /* the next slice's id, if a point is bound to it; else 0 */
 	int64_t closed_id, closed_ts, closed_dur; /* of the last slice or instant to be written */
 
-	/* For the tie group of that serial number. */
+	/* Valid while `group` is the serial number of the tie group being nested. */
 	uint64_t group;
 	size_t last_end, next_complete;
 	bool has_completes, knows_around;

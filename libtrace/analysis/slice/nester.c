@@ -181,8 +181,7 @@ close_expired(struct nester *nester, struct lane *lane, int64_t time)
 		close_slice(nester, top);
 }
 
-/* Our own JSON names a parent by its id. Version 1 of the stream and its JSON name it by its stack.
- */
+/* Our JSON names a parent by its id. Version 1 of the stream, and its JSON, give only a stack. */
 static bool
 names_parent_by_stack(const struct trace_event *event)
 {

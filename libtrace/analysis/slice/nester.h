@@ -28,8 +28,7 @@ struct nester {
 	struct trace_buf scratch;
 };
 
-/* Each of these takes the id for a new slice, and gives the id of the slice that the event is in.
- */
+/* Each takes the id to use for a new slice, and gives the id of the slice that holds the event. */
 int64_t trace_nest_begin(struct nester *, struct lane *, const struct trace_event *, int64_t id);
 int64_t trace_nest_complete(struct nester *, struct lane *, const struct trace_event *, int64_t id);
 int64_t trace_nest_instant(struct nester *, struct lane *, const struct trace_event *, int64_t id);
@@ -79,7 +78,9 @@ void trace_nest_cut(struct nester *nester, const struct trace_track *track, int6
 /* Passes on the output, after copying out of it what the open slices need. 0, or -1. */
 int trace_nester_pass(struct nester *nester, size_t input_count);
 
-/* Frees all but the output, and leaves it empty. With slices open, output.has_failed must be set.
+/*
+ * Frees all but the output, and leaves the nester empty. If slices are still open,
+ * output.has_failed must be set.
  */
 void trace_nester_free(struct nester *nester);
 

@@ -1,4 +1,4 @@
-/* Deals the input into tie groups, which may span batches, and numbers the slices. */
+/* Splits the input into tie groups, the events of one time, and numbers the slices. */
 #include "analysis/slice/slicer.h"
 
 #include "analysis/slice/flows.h"
@@ -39,7 +39,7 @@ needs_slicing(const struct trace_event *event)
 	if (!trace_type_nests(event->type) || trace_event_is_nested(event) ||
 	    (event->flags & TRACE_FLAG_SUMMARY) != 0)
 		return false;
-	/* The phase 0, of inputs that have none, is found too. */
+	/* strchr() also finds the phase 0, which formats without phases have. */
 	return event->type != TRACE_TYPE_INSTANT || strchr("iIRnTp", event->phase) != NULL;
 }
 
@@ -50,7 +50,7 @@ time_of(const struct trace_event *event)
 	return trace_event_is_sliced(event) ? trace_event_end(event) : event->ts;
 }
 
-/* Whether it cuts the begins that are open. */
+/* Whether the event ends all open begins of its input as unfinished. */
 static bool
 is_barrier(const struct trace_event *event)
 {
@@ -64,7 +64,10 @@ note_status(struct slicer *slicer, int status)
 	slicer->nester.output.has_failed |= status < 0;
 }
 
-/* The id for an event's slice. One that the event states is replaced, with that of its parent. */
+/*
+ * Gives the id of an event's slice. Ids that the input states, its own and its parent's, are
+ * replaced by ones that are unique among the inputs.
+ */
 static inline int64_t
 number(struct slicer *slicer, struct trace_event *event)
 {
@@ -86,7 +89,8 @@ number(struct slicer *slicer, struct trace_event *event)
 	return event->ancestry->slice_id;
 }
 
-/* From now on the output is sorted again, so that the slices that come last can take their places.
+/*
+ * From now on the output is sorted again, so that the slices that come last can take their places.
  */
 static void
 start_overflow(struct slicer *slicer)
@@ -101,7 +105,8 @@ start_overflow(struct slicer *slicer)
 	}
 }
 
-/* Fills in the lane and the id. An event that goes to the overflow gets no lane, and keeps its id.
+/*
+ * Fills in the lane and the id. An event that goes to the overflow gets no lane, and keeps its id.
  */
 static inline void
 admit(struct slicer *slicer, struct trace_event *event, struct tie_entry *entry)
@@ -144,7 +149,10 @@ admit_flow_point(struct slicer *slicer, const struct trace_event *point, struct 
 	}
 }
 
-/* A point keeps the cause that it has, unless another input may hold one for its global id. */
+/*
+ * A flow point that has a cause keeps it, unless its id is global: then a later cause may lie in
+ * another input.
+ */
 static void
 write_flow_point(struct slicer *slicer, const struct trace_event *point, int64_t slice_id)
 {
@@ -310,7 +318,10 @@ count_ties(struct slicer *slicer, const struct trace_event *events, size_t count
 	return size;
 }
 
-/* Gives how many it took: all, or up to a tie group that reaches the end and may go on. */
+/*
+ * Gives how many events it took. It leaves a tie group at the end, since the next batch may add to
+ * that.
+ */
 static size_t
 take_events(struct slicer *slicer, struct trace_event *events, size_t count)
 {

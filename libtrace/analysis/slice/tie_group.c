@@ -103,7 +103,10 @@ nest_entry(struct nester *nester, struct tie_entry *entry)
 		entry->id = trace_flow_slice_around(entry->lane, event->ts);
 		return;
 	}
-	/* Of a lane that has no ends now, an event says nothing about the ends of the others. */
+	/*
+	 * Settling would cut begins whose ends may still come, so only a lane that had ends at this
+	 * time does it.
+	 */
 	if (entry->lane->last_end > 0)
 		trace_nest_settle_ends(nester);
 	if (event->type == TRACE_TYPE_BEGIN)

@@ -1,5 +1,4 @@
-/* What trace-record says about a run as a whole: how its commands ended, and what recording cost.
- */
+/* What trace-record says about a whole run: how its commands ended, and what recording cost. */
 #ifndef TRACE_ANALYSIS_STAT_COMMANDS_H
 #define TRACE_ANALYSIS_STAT_COMMANDS_H
 

@@ -18,8 +18,8 @@ enum {
 struct call {
 	const struct trace_event *slice; /* NULL once it is found to lie in another */
 	struct trace_outer_sum *key;
-	struct trace_outer_sum
-	    *sum; /* NULL if it is counted already, and matters only as a holder */
+	/* NULL if the slice is counted already, and matters only because it may contain others. */
+	struct trace_outer_sum *sum;
 };
 
 /* A slice that later ones in the sifting may lie in. */

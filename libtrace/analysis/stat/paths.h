@@ -10,8 +10,7 @@ enum { TRACE_MAX_PATH_STEPS = 10000 };
 
 /* In the order of the columns. An instant starts and ends at its time. */
 enum trace_lap {
-	TRACE_LAP_FROM_IMPORTANT, /* the end of the last important step before it; else as FROM_ROOT
-				   */
+	TRACE_LAP_FROM_IMPORTANT, /* the end of the last important step, else as FROM_ROOT */
 	TRACE_LAP_FROM_ROOT,      /* from the root's start to its own */
 	TRACE_LAP_FROM_PARENT,
 	TRACE_LAP_DURATION,

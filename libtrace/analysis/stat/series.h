@@ -17,8 +17,8 @@ enum { TRACE_SERIES_MAX_ROWS = 600000 };
 /* Set interval_ns, and leave the rest zero. With no interval, a key is its own only row. */
 struct trace_series {
 	int64_t interval_ns;
-	struct trace_extent
-	    extent; /* period 0 starts with the trace, even if a window starts later */
+	/* Period 0 starts with the trace, even if a window starts later. */
+	struct trace_extent extent;
 	int64_t first_period, last_period; /* of the rows, if there are any */
 	bool is_too_long;                  /* a row over the limit was asked for */
 	bool omits_empty; /* there were too many periods and keys to give each pair a row */

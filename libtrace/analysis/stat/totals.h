@@ -4,8 +4,10 @@
 
 #include "stream/stage.h"
 
-/* Adds a summary "Total NAME" of each name's outermost slices, in the place of any that it added
- * before. */
+/*
+ * Adds a summary "Total NAME" of each name's outermost slices, and drops any that an earlier run
+ * added.
+ */
 struct trace_stage *trace_totals_new(void);
 
 #endif

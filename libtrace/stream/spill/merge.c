@@ -4,8 +4,7 @@
 #include "base/workers.h"
 
 enum {
-	/* What the threads open at a time, in all. The more each has, the fewer events change
-	   cores. */
+	/* The bytes that all threads open at a time. With more, fewer events change cores. */
 	OPENING_BYTES = 4096 * TRACE_BATCH_EVENTS,
 	MAX_OUT_BYTES = 1 << 20, /* ends a batch of large events early */
 	MANY_BLOCKS = 64,        /* enough to report progress */

@@ -3,13 +3,17 @@
 #include "stream/block.h"
 
 enum {
-	/* Small and live traces are never encoded. Past this, fresh pages cost more than encoding.
+	/*
+	 * Small and live traces are never encoded. Past this size, fresh pages cost more than
+	 * encoding.
 	 */
 	MAX_PLAIN_BYTES = 16 << 20,
 	/* Encoded. A merge must be able to open many blocks at once, however large their events. */
 	MAX_BLOCK_BYTES = 512 << 10,
-	/* What an open block takes besides its events: a cursor, a batch and an arena's first
-	   pages. */
+	/*
+	 * What an open block takes besides its events: a cursor, a batch and an arena's first
+	 * pages.
+	 */
 	BLOCK_OVERHEAD_BYTES = 2 << 10,
 };
 

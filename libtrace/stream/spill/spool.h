@@ -1,5 +1,4 @@
-/* Events put aside, in a file if they are many, for a stage that must see the end before it acts.
- */
+/* Holds events, in a file if they are many, for a stage that must see the end before it acts. */
 #ifndef TRACE_STREAM_SPILL_SPOOL_H
 #define TRACE_STREAM_SPILL_SPOOL_H
 
