@@ -100,15 +100,16 @@ $(BUILD)/obj/libtrace/import/perfetto/schema.o: $(wildcard libtrace/import/perfe
 clean:
 	rm -rf $(BUILD)
 
-# Debian's packages: to build, to test and lint, and to benchmark.
-BUILD_PACKAGES = gcc g++ make dpkg-dev pkg-config libyajl-dev zlib1g-dev libzstd-dev libxxhash-dev \
-	libelf-dev libdw-dev libiberty-dev libsqlite3-dev libbz2-dev liblzma-dev systemtap-sdt-dev \
-	libarchive-dev nettle-dev libtracecmd-dev libtraceevent-dev libtracefs-dev libdebuginfod-dev
+# Debian's packages: to make the tools, to make them in every form, to test and lint, to benchmark.
+TOOL_PACKAGES = gcc make pkg-config libyajl-dev zlib1g-dev libzstd-dev liblzma-dev libxxhash-dev \
+	libelf-dev libdw-dev libdebuginfod-dev libiberty-dev libsqlite3-dev systemtap-sdt-dev \
+	libarchive-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
+BUILD_PACKAGES = $(TOOL_PACKAGES) g++ dpkg-dev libbz2-dev nettle-dev
 TEST_PACKAGES = check gcovr linux-perf bats jq zstd xz-utils bzip2 zip yajl-tools time bsdutils procps sqlite3 \
 	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
 	chromium nodejs eslint node-typescript golang-go trace-cmd cmake ninja-build \
 	python3 binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu
-BENCH_PACKAGES = redis-server hyperfine clang-19 chromium nodejs uftrace
+BENCH_PACKAGES = git hyperfine clang-19 uftrace redis-server
 
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
@@ -117,8 +118,12 @@ install_packages = dpkg -s $(1) >/dev/null 2>&1 || { $(SUDO) apt-get update && \
 deps-build:
 	@$(call install_packages,$(BUILD_PACKAGES))
 
+# `make deps demo` installs only what the tools need. Alone, or before a test, `deps` installs all.
+OTHER_GOALS = $(filter-out deps,$(MAKECMDGOALS))
+WANTS_TESTS = $(if $(OTHER_GOALS),$(filter-out all demo install,$(OTHER_GOALS)),yes)
+
 deps:
-	@$(call install_packages,$(BUILD_PACKAGES) $(TEST_PACKAGES))
+	@$(call install_packages,$(if $(WANTS_TESTS),$(BUILD_PACKAGES) $(TEST_PACKAGES),$(TOOL_PACKAGES)))
 
 deps-bench: deps
 	@$(call install_packages,$(BENCH_PACKAGES))
