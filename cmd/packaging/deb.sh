@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # Makes a Debian package of a tree that `make install PREFIX=/usr` has filled.
-# Usage: deb.sh TREE VERSION OUTPUT    from the top of the source, with SOURCE_DATE_EPOCH set
+# Usage: deb.sh TREE VERSION MAINTAINER OUTPUT    from the top of the source, with SOURCE_DATE_EPOCH set
 set -euo pipefail
 umask 022
-tree=$(realpath "$1") version=$2 output=$3
+tree=$(realpath "$1") version=$2 maintainer=$3 output=$4
 doc=$tree/usr/share/doc/tracepipe
-maintainer=${DEB_MAINTAINER:-'The tracepipe authors <tracepipe@example.org>'}
 # The tools load these on first use, so dpkg-shlibdeps does not see them.
 loaded_libraries='libarchive13, libtracecmd1'
 
@@ -45,8 +44,9 @@ Suggests: libdebuginfod1, liblzma-dev, libyajl-dev, libzstd-dev, zlib1g-dev, lib
 Section: devel
 Priority: optional
 Description: filters that record, sort, aggregate and print performance traces
- These small tools read Chrome, Perfetto, perf and ftrace traces of any size in
- bounded memory, and turn them into tables, call trees, flame graphs and SQL.
+ These small tools read Chrome, Perfetto, perf, ftrace, pprof and OpenTelemetry
+ traces of any size in bounded memory, and turn them into tables, call trees,
+ flame graphs, timelines and SQL.
  .
  The package also holds the headers and the library that a C or C++ program
  traces itself with. To build a filter of your own, add the suggested packages.

@@ -91,12 +91,14 @@ dist:
 
 # Built apart, with Debian's hardening and its shared yajl, which gets security updates.
 deb:
+	@$(PACKAGING)/maintainer.sh >/dev/null
 	rm -rf $(BUILD)/deb/tree
 	eval "$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)" && \
 	$(MAKE) install BUILD=$(BUILD)/deb DESTDIR="$(abspath $(BUILD))/deb/tree" YAJL=-lyajl \
 	    PREFIX=/usr LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH) \
 	    ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
-	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $(PACKAGING)/deb.sh $(BUILD)/deb/tree $(VERSION) $(DEB)
+	SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) $(PACKAGING)/deb.sh $(BUILD)/deb/tree $(VERSION) \
+	    "$$($(PACKAGING)/maintainer.sh)" $(DEB)
 
 # Tools that need no library where they run. They share the objects of the usual tools, except for
 # those that would load a library on first use (see libtrace/base/library.h).

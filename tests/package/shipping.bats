@@ -28,15 +28,29 @@ install_and_check() {
 }
 
 @test "from the Debian package, in which lintian finds no error" {
-    make_built deb
+    DEB_MAINTAINER='' DEBFULLNAME='' DEBEMAIL='Package Test <package-test@tracepipe.test>' make_built deb
     deb=$TRACEPIPE_BUILD/tracepipe_$(trace-fmt --version | cut -d' ' -f3)_$(dpkg --print-architecture).deb
     lintian --fail-on error "$deb"
     expect_in "$(dpkg-deb --field "$deb" Depends)" libsqlite3-0
+    dpkg-deb --field "$deb" Maintainer | expect_lines 'Package Test <package-test@tracepipe.test>'
     dpkg-deb --extract "$deb" root
     use_prefix "$PWD/root/usr"
     export PKG_CONFIG_SYSROOT_DIR=$PWD/root
     check_main_job
     check_own_filter
+}
+
+@test "the maintainer is DEBEMAIL or else git's user, and never made up" {
+    unset DEB_MAINTAINER DEBFULLNAME DEBEMAIL
+    export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_SYSTEM=/dev/null
+    maintainer=$ROOT/cmd/packaging/maintainer.sh
+    git init -q .
+    run -2 "$maintainer"
+    expect_in "$output" DEBEMAIL
+    git config user.name Git
+    git config user.email git@tracepipe.test
+    "$maintainer" | expect_lines 'Git <git@tracepipe.test>'
+    DEBEMAIL=deb@tracepipe.test DEBFULLNAME=Deb "$maintainer" | expect_lines 'Deb <deb@tracepipe.test>'
 }
 
 @test "static tools need no loader and no library" {
