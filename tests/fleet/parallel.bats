@@ -3,19 +3,27 @@
 # shellcheck disable=SC2154 # bats sets stderr.
 load fleet
 
+# An sshd that root starts needs a user and a folder on the system to drop its privileges into. So
+# two preloaded libraries tell this one that it is an ordinary user, "worker".
 start_sshd() {
+    local id=20000
+    echo "worker:x:$id:$id::$PWD:/bin/sh" >passwd
+    echo "worker:x:$id:" >group
     cat >sshd-config <<END
 ListenAddress 127.0.0.1:$1
 HostKey $PWD/host-key
 PidFile $PWD/sshd.pid
 AuthorizedKeysFile $PWD/key.pub
-AllowUsers $(id -un)
+AllowUsers worker
 AuthenticationMethods publickey
 DisableForwarding yes
 StrictModes no
 SetEnv PATH=$PWD/bin:$TRACEPIPE_BUILD/bin:/usr/bin:/bin
 END
-    "$FLEET_ENV/bin/sshd" -E "$PWD/sshd.log" -f "$PWD/sshd-config" 3>&-
+    env LD_PRELOAD='libuid_wrapper.so libnss_wrapper.so' UID_WRAPPER=1 \
+        UID_WRAPPER_INITIAL_{R,E,S}{U,G}ID=$id \
+        NSS_WRAPPER_PASSWD="$PWD/passwd" NSS_WRAPPER_GROUP="$PWD/group" \
+        "$FLEET_ENV/bin/sshd" -E "$PWD/sshd.log" -f "$PWD/sshd-config" 3>&-
 }
 
 setup_file() {
@@ -34,6 +42,7 @@ Host down
 Host *
     HostName 127.0.0.1
     Port $port
+    User worker
     IdentityFile $PWD/key
     IdentityAgent none
     IdentitiesOnly yes
