@@ -90,3 +90,15 @@ fleet() {
     [ "$(grep -c 'not read: ' <<<"$stderr")" -eq 5 ]
     [ -z "$output" ]
 }
+
+@test "requests that lie in several files are joined" {
+    fleet 'one two' spans trace-stat --by process >fleet.json
+    check_spans
+    fleet 'one two' spans trace-critical trace-stat --by process >fleet.json
+    check_spans
+}
+
+@test "each rank is linked on a host" {
+    fleet 'one two' ranks trace-link trace-stat --by rank,step,gpu >fleet.json
+    check_ranks
+}

@@ -37,3 +37,13 @@ fleet() {
     expect_in "$output" 'absent.json: cannot open'
     [ ! -e fleet.json ]
 }
+
+@test "requests that lie in several files are joined on Spark" {
+    fleet spans fleet.json trace-critical trace-stat --by process
+    check_spans
+}
+
+@test "each rank is linked on an executor" {
+    fleet ranks fleet.json trace-link trace-stat --by rank,step,gpu
+    check_ranks
+}

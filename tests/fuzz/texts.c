@@ -83,7 +83,7 @@ fuzz_options(struct trace_str input)
 	trace_glob_match(text, input);
 	trace_naming_text(naming, input);
 	trace_naming_free(naming);
-	trace_naming_free(trace_naming_new(&(struct trace_naming_opts){ text, false }, &diag));
+	trace_naming_free(trace_naming_new(&(struct trace_naming_opts){ .name_by = text }, &diag));
 	trace_sql_script_free(&script);
 	free(text);
 }
