@@ -41,6 +41,7 @@ skip_preamble(struct trace_str *head)
 }
 
 /* Looks at the first key, so that a large trace is not parsed twice to be turned away. */
+/* Other tables have "version" and "rows" too, such as that of --busy. Only statistics have "by". */
 bool
 trace_statistics_recognise(struct trace_str head)
 {
@@ -54,8 +55,7 @@ trace_statistics_recognise(struct trace_str head)
 	return (trace_str_starts_with(first, TRACE_STR("\"version\"")) ||
 		   trace_str_starts_with(first, TRACE_STR("\"by\"")) ||
 		   trace_str_starts_with(first, TRACE_STR("\"rows\""))) &&
-	    trace_json_has_member(head, "rows") &&
-	    (trace_json_has_member(head, "version") || trace_json_has_member(head, "by"));
+	    trace_json_has_member(head, "rows") && trace_json_has_member(head, "by");
 }
 
 static enum step

@@ -68,7 +68,7 @@ expect_changes() {
     mkdir none runs
     : >empty.json
     echo '[]' >no-events.json
-    echo '{"version": 1, "rows": []}' >no-rows.json
+    echo '{"version": 1, "by": ["name"], "rows": []}' >no-rows.json
     echo '[{"ph":"i","name":"a","ts":1,"pid":1}]' >instant.json
     echo '[{"ph":"B","name":"a","ts":1,"pid":1}]' >begin.json
     echo 'a 1' >samples.folded

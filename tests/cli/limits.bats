@@ -25,7 +25,7 @@ ends() {
 
 @test "an endless string or line is refused by every reader of text" {
     for start in '[{"ph":"X","name":"' '{"traceEvents":[],"x":"' \
-        '{"traceEvents":[],"systemTraceEvents":"' '{"version":1,"rows":[{"name":"' \
+        '{"traceEvents":[],"systemTraceEvents":"' '{"version":1,"by":["name"],"rows":[{"name":"' \
         '# ninja log v5\n' '# tracer: nop\n' 'app 1 1.0: 1 cycles:\n\t10 f (a)\n\n'; do
         ends 2 'limit of 64 MiB' trace-stat < <(printf %b "$start" && endless a)
     done
@@ -33,7 +33,7 @@ ends() {
 }
 
 @test "five million open brackets are refused" {
-    for start in '[{"ph":"X","args":' '{"traceEvents":[],"x":' '{"version":1,"rows":['; do
+    for start in '[{"ph":"X","args":' '{"traceEvents":[],"x":' '{"version":1,"by":["name"],"rows":['; do
         ends 2 'deeper than the limit of 1000' trace-stat < <(echo "$start" && repeat '[' 5000000)
     done
     ends 2 'deeper than the limit of 1000' trace-fmt < <(repeat '{"a":' 5000000)
