@@ -11,8 +11,8 @@
 typedef int tool_main(int argc, char *argv[]);
 
 tool_main trace_callgraph_main, trace_critical_main, trace_link_main, trace_diff_main,
-    trace_filter_main, trace_fmt_main, trace_slice_main, trace_sort_main, trace_sql_main,
-    trace_stat_main;
+    trace_filter_main, trace_fmt_main, trace_report_main, trace_slice_main, trace_sort_main,
+    trace_sql_main, trace_stat_main;
 
 static const struct {
 	const char *name;
@@ -24,6 +24,7 @@ static const struct {
 	{ "trace-diff", trace_diff_main },
 	{ "trace-filter", trace_filter_main },
 	{ "trace-fmt", trace_fmt_main },
+	{ "trace-report", trace_report_main },
 	{ "trace-slice", trace_slice_main },
 	{ "trace-sort", trace_sort_main },
 	{ "trace-sql", trace_sql_main },
@@ -48,6 +49,7 @@ static const struct command {
 	{ { "trace-fmt --raw --jsonl", JSON_LINES } },
 	{ { "trace-fmt --perfetto", BYTES }, { "trace-fmt --json", JSON } },
 	{ { "trace-fmt --html", TEXT } },
+	{ { "trace-fmt --timeline", TEXT } },
 	{ { "trace-fmt --svg", TEXT } },
 	{ { "trace-fmt --pprof", BYTES } },
 	{ { "trace-sort --same-host --offset /dev/stdin=-1h /dev/stdin", BYTES },
@@ -64,6 +66,12 @@ static const struct command {
 	{ { "trace-link /dev/stdin /dev/stdin", BYTES }, { "trace-fmt --folded", TEXT } },
 	{ { "trace-critical", BYTES }, { "trace-stat", TEXT } },
 	{ { "trace-critical --of *a*", BYTES }, { "trace-fmt --json", JSON } },
+	{ { "trace-filter --name *a* --context 3us", BYTES },
+	    { "trace-filter --longest 2", BYTES } },
+	{ { "trace-report", TEXT } },
+	{ { "trace-report --markdown /dev/stdin /dev/stdin", TEXT } },
+	{ { "trace-stat --interval 1s --columns count,p99.9,cpu --json", JSON } },
+	{ { "trace-stat --type counter --json", JSON } },
 	{ { "trace-stat --json", JSON }, { "trace-stat --markdown", TEXT } },
 	{ { "trace-stat --histogram --by thread,name", TEXT } },
 	{ { "trace-stat --busy --overlap a* --json", JSON } },
