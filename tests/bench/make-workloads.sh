@@ -125,7 +125,8 @@ END
     local as_root=() kind
     [[ $(id -u) != 0 ]] || as_root=(--no-sandbox)
     for kind in proto:pftrace json:json; do
-        timeout 60 chromium --headless "${as_root[@]}" --disable-gpu --disable-quic --no-first-run \
+        HOME=$PWD/profile timeout 60 chromium --headless "${as_root[@]}" \
+            --disable-gpu --disable-quic --no-first-run \
             --disable-background-networking --disable-component-update --disable-sync \
             --host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/profile" \
             --trace-startup='*' --trace-startup-duration=15 --trace-startup-format="${kind%:*}" \
@@ -152,7 +153,7 @@ make_uftrace() {
 # Deep call chains with kernel, native and JIT frames; also as perf script text (perf.txt).
 make_perf() {
     write_js
-    perf record -q -F 15000 -g -o perf.data -- node --perf-basic-prof busy.js 20000
+    perf record -qN -F 15000 -g -o perf.data -- node --perf-basic-prof busy.js 20000
     perf script -i perf.data >perf.txt
     rm -f isolate-*.log
 }
@@ -163,7 +164,7 @@ make_perf_build() {
     for i in $(seq 1000); do
         printf '#include <stdio.h>\nint f%d(int n) { return printf("%%d", n * %d); }\n' "$i" "$i" >"perf_build/$i.c"
     done
-    perf record -q -F 15000 -g -o perf_build.data -- make -s -j4 -C perf_build CFLAGS=-O2 {1..1000}.o
+    perf record -qN -F 15000 -g -o perf_build.data -- make -s -j4 -C perf_build CFLAGS=-O2 {1..1000}.o
     perf script -i perf_build.data >perf_build.txt
     rm -r perf_build
 }
@@ -184,8 +185,8 @@ END
 make_dwarf() {
     write_sql
     write_cxx
-    perf record -q -F 10000 --call-graph dwarf -o sqlite.data -- sqlite3 :memory: <sqlite.sql >/dev/null
-    perf record -q -F 8000 --call-graph dwarf,32768 -o compiler.data -- \
+    perf record -qN -F 10000 --call-graph dwarf -o sqlite.data -- sqlite3 :memory: <sqlite.sql >/dev/null
+    perf record -qN -F 8000 --call-graph dwarf,32768 -o compiler.data -- \
         clang++-19 -std=c++20 -O2 -c words.cpp -o /dev/null
 }
 
@@ -214,7 +215,7 @@ int main() {
 }
 END
     g++ -O2 -g -no-pie -o inlined inlined.cpp
-    perf record -q -F 4000 --call-graph dwarf,16384 -o inlined.data -- ./inlined
+    perf record -qN -F 4000 --call-graph dwarf,16384 -o inlined.data -- ./inlined
 }
 
 make_torch() {

@@ -8,6 +8,7 @@ FLEET_PACKAGES = parallel procps iproute2 libnss-wrapper libuid-wrapper
 
 $(FLEET_ENV)/bin/spark-submit:
 	@command -v micromamba >/dev/null || { echo 'install micromamba first' >&2; exit 1; }
+	CONDA_PKGS_DIRS=$(FLEET_ENV)-packages \
 	micromamba create -y -q -p $(FLEET_ENV) --override-channels -c conda-forge \
 	    pyspark openjdk=17 'openssh>=9.8'
 

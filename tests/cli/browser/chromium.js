@@ -26,6 +26,7 @@ class Chromium {
 	constructor() {
 		this.profile = fs.mkdtempSync(path.join(os.tmpdir(), "chromium-"));
 		this.child = spawn(process.env.CHROMIUM || "chromium", [...FLAGS, `--user-data-dir=${this.profile}`], {
+			env: { ...process.env, HOME: this.profile },
 			stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"],
 		});
 		this.calls = [];
