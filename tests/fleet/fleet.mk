@@ -8,7 +8,8 @@ FLEET_PACKAGES = parallel procps iproute2 libnss-wrapper libuid-wrapper
 
 $(FLEET_ENV)/bin/spark-submit:
 	@command -v micromamba >/dev/null || { echo 'install micromamba first' >&2; exit 1; }
-	CONDA_PKGS_DIRS=$(FLEET_ENV)-packages \
+	@# micromamba keeps its downloads and a list of environments under HOME.
+	$(addprefix CONDARC=,$(wildcard $(HOME)/.condarc)) HOME=$(FLEET_ENV)-home \
 	micromamba create -y -q -p $(FLEET_ENV) --override-channels -c conda-forge \
 	    pyspark openjdk=17 'openssh>=9.8'
 
