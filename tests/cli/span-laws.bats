@@ -51,16 +51,16 @@ obvious_self() {
 }
 
 any_route() {
-    lines raw.jsonl >lines
-    table raw.jsonl >table
+    lines raw.jsonl >lines.tsv
+    table raw.jsonl >table.tsv
     for route in 'trace-sort -q' 'trace-slice -q --threads 1' 'trace-slice -q --threads 5 -m 64K' \
         'trace-sort -q | trace-slice -q | trace-sort -q' 'trace-slice -q | trace-sort -q -m 64K | trace-slice -q' \
         'trace-filter -q -v --name none' 'tac | trace-slice -q' 'jq . | trace-slice -q' \
         "jq -cs '{resourceSpans: map(.resourceSpans[] | {scopeSpans, resource})}' | trace-slice -q"; do
         echo "$route"
         eval "($route) <raw.jsonl >routed"
-        lines routed | expect_same cat lines
-        table routed | expect_same cat table
+        lines routed | expect_same cat lines.tsv
+        table routed | expect_same cat table.tsv
     done
 }
 
@@ -70,24 +70,25 @@ any_route() {
 
 # Which of two spans with one id is the parent, and where a cycle breaks, is settled on first sight.
 later_merge() {
+    # shellcheck disable=SC2016 # $bad is jq's.
     local sound='.resourceSpans[].scopeSpans[].spans |= map(select(.traceId | IN($bad[]) | not))'
     jq -s '[.[].resourceSpans[].scopeSpans[].spans[]] | group_by(.traceId) |
         map(select((map(.spanId) | unique | length) < length or all(.parentSpanId))[0].traceId)' raw.jsonl >bad
     jq -c --argjson bad "$(<bad)" "$sound" raw.jsonl >sound.jsonl
     rm -rf files && mkdir files
     split -n r/2 -d sound.jsonl files/
-    lines sound.jsonl >lines
-    table sound.jsonl >table
-    links sound.jsonl >links
+    lines sound.jsonl >lines.tsv
+    table sound.jsonl >table.tsv
+    links sound.jsonl >links.tsv
     trace-slice -q files/00 -o a.trace
     trace-sort -q files/01 -o b.trace
     cat a.trace b.trace >joined.trace
     for inputs in files 'a.trace b.trace' 'files/01 a.trace' joined.trace; do
         echo "$inputs"
         read -ra paths <<<"$inputs"
-        lines "${paths[@]}" | expect_same cat lines
-        table "${paths[@]}" | expect_same cat table
-        links "${paths[@]}" | expect_same cat links
+        lines "${paths[@]}" | expect_same cat lines.tsv
+        table "${paths[@]}" | expect_same cat table.tsv
+        links "${paths[@]}" | expect_same cat links.tsv
         trace-stat "${paths[@]}" 2>&1 >/dev/null | expect_same sh -c 'trace-stat sound.jsonl 2>&1 >/dev/null'
     done
 }
@@ -100,16 +101,16 @@ round_trips() {
     for filter in '' '--name db* --name gateway*' '-v --min-dur 6us' '--since 200us --until 300us --clip'; do
         read -ra tests <<<"$filter"
         if [[ -n $filter ]]; then trace-filter -q "${tests[@]}" raw.jsonl; else trace-slice -q raw.jsonl; fi >filtered
-        lines filtered | sort >lines
-        links filtered >links
+        lines filtered | sort >lines.tsv
+        links filtered >links.tsv
         rm -rf parts && mkdir parts
         trace-fmt -q --json filtered -o whole.json
         trace-fmt -q --split 100us filtered -o parts/part.json
         trace-fmt -q --perfetto filtered -o whole.pftrace
         for written in whole.json whole.pftrace parts; do
             echo "$filter: $written"
-            lines $written | sort | expect_same cat lines
-            links $written | expect_same cat links
+            lines $written | sort | expect_same cat lines.tsv
+            links $written | expect_same cat links.tsv
         done
     done
 }

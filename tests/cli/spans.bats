@@ -58,7 +58,8 @@ END
     frame <spans.pb | zstd | slices ts,self,stack,args | expect_same cat expected
     zstd <spans.pb | frame | slices ts,self,stack,args | expect_same cat expected
     for line in 1 2; do sed -n ${line}p "$OTLP" | zstd | frame; done | rows ts,stack,args | expect_same rows ts,stack,args "$OTLP"
-    frame <"$OTLP" | rows ts,stack,args | expect_same rows ts,stack,args "$OTLP"
+    frame <"$OTLP" >json.frames
+    rows ts,stack,args json.frames | expect_same rows ts,stack,args "$OTLP"
 
     { zstd <"$OTLP" | frame && printf '\n\377\377\1' | frame && frame <spans.pb; } >damaged
     run -3 trace-slice damaged -o kept.trace
@@ -109,8 +110,9 @@ END
 # repaired MESSAGE SPAN...: the request gives that repair. Prints its slices.
 repaired() {
     request "${@:2}" >request.json
-    run -1 trace-slice --strict request.json -o sliced.trace
-    expect_in "$output" "$1"
+    local status=0
+    trace-slice --strict request.json -o sliced.trace 2>told || status=$?
+    expect_in "$status $(<told)" "1 trace-slice: $1" || return
     slices ts,self,stack sliced.trace | sed 's/000\t/\t/g'
 }
 
@@ -167,6 +169,6 @@ repaired() {
     seq 65537 | awk '{ printf "{\"traceId\":\"1\",\"id\":\"%d\",\"parentId\":\"%d\",\"timestamp\":1,\"duration\":1}\n", $1, $1 - 1 }' >deep.json
     run -2 trace-stat deep.json
     expect_in "$output" 'deeper than the limit of 65536'
-    run -2 trace-stat <(sed "s/\"stringValue\":\"b\"/\"stringValue\":\"$(printf %70000s)\"/" "$OTLP")
+    run -2 trace-stat <(sed "s/\"stringValue\":\"b\"/\"stringValue\":\"$(printf %70000s b)\"/" "$OTLP")
     expect_in "$output" 'longer than the limit of 64 KiB'
 }

@@ -244,7 +244,9 @@ close_frame(struct record_parser *parser)
 		pass_over_document(out);
 	else
 		frame->schema->take(parser->reader,
-		    trace_str_after(trace_buf_str(&parser->record), frame->start), parser->fault);
+		    trace_str_between(parser->record.bytes + frame->start,
+			parser->record.bytes + parser->record.len),
+		    parser->fault);
 	parser->record.len = frame->start;
 	parser->fault = frame->outer_fault;
 }
@@ -282,6 +284,7 @@ trace_record_parser_new(const struct record_schema *schema, struct span_reader *
 	struct record_parser *parser = TRACE_NEW(struct record_parser);
 
 	parser->reader = reader;
+	trace_buf_room(&parser->record, 1); /* so that even an empty record has an address */
 	parser->document.schema = schema;
 	open_frame(parser, &parser->document, false);
 	start_yajl(parser);
