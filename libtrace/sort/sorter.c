@@ -5,9 +5,10 @@
 /* What the events of one source cover, and what it says of its origin. Each may be TRACE_NONE. */
 struct bounds {
 	int64_t first, last, origin;
+	bool has_window; /* a filter cut the source to one */
 };
 
-static const struct bounds no_bounds = { TRACE_NONE, TRACE_NONE, TRACE_NONE };
+static const struct bounds no_bounds = { TRACE_NONE, TRACE_NONE, TRACE_NONE, false };
 
 struct sorter {
 	struct trace_stage stage;
@@ -48,6 +49,7 @@ add_bounds(struct bounds *bounds, struct bounds other)
 	bounds->last = TRACE_MAX(bounds->last, other.last);
 	if (bounds->origin == TRACE_NONE)
 		bounds->origin = other.origin;
+	bounds->has_window |= other.has_window;
 }
 
 /* Finds the bounds. An upstream start adds to them and is dropped, as the sorter writes its own. */
@@ -67,11 +69,13 @@ survey(struct sorter *sorter, struct trace_batch *batch)
 			last = TRACE_MAX(last, trace_event_end(event));
 			has_nested_slices |= trace_event_is_sliced(event);
 		} else if (trace_event_is_control(event, TRACE_CONTROL_INPUT_END)) {
-			add_bounds(
-			    bounds, (struct bounds){ TRACE_NONE, TRACE_NONE, event->origin });
+			add_bounds(bounds,
+			    (struct bounds){ TRACE_NONE, TRACE_NONE, event->origin, false });
+		} else if (trace_event_is_control(event, TRACE_CONTROL_WINDOW)) {
+			bounds->has_window = true;
 		} else if (trace_event_is_control(event, TRACE_CONTROL_START)) {
-			add_bounds(
-			    bounds, (struct bounds){ event->ts, event->self, event->origin });
+			add_bounds(bounds,
+			    (struct bounds){ event->ts, event->self, event->origin, false });
 			continue;
 		}
 		if (kept++ != i)
@@ -80,7 +84,20 @@ survey(struct sorter *sorter, struct trace_batch *batch)
 	batch->count = kept;
 	sorter->has_nested_slices |= has_nested_slices;
 	if (last != TRACE_NONE)
-		add_bounds(bounds, (struct bounds){ first, last, TRACE_NONE });
+		add_bounds(bounds, (struct bounds){ first, last, TRACE_NONE, false });
+}
+
+/* One source's window must not cut the others, so each that has none gets its bounds for one. */
+static void
+add_whole_windows(const struct sorter *sorter, struct trace_batch *batch)
+{
+	for (size_t i = 0; i < sorter->sources.count; i++) {
+		const struct bounds *source = &sorter->sources.items[i];
+
+		if (!source->has_window && source->first != TRACE_NONE)
+			trace_batch_add_control(batch, TRACE_CONTROL_WINDOW, source->first)->self =
+			    source->last;
+	}
 }
 
 static int
@@ -101,6 +118,8 @@ emit_start(struct sorter *sorter, int64_t until)
 	if (until == INT64_MAX) {
 		start->self = bounds.last;
 		start->origin = bounds.origin;
+		if (bounds.has_window)
+			add_whole_windows(sorter, batch);
 	}
 	sorter->has_started = true;
 	return emit(sorter, batch);

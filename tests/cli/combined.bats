@@ -33,3 +33,21 @@ busy() { trace-stat --busy --by tid --tsv "$@" | tail -n +2 | cut -f 1-3; }
     run -2 trace-filter --name loop --descendants tree -o kept
     expect_in "$output" 'use --subtree'
 }
+
+@test "trace-critical says so when samples leave it nothing to walk" {
+    run -0 trace-critical -o path <<<'main;work 3'
+    expect_in "$output" 'no slices, and so no critical path'
+}
+
+@test "the window of one input does not cut another" {
+    request | trace-filter --since 20us --until 30us -o cut
+    events 'X 3 1000 100 other' 'X 3 1090 5 late' | trace-slice -o whole
+    busy cut whole | grep '^3' | expect_lines '3 100000 0'
+    busy whole cut | grep '^3' | expect_lines '3 100000 0'
+    cat cut whole | busy | grep '^3' | expect_lines '3 100000 0'
+}
+
+@test "descendants that lie outside the window are not cut to it" {
+    events 'X 1 0 100 request' 'X 1 70 10 late' | trace-filter --until 20us --descendants |
+        busy | expect_lines '1 100000 0'
+}

@@ -1,4 +1,6 @@
-/* The slices wait in a spool while the graph is built and walked, each with its node for its self.
+/*
+ * The slices wait in a spool while the graph is built and walked. Meanwhile the `self` of each
+ * holds the number of its node.
  */
 #include "analysis/critical/critical.h"
 
@@ -148,6 +150,8 @@ finish(struct trace_stage *stage)
 	}
 	if (!has_target && critical->builder.glob != NULL)
 		trace_note(stage->diag, "no slice is called %s", critical->builder.glob);
+	else if (!has_target)
+		trace_note(stage->diag, "the input has no slices, and so no critical path");
 	stage->push = keep_path;
 	if (has_failed(critical) || trace_spool_replay(critical->spool, stage) < 0)
 		return -1;

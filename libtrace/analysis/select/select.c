@@ -15,8 +15,8 @@ struct select {
 	struct trace_context *context;   /* or NULL */
 	bool has_window, has_matched, has_start;
 	struct trace_period window; /* since and until, on the trace's clock */
-	struct trace_period
-	    earlier; /* all that earlier filters' windows cover; empty if none has one */
+	/* All that the windows of earlier filters cover; empty if none had one. */
+	struct trace_period earlier;
 	struct trace_coverage coverage;
 	struct trace_compactor compactor;
 
@@ -111,10 +111,12 @@ passes(struct select *select, struct trace_event *event)
 	    select->periods, (struct trace_period){ event->ts, trace_event_end(event) });
 }
 
+/* Not if events outside the window are kept too, as a context and uncut descendants are. */
 static bool
 states_window(const struct select *select)
 {
-	return select->has_window && !select->opts->inverts && select->context == NULL;
+	return select->has_window && !select->opts->inverts && select->context == NULL &&
+	    (select->descendants == NULL || select->opts->clips);
 }
 
 static bool
@@ -131,8 +133,10 @@ keeps_control(struct select *select, const struct trace_event *event)
 	return false;
 }
 
-/* Whether a slice lies under one that passes is known only later, so it goes on, unless it is cut
- * away. */
+/*
+ * Whether a slice lies under one that passes is known only later. So every slice goes on to that
+ * stage, unless --clip cut it away.
+ */
 static int
 leave_to_descendants(struct select *select, const struct trace_event *event, bool has_passed)
 {
