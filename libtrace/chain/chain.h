@@ -36,8 +36,7 @@ void trace_chain_add_linker(struct trace_chain *chain);
 /* Adds those of trace-critical. It borrows the glob that names the targets, which may be NULL. */
 void trace_chain_add_critical(struct trace_chain *chain, const char *glob);
 
-/* 0 if there is a result, though the diagnostics may count damage; -1 with the diagnostics' error.
- */
+/* Gives 0 if there is a result, even from damaged input. Else -1, with the diagnostics' error. */
 int trace_chain_run(struct trace_chain *chain);
 
 /* In place of a run, for a branch: gives up its stages, linked in order. NULL on failure. */

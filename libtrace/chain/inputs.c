@@ -35,8 +35,8 @@ struct inputs {
 	bool is_named;
 	struct source source;
 	struct trace_part_merger part_merger;
-	struct trace_parts_seen
-	    parts; /* those found in directories; one that is named may be alone */
+	/* The parts found in directories. A part that the user names may stand alone. */
+	struct trace_parts_seen parts;
 	struct trace_map pid_owners; /* a pid's hash to the number of the source that has it */
 	int64_t next_pid;
 	struct trace_map stamped; /* a track's hash to what replaces it, for one batch */
@@ -119,7 +119,7 @@ stamped_track(struct inputs *inputs, struct trace_arena *arena, const struct tra
 	return slot->object = stamp(inputs, arena, event->track, has_pid);
 }
 
-/* False for a reader's word on the origin, which is no event to pass on. */
+/* False for an event by which a reader only states its input's origin. That is not passed on. */
 static bool
 take_untimed(struct inputs *inputs, struct trace_arena *arena, struct trace_event *event)
 {
@@ -135,7 +135,7 @@ take_untimed(struct inputs *inputs, struct trace_arena *arena, struct trace_even
 	return event->ts != TRACE_NONE;
 }
 
-/* What is known of a track that was met lately. Threads take turns too unpredictably for one. */
+/* A recently met track. Threads interleave, so remembering only the last would rarely help. */
 struct recent_track {
 	uint64_t key;
 	const struct trace_track *track, *stamped; /* stamped is NULL if nothing changes */

@@ -203,8 +203,7 @@ pass_requests(struct request_sink *sink, struct trace_batch *batch)
 		status = pass_request(sink, events, size, out);
 	}
 	trace_batch_free(batch);
-	/* The stages that follow bound their memory batch by batch, so a large request is cut up.
-	 */
+	/* Later stages bound their memory by the batch, so a large request is cut up. */
 	for (size_t at = 0; status == 0 && at < out->count; at += 4 * TRACE_BATCH_EVENTS) {
 		if (out->count <= 4 * TRACE_BATCH_EVENTS)
 			return trace_stage_pass(&sink->stage, out);

@@ -13,8 +13,10 @@ bool trace_select_has_tests(const struct trace_select_opts *opts);
 /* Frees the lists, but not their texts. */
 void trace_select_opts_free(struct trace_select_opts *opts);
 
-/* Borrows opts. It needs sliced input, keeps its order unless it clips, and tells if nothing
- * matched. */
+/*
+ * Borrows opts. The stage needs sliced input, keeps its order unless it clips, and adds a note if
+ * nothing matched.
+ */
 struct trace_stage *trace_select_new(const struct trace_select_opts *opts);
 
 /* The stage that lets a selection with a context work live, or NULL if it has no use for one. It
