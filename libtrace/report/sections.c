@@ -215,9 +215,10 @@ const struct trace_section trace_sections[] = {
 	    .commands = { CPU_SAMPLES, CALLERS } },
 	{ .needs = TRACE_HAS_WAIT_SAMPLES,
 	    .title = "Where threads waited",
-	    .hint = "total is the time waited in the function, or in what it calls.",
-	    .commands = { "trace-stat --event off-cpu --by thread,name --simplify --columns count,total "
-			  "-n {many}" } },
+	    .hint = "self is the time waited with that stack.",
+	    /* The rule drops the frames that nearly every wait has. */
+	    .commands = { "trace-stat --event off-cpu --by thread,stack --simplify "
+			  "--rename '^(_|entry_|do_sys|schedule).*=' --columns count,self --sort self -n {rows}" } },
 	{ .needs = TRACE_HAS_SCHEDULER,
 	    .title = "The states of each thread",
 	    .hint = "A thread is runnable while it waits for a CPU.",

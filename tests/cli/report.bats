@@ -106,7 +106,11 @@ make_ranks() {
     expect_true_pipelines stacks.txt
     section 'The hottest functions' | sed -n 1p | matches '^5 5 5 .*leaf$'
     section 'Who calls them' | sed -n 1,2p | awk '{ print $(NF - 1), $NF }' | expect_lines 'leaf a' 'leaf b'
-    expect_true_pipelines "$DATA/offcpu.bpftrace"
+    printf '%s\n' 'app 7 1.0: 5000 off-cpu:' $'\t1 schedule (k)' $'\t2 read (app)' $'\t3 main (app)' '' \
+        'app 7 2.0: 1000 cpu-clock:' $'\t4 parse (app)' $'\t3 main (app)' '' >perf.txt
+    expect_true_pipelines perf.txt
+    section 'Where threads waited' | sed -n 1p | matches '^1 5.00us app main;read'
+    section 'The hottest functions' | awk '{ print $NF }' | expect_lines parse main
     expect_true_pipelines "$DATA/handoff.ftrace"
     section 'For whom threads waited' | sed -n 1p | expect_lines '1 130us 130us 130us ui main sleeping io:0'
     trace-callgraph --invert -o inverted.tree "$DATA/jobs.json"
