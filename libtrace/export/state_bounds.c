@@ -7,6 +7,7 @@ struct state_bounds {
 	struct trace_stage stage;
 	struct trace_extent extent;
 	int64_t first, last; /* of the events themselves */
+	bool has_events;     /* summaries count here, though not towards the times */
 };
 
 static int
@@ -18,6 +19,7 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 		const struct trace_event *event = &batch->events[i];
 
 		trace_extent_observe(&bounds->extent, event);
+		bounds->has_events |= trace_type_has_time(event->type);
 		if (!trace_event_is_timed(event))
 			continue;
 		bounds->first = TRACE_MIN(bounds->first, event->ts);
@@ -36,7 +38,7 @@ finish(struct trace_stage *stage)
 	bool is_cut = since <= until && (since > extent->trace_first || until < extent->trace_last);
 	struct trace_builder builder = { 0 };
 
-	if (bounds->first > bounds->last || !(is_wider || is_cut))
+	if (!bounds->has_events || !extent->has_times || !(is_wider || is_cut))
 		return 0;
 	if (is_wider)
 		trace_bounds_add_member(

@@ -24,6 +24,11 @@ busy() { trace-stat --busy --by tid --tsv "$@" | tail -n +2 | cut -f 1-3; }
     done
 }
 
+@test "so does a window that holds only summaries" {
+    gpu_trace | trace-filter --cat gpu_user_annotation --since 20us --until 60us | trace-fmt --json |
+        busy | expect_lines '7 40000 0'
+}
+
 @test "a trace whose events show its bounds does not state them" {
     request | trace-filter -v --name leaf | trace-fmt --json | jq -c keys | expect_lines '["traceEvents"]'
 }
