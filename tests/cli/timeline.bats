@@ -88,6 +88,8 @@ END
 @test "what a timeline cannot show is refused" {
     run -2 trace-fmt --timeline "$DATA/jobs-v1.tree"
     expect_in "$output" 'no times to draw; try --html'
+    run -2 trace-fmt --timeline <<<'main;parse 3'
+    expect_in "$output" 'no times to draw'
     run -2 trace-fmt --timeline --raw "$DATA/jobs.json"
     run -2 trace-fmt --json --max-size 1M "$DATA/jobs.json"
     expect_in "$output" '--max-size does not apply to json output'

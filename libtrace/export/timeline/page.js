@@ -1,6 +1,6 @@
 // The controls. The address keeps the view, so a link opens on the same place.
 /* global byId, element, copyButton, setPressed, matcher, showTooltip, listenToKeys, addNotice, showLosses */
-/* global formatAmount, formatCount, BOX_FLAGS, Trace, Outline, View, Gestures, Search, sumPeriod */
+/* global formatAmount, formatCount, BOX_FLAGS, Trace, placeKey, Outline, View, Gestures, Search, sumPeriod */
 /* global describeTarget, describeBox, describePeriod, filterCommand */
 "use strict";
 
@@ -135,7 +135,7 @@ class Page {
 			y: Math.round(sheet.scroller.scrollTop),
 			compact: Number(this.outline.isCompact),
 			folds: [...this.outline.toggled].join("_"),
-			slice: selected && [selected.track.number, selected.row, selected.start, selected.dur].join("_"),
+			slice: selected && placeKey(selected),
 			period: period && `${period.start}_${period.end}`,
 			search: this.searchBox.value,
 		};
@@ -299,7 +299,8 @@ class Page {
 	/** @param {Period} bounds */
 	measure(bounds) {
 		const { about } = this.trace;
-		const period = { start: Math.max(0, Math.floor(bounds.start)), end: Math.max(0, Math.ceil(bounds.end)) };
+		const within = (/** @type {number} */ time) => Math.max(0, Math.min(time, about.end));
+		const period = { start: within(Math.floor(bounds.start)), end: within(Math.ceil(bounds.end)) };
 		/** @param {string} name */
 		const onPick = (name) => this.search(`"${name}"`);
 		this.select(null);

@@ -71,6 +71,20 @@ class Density {
 		}
 	}
 
+	/**
+	 * Whether an instant has room for its triangle. In a crowd it stays a line like the rest.
+	 * @param {number} line
+	 * @param {number} x
+	 */
+	isClearAround(line, x) {
+		const last = Math.min(x + INSTANT_WIDTH / 2, this.width - 1);
+		let taken = 0;
+		for (let column = Math.max(0, Math.floor(x) - INSTANT_WIDTH / 2); column <= last; column++) {
+			taken += Number(this.covered[line * this.width + column] > 0);
+		}
+		return taken <= 2;
+	}
+
 	/** @param {number} opacity */
 	finish(opacity) {
 		const { covered, pixels } = this;
@@ -137,7 +151,9 @@ class TrackPainter {
 			}
 		}
 		this.paintDensity(density.finish(search ? 0.4 : 1), area);
-		this.paintBoxes(distinct, area, search);
+		const hasRoom = (/** @type {[Tile, number]} */ [{ boxes }, i]) =>
+			boxes.dur[i] > 0 || density.isClearAround(boxes.row[i] - firstRow, (boxes.start[i] - start) * scale);
+		this.paintBoxes(distinct.filter(hasRoom), area, search);
 	}
 
 	/**
@@ -165,7 +181,6 @@ class TrackPainter {
 	paintBoxes(boxes, area, search) {
 		const { pen, sheet } = this;
 		const height = area.rowHeight - 1;
-		const instantCells = new Set();
 		for (const [tile, i] of boxes) {
 			const { row, start, dur, flags } = tile.boxes;
 			const { name, color } = tile.labelOf(i);
@@ -176,11 +191,7 @@ class TrackPainter {
 			const y = area.y + row[i] * area.rowHeight;
 			pen.fillStyle = isDim ? sheet.theme.dim : PALETTE[color];
 			if (flags[i] & BOX_FLAGS.instant) {
-				const cell = row[i] * area.width + Math.floor(left / INSTANT_WIDTH);
-				if (!instantCells.has(cell)) {
-					instantCells.add(cell);
-					this.paintInstant(left, y, height);
-				}
+				this.paintInstant(left, y, height);
 			} else if (width < 3 * MIN_BOX_WIDTH) {
 				pen.fillRect(left, y, Math.max(1, width - 0.5), height);
 			} else {

@@ -1,6 +1,6 @@
 // What stands around the picture: the tooltip, and the panel for a selected box or period.
 /* global element, tableRow, button, copyButton, abridge, formatAmount, formatCount, formatTime */
-/* global BOX_FLAGS, PALETTE, SAMPLES_TABLE, readDetails, trackTitle, groupTitle */
+/* global BOX_FLAGS, PALETTE, SAMPLES_TABLE, readDetails, isSamePlace, trackTitle, groupTitle */
 /* exported describeTarget, describeBox, describePeriod, filterCommand */
 "use strict";
 
@@ -136,7 +136,7 @@ function describeFacts(trace, box, fields) {
  */
 async function describeLinks(trace, box, links, onFollow) {
 	const items = links.slice(0, LISTED_LINKS).map(async ({ cause, effect }) => {
-		const isEffect = effect.track === box.track && effect.row === box.row && effect.start === box.start;
+		const isEffect = isSamePlace(effect, box);
 		const other = await trace.find(isEffect ? cause : effect);
 		const text = `${isEffect ? "from" : "to"} ${other ? other.tile.labelOf(other.index).name : "a slice that was left out"}`;
 		return element("li", "", other ? button("name", () => onFollow(other), abridge(text, TOOLTIP_LETTERS)) : text);
@@ -160,7 +160,7 @@ async function describeBox(trace, box, links, onFollow) {
 		sections.push(section("args", [element("h2", "", "Arguments")], element("p", "", "Left out of this page.")));
 	} else if (details.args.length > 0) {
 		const copy = copyButton("the arguments", () => details.args.map((pair) => pair.join(": ")).join("\n"));
-		sections.push(section("args", [element("h2", "", "Arguments"), copy], definitions(details.args)));
+		sections.push(section("args wide", [element("h2", "", "Arguments"), copy], definitions(details.args)));
 	}
 	if (stack.length > 1) {
 		const frames = stack.slice(0, LISTED_FRAMES).map((name) => {

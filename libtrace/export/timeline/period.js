@@ -4,6 +4,9 @@
 /* exported sumPeriod, SAMPLES_TABLE */
 "use strict";
 
+/** The last row that a track can have. It holds all that lies deeper, parents and children alike. */
+const SHARED_ROW = 999;
+
 const SAMPLES_TABLE = "Sampled frames, as drawn";
 
 /** The table that each kind of track counts in. Summaries only repeat other slices. */
@@ -85,7 +88,7 @@ class TrackSummer {
 		for (const box of [...this.cutBoxes.values()].flat()) {
 			const sum = this.sumOf(box.tile.labelOf(box.index));
 			const isFiltered = box.tile.boxes.flags[box.index] & BOX_FLAGS.filtered;
-			if (isFiltered || !isWhole || trace.index.hasStatedParents) {
+			if (isFiltered || box.row === SHARED_ROW || !isWhole || trace.index.hasStatedParents) {
 				sum.lacksSelf = true;
 			} else {
 				sum.self += this.lengthWithin(box.start, box.dur) - unionLength(box.childStarts, box.childEnds);

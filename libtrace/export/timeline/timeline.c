@@ -30,7 +30,7 @@ struct timeline {
 	const struct trace_export_opts *opts;
 	struct trace_output *output;
 	struct trace_extent extent;
-	bool has_aggregates; /* the input holds a call tree or statistics */
+	bool has_profile; /* the input holds samples, a call tree or statistics */
 
 	struct trace_external_sort *sort;
 	struct blobs blobs;
@@ -49,7 +49,7 @@ timeline_push(struct trace_stage *stage, struct trace_batch *batch)
 		struct trace_event *event = &batch->events[i];
 
 		trace_extent_observe(&timeline->extent, event);
-		timeline->has_aggregates |=
+		timeline->has_profile |= event->type == TRACE_TYPE_SAMPLE ||
 		    event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW;
 		if (trace_links_note(timeline->links, event) != 0) {
 			trace_batch_free(batch);
@@ -145,6 +145,15 @@ put_ending(struct timeline *timeline, const struct blobs_left_out *left_out)
 	    timeline->output, TRACE_STR("<i id=\"end\" hidden></i>\n</html>\n"));
 }
 
+/* Folded stacks and pprof's profiles come as samples that all have one time. */
+static bool
+lacks_times(const struct timeline *timeline)
+{
+	const struct layout *layout = timeline->layout;
+
+	return timeline->has_profile && (layout->track_count == 0 || layout->first == layout->last);
+}
+
 static uint64_t
 kibibytes(uint64_t bytes)
 {
@@ -161,10 +170,9 @@ timeline_finish(struct trace_stage *stage)
 
 	if (store_tracks(timeline) != 0)
 		return -1;
-	if (timeline->layout->track_count == 0 && timeline->has_aggregates) {
-		return trace_fail(stage->diag,
-		    "a call tree or statistics have no times to draw; try --html for a flame graph");
-	}
+	if (lacks_times(timeline))
+		return trace_fail(
+		    stage->diag, "the input has no times to draw; try --html for a flame graph");
 	put_beginning(timeline);
 
 	uint64_t frame_bytes = timeline->text.len + strlen(trace_page_script) +

@@ -1,7 +1,7 @@
 // The trace that timeline.c embeds: its tracks, their tiles as they are needed, and the links.
 // Times are nanoseconds from the trace's first event, which a double holds exactly for 104 days.
 /* global readBlob, Reader, Tile */
-/* exported Trace, boxAt */
+/* exported Trace, boxAt, isSamePlace, placeKey */
 "use strict";
 
 /** How many boxes and clusters stay decoded. */
@@ -62,6 +62,11 @@ function boxAt(track, tile, index) {
  */
 function isSamePlace(a, b) {
 	return a.track === b.track && a.row === b.row && a.start === b.start && a.dur === b.dur;
+}
+
+/** @param {Place} place */
+function placeKey({ track, row, start, dur }) {
+	return [track.number, row, start, dur].join("_");
 }
 
 class Trace {
@@ -231,7 +236,8 @@ class Trace {
 	 * @returns {Promise<Link[]>}
 	 */
 	async linksOf(place) {
-		const links = [];
+		/** @type {Map<string, Link>} A flow and a stated parent may join the same two slices. */
+		const links = new Map();
 		for (const [id, [earliest, latest]] of this.index.links.entries()) {
 			const bytes = earliest <= place.start && place.start <= latest && (await readBlob(`l${id}`));
 			const reader = new Reader(bytes || new Uint8Array());
@@ -245,10 +251,10 @@ class Trace {
 			while (!reader.isDone) {
 				const link = { cause: readPlace(), effect: readPlace() };
 				if (isSamePlace(link.cause, place) || isSamePlace(link.effect, place)) {
-					links.push(link);
+					links.set([link.cause, link.effect].map(placeKey).join(), link);
 				}
 			}
 		}
-		return links;
+		return [...links.values()];
 	}
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "export/page/page.h"
-#include "model/ancestry.h"
+#include "model/spans.h"
 #include "model/wall.h"
 
 /* A sort key has 128 bits: the track's key, the 64 of the start, and these for the depth. */
@@ -19,7 +19,7 @@ trace_timeline_track_kind(const struct trace_event *event)
 	case TRACE_TYPE_INSTANT:
 		if ((event->flags & TRACE_FLAG_SUMMARY) != 0)
 			return TRACK_SUMMARIES;
-		if (trace_slice_id(event) >= TRACE_ID_GLOBAL)
+		if (trace_event_is_of_span(event))
 			return TRACK_SPANS;
 		return (event->flags & TRACE_FLAG_ASYNC) != 0 ? TRACK_ASYNC : TRACK_SLICES;
 	case TRACE_TYPE_SAMPLE:
@@ -41,26 +41,26 @@ belongs_to_cpu(const struct trace_track *track)
 	return (track->traits & TRACE_TRACK_CPU) != 0 || track->owner == TRACE_OWNER_CPU;
 }
 
-/* What sets a track apart from the others of its kind and owner. May be absent. */
-static struct trace_str
+/* What sets a track apart from the others of its kind and owner. May be NULL. */
+static const struct trace_text *
 own_name(const struct trace_event *event, enum track_kind kind)
 {
-	struct trace_str stated = trace_text_str(event->track->name);
-	struct trace_str category = trace_text_str(event->label->cat);
+	const struct trace_text *stated = event->track->name, *category = event->label->cat;
 
 	switch (kind) {
 	case TRACK_SLICES:
 	case TRACK_SUMMARIES:
 		return stated;
 	case TRACK_ASYNC:
-		return stated.len > 0 ? stated : category;
+		return stated != NULL ? stated : category;
 	case TRACK_COUNTER:
-		return stated.len > 0 ? stated : trace_text_str(event->label->name);
+		return stated != NULL ? stated : event->label->name;
 	case TRACK_SAMPLES:
 		/* A thread's CPU samples and its waits make one chart. */
-		return trace_wall_part_of(category) != TRACE_WALL_PARTS ? TRACE_NO_STR : category;
+		return trace_wall_part_of(trace_text_str(category)) == TRACE_WALL_PARTS ? category
+											: NULL;
 	default:
-		return TRACE_NO_STR;
+		return NULL;
 	}
 }
 
@@ -81,7 +81,7 @@ trace_timeline_track_key(const struct trace_event *event)
 
 	if (belongs_to_cpu(track))
 		key = trace_hash_mix(track->input, (uint64_t)track->cpu);
-	key = trace_hash_mix(key, trace_hash_briefly(own_name(event, kind)));
+	key = trace_hash_mix(key, trace_text_hash(own_name(event, kind)));
 	if (kind == TRACK_COUNTER)
 		key = trace_hash_mix(key, trace_text_hash(event->id) + track->uuid);
 	return trace_hash_mix(key, kind) >> (DEPTH_BITS + 1);
@@ -128,7 +128,7 @@ trace_timeline_put_track_names(struct trace_buf *json, const struct trace_event 
 
 	trace_buf_printf(json, "\"kind\":\"%s\",\"input\":%" PRIu32, kinds[kind], track->input);
 	put_member(json, "inputName", trace_text_str(track->input_name));
-	put_member(json, "name", own_name(event, kind));
+	put_member(json, "name", trace_text_str(own_name(event, kind)));
 	if (kind == TRACK_COUNTER)
 		put_member(json, "id", trace_text_str(event->id));
 	if (belongs_to_cpu(track)) {

@@ -437,16 +437,18 @@ class View {
 		}
 	}
 
+	/** A wider line in the colour of the paper goes first, so the ink stands out on any box. */
 	drawSelection() {
 		const { pen, theme } = this.sheet;
-		pen.strokeStyle = pen.fillStyle = theme.ink;
-		pen.lineWidth = 1.5;
-		if (this.selected) {
-			const { start, dur } = this.selected;
-			const { y, height } = this.outline.extentOf(this.selected);
-			pen.strokeRect(this.xOf(start) - 1, y + this.offsetY - 0.5, this.xOf(start + dur) - this.xOf(start) + 1.5, height);
+		for (const { color, lineWidth } of [{ color: theme.paper, lineWidth: 4 }, { color: theme.ink, lineWidth: 1.5 }]) {
+			Object.assign(pen, { strokeStyle: color, fillStyle: color, lineWidth });
+			if (this.selected) {
+				const { start, dur } = this.selected;
+				const { y, height } = this.outline.extentOf(this.selected);
+				pen.strokeRect(this.xOf(start) - 1, y + this.offsetY - 0.5, this.xOf(start + dur) - this.xOf(start) + 1.5, height);
+			}
+			this.links.slice(0, MAX_ARROWS).forEach((link) => this.drawArrow(link));
 		}
-		this.links.slice(0, MAX_ARROWS).forEach((link) => this.drawArrow(link));
 	}
 
 	/** @param {Link} link From as late in its cause as is not after the effect's start. */
@@ -464,10 +466,12 @@ class View {
 		pen.bezierCurveTo(fromX + bend, fromY, toX - bend, toY, toX - 4, toY);
 		pen.stroke();
 		pen.beginPath();
-		pen.arc(fromX, fromY, 2.5, 0, 2 * Math.PI);
+		pen.arc(fromX, fromY, 2, 0, 2 * Math.PI);
 		pen.moveTo(toX + 1, toY);
 		pen.lineTo(toX - 7, toY - 4);
 		pen.lineTo(toX - 7, toY + 4);
+		pen.closePath();
+		pen.stroke();
 		pen.fill();
 	}
 }
