@@ -28,6 +28,8 @@ class Page {
 		this.cutCommand = element("code", "");
 		/** Stops the work for the panel's content when something else is selected. */
 		this.aborter = new AbortController();
+		/** The address as it was last read or written. */
+		this.knownAddress = "";
 		this.addressTimer = 0;
 		this.taskCount = 0;
 	}
@@ -141,8 +143,10 @@ class Page {
 		};
 		const given = Object.entries(parts).filter(([, value]) => value);
 		const address = `#${new URLSearchParams(given.map(([key, value]) => [key, `${value}`]))}`;
-		if (address !== (location.hash || "#")) {
+		// An address that the reader has just entered is yet to be read, and must not be overwritten.
+		if (location.hash === this.knownAddress && address !== (location.hash || "#")) {
 			history.replaceState(null, "", address);
+			this.knownAddress = location.hash;
 		}
 	}
 
@@ -158,6 +162,7 @@ class Page {
 		};
 		const [number, row, start, dur] = words("slice").map(Number);
 		const period = periodIn("period");
+		this.knownAddress = location.hash;
 		outline.isCompact = address.has("compact");
 		outline.toggled = new Set(words("folds"));
 		outline.arrange();
