@@ -33,6 +33,11 @@ static const char callers_hint[] = "parent is the caller, and self what the func
 static const char parallelism_hint[] = "concurrency is how many ran at once, on average.";
 static const char exposed_hint[] = "exposed is the time that no compute hid.";
 
+/* The rule keeps the file name of each header, and drops every other frame. */
+static const char include_chains[] =
+    "trace-stat --by stack --rename '^Source.(.*[/\\])?(.*)|.*=\\2' "
+    "--columns outermost,total -n {rows}";
+
 /* Sections whose first commands are the same text share those stages. */
 const struct trace_section trace_sections[] = {
 	{ .title = "What the trace holds", .commands = { "trace-stat --info" } },
@@ -104,12 +109,9 @@ const struct trace_section trace_sections[] = {
 	    .title = "Include chains",
 	    .hint =
 		"Each header includes the next. outermost is how often, and total is the last one's time.",
-	    /* The rule keeps the file name of each header, and drops every other frame. */
 	    .commands = { "trace-filter -v --cat ninja", "trace-link",
 		"trace-filter --subtree Source",
-		"trace-callgraph --root none --name-by name,args.detail",
-		"trace-stat --by stack --rename '^Source.(.*[/\\])?(.*)|.*=\\2' "
-		"--columns outermost,total -n {rows}" } },
+		"trace-callgraph --root none --name-by name,args.detail", include_chains } },
 	{ .needs = CLANG,
 	    .title = "Templates",
 	    .commands = { TEMPLATES, "trace-stat --by args.detail " SUMS } },
