@@ -61,7 +61,7 @@ static uint64_t
 scramble(uint64_t key)
 {
 	const uint64_t mask = UINT64_MAX >> NEIGHBOUR_BITS;
-	uint64_t high = key >> NEIGHBOUR_BITS;
+	uint64_t high = (key ^ 0x9e3779b97f4a7c15) >> NEIGHBOUR_BITS;
 
 	high = (high ^ high >> 31) * 0xd6e8feb86659fd93 & mask;
 	high = (high ^ high >> 31) * 0xd6e8feb86659fd93 & mask;

@@ -87,19 +87,3 @@ command_for() {
     *) echo "$1 $2" ;;
     esac
 }
-
-# Each event has an argument of its own, 20 KB long: 3 GB in all.
-long_arguments() {
-    awk -v count="${EVENTS:-150000}" 'BEGIN { pad = sprintf("%2000s", ""); pad = pad pad pad pad pad
-        for (i = 0; i < count; i++)
-            printf "{\"ph\":\"X\",\"name\":\"f\",\"pid\":1,\"ts\":%d,\"dur\":1,\"args\":{\"a\":\"%d%s%s\"}}\n",
-                2 * i, i, pad, pad }'
-}
-
-# All slices begin before the first one ends.
-open_async_slices() {
-    awk -v count="${EVENTS:-6000000}" 'BEGIN { for (i = 0; i < 2 * count; i++)
-        printf "{\"ph\":\"%s\",\"name\":\"r\",\"cat\":\"c\",\"id\":%d,\"pid\":1,\"ts\":%d}\n",
-            i < count ? "b" : "e", i % count, i }'
-}
-export -f long_arguments open_async_slices

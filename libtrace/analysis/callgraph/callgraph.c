@@ -172,8 +172,8 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 
 	if (TRACE_UNLIKELY(slice->self == TRACE_NONE)) {
 		return trace_fail(&graph->folding.diag,
-		    "the self time of \"%.*s\" is not known, since it was cut after its children were "
-		    "filtered out; cut the window in the first filter",
+		    "the self time of \"%.*s\" is not known, since a filter came before it was cut or "
+		    "linked; run trace-link first, and cut the window in the first filter",
 		    TRACE_STR_PRINT(
 			trace_str_of(slice->label->name != NULL ? slice->label->name->bytes : "")));
 	}

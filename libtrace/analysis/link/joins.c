@@ -5,6 +5,7 @@
 
 struct period {
 	int64_t id, start, end;
+	bool is_filtered;
 };
 
 typedef TRACE_ARRAY(struct period) period_stack;
@@ -38,6 +39,19 @@ innermost_around(const period_stack *stack, const struct period *slice)
 	return NULL;
 }
 
+/* After a filter, the time may have been that of a slice that is gone. */
+static int
+share_out(
+    struct link_joins *joins, const struct period *own, const struct period *joiner, int64_t ns)
+{
+	if (!own->is_filtered && !joiner->is_filtered)
+		return joins->take_self(
+		    joins->context, lies_inside(own, joiner) ? joiner->id : own->id, ns);
+	if (joins->take_self(joins->context, own->id, TRACE_NONE) < 0)
+		return -1;
+	return joins->take_self(joins->context, joiner->id, TRACE_NONE);
+}
+
 /* While both stacks have a slice open, the self times of both tops hold that time. One loses it. */
 static int
 advance(struct link_joins *joins, struct thread *thread, int64_t time)
@@ -53,9 +67,7 @@ advance(struct link_joins *joins, struct thread *thread, int64_t time)
 		if (own == NULL || joiner == NULL)
 			continue;
 		thread->now = TRACE_MIN(time, TRACE_MIN(own->end, joiner->end));
-		if (joins->take_self(joins->context,
-			lies_inside(own, joiner) ? joiner->id : own->id,
-			trace_subtract_clamped(thread->now, from)) < 0)
+		if (share_out(joins, own, joiner, trace_subtract_clamped(thread->now, from)) < 0)
 			return -1;
 	}
 }
@@ -65,7 +77,8 @@ trace_joins_add(
     struct link_joins *joins, const struct trace_event *event, bool is_joiner, int64_t *parent_id)
 {
 	struct trace_map_slot *slot = trace_map_put(&joins->threads, event->track->key);
-	struct period slice = { trace_slice_id(event), event->ts, trace_event_end(event) };
+	struct period slice = { trace_slice_id(event), event->ts, trace_event_end(event),
+		(event->flags & TRACE_FLAG_FILTERED) != 0 };
 
 	if (slot->pointer == NULL) {
 		slot->pointer = TRACE_NEW(struct thread);

@@ -12,7 +12,7 @@
 #include "model/event.h"
 
 struct link_joins {
-	/* Told of the self time that a slice loses to the other stack. -1 on failure. */
+	/* Told of the self time that a slice loses, or TRACE_NONE if unknown. -1 on failure. */
 	int (*take_self)(void *context, int64_t id, int64_t ns);
 	void *context;
 	struct trace_map threads;

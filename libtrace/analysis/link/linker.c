@@ -148,7 +148,7 @@ take_self(void *context, int64_t id, int64_t ns)
 	linker->has_self_changes = true;
 	if (trace_spill_map_get(linker->self_changes, (uint64_t)id, &sum) < 0)
 		return -1;
-	sum = trace_subtract_clamped(sum, ns);
+	sum = sum == TRACE_NONE || ns == TRACE_NONE ? TRACE_NONE : trace_subtract_clamped(sum, ns);
 	return trace_spill_map_put(linker->self_changes, (uint64_t)id, &sum);
 }
 
@@ -417,8 +417,9 @@ correct(struct trace_stage *stage, struct trace_batch *batch)
 			trace_batch_free(batch);
 			return -1;
 		}
-		slice->self =
-		    TRACE_MIN(TRACE_MAX(trace_add_clamped(slice->self, change), 0), slice->dur);
+		slice->self = change == TRACE_NONE
+		    ? TRACE_NONE
+		    : TRACE_MIN(TRACE_MAX(trace_add_clamped(slice->self, change), 0), slice->dur);
 	}
 	return trace_stage_pass(stage, batch);
 }
