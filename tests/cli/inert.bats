@@ -62,10 +62,13 @@ tables() {
 @test "no name or title is markup" {
     write_trace
     tables '^\|.*(<b>|[^\\]\[a)' --markdown
-    for format in --html --svg --timeline; do
+    for format in --html --svg; do
         inert trace-fmt "$format" --title "$FILE"
         expect_none '[=\w]<b>'
     done
+    # A timeline's names are compressed, so the browser's tests check those.
+    trace-fmt --timeline --title "$FILE" "$FILE" >out
+    expect_none '[=\w]<b>'
     inert trace-diff --html "$FILE"
     expect_none '[=\w]<b>'
 }

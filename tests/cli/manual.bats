@@ -30,7 +30,7 @@ make_sample_traces() {
         | {ph: "X", pid: .[0], tid: .[1], cat: .[2], name: .[3], ts: .[4], dur: .[5], args: {correlation: .[6]}}]
         + [{ph: "M", pid: 1, tid: 2, name: "thread_name", args: {name: "Worker 1"}}]' >trace.json
     mkdir baseline candidate days fleet trees old new spans
-    for name in {a,after,b,before,big,huge,node,rank0,rank1,raw,t,torch}.json {huge,monday}.trace \
+    for name in {a,after,b,before,big,chrome,huge,node,rank0,rank1,raw,t,torch}.json {huge,monday}.trace \
         {baseline,candidate}/1.json trace.pftrace; do
         cp trace.json "$name"
     done
