@@ -8,6 +8,8 @@ setup_file() {
     export PATH=$PWD/bin:$PATH:$FLEET_ENV/bin JAVA_HOME=$FLEET_ENV/lib/jvm
     export PYSPARK_PYTHON=$FLEET_ENV/bin/python SPARK_LOCAL_DIRS=$PWD
     export SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1
+    # Java would leave unpacked libraries and its counters in /tmp.
+    export JAVA_TOOL_OPTIONS="-Djava.io.tmpdir=$PWD -XX:-UsePerfData"
     SPARK_HOME=$("$PYSPARK_PYTHON" -c 'import pyspark; print(pyspark.__path__[0])')
     export SPARK_HOME
 }
