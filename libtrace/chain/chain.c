@@ -96,13 +96,18 @@ trace_chain_add(struct trace_chain *chain, struct trace_stage *stage)
 static enum trace_input_count
 survey_file(struct trace_chain *chain, const struct trace_file *file)
 {
-	struct trace_stage *first = chain->requests.items[0].stage;
+	struct trace_stage *first = NULL;
 	struct trace_import_opts *import = &chain->opts.import;
 	struct trace_stream_survey survey;
-	unsigned needs = first != NULL && first->narrow != NULL ? TRACE_NEED_FIRST_TIME : 0;
+	unsigned needs = 0;
 
-	for (size_t i = 0; i < chain->requests.count; i++)
+	for (size_t i = 0; i < chain->requests.count; i++) {
 		needs |= chain->requests.items[i].needs;
+		if (first == NULL)
+			first = chain->requests.items[i].stage;
+	}
+	if (first != NULL && first->narrow != NULL)
+		needs |= TRACE_NEED_FIRST_TIME;
 	if ((needs & (TRACE_NEED_FIRST_TIME | TRACE_NEED_LAST_TIME)) == 0 || file->bytes <= 0 ||
 	    file->list->archive != NULL || strcmp(file->path, "-") == 0 ||
 	    !trace_survey_stream(file->path, &survey))

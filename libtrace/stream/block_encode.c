@@ -95,17 +95,11 @@ put_label(struct trace_encoder *encoder, const struct trace_label *label)
 	trace_buf_put_varint(encoder->out, label->line);
 }
 
-static void
-put_track(struct trace_encoder *encoder, const struct trace_track *track)
-{
-	const struct trace_map_slot *known =
-	    track != NULL ? trace_map_find(&encoder->tracks, track->hash) : NULL;
+static inline void put_track(struct trace_encoder *encoder, const struct trace_track *track);
 
-	if (track == NULL || known != NULL) {
-		trace_buf_put_varint(
-		    encoder->out, known != NULL ? known->number : TRACE_BLOCK_ABSENT);
-		return;
-	}
+static __attribute__((noinline)) void
+define_track(struct trace_encoder *encoder, const struct trace_track *track)
+{
 	trace_buf_putc(encoder->out, TRACE_BLOCK_DEFINE);
 	put_text(encoder, track->pid);
 	put_text(encoder, track->tid);
@@ -125,6 +119,19 @@ put_track(struct trace_encoder *encoder, const struct trace_track *track)
 	uint64_t reference = TRACE_BLOCK_FIRST + encoder->tracks.count;
 
 	trace_map_put(&encoder->tracks, track->hash)->number = reference;
+}
+
+static inline void
+put_track(struct trace_encoder *encoder, const struct trace_track *track)
+{
+	const struct trace_map_slot *known =
+	    track != NULL ? trace_map_find(&encoder->tracks, track->hash) : NULL;
+
+	if (track != NULL && known == NULL)
+		define_track(encoder, track);
+	else
+		trace_buf_put_varint(
+		    encoder->out, known != NULL ? known->number : TRACE_BLOCK_ABSENT);
 }
 
 /* A definition names the deepest ancestor that is known, then each frame below it. */
