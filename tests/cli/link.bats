@@ -79,8 +79,10 @@ chain() {
     trace-link a.json | trace-link | trace-callgraph --root none --name-by args.detail | trace-fmt --folded |
         sed 's/^Frontend/./; s/000$//' | sort | expect_lines '. 35' '.;early 5' '.;late 10' \
         '.;outer.h 37' '.;outer.h;class 3' '.;outer.h;inner.h 10'
-    trace-filter -v --name class a.json | trace-link | trace-filter --name Source | trace-fmt --fields self |
-        expect_lines - -
+    trace-filter -v --name class a.json | trace-link | trace-filter --name Frontend | trace-fmt --fields self |
+        expect_lines 35000
+    trace-filter -v --name early a.json | trace-link | trace-filter --name Frontend | trace-fmt --fields self |
+        expect_lines -
 }
 
 @test "a launch that lies inside its own kernel is a cycle, and loses no slice" {

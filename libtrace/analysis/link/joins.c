@@ -5,7 +5,9 @@
 
 struct period {
 	int64_t id, start, end;
-	bool is_filtered;
+	int64_t
+	    unseen_ns; /* the time of the children that have not come, or that a filter removed */
+	bool has_lost_time;
 };
 
 typedef TRACE_ARRAY(struct period) period_stack;
@@ -21,12 +23,23 @@ lies_inside(const struct period *inner, const struct period *outer)
 	return inner->start >= outer->start && inner->end <= outer->end;
 }
 
-static const struct period *
-innermost_open(period_stack *stack, int64_t now)
+static struct period *
+top_of(period_stack *stack)
 {
-	while (stack->count > 0 && stack->items[stack->count - 1].end <= now)
-		stack->count--;
 	return stack->count > 0 ? &stack->items[stack->count - 1] : NULL;
+}
+
+/* The time that a slice lost may have been that of a removed child, so its self is unknown then. */
+static int
+close_ended(struct link_joins *joins, period_stack *stack, int64_t now)
+{
+	for (const struct period *top; (top = top_of(stack)) != NULL && top->end <= now;
+	     stack->count--) {
+		if (top->has_lost_time && top->unseen_ns > 0 &&
+		    joins->take_self(joins->context, top->id, TRACE_NONE) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static const struct period *
@@ -39,26 +52,16 @@ innermost_around(const period_stack *stack, const struct period *slice)
 	return NULL;
 }
 
-/* After a filter, the time may have been that of a slice that is gone. */
-static int
-share_out(
-    struct link_joins *joins, const struct period *own, const struct period *joiner, int64_t ns)
-{
-	if (!own->is_filtered && !joiner->is_filtered)
-		return joins->take_self(
-		    joins->context, lies_inside(own, joiner) ? joiner->id : own->id, ns);
-	if (joins->take_self(joins->context, own->id, TRACE_NONE) < 0)
-		return -1;
-	return joins->take_self(joins->context, joiner->id, TRACE_NONE);
-}
-
 /* While both stacks have a slice open, the self times of both tops hold that time. One loses it. */
 static int
 advance(struct link_joins *joins, struct thread *thread, int64_t time)
 {
 	for (;;) {
-		const struct period *own = innermost_open(&thread->own, thread->now);
-		const struct period *joiner = innermost_open(&thread->joiners, thread->now);
+		if (close_ended(joins, &thread->own, thread->now) < 0 ||
+		    close_ended(joins, &thread->joiners, thread->now) < 0)
+			return -1;
+
+		struct period *own = top_of(&thread->own), *joiner = top_of(&thread->joiners);
 		int64_t from = thread->now;
 
 		if (from >= time)
@@ -67,7 +70,12 @@ advance(struct link_joins *joins, struct thread *thread, int64_t time)
 		if (own == NULL || joiner == NULL)
 			continue;
 		thread->now = TRACE_MIN(time, TRACE_MIN(own->end, joiner->end));
-		if (share_out(joins, own, joiner, trace_subtract_clamped(thread->now, from)) < 0)
+
+		struct period *loser = lies_inside(own, joiner) ? joiner : own;
+
+		loser->has_lost_time = true;
+		if (joins->take_self(
+			joins->context, loser->id, trace_subtract_clamped(thread->now, from)) < 0)
 			return -1;
 	}
 }
@@ -77,8 +85,9 @@ trace_joins_add(
     struct link_joins *joins, const struct trace_event *event, bool is_joiner, int64_t *parent_id)
 {
 	struct trace_map_slot *slot = trace_map_put(&joins->threads, event->track->key);
-	struct period slice = { trace_slice_id(event), event->ts, trace_event_end(event),
-		(event->flags & TRACE_FLAG_FILTERED) != 0 };
+	struct period slice = {
+		.id = trace_slice_id(event), .start = event->ts, .end = trace_event_end(event)
+	};
 
 	if (slot->pointer == NULL) {
 		slot->pointer = TRACE_NEW(struct thread);
@@ -101,8 +110,15 @@ trace_joins_add(
 
 	period_stack *stack = is_joiner ? &thread->joiners : &thread->own;
 
-	if (slice.end > slice.start)
-		*TRACE_PUSH(*stack) = slice;
+	struct period *parent = top_of(stack);
+
+	if (slice.end <= slice.start)
+		return 0;
+	if (parent != NULL && parent->id == trace_parent_id(event))
+		parent->unseen_ns = trace_subtract_clamped(parent->unseen_ns, event->dur);
+	if ((event->flags & TRACE_FLAG_FILTERED) != 0 && event->self != TRACE_NONE)
+		slice.unseen_ns = trace_subtract_clamped(event->dur, event->self);
+	*TRACE_PUSH(*stack) = slice;
 	return 0;
 }
 
