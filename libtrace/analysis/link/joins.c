@@ -110,12 +110,14 @@ trace_joins_add(
 
 	period_stack *stack = is_joiner ? &thread->joiners : &thread->own;
 
-	struct period *parent = top_of(stack);
-
 	if (slice.end <= slice.start)
 		return 0;
-	if (parent != NULL && parent->id == trace_parent_id(event))
-		parent->unseen_ns = trace_subtract_clamped(parent->unseen_ns, event->dur);
+	if (stack->count > 0) {
+		struct period *top = &stack->items[stack->count - 1];
+
+		if (top->id == trace_parent_id(event))
+			top->unseen_ns = trace_subtract_clamped(top->unseen_ns, event->dur);
+	}
 	if ((event->flags & TRACE_FLAG_FILTERED) != 0 && event->self != TRACE_NONE)
 		slice.unseen_ns = trace_subtract_clamped(event->dur, event->self);
 	*TRACE_PUSH(*stack) = slice;
