@@ -11,13 +11,23 @@
 	F(archive_entry_filetype) \
 	F(archive_entry_hardlink) \
 	F(archive_entry_pathname) \
-	F(archive_errno) F(archive_error_string) F(archive_read_data) F(archive_read_free) \
-	    F(archive_read_new) F(archive_read_next_header) F(archive_read_open1) \
-		F(archive_read_set_callback_data) F(archive_read_set_options) \
-		    F(archive_read_set_read_callback) F(archive_read_set_seek_callback) \
-			F(archive_read_support_filter_bzip2) F(archive_read_support_filter_xz) F( \
-			    archive_read_support_format_empty) F(archive_read_support_format_raw) \
-			    F(archive_read_support_format_tar) F(archive_read_support_format_zip)
+	F(archive_errno) \
+	F(archive_error_string) \
+	F(archive_read_data) \
+	F(archive_read_free) \
+	F(archive_read_new) \
+	F(archive_read_next_header) \
+	F(archive_read_open1) \
+	F(archive_read_set_callback_data) \
+	F(archive_read_set_options) \
+	F(archive_read_set_read_callback) \
+	F(archive_read_set_seek_callback) \
+	F(archive_read_support_filter_bzip2) \
+	F(archive_read_support_filter_xz) \
+	F(archive_read_support_format_empty) \
+	F(archive_read_support_format_raw) \
+	F(archive_read_support_format_tar) \
+	F(archive_read_support_format_zip)
 TRACE_LIBRARY(libarchive, "libarchive.so.13", ARCHIVE_FUNCTIONS);
 
 enum { TAR_MAGIC_AT = 257 };
