@@ -3,13 +3,20 @@
 # Usage: ci-gate.sh 'OLD COMMAND' 'NEW COMMAND' [SUMMARY]
 # The summary is added to SUMMARY, else to GitHub's job page, else to summary.md.
 #
-# It records five runs a side, and five more for as long as a verdict is unsure.
+# It records five runs of each command, and five more for as long as a verdict is unsure.
 # MAX_RUNS (20) caps them. METRIC (total) may be cpu, which other jobs on the machine disturb less.
 # A step that is still unsure at the cap is reported, and fails only if STRICT is set.
 set -eu
-usage="usage: ci-gate.sh 'OLD COMMAND' 'NEW COMMAND' [SUMMARY]"
-old=${1:?$usage}
-new=${2:?$usage}
+if [ -z "${1:-}" ] || [ -z "${2:-}" ]; then
+    echo "usage: ci-gate.sh 'OLD COMMAND' 'NEW COMMAND' [SUMMARY]" >&2
+    exit 2
+fi
+if ! command -v trace-record >/dev/null; then
+    echo 'ci-gate.sh: trace-record is not on PATH; add build/bin to it, or run make install' >&2
+    exit 2
+fi
+old=$1
+new=$2
 summary=${3:-${GITHUB_STEP_SUMMARY:-summary.md}}
 runs=$(mktemp -d)
 trap 'rm -rf "$runs"' EXIT
@@ -45,12 +52,13 @@ done
 status=0
 table=$(gate --markdown -n 20 ${STRICT:+--strict}) || status=$?
 case $status in
-0) verdict='no step is slower' ;;
+0) verdict='no step is over 10 % slower' ;;
 1) verdict='a step is over 10 % slower' ;;
 *) verdict='the runs could not be compared' ;;
 esac
 if is_unsure; then
-    verdict="a step may be slower, but $run runs a side were too noisy to tell"
+    verdict="a step may be slower, but $run runs of each command were too noisy to tell"
 fi
 printf '### Performance: %s\n\n%s\n' "$verdict" "$table" >>"$summary"
+echo "ci-gate.sh: $verdict; the table is in $summary" >&2
 exit "$status"

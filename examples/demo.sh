@@ -28,7 +28,7 @@ show 'Record every call of a program without macros, built with -finstrument-fun
     'trace-record -o words.trace -- ./word-count' \
     'trace-stat --sort self -n 5 words.trace'
 # shellcheck disable=SC2016 # the shell that show starts expands $run
-show 'Give it three times the work. What changed? Five runs a side keep noise out of the answer.' \
+show 'Give it three times the work. What changed? Five runs of each keep noise out of the answer.' \
     'mkdir -p old new' \
     'for run in 1 2 3 4 5; do trace-record -o old/$run.trace -- ./word-count 1; trace-record -o new/$run.trace -- ./word-count 3; done >/dev/null' \
     'trace-diff --runs --metric self -n 4 old new'

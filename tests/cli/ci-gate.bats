@@ -10,3 +10,8 @@ load common
     "$ROOT/examples/ci-gate.sh" "$step 0.1" "$step 0" faster.md
     grep -q '^| step | .* | shrank | ok |' faster.md
 }
+
+@test "the CI job blames no command when the tools are missing" {
+    run -2 env PATH=/nowhere "$ROOT/examples/ci-gate.sh" true true
+    [[ $output == *'trace-record is not on PATH'* ]]
+}

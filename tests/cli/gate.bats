@@ -207,7 +207,7 @@ SCRIPT
     PATH=$PWD/bin:$PATH run -1 "$ROOT/examples/ci-gate.sh" old new summary.md
     [[ $(wc -l <recorded) == 20 ]]
     PATH=$PWD/bin:$PATH MAX_RUNS=5 "$ROOT/examples/ci-gate.sh" old new summary.md
-    grep -q '5 runs a side were too noisy to tell' summary.md
+    grep -q '5 runs of each command were too noisy to tell' summary.md
     run -2 "$ROOT/examples/ci-gate.sh" true 'exit 1' summary.md
     expect_in "$output" 'run 1 of the new command failed'
 }
