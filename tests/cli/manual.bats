@@ -37,7 +37,7 @@ make_sample_traces() {
     echo '[{"ph": "X", "name": "InstantiateClass", "ts": 0, "dur": 20000}]' >build/slow.json
     "$TRACEPIPE_BUILD/tests/generate-spans" otlp 100 >spans/shop.jsonl
     gzip -k raw.json huge.json
-    for name in old.data new.data; do cp perf.data $name; done
+    for name in old.data new.data node.trace; do cp perf.data $name; done
     trace-callgraph -o host-1.tree perf.data
     for name in sched.txt sched.trace; do cp "$DATA/handoff.ftrace" $name; done
     echo 'select count(*) from slice' >report.sql
@@ -65,6 +65,8 @@ run_commands() {
         [[ $command != *--sample* ]] || continue
         # The server's requests take 5 ms only by chance.
         command=${command/--min-dur 5ms --context/--min-dur 5us --context}
+        # The generated requests are quicker than those that the README shows.
+        command=${command/--min-dur 100ms --descendants/--min-dur 10ms --descendants}
         status=0
         run=1 bash -e -o pipefail -c "$command" </dev/null >out 2>told || status=$?
         [[ ! $command =~ --fail-|ci-gate || $status -ne 1 ]] || status=0
@@ -73,6 +75,7 @@ run_commands() {
             printf 'status %s: %s\n%s\n' $status "$command" "$(<told)"
             return 1
         fi
+        cat out >>outputs
         count=$((count + 1))
     done
     [ $count -ge "$1" ]
@@ -86,8 +89,12 @@ make_traces() {
 @test "the commands of the README run" {
     make_traces
     ln -s "$ROOT/examples" .
-    sed -n '/^    ## /,/^$/d; s/^    \$ //p' "$ROOT/README.md" | join_commands | run_commands 4
+    sed '/^    ## /,/^$/d' "$ROOT/README.md" | sed -n 's/^    \$ //p; /^        trace-/p' | join_commands | run_commands 8
     grep -q '^| whole run |' summary.md
+    # Each table that it shows has the columns that its command prints.
+    grep -E '^ +(count|self) ' "$ROOT/README.md" | xargs -L 1 >headings
+    [ "$(wc -l <headings)" -eq 4 ]
+    sed 's/^ *//' outputs | tr -s ' ' | grep -Fxf headings | sort -u | expect_same sort -u headings
     # The report that it shows has the lines that the tool prints, but for its figures.
     sed -n '/^    ## /,/^$/s/^    //p' "$ROOT/README.md" | grep -E '^(##|\$|    trace-|count )' | tr -s ' ' >shown
     trace-report -n 3 build/ | tr -s ' ' | grep -Fxf shown | sort -u | expect_same sort -u shown
