@@ -28,7 +28,10 @@ dat() {
     trace-cmd report -N -t "$file" >report.txt
     show "$file" | expect_same show report.txt
     gzip -1 <"$file" | show | expect_same show report.txt
-    trace-cmd convert --file-version 7 --compression zstd -i "$file" -o v7.dat 2>/dev/null >&2
+    # To learn the size of a page, trace-cmd convert mounts tracefs if it may, and leaves it mounted.
+    local drop=()
+    ((EUID != 0)) || drop=(setpriv --bounding-set=-sys_admin --inh-caps=-sys_admin)
+    "${drop[@]}" trace-cmd convert --file-version 7 --compression zstd -i "$file" -o v7.dat 2>/dev/null >&2
     show v7.dat | expect_same show report.txt
 }
 
