@@ -4,13 +4,14 @@
  */
 #include "fuzz.h"
 #include "import/common/json_value.h"
+#include "model/ancestry.h"
 #include "model/builder.h"
 
 #define PICK(array, byte) ((array)[(byte) % TRACE_COUNT_OF(array)])
 
 struct recipe {
 	uint8_t type, phase, ts, dur, self, tts, tdur, track, name, stack, id, args, extra, depth;
-	uint8_t flags[2], marks;
+	uint8_t flags[3], ids[3], marks;
 };
 
 /* Mostly a few microseconds, so that events meet. */
@@ -33,8 +34,12 @@ static const struct trace_label *
 label_of(struct trace_builder *builder, uint8_t byte)
 {
 	static const char *const names[] = { "a", "b", "", NULL, "thread_name", "process_name",
-		"running", "Total a", "traceEvents", "beginningOfTime", "_Z1aIiEvv" };
-	static const char *const cats[] = { NULL, "c", "state" };
+		"running", "Total a", "traceEvents", "beginningOfTime", "_Z1aIiEvv",
+		"ProfilerStep#1", "cudaStreamSynchronize", "ncclKernel",
+		"autograd::engine::evaluate_function", "a.o" };
+	static const char *const cats[] = { NULL, NULL, NULL, "c", "c", "state", "off-cpu",
+		"cuda_runtime", "cuda_runtime", "kernel", "kernel", "gpu_memcpy", "cuda_sync",
+		"fwdbwd", "Source", "ninja" };
 
 	return trace_builder_label(builder,
 	    &(struct trace_label_spec){ .name = trace_str_of(PICK(names, byte)),
@@ -45,12 +50,15 @@ label_of(struct trace_builder *builder, uint8_t byte)
 static const struct trace_text *
 value_of(struct trace_builder *builder, uint8_t byte, bool is_object)
 {
-	static const char *const values[] = { "{}", "{\"name\":\"n\"}", "{\"name\":[1]}",
-		"{\"v\":1e999,\"w\":-1}", "{\"a\":{\"b\":[null,true]},\"ts\":1}",
-		"{\"by\":[\"name\"]}", "{\"name\":\"a\",\"count\":9223372036854775807}",
+	static const char *const values[] = {
+		"{}", "{\"name\":\"n\"}", "{\"name\":[1]}", "{\"v\":1e999,\"w\":-1}",
+		"{\"a\":{\"b\":[null,true]},\"ts\":1}", "{\"by\":[\"name\"]}",
+		"{\"name\":\"a\",\"count\":9223372036854775807}",
 		"{\"state\":7,\"waker\":\"x\",\"end_state\":\"long one\",\"priority\":1e30}",
 		"{\"bind_id\":1,\"flow_out\":true,\"bp\":\"e\",\"s\":\"g\"}", "[1]", "\"s\"", "7 ",
-		"null" };
+		"null", "{\"correlation\":1,\"stream\":7}", "{\"correlation\":2,\"stream\":7}",
+		"{\"correlation\":3,\"wait_on_stream\":7,\"wait_on_cuda_event_record_corr_id\":2}"
+	};
 	const char *json = PICK(values, byte / 2);
 
 	if (byte % 2 == 0 || (is_object && json[0] != '{'))
@@ -68,16 +76,45 @@ track_of(struct trace_builder *builder, uint8_t byte)
 	    &(struct trace_track_spec){ .pid = trace_str_of(PICK(ids, byte / 16)),
 		.tid = trace_str_of(PICK(ids, byte / 8)),
 		.cpu = byte == UINT8_MAX ? INT32_MAX : byte % 3 - 1,
-		.traits = byte >= 160 ? byte % 16 : 0 });
+		.traits = byte >= 160 ? byte * 37 % 128 : 0 });
 
 	track.input = byte % 7 == 0;
+	if (byte % 5 == 0) {
+		track.name = trace_builder_text(builder, TRACE_STR("track"));
+		track.owner = byte / 5 % (TRACE_OWNER_NOBODY + 1);
+		track.uuid = byte % 3;
+	}
 	return trace_track_new(trace_builder_batch(builder)->arena, &track);
+}
+
+/* Few, so that they repeat, and slices become their own ancestors. */
+static int64_t
+id_of(uint8_t byte)
+{
+	static const int64_t kinds[] = { 0, 0, TRACE_ID_HASHED, TRACE_ID_GLOBAL };
+
+	return byte == UINT8_MAX ? INT64_MAX : PICK(kinds, byte / 64) + byte % 8 + 1;
+}
+
+/* States what the slicer would have found out: the link of a flow point, or the ancestors. */
+static void
+add_relatives(struct trace_arena *arena, struct trace_event *event, const uint8_t ids[3])
+{
+	if (ids[0] % 16 < 8)
+		return;
+	if (event->type == TRACE_TYPE_FLOW) {
+		event->link = trace_link_new(
+		    arena, (struct trace_link){ id_of(ids[0]), id_of(ids[1]), number_of(ids[2]) });
+		return;
+	}
+	for (int i = ids[0] / 16 % 3; i >= 0; i--)
+		event->ancestry = trace_ancestry_new(arena, event->ancestry, id_of(ids[i]));
 }
 
 static void
 add_event(struct trace_builder *builder, const struct recipe *recipe)
 {
-	static const char phases[] = "\0\0BEXiCbenstfPMKSEGCwk\"\xff";
+	static const char phases[] = "\0\0BEXiCbenstfPMKSEGCWIwk\"\xff";
 	struct trace_event *event =
 	    trace_builder_event(builder, recipe->type % TRACE_TYPES, number_of(recipe->ts));
 
@@ -100,7 +137,8 @@ add_event(struct trace_builder *builder, const struct recipe *recipe)
 	event->extra = value_of(builder, recipe->extra, true);
 	event->depth = recipe->depth >= 250 ? INT32_MAX - 1 : recipe->depth % 4 - 1;
 	event->flags =
-	    recipe->flags[0] < 128 ? 0 : (uint16_t)(recipe->flags[0] % 8 << 8 | recipe->flags[1]);
+	    recipe->flags[0] < 128 ? 0 : (uint16_t)(recipe->flags[1] << 8 | recipe->flags[2]);
+	add_relatives(trace_builder_batch(builder)->arena, event, recipe->ids);
 }
 
 void

@@ -1,4 +1,5 @@
-# `make fuzz` runs each target for FUZZ_SECONDS; `make fuzz FUZZ_TARGETS=json` runs one.
+# `make fuzz` gives each target FUZZ_SECONDS of CPU time, with one target at a time on each core.
+# `make fuzz FUZZ_TARGETS=json` runs one target.
 # `make test-threads` runs the threaded paths under ThreadSanitizer.
 .PHONY: fuzz fuzzer test-threads
 
@@ -9,7 +10,7 @@ FUZZ_TARGETS = stream statistics perf-data perfetto json grpc ninja perf-script 
 	packed forced events rings symbols unwind options
 
 fuzz: fuzzer $(FUZZ_BUILD)/seeds
-	tests/fuzz/run.sh $(FUZZ_BUILD) $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+	echo $(FUZZ_TARGETS) | xargs -n 1 -P "$$(nproc)" tests/fuzz/run.sh $(FUZZ_BUILD) $(FUZZ_SECONDS)
 
 fuzzer:
 	$(MAKE) $(FUZZ_BUILD)/fuzzer BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -gline-tables-only' \

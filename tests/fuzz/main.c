@@ -1,6 +1,9 @@
 /* libFuzzer's entry points. A target that is not named here is the name of an input format. */
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <unistd.h>
 #include <yajl/yajl_parse.h>
 
@@ -13,8 +16,12 @@
 
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
+/* The largest inputs take a few seconds under the sanitizers. */
+enum { INPUT_CPU_SECONDS = 20 };
+
 static const char *target;
-static int log_fd; /* libFuzzer closes standard error, to silence the tools */
+static long run_cpu_seconds; /* 0: no limit */
+static int log_fd;           /* libFuzzer closes standard error, to silence the tools */
 
 void
 fuzz_fail(const char *file, int line, const char *test)
@@ -87,10 +94,46 @@ fuzz_produce(struct trace_str input, void (*produce)(struct trace_str, struct tr
 	trace_buf_free(&stream);
 }
 
+static void
+fail_as_too_slow(__attribute__((unused)) int signal)
+{
+	fuzz_fail(__FILE__, __LINE__, "an input takes at most INPUT_CPU_SECONDS");
+}
+
+static long
+cpu_microseconds_of(int who)
+{
+	struct rusage usage;
+
+	FUZZ_REQUIRE(getrusage(who, &usage) == 0);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 + usage.ru_utime.tv_usec +
+	    usage.ru_stime.tv_usec;
+}
+
+/*
+ * libFuzzer's own limits are of wall time, which says little on a busy machine. So this limits the
+ * CPU time of the next input, and of the whole run. At SIGUSR1, libFuzzer exits in good order.
+ */
+static void
+limit_cpu_time(void)
+{
+	long used =
+	    (cpu_microseconds_of(RUSAGE_SELF) + cpu_microseconds_of(RUSAGE_CHILDREN)) / 1000000;
+	struct itimerval limit = { .it_value.tv_sec = INPUT_CPU_SECONDS };
+
+	FUZZ_REQUIRE(setitimer(ITIMER_PROF, &limit, NULL) == 0);
+	if (run_cpu_seconds > 0 && used >= run_cpu_seconds)
+		FUZZ_REQUIRE(raise(SIGUSR1) == 0);
+}
+
 int
 LLVMFuzzerInitialize(__attribute__((unused)) int *argc, __attribute__((unused)) char ***argv)
 {
+	const char *seconds = getenv("FUZZ_SECONDS");
+
 	log_fd = dup(STDERR_FILENO);
+	run_cpu_seconds = seconds != NULL ? strtol(seconds, NULL, 10) : 0;
+	FUZZ_REQUIRE(signal(SIGPROF, fail_as_too_slow) != SIG_ERR);
 	target = getenv("FUZZ_TARGET");
 	FUZZ_REQUIRE(target != NULL);
 	return 0;
@@ -127,6 +170,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		"bpftrace", "trace-dat", "atrace", "otlp", "jaeger", "zipkin" };
 	struct trace_str input = { (const char *)data, size };
 
+	limit_cpu_time();
 	if (strcmp(target, "events") == 0)
 		fuzz_produce(input, fuzz_craft_events);
 	else if (strcmp(target, "rings") == 0)

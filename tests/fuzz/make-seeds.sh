@@ -8,7 +8,7 @@ trap 'rm -rf "$work"' EXIT
 mkdir "$work/bin" "$work/piped" "$work/seeds"
 
 # Stand-ins keep what is piped in; bats keeps the files.
-for tool in trace-fmt trace-callgraph; do
+for tool in trace-fmt trace-callgraph trace-link trace-critical; do
     cat >"$work/bin/$tool" <<END
 #!/bin/sh
 tee "\$(mktemp -p '$work/piped')" | '$(command -v $tool)' "\$@"
@@ -17,7 +17,7 @@ END
 done
 PATH=$work/bin:$PATH TMPDIR=$work bats --no-tempdir-cleanup \
     "$tests"/{files,json,json-mended,json-samples,ftrace,ninja,perf-data,perfetto-read,stack-text,sched}.bats \
-    "$tests"/{unwind,perf-script-columns,pprof,speedscope,strace,bpftrace,spans}.bats \
+    "$tests"/{unwind,perf-script-columns,pprof,speedscope,strace,bpftrace,spans,link,critical,trace-dat}.bats \
     </dev/null >/dev/null 2>&1 || true
 rm -r "${work:?}/bin"
 
@@ -29,8 +29,8 @@ find "$work" "$tests/data" -type f -size +8c -size -8k -exec sha1sum {} + | sort
     while read -r sum path; do cp "$path" "$work/seeds/$sum"; done
 
 count=0
-converters=(trace-sort trace-slice trace-callgraph 'trace-fmt --perfetto' 'trace-stat --json'
-    'trace-fmt --json' 'gzip -c' 'zstd -c' 'xz -c' 'bzip2 -c' 'iconv -f LATIN1 -t UTF-16'
+converters=(trace-sort trace-slice trace-link trace-callgraph 'trace-fmt --perfetto' 'trace-stat --json'
+    'trace-fmt --json' 'trace-fmt --pprof' 'gzip -c' 'zstd -c' 'xz -c' 'bzip2 -c' 'iconv -f LATIN1 -t UTF-16'
     'tar -b1 -c' 'zip -qj -')
 for seed in "$work"/seeds/*; do
     ${converters[count++ % ${#converters[@]}]} "$seed" >"$seed.out" 2>/dev/null || rm "$seed.out"

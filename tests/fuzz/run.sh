@@ -1,44 +1,30 @@
 #!/bin/bash
-# Runs the targets side by side, each on a corpus that lasts from run to run, and prints a line
-# for each. Usage: run.sh DIRECTORY SECONDS TARGET...
+# Fuzzes one target for some seconds of CPU time, on a corpus that lasts from run to run, and prints
+# a line about it. Usage: run.sh DIRECTORY SECONDS TARGET
 set -eu
-build=$(realpath "$1") seconds=$2 dictionary=$(realpath "$(dirname "$0")/words.dict")
-shift 2
+build=$(realpath "$1") seconds=$2 target=$3 dictionary=$(realpath "$(dirname "$0")/words.dict")
+log=$build/logs/$target corpus=$build/corpus/$target result=clean status=0
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1:print_stacktrace=1}
 export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4:quarantine_size_mb=32}
 
-fuzz() {
-    local target=$1 log=$build/logs/$1 corpus=$build/corpus/$1 result=clean status=0
+# The headers of a trace.dat alone take two pages.
+max_len=8192
+[[ $target != trace-dat ]] || max_len=20480
 
-    # The headers of a trace.dat alone take two pages. A crash of the child that runs libtracecmd
-    # leaves a find too, but only a failure of the tool itself fails the target.
-    local max_len=8192
-    [[ $target != trace-dat ]] || max_len=20480
-    mkdir -p "$corpus"
-    FUZZ_TARGET=$target command time -f 'cpu: %U %S' "$build/fuzzer" "$corpus" "$build/seeds" \
-        -dict="$dictionary" -max_total_time="$seconds" -max_len="$max_len" \
-        -timeout=120 -rss_limit_mb=1500 -malloc_limit_mb=512 -close_fd_mask=2 \
-        -print_final_stats=1 -artifact_prefix="$build/finds/$target-" >"$log" 2>&1 || status=1
-    ((status == 0)) || result="FAILED, see $log"
-    awk -v target="$target" -v result="$result" '
-        $3 == "cov:" { edges = $4 }
-        $1 == "stat::number_of_executed_units:" { runs = $2 }
-        $1 == "cpu:" { cpu = $2 + $3 }
-        END { printf "%-12s %9d runs %6d CPU s %6d edges  %s\n", target, runs, cpu, edges, result }
-    ' "$log"
-    return "$status"
-}
-
-mkdir -p "$build/logs" "$build/finds"
-# The sanitizers write the report of a forked child to the current directory.
+mkdir -p "$build/logs" "$build/finds" "$corpus"
+# The sanitizers write the report of a forked child to the current directory. A crash of the child
+# that runs libtracecmd leaves a find too, but only a failure of the tool itself fails the target.
+# With so many edges, the entropic schedule would spend most of the time on its own accounts.
 cd "$build/logs"
-pids=()
-for target; do
-    fuzz "$target" &
-    pids+=($!)
-done
-status=0
-for pid in "${pids[@]}"; do
-    wait "$pid" || status=1
-done
+FUZZ_TARGET=$target FUZZ_SECONDS=$seconds command time -f 'cpu: %U %S' \
+    "$build/fuzzer" "$corpus" "$build/seeds" -dict="$dictionary" -max_len="$max_len" \
+    -entropic=0 -timeout=600 -rss_limit_mb=1500 -malloc_limit_mb=512 -close_fd_mask=2 \
+    -print_final_stats=1 -artifact_prefix="$build/finds/$target-" >"$log" 2>&1 || status=1
+((status == 0)) || result="FAILED, see $log"
+awk -v target="$target" -v result="$result" '
+    $3 == "cov:" { edges = $4 }
+    $1 == "stat::number_of_executed_units:" { runs = $2 }
+    $1 == "cpu:" { cpu = $2 + $3 }
+    END { printf "%-12s %9d runs %6d CPU s %6d edges  %s\n", target, runs, cpu, edges, result }
+' "$log"
 exit "$status"
