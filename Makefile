@@ -81,9 +81,11 @@ $(LIBRARY) $(COMMON) $(PUBLIC_LIBRARY):
 	$(AR) qcs $@ $^
 
 # Where its loops fall in the cache lines moves a tool's time on JSON by up to 7 %, so pin that.
+# The compiler looks for a file in the folders of -B, but not in those of -L.
 $(BUILD)/obj/libyajl_s.a:
 	@mkdir -p $(@D)
-	$(OBJCOPY) --set-section-alignment .text=64 "$$($(LINK) -print-file-name=$(@F))" $@
+	$(OBJCOPY) --set-section-alignment .text=64 \
+	    "$$($(patsubst -L%,-B%,$(LINK)) -print-file-name=$(@F))" $@
 
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(COMMON) $(LIBRARY) | $(BUILD)/obj/libyajl_s.a
 	@mkdir -p $(@D)
