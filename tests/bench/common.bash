@@ -75,7 +75,7 @@ peak_memory() {
 
 # Each tool that reads traces, and each output.
 # shellcheck disable=SC2034
-JOBS=(trace-{sort,slice,filter,link,critical,stat,callgraph,diff,sql,fmt}
+JOBS=(trace-{sort,slice,filter,link,critical,stat,callgraph,diff,sql,report,fmt}
     'trace-fmt --'{csv,jsonl,json,perfetto,timeline,folded,tree,html,svg,pprof})
 
 # command_for JOB INPUT: prints the command line of a job, with the operands that it needs.
