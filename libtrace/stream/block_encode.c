@@ -3,7 +3,7 @@
 #include "base/varint.h"
 #include "model/ancestry.h"
 
-enum { LONGEST_RUN = 256, RECENT_TEXTS = 2048 };
+enum { GROUP_EVENTS = 64, RECENT_TEXTS = 2048 };
 
 /* A thread's async slices share a branch down to this depth. Deeper, each id has its own. */
 enum { SHARED_ASYNC_DEPTH = 16 };
@@ -206,9 +206,10 @@ define_shape(
     struct trace_encoder *encoder, const struct trace_event *event, unsigned members, uint64_t hash)
 {
 	uint64_t branch = branch_number(encoder, event);
+	uint64_t reference = TRACE_BLOCK_FIRST + encoder->shapes.count;
 
-	put_reference(encoder, &encoder->shapes, hash);
-	trace_map_find(&encoder->shapes, hash)->number |= branch << BRANCH_SHIFT;
+	trace_map_put(&encoder->shapes, hash)->number = reference | branch << BRANCH_SHIFT;
+	trace_buf_putc(encoder->out, TRACE_BLOCK_DEFINE);
 	trace_buf_putc(encoder->out, (char)event->type);
 	trace_buf_putc(encoder->out, event->phase);
 	trace_buf_putc(encoder->out, (char)members);
@@ -224,6 +225,11 @@ define_shape(
 	}
 	return branch;
 }
+
+struct shape_key {
+	uint64_t hash;
+	unsigned members;
+};
 
 /* A shape is all that events of one kind have in common, so that one lookup serves each. */
 static inline uint64_t
@@ -287,10 +293,10 @@ put_ancestry(struct trace_encoder *encoder, struct trace_branch *branch,
 }
 
 static void
-put_event(struct trace_encoder *encoder, const struct trace_event *event)
+put_event(struct trace_encoder *encoder, const struct trace_event *event, struct shape_key key)
 {
-	unsigned members = members_of(event);
-	uint64_t hash = shape_hash(event, members);
+	unsigned members = key.members;
+	uint64_t hash = key.hash;
 	const struct trace_map_slot *shape = trace_map_find(&encoder->shapes, hash);
 	uint64_t branch = TRACE_UNLIKELY(shape == NULL)
 	    ? define_shape(encoder, event, members, hash)
@@ -326,65 +332,40 @@ put_event(struct trace_encoder *encoder, const struct trace_event *event)
 	encoder->last = TRACE_MAX(encoder->last, trace_event_end(event));
 }
 
-static inline bool
-has_time_alone(const struct trace_event *event)
-{
-	int64_t numbers = (event->dur ^ TRACE_NONE) | (event->self ^ TRACE_NONE) |
-	    (event->tts ^ TRACE_NONE) | (event->tdur ^ TRACE_NONE);
-	uintptr_t texts = (uintptr_t)event->id | (uintptr_t)event->args | (uintptr_t)event->extra |
-	    (uintptr_t)event->ancestry;
-
-	return ((uintptr_t)numbers | texts) == 0 && event->ts != TRACE_NONE;
-}
-
 /*
- * What put_event() would do for a run of bare begins and ends of known shapes, with its state in
- * registers. The recorder has 9 ns for each. Gives how many it took.
+ * Another core often made the events, so nearly all that they point to misses the cache. This loop
+ * has no hard branches, and so the misses of many events overlap.
  */
-static size_t
-put_bare_events(
-    struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
+static inline void
+find_shape_keys(const struct trace_encoder *encoder, const struct trace_event *events, size_t count,
+    struct shape_key *keys)
 {
-	struct trace_buf *buf = encoder->out;
-	const struct trace_map shapes = encoder->shapes;
-	int64_t last_ts = encoder->last_ts, first = encoder->first, last = encoder->last;
-	size_t taken = 0;
-	char *out = trace_buf_room(buf, count * 2 * TRACE_VARINT_MAX_BYTES);
-	uintptr_t start = (uintptr_t)buf->bytes;
+	for (size_t i = 0; i < count; i++) {
+		const struct trace_event *event = &events[i];
 
-	for (; taken < count && (uintptr_t)out - start < max_len; taken++) {
-		const struct trace_event *event = &events[taken];
-		const struct trace_map_slot *shape = has_time_alone(event)
-		    ? trace_map_find(&shapes, shape_hash(event, TRACE_BLOCK_TS))
-		    : NULL;
-
-		if (shape == NULL)
-			break;
 		trace_prefetch_to_read(event);
-		out = trace_varint_write(out, shape->number);
-		out = trace_varint_write(out, trace_zigzag(step_to(event->ts, &last_ts)));
-		first = TRACE_MIN(first, last_ts);
-		last = TRACE_MAX(last, last_ts);
+		keys[i].members = members_of(event);
+		keys[i].hash = shape_hash(event, keys[i].members);
+		trace_map_prefetch(&encoder->shapes, keys[i].hash);
+		trace_map_prefetch(&encoder->tracks, event->track->hash);
+		__builtin_prefetch(event->id);
+		__builtin_prefetch(event->args);
+		__builtin_prefetch(event->ancestry);
 	}
-	trace_buf_commit(buf, out);
-	encoder->last_ts = last_ts;
-	encoder->first = first;
-	encoder->last = last;
-	return taken;
 }
 
 size_t
 trace_encoder_add(
     struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
 {
+	struct shape_key keys[GROUP_EVENTS];
 	size_t added = 0;
 
-	while (added < count && (added == 0 || encoder->out->len < max_len)) {
-		trace_event_prefetch(events, added, count);
-		put_event(encoder, &events[added++]);
-		if (added < count && has_time_alone(&events[added]))
-			added += put_bare_events(encoder, events + added,
-			    TRACE_MIN(count - added, LONGEST_RUN), max_len);
+	for (; added < count && (added == 0 || encoder->out->len < max_len); added++) {
+		if (added % GROUP_EVENTS == 0)
+			find_shape_keys(
+			    encoder, events + added, TRACE_MIN(count - added, GROUP_EVENTS), keys);
+		put_event(encoder, &events[added], keys[added % GROUP_EVENTS]);
 	}
 	encoder->event_count += added;
 	return added;
