@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/ordered_loop.h"
 #include "base/workers.h"
 #include "common/heap.h"
 #include "common/process.h"
@@ -146,7 +145,6 @@ cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, 
 		cli_usage("TRACEPIPE_THREADS: \"%s\" is no whole number", threads);
 	trace_workers_set_threads(
 	    (unsigned)TRACE_MIN(TRACE_MAX(cli->threads, 0), TRACE_MAX_THREADS));
-	trace_ordered_loops_use_any_thread();
 	cli->inputs.paths = argv + first;
 	cli->inputs.path_count = (size_t)(argc - first);
 	if (!cli->is_quiet && isatty(STDERR_FILENO))

@@ -1,6 +1,7 @@
 /*
- * A loop whose rounds overlap. Each item is fetched in turn, worked on beside others, and
- * committed in turn. The readers are such loops, and their commits push batches through the chain.
+ * A loop whose rounds overlap. The caller's thread fetches each item and later commits it, in
+ * order. In between, any thread of the pool works on it. The readers are such loops, and their
+ * commits push batches through the chain.
  */
 #ifndef TRACE_BASE_ORDERED_LOOP_H
 #define TRACE_BASE_ORDERED_LOOP_H
@@ -19,8 +20,7 @@ enum trace_fetch {
 /* An item is zeros at first, and is then used again as its commit left it. */
 struct trace_loop_steps {
 	size_t item_bytes;
-	/* Runs beside commits, so it has diagnostics of its own, which are delivered in its turn.
-	 */
+	/* Runs ahead of the commits, so its diagnostics are held back until its item's turn. */
 	enum trace_fetch (*fetch)(void *context, void *item, struct trace_diagnostics *diag);
 	void (*work)(const void *context, void *item);
 	int (*commit)(void *context, void *item); /* 0, or -1 after trace_fail() */
@@ -31,12 +31,5 @@ struct trace_loop_steps {
 /* 0, or -1 at the first failure. A commit may run a loop of its own. */
 int trace_ordered_loop_run(
     const struct trace_loop_steps *, void *context, struct trace_diagnostics *);
-
-/*
- * Until this call, only work leaves the thread that runs a loop, as the callers of a library
- * expect. Afterwards any thread may fetch and commit too, and only one thread of the program may
- * run loops.
- */
-void trace_ordered_loops_use_any_thread(void);
 
 #endif

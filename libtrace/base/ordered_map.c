@@ -6,45 +6,21 @@
 #include "base/pool.h"
 #include "base/workers.h"
 
-enum { MAX_KEPT_JOBS = 24, BASE_FLIGHT_BYTES = 8 << 20, FLIGHT_BYTES_PER_THREAD = 2 << 20 };
+enum { BASE_FLIGHT_BYTES = 8 << 20, FLIGHT_BYTES_PER_THREAD = 2 << 20 };
 
 struct trace_job {
 	struct trace_ordered_map *map;
-	struct trace_job *next_in_map;  /* of those in flight, or of the spare ones */
-	struct trace_job *next_in_list; /* of those that wait for a thread */
+	struct trace_job *next_in_map; /* of those in flight, or of the spare ones */
+	struct trace_job *next_waiting;
 	size_t bytes;
 	bool is_ready; /* of a serial map: a thread has come to run it, perhaps before its turn */
 	_Atomic bool is_done;
 	alignas(max_align_t) char item[];
 };
 
-struct job_list {
-	struct trace_job *first, **end;
-	size_t count;
-};
-
-static struct job_list shared; /* under the pool's lock */
-static _Thread_local struct job_list kept;
-static _Thread_local bool is_keeping, is_inside_job;
-
-static void
-append(struct job_list *list, struct trace_job *job)
-{
-	job->next_in_list = NULL;
-	*(list->count++ > 0 ? list->end : &list->first) = job;
-	list->end = &job->next_in_list;
-}
-
-static struct trace_job *
-unlink_job(struct job_list *list, struct trace_job **link)
-{
-	struct trace_job *job = *link;
-
-	if ((*link = job->next_in_list) == NULL)
-		list->end = link;
-	list->count--;
-	return job;
-}
+/* The jobs that wait for a thread, the oldest first. The pool's lock guards them. */
+static struct trace_job *waiting, **waiting_end = &waiting;
+static _Thread_local bool is_inside_job;
 
 /* The pool is locked before and after. Wakes the submitter, who may wait to collect the item. */
 static void
@@ -80,69 +56,39 @@ run(struct trace_job *job)
 	}
 }
 
-bool
-trace_jobs_run_one(void)
+/* Runs the map's job that has waited longest, or any map's for NULL. False if there is none. */
+static bool
+run_job_of(const struct trace_ordered_map *map)
 {
-	if (shared.first == NULL)
+	struct trace_job **link = &waiting, *job;
+
+	while ((job = *link) != NULL && map != NULL && job->map != map)
+		link = &job->next_waiting;
+	if (job == NULL)
 		return false;
-	run(unlink_job(&shared, &shared.first));
+	if ((*link = job->next_waiting) == NULL)
+		waiting_end = link;
+	run(job);
 	return true;
 }
 
 static bool
-run_job_of(const struct trace_ordered_map *map)
+run_any_job(void)
 {
-	for (struct trace_job **link = &shared.first; *link != NULL;
-	     link = &(*link)->next_in_list) {
-		if ((*link)->map == map) {
-			run(unlink_job(&shared, link));
-			return true;
-		}
-	}
-	return false;
+	return run_job_of(NULL);
 }
 
-/*
- * Wakes the map's submitter, which may be waiting for this very job, and one idle thread. A lone
- * job may be all that a small input has, so it starts no new thread.
- */
+/* A lone job may be all that a small input has, so it starts no new thread. */
 static void
 share(struct trace_job *job)
 {
-	append(&shared, job);
-	trace_pool_wake(job->map);
-	trace_pool_offer(TRACE_WORK_MAP, trace_jobs_run_one, shared.count == 1);
+	*waiting_end = job;
+	waiting_end = &job->next_waiting;
+	trace_pool_offer(run_any_job, waiting == job);
 }
 
-static void
-release_kept(void (*release)(struct trace_job *))
-{
-	for (is_keeping = false; kept.count > 0;) {
-		kept.first->map->kept_count--;
-		release(unlink_job(&kept, &kept.first));
-	}
-}
-
-void
-trace_jobs_keep(void)
-{
-	is_keeping = true;
-}
-
-void
-trace_jobs_run_kept(void)
-{
-	release_kept(run);
-}
-
-void
-trace_jobs_share_kept(void)
-{
-	release_kept(share);
-}
-
-bool
-trace_jobs_can_be_shared(void)
+static bool
+can_share(void)
 {
 	return !is_inside_job && trace_workers_threads() > 1;
 }
@@ -166,13 +112,6 @@ trace_ordered_map_item(struct trace_ordered_map *map)
 }
 
 void
-trace_ordered_map_recycle(struct trace_ordered_map *map, void *item)
-{
-	job_of(item)->next_in_map = map->spare;
-	map->spare = job_of(item);
-}
-
-void
 trace_ordered_map_submit(struct trace_ordered_map *map, void *item, size_t bytes)
 {
 	struct trace_job *job = job_of(item);
@@ -184,16 +123,10 @@ trace_ordered_map_submit(struct trace_ordered_map *map, void *item, size_t bytes
 	map->bytes += bytes;
 	if (map->steps->is_serial && map->next_serial == NULL)
 		map->next_serial = job;
-	if (kept.count == MAX_KEPT_JOBS && !is_inside_job)
-		trace_jobs_share_kept();
-	if (!trace_jobs_can_be_shared() || bytes < map->steps->min_bytes) {
-		run(job);
-	} else if (is_keeping) {
-		append(&kept, job);
-		map->kept_count++;
-	} else {
+	if (can_share() && bytes >= map->steps->min_bytes)
 		share(job);
-	}
+	else
+		run(job);
 	trace_pool_unlock();
 }
 
@@ -208,15 +141,15 @@ take_oldest(struct trace_ordered_map *map)
 
 	trace_pool_lock();
 	while (!job->is_done) {
-		trace_jobs_share_kept();
-		if (!run_job_of(map) && !trace_jobs_run_one())
-			trace_pool_sleep((struct trace_wait){ map, .is_short = true });
+		if (!run_job_of(map) && !run_any_job())
+			trace_pool_sleep(map);
 	}
 	map->oldest = job->next_in_map;
 	map->count--;
 	map->bytes -= job->bytes;
 	trace_pool_unlock();
-	trace_ordered_map_recycle(map, job->item);
+	job->next_in_map = map->spare;
+	map->spare = job;
 	return job->item;
 }
 
@@ -225,12 +158,11 @@ trace_ordered_map_is_full(const struct trace_ordered_map *map)
 {
 	size_t threads = trace_workers_threads();
 
-	if (!trace_jobs_can_be_shared())
+	if (!can_share())
 		return map->count > 0;
 	if (map->count > 1 && map->bytes > BASE_FLIGHT_BYTES + threads * FLIGHT_BYTES_PER_THREAD)
 		return true;
-	/* Kept jobs are no backlog: each thread runs its own before it makes more. */
-	return map->count - map->kept_count >= threads + 2 + map->steps->slack;
+	return map->count >= threads + 2 + map->steps->slack;
 }
 
 int

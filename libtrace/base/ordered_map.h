@@ -2,8 +2,6 @@
  * An ordered parallel map. Items are worked on by any thread of the pool, and are collected by
  * their submitter in the order in which they were submitted. A submitter that has to wait works
  * too. The items in flight are bounded in number and in bytes.
- *
- * One thread at a time may make the calls below, though not always the same one.
  */
 #ifndef TRACE_BASE_ORDERED_MAP_H
 #define TRACE_BASE_ORDERED_MAP_H
@@ -35,7 +33,6 @@ struct trace_ordered_map {
 	struct trace_job *spare;
 
 	/* Changed under the pool's lock. */
-	_Atomic size_t kept_count;
 	struct trace_job *next_serial;
 	bool is_working;
 };
@@ -60,27 +57,5 @@ int trace_ordered_map_drain(struct trace_ordered_map *map);
 
 /* Waits for the work in flight, and collects none of it. Leaves the map empty and usable. */
 void trace_ordered_map_free(struct trace_ordered_map *map);
-
-/*
- * The rest is for ordered_loop.c, which calls it with the pool locked. A job is the work on one
- * item of any map.
- */
-
-/* Takes back an item that was never submitted. */
-void trace_ordered_map_recycle(struct trace_ordered_map *map, void *item);
-
-/* Whether other threads can help: there are some, and the caller is not inside a job. */
-bool trace_jobs_can_be_shared(void);
-
-/* Runs the job that has waited longest. False if there is none. */
-bool trace_jobs_run_one(void);
-
-/*
- * From the first call to either of the others, the caller keeps the jobs that it submits, since
- * its core's cache holds their data. It shares them sooner if it must wait, or has many.
- */
-void trace_jobs_keep(void);
-void trace_jobs_run_kept(void);
-void trace_jobs_share_kept(void);
 
 #endif

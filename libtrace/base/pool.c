@@ -6,10 +6,11 @@
 
 #include "base/workers.h"
 
+/* Waking a core takes longer than most waits last, so a thread first polls this many times. */
 enum { YIELDS = 200 };
 
 struct sleeper {
-	struct trace_wait wait;
+	const void *cause;
 	struct sleeper *next;
 	pthread_cond_t alarm;
 	_Atomic bool is_woken;
@@ -18,7 +19,7 @@ struct sleeper {
 static struct {
 	pthread_mutex_t lock;
 	struct sleeper *sleepers; /* the latest first, as it may still be polling */
-	trace_work_runner *runners[TRACE_WORK_KINDS];
+	trace_work_runner *runner;
 	unsigned started, idle;
 } pool = { .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 
@@ -34,13 +35,13 @@ trace_pool_unlock(void)
 	pthread_mutex_unlock(&pool.lock);
 }
 
-void
-trace_pool_sleep(struct trace_wait wait)
+static void
+sleep_on(const void *cause, bool polls_first)
 {
-	struct sleeper sleeper = { wait, pool.sleepers, PTHREAD_COND_INITIALIZER, false };
+	struct sleeper sleeper = { cause, pool.sleepers, PTHREAD_COND_INITIALIZER, false };
 
 	pool.sleepers = &sleeper;
-	if (wait.is_short) {
+	if (polls_first) {
 		trace_pool_unlock();
 		for (int i = 0; i < YIELDS && !sleeper.is_woken; i++)
 			sched_yield();
@@ -49,6 +50,12 @@ trace_pool_sleep(struct trace_wait wait)
 	while (!sleeper.is_woken)
 		pthread_cond_wait(&sleeper.alarm, &pool.lock);
 	pthread_cond_destroy(&sleeper.alarm);
+}
+
+void
+trace_pool_sleep(const void *cause)
+{
+	sleep_on(cause, true);
 }
 
 static void
@@ -65,21 +72,11 @@ void
 trace_pool_wake(const void *cause)
 {
 	for (struct sleeper **link = &pool.sleepers; *link != NULL;) {
-		if (cause == NULL || (*link)->wait.cause == cause)
+		if ((*link)->cause == cause)
 			wake(link);
 		else
 			link = &(*link)->next;
 	}
-}
-
-static bool
-run_any_work(void)
-{
-	for (int kind = 0; kind < TRACE_WORK_KINDS; kind++) {
-		if (pool.runners[kind] != NULL && pool.runners[kind]())
-			return true;
-	}
-	return false;
 }
 
 static void *
@@ -87,11 +84,10 @@ work(void *unused)
 {
 	trace_pool_lock();
 	for (;;) {
-		while (run_any_work())
+		while (pool.runner())
 			continue;
-		/* Only the first idle thread polls. Once it has found work, it wakes the next. */
-		trace_pool_sleep((struct trace_wait){
-		    &pool, .takes_loops = true, .is_short = pool.idle++ == 0 });
+		/* One idle thread that polls is enough; more would only take CPU time. */
+		sleep_on(&pool, pool.idle++ == 0);
 		pool.idle--;
 	}
 	return unused;
@@ -115,15 +111,11 @@ start_thread(void)
 }
 
 void
-trace_pool_offer(enum trace_work_kind kind, trace_work_runner *runner, bool is_little)
+trace_pool_offer(trace_work_runner *runner, bool is_little)
 {
-	struct sleeper **link = &pool.sleepers;
-
-	pool.runners[kind] = runner;
-	while (*link != NULL && kind == TRACE_WORK_LOOP && !(*link)->wait.takes_loops)
-		link = &(*link)->next;
-	if (*link != NULL)
-		wake(link);
+	pool.runner = runner;
+	if (pool.sleepers != NULL)
+		wake(&pool.sleepers);
 	else if (!is_little && pool.started + 1 < trace_workers_threads())
 		start_thread();
 }

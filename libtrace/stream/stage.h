@@ -1,10 +1,6 @@
 /*
  * A stage takes batches and pushes batches to the next; the last one of a chain is a sink.
- *
- * In a tool, any thread of the pool may call push, and the next call may come on another. Calls
- * into one chain never overlap, and each sees all that those before it wrote. So a stage needs no
- * lock, but must keep nothing in thread-local storage. finish and free run on the thread that
- * runs the chain. A program that uses pipeline.h gets every call on its own thread.
+ * Every call comes on the thread that runs the chain, unless async_sink.h wraps the stage.
  */
 #ifndef TRACE_STREAM_STAGE_H
 #define TRACE_STREAM_STAGE_H

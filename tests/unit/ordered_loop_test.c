@@ -10,22 +10,17 @@
 
 enum { ITEMS = 300, NEVER = -1 };
 
-static const struct {
-	unsigned threads;
-	bool uses_any_thread;
-} ways[] = { { 1, false }, { 4, false }, { 1, true }, { 2, true }, { TRACE_MAX_THREADS, true } };
+static const unsigned thread_counts[] = { 1, 2, 4, TRACE_MAX_THREADS };
 
 static pthread_t home;
 static bool must_stay_home;
 
 static void
-choose_way(int way)
+choose_threads(int row)
 {
-	trace_workers_set_threads(ways[way].threads);
-	if (ways[way].uses_any_thread)
-		trace_ordered_loops_use_any_thread();
+	trace_workers_set_threads(thread_counts[row]);
 	home = pthread_self();
-	must_stay_home = !ways[way].uses_any_thread;
+	must_stay_home = true;
 }
 
 /* Takes an uneven time, so that later items overtake earlier ones. */
@@ -147,7 +142,7 @@ START_TEST(items_and_their_notes_come_in_order)
 {
 	static const int pauses[] = { 0, 1, 2, 17 };
 
-	choose_way(_i);
+	choose_threads(_i);
 	for (size_t i = 0; i < TRACE_COUNT_OF(pauses); i++) {
 		struct count count = count_to(ITEMS);
 
@@ -160,7 +155,7 @@ END_TEST
 
 START_TEST(a_failed_fetch_is_the_last_and_keeps_its_turn)
 {
-	choose_way(_i);
+	choose_threads(_i);
 	for (int failing = 0; failing < 40; failing++) {
 		struct count count = count_to(40);
 
@@ -175,7 +170,7 @@ END_TEST
 
 START_TEST(nothing_is_heard_of_items_after_a_failed_commit)
 {
-	choose_way(_i);
+	choose_threads(_i);
 	for (int failing = 0; failing < 40; failing++) {
 		struct count count = count_to(40);
 
@@ -194,7 +189,7 @@ START_TEST(no_fetch_follows_a_pause_that_fails)
 {
 	struct count count = count_to(ITEMS);
 
-	choose_way(_i);
+	choose_threads(_i);
 	count.pause_every = 10;
 	count.failing_commit = 29;
 	ck_assert_int_eq(run_count(&count), -1);
@@ -224,7 +219,7 @@ START_TEST(loops_nest_three_deep)
 {
 	struct count count = count_to(OUTER_ITEMS);
 
-	choose_way(_i);
+	choose_threads(_i);
 	count.also = count_within;
 	ck_assert_int_eq(run_count(&count), -1);
 	ck_assert_int_eq(count.committed, FAILING_OUTER_ITEM);
@@ -261,7 +256,7 @@ collect_number(void *context, void *item)
 	return 0;
 }
 
-/* Some commits submit more than a thread may keep. Every fourth job is too small to share. */
+/* Some commits submit more than may be in flight. Every fourth job is too small to share. */
 static int
 submit_jobs(struct count *count, int number)
 {
@@ -278,7 +273,7 @@ submit_jobs(struct count *count, int number)
 
 START_TEST(a_map_keeps_the_order_and_lets_few_large_items_wait)
 {
-	choose_way(_i);
+	choose_threads(_i);
 	for (int kind = 0; kind < 4; kind++) {
 		bool is_serial = kind % 2 == 0;
 		struct trace_map_steps steps = { sizeof(struct number),
@@ -323,7 +318,7 @@ START_TEST(jobs_run_loops_side_by_side)
 	int sum = 0;
 	struct trace_ordered_map map = { &steps, .context = &sum };
 
-	choose_way(_i);
+	choose_threads(_i);
 	must_stay_home = false;
 	for (int i = 0; i < 6; i++)
 		trace_ordered_map_submit(&map, trace_ordered_map_item(&map), 0);
@@ -336,11 +331,11 @@ END_TEST
 void
 add_tests(TCase *tests)
 {
-	ADD_TABLE_TEST(tests, items_and_their_notes_come_in_order, ways);
-	ADD_TABLE_TEST(tests, a_failed_fetch_is_the_last_and_keeps_its_turn, ways);
-	ADD_TABLE_TEST(tests, nothing_is_heard_of_items_after_a_failed_commit, ways);
-	ADD_TABLE_TEST(tests, no_fetch_follows_a_pause_that_fails, ways);
-	ADD_TABLE_TEST(tests, loops_nest_three_deep, ways);
-	ADD_TABLE_TEST(tests, a_map_keeps_the_order_and_lets_few_large_items_wait, ways);
-	ADD_TABLE_TEST(tests, jobs_run_loops_side_by_side, ways);
+	ADD_TABLE_TEST(tests, items_and_their_notes_come_in_order, thread_counts);
+	ADD_TABLE_TEST(tests, a_failed_fetch_is_the_last_and_keeps_its_turn, thread_counts);
+	ADD_TABLE_TEST(tests, nothing_is_heard_of_items_after_a_failed_commit, thread_counts);
+	ADD_TABLE_TEST(tests, no_fetch_follows_a_pause_that_fails, thread_counts);
+	ADD_TABLE_TEST(tests, loops_nest_three_deep, thread_counts);
+	ADD_TABLE_TEST(tests, a_map_keeps_the_order_and_lets_few_large_items_wait, thread_counts);
+	ADD_TABLE_TEST(tests, jobs_run_loops_side_by_side, thread_counts);
 }

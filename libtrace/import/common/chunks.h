@@ -36,7 +36,7 @@ struct trace_chunk {
 struct trace_chunk_format {
 	/*
 	 * How much of text can be parsed apart from the rest; 0 if more is needed first. It runs
-	 * beside the commits, so it may not read what they change.
+	 * ahead of the commits, so it may not depend on what they change.
 	 */
 	size_t (*cut)(void *context, struct trace_str text);
 	/* Runs on any thread, so it may change the chunk alone. */

@@ -17,7 +17,7 @@ int trace_external_sort_add(struct trace_external_sort *sort, struct trace_batch
 
 /*
  * Pushes all that it holds to stage, which it does not finish, in batches that state the given
- * order and have no other marks. Any thread of the pool may do the pushing, one at a time.
+ * order and have no other marks.
  * Afterwards the sort is empty and can be used again.
  */
 int trace_external_sort_replay(
