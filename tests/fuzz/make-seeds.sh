@@ -25,7 +25,7 @@ rm -r "${work:?}/bin"
 for format in otlp protobuf jaeger zipkin; do
     "$TRACEPIPE_BUILD/tests/generate-spans" $format 1 1 >"$work/piped/$format"
 done
-find "$work" "$tests/data" -type f -size +8c -size -8k -exec sha1sum {} + | sort -uk1,1 |
+find "$work" "$tests/data" -type f ! -name 'bats.*' -size +8c -size -8k -exec sha1sum {} + | sort -uk1,1 |
     while read -r sum path; do cp "$path" "$work/seeds/$sum"; done
 
 count=0

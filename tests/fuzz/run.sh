@@ -18,7 +18,8 @@ mkdir -p "$build/logs" "$build/finds" "$corpus"
 cd "$build/logs"
 FUZZ_TARGET=$target FUZZ_SECONDS=$seconds command time -f 'cpu: %U %S' \
     "$build/fuzzer" "$corpus" "$build/seeds" -dict="$dictionary" -max_len="$max_len" \
-    -entropic=0 -timeout=600 -rss_limit_mb=1500 -malloc_limit_mb=512 -close_fd_mask=2 \
+    -entropic=0 -timeout=600 -report_slow_units=600 \
+    -rss_limit_mb=1500 -malloc_limit_mb=512 -close_fd_mask=2 \
     -print_final_stats=1 -artifact_prefix="$build/finds/$target-" >"$log" 2>&1 || status=1
 ((status == 0)) || result="FAILED, see $log"
 awk -v target="$target" -v result="$result" '
