@@ -25,3 +25,10 @@ load common
     assemble <<<'1{ 8:7 11{ 23:"a" 6{ 2:88 3:9223372036854775807 } } }' | trace-fmt --json |
         trace-fmt --fields ts,dur,name | expect_lines '7 9223372036854775800 a'
 }
+
+@test "so does a span, and a slice that --offset moves there" {
+    echo '[{"traceId":"1","id":"2","name":"a","timestamp":9223372036854775,"duration":40}]' >span.json
+    trace-fmt --json span.json | trace-fmt --fields dur,name | grep a$ | expect_lines '807 a'
+    echo '[{"ph":"X","name":"a","ts":9223372036854774,"dur":1}]' >late.json
+    trace-fmt --json --offset late.json=1us late.json | trace-fmt --fields dur,name | expect_lines '807 a'
+}

@@ -164,6 +164,13 @@ has_flags(const struct trace_event *event)
 	    (event->flags & TRACE_FLAGS_SHOWN & ~TRACE_FLAG_ASYNC) != 0;
 }
 
+/* A reader refuses a slice that ends past 64 bits, so such a slice is cut there. */
+static int64_t
+readable_dur(const struct trace_event *event)
+{
+	return event->ts > 0 ? TRACE_MIN(event->dur, INT64_MAX - event->ts) : event->dur;
+}
+
 static void
 put_numbers(struct trace_buf *out, const struct trace_event *event)
 {
@@ -172,7 +179,7 @@ put_numbers(struct trace_buf *out, const struct trace_event *event)
 	if (event->ts != TRACE_NONE)
 		at = trace_write_microseconds(WRITE(at, ",\"ts\":"), event->ts);
 	if (has_dur(event))
-		at = trace_write_microseconds(WRITE(at, ",\"dur\":"), event->dur);
+		at = trace_write_microseconds(WRITE(at, ",\"dur\":"), readable_dur(event));
 	if (has_thread_clock(event))
 		at = trace_write_microseconds(WRITE(at, ",\"tts\":"), event->tts);
 	if (has_thread_dur(event))
