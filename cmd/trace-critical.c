@@ -6,7 +6,7 @@ struct config {
 
 static const struct cli_option options[] = {
 	CLI_OPTION("of", 0, "GLOB", cli_set_text, struct config, glob,
-	    "the paths of the outermost slices of this name (default: of the roots)"),
+	    "the targets: outermost slices of this name (default: roots)"),
 	{ 0 },
 };
 
@@ -14,8 +14,8 @@ static const struct cli_tool tool = {
 	.name = "trace-critical",
 	.operands = "[FILE...]",
 	.summary =
-	    "Keeps the slices on the critical path of each target. Their self is the time that they own\n"
-	    "on the path, so the self times add up to the duration of the targets.",
+	    "Keeps the slices that each request or step (the target) had to wait for. A slice's\n"
+	    "self is its time on that path, so the self times add up to the targets' duration.",
 	.options = options,
 	.examples =
 	    "trace-critical spans/ | trace-stat --by process,name --sort self\n"

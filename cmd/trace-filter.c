@@ -4,9 +4,8 @@
 static const struct cli_tool tool = {
 	.name = "trace-filter",
 	.operands = "[FILE...]",
-	.summary =
-	    "Slices a trace and keeps what passes every test; a repeated test means \"or\".\n"
-	    "With no test it converts any trace to the binary stream.\n",
+	.summary = "Keeps the events that pass every test; a repeated test means \"or\".\n"
+		   "With no test it converts any trace to the binary stream.\n",
 	.options = cli_filter_options,
 	.examples =
 	    "trace-filter --since 2s --until 2.5s big.json | trace-fmt --json -o part.json\n"

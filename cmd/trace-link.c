@@ -4,8 +4,8 @@ static const struct cli_tool tool = {
 	.name = "trace-link",
 	.operands = "[FILE...]",
 	.summary =
-	    "Hangs each slice under its cause: GPU work under its launch, a task under what posted it,\n"
-	    "a compiler's trace under its build step. The other tools then follow causes.",
+	    "Makes each slice a child of its cause: GPU work of its launch, a task of the slice\n"
+	    "that posted it, and a compiler's trace of its build step.",
 	.examples =
 	    "trace-link torch.json | trace-filter --where 'gpu=*' | trace-stat --by ancestor.cpu_op\n"
 	    "trace-link build/ | trace-callgraph --root none --name-by args.detail | trace-fmt --html -o build.html\n",

@@ -37,7 +37,7 @@ set_unwinding(const struct cli_option *option, const char *text, void *target)
 
 	*follows_frame_pointers = strcmp(text, "fp") == 0;
 	if (!*follows_frame_pointers && strcmp(text, "dwarf") != 0)
-		cli_usage("--%s %s: the ways are dwarf and fp", option->name, text);
+		cli_usage("--%s %s: give dwarf or fp", option->name, text);
 }
 
 static void
@@ -62,33 +62,33 @@ set_recording_time(const struct cli_option *option, const char *text, void *targ
 
 static const struct cli_option options[] = {
 	CLI_OPTION("output", 'o', "FILE", cli_set_text, struct config, parts.path,
-	    "write FILE, as events come, and not standard output"),
+	    "write to FILE, which can be read while it grows"),
 	CLI_OPTION("name", 0, "NAME", cli_set_text, struct config, record.name,
 	    "call the command's slice NAME"),
 	CLI_OPTION("sample", 0, "[=HZ]", set_sample_rate, struct config, record.sampler.hz,
-	    "add CPU samples with their stacks (997 a second)"),
+	    "add CPU samples with their stacks (default: 997 Hz)"),
 	CLI_OPTION("waits", 0, NULL, cli_set_flag, struct config, record.sampler.records_waits,
 	    "add thread states, and the stack and length of each wait"),
 	CLI_OPTION("pid", 'p', "PID", set_pid, struct config, record.sampler.pid,
-	    "sample a running process, and run no command"),
+	    "sample a running process instead of a command"),
 	CLI_OPTION("duration", 0, "TIME", set_recording_time, struct config, record.duration_ns,
-	    "end the recording, and a command, after TIME"),
+	    "stop the recording and the command after TIME"),
 	CLI_OPTION("unwind", 0, "WAY", set_unwinding, struct config,
 	    record.sampler.follows_frame_pointers,
-	    "dwarf, or fp for programs with frame pointers (dwarf)"),
+	    "dwarf (default), or fp to follow frame pointers"),
 	CLI_GROUP(cli_stack_options, struct config, record.sampler.frames),
 	CLI_OPTION("min-dur", 0, "TIME", cli_set_duration, struct config, record.min_dur_ns,
 	    "leave out shorter scopes, and the marks in them"),
 	CLI_OPTION("drop", 0, NULL, cli_set_flag, struct config, record.drop,
-	    "when a ring is full, drop whole scopes and do not wait"),
+	    "drop scopes instead of waiting when a buffer is full"),
 	CLI_OPTION("rotate", 0, "SIZE", cli_set_size, struct config, parts.rotate_bytes,
 	    "write -o NAME.EXT as NAME.001.EXT and so on, of SIZE each"),
 	CLI_OPTION("keep", 0, "N", cli_set_count, struct config, parts.keep,
 	    "keep only the newest N of those files"),
 	CLI_OPTION("no-counter", 0, NULL, cli_set_flag, struct config, record.avoid_counter,
-	    "call clock_gettime, even where the processor's counter is good"),
+	    "use clock_gettime instead of the processor's counter"),
 	CLI_OPTION("serve", 0, NULL, cli_set_flag, struct config, serves,
-	    "run no command: how TRACEPIPE_OUTPUT starts a recorder"),
+	    "internal: the recorder that TRACEPIPE_OUTPUT starts"),
 	CLI_OPTION("quiet", 'q', NULL, cli_set_flag, struct config, is_quiet,
 	    "do not report what was dropped, cut or left unfinished"),
 	{ 0 },
@@ -97,7 +97,8 @@ static const struct cli_option options[] = {
 static const struct cli_tool tool = {
 	.name = "trace-record",
 	.operands = "-- COMMAND [ARG...] | -p PID",
-	.summary = "Runs a command and writes, live, the events of it and all its descendants.\n"
+	.summary = "Records a command and all its descendants, live. Use --sample to see inside\n"
+		   "a program that was not built with tracepipe's macros.\n"
 		   "Inside another trace-record, it adds the command to that trace as a slice.\n",
 	.options = options,
 	.examples = "trace-record -- ./server | trace-fmt | awk -F'\\t' '$2 > 5e6'\n"
@@ -157,7 +158,7 @@ is_nested(const struct config *config)
 	if (failure != NULL && failure[0] != '\0' && !config->is_quiet)
 		cli_say("%s: not recording: %s", config->record.argv[0], failure);
 	if (config->parts.path != NULL && !config->is_quiet)
-		cli_say("%s is not written: this joins the trace around it; "
+		cli_say("%s is not written, since this run adds to an enclosing recording; "
 			"unset " RING_SESSION_VARIABLE " to record apart",
 		    config->parts.path);
 	return true;

@@ -25,7 +25,7 @@ add_budget(const struct cli_option *option, const char *text, void *target)
 static const struct cli_option options[] = {
 	CLI_GROUP(cli_stat_command_options, struct config, stat),
 	CLI_OPTION("fail-if", 0, "BUDGET", add_budget, struct config, budgets,
-	    "exit 1 if a row is over this, such as 'p99>5ms'"),
+	    "exit 1 if a row meets a condition, such as 'p99>5ms'"),
 	{ 0 },
 };
 
@@ -33,7 +33,7 @@ static const struct cli_tool tool = {
 	.name = "trace-stat",
 	.operands = "[FILE...]",
 	.summary =
-	    "Tells where the time went: a row of counts, totals and percentiles for each name.\n"
+	    "Shows where the time went: a row of counts, totals and percentiles for each name.\n"
 	    "What --json writes can be read and merged again.",
 	.options = options,
 	.examples =

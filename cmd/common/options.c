@@ -102,7 +102,7 @@ cli_set_duration(const struct cli_option *option, const char *text, void *target
 {
 	if (!trace_parse_duration(trace_str_of(text), target) || *(int64_t *)target < 0) {
 		cli_usage(
-		    "--%s: \"%s\" is no time; give one with a unit (ns, us, ms, s, m, h), such as 250ms",
+		    "--%s: \"%s\" is not a time; give one with a unit (ns, us, ms, s, m, h), such as 250ms",
 		    option->name, text);
 	}
 }
@@ -111,7 +111,8 @@ void
 cli_set_size(const struct cli_option *option, const char *text, void *target)
 {
 	if (!trace_parse_size(trace_str_of(text), target) || *(int64_t *)target <= 0) {
-		cli_usage("--%s: \"%s\" is no size; give one with a unit (K, M, G), such as 512M",
+		cli_usage(
+		    "--%s: \"%s\" is not a size; give one with a unit (K, M, G), such as 512M",
 		    option->name, text);
 	}
 }

@@ -15,13 +15,13 @@ set_split(const struct cli_option *option, const char *text, void *target)
 	else if (trace_parse_size(trace_str_of(text), &amount))
 		*split = (struct trace_split_opts){ .max_bytes = amount };
 	if (amount <= 0)
-		cli_usage("--%s: \"%s\" is no size or time with a unit, such as 100M or 2.5s",
+		cli_usage("--%s: \"%s\" is not a size or time with a unit, such as 100M or 2.5s",
 		    option->name, text);
 }
 
 const struct cli_option cli_split_options[] = {
 	{ "split", 0, "SIZE|TIME", set_split,
-	    .help = "write JSON in parts that each load alone: NAME.001.json, ..." },
+	    .help = "write JSON in self-contained parts: NAME.001.json, ..." },
 	{ 0 },
 };
 

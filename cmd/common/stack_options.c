@@ -13,10 +13,10 @@ set_inlining(const struct cli_option *option, const char *text, void *target)
 
 const struct cli_option cli_stack_options[] = {
 	CLI_OPTION("inline", 0, NULL, set_inlining, struct trace_frame_opts, inlining,
-	    "show inlined functions in frame-pointer chains too"),
+	    "show inlined functions in frame-pointer stacks too"),
 	CLI_OPTION("no-inline", 0, NULL, set_inlining, struct trace_frame_opts, inlining,
-	    "show no inlined functions in unwound stacks"),
+	    "do not show inlined functions"),
 	CLI_OPTION("function-starts", 0, NULL, cli_set_flag, struct trace_frame_opts,
-	    shows_function_starts, "call an unnamed function [library+0xSTART]"),
+	    shows_function_starts, "name functions without a symbol [library+0xSTART]"),
 	{ 0 },
 };

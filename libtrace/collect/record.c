@@ -123,7 +123,7 @@ follow_programs(struct recording *recording, uint64_t note_ns)
 			ring_wake(leaving);
 		if (has_programs && now_ns >= note_ns) {
 			trace_note(recording->diag,
-			    "the command has ended, but traced programs that it started run on; "
+			    "the command has ended, but traced programs that it started are still running; "
 			    "recording until they end, or until an interrupt");
 			note_ns = UINT64_MAX;
 		}

@@ -240,7 +240,7 @@ end_entry(struct trace_chunk *chunk, struct trace_str value)
 		chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;
 	else if (!trace_parse_integer(value, &number) || number < 0)
 		trace_chunk_damage(chunk, TRACE_COUNT_INVALID_EVENTS, chunk->lines,
-		    "skipped this stack: its value is no count or sum of 0 or more");
+		    "skipped this stack: its value is not a count or sum of 0 or more");
 	else if (parser->stacks.count > TRACE_MAX_DEPTH)
 		parser->too_deep_line = parser->first_line;
 	else

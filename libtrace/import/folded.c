@@ -189,7 +189,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 			    "its count has a comma; write it in the C locale, with LC_ALL=C");
 		else if (kind == LINE_INVALID)
 			trace_chunk_reject_line(
-			    chunk, line, reader->first_stack, "no count ends it");
+			    chunk, line, reader->first_stack, "it does not end in a count");
 	}
 }
 

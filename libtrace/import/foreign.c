@@ -164,7 +164,7 @@ static const struct {
 	{ is_v8_heap, "it is a V8 heap profile or snapshot; record a CPU profile instead" },
 	{ is_old_pprof,
 	    "it is a legacy profile for pprof; convert it with pprof -proto PROGRAM FILE" },
-	{ is_apple_double, "it holds what macOS knows about another file" },
+	{ is_apple_double, "it is macOS's metadata for another file" },
 	{ is_elf, "it is a program or an object file; trace-record runs a program" },
 };
 

@@ -96,8 +96,8 @@ trace_amount_mismatch(int64_t amount, enum trace_unit given, enum trace_unit met
 	if (metric == TRACE_UNIT_NANOSECONDS)
 		return "a time needs a unit (ns, us, ms, s, m or h)";
 	if (metric == TRACE_UNIT_BYTES)
-		return "the metric is no time but a size, so give bytes, or K, M, G or T";
-	return "the metric is no time or size, so give a plain number";
+		return "the metric is a size and not a time, so give bytes, or K, M, G or T";
+	return "the metric is not a time or a size, so give a plain number";
 }
 
 static void

@@ -184,7 +184,7 @@ commit_block(struct reader *reader, struct item *block)
 		check.violations += check_order(batch, stream->ordered_until).violations;
 	if (check.violations > 0) {
 		tell_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS, block->offset,
-		    "the stream claims an order that it breaks; those events are flagged late");
+		    "the stream says that it is sorted, but some events are out of order; they are flagged late");
 	}
 	if (check.has_restarted || batch->order != stream->order)
 		stream->ordered_until = TRACE_NONE;
@@ -321,7 +321,7 @@ commit_item(void *context, void *pointer)
 		return 0;
 	}
 	tell_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS, item->offset,
-	    "bad checksum; skipping to the next sound block");
+	    "bad checksum; skipping to the next valid block");
 	return push_gap(reader);
 }
 

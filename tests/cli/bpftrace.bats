@@ -34,12 +34,12 @@ END
 @test "an empty stack counts, and other maps and text are skipped" {
     run -0 trace-fmt --folded <<<$'@calls[sh]: 9\n@total: 4\n@[]: 5\n@[, sh]: 6\n@[\n    f+1\n]: 7'
     expect_in "$output" $'[unknown] 5\nf 7\nsh 6'
-    expect_in "$output" '2 lines that are no part of the trace'
+    expect_in "$output" '2 lines that are not part of the trace'
 }
 
 @test "an entry that is cut, or has no plain value, is damage" {
     run -3 trace-fmt --folded <<<$'@[\n    f+1\n]: count 2, average 3, total 6\n@[\n    g+1\n]: 1\n@[\n    h+1'
-    expect_in "$output" ':3: skipped this stack: its value is no count'
+    expect_in "$output" ':3: skipped this stack: its value is not a count'
     expect_in "$output" ':7: skipped this stack: it is cut short'
     expect_in "$output" 'g 1'
 }

@@ -8,7 +8,7 @@ event() {
     printf '[{"ph":"i","name":"a","ts":1},\n{"ph":"i","ts":2,%s},\n{"ph":"i","name":"z","ts":3}]' "$1" >in
     trace-fmt --jsonl --fields name,args in >out 2>told
     jq -r .name out | sed -n '1p;$p' | expect_lines a z
-    expect_lines 'trace-fmt: 1 event or member was not valid JSON and was mended' <told
+    expect_lines 'trace-fmt: 1 event or member was not valid JSON and was repaired' <told
     sed -n 2p out | jq -c '[.name, .args] | map(values)'
 }
 

@@ -20,7 +20,7 @@ slices() {
 
 @test "a log line above the data is skipped and told" {
     printf '[INFO] tracing\n[%s]\n' "$A" | slices 2>errors | expect_lines "1000 5000 0 a"
-    expect_in "$(cat errors)" "1 line that is no part of the trace"
+    expect_in "$(cat errors)" "1 line that is not part of the trace"
 }
 
 @test "times are exact, in any spelling" {

@@ -96,7 +96,7 @@ trace() {
 @test "a pipeline tells its repairs once; -q hides them and --strict fails on them" {
     echo '[{"ph":"E","ts":1},{"ph":"B","name":"a","ts":2}]' >t.json
     { trace-sort t.json | trace-slice | trace-fmt >/dev/null; } 2>&1 |
-        expect_lines "trace-fmt: 1 unmatched end was dropped: no open begin fits it" \
+        expect_lines "trace-fmt: 1 unmatched end was dropped: it matches no open begin" \
             "trace-fmt: 1 slice has no end and is flagged unfinished"
     run -1 trace-fmt -q --strict --fields name t.json
     [ "$output" = a ]

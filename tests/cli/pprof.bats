@@ -58,7 +58,7 @@ heap() {
     run -1 trace-stat --fail-if 'self>4M' new
     expect_in "$output" 'self is 5.00MiB'
     run -2 trace-stat --fail-if 'self>4ms' new
-    expect_in "$output" 'no time but a size'
+    expect_in "$output" 'a size and not a time'
     run -1 trace-diff --fail-over 10% --min-delta 1M old new
     expect_in "$output" '+2.00MiB'
     trace-diff --fail-over 10% --min-delta 3M old new

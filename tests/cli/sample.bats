@@ -181,7 +181,7 @@ END
 -p 1 -- true|not both
 -p 0|no process
 -p 2147483647|No such process
---sample --unwind lbr -- true|dwarf and fp
+--sample --unwind lbr -- true|dwarf or fp
 --no-inline -- true|need --sample
 --duration 0s -- true|more than 0
 END

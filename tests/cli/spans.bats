@@ -156,7 +156,7 @@ repaired() {
         sort <<<"$output" | expect_lines 'audit 1' 'name count' 'page 1'
     done
     run -1 trace-stat --strict <(echo '{"resourceLogs":[]}' && cat "$OTLP")
-    expect_in "$output" '1 line that is no part of the trace'
+    expect_in "$output" '1 line that is not part of the trace'
     run -3 trace-stat <<<'[{"traceId":"1","id":"1","binaryAnnotations":[]}]'
     expect_in "$output" 'API version 1'
 }

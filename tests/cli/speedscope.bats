@@ -39,7 +39,7 @@ document() {
 "samples":[[3]],"weights":[1]|shared.frames lacks
 "samples":[[0,[1]]],"weights":[1]|shared.frames lacks
 "samples":[[0]],"weights":[-1]|negative
-"samples":[[0]],"weights":[null]|no number
+"samples":[[0]],"weights":[null]|not a number
 "events":[{"type":"O","frame":0,"at":5},{"type":"C","frame":0,"at":4}]|earlier
 "events":[{"type":"O","frame":0,"at":1},{"type":"C","frame":1,"at":4}]|innermost
 "events":[{"type":"O","frame":0}]|"at" is missing

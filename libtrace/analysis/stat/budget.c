@@ -36,7 +36,7 @@ trace_budget_parse(struct trace_budget *budget, const char *text, struct trace_d
 		budget->unit = TRACE_UNIT_COUNT;
 	} else {
 		return refuse(text,
-		    "the limit is no number, size, or time with a unit (ns, us, ms, s, m or h)",
+		    "the limit is not a number, size, or time with a unit (ns, us, ms, s, m or h)",
 		    diag);
 	}
 	if (trace_metric_is_count(budget->metric.kind) && budget->unit != TRACE_UNIT_COUNT)

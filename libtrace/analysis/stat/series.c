@@ -102,7 +102,7 @@ add_empty_rows(
 
 	series->omits_empty = (periods + 1) * (double)keys->rows.count > TRACE_SERIES_MAX_ROWS;
 	if (series->omits_empty)
-		trace_note(diag, "the periods in which a key has nothing are too many to show");
+		trace_note(diag, "empty periods are left out, since there are too many");
 	for (size_t i = 0; i < keys->rows.count && !series->omits_empty; i++) {
 		for (int64_t later = 0; later <= last - first; later++)
 			trace_series_row(series, keys, keys->rows.items[i], first + later);

@@ -303,7 +303,7 @@ end_input(const struct reading *reading)
 
 	if (!document->has_trace && document->place == CHROME_OUTSIDE) {
 		return trace_fail(import->diag,
-		    "%s: this JSON is no trace: it has no \"traceEvents\"", import->name);
+		    "%s: this JSON is not a trace: it has no \"traceEvents\"", import->name);
 	}
 	if (document->place != CHROME_OUTSIDE && document->is_object && !document->is_lost) {
 		trace_chunk_damage(reading->chunk, TRACE_COUNT_CUT_INPUTS,

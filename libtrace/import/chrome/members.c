@@ -348,7 +348,7 @@ take_duration(struct chrome_members *members, struct trace_event *event)
 	event->dur = chrome_has(members, CHROME_DUR) ? take_time(members, CHROME_DUR) : 0;
 	event->tdur = take_time(members, CHROME_TDUR);
 	if (event->dur == TRACE_NONE || __builtin_add_overflow(event->ts, event->dur, &end))
-		return "its \"dur\" is no number of microseconds within range";
+		return "its \"dur\" is not a number of microseconds within range";
 	return event->dur < 0 ? "its \"dur\" is negative" : NULL;
 }
 
@@ -375,7 +375,7 @@ build_chrome(
 	event->ts = take_time(members, CHROME_TS);
 	if (event->ts == TRACE_NONE && event->type != TRACE_TYPE_META) {
 		if (chrome_has(members, CHROME_TS))
-			return "its \"ts\" is no number of microseconds within range";
+			return "its \"ts\" is not a number of microseconds within range";
 		if (is_listed)
 			return "it has no \"ts\"";
 		event->type = TRACE_TYPE_META;
@@ -400,7 +400,7 @@ build_grpc(struct chrome_members *members, struct trace_builder *builder, struct
 		return "its \"type\" is none of { } . and !";
 	event->ts = take_number(members, CHROME_GRPC_T, SECONDS, -INT64_MAX, INT64_MAX);
 	if (event->ts == TRACE_NONE)
-		return "its \"t\" is no number of seconds within range";
+		return "its \"t\" is not a number of seconds within range";
 	event->type = type.bytes[0] == '{' ? TRACE_TYPE_BEGIN
 	    : type.bytes[0] == '}'         ? TRACE_TYPE_END
 					   : TRACE_TYPE_INSTANT;

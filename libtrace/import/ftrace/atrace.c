@@ -112,7 +112,7 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 
 	if (fault != NULL)
 		trace_chunk_damage(chunk, TRACE_COUNT_DAMAGED_BLOCKS, end,
-		    "cannot decompress all that precedes this place: %s", fault);
+		    "cannot decompress the data before this place: %s", fault);
 	else if (!trace_decompressor_is_whole(reader->codec))
 		trace_chunk_damage(
 		    chunk, TRACE_COUNT_CUT_INPUTS, end, "the compressed data is cut short");

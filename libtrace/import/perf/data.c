@@ -151,7 +151,7 @@ take_kernel_record(struct reader *reader, struct trace_str bytes)
 
 	if (!trace_perf_record_parse(&reader->layout, bytes, &record)) {
 		report_damage(reader, TRACE_COUNT_INVALID_EVENTS,
-		    "a record fits none of the recorded events");
+		    "a record belongs to none of the recorded events");
 		return 0;
 	}
 	if (record.ts == 0 && record.header.type != PERF_RECORD_SAMPLE)

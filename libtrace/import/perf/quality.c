@@ -93,7 +93,7 @@ report_truncated(const struct trace_perf_quality *quality,
 		put_dead_end(&remedy, quality->worst);
 	trace_note(diag,
 	    "%" PRIu64 " %% of the stacks (%" PRIu64 " of %" PRIu64 ") could not be unwound to "
-	    "their root, and hang under " TRACE_FRAME_TRUNCATED ": %.*s",
+	    "their root, and have the root frame " TRACE_FRAME_TRUNCATED ": %.*s",
 	    truncated * 100 / total, truncated, total, (int)remedy.len, remedy.bytes);
 	trace_buf_free(&remedy);
 }
@@ -107,13 +107,13 @@ trace_perf_quality_report(const struct trace_perf_quality *quality,
 	    quality->stackless_waits * 100 >= quality->waits * MIN_REPORTED_PERCENT)
 		trace_note(diag,
 		    "%" PRIu64 " %% of the waits (%" PRIu64 " of %" PRIu64
-		    ") have no stack, and hang under " TRACE_FRAME_TRUNCATED ": %s",
+		    ") have no stack, and have the root frame " TRACE_FRAME_TRUNCATED ": %s",
 		    quality->stackless_waits * 100 / quality->waits, quality->stackless_waits,
 		    quality->waits, remedies->stackless_waits);
 	if (quality->chains >= MIN_JUDGED_CHAINS && 2 * quality->broken_chains > quality->chains)
 		trace_note(diag,
-		    "%" PRIu64 " %% of the call chains (%" PRIu64 " of %" PRIu64 ") break off at "
-		    "their first function, as they do without frame pointers; %s",
+		    "%" PRIu64 " %% of the call chains (%" PRIu64 " of %" PRIu64
+		    ") stop at their first function, as they do without frame pointers; %s",
 		    quality->broken_chains * 100 / quality->chains, quality->broken_chains,
 		    quality->chains, remedies->no_frame_pointers);
 }

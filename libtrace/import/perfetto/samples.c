@@ -106,7 +106,7 @@ add_sample(struct reader *reader, const struct sequence *sequence, struct trace_
 
 	stated.stack = stack_of(reader, sequence, callstack_iid, event);
 	if (stated.ts == TRACE_NONE && reader->fault == NULL)
-		reader->fault = "a sample has no time, or is on a clock that no snapshot reads";
+		reader->fault = "a sample has no time, or is on a clock that has no snapshot";
 	if (reader->fault != NULL)
 		return;
 

@@ -337,7 +337,7 @@ trace_perfetto_track_event(
 	if (reader->fields.count > 0 && reader->fault == NULL)
 		trace_perfetto_typed_args(reader, packet->sequence);
 	if (event.ts == TRACE_NONE && reader->fault == NULL)
-		reader->fault = "an event has no time, or is on a clock that no snapshot reads";
+		reader->fault = "an event has no time, or is on a clock that has no snapshot";
 	if (reader->fault != NULL)
 		return;
 	if (reader->is_exact) {

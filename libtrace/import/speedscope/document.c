@@ -163,7 +163,7 @@ add_samples(struct maker *maker, const struct speedscope_profile *profile)
 		else if (!parse_value(maker, trace_str_between(weight.at, weight.end), &cost) ||
 		    cost < 0)
 			skip(maker, weight_offset,
-			    "a sample: its weight is negative, too large or no number");
+			    "a sample: its weight is negative, too large or not a number");
 		else if (maker->stack.count > 0)
 			add_sample(
 			    maker, cost, maker->unit.unit == TRACE_UNIT_COUNT ? cost : TRACE_NONE);
@@ -226,7 +226,7 @@ add_events(struct maker *maker, const struct speedscope_profile *profile)
 		const char *fault =
 		    parse_value(maker, trace_str_between(record.at, record.end), &at)
 		    ? fault_of_event(maker, type, frame, at)
-		    : "an event: its \"at\" is missing, too large or no number";
+		    : "an event: its \"at\" is missing, too large or not a number";
 
 		if (fault != NULL)
 			skip(maker, offset, fault);

@@ -248,7 +248,7 @@ add_other_line(struct strace_calls *calls, const struct strace_line *line, uint6
 		skip_line(import, number, "it has the end of a call, but no start");
 	else if (has_columns(line) && line->arguments.len > 0 &&
 	    line->arguments.bytes[line->arguments.len - 1] == '>')
-		skip_line(import, number, "it starts and ends as strace's do, but holds no call");
+		skip_line(import, number, "it looks like a line of strace, but has no call");
 	else if (line->arguments.len > 0)
 		chunk->counts[TRACE_COUNT_FOREIGN_LINES]++;
 }
