@@ -128,12 +128,12 @@ const struct trace_section trace_sections[] = {
 	    .title = "GPU: busy and idle time",
 	    .hint = "gaps is the idle time between the first work and the last.",
 	    .commands = { GPU_WORK,
-		"trace-stat --busy --by {gpu} --sort {gpu} --columns busy,gaps,idle,busy%" } },
+		"trace-stat --busy --by {gpu} --sort {rank} --columns busy,gaps,idle,busy%" } },
 	{ .needs = GPU,
 	    .title = "GPU: compute, communication and copies",
 	    .hint = exposed_hint,
 	    .commands = { GPU_WORK,
-		"trace-stat --by {gpu},gpu --sort {gpu} --overlap gpu=compute "
+		"trace-stat --by {gpu},gpu --sort {rank} --overlap gpu=compute "
 		"--columns busy,exposed,overlap% -n {many}" } },
 	{ .needs = GPU_STEPS,
 	    .title = "GPU: busy and idle time of each step",
@@ -153,7 +153,7 @@ const struct trace_section trace_sections[] = {
 	    /* A delay of six digits or more, in nanoseconds, is at least 100 us. */
 	    .commands = { "trace-link", GPU_WORK, "trace-filter --where 'delay=*'",
 		"trace-stat --name-by delay --rename '......+=queued' --rename '^[0-9]+=host-late' "
-		"--by {step,}{gpu},name --sort {step or gpu} --columns count,total -n {many}" } },
+		"--by {step,}{gpu},name --sort {step or rank} --columns count,total -n {many}" } },
 	{ .needs = GPU,
 	    .title = "GPU time by operator",
 	    .commands = { "trace-link", GPU_WORK, "trace-stat --by ancestor.cpu_op " SUMS } },
@@ -278,13 +278,23 @@ three_digits_of(int64_t ns)
 	return ns / power * power;
 }
 
-/* The field that tells the GPUs apart. */
+/* The field that tells the ranks apart. In a single input that has no rank, each GPU is one. */
 static const char *
-gpu_field(unsigned traits)
+rank_field(unsigned traits)
 {
 	if ((traits & TRACE_HAS_RANKS) != 0)
 		return "rank";
 	return (traits & TRACE_HAS_MANY_INPUTS) != 0 ? "input" : "process";
+}
+
+/* The fields that tell the GPUs apart. */
+static void
+put_gpu_fields(struct trace_buf *text, unsigned traits)
+{
+	trace_buf_puts(text, rank_field(traits));
+	if ((traits & TRACE_HAS_GPUS_IN_ONE_INPUT) != 0 &&
+	    strcmp(rank_field(traits), "process") != 0)
+		trace_buf_puts(text, ",process");
 }
 
 static void
@@ -304,10 +314,12 @@ put_blank(struct trace_buf *text, struct trace_str name, const struct trace_sect
 	else if (trace_str_is(name, "place"))
 		trace_buf_puts(
 		    text, (blanks->traits & TRACE_HAS_MANY_INPUTS) != 0 ? "input" : "thread");
+	else if (trace_str_is(name, "rank"))
+		trace_buf_puts(text, rank_field(blanks->traits));
 	else if (trace_str_is(name, "gpu"))
-		trace_buf_puts(text, gpu_field(blanks->traits));
-	else if (trace_str_is(name, "step or gpu"))
-		trace_buf_puts(text, has_steps ? "step" : gpu_field(blanks->traits));
+		put_gpu_fields(text, blanks->traits);
+	else if (trace_str_is(name, "step or rank"))
+		trace_buf_puts(text, has_steps ? "step" : rank_field(blanks->traits));
 	else if (trace_str_is(name, "step,"))
 		trace_buf_puts(text, has_steps ? "step," : "");
 }

@@ -1,5 +1,6 @@
 #include "report/traits.h"
 
+#include "base/map.h"
 #include "model/kineto.h"
 #include "model/spans.h"
 #include "model/value.h"
@@ -8,6 +9,7 @@
 struct finder {
 	struct trace_stage stage;
 	unsigned *traits;
+	struct trace_map first_gpus; /* the process key of the first in each input */
 };
 
 static unsigned
@@ -64,22 +66,38 @@ traits_of(const struct trace_event *event)
 	}
 }
 
+static bool
+is_on_further_gpu(struct finder *finder, const struct trace_track *track)
+{
+	struct trace_map_slot *first = trace_map_put(&finder->first_gpus, track->input + 1ULL);
+
+	if (first->number == 0)
+		first->number = track->process_key;
+	return first->number != track->process_key;
+}
+
 static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
+	struct finder *finder = (struct finder *)stage;
 	unsigned traits = 0;
 
 	for (size_t i = 0; i < batch->count; i++) {
-		traits |= traits_of(&batch->events[i]);
-		traits |= batch->events[i].track->input > 0 ? TRACE_HAS_MANY_INPUTS : 0;
+		const struct trace_track *track = batch->events[i].track;
+		unsigned own = traits_of(&batch->events[i]);
+
+		if ((own & TRACE_HAS_GPU_WORK) != 0 && is_on_further_gpu(finder, track))
+			own |= TRACE_HAS_GPUS_IN_ONE_INPUT;
+		traits |= own | (track->input > 0 ? TRACE_HAS_MANY_INPUTS : 0);
 	}
-	*((struct finder *)stage)->traits |= traits;
+	*finder->traits |= traits;
 	return trace_stage_pass(stage, batch);
 }
 
 static void
 free_finder(struct trace_stage *stage)
 {
+	trace_map_free(&((struct finder *)stage)->first_gpus);
 	free(stage);
 }
 

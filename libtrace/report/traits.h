@@ -23,8 +23,9 @@ enum trace_trait {
 	TRACE_HAS_TRAINING_STEPS = 1 << 13,
 	TRACE_HAS_MODULES = 1 << 14,
 	TRACE_HAS_RANKS = 1 << 15,
+	TRACE_HAS_GPUS_IN_ONE_INPUT = 1 << 16,
 
-	TRACE_HAS_SPANS = 1 << 16,
+	TRACE_HAS_SPANS = 1 << 17,
 };
 
 /* A stage that passes on events of any order unchanged, and adds their traits to *traits. */

@@ -45,6 +45,13 @@ make_ranks() {
     grep -Fx -- '- 2 slices stay roots, since their launches are not in the trace' report
 }
 
+@test "GPU: several GPUs of one rank are told apart" {
+    gpu_trace | jq '(.traceEvents[] | select(.name == "second") | .pid) = 1 |
+        .traceEvents += [{ph: "M", pid: 1, name: "process_labels", args: {labels: "GPU 1"}}]' >two.json
+    expect_true_pipelines two.json
+    section 'GPU: compute, communication and copies' | grep comm | expect_lines '55.0us 37.0us 32.7% 5 GPU 0 of rank 5 comm'
+}
+
 @test "GPU: a trace without ranks or steps" {
     gpu_trace | jq '.traceEvents | map(select(.name != "ProfilerStep#2")) |
         (.[] | select(.name == "first") | .ts) = 116 | (.[] | select(.name == "second") | .ts) = 150' >one.json

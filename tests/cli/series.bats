@@ -102,6 +102,19 @@ counters() {
         expect_lines 'name overlap' 'a 4000' 'x=y 0'
 }
 
+@test "one GPU's compute hides no communication of another GPU" {
+    jq -n '[[0, 1, "nccl", 0, 10], [0, 2, "gemm", 2, 6], [1, 1, "nccl", 5, 15], [1, 2, "gemm", 7, 5], [2, 2, "gemm", 0, 30]
+        | {ph: "X", cat: "kernel", pid: .[0], tid: .[1], name: .[2], ts: .[3], dur: .[4]}]
+        + [{ph: "X", pid: 9, name: "host", ts: 4, dur: 8}]' >t.json
+    overlap() { trace-stat --columns overlap --tsv "$@" t.json | tail -n +2 | sort; }
+    overlap --by pid,name --overlap gpu=compute |
+        expect_lines '0 gemm 0' '0 nccl 6000' '1 gemm 0' '1 nccl 5000' '2 gemm 0' '9 host 8000'
+    # Hidden from 2 to 5, from 7 to 8 and from 10 to 12.
+    overlap --overlap gpu=compute | expect_lines 'gemm 0' 'host 8000' 'nccl 6000'
+    overlap --overlap gpu=compute --interval 4us | grep 'nccl.[^0]' | expect_lines '0 nccl 2000' '4000 nccl 2000' '8000 nccl 2000'
+    overlap --overlap host | expect_lines 'gemm 8000' 'host 0' 'nccl 8000'
+}
+
 @test "a counter's mean is weighted by time" {
     counters | trace-stat --type counter --tsv |
         expect_lines 'name count min mean max last' 'queue 2 2 4 10 10' 'load user 2 -0.5 0.375 1.25 1.25'

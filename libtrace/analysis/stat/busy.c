@@ -11,12 +11,17 @@
  *
  *	of all its slices           adds the time in which two or more matching slices ran
  *	of those that do not match  adds the time in which exactly one ran
+ *
+ * The sums take no account of where a slice ran. So a key's stretches add no overlap for as long as
+ * gpu_exposure.h finds its work uncovered on one of the GPUs.
  */
 #include "analysis/stat/busy.h"
 
+#include "analysis/stat/gpu_exposure.h"
 #include "analysis/stat/visitor.h"
 #include "base/heap.h"
 #include "base/text.h"
+#include "model/kineto.h"
 
 /* The length of a union of intervals that come in the order of their starts. */
 struct interval_union {
@@ -25,6 +30,7 @@ struct interval_union {
 
 struct cover {
 	struct interval_union once, twice;
+	struct gpu_group gpus;
 };
 
 struct stretch {
@@ -35,6 +41,7 @@ struct stretch {
 };
 
 struct trace_busy_key {
+	struct exposed_key exposed; /* first, so that a pointer to it is one to the key */
 	struct trace_busy_row *row; /* in the table of keys */
 	struct cover *cover;
 	struct stretch all, unmatched;
@@ -49,8 +56,11 @@ struct trace_busy_sweep {
 	bool is_by_thread, is_by_input;
 	struct trace_map covers;   /* by input and rank */
 	struct trace_heap running; /* stretches, by a time that they reach */
+	struct gpu_exposure exposure;
 	struct trace_buf scratch;
 };
+
+static void count_key_until(void *context, struct exposed_key *exposed, int64_t time);
 
 /* A name may hold a '=' too, so what stands before one is a field only if it is known as one. */
 static int
@@ -85,6 +95,7 @@ trace_busy_new(const struct trace_stats_opts *opts, const char *overlap, bool sa
 
 	*busy = (struct trace_busy){ .series.interval_ns = opts->interval_ns, .sweep = sweep };
 	sweep->arena = trace_arena_new(0);
+	sweep->exposure = (struct gpu_exposure){ .will_change = count_key_until, .context = busy };
 	if (trace_keys_init(keys, &opts->keys, sizeof(struct trace_busy_row), diag) < 0 ||
 	    trace_stats_parse_type(type, &busy->type, diag) < 0 ||
 	    (overlap != NULL && parse_overlap(busy, overlap, diag) < 0)) {
@@ -110,6 +121,10 @@ trace_busy_free(struct trace_busy *busy)
 
 	struct trace_busy_sweep *sweep = busy->sweep;
 
+	for (struct trace_map_slot *slot = NULL;
+	     (slot = trace_map_next(&sweep->covers, slot)) != NULL;)
+		trace_gpu_group_free(&((struct cover *)slot->pointer)->gpus);
+	trace_gpu_exposure_free(&sweep->exposure);
 	trace_arena_release(sweep->arena);
 	free(sweep->overlap_field.items);
 	free(sweep->overlap_field_name);
@@ -179,8 +194,9 @@ count_stretch(struct trace_busy *busy, struct stretch *stretch, int64_t until)
 	struct trace_busy_row *row =
 	    row_in(busy, stretch->key, trace_series_period(&busy->series, from));
 
-	row->overlap = trace_add_clamped(
-	    row->overlap, trace_subtract_clamped(covered, stretch->covered_before));
+	if (stretch->key->exposed.gpu_count == 0)
+		row->overlap = trace_add_clamped(
+		    row->overlap, trace_subtract_clamped(covered, stretch->covered_before));
 	if (stretch == &stretch->key->all) {
 		if (!row->has_slices)
 			row->first = from;
@@ -212,6 +228,21 @@ advance(struct trace_busy *busy, int64_t now)
 		else
 			trace_heap_pop(running);
 	}
+}
+
+static void
+count_key_until(void *context, struct exposed_key *exposed, int64_t time)
+{
+	struct trace_busy *busy = context;
+	struct trace_busy_key *key = (struct trace_busy_key *)exposed;
+
+	advance(busy, time);
+	if (busy->series.is_too_long)
+		return;
+	if (key->all.is_running)
+		count_stretch(busy, &key->all, time);
+	if (key->unmatched.is_running)
+		count_stretch(busy, &key->unmatched, time);
 }
 
 static void
@@ -305,13 +336,24 @@ add_slice(struct trace_busy *busy, const struct trace_event *slice)
 		return;
 
 	struct trace_busy_key *key = key_of(busy, slice);
+	struct gpu_exposure *exposure = &busy->sweep->exposure;
 
+	trace_gpu_exposure_advance(exposure, start);
 	advance(busy, start);
 	add_to_stretch(busy, &key->all, start, end);
 	add_slice_time(busy, key, start, end);
 	if (busy->glob == NULL)
 		return;
-	if (!matches(busy, slice)) {
+
+	bool is_match = matches(busy, slice);
+
+	if (trace_gpu_work(slice->label).len > 0)
+		trace_gpu_exposure_add_work(exposure, &key->cover->gpus,
+		    (struct gpu_work){
+			slice->track->process_key, &key->exposed, start, end, is_match });
+	else if (is_match)
+		trace_gpu_exposure_add_host_match(exposure, &key->cover->gpus, start, end);
+	if (!is_match) {
 		add_to_stretch(busy, &key->unmatched, start, end);
 		return;
 	}
@@ -325,6 +367,7 @@ finish(struct trace_busy *busy, struct trace_diagnostics *diag)
 {
 	struct trace_series *series = &busy->series;
 
+	trace_gpu_exposure_advance(&busy->sweep->exposure, INT64_MAX);
 	advance(busy, INT64_MAX);
 	if (trace_series_check(series, diag) < 0)
 		return -1;
