@@ -34,8 +34,7 @@ main(int argc, char *argv[])
 
 	struct trace_chain *chain = cli_chain(&cli);
 
-	if (trace_select_has_tests(&config.scope))
-		trace_chain_add(chain, trace_select_new(&config.scope));
+	cli_add_selection(chain, &config.scope);
 	trace_chain_add_callgraph(chain, &config.graph);
 	trace_chain_add(chain, cli_stream_sink(&cli));
 

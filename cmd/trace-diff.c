@@ -107,7 +107,7 @@ read_run(struct comparison *comparison, const struct trace_run *run, struct trac
 	struct cli *cli = comparison->cli;
 	const struct config *config = comparison->config;
 	struct trace_callgraph_opts graph = { .root = config->root != NULL ? config->root : "none",
-		.event = config->stats.event,
+		.choice = config->stats.choice,
 		.naming = config->stats.keys.naming };
 
 	cli->inputs.files = run->files.count > 0 ? &run->files : NULL;

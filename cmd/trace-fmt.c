@@ -1,10 +1,12 @@
 #include "common/cli.h"
+#include "common/select.h"
 #include "common/split.h"
 #include "export/export.h"
 
 struct config {
 	struct trace_export_opts export;
 	struct trace_split_opts split;
+	struct trace_select_opts selection;
 };
 
 #define FORMAT(name, help) \
@@ -37,6 +39,7 @@ static const struct cli_option options[] = {
 	OPTION("title", "TEXT", cli_set_text, title, "the heading of a timeline or a flame graph"),
 	OPTION("max-size", "SIZE", cli_set_size, max_page_bytes,
 	    "leave out a timeline's finest detail past this (64 MB)"),
+	CLI_GROUP(cli_choice_options, struct config, selection.choice),
 	CLI_GROUP(cli_split_options, struct config, split),
 	{ 0 },
 };
@@ -68,6 +71,13 @@ main(int argc, char *argv[])
 	config.export.max_bytes = cli.inputs.max_bytes;
 	config.export.paths = cli.inputs.paths;
 	config.export.path_count = cli.inputs.path_count;
+	if (config.export.is_raw && trace_select_has_tests(&config.selection))
+		cli_usage("--type and --event choose among sliced events, so not with --raw");
+	if (trace_export_shows_tree(&config.export))
+		trace_chain_add_callgraph(
+		    chain, &(struct trace_callgraph_opts){ .choice = config.selection.choice });
+	else
+		cli_add_selection(chain, &config.selection);
 	if (config.split.max_bytes > 0 || config.split.period_ns > 0)
 		cli_add_split(&cli, chain, &config.split, &config.export);
 	else

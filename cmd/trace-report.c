@@ -10,6 +10,7 @@ enum { MAX_REPEATED_BYTES = 48 };
 struct config {
 	const char *format;
 	int64_t rows;
+	struct trace_choice choice;
 };
 
 static const struct cli_option options[] = {
@@ -17,6 +18,7 @@ static const struct cli_option options[] = {
 	    "show N rows of each ranking (10)"),
 	CLI_OPTION("markdown", 0, NULL, cli_set_choice, struct config, format,
 	    "write Markdown, for a job's page or a bug"),
+	CLI_GROUP(cli_choice_options, struct config, choice),
 	{ 0 },
 };
 
@@ -85,6 +87,32 @@ introduce_input(
 	return TRACE_STR("\"$@\"");
 }
 
+/* --type and --event are shown as a filter in front. */
+static void
+put_pipeline(struct trace_document *document, const struct trace_choice *choice,
+    const struct cli_answer *answer, struct trace_str operands)
+{
+	const char *commands[1 + TRACE_MAX_SECTION_COMMANDS];
+	bool has_filter = trace_choice_is_made(choice);
+	struct trace_buf filter = { 0 };
+
+	put_word(&filter, "", "trace-filter");
+	for (enum trace_type type = 0; type < TRACE_TYPES; type++)
+		put_word(&filter, "--type ",
+		    (choice->types & 1U << type) != 0 ? trace_type_names[type] : NULL);
+	put_word(&filter, "--event ",
+	    (choice->event_types & 1U << TRACE_TYPE_SLICE) != 0 ? "slice" : NULL);
+	for (size_t i = 0; i < choice->prefix_count; i++)
+		put_word(&filter, "--event ",
+		    choice->prefixes[i][0] != '\0' ? choice->prefixes[i] : "sample");
+	trace_buf_putc(&filter, '\0');
+	commands[0] = filter.bytes;
+	memcpy((void *)(commands + 1), (const void *)answer->commands, sizeof(answer->commands));
+	trace_document_put_pipeline(
+	    document, commands + !has_filter, answer->command_count + has_filter, operands);
+	trace_buf_free(&filter);
+}
+
 static void
 put_losses(struct trace_document *document, const struct trace_diagnostics *diag)
 {
@@ -140,8 +168,7 @@ put_report(struct trace_document *document, struct cli_answers *answers, struct 
 			operands = introduce_input(document, &words, &cli->inputs);
 		if (answer->section->hint != NULL)
 			trace_document_put_paragraph(document, "%s", answer->section->hint);
-		trace_document_put_pipeline(
-		    document, answer->commands, answer->command_count, operands);
+		put_pipeline(document, &answers->selection.choice, answer, operands);
 		result = put_table(document, &answer->stat, &without_notes);
 		if (i == 0)
 			put_losses(document, &cli->diag);
@@ -164,7 +191,9 @@ main(int argc, char *argv[])
 
 	struct trace_document document = { .output = cli_output(&cli),
 		.is_markdown = config.format != NULL };
-	struct cli_answers answers = { .tool = &tool, .blanks.rows = config.rows };
+	struct cli_answers answers = {
+		.tool = &tool, .selection.choice = config.choice, .blanks.rows = config.rows
+	};
 	int result = cli_answers_find(&answers, &cli);
 
 	cli_clear_progress(&cli.progress);

@@ -3,11 +3,13 @@
 
 #include "base/source.h"
 #include "common/cli.h"
+#include "common/select.h"
 #include "common/table_options.h"
 #include "sql/database.h"
 
 struct config {
 	struct trace_sql_opts sql;
+	struct trace_select_opts selection;
 	const char *query_path;
 	struct trace_buf query_text;
 };
@@ -17,6 +19,7 @@ static const struct cli_option options[] = {
 	    "keep the database there; with no input, query that one"),
 	CLI_OPTION("query-file", 'f', "FILE", cli_set_text, struct config, query_path,
 	    "read QUERY from a file"),
+	CLI_GROUP(cli_choice_options, struct config, selection.choice),
 	CLI_GROUP(cli_table_options, struct config, sql.table),
 	{ 0 },
 };
@@ -72,10 +75,11 @@ take_query(struct cli *cli, struct config *config)
 }
 
 static int
-load(struct cli *cli, struct trace_sql *sql)
+load(struct cli *cli, const struct trace_select_opts *selection, struct trace_sql *sql)
 {
 	struct trace_chain *chain = cli_chain(cli);
 
+	cli_add_selection(chain, selection);
 	trace_chain_add(chain, trace_sql_sink(sql));
 
 	int result = trace_chain_run(chain);
@@ -95,13 +99,16 @@ main(int argc, char *argv[])
 	cli_start(&cli, &tool, &config, argc, argv);
 	if (take_query(&cli, &config) == 0) {
 		config.sql.loads = config.sql.db_path == NULL || cli.inputs.path_count > 0;
+		if (!config.sql.loads && trace_select_has_tests(&config.selection))
+			cli_usage(
+			    "--type and --event choose what is loaded, so they need an input");
 		sql = trace_sql_open(&config.sql, &cli.diag);
 	}
 	if (sql != NULL) {
 		struct trace_output *output = cli_output(&cli);
 		bool has_input = cli.inputs.path_count > 0 || trace_sql_reads_trace(sql);
 
-		if (!config.sql.loads || !has_input || load(&cli, sql) == 0)
+		if (!config.sql.loads || !has_input || load(&cli, &config.selection, sql) == 0)
 			result = trace_sql_answer(sql, output);
 	}
 	trace_sql_close(sql);

@@ -11,101 +11,31 @@
  */
 #include "common/answers.h"
 
-#include <assert.h>
-#include <getopt.h>
 #include <math.h>
 
 #include "chain/fan_out.h"
-#include "common/callgraph_options.h"
-#include "common/filter_command.h"
+#include "common/text_command.h"
 
-/* The input's sort and most commands get --memory divided by these. One that links gets it all. */
-enum { INPUT_DIVISOR = 3, COMMAND_DIVISOR = 16 };
+/* The input's sort gets --memory divided by this. */
+enum { INPUT_DIVISOR = 3 };
 
-/* A node of the tree. The root stands for the input, and has no text. */
-struct cli_command {
+/* A node of the tree. The root stands for the input, and has no command. */
+struct cli_node {
 	struct cli_answers *answers;
+	struct cli_text_command command;
 	size_t next; /* the place in a pipeline of the commands after it */
-	TRACE_ARRAY(struct cli_answer *)
-	users; /* the answers that it serves, until each has its next node */
-
-	char *text, *words; /* the words are a copy of the text, with a NUL after each */
-	struct cli_filter filter;
-	struct trace_callgraph_opts graph;
-	struct trace_diagnostics diag; /* drops its notes, such as that a filter matched nothing */
+	/* The answers that it serves, until each has its next node. */
+	TRACE_ARRAY(struct cli_answer *) users;
 };
 
-static struct cli_command *
-new_command(struct cli_answers *answers, size_t next)
+static struct cli_node *
+new_node(struct cli_answers *answers, size_t next)
 {
-	struct cli_command *command = *TRACE_PUSH(answers->commands) =
-	    TRACE_NEW(struct cli_command);
+	struct cli_node *node = *TRACE_PUSH(answers->nodes) = TRACE_NEW(struct cli_node);
 
-	command->answers = answers;
-	command->next = next;
-	return command;
-}
-
-static void
-parse(struct cli_command *command, const struct cli_option *options, void *base)
-{
-	TRACE_ARRAY(char *) argv = { 0 };
-
-	command->words = trace_strdup(command->text);
-	for (char *rest = command->words, *word; (word = strsep(&rest, " ")) != NULL;) {
-		if (word[0] == '\'')
-			*strrchr(word++, '\'') = '\0';
-		*TRACE_PUSH(argv) = word;
-	}
-	optind = 0; /* makes getopt start afresh */
-	cli_parse(command->answers->tool, &(struct cli_table){ options, base }, 1, (int)argv.count,
-	    argv.items);
-	free((void *)argv.items);
-}
-
-static bool
-is_tool(const char *command, const char *name)
-{
-	return trace_str_starts_with(trace_str_of(command), trace_str_of(name));
-}
-
-static trace_branch_maker make_branches;
-
-static size_t
-memory_for(const struct cli_command *command)
-{
-	size_t max_bytes = trace_chain_max_bytes(&command->answers->cli->inputs);
-
-	if (is_tool(command->text, "trace-link") || is_tool(command->text, "trace-critical"))
-		return max_bytes;
-	return max_bytes / COMMAND_DIVISOR;
-}
-
-static void
-add_stages(struct trace_chain *branch, struct cli_command *command)
-{
-	if (is_tool(command->text, "trace-stat")) {
-		struct cli_stat *stat = &command->users.items[0]->stat;
-
-		parse(command, cli_stat_command_options, stat);
-		cli_stat_check(stat);
-		cli_stat_add_sink(
-		    branch, stat, command->answers->cli->inputs.same_host, &command->diag);
-		return;
-	}
-	if (is_tool(command->text, "trace-filter")) {
-		parse(command, cli_filter_options, &command->filter);
-		cli_filter_add_stages(branch, &command->filter);
-	} else if (is_tool(command->text, "trace-callgraph")) {
-		parse(command, cli_callgraph_options, &command->graph);
-		trace_chain_add_callgraph(branch, &command->graph);
-	} else if (is_tool(command->text, "trace-link")) {
-		trace_chain_add_linker(branch);
-	} else {
-		assert(strcmp(command->text, "trace-critical") == 0);
-		trace_chain_add_critical(branch, NULL);
-	}
-	trace_chain_add(branch, trace_fan_out_new(make_branches, command));
+	node->answers = answers;
+	node->next = next;
+	return node;
 }
 
 /*
@@ -129,47 +59,47 @@ take_p99(struct cli_answers *answers)
 	}
 }
 
-/* Makes the node for the next command of the first answer. Every other that can share it joins it.
- */
-static struct cli_command *
-command_after(struct cli_command *parent)
+/* Makes the node for the first answer's next command. Each other that can share it joins it. */
+static struct cli_node *
+node_after(struct cli_node *parent)
 {
 	const struct cli_answer *first = parent->users.items[0];
 	struct cli_answers *answers = parent->answers;
 	size_t place = parent->next, left = 0;
 	const char *unfilled = first->section->commands[place];
-	struct cli_command *command = new_command(answers, place + 1);
+	struct cli_node *node = new_node(answers, place + 1);
 
 	if (strstr(unfilled, "{p99}") != NULL)
 		take_p99(answers);
-	command->text = trace_section_fill(unfilled, &answers->blanks);
+	node->command.text = trace_section_fill(unfilled, &answers->blanks);
 	for (size_t i = 0; i < parent->users.count; i++) {
 		struct cli_answer *answer = parent->users.items[i];
 		const char *its = answer->section->commands[place];
 
-		if (answer == first ||
-		    (strcmp(its, unfilled) == 0 && !is_tool(its, "trace-stat"))) {
-			answer->commands[answer->command_count++] = command->text;
-			*TRACE_PUSH(command->users) = answer;
+		if (answer == first || (strcmp(its, unfilled) == 0 && !cli_text_is_stat(its))) {
+			answer->commands[answer->command_count++] = node->command.text;
+			*TRACE_PUSH(node->users) = answer;
 		} else {
 			parent->users.items[left++] = answer;
 		}
 	}
 	parent->users.count = left;
-	return command;
+	return node;
 }
 
 static int
 make_branches(void *context, struct trace_stage *fan_out, const struct trace_batch *first)
 {
-	struct cli_command *parent = context;
+	struct cli_node *parent = context;
 
 	(void)first;
 	while (parent->users.count > 0) {
-		struct cli_command *command = command_after(parent);
-		struct trace_chain *branch = trace_branch_new(memory_for(command), &command->diag);
+		struct cli_node *node = node_after(parent);
+		struct trace_chain *branch = cli_text_command_branch(&node->command,
+		    node->answers->tool, &node->answers->cli->inputs, &node->users.items[0]->stat);
 
-		add_stages(branch, command);
+		if (!cli_text_is_stat(node->command.text))
+			trace_chain_add(branch, trace_fan_out_new(make_branches, node));
 		if (trace_fan_out_add(fan_out, branch) < 0)
 			return -1;
 	}
@@ -180,7 +110,7 @@ static int
 choose_sections(void *context, struct trace_stage *fan_out, const struct trace_batch *first)
 {
 	struct cli_answers *answers = context;
-	struct cli_command *root = new_command(answers, 0);
+	struct cli_node *root = new_node(answers, 0);
 
 	for (size_t i = 0; first != NULL && i < first->count; i++) {
 		const struct trace_event *start = &first->events[i];
@@ -206,8 +136,8 @@ deliver(struct cli_answers *answers)
 	uint64_t counts[TRACE_COUNT_KINDS] = { 0 };
 	int result = 0;
 
-	for (size_t i = 0; i < answers->commands.count; i++) {
-		const struct trace_diagnostics *diag = &answers->commands.items[i]->diag;
+	for (size_t i = 0; i < answers->nodes.count; i++) {
+		const struct trace_diagnostics *diag = &answers->nodes.items[i]->command.diag;
 
 		for (enum trace_count kind = 0; kind < TRACE_COUNT_KINDS; kind++)
 			counts[kind] = TRACE_MAX(counts[kind], diag->counts[kind]);
@@ -231,6 +161,7 @@ cli_answers_find(struct cli_answers *answers, struct cli *cli)
 
 	cli->inputs.max_bytes = max_bytes;
 	trace_chain_watch_input(chain, trace_trait_finder_new(&answers->blanks.traits));
+	cli_add_selection(chain, &answers->selection);
 	trace_chain_add(chain, trace_fan_out_new(choose_sections, answers));
 
 	int result = trace_chain_run(chain);
@@ -248,15 +179,13 @@ cli_answers_free(struct cli_answers *answers)
 {
 	for (size_t i = 0; i < answers->count; i++)
 		cli_stat_free(&answers->items[i].stat);
-	for (size_t i = 0; i < answers->commands.count; i++) {
-		struct cli_command *command = answers->commands.items[i];
+	for (size_t i = 0; i < answers->nodes.count; i++) {
+		struct cli_node *node = answers->nodes.items[i];
 
-		trace_select_opts_free(&command->filter.select);
-		free((void *)command->users.items);
-		free(command->text);
-		free(command->words);
-		free(command);
+		cli_text_command_free(&node->command);
+		free((void *)node->users.items);
+		free(node);
 	}
-	free((void *)answers->commands.items);
+	free((void *)answers->nodes.items);
 	free(answers->items);
 }

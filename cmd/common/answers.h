@@ -1,7 +1,4 @@
-/*
- * Runs the pipelines of a report's sections in one process, on one reading of the input. Their
- * commands are parsed with the tools' own tables of options.
- */
+/* Runs the pipelines of a report's sections in one process, on one reading of the input. */
 #ifndef CLI_ANSWERS_H
 #define CLI_ANSWERS_H
 
@@ -16,15 +13,16 @@ struct cli_answer {
 	struct cli_stat stat; /* the last command, with its rows */
 };
 
-/* Set tool and blanks.rows; the rest start as zeros. */
+/* Set tool, selection and blanks.rows; the rest start as zeros. */
 struct cli_answers {
 	const struct cli_tool *tool;
+	struct trace_select_opts selection; /* comes before every pipeline */
 	struct trace_section_blanks blanks;
 	struct cli_answer *items; /* one for each section that applies, in their order */
 	size_t count, capacity;
 
 	struct cli *cli;
-	TRACE_ARRAY(struct cli_command *) commands;
+	TRACE_ARRAY(struct cli_node *) nodes;
 };
 
 /* Reads the inputs of cli. 0, or -1 with its error set. Free the answers either way. */

@@ -48,12 +48,7 @@ cli_filter_add_stages(struct trace_chain *chain, const struct cli_filter *filter
 	if (select->has_context && (select->clips || select->keeps_descendants))
 		cli_usage(
 		    "--context cannot go with --clip or --descendants; give it to a filter of its own");
-	if (has_tests) {
-		struct trace_stage *selection = trace_select_new(select);
-
-		trace_chain_watch_input(chain, trace_select_watcher_new(selection));
-		trace_chain_add(chain, selection);
-	}
+	cli_add_selection(chain, select);
 	if (filter->keeps_longest)
 		trace_chain_add(chain, trace_longest_new(filter->longest_count));
 }

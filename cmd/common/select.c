@@ -1,7 +1,5 @@
 #include "common/select.h"
 
-#include "model/tree.h"
-
 static void
 add_pattern(const struct cli_option *option, const char *text, void *target)
 {
@@ -61,37 +59,6 @@ add_moment(const struct cli_option *option, const char *text, void *target)
 }
 
 static void
-add_types(const struct cli_option *option, const char *text, void *target)
-{
-	struct trace_str rest = trace_str_of(text), name = rest;
-
-	do {
-		unsigned type = TRACE_TYPE_SLICE;
-
-		trace_str_split(&rest, ',', &name);
-		while (type < TRACE_TYPE_CONTROL && !trace_str_is(name, trace_type_names[type]))
-			type++;
-		if (type == TRACE_TYPE_CONTROL)
-			cli_usage("--%s %s: after slicing, the types are slice, instant, counter, "
-				  "flow, sample, sched, state, meta, node and row",
-			    option->name, text);
-		*(unsigned *)target |= 1U << type;
-	} while (rest.len > 0);
-}
-
-/* The word of trace-stat and trace-callgraph for what --type picks, and for one sampled event. */
-static void
-add_event(const struct cli_option *option, const char *text, void *target)
-{
-	struct trace_select_opts *opts = target;
-	bool is_slices = strcmp(text, TRACE_TREE_OF_SLICES) == 0;
-
-	opts->types |= 1U << (is_slices ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE);
-	if (!is_slices)
-		add_pattern(option, text, &opts->events);
-}
-
-static void
 add_min_dur(const struct cli_option *option, const char *text, void *target)
 {
 	struct trace_select_opts *opts = target;
@@ -128,8 +95,7 @@ const struct cli_option cli_scope_options[] = {
 const struct cli_option cli_select_options[] = {
 	TEST("name", "GLOB", add_pattern, names, "keep events of this name"),
 	TEST("cat", "GLOB", add_pattern, cats, "keep events with this among their categories"),
-	TEST("type", "TYPE", add_types, types, "keep this type: slice, instant, counter, ..."),
-	{ "event", 0, "PREFIX", add_event, 0, "keep the samples of this event, or slices", NULL },
+	CLI_GROUP(cli_choice_options, struct trace_select_opts, choice),
 	{ "arg", 0, "KEY=GLOB", add_arg, 0, "keep events with such an argument", NULL },
 	{ "where", 0, "FIELD=GLOB", add_where, 0, "keep events with such a field", NULL },
 	TEST("thread", "GLOB", add_pattern, threads, "keep threads of this name"),
@@ -140,3 +106,19 @@ const struct cli_option cli_select_options[] = {
 	TEST("during", "GLOB", add_pattern, during, "keep all tracks while such a slice runs"),
 	{ 0 },
 };
+
+void
+cli_add_selection(struct trace_chain *chain, const struct trace_select_opts *opts)
+{
+	struct trace_diagnostics diag = { 0 };
+
+	if (trace_choice_check(&opts->choice, &diag) < 0)
+		cli_usage("%s", diag.error);
+	if (!trace_select_has_tests(opts))
+		return;
+
+	struct trace_stage *selection = trace_select_new(opts);
+
+	trace_chain_watch_input(chain, trace_select_watcher_new(selection));
+	trace_chain_add(chain, selection);
+}

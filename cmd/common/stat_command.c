@@ -69,10 +69,11 @@ cli_stat_check(struct cli_stat *stat)
 
 	if (stat->overlap != NULL && !is_busy)
 		cli_usage("--overlap goes with --busy, not with --%s", stat->report);
-	if (!has_stats && opts->event != NULL)
-		cli_usage("--event does not apply to --%s", stat->report);
-	if (!has_keys && (opts->keys.by != NULL || opts->type != NULL || stat->sort != NULL))
-		cli_usage("--by, --type and --sort do not apply to --%s", stat->report);
+	if (!has_keys && (opts->keys.by != NULL || stat->sort != NULL))
+		cli_usage("--by and --sort do not apply to --%s", stat->report);
+	if (cli_stat_is_report(stat, "paths") &&
+	    !trace_choice_allows(&opts->choice, TRACE_TYPE_SLICE))
+		cli_usage("--paths takes slices alone");
 	if (!has_keys && opts->interval_ns > 0)
 		cli_usage("--interval does not apply to --%s", stat->report);
 	if (stat->columns != NULL && stat->report != NULL && !is_busy)
@@ -96,6 +97,8 @@ cli_stat_add_sink(struct trace_chain *chain, struct cli_stat *stat, bool same_ho
 		stat->paths = trace_paths_new(&stat->opts.keys.naming, diag);
 		trace_chain_add(chain, stat->paths != NULL ? trace_paths_sink(stat->paths) : NULL);
 	} else if (cli_stat_is_report(stat, "info")) {
+		stat->selection.choice = stat->opts.choice;
+		cli_add_selection(chain, &stat->selection);
 		trace_chain_add(chain, trace_census_sink(&stat->census));
 	} else {
 		stat->stats = trace_stats_new(&stat->opts, diag);

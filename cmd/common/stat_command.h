@@ -2,8 +2,7 @@
 #ifndef CLI_STAT_COMMAND_H
 #define CLI_STAT_COMMAND_H
 
-#include "chain/chain.h"
-#include "common/options.h"
+#include "common/select.h"
 #include "report/stat_tables.h"
 
 #define CLI_STAT_DEFAULTS ((struct cli_stat){ .opts.adopts_interval = true })
@@ -12,7 +11,8 @@ struct cli_stat {
 	struct trace_stats_opts opts;
 	struct trace_table_opts table;
 	const char *report, *columns, *sort, *overlap;
-	size_t limit; /* -n, for reports in which it does not count rows */
+	size_t limit;                       /* -n, for reports in which it does not count rows */
+	struct trace_select_opts selection; /* the choice, for reports that take any events */
 
 	/* The sink fills one of these. */
 	struct trace_stats *stats;

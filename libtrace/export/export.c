@@ -28,6 +28,25 @@ static const struct format {
 	{ "pprof", .write_tree = trace_write_pprof, .is_binary = true },
 };
 
+/* NULL if there is none of that name. */
+static const struct format *
+format_of(const struct trace_export_opts *opts)
+{
+	for (size_t i = 0; i < TRACE_COUNT_OF(formats); i++) {
+		if (opts->format == NULL || strcmp(formats[i].name, opts->format) == 0)
+			return &formats[i];
+	}
+	return NULL;
+}
+
+bool
+trace_export_shows_tree(const struct trace_export_opts *opts)
+{
+	const struct format *format = format_of(opts);
+
+	return format != NULL && format->write_tree != NULL;
+}
+
 /* The option that the format would have to ignore, or NULL. */
 static const char *
 unsuited_option(const struct format *format, const struct trace_export_opts *opts)
@@ -53,13 +72,11 @@ struct trace_stage *
 trace_export_new(const struct trace_export_opts *opts, struct trace_output *output,
     struct trace_diagnostics *diag)
 {
-	const struct format *format = formats;
+	const struct format *format = format_of(opts);
 
-	while (opts->format != NULL && strcmp(format->name, opts->format) != 0) {
-		if (++format == formats + TRACE_COUNT_OF(formats)) {
-			trace_fail(diag, "unknown output format \"%s\"", opts->format);
-			return NULL;
-		}
+	if (format == NULL) {
+		trace_fail(diag, "unknown output format \"%s\"", opts->format);
+		return NULL;
 	}
 	if (unsuited_option(format, opts) != NULL) {
 		trace_fail(diag, "%s does not apply to %s output", unsuited_option(format, opts),

@@ -223,6 +223,9 @@ define_shape(
 		encoder->first = INT64_MIN;
 		encoder->last = INT64_MAX;
 	}
+	/* Its value may hold to the end, so a later window needs this block. */
+	if (event->type == TRACE_TYPE_COUNTER)
+		encoder->last = INT64_MAX;
 	return branch;
 }
 

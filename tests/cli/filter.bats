@@ -38,9 +38,9 @@ kept() {
 @test "a window holds exactly what touches it" {
     kept name --since 60us --until 65us | expect_lines gc load queue serve
     kept name --since @161us --until @164us | expect_lines gc serve
-    kept name --since -10us | expect_lines save serve
+    kept name --since -10us | expect_lines queue save serve
     kept name --until 5us | expect_lines request serve
-    kept name --since 90us --since 80us | expect_lines gc save serve
+    kept name --since 90us --since 80us | expect_lines gc queue save serve
 }
 
 @test "--clip cuts slices and their self time" {
@@ -89,7 +89,7 @@ kept() {
     expect_in "$output" 250ms
     run -2 trace-filter --arg file "$DATA/jobs.json"
     expect_in "$output" KEY=GLOB
-    run -2 trace-filter --type slices "$DATA/jobs.json"
+    run -2 trace-filter --type slics "$DATA/jobs.json"
     expect_in "$output" 'slice, instant'
     run -2 trace-filter -v "$DATA/jobs.json"
     run -2 trace-filter -v --clip --since 1s "$DATA/jobs.json"

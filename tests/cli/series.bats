@@ -178,16 +178,3 @@ counters() {
     sed 's/]}/,{"ph":"X","name":"scope","pid":2,"ts":30,"dur":1}]}/' t.json | trace-stat -q --columns count --tsv |
         expect_lines 'name count' 'job 1' 'scope 1'
 }
-
-@test "--event and --type both choose between slices and samples, in every tool" {
-    echo '{"stackFrames":{"1":{"name":"hot"},"2":{"name":"cold"}},"traceEvents":[{"ph":"X","name":"job","pid":1,"ts":0,"dur":9},
-        {"ph":"P","name":"cycles","pid":2,"ts":20,"sf":1},{"ph":"P","name":"faults","pid":2,"ts":21,"sf":2}]}' >t.json
-    for tool in trace-filter trace-callgraph; do
-        for choice in '--type slice:job' '--event slices:job' '--type sample:hot' '--event fau:cold'; do
-            # shellcheck disable=SC2086 # an option and its value
-            $tool -q ${choice%:*} t.json | trace-stat -q --tsv --sort self -n 1 | cut -f 1 | expect_lines name "${choice#*:}"
-        done
-    done
-    run -0 trace-callgraph --type sample -o none.tree <(slices 'job 0 1')
-    expect_in "$output" 'there are no samples'
-}

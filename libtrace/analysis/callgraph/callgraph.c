@@ -28,6 +28,7 @@ struct place {
 struct callgraph {
 	struct trace_stage stage;
 	struct trace_callgraph_opts opts;
+	struct trace_kind chosen; /* by the options */
 	struct trace_roots roots;
 	struct trace_naming *namer;
 	struct trace_renaming renaming; /* only with --name-by */
@@ -55,18 +56,17 @@ struct shortcut {
 	struct callgraph *graph;
 };
 
-/* How well a tree suits --event: 0 is not at all. Slices are shown where there are no samples. */
+/* How well a tree suits the choice: 0 is not at all. By default, samples are better than slices. */
 static int
-suitability(const struct trace_tree *tree, const char *event)
+suitability(const struct trace_tree *tree, struct trace_kind chosen)
 {
-	struct trace_str name = trace_text_str(tree->measure), prefix = trace_str_of(event);
+	struct trace_str name = trace_text_str(tree->measure), prefix = trace_str_of(chosen.prefix);
 
-	if (!trace_str_starts_with(name, prefix))
+	if (trace_tree_is_of_slices(tree))
+		return chosen.type != TRACE_TYPE_SAMPLE;
+	if (chosen.type == TRACE_TYPE_SLICE || !trace_str_starts_with(name, prefix))
 		return 0;
-	/* An empty prefix asks for any sampled event. */
-	if (event != NULL && prefix.len == 0 && trace_tree_is_of_slices(tree))
-		return 0;
-	return name.len == prefix.len ? 3 : trace_tree_is_of_slices(tree) ? 1 : 2;
+	return name.len == prefix.len ? 3 : 2;
 }
 
 static struct measure *
@@ -76,7 +76,7 @@ best_measure(const struct callgraph *graph)
 	int best = 0;
 
 	for (size_t i = 0; i < graph->measures.count; i++) {
-		int score = suitability(graph->measures.items[i]->tree, graph->opts.event);
+		int score = suitability(graph->measures.items[i]->tree, graph->chosen);
 
 		if (score > best) {
 			best = score;
@@ -295,14 +295,14 @@ tell_others(const struct callgraph *graph, const struct trace_tree *chosen)
 	if (graph->measures.count == 0) {
 		trace_note(
 		    diag, "the tree is empty: there are no samples, and no slices of a thread");
-	} else if (chosen == NULL && trace_str_of(graph->opts.event).len == 0) {
-		trace_note(diag, "the tree is empty: there are no samples");
+	} else if (chosen == NULL && graph->chosen.prefix == NULL) {
+		trace_note(diag, "the tree is empty: there are no %s",
+		    graph->chosen.type == TRACE_TYPE_SLICE ? "slices of a thread" : "samples");
 	} else if (chosen == NULL) {
 		trace_note(diag, "--event %s matched nothing; the input holds %s",
-		    graph->opts.event, others.bytes);
+		    graph->chosen.prefix, others.bytes);
 	} else if (others.len > 0) {
-		trace_note(diag,
-		    "the tree is of %s and leaves out %s; trace-callgraph --event picks",
+		trace_note(diag, "the tree is of %s and leaves out %s; --event picks another",
 		    chosen->measure->bytes, others.bytes);
 	}
 	trace_buf_free(&others);
@@ -353,7 +353,7 @@ choose(struct callgraph *graph)
 {
 	struct measure *chosen = best_measure(graph);
 	struct trace_str name = trace_text_str(chosen != NULL ? chosen->tree->measure : NULL);
-	const char *event = graph->opts.event;
+	const char *event = graph->chosen.prefix;
 	bool wants_wall = event != NULL
 	    ? chosen == NULL && strcmp(event, TRACE_EVENT_WALL) == 0
 	    : trace_wall_part_of(name) != TRACE_WALL_PARTS || trace_event_counts_switches(name);
@@ -439,6 +439,19 @@ free_callgraph(struct trace_stage *stage)
 	free(graph);
 }
 
+static int
+read_choice(
+    const struct trace_choice *choice, struct trace_kind *kind, struct trace_diagnostics *diag)
+{
+	if (trace_choice_single(choice, kind, diag) < 0)
+		return -1;
+	if (kind->type == TRACE_TYPES || kind->type == TRACE_TYPE_SLICE ||
+	    kind->type == TRACE_TYPE_SAMPLE)
+		return 0;
+	return trace_fail(diag, "--type %s: a call tree is made of slices or samples",
+	    trace_type_names[kind->type]);
+}
+
 struct trace_stage *
 trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_diagnostics *diag)
 {
@@ -453,7 +466,8 @@ trace_callgraph_new(const struct trace_callgraph_opts *opts, struct trace_diagno
 	graph->slices_hash = trace_hash(TRACE_STR(TRACE_TREE_OF_SLICES));
 	graph->samples_hash = trace_hash(TRACE_STR(TRACE_TREE_OF_SAMPLES));
 	graph->namer = trace_naming_new(&opts->naming, diag);
-	if (graph->namer == NULL || trace_roots_init(&graph->roots, opts->root, diag) < 0) {
+	if (graph->namer == NULL || trace_roots_init(&graph->roots, opts->root, diag) < 0 ||
+	    read_choice(&opts->choice, &graph->chosen, diag) < 0) {
 		free_callgraph(&graph->stage);
 		return NULL;
 	}

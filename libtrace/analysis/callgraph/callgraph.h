@@ -3,17 +3,18 @@
 #define TRACE_ANALYSIS_CALLGRAPH_H
 
 #include "analysis/naming/naming.h"
+#include "model/choice.h"
 #include "stream/stage.h"
 
 /* All zeros is the default. */
 struct trace_callgraph_opts {
-	const char *root;  /* fields, a frame for each, or "none"; NULL: the thread's name */
-	const char *event; /* a prefix of the sampled event, or "slices"; NULL: the first sampled */
+	const char *root; /* fields, a frame for each, or "none"; NULL: the thread's name */
+	struct trace_choice choice; /* if none is made, the first sampled event, or the slices */
 	bool inverts;
 	struct trace_naming_opts naming;
 };
 
-/* Copies opts and borrows their texts. NULL, after trace_fail(), for an unknown field. */
+/* Copies opts and borrows their texts. NULL, after trace_fail(), for a bad field or choice. */
 struct trace_stage *trace_callgraph_new(
     const struct trace_callgraph_opts *, struct trace_diagnostics *);
 

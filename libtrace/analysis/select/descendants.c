@@ -1,8 +1,8 @@
 #include "analysis/select/descendants.h"
 
+#include "analysis/select/sift.h"
 #include "base/spill_map.h"
 #include "model/ancestry.h"
-#include "stream/compact.h"
 
 enum { CHOSEN_BYTES = 32 << 20, OUTSIDE = 1, INSIDE };
 
@@ -67,8 +67,10 @@ is_inside(struct descendants *descendants, const struct trace_ancestry *ancestry
 
 /* A flow point comes after the start of its slice, and goes where that went. */
 static int
-keeps(struct descendants *descendants, const struct trace_event *event)
+keeps(struct trace_stage *stage, struct trace_event *event)
 {
+	struct descendants *descendants = (struct descendants *)stage;
+
 	if (event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW)
 		return trace_fail(descendants->stage.diag,
 		    "--descendants needs the trace itself; for a call tree use --subtree");
@@ -90,21 +92,9 @@ static int
 push(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct descendants *descendants = (struct descendants *)stage;
-	size_t kept = 0, count = batch->count;
 
-	for (size_t i = 0; i < count; i++) {
-		int verdict = keeps(descendants, &batch->events[i]);
-
-		if (verdict < 0) {
-			trace_batch_free(batch);
-			return -1;
-		}
-		if (verdict > 0)
-			batch->events[kept++] = batch->events[i];
-	}
-	batch->count = kept;
 	trace_map_clear(&descendants->verdicts);
-	return trace_compact(&descendants->compactor, stage, batch, count);
+	return trace_sift(stage, batch, keeps, &descendants->compactor);
 }
 
 static int

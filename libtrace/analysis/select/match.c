@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 #include "model/fields.h"
-#include "model/tree.h"
-#include "model/wall.h"
 
 enum { MEMO_SLOTS = 1 << 14 };
 
@@ -164,25 +162,6 @@ each_field_matches(struct trace_matcher *matcher, const struct trace_event *even
 	return true;
 }
 
-static bool
-sampled_event_passes(const struct trace_patterns *prefixes, const struct trace_event *event)
-{
-	struct trace_str sampled = trace_text_str(event->label->cat);
-
-	if (prefixes->count == 0 || event->type != TRACE_TYPE_SAMPLE)
-		return true;
-	for (size_t i = 0; i < prefixes->count; i++) {
-		if (trace_str_starts_with(
-			sampled.len > 0 ? sampled : TRACE_STR(TRACE_TREE_OF_SAMPLES),
-			trace_str_of(prefixes->items[i])))
-			return true;
-		if (strcmp(prefixes->items[i], TRACE_EVENT_WALL) == 0 &&
-		    trace_wall_part_of(sampled) != TRACE_WALL_PARTS)
-			return true;
-	}
-	return false;
-}
-
 bool
 trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *event)
 {
@@ -192,8 +171,8 @@ trace_matcher_passes(struct trace_matcher *matcher, const struct trace_event *ev
 		return false;
 	if (opts->has_max_depth && (event->depth < 0 || event->depth > opts->max_depth))
 		return false;
-	return (opts->types == 0 || (opts->types & 1U << event->type) != 0) &&
-	    sampled_event_passes(&opts->events, event) &&
+	return (!trace_choice_is_made(&opts->choice) ||
+		   trace_choice_passes(&opts->choice, event)) &&
 	    (!matcher->tests_labels || label_passes(matcher, event->label)) &&
 	    (!matcher->tests_tracks || track_passes(matcher, event->track)) &&
 	    (opts->subtrees.count == 0 || is_in_subtree(matcher, event->stack)) &&
@@ -207,8 +186,7 @@ trace_matcher_may_pass_slice(struct trace_matcher *matcher, const struct trace_l
 	const struct trace_select_opts *opts = matcher->opts;
 
 	return opts->inverts ||
-	    ((opts->types == 0 || (opts->types & 1U << TRACE_TYPE_SLICE) != 0) &&
-		label_passes(matcher, label));
+	    (trace_choice_allows(&opts->choice, TRACE_TYPE_SLICE) && label_passes(matcher, label));
 }
 
 bool
@@ -216,8 +194,8 @@ trace_matcher_may_pass_scheduler(const struct trace_matcher *matcher)
 {
 	const struct trace_select_opts *opts = matcher->opts;
 
-	return opts->inverts || opts->types == 0 ||
-	    (opts->types & (1U << TRACE_TYPE_SCHED | 1U << TRACE_TYPE_STATE)) != 0;
+	return opts->inverts || trace_choice_allows(&opts->choice, TRACE_TYPE_SCHED) ||
+	    trace_choice_allows(&opts->choice, TRACE_TYPE_STATE);
 }
 
 bool
@@ -226,7 +204,7 @@ trace_matcher_needs_meta(const struct trace_matcher *matcher, const struct trace
 	const struct trace_select_opts *opts = matcher->opts;
 
 	if (opts->inverts)
-		return (opts->types & 1U << TRACE_TYPE_META) == 0;
+		return (opts->choice.types & 1U << TRACE_TYPE_META) == 0;
 	if (meta->phase == TRACE_META_MEMBER || opts->has_context)
 		return true;
 	if (trace_str_starts_with(trace_text_str(meta->label->name), TRACE_STR("thread_")) &&

@@ -2,6 +2,7 @@
 #ifndef TRACE_ANALYSIS_SELECT_OPTIONS_H
 #define TRACE_ANALYSIS_SELECT_OPTIONS_H
 
+#include "model/choice.h"
 #include "model/fields.h"
 
 struct trace_time_bound {
@@ -30,11 +31,10 @@ struct trace_field_test {
 /* All zeros keeps everything. */
 struct trace_select_opts {
 	struct trace_patterns names, cats, threads, subtrees, during; /* globs */
-	struct trace_patterns pids, tids; /* each an id, or ids joined by commas */
-	struct trace_patterns events;     /* prefixes of the event that a sample must have */
+	struct trace_patterns pids, tids;            /* each an id, or ids joined by commas */
 	TRACE_ARRAY(struct trace_field_test) args;   /* any one is enough */
 	TRACE_ARRAY(struct trace_field_test) fields; /* any one for each field */
-	unsigned types;                              /* a bit for each enum trace_type */
+	struct trace_choice choice;
 	struct trace_time_bounds since, until;
 	bool has_min_dur, has_max_depth;
 	int64_t min_dur_ns, max_depth;

@@ -4,7 +4,7 @@
 #include "analysis/select/context.h"
 #include "analysis/select/descendants.h"
 #include "analysis/select/match.h"
-#include "stream/compact.h"
+#include "analysis/select/sift.h"
 #include "stream/spill/spool.h"
 
 struct select {
@@ -13,10 +13,8 @@ struct select {
 	struct trace_matcher *matcher;
 	struct trace_stage *descendants; /* a later stage of the chain, or NULL */
 	struct trace_context *context;   /* or NULL */
-	bool has_window, has_matched, has_start;
-	struct trace_period window; /* since and until, on the trace's clock */
-	/* All that the windows of earlier filters cover; empty if none had one. */
-	struct trace_period earlier;
+	bool has_window, has_matched;
+	struct trace_window window;
 	struct trace_coverage coverage;
 	struct trace_compactor compactor;
 
@@ -28,58 +26,11 @@ struct select {
 	struct trace_spool *spool;
 };
 
-bool
-trace_parse_time_bound(struct trace_str text, struct trace_time_bound *bound)
-{
-	bool on_clock = trace_str_starts_with(text, TRACE_STR("@"));
-
-	text = trace_str_after(text, on_clock);
-
-	bool is_negative = trace_str_starts_with(text, TRACE_STR("-"));
-
-	if (!trace_parse_duration(trace_str_after(text, is_negative), &bound->ns) || bound->ns < 0)
-		return false;
-	bound->base = is_negative ? TRACE_BEFORE_LAST : TRACE_FROM_FIRST;
-	if (on_clock) {
-		bound->base = TRACE_ON_CLOCK;
-		bound->ns = is_negative ? -bound->ns : bound->ns;
-	}
-	return true;
-}
-
-/* The earliest and the latest of the moments, or all time if there are none. */
-static struct trace_period
-range_of(const struct trace_time_bounds *bounds, int64_t first, int64_t last)
-{
-	struct trace_period range = { INT64_MAX, -INT64_MAX };
-
-	if (bounds->count == 0)
-		return (struct trace_period){ -INT64_MAX, INT64_MAX };
-	for (size_t i = 0; i < bounds->count; i++) {
-		int64_t time = bounds->items[i].ns;
-
-		if (bounds->items[i].base == TRACE_FROM_FIRST)
-			time = trace_add_clamped(first, time);
-		else if (bounds->items[i].base == TRACE_BEFORE_LAST)
-			time = trace_subtract_clamped(last, time);
-		range.start = TRACE_MIN(range.start, time);
-		range.end = TRACE_MAX(range.end, time);
-	}
-	return range;
-}
-
-static void
-place_window(struct select *select, int64_t first, int64_t last)
-{
-	select->window.start = range_of(&select->opts->since, first, last).start;
-	select->window.end = range_of(&select->opts->until, first, last).end;
-}
-
 /* 1 if so, 0 if not, -1 on failure. */
 static int
 touches_window(struct select *select, struct trace_event *event)
 {
-	struct trace_period window = select->window;
+	struct trace_period window = select->window.period;
 
 	if (window.start > window.end)
 		return 0;
@@ -111,28 +62,6 @@ passes(struct select *select, struct trace_event *event)
 	    select->periods, (struct trace_period){ event->ts, trace_event_end(event) });
 }
 
-/* Not if events outside the window are kept too, as a context and uncut descendants are. */
-static bool
-states_window(const struct select *select)
-{
-	return select->has_window && !select->opts->inverts && select->context == NULL &&
-	    (select->descendants == NULL || select->opts->clips);
-}
-
-static bool
-keeps_control(struct select *select, const struct trace_event *event)
-{
-	if (event->phase == TRACE_CONTROL_START && !select->has_start) {
-		select->has_start = true;
-		place_window(select, event->ts, event->self);
-	}
-	if (event->phase != TRACE_CONTROL_WINDOW || !states_window(select))
-		return true;
-	select->earlier.start = TRACE_MIN(select->earlier.start, event->ts);
-	select->earlier.end = TRACE_MAX(select->earlier.end, event->self);
-	return false;
-}
-
 /*
  * Whether a slice lies under one that passes is known only later. So every slice goes on to that
  * stage, unless --clip cut it away.
@@ -144,16 +73,19 @@ leave_to_descendants(struct select *select, const struct trace_event *event, boo
 	    trace_descendants_choose(select->descendants, event) < 0)
 		return -1;
 	return !select->opts->clips ||
-	    (event->ts >= select->window.start && trace_event_end(event) <= select->window.end);
+	    (event->ts >= select->window.period.start &&
+		trace_event_end(event) <= select->window.period.end);
 }
 
 static int
-keeps(struct select *select, struct trace_event *event)
+keeps(struct trace_stage *stage, struct trace_event *event)
 {
+	struct select *select = (struct select *)stage;
+
 	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_CONTROL))
-		return keeps_control(select, event);
+		return 1;
 	if (TRACE_UNLIKELY(event->type == TRACE_TYPE_META)) {
-		select->has_matched |= (select->opts->types & 1U << TRACE_TYPE_META) != 0;
+		select->has_matched |= (select->opts->choice.types & 1U << TRACE_TYPE_META) != 0;
 		return trace_matcher_needs_meta(select->matcher, event);
 	}
 
@@ -174,7 +106,7 @@ sift_with_context(struct select *select, struct trace_batch *batch)
 	int status = 0;
 
 	for (size_t i = 0; i < batch->count && status == 0; i++) {
-		int verdict = keeps(select, &batch->events[i]);
+		int verdict = keeps(&select->stage, &batch->events[i]);
 
 		status = verdict < 0
 		    ? -1
@@ -190,26 +122,16 @@ static int
 sift(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct select *select = (struct select *)stage;
-	size_t kept = 0, count = batch->count;
 
+	if (select->has_window)
+		trace_window_prepare(&select->window, batch);
 	if (select->context != NULL)
 		return sift_with_context(select, batch);
-	for (size_t i = 0; i < count; i++) {
-		int verdict = keeps(select, &batch->events[i]);
-
-		if (verdict < 0) {
-			trace_batch_free(batch);
-			return -1;
-		}
-		if (verdict > 0)
-			batch->events[kept++] = batch->events[i];
-	}
-	batch->count = kept;
 	if (select->stage.spoils != 0) {
 		batch->order = TRACE_UNORDERED;
-		batch->watermark = TRACE_MIN(batch->watermark, select->window.end);
+		batch->watermark = TRACE_MIN(batch->watermark, select->window.period.end);
 	}
-	return trace_compact(&select->compactor, stage, batch, count);
+	return trace_sift(stage, batch, keeps, &select->compactor);
 }
 
 static int
@@ -234,23 +156,6 @@ gather_periods(struct trace_stage *stage, struct trace_batch *batch)
 	return trace_spool_add(select->spool, batch);
 }
 
-/* Moments go on counting from the start of the trace, so the window is stated apart from that. */
-static int
-state_window(struct select *select)
-{
-	struct trace_period window = select->window;
-	struct trace_batch *batch = trace_batch_new(1);
-
-	if (select->earlier.start <= select->earlier.end) {
-		window.start = TRACE_MAX(window.start, select->earlier.start);
-		window.end = TRACE_MIN(window.end, select->earlier.end);
-	}
-	trace_batch_add_control(batch, TRACE_CONTROL_WINDOW, window.start)->self =
-	    TRACE_MAX(window.start, window.end);
-	batch->order = select->stage.spoils != 0 ? TRACE_UNORDERED : TRACE_SLICED;
-	return trace_stage_pass(&select->stage, batch);
-}
-
 static int
 finish(struct trace_stage *stage)
 {
@@ -263,9 +168,7 @@ finish(struct trace_stage *stage)
 		return -1;
 	if (!select->has_matched)
 		trace_note(stage->diag, "the selection matched nothing");
-	if (trace_compactor_flush(&select->compactor, stage) < 0)
-		return -1;
-	return states_window(select) ? state_window(select) : 0;
+	return trace_compactor_flush(&select->compactor, stage);
 }
 
 static void
@@ -273,9 +176,9 @@ narrow(struct trace_stage *stage, int64_t *first, int64_t *last)
 {
 	struct select *select = (struct select *)stage;
 
-	place_window(select, *first, *last);
-	*first = select->window.start;
-	*last = select->window.end;
+	trace_window_place(&select->window, *first, *last);
+	*first = select->window.period.start;
+	*last = select->window.period.end;
 }
 
 static void
@@ -284,24 +187,13 @@ free_select(struct trace_stage *stage)
 	struct select *select = (struct select *)stage;
 
 	trace_context_free(select->context);
+	trace_window_free(&select->window);
 	trace_matcher_free(select->matcher);
 	trace_coverage_free(&select->coverage);
 	trace_compactor_free(&select->compactor);
 	trace_periods_free(select->periods);
 	trace_spool_free(select->spool);
 	free(select);
-}
-
-static unsigned
-needs_of(const struct trace_time_bounds *bounds)
-{
-	unsigned needs = 0;
-
-	for (size_t i = 0; i < bounds->count; i++) {
-		needs |= bounds->items[i].base == TRACE_BEFORE_LAST ? TRACE_NEED_LAST_TIME : 0;
-		needs |= bounds->items[i].base == TRACE_FROM_FIRST ? TRACE_NEED_FIRST_TIME : 0;
-	}
-	return needs;
 }
 
 struct trace_stage *
@@ -312,7 +204,7 @@ trace_select_new(const struct trace_select_opts *opts)
 	select->stage = (struct trace_stage){ .push = sift,
 		.finish = finish,
 		.free = free_select,
-		.needs = TRACE_NEED_SLICED | needs_of(&opts->since) | needs_of(&opts->until) };
+		.needs = TRACE_NEED_SLICED | trace_window_needs(opts) };
 	if (opts->threads.count > 0)
 		select->stage.needs |= TRACE_NEED_NAMES;
 	for (size_t i = 0; i < opts->fields.count; i++)
@@ -341,8 +233,8 @@ trace_select_new(const struct trace_select_opts *opts)
 	if (select->has_window && !opts->clips && !opts->inverts && !opts->keeps_descendants &&
 	    opts->during.count == 0 && !opts->has_context)
 		select->stage.narrow = narrow;
-	select->earlier = (struct trace_period){ INT64_MAX, INT64_MIN };
-	place_window(select, 0, 0);
+	select->window.opts = opts;
+	trace_window_place(&select->window, 0, 0);
 	return &select->stage;
 }
 
@@ -364,14 +256,15 @@ trace_select_has_tests(const struct trace_select_opts *opts)
 	    opts->subtrees.count + opts->during.count + opts->pids.count + opts->tids.count +
 	    opts->args.count + opts->fields.count + opts->since.count + opts->until.count;
 
-	return listed > 0 || opts->types != 0 || opts->has_min_dur || opts->has_max_depth;
+	return listed > 0 || trace_choice_is_made(&opts->choice) || opts->has_min_dur ||
+	    opts->has_max_depth;
 }
 
 void
 trace_select_opts_free(struct trace_select_opts *opts)
 {
 	const struct trace_patterns lists[] = { opts->names, opts->cats, opts->threads,
-		opts->subtrees, opts->during, opts->pids, opts->tids, opts->events };
+		opts->subtrees, opts->during, opts->pids, opts->tids };
 
 	for (size_t i = 0; i < TRACE_COUNT_OF(lists); i++)
 		free((void *)lists[i].items);

@@ -2,11 +2,8 @@
 #ifndef TRACE_ANALYSIS_SELECT_H
 #define TRACE_ANALYSIS_SELECT_H
 
-#include "analysis/select/options.h"
+#include "analysis/select/window.h"
 #include "stream/stage.h"
-
-/* Reads "2s" (after the first event), "-2s" (before the last) or "@2s" (on the trace's clock). */
-bool trace_parse_time_bound(struct trace_str text, struct trace_time_bound *bound);
 
 bool trace_select_has_tests(const struct trace_select_opts *opts);
 

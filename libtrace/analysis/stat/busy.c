@@ -91,17 +91,18 @@ trace_busy_new(const struct trace_stats_opts *opts, const char *overlap, bool sa
 	struct trace_busy *busy = TRACE_NEW(struct trace_busy);
 	struct trace_busy_sweep *sweep = TRACE_NEW(struct trace_busy_sweep);
 	struct trace_keys *keys = &busy->keys;
-	const char *type = opts->type != NULL ? opts->type : "slice";
+	struct trace_kind kind;
 
 	*busy = (struct trace_busy){ .series.interval_ns = opts->interval_ns, .sweep = sweep };
 	sweep->arena = trace_arena_new(0);
 	sweep->exposure = (struct gpu_exposure){ .will_change = count_key_until, .context = busy };
 	if (trace_keys_init(keys, &opts->keys, sizeof(struct trace_busy_row), diag) < 0 ||
-	    trace_stats_parse_type(type, &busy->type, diag) < 0 ||
+	    trace_stats_choose(&opts->choice, &kind, diag) < 0 ||
 	    (overlap != NULL && parse_overlap(busy, overlap, diag) < 0)) {
 		trace_busy_free(busy);
 		return NULL;
 	}
+	busy->type = kind.type != TRACE_TYPES ? kind.type : TRACE_TYPE_SLICE;
 	sweep->is_by_thread =
 	    trace_keys_have(keys, TRACE_FIELD_TID) || trace_keys_have(keys, TRACE_FIELD_THREAD);
 	sweep->is_by_input = !same_host &&

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/counter.h"
 #include "model/value.h"
 
 struct trace_gauge {
@@ -33,12 +34,8 @@ new_label(struct trace_counters *counters, const struct trace_event *event, stru
 static struct trace_gauge *
 gauge_of(struct trace_counters *counters, const struct trace_event *event, struct trace_str member)
 {
-	const struct trace_track *track = event->track;
-	uint64_t owner = (track->traits & TRACE_TRACK_CPU) != 0 ? track->key : track->process_key;
-	uint64_t counter =
-	    trace_hash_mix(trace_text_hash(event->label->name), trace_text_hash(event->id));
-	struct trace_map_slot *slot = trace_map_put(&counters->by_identity,
-	    trace_hash_mix(trace_hash_mix(owner, counter), trace_hash(member)));
+	struct trace_map_slot *slot = trace_map_put(
+	    &counters->by_identity, trace_hash_mix(trace_counter_key(event), trace_hash(member)));
 
 	if (slot->pointer == NULL) {
 		if (counters->arena == NULL)
@@ -47,7 +44,7 @@ gauge_of(struct trace_counters *counters, const struct trace_event *event, struc
 		struct trace_gauge *gauge = trace_arena_alloc(counters->arena, sizeof(*gauge));
 
 		*gauge = (struct trace_gauge){ .label = new_label(counters, event, member),
-			.input = track->input };
+			.input = event->track->input };
 		slot->pointer = *TRACE_PUSH(counters->gauges) = gauge;
 	}
 	return slot->pointer;

@@ -83,7 +83,7 @@ check_run(struct trace_diff *diff, struct trace_stats *run, const char *name,
     struct trace_diagnostics *diag)
 {
 	if (run->keys.rows.count == 0 ||
-	    (run->type == TRACE_TYPE_INSTANT && run->opts.type == NULL))
+	    (run->type == TRACE_TYPE_INSTANT && run->chosen.type == TRACE_TYPES))
 		return trace_fail(diag, "%s: there are no %s to compare", name,
 		    run->type == TRACE_TYPE_COUNTER ? "counters" : "slices or samples");
 	if ((diff->event == NULL && start(diff, run, name, diag) < 0) ||

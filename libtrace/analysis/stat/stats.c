@@ -19,16 +19,16 @@ rank_of(enum trace_type type)
 }
 
 int
-trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_diagnostics *diag)
+trace_stats_choose(
+    const struct trace_choice *choice, struct trace_kind *kind, struct trace_diagnostics *diag)
 {
-	for (size_t i = 0; i < TRACE_COUNT_OF(counted_types); i++) {
-		*type = counted_types[i];
-		if (strcmp(name, trace_type_names[*type]) == 0)
-			return 0;
-	}
+	if (trace_choice_single(choice, kind, diag) < 0)
+		return -1;
+	if (kind->type == TRACE_TYPES || rank_of(kind->type) < TRACE_COUNT_OF(counted_types))
+		return 0;
 	return trace_fail(diag,
 	    "cannot count type \"%s\"; the types are slice, sample, sched, state, instant and counter",
-	    name);
+	    trace_type_names[kind->type]);
 }
 
 struct trace_stats *
@@ -37,20 +37,13 @@ trace_stats_new(const struct trace_stats_opts *opts, struct trace_diagnostics *d
 	struct trace_stats *stats = TRACE_NEW(struct trace_stats);
 
 	stats->opts = *opts;
-	stats->type = TRACE_TYPES;
 	stats->series.interval_ns = opts->interval_ns;
-	if (opts->type == NULL && opts->event != NULL) {
-		bool is_slices = strcmp(opts->event, TRACE_TREE_OF_SLICES) == 0;
-
-		stats->opts.type =
-		    trace_type_names[is_slices ? TRACE_TYPE_SLICE : TRACE_TYPE_SAMPLE];
-	}
 	if (trace_stats_restart(stats, opts->keys.by, diag) < 0 ||
-	    (stats->opts.type != NULL &&
-		trace_stats_parse_type(stats->opts.type, &stats->type, diag) < 0)) {
+	    trace_stats_choose(&opts->choice, &stats->chosen, diag) < 0) {
 		trace_stats_free(stats);
 		return NULL;
 	}
+	stats->type = stats->chosen.type;
 	return stats;
 }
 
@@ -121,10 +114,10 @@ admit_wall_part(struct trace_stats *stats, struct trace_str event)
 {
 	enum trace_wall_part part = trace_wall_part_of(event);
 	char **parts = stats->wall_parts;
-	bool is_asked_for = stats->opts.event != NULL;
+	bool is_asked_for = stats->chosen.prefix != NULL;
 
 	if (part == TRACE_WALL_PARTS ||
-	    (is_asked_for && strcmp(stats->opts.event, TRACE_EVENT_WALL) != 0))
+	    (is_asked_for && strcmp(stats->chosen.prefix, TRACE_EVENT_WALL) != 0))
 		return false;
 	if (parts[part] != NULL)
 		return trace_str_is(event, parts[part]);
@@ -146,7 +139,7 @@ admit_wall_part(struct trace_stats *stats, struct trace_str event)
 static bool
 admit_event(struct trace_stats *stats, struct trace_str event)
 {
-	struct trace_str prefix = trace_str_of(stats->opts.event);
+	struct trace_str prefix = trace_str_of(stats->chosen.prefix);
 
 	if (event.len == 0)
 		event = TRACE_STR(TRACE_TREE_OF_SAMPLES);
@@ -176,7 +169,7 @@ admit_other_type(struct trace_stats *stats, enum trace_type type)
 {
 	bool is_better = rank_of(type) < rank_of(stats->type);
 
-	if (stats->opts.type != NULL || rank_of(type) == TRACE_COUNT_OF(counted_types))
+	if (stats->chosen.type != TRACE_TYPES || rank_of(type) == TRACE_COUNT_OF(counted_types))
 		return false;
 	if (has_durations(type) && has_durations(stats->type) &&
 	    trace_keys_have(&stats->keys, TRACE_FIELD_TYPE)) {

@@ -7,15 +7,15 @@
 #include "analysis/stat/metric.h"
 #include "analysis/stat/outermost.h"
 #include "analysis/stat/series.h"
+#include "model/choice.h"
 #include "model/wall.h"
 
 /* All zeros gives the slices by name. */
 struct trace_stats_opts {
 	struct trace_key_opts keys;
-	const char *type;     /* of the events to count; NULL for the best that there is */
-	const char *event;    /* a prefix of the sampled event to count; NULL for the first */
-	int64_t interval_ns;  /* of a series; or 0 */
-	bool adopts_interval; /* with no fields of its own, a saved series stays a series */
+	struct trace_choice choice; /* if none is made, the best type and the first event count */
+	int64_t interval_ns;        /* of a series; or 0 */
+	bool adopts_interval;       /* with no fields of its own, a saved series stays a series */
 };
 
 /* The values that the counters of one row have had. */
@@ -49,7 +49,8 @@ trace_stat_add(int64_t *sum, int64_t amount)
 
 struct trace_stats {
 	struct trace_stats_opts opts;
-	struct trace_keys keys; /* with the rows */
+	struct trace_kind chosen; /* by the options */
+	struct trace_keys keys;   /* with the rows */
 	struct trace_series series;
 	enum trace_type type; /* of what the rows count; TRACE_TYPES before the first */
 	char *event;          /* that was sampled, if the rows count samples */
@@ -69,8 +70,10 @@ struct trace_stats *trace_stats_new(
     const struct trace_stats_opts *opts, struct trace_diagnostics *);
 void trace_stats_free(struct trace_stats *stats); /* accepts NULL */
 
-/* -1 for a type that statistics cannot count, with a message that lists those they can. */
-int trace_stats_parse_type(const char *name, enum trace_type *type, struct trace_diagnostics *diag);
+/* Reads the choice. -1 for what statistics cannot count, with a message that lists what they can.
+ */
+int trace_stats_choose(
+    const struct trace_choice *, struct trace_kind *, struct trace_diagnostics *);
 
 /* Drops all rows, and groups by these fields from now on. -1 for an unknown one. */
 int trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_diagnostics *diag);

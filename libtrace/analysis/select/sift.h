@@ -1,0 +1,31 @@
+/* The loop of a stage that keeps some events and drops the others. */
+#ifndef TRACE_ANALYSIS_SELECT_SIFT_H
+#define TRACE_ANALYSIS_SELECT_SIFT_H
+
+#include "stream/compact.h"
+
+/* Gives 1 to keep the event, 0 to drop it, or -1 after trace_fail(). It may change the event. */
+typedef int trace_event_test(struct trace_stage *stage, struct trace_event *event);
+
+/* Takes over the batch, and passes on from stage what the test keeps. */
+static inline int
+trace_sift(struct trace_stage *stage, struct trace_batch *batch, trace_event_test *keeps,
+    struct trace_compactor *compactor)
+{
+	size_t kept = 0, count = batch->count;
+
+	for (size_t i = 0; i < count; i++) {
+		int verdict = keeps(stage, &batch->events[i]);
+
+		if (verdict < 0) {
+			trace_batch_free(batch);
+			return -1;
+		}
+		if (verdict > 0)
+			batch->events[kept++] = batch->events[i];
+	}
+	batch->count = kept;
+	return trace_compact(compactor, stage, batch, count);
+}
+
+#endif
