@@ -83,14 +83,9 @@ trace_builder_cpu_gap(struct trace_builder *builder, int64_t ts, int64_t resume_
 }
 
 void
-trace_builder_new_thread(struct trace_builder *builder, const struct trace_track *track, int64_t ts,
-    struct trace_str name)
+trace_builder_mark_new_thread(struct trace_builder *builder, struct trace_event *meta, int64_t ts)
 {
 	struct trace_buf *extra = &builder->scratch;
-
-	trace_builder_name(builder, track, "thread_name", name);
-
-	struct trace_event *meta = &builder->batch->events[builder->batch->count - 1];
 
 	extra->len = 0;
 	trace_value_put_tag(extra, TRACE_VALUE_OBJECT);
@@ -99,6 +94,16 @@ trace_builder_new_thread(struct trace_builder *builder, const struct trace_track
 	trace_value_put_tag(extra, TRACE_VALUE_CLOSE);
 	meta->extra = trace_builder_value(builder, trace_buf_str(extra));
 	meta->ts = ts;
+}
+
+void
+trace_builder_name_thread(struct trace_builder *builder, const struct trace_track *track,
+    int64_t since, struct trace_str name)
+{
+	trace_builder_name(builder, track, "thread_name", name);
+	if (since != TRACE_NONE)
+		trace_builder_mark_new_thread(
+		    builder, &builder->batch->events[builder->batch->count - 1], since);
 }
 
 bool

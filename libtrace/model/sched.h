@@ -44,6 +44,12 @@ enum {
 	TRACE_TASK_PREEMPTED = 'R' | '+' << 8
 };
 
+static inline bool
+trace_task_is_dead(trace_task_state letters)
+{
+	return (char)letters == 'X' || (char)letters == 'x' || (char)letters == 'Z';
+}
+
 /*
  * Either side may be unknown: perf reports the two apart, and Perfetto's compact form leaves
  * out prev_tid. A switch to the thread that the CPU already runs changes nothing.
@@ -70,11 +76,14 @@ void trace_builder_waking(struct trace_builder *, int64_t ts, int32_t cpu, struc
 void trace_builder_cpu_gap(struct trace_builder *, int64_t ts, int64_t resume_ts, int32_t cpu);
 
 /*
- * Adds a "thread_name" event which also says that track's tid belongs to another thread from ts on.
- * Those of one tid must be added in the order of time.
+ * Makes a "thread_name" event of the builder's batch say too that its tid belongs to another thread
+ * from ts on. The names of one tid must come in the order of time.
  */
-void trace_builder_new_thread(
-    struct trace_builder *, const struct trace_track *track, int64_t ts, struct trace_str name);
+void trace_builder_mark_new_thread(struct trace_builder *, struct trace_event *meta, int64_t ts);
+
+/* Adds a "thread_name" event, and marks it so unless since is TRACE_NONE. */
+void trace_builder_name_thread(
+    struct trace_builder *, const struct trace_track *track, int64_t since, struct trace_str name);
 bool trace_event_names_new_thread(const struct trace_event *meta);
 
 static inline bool

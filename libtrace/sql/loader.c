@@ -109,6 +109,8 @@ static int
 load_event(struct loader *loader, const struct trace_event *event)
 {
 	trace_extent_observe(&loader->extent, event);
+	trace_sql_tasks_set_time(
+	    loader->tasks, event->type == TRACE_TYPE_META ? INT64_MAX : event->ts);
 	switch (event->type) {
 	case TRACE_TYPE_SLICE:
 		trace_sql_add_slice(&loader->slices, event);

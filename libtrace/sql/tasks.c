@@ -1,5 +1,6 @@
 #include "sql/tasks.h"
 
+#include "model/sched.h"
 #include "model/value.h"
 
 /* A process or a thread. Its id is its place in its list, from 1. */
@@ -14,6 +15,9 @@ struct task {
 	const struct trace_text *input_name; /* of a process */
 	/* A thread's process, or a process's parent. NULL while it is not known. */
 	struct task *parent;
+	/* The task that had the same pid and tid before the time `since`; or NULL. */
+	struct task *former;
+	int64_t since;
 };
 
 struct task_list {
@@ -30,6 +34,7 @@ struct trace_sql_tasks {
 	TRACE_ARRAY(int64_t) raw_machine_ids; /* as the trace has them, by our ids */
 	struct trace_map machine_ids;         /* by input */
 	struct trace_buf scratch;
+	int64_t now;
 };
 
 static uint64_t
@@ -56,6 +61,21 @@ new_task(struct trace_sql_tasks *tasks, struct task_list *list, struct trace_str
 		.start_ts = TRACE_NONE,
 		.end_ts = TRACE_NONE,
 		.number = trace_text_new(tasks->arena, number) };
+	return task;
+}
+
+void
+trace_sql_tasks_set_time(struct trace_sql_tasks *tasks, int64_t ts)
+{
+	tasks->now = ts;
+}
+
+/* Takes the latest task with some id, and gives the one that has it now. */
+static struct task *
+present_owner(const struct trace_sql_tasks *tasks, struct task *task)
+{
+	while (task->former != NULL && tasks->now < task->since)
+		task = task->former;
 	return task;
 }
 
@@ -87,6 +107,7 @@ process_of(struct trace_sql_tasks *tasks, const struct trace_track *track)
 		process->input = track->input;
 		slot->pointer = process;
 	}
+	process = present_owner(tasks, process);
 	name_if_nameless(tasks, process, trace_text_str(track->process_name));
 	return process;
 }
@@ -100,11 +121,16 @@ slot_of_tid(struct trace_sql_tasks *tasks, const struct trace_track *near, uint6
 }
 
 /* The key of a CPU's track is the CPU's, so this makes the thread's own. */
+static uint64_t
+thread_key(const struct trace_track *track)
+{
+	return trace_hash_mix(track->process_key, track->tid->hash);
+}
+
 static struct task *
 thread_of(struct trace_sql_tasks *tasks, const struct trace_track *track)
 {
-	struct trace_map_slot *slot = trace_map_put(
-	    &tasks->threads.by_key, trace_hash_mix(track->process_key, track->tid->hash));
+	struct trace_map_slot *slot = trace_map_put(&tasks->threads.by_key, thread_key(track));
 	struct task *thread = slot->pointer;
 
 	if (thread == NULL) {
@@ -125,6 +151,7 @@ thread_of(struct trace_sql_tasks *tasks, const struct trace_track *track)
 	/* A bare tid means the thread that was last active under it. */
 	if (thread->shares_tid)
 		slot_of_tid(tasks, track, track->tid->hash)->pointer = thread;
+	thread = present_owner(tasks, thread);
 	name_if_nameless(tasks, thread, trace_text_str(track->thread_name));
 	name_if_nameless(tasks, thread->parent, trace_text_str(track->process_name));
 	return thread;
@@ -153,6 +180,7 @@ trace_sql_utid_of_tid(struct trace_sql_tasks *tasks, const struct trace_track *n
 		slot->pointer = thread = new_task(tasks, &tasks->threads, tid);
 		thread->input = near->input;
 	}
+	thread = present_owner(tasks, thread);
 	name_if_nameless(tasks, thread, name);
 	return thread->id;
 }
@@ -246,6 +274,29 @@ describe_process(struct trace_sql_tasks *tasks, const struct trace_event *meta)
 	process->parent = process_of(tasks, trace_track_new(tasks->arena, &parent));
 }
 
+/* From ts on, the track's tid stands for a new thread; and its pid too, if that is the same. */
+static void
+start_new_thread(struct trace_sql_tasks *tasks, const struct trace_track *track, int64_t ts)
+{
+	struct task *former_thread = trace_map_get(&tasks->threads.by_key, thread_key(track));
+	struct task *former_process = track->pid->hash == track->tid->hash && former_thread != NULL
+	    ? former_thread->parent
+	    : NULL;
+
+	trace_map_remove(&tasks->threads.by_key, thread_key(track));
+	if (former_process != NULL)
+		trace_map_remove(&tasks->processes.by_key, track->process_key);
+
+	struct task *thread = thread_of(tasks, track);
+
+	thread->former = former_thread;
+	thread->since = ts;
+	if (former_process != NULL) {
+		thread->parent->former = former_process;
+		thread->parent->since = ts;
+	}
+}
+
 void
 trace_sql_tasks_describe(struct trace_sql_tasks *tasks, const struct trace_event *meta)
 {
@@ -255,6 +306,8 @@ trace_sql_tasks_describe(struct trace_sql_tasks *tasks, const struct trace_event
 
 	if (meta->phase == TRACE_META_MEMBER)
 		return;
+	if (trace_event_names_new_thread(meta))
+		start_new_thread(tasks, track, meta->ts);
 	if (trace_str_is(kind, "thread_name") && name.bytes != NULL)
 		rename_task(tasks, thread_of(tasks, track), name);
 	else if (trace_str_is(kind, "process_name") && name.bytes != NULL)

@@ -13,6 +13,9 @@ struct trace_sql_tasks;
 struct trace_sql_tasks *trace_sql_tasks_new(struct trace_sql_rows *, struct trace_sql_args *);
 void trace_sql_tasks_free(struct trace_sql_tasks *tasks);
 
+/* An id that is used again stands for the task that had it at this time. */
+void trace_sql_tasks_set_time(struct trace_sql_tasks *tasks, int64_t ts);
+
 /* Takes what a meta event says of a thread, a process or a machine. */
 void trace_sql_tasks_describe(struct trace_sql_tasks *tasks, const struct trace_event *meta);
 

@@ -257,6 +257,9 @@ enum ftrace_field {
 	FTRACE_KPROBE = 542,
 };
 
+enum { TASK_TID = 1, NEW_TASK_NAME = 2, NEW_TASK_CLONE_FLAGS = 3, RENAME_NEW_NAME = 3 };
+enum { CLONES_A_THREAD = 0x10000 };
+
 enum switch_field {
 	SWITCH_PREV_NAME = 1,
 	SWITCH_PREV_TID,

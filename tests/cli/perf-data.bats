@@ -237,6 +237,12 @@ END
             '75 5 runnable R+ -' '80 10 running - -'
 }
 
+@test "a tid that a fork gives out again belongs to the new thread from then on" {
+    printf '%s\n' 'comm 1 5 7 first' 'in 10 5 7' 'exit 30 5 5 7 7' \
+        'fork 40 6 6 7 6' 'comm 41 6 7 second' 'in 50 6 7' 'exit 55 6 6 7 7' |
+        record command switch-events | fields_of state dur,pid,thread | expect_lines '20 5 first' '5 6 second'
+}
+
 @test "scheduler tracepoints give states and waits only if they show threads run again" {
     build app main nap lock
     cat >script <<END

@@ -117,3 +117,38 @@ everything() {
     trace-filter --type sched --tid 11 "$DATA/handoff.ftrace" | trace-stat --json |
         jq -r '.rows[] | "\(.name) \(.count) \(.total)"' | expect_lines 'io:0 2 40000'
 }
+
+# Tid 7 is "first", which dies, and then "second". Takes the format, its last state, and a line between.
+reuse() {
+    local switch='sched_switch: prev_comm=%s prev_pid=%s prev_prio=120 prev_state=%s ==> next_comm=%s next_pid=%s next_prio=120'
+    local form=" %s-%s [000] 1.0000%s: $switch\n"
+    [[ $1 == ftrace ]] || form="%s %s [000] 1.0000%s: sched:$switch\n"
+    # shellcheck disable=SC2059
+    printf "$form" sh 3 10 sh 3 S first 7 first 7 20 first 7 "$2" sh 3
+    [[ -z ${3-} ]] || echo "$3"
+    # shellcheck disable=SC2059
+    printf "$form" sh 3 30 sh 3 S second 7 second 7 45 second 7 S sh 3
+}
+
+@test "a tid that is used again names each thread in its own time" {
+    runs() { trace-fmt -q --type sched --fields tid,dur,name,thread "$@" | grep ^7; }
+    reuse ftrace Z >died.txt
+    reuse perf X >script.txt
+    reuse ftrace S ' sh-3 [000] 1.000025: sched_process_fork: comm=sh pid=3 child_comm=sh child_pid=7' >forked.txt
+    for file in died.txt script.txt forked.txt; do
+        runs $file | expect_lines '7 10000 first first' '7 15000 second second'
+        trace-sort $file | runs | expect_same runs $file
+        trace-fmt -q --json $file | runs | expect_same runs $file
+        trace-fmt -q --perfetto $file | runs | expect_same runs $file
+    done
+    trace-sql --tsv 'select name, dur from sched join thread using (utid) where tid = 7 order by ts' died.txt |
+        expect_lines 'name dur' 'first 10000' 'second 15000'
+}
+
+@test "a pid that is used again names each process, and all its events, in its own time" {
+    reuse ftrace Z ' first-7 [000] 1.000020: tlb_flush: pages=1' |
+        sed -E 's/^( [a-z]+-([0-9]+))/\1 (\2)/' >t.txt
+    echo ' second-7 (7) [000] 1.000050: tlb_flush: pages=1' >>t.txt
+    trace-filter -q --tid 7 --type sched,instant t.txt | trace-fmt -q --fields type,pid,thread,process | grep -v ^meta |
+        expect_lines 'sched 7 first first' 'instant 7 first first' 'sched 7 second second' 'instant 7 second second'
+}

@@ -36,6 +36,17 @@ find_or_add(struct trace_thread_table *table, struct trace_str tid, const struct
 	return slot->pointer;
 }
 
+/* A name is for the latest owner of the tid, unless its pid shows that it is for the first. */
+static struct trace_known_thread *
+thread_meant(struct trace_known_thread *first, const struct trace_track *named)
+{
+	const struct trace_track *latest = &first->last->track;
+	bool is_elsewhere =
+	    latest->pid->hash != latest->tid->hash && latest->pid->hash != named->pid->hash;
+
+	return is_elsewhere && first->track.pid->hash == named->pid->hash ? first : first->last;
+}
+
 void
 trace_thread_table_learn(struct trace_thread_table *table, const struct trace_event *meta)
 {
@@ -45,7 +56,7 @@ trace_thread_table_learn(struct trace_thread_table *table, const struct trace_ev
 
 	const struct trace_track *named = meta->track;
 	struct trace_known_thread *first = find_or_add(table, trace_text_str(named->tid), named);
-	struct trace_known_thread *thread = first;
+	struct trace_known_thread *thread = thread_meant(first, named);
 
 	if (trace_event_names_new_thread(meta)) {
 		thread = new_thread(table, trace_text_str(named->tid), named);

@@ -124,6 +124,8 @@ begin_period(struct trace_sched_tracker *tracker, struct thread *thread,
 static enum trace_thread_state
 state_of(trace_task_state letters)
 {
+	if (trace_task_is_dead(letters))
+		return TRACE_THREAD_UNKNOWN;
 	switch (letters & 0xff) {
 	case 'R':
 		return TRACE_THREAD_RUNNABLE;
@@ -132,9 +134,6 @@ state_of(trace_task_state letters)
 	case TRACE_TASK_WAITING:
 		return TRACE_THREAD_WAITING;
 	case 0:
-	case 'X': /* these three are dead */
-	case 'x':
-	case 'Z':
 		return TRACE_THREAD_UNKNOWN;
 	default:
 		return TRACE_THREAD_SLEEPING;

@@ -162,7 +162,7 @@ write_counter(struct writer *writer, const struct trace_event *event)
 	}
 }
 
-/* False if the meta event is no name. */
+/* False unless the meta event is a name that a descriptor gives back. */
 static bool
 write_name(struct writer *writer, const struct trace_event *event)
 {
@@ -177,7 +177,10 @@ write_name(struct writer *writer, const struct trace_event *event)
 		trace_perfetto_process_of(writer, event->track, name);
 	else
 		return false;
-	return true;
+	if (trace_event_names_new_thread(event))
+		trace_perfetto_write_new_thread(
+		    writer, trace_perfetto_thread_of(writer, event->track, name), event);
+	return !trace_perfetto_facts_of(writer, event->track)->is_reused;
 }
 
 static struct task *

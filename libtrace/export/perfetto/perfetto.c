@@ -250,6 +250,8 @@ first_push(struct trace_stage *stage, struct trace_batch *batch)
 			give_time(sink, batch, event);
 		if (trace_type_has_time(event->type))
 			survey(sink, event);
+		else if (event->type == TRACE_TYPE_META && trace_event_names_new_thread(event))
+			trace_perfetto_facts_of(&sink->writer, event->track)->is_reused = true;
 		batch->events[kept++] = *event;
 	}
 	batch->count = kept;

@@ -137,6 +137,24 @@ trace_perfetto_write_state(
 	trace_perfetto_close_packet(writer);
 }
 
+/* Without this event Perfetto would take the thread for the one that had its tid before. */
+void
+trace_perfetto_write_new_thread(
+    struct writer *writer, const struct task *thread, const struct trace_event *meta)
+{
+	bool is_main = meta->track->pid->hash == meta->track->tid->hash;
+
+	writer->scratch.len = 0;
+	trace_proto_put_varint(&writer->scratch, TASK_TID, (uint64_t)thread->tid);
+	trace_proto_put_bytes(&writer->scratch, NEW_TASK_NAME, member_text(meta->args, "name"));
+	trace_proto_put_varint(
+	    &writer->scratch, NEW_TASK_CLONE_FLAGS, is_main ? 0 : CLONES_A_THREAD);
+	trace_perfetto_open_packet(writer, TRACE_NONE, false);
+	put_bundle(writer, 0, meta->ts, is_main ? 0 : thread->pid, FTRACE_NEW_TASK);
+	trace_perfetto_put_no_event(writer);
+	trace_perfetto_close_packet(writer);
+}
+
 bool
 trace_perfetto_write_cpu_counter(struct writer *writer, const struct trace_event *event)
 {

@@ -84,6 +84,11 @@ describe_task(struct writer *writer, const struct task *task, const struct trace
 	struct trace_buf *out = &writer->out;
 	const struct trace_text *id = is_thread ? track->tid : track->pid;
 
+	/* A descriptor would give all the owners of an id one name. The kernel's events name each.
+	 */
+	if ((is_thread || track->pid->hash == track->tid->hash) &&
+	    trace_perfetto_facts_of(writer, track)->is_reused)
+		name = TRACE_NO_STR;
 	if (name.bytes == NULL && task->tid >= FIRST_INVENTED_ID)
 		name = trace_text_str(id);
 	trace_perfetto_open_packet(writer, TRACE_NONE, false);

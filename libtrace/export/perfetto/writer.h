@@ -7,6 +7,7 @@
 #include "base/protobuf.h"
 #include "base/spill_map.h"
 #include "model/ancestry.h"
+#include "model/sched.h"
 #include "model/value.h"
 #include "stream/perfetto_fields.h"
 
@@ -44,6 +45,7 @@ struct task {
 /* What the first pass learns of a thread. */
 struct thread_facts {
 	int64_t last_end;  /* of its slices */
+	bool is_reused;    /* several threads had its pid and tid, one after another */
 	bool is_scheduled; /* it has scheduler slices */
 	bool shares_tid;   /* with another such thread, which Perfetto would take it for */
 };
@@ -185,6 +187,8 @@ void trace_perfetto_write_sched(
 void trace_perfetto_write_state(
     struct writer *, const struct task *thread, const struct trace_event *);
 bool trace_perfetto_write_cpu_counter(struct writer *, const struct trace_event *);
+void trace_perfetto_write_new_thread(
+    struct writer *, const struct task *thread, const struct trace_event *meta);
 void trace_perfetto_finish_cpus(struct writer *);
 
 static inline uint64_t

@@ -44,6 +44,9 @@ add_switch(struct trace_ftrace_events *events, const struct trace_ftrace_line *l
 		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_DEAD_STATE, 0, builder);
 	else if (parsed.short_letters == 'I' || parsed.short_letters == 'P')
 		trace_doubt_last_event(&events->doubts, TRACE_DOUBT_SAW_LETTERS, 0, builder);
+	else if (trace_task_is_dead(parsed.change.prev_state) && parsed.change.prev_tid > 0)
+		trace_mention_death(
+		    mentions, parsed.change.prev_tid, trace_add_clamped(line->ts, 1));
 	return true;
 }
 
@@ -197,7 +200,8 @@ note_named_thread(struct trace_mentions *mentions, const struct trace_ftrace_lin
 	if (tid <= 0 || name.bytes == NULL)
 		return;
 	if (is_new)
-		trace_mention_add(mentions, tid)->is_new = true;
+		*trace_mention_add(mentions, tid) =
+		    (struct trace_mention){ .tid = tid, .is_new = true, .ts = line->ts };
 	name_thread(mentions, tid, name);
 }
 

@@ -10,6 +10,9 @@ struct trace_blank_track {
 struct trace_ftrace_thread {
 	int32_t tid, pid;
 	uint64_t open_slices;
+	int64_t
+	    since; /* when it took over the tid, until a meta event has said so; or TRACE_NONE */
+	int64_t dead_since; /* or TRACE_NONE */
 	enum trace_name_source name_source;
 	bool has_new_name; /* that no meta event has stated yet */
 	bool is_pending;   /* it is among the pending_names, which wait for their pids */
@@ -26,6 +29,14 @@ trace_mention_add(struct trace_mentions *mentions, int32_t tid)
 	*mention = (struct trace_mention){ .tid = tid };
 	trace_map_put(&mentions->latest, trace_key_of_id(tid))->number = mentions->all.count;
 	return mention;
+}
+
+void
+trace_mention_death(struct trace_mentions *mentions, int32_t tid, int64_t ts)
+{
+	*TRACE_PUSH(mentions->all) =
+	    (struct trace_mention){ .tid = tid, .is_dead = true, .ts = ts };
+	trace_map_remove(&mentions->latest, trace_key_of_id(tid));
 }
 
 const struct trace_track *
@@ -77,7 +88,8 @@ add_name_events(const struct trace_ftrace_threads *threads, struct trace_ftrace_
 		    trace_builder_thread(builder, pid_or_tid(thread), thread->tid, -1);
 
 		if (!is_named(threads, track->key))
-			trace_builder_name(builder, track, "thread_name", name);
+			trace_builder_name_thread(builder, track, thread->since, name);
+		thread->since = TRACE_NONE;
 		if (thread->pid > 0 && thread->pid == thread->tid &&
 		    !is_named(threads, track->process_key))
 			trace_builder_name(builder, track, "process_name", name);
@@ -102,15 +114,29 @@ learn_name(struct trace_ftrace_thread *thread, const struct trace_mention *menti
 	thread->has_new_name = true;
 }
 
+/* Gives the tid to a new thread. */
+static void
+start_thread(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
+    int64_t ts, struct trace_builder *builder)
+{
+	bool was_named = thread->name_source != TRACE_NAME_NONE;
+
+	add_name_events(threads, thread, builder);
+	*thread = (struct trace_ftrace_thread){ thread->tid, .since = was_named ? ts : TRACE_NONE,
+		.dead_since = TRACE_NONE, .is_pending = thread->is_pending };
+}
+
 static void
 learn(const struct trace_ftrace_threads *threads, struct trace_ftrace_thread *thread,
     const struct trace_mention *mention, struct trace_builder *builder)
 {
-	if (mention->is_new) {
-		add_name_events(threads, thread, builder);
-		*thread =
-		    (struct trace_ftrace_thread){ thread->tid, .is_pending = thread->is_pending };
-	}
+	if (mention->is_dead)
+		thread->dead_since = mention->ts;
+	else if (mention->is_new)
+		start_thread(threads, thread, mention->ts, builder);
+	/* A thread still writes lines during its last switch, but no scheduler event names it. */
+	else if (thread->dead_since != TRACE_NONE && mention->name_source == TRACE_NAME_PAYLOAD)
+		start_thread(threads, thread, thread->dead_since, builder);
 	/* An open slice holds its thread in one process, or its end would not find it. */
 	if (mention->pid != 0 && mention->pid != thread->pid && thread->open_slices == 0) {
 		/* Its earlier events stay on the track that they have, which needs the name too. */
@@ -133,6 +159,7 @@ thread_of(struct trace_ftrace_threads *threads, int32_t tid)
 		struct trace_ftrace_thread *thread = TRACE_NEW(struct trace_ftrace_thread);
 
 		thread->tid = tid;
+		thread->since = thread->dead_since = TRACE_NONE;
 		slot->pointer = thread;
 	}
 	return slot->pointer;

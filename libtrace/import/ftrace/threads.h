@@ -16,8 +16,10 @@ enum trace_name_source { TRACE_NAME_NONE, TRACE_NAME_COLUMN, TRACE_NAME_PAYLOAD 
 /* What a chunk says about a thread. Another mention starts if the thread changes its process. */
 struct trace_mention {
 	int32_t tid;
-	int32_t pid; /* 0 if no line shows it */
-	bool is_new; /* it starts here, so an earlier owner of the tid is gone */
+	int32_t pid;  /* 0 if no line shows it */
+	bool is_new;  /* it starts at ts, so an earlier owner of the tid is gone */
+	bool is_dead; /* it is gone from ts on */
+	int64_t ts;
 	enum trace_name_source name_source;
 	struct trace_str name;
 	uint64_t closed, opened; /* how many earlier marker slices it ends, and leaves open */
@@ -48,6 +50,9 @@ trace_mention_of(struct trace_mentions *mentions, int32_t tid)
 	return slot != NULL ? &mentions->all.items[slot->number - 1]
 			    : trace_mention_add(mentions, tid);
 }
+
+/* The thread is gone from ts on. */
+void trace_mention_death(struct trace_mentions *, int32_t tid, int64_t ts);
 
 static inline void
 trace_mention_name(

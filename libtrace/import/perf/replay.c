@@ -80,8 +80,13 @@ announce(struct trace_perf_replay *replay, int32_t pid, int32_t tid)
 {
 	struct trace_perf_thread *thread = trace_perf_thread(&replay->tasks, pid, tid);
 
-	if (!thread->is_announced && thread->comm[0] != ':')
-		trace_perf_name_thread(&replay->builder, pid, tid, trace_str_of(thread->comm));
+	if (!thread->is_announced && thread->comm[0] != ':') {
+		trace_perf_name_thread(&replay->builder, pid, tid,
+		    thread->forked_ts != 0 ? thread->forked_ts : TRACE_NONE,
+		    trace_str_of(thread->comm));
+		trace_map_put(&replay->named_tids, trace_key_of_id(tid))->number++;
+		thread->forked_ts = 0;
+	}
 	thread->is_announced = true;
 }
 
@@ -132,10 +137,9 @@ replay_tracepoint(struct trace_perf_replay *replay, const struct trace_perf_reco
 
 	if (other != NULL)
 		announce(replay, other->process->pid, tid);
-	else if (trace_map_put(&replay->foreign_names, trace_hash_mix(0, (uint64_t)tid))
-		     ->number++ == 0)
-		trace_perf_name_thread(
-		    &replay->builder, tid, tid, trace_perf_field_text(event->comm, payload));
+	else if (trace_map_put(&replay->named_tids, trace_key_of_id(tid))->number++ == 0)
+		trace_perf_name_thread(&replay->builder, tid, tid, TRACE_NONE,
+		    trace_perf_field_text(event->comm, payload));
 }
 
 static void
@@ -247,6 +251,17 @@ replay_switch(struct trace_perf_replay *replay, const struct trace_perf_record *
 }
 
 static void
+replay_fork(struct trace_perf_replay *replay, const struct trace_perf_record *record,
+    struct trace_perf_fork ids)
+{
+	bool is_made_up = (record->header.misc & PERF_RECORD_MISC_FORK_EXEC) != 0;
+
+	trace_perf_fork(&replay->tasks, ids, is_made_up);
+	if (!is_made_up && trace_map_find(&replay->named_tids, trace_key_of_id(ids.tid)) != NULL)
+		trace_perf_thread(&replay->tasks, ids.pid, ids.tid)->forked_ts = record->ts;
+}
+
+static void
 replay_exit(struct trace_perf_replay *replay, const struct trace_perf_record *record,
     struct trace_perf_fork ids)
 {
@@ -343,8 +358,7 @@ replay_fork_or_exit(struct trace_perf_replay *replay, const struct trace_perf_re
 	if (record->header.type == PERF_RECORD_EXIT)
 		replay_exit(replay, record, ids);
 	else if (ids.pid >= 0)
-		trace_perf_fork(
-		    &replay->tasks, ids, (record->header.misc & PERF_RECORD_MISC_FORK_EXEC) != 0);
+		replay_fork(replay, record, ids);
 }
 
 static void
@@ -428,5 +442,5 @@ trace_perf_replay_free(struct trace_perf_replay *replay)
 	trace_builder_free(&replay->builder);
 	trace_map_free(&replay->last_counts);
 	trace_map_free(&replay->last_switches);
-	trace_map_free(&replay->foreign_names);
+	trace_map_free(&replay->named_tids);
 }

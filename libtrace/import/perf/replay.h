@@ -15,7 +15,7 @@ struct trace_perf_replay {
 	bool has_unusable_switches;
 	struct trace_map last_counts;   /* of the members of a sampled group */
 	struct trace_map last_switches; /* their times, by CPU */
-	struct trace_map foreign_names; /* given to threads that only a tracepoint shows */
+	struct trace_map named_tids;    /* those that a meta event has named */
 
 	/* perf's totals at the end of a recording count the losses of its rings again. */
 	uint64_t lost_in_rings, lost_in_totals, lost_elsewhere;

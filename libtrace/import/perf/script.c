@@ -28,6 +28,8 @@ struct reader {
 	struct trace_perf_script_layout layout;
 	struct shared_frames *pool; /* TRACE_MAX_THREADS of them */
 	int64_t last_ts;            /* of the chunks that are committed */
+	struct trace_map
+	    deaths; /* from a tid to when its thread was gone, until it is named again */
 	bool has_unusable_switches;
 };
 
@@ -53,6 +55,7 @@ struct parser {
 
 	struct trace_perf_recents recents;
 	struct trace_map named_threads; /* in this chunk, for scheduler events */
+	struct trace_map death_counts;  /* by tid, in this chunk */
 };
 
 /* Cuts after the last blank line, or before the last header if that is later. */
@@ -162,9 +165,13 @@ name_thread(struct parser *parser, int32_t tid, struct trace_str name)
 	int32_t pid = tid == header->tid || header->pid == TRACE_NO_TASK ? header->pid : tid;
 	uint64_t key =
 	    trace_hash_mix(trace_hash_mix(trace_hash(name), (uint64_t)pid), (uint64_t)tid);
+	const struct trace_map_slot *deaths =
+	    trace_map_find(&parser->death_counts, trace_key_of_id(tid));
 
+	if (deaths != NULL)
+		key = trace_hash_mix(key, deaths->number);
 	if (trace_map_put(&parser->named_threads, key)->number++ == 0)
-		trace_perf_name_thread(builder, pid, tid, name);
+		trace_perf_name_thread(builder, pid, tid, TRACE_NONE, name);
 }
 
 static void
@@ -179,10 +186,13 @@ read_sched_tracepoint(struct parser *parser, enum trace_perf_tracepoint kind)
 	if (!trace_perf_tells_states(parser->layout->coverage)) {
 		parser->has_unusable_switches |= kind == TRACE_PERF_SWITCH;
 	} else if (kind == TRACE_PERF_SWITCH && trace_parse_switch(payload, &text)) {
-		trace_builder_switch(builder, header->ts, header->cpu,
-		    trace_switch_of_tracepoint(text.change, parser->layout->coverage));
 		name_thread(parser, text.change.prev_tid, text.prev_name);
 		name_thread(parser, text.change.next_tid, text.next_name);
+		trace_builder_switch(builder, header->ts, header->cpu,
+		    trace_switch_of_tracepoint(text.change, parser->layout->coverage));
+		if (trace_task_is_dead(text.change.prev_state))
+			trace_map_put(&parser->death_counts, trace_key_of_id(text.change.prev_tid))
+			    ->number++;
 	} else if (kind == TRACE_PERF_WAKING && trace_parse_waking(payload, &waking.tid, &name)) {
 		trace_builder_waking(builder, header->ts, header->cpu, waking);
 		name_thread(parser, waking.tid, name);
@@ -424,6 +434,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	parser->had_chain = parser->has_samples_at_the_end = false;
 	memset(&parser->recents, 0, sizeof(parser->recents));
 	trace_map_clear(&parser->named_threads);
+	trace_map_clear(&parser->death_counts);
 	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
 	for (struct trace_str rest = chunk->text; rest.len > 0;)
 		read_lines(parser, &rest);
@@ -435,6 +446,33 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	}
 	close_sample(parser);
 	atomic_store(&borrowed->is_lent, false);
+}
+
+/* The first name that a tid gets after its thread has died is that of a new thread. */
+static void
+mark_new_threads(struct reader *reader, struct trace_builder *builder)
+{
+	for (size_t i = 0; builder->batch != NULL && i < builder->batch->count; i++) {
+		struct trace_event *event = &builder->batch->events[i];
+		int64_t tid;
+
+		if (trace_event_is_raw_sched(event) && event->phase == TRACE_SCHED_SWITCH) {
+			struct trace_switch change = trace_event_switch(event);
+
+			if (trace_task_is_dead(change.prev_state))
+				trace_map_put(&reader->deaths, trace_key_of_id(change.prev_tid))
+				    ->number = (uint64_t)trace_add_clamped(event->ts, 1);
+		} else if (event->type == TRACE_TYPE_META &&
+		    trace_parse_integer(trace_text_str(event->track->tid), &tid)) {
+			uint64_t key = trace_key_of_id((int32_t)tid);
+			const struct trace_map_slot *death = trace_map_find(&reader->deaths, key);
+
+			if (death != NULL)
+				trace_builder_mark_new_thread(
+				    builder, event, (int64_t)death->number);
+			trace_map_remove(&reader->deaths, key);
+		}
+	}
 }
 
 static int
@@ -450,6 +488,8 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 		if (batch->events[i].ts == TRACE_PERF_AT_THE_END)
 			batch->events[i].ts = reader->last_ts;
 	}
+	if (parser->named_threads.count > 0)
+		mark_new_threads(reader, &chunk->builder);
 	if (parser->too_deep_line == 0)
 		return 0;
 	return trace_fail_too_deep(reader->import, chunk->lines_before + parser->too_deep_line);
@@ -462,6 +502,7 @@ free_parser(void *state)
 
 	trace_buf_free(&parser->scratch);
 	trace_map_free(&parser->named_threads);
+	trace_map_free(&parser->death_counts);
 	free((void *)parser->chain.items);
 }
 
@@ -492,5 +533,6 @@ trace_perf_script_read(struct trace_import *import)
 		trace_perf_report_unusable_switches(import->diag, import->name);
 	for (size_t i = 0; i < TRACE_COUNT_OF(pool); i++)
 		trace_frames_free(&pool[i].frames);
+	trace_map_free(&reader.deaths);
 	return status;
 }

@@ -78,11 +78,11 @@ trace_switch_of_perf(struct trace_perf_switch side)
 /* Scheduler events know threads by tid alone, and find the rest in meta events. */
 static inline void
 trace_perf_name_thread(
-    struct trace_builder *builder, int32_t pid, int32_t tid, struct trace_str name)
+    struct trace_builder *builder, int32_t pid, int32_t tid, int64_t since, struct trace_str name)
 {
 	if (tid > 0 && name.len > 0)
-		trace_builder_name(
-		    builder, trace_builder_thread(builder, pid, tid, -1), "thread_name", name);
+		trace_builder_name_thread(
+		    builder, trace_builder_thread(builder, pid, tid, -1), since, name);
 }
 
 #endif

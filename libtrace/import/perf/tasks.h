@@ -20,6 +20,7 @@ struct trace_perf_thread {
 	char comm[TRACE_PERF_COMM_BYTES + 1];
 	int64_t running_since; /* by its switch records; 0 if it does not run, or is not known to */
 	int64_t unsampled_ns;  /* of its runs, what no sample has stood for yet */
+	int64_t forked_ts; /* if a named thread had its tid before, until it is announced; else 0 */
 	bool has_exited;
 	bool is_announced; /* a meta event has given its present name */
 };

@@ -4,13 +4,11 @@
 
 enum { PRINT_TEXT = 2 };
 enum { MAX_CPU = 1 << 16 };
-enum { TASK_TID = 1, NEW_TASK_NAME = 2, NEW_TASK_CLONE_FLAGS = 3, RENAME_NEW_NAME = 3 };
 enum { GENERIC_NAME = 1, GENERIC_FIELDS = 2 };
 enum { FIELD_NAME = 1, FIELD_STRING = 3, FIELD_INT, FIELD_UINT, FIELD_FIELDS };
 enum { CALL_FUNCTION = 2, RETURN_FUNCTION = 3 };
 enum { KPROBE_NAME = 1, KPROBE_TYPE = 2 };
 enum { KPROBE_IS_BEGIN = 1, KPROBE_IS_END = 2 };
-enum { CLONES_A_THREAD = 0x10000 };
 
 static struct trace_marker
 marker_of(const struct trace_proto_field *fields)

@@ -174,12 +174,10 @@ trace_perfetto_add_task(struct reader *reader, const struct task *first)
 		const struct trace_track *track =
 		    trace_builder_thread(builder, trace_perfetto_pid_of(task), task->tid, -1);
 
-		if (task->name != NULL && is_tid_used)
-			trace_builder_new_thread(
-			    builder, track, start_of(reader, task), trace_text_str(task->name));
-		else if (task->name != NULL)
-			trace_builder_name(
-			    builder, track, "thread_name", trace_text_str(task->name));
+		if (task->name != NULL)
+			trace_builder_name_thread(builder, track,
+			    is_tid_used ? start_of(reader, task) : TRACE_NONE,
+			    trace_text_str(task->name));
 		is_tid_used |= task->name != NULL;
 		add_info(reader, task, track, false);
 		if (task->process != NULL && task->process->name != NULL)
