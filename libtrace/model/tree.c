@@ -19,9 +19,10 @@ trace_tree_free(struct trace_tree *tree)
 	free(tree->nodes.items);
 	free(tree->names.items);
 	free(tree->new_frames.items);
+	free(tree->path.items);
 	trace_tree_lines_free(&tree->lines);
 	trace_map_free(&tree->name_indexes);
-	trace_map_free(&tree->children);
+	trace_map_free(&tree->younger_children);
 	trace_map_free(&tree->stack_ends);
 	trace_arena_release(tree->arena);
 	free(tree);
@@ -54,21 +55,36 @@ intern_text(struct trace_tree *tree, const struct trace_text *name)
 					     : trace_tree_intern(tree, TRACE_NO_STR);
 }
 
+static uint32_t
+add_node(struct trace_tree *tree, uint32_t parent, uint32_t name)
+{
+	uint32_t depth = tree->nodes.items[parent].depth + 1;
+
+	if (tree->nodes.count == UINT32_MAX)
+		trace_out_of_memory();
+	*TRACE_PUSH(tree->nodes) =
+	    (struct trace_node){ .parent = parent, .name = name, .depth = depth };
+	return (uint32_t)tree->nodes.count - 1;
+}
+
+/* Most nodes of a deep tree have one child, so keeping that out of the table keeps it small. */
 uint32_t
 trace_tree_child(struct trace_tree *tree, uint32_t parent, uint32_t name)
 {
-	struct trace_map_slot *slot =
-	    trace_map_put(&tree->children, trace_hash_mix(parent, tree->names.items[name]->hash));
+	uint32_t eldest = tree->nodes.items[parent].eldest;
 
-	if (slot->number == 0) {
-		uint32_t depth = tree->nodes.items[parent].depth + 1;
-
-		if (tree->nodes.count == UINT32_MAX)
-			trace_out_of_memory();
-		slot->number = tree->nodes.count;
-		*TRACE_PUSH(tree->nodes) =
-		    (struct trace_node){ .parent = parent, .name = name, .depth = depth };
+	if (eldest == TRACE_TREE_TOP) {
+		eldest = add_node(tree, parent, name);
+		return tree->nodes.items[parent].eldest = eldest;
 	}
+	if (tree->nodes.items[eldest].name == name)
+		return eldest;
+
+	struct trace_map_slot *slot = trace_map_put(
+	    &tree->younger_children, trace_hash_mix(parent, tree->names.items[name]->hash));
+
+	if (slot->number == 0)
+		slot->number = add_node(tree, parent, name);
 	return (uint32_t)slot->number;
 }
 
@@ -84,6 +100,7 @@ find_end(const struct trace_tree *tree, uint32_t from, const struct trace_stack 
 	return stack != NULL ? trace_map_find(&tree->stack_ends, key_of_end(from, stack)) : NULL;
 }
 
+/* Goes up the stack to a frame whose node is known, and from there down the tree. */
 static __attribute__((noinline)) uint32_t
 add_frames(struct trace_tree *tree, uint32_t from, const struct trace_stack *stack)
 {
@@ -101,7 +118,7 @@ add_frames(struct trace_tree *tree, uint32_t from, const struct trace_stack *sta
 	while (tree->new_frames.count > 0) {
 		stack = tree->new_frames.items[--tree->new_frames.count];
 		node = trace_tree_child(tree, node, intern_text(tree, stack->label->name));
-		if (tree->new_frames.count > 0 || node < former_nodes)
+		if (node < former_nodes)
 			trace_map_put(&tree->stack_ends, key_of_end(from, stack))->number = node;
 	}
 	return node;
@@ -114,6 +131,23 @@ trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_st
 	const struct trace_map_slot *known = find_end(tree, from, stack);
 
 	return known != NULL ? (uint32_t)known->number : add_frames(tree, from, stack);
+}
+
+uint32_t
+trace_tree_descend_in_preorder(struct trace_tree *tree, const struct trace_stack *stack)
+{
+	if (stack == NULL || stack->depth > tree->path.count ||
+	    (stack->depth > 0 && tree->path.items[stack->depth - 1].key != stack->parent->hash))
+		return trace_tree_descend(tree, TRACE_TREE_TOP, stack);
+
+	uint64_t parent =
+	    stack->depth > 0 ? tree->path.items[stack->depth - 1].number : TRACE_TREE_TOP;
+	uint32_t node =
+	    trace_tree_child(tree, (uint32_t)parent, intern_text(tree, stack->label->name));
+
+	tree->path.count = stack->depth;
+	*TRACE_PUSH(tree->path) = (struct trace_map_slot){ stack->hash, .number = node };
+	return node;
 }
 
 void
@@ -142,7 +176,7 @@ trace_tree_prefetch(
 	uint64_t name_hash = trace_text_hash(event->label->name);
 
 	trace_map_prefetch(&tree->name_indexes, name_hash);
-	trace_map_prefetch(&tree->children, trace_hash_mix(from, name_hash));
+	trace_map_prefetch(&tree->younger_children, trace_hash_mix(from, name_hash));
 }
 
 uint32_t *

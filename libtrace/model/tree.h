@@ -24,6 +24,7 @@ struct trace_node {
 	uint32_t parent;
 	uint32_t name;  /* an index into the tree's names */
 	uint32_t depth; /* 0 for the top, which is no frame and is called "all" */
+	uint32_t eldest; /* the child that was added first; the tree's table has the others */
 
 	/* Set by trace_tree_arrange(). */
 	uint32_t first_child, next_sibling;
@@ -38,7 +39,8 @@ struct trace_tree {
 	struct trace_tree_lines lines;
 
 	struct trace_arena *arena;
-	struct trace_map name_indexes, children, stack_ends;
+	struct trace_map name_indexes, younger_children, stack_ends;
+	TRACE_ARRAY(struct trace_map_slot) path; /* stack hashes and nodes, down to the last one read */
 	TRACE_ARRAY(const struct trace_stack *) new_frames;
 };
 
@@ -73,6 +75,9 @@ trace_node_ends_stacks(const struct trace_node *node)
 uint32_t trace_tree_intern(struct trace_tree *tree, struct trace_str name);
 uint32_t trace_tree_child(struct trace_tree *tree, uint32_t parent, uint32_t name);
 uint32_t trace_tree_descend(struct trace_tree *tree, uint32_t from, const struct trace_stack *);
+
+/* Descends from the top. It is quicker than that call for stacks that come in preorder. */
+uint32_t trace_tree_descend_in_preorder(struct trace_tree *tree, const struct trace_stack *stack);
 
 enum { TRACE_TREE_AHEAD = 8 };
 

@@ -171,7 +171,7 @@ void
 trace_tree_settle(struct trace_tree *tree)
 {
 	trace_map_free(&tree->name_indexes);
-	trace_map_free(&tree->children);
+	trace_map_free(&tree->younger_children);
 	trace_map_free(&tree->stack_ends);
 	cut_deep_paths(tree);
 

@@ -113,7 +113,7 @@ trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node)
 		tree->measure = trace_text_copy(tree->arena, node->label->cat);
 	tree->is_inverted |= node->phase == TRACE_NODE_INVERTED;
 
-	uint32_t index = trace_tree_descend(tree, TRACE_TREE_TOP, node->stack);
+	uint32_t index = trace_tree_descend_in_preorder(tree, node->stack);
 
 	trace_tree_weigh(tree, index, node->self, node->self_count);
 	if (node->args != NULL)
