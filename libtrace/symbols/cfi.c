@@ -42,6 +42,7 @@ struct trace_cfi {
 	pthread_mutex_t lock; /* guards the rest, since libdw and libelf are not thread-safe */
 	struct trace_arena *arena;
 	struct trace_image image, debug;
+	Elf *segments; /* the image without its sections */
 	Dwarf_CFI *eh_frame;
 	Dwarf *dwarf; /* has .debug_frame */
 	bool has_tried_dwarf, is_go;
@@ -67,6 +68,7 @@ trace_cfi_free(struct trace_cfi *cfi)
 	if (cfi == NULL)
 		return;
 	dwarf_cfi_end(cfi->eh_frame);
+	elf_end(cfi->segments);
 	dwarf_end(cfi->dwarf);
 	trace_image_close(&cfi->debug);
 	trace_image_close(&cfi->image);
@@ -132,6 +134,25 @@ make_buckets(struct trace_cfi *cfi)
 	cfi->arena = trace_arena_new(0);
 }
 
+/*
+ * libdw misses the index of .eh_frame if its section comes second, as gold puts it, and then reads
+ * and keeps the entries of all functions. It does find the index among the segments, where it looks
+ * if there are no sections. So it is shown the file up to the table of sections.
+ */
+static void
+open_eh_frame(struct trace_cfi *cfi, const GElf_Ehdr *header)
+{
+	size_t len = 0;
+	char *bytes = elf_rawfile(cfi->image.elf, &len);
+
+	cfi->segments = elf_memory(bytes, TRACE_MIN(len, header->e_shoff));
+	if (cfi->segments != NULL)
+		cfi->eh_frame = dwarf_getcfi_elf(cfi->segments);
+	/* A static program may have no index. */
+	if (cfi->eh_frame == NULL)
+		cfi->eh_frame = dwarf_getcfi_elf(cfi->image.elf);
+}
+
 static void
 read_file(struct trace_cfi *cfi)
 {
@@ -144,7 +165,7 @@ read_file(struct trace_cfi *cfi)
 		return;
 	trace_image_drop_descriptor(image);
 	cfi->processor = header.e_machine == EM_X86_64 ? &trace_x86_64 : &trace_arm64;
-	cfi->eh_frame = dwarf_getcfi_elf(image->elf);
+	open_eh_frame(cfi, &header);
 	cfi->plt = section_range(image, ".plt");
 	cfi->other_plts[0] = section_range(image, ".plt.sec");
 	cfi->other_plts[1] = section_range(image, ".plt.got");
