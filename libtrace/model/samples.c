@@ -10,12 +10,9 @@ trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
 	    &frames->builder, parent, trace_builder_label(&frames->builder, &spec));
 }
 
-/*
- * Nearly every chain has been seen, or all but its last frames. So this looks from the leaf, by
- * hashes that were worked out without touching a stack: one miss of the cache, not one a frame.
- */
-static const struct trace_stack *
-stack_of(struct trace_frames *frames, const struct trace_label *const *labels, size_t count)
+/* All but its last frames have usually been seen, so the search starts from the leaf. */
+static __attribute__((noinline)) const struct trace_stack *
+add_chain(struct trace_frames *frames, const struct trace_label *const *labels, size_t count)
 {
 	const struct trace_stack *stack = NULL;
 	uint64_t hash = 0;
@@ -33,6 +30,26 @@ stack_of(struct trace_frames *frames, const struct trace_label *const *labels, s
 		trace_map_put(&frames->chains, frames->hashes.items[known])->object = stack;
 	}
 	return stack;
+}
+
+uint64_t
+trace_call_chain_hash(const struct trace_label *const *labels, size_t count)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = count; i-- > 0;)
+		hash = trace_hash_mix(hash, labels[i]->frame_hash);
+	return hash;
+}
+
+/* By its hash, a known stack costs one miss of the cache, and not one a frame. */
+const struct trace_stack *
+trace_frames_stack(struct trace_frames *frames, const struct trace_label *const *labels,
+    size_t count, uint64_t hash)
+{
+	const struct trace_stack *stack = trace_map_get(&frames->chains, hash);
+
+	return stack != NULL ? stack : add_chain(frames, labels, count);
 }
 
 bool
@@ -91,31 +108,39 @@ trace_builder_label_at(struct trace_builder *builder, const struct trace_label *
 }
 
 struct trace_event *
-trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
-    const struct trace_stack *stack, struct trace_str event)
+trace_builder_leaf_sample(struct trace_builder *builder, struct trace_frames *frames,
+    const struct trace_label *leaf, struct trace_str event)
 {
 	struct trace_event *sample = trace_builder_event(builder, TRACE_TYPE_SAMPLE, 0);
 
-	if (stack == NULL) {
-		sample->label =
-		    trace_builder_label(builder, &(struct trace_label_spec){ .cat = event });
-		return sample;
-	}
-	trace_arena_keep(builder->batch->arena, frames->builder.batch->arena);
-	sample->stack = stack;
-	sample->label = stack->label;
+	if (leaf == NULL)
+		leaf = trace_builder_label(builder, &(struct trace_label_spec){ .cat = event });
+	else
+		trace_arena_keep(builder->batch->arena, frames->builder.batch->arena);
+	sample->label = leaf;
 	return sample;
 }
 
+struct trace_event *
+trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
+    const struct trace_stack *stack, struct trace_str event)
+{
+	struct trace_event *sample =
+	    trace_builder_leaf_sample(builder, frames, stack != NULL ? stack->label : NULL, event);
+
+	sample->stack = stack;
+	return sample;
+}
+
+/* The label is not the stack's: an equal stack may have one with another line or library. */
 struct trace_event *
 trace_builder_chain_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_label *const *labels, size_t count, struct trace_str event)
 {
 	struct trace_event *sample =
-	    trace_builder_sample(builder, frames, stack_of(frames, labels, count), event);
+	    trace_builder_leaf_sample(builder, frames, count > 0 ? labels[0] : NULL, event);
 
-	/* An equal stack may have been made from a label with another line or library. */
-	if (count > 0)
-		sample->label = labels[0];
+	sample->stack =
+	    trace_frames_stack(frames, labels, count, trace_call_chain_hash(labels, count));
 	return sample;
 }

@@ -34,13 +34,17 @@ struct trace_frames {
 	struct trace_builder builder; /* never taken */
 	struct trace_map shortcuts;   /* for the owner: to what the builder made, by any key */
 	struct trace_map chains;      /* stacks, by their hashes */
-	TRACE_ARRAY(uint64_t)
-	hashes; /* of the stacks that end in each frame of the chain at hand */
+	TRACE_ARRAY(uint64_t) hashes; /* for each frame of a new chain */
 };
 
 /* The frame called name below parent, which may be NULL. So may event be absent. */
 const struct trace_stack *trace_frames_call(struct trace_frames *frames,
     const struct trace_stack *parent, struct trace_str name, struct trace_str event);
+
+/* A call chain has its leaf first, and its labels are the frames'. An empty one has no stack. */
+uint64_t trace_call_chain_hash(const struct trace_label *const *labels, size_t count);
+const struct trace_stack *trace_frames_stack(struct trace_frames *frames,
+    const struct trace_label *const *labels, size_t count, uint64_t hash);
 
 /* Forgets them all if they take more than max_bytes, and says whether it did. */
 bool trace_frames_trim(struct trace_frames *frames, size_t max_bytes);
@@ -62,8 +66,12 @@ const struct trace_label *trace_builder_label_at(
 struct trace_event *trace_builder_sample(struct trace_builder *builder, struct trace_frames *frames,
     const struct trace_stack *stack, struct trace_str event);
 
-/* The same for a call chain, the leaf first, of labels that are the frames'. */
+/* The same for a call chain. */
 struct trace_event *trace_builder_chain_sample(struct trace_builder *, struct trace_frames *,
     const struct trace_label *const *labels, size_t count, struct trace_str event);
+
+/* The same, but the caller also sets the stack that ends in leaf. leaf is NULL if it has none. */
+struct trace_event *trace_builder_leaf_sample(struct trace_builder *, struct trace_frames *,
+    const struct trace_label *leaf, struct trace_str event);
 
 #endif

@@ -22,8 +22,8 @@ enum { TRACE_TREE_TOP = 0 };
 struct trace_node {
 	int64_t self[TRACE_WEIGHTS];
 	uint32_t parent;
-	uint32_t name;  /* an index into the tree's names */
-	uint32_t depth; /* 0 for the top, which is no frame and is called "all" */
+	uint32_t name;   /* an index into the tree's names */
+	uint32_t depth;  /* 0 for the top, which is no frame and is called "all" */
 	uint32_t eldest; /* the child that was added first; the tree's table has the others */
 
 	/* Set by trace_tree_arrange(). */
@@ -40,7 +40,8 @@ struct trace_tree {
 
 	struct trace_arena *arena;
 	struct trace_map name_indexes, younger_children, stack_ends;
-	TRACE_ARRAY(struct trace_map_slot) path; /* stack hashes and nodes, down to the last one read */
+	TRACE_ARRAY(struct trace_map_slot)
+	path; /* stack hashes and nodes, down to the last one read */
 	TRACE_ARRAY(const struct trace_stack *) new_frames;
 };
 

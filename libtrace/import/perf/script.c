@@ -33,6 +33,12 @@ struct reader {
 	bool has_unusable_switches;
 };
 
+/* Where the labels of a sample's frames are among those of its chunk. */
+struct chain {
+	size_t event, first, count;
+	uint64_t hash;
+};
+
 struct parser {
 	const struct trace_perf_script_layout *layout;
 	struct trace_chunk *chunk;
@@ -42,12 +48,15 @@ struct parser {
 	int64_t last_ts;
 	bool has_samples_at_the_end, has_unusable_switches;
 
+	TRACE_ARRAY(const struct trace_label *) labels;
+	TRACE_ARRAY(struct chain) chains;
+
 	/* The sample being read. */
 	bool is_open;
 	struct trace_perf_header header;
 	const struct trace_track *track;
 	uint64_t event_hash;
-	TRACE_ARRAY(const struct trace_label *) chain;
+	size_t first_label;
 	struct trace_str file; /* of its leaf */
 	uint32_t line;
 
@@ -117,6 +126,12 @@ args_of_payload(struct parser *parser, struct trace_str payload)
 	return trace_builder_value(&parser->chunk->builder, trace_buf_str(args));
 }
 
+static size_t
+frame_count(const struct parser *parser)
+{
+	return parser->labels.count - parser->first_label;
+}
+
 static void
 close_sample(struct parser *parser)
 {
@@ -130,26 +145,33 @@ close_sample(struct parser *parser)
 	struct trace_str payload = header->rest;
 
 	parser->is_open = false;
-	parser->had_chain = parser->chain.count > 0;
-	if (parser->chain.count > TRACE_MAX_DEPTH) {
+	parser->had_chain = frame_count(parser) > 0;
+	if (frame_count(parser) > TRACE_MAX_DEPTH) {
 		parser->too_deep_line = parser->chunk->lines;
 		return;
 	}
-	if (parser->chain.count == 0 && trace_perf_take_lone_frame(header->event, &payload, &frame))
-		*TRACE_PUSH(parser->chain) = label_of(parser, frame);
+	if (frame_count(parser) == 0 && trace_perf_take_lone_frame(header->event, &payload, &frame))
+		*TRACE_PUSH(parser->labels) = label_of(parser, frame);
 	payload = trace_str_trim(payload);
 
-	struct trace_event *sample = trace_builder_chain_sample(&parser->chunk->builder,
-	    parser->frames, parser->chain.items, parser->chain.count, header->event);
+	struct trace_builder *builder = &parser->chunk->builder;
+	struct trace_event *sample = trace_builder_leaf_sample(builder, parser->frames,
+	    frame_count(parser) > 0 ? parser->labels.items[parser->first_label] : NULL,
+	    header->event);
 
+	if (frame_count(parser) > 0)
+		*TRACE_PUSH(parser->chains) = (struct chain){ builder->batch->count - 1,
+			parser->first_label, frame_count(parser),
+			trace_call_chain_hash(
+			    parser->labels.items + parser->first_label, frame_count(parser)) };
 	sample->ts = header->ts != TRACE_NONE ? header->ts : 0;
 	sample->self = header->period;
 	sample->track = parser->track;
 	if (payload.len > 0)
 		sample->args = args_of_payload(parser, payload);
 	if (parser->line != 0)
-		sample->label = trace_builder_label_at(
-		    &parser->chunk->builder, sample->label, parser->file, parser->line);
+		sample->label =
+		    trace_builder_label_at(builder, sample->label, parser->file, parser->line);
 	if (sample->ts == TRACE_PERF_AT_THE_END)
 		parser->has_samples_at_the_end = true;
 	else
@@ -251,7 +273,7 @@ open_sample(
 	if (trace_str_is(header->event, "metric"))
 		return;
 	parser->is_open = true;
-	parser->chain.count = 0;
+	parser->first_label = parser->labels.count;
 	parser->line = 0;
 	parser->event_hash = trace_hash(header->event);
 	if (header->ts != TRACE_NONE)
@@ -275,7 +297,7 @@ is_address(const char *columns)
  * Leaves out an address in its usual columns: stripped code has few names, but many of those.
  * Lines of one hash must parse alike, or the result would depend on which a thread met first.
  */
-static uint64_t
+static inline uint64_t
 hash_of_frame(struct trace_str line)
 {
 	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
@@ -309,7 +331,7 @@ add_frame(struct parser *parser, struct trace_str line, uint64_t hash)
 	if (TRACE_UNLIKELY(label == NULL))
 		label = learn_frame(parser, line, key);
 	if (label != NULL)
-		*TRACE_PUSH(parser->chain) = label;
+		*TRACE_PUSH(parser->labels) = label;
 	return label != NULL;
 }
 
@@ -362,7 +384,7 @@ read_other_line(struct parser *parser, struct trace_str line)
 	} else if (line.bytes[0] != ' ' || !parser->is_open) {
 		trace_chunk_reject_line(
 		    parser->chunk, line, parser->layout->first_sample, "it is no part of a sample");
-	} else if (parser->chain.count <= 1) {
+	} else if (frame_count(parser) <= 1) {
 		trace_perf_parse_source_line(line, &parser->file, &parser->line);
 	}
 }
@@ -406,7 +428,20 @@ ends_within_header(const struct parser *parser, struct trace_str text)
 {
 	size_t start = trace_chunk_cut_at_line(NULL, text);
 
-	return parser->had_chain && parser->chain.count == 0 && start < text.len;
+	return parser->had_chain && frame_count(parser) == 0 && start < text.len;
+}
+
+/* Each misses the cache. In a loop of their own, the misses overlap. */
+static void
+find_stacks(struct parser *parser)
+{
+	for (size_t i = 0; i < parser->chains.count; i++) {
+		struct chain chain = parser->chains.items[i];
+
+		parser->chunk->builder.batch->events[chain.event].stack = trace_frames_stack(
+		    parser->frames, parser->labels.items + chain.first, chain.count, chain.hash);
+	}
+	parser->chains.count = parser->labels.count = parser->first_label = 0;
 }
 
 static struct shared_frames *
@@ -445,6 +480,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 		    "the text ends within a call chain");
 	}
 	close_sample(parser);
+	find_stacks(parser);
 	atomic_store(&borrowed->is_lent, false);
 }
 
@@ -503,7 +539,8 @@ free_parser(void *state)
 	trace_buf_free(&parser->scratch);
 	trace_map_free(&parser->named_threads);
 	trace_map_free(&parser->death_counts);
-	free((void *)parser->chain.items);
+	free((void *)parser->labels.items);
+	free(parser->chains.items);
 }
 
 int
