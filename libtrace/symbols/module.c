@@ -12,9 +12,9 @@
 enum { MAX_FILES_REPORTED = 10 };
 
 static void
-load_elf(struct trace_module *module, struct trace_module_context *context)
+report_elf(const struct trace_module *module, struct trace_module_context *context)
 {
-	enum trace_load result = trace_elf_load(&module->table, &module->file);
+	enum trace_load result = module->load_result;
 	const char *fault = trace_debuginfod_fault();
 
 	if (fault != NULL && !context->has_reported_debuginfod)
@@ -57,58 +57,88 @@ open_kallsyms(const struct trace_module *module, const struct trace_symbols_opts
 	return trace_open_cached(module->file.root, &module->file.id, "kallsyms");
 }
 
-struct kallsyms {
-	int fd;
+/* One part of a module, while some thread reads it. */
+struct reading {
+	enum trace_module_part part;
+	int kallsyms_fd;
+	enum trace_load result;
 	struct trace_symbol_table table;
+	struct trace_debug_info *debug_info;
 };
 
 static void
-read_kallsyms(void *kernel, void *item)
+read_kallsyms(struct trace_symbol_table *table, int fd)
 {
-	struct kallsyms *kallsyms = item;
 	struct trace_buf text = { 0 };
 
-	(void)kernel;
-	if (trace_slurp(kallsyms->fd, &text))
-		trace_kallsyms_parse(&kallsyms->table, trace_buf_str(&text));
+	if (trace_slurp(fd, &text))
+		trace_kallsyms_parse(table, trace_buf_str(&text));
 	trace_buf_free(&text);
 }
 
-static int
-adopt_kallsyms(void *kernel, void *item)
+static void
+read_part(void *context, void *item)
 {
-	struct kallsyms *kallsyms = item;
+	const struct trace_module *module = context;
+	struct reading *reading = item;
 
-	((struct trace_module *)kernel)->table = kallsyms->table;
-	*kallsyms = (struct kallsyms){ 0 };
+	if (reading->part == TRACE_PART_DEBUG_INFO)
+		reading->debug_info = trace_debug_info_open(&module->file);
+	else if (module->kind == TRACE_MODULE_ELF)
+		reading->result = trace_elf_load(&reading->table, &module->file);
+	else
+		read_kallsyms(&reading->table, reading->kallsyms_fd);
+	trace_symbol_table_sort(&reading->table);
+}
+
+static int
+adopt_part(void *context, void *item)
+{
+	struct trace_module *module = context;
+	const struct reading *reading = item;
+
+	if (reading->part == TRACE_PART_DEBUG_INFO) {
+		module->debug_info = reading->debug_info;
+	} else {
+		module->table = reading->table;
+		module->load_result = reading->result;
+	}
 	return 0;
 }
 
 void
-trace_module_start_reading_kernel(
-    struct trace_module *kernel, const struct trace_symbols_opts *opts)
+trace_module_start_reading(
+    struct trace_module *module, enum trace_module_part part, const struct trace_symbols_opts *opts)
 {
-	static const struct trace_map_steps steps = { .item_bytes = sizeof(struct kallsyms),
-		.work = read_kallsyms,
-		.collect = adopt_kallsyms };
+	static const struct trace_map_steps steps = {
+		.item_bytes = sizeof(struct reading), .work = read_part, .collect = adopt_part
+	};
+	bool is_kallsyms = module->kind == TRACE_MODULE_KERNEL && part == TRACE_PART_SYMBOLS;
 
-	if (kernel->reading.steps != NULL)
+	if (module->has_started[part] || (module->kind != TRACE_MODULE_ELF && !is_kallsyms))
 		return;
-	kernel->reading = (struct trace_ordered_map){ .steps = &steps, .context = kernel };
+	module->has_started[part] = true;
+	module->readings.steps = &steps;
+	module->readings.context = module;
 
-	struct kallsyms *kallsyms = trace_ordered_map_item(&kernel->reading);
+	struct reading *reading = trace_ordered_map_item(&module->readings);
 
-	kallsyms->fd = open_kallsyms(kernel, opts);
-	trace_ordered_map_submit(&kernel->reading, kallsyms, 0);
+	*reading =
+	    (struct reading){ part, .kallsyms_fd = is_kallsyms ? open_kallsyms(module, opts) : -1 };
+	trace_ordered_map_submit(&module->readings, reading, 0);
 }
 
 static void
-load_kernel(struct trace_module *module, const struct trace_symbols_opts *opts,
-    struct trace_diagnostics *diag)
+wait_for_part(
+    struct trace_module *module, enum trace_module_part part, const struct trace_symbols_opts *opts)
 {
-	trace_module_start_reading_kernel(module, opts);
-	trace_ordered_map_drain(&module->reading);
+	trace_module_start_reading(module, part, opts);
+	trace_ordered_map_drain(&module->readings);
+}
 
+static void
+anchor_kernel(struct trace_module *module, struct trace_diagnostics *diag)
+{
 	uint64_t anchor = trace_symbol_table_address(&module->table, trace_str_of(module->anchor));
 
 	if (anchor != 0 && module->anchor_address != 0)
@@ -157,34 +187,40 @@ trace_module_read_jit_map(struct trace_module *module, const struct trace_module
 	return module->bytes > 0;
 }
 
+static void
+load_symbols(struct trace_module *module, struct trace_module_context *context)
+{
+	wait_for_part(module, TRACE_PART_SYMBOLS, &context->opts);
+	if (module->kind == TRACE_MODULE_JIT)
+		trace_module_read_jit_map(module, context);
+	else if (module->kind == TRACE_MODULE_ELF)
+		report_elf(module, context);
+	else if (module->kind == TRACE_MODULE_KERNEL)
+		anchor_kernel(module, context->diag);
+	module->is_loaded = true;
+}
+
 struct trace_symbol *
 trace_module_symbol(
     struct trace_module *module, struct trace_module_context *context, uint64_t offset)
 {
-	if (!module->is_loaded && module->kind == TRACE_MODULE_JIT)
-		trace_module_read_jit_map(module, context);
-	else if (!module->is_loaded && module->kind == TRACE_MODULE_ELF)
-		load_elf(module, context);
-	else if (!module->is_loaded && module->kind == TRACE_MODULE_KERNEL)
-		load_kernel(module, &context->opts, context->diag);
-	module->is_loaded = true;
+	if (!module->is_loaded)
+		load_symbols(module, context);
 	return trace_symbol_table_find(&module->table, offset + module->shift);
 }
 
 struct trace_debug_info *
-trace_module_debug_info(struct trace_module *module)
+trace_module_debug_info(struct trace_module *module, const struct trace_symbols_opts *opts)
 {
-	if (!module->has_tried_debug_info && module->kind == TRACE_MODULE_ELF)
-		module->debug_info = trace_debug_info_open(&module->file);
-	module->has_tried_debug_info = true;
+	wait_for_part(module, TRACE_PART_DEBUG_INFO, opts);
 	return module->debug_info;
 }
 
 void
 trace_module_free(struct trace_module *module)
 {
-	trace_ordered_map_drain(&module->reading);
-	trace_ordered_map_free(&module->reading);
+	trace_ordered_map_drain(&module->readings);
+	trace_ordered_map_free(&module->readings);
 	trace_cfi_free(module->cfi);
 	trace_debug_info_free(module->debug_info);
 	trace_symbol_table_free(&module->table);

@@ -19,13 +19,19 @@ enum trace_module_kind {
 	TRACE_MODULE_NAMED,     /* nothing to read: its path is all that is known */
 };
 
+/* What takes long to read, so that other threads may do it. */
+enum trace_module_part { TRACE_PART_SYMBOLS, TRACE_PART_DEBUG_INFO, TRACE_MODULE_PARTS };
+
 struct trace_module {
 	enum trace_module_kind kind;
 	uint64_t key; /* of the kind and the file; that of a JIT map changes with its content */
 	struct trace_cfi *cfi;         /* of an ELF file */
 	struct trace_mapped_file file; /* it owns the path, and the pinned one */
 
-	bool is_loaded, has_tried_debug_info;
+	struct trace_ordered_map readings; /* an item for each part that is under way */
+	bool has_started[TRACE_MODULE_PARTS];
+	bool is_loaded; /* the table is ready for use */
+	enum trace_load load_result;
 	struct trace_symbol_table table;
 	struct trace_debug_info *debug_info;
 
@@ -33,7 +39,6 @@ struct trace_module {
 	char *anchor;
 	uint64_t anchor_address, shift;
 	bool is_other_release;
-	struct trace_ordered_map reading; /* of its symbols, as its one item */
 
 	/* Of a JIT map, as it was last read. */
 	struct timespec modified;
@@ -52,10 +57,13 @@ struct trace_module_context {
 struct trace_symbol *trace_module_symbol(
     struct trace_module *module, struct trace_module_context *context, uint64_t offset);
 
-void trace_module_start_reading_kernel(struct trace_module *, const struct trace_symbols_opts *);
+/* Has another thread read a part that will be needed soon. */
+void trace_module_start_reading(
+    struct trace_module *, enum trace_module_part, const struct trace_symbols_opts *);
 
 /* NULL if it has none. */
-struct trace_debug_info *trace_module_debug_info(struct trace_module *module);
+struct trace_debug_info *trace_module_debug_info(
+    struct trace_module *, const struct trace_symbols_opts *);
 
 /* Reads a JIT map anew if it has changed. Returns whether there is one. */
 bool trace_module_read_jit_map(struct trace_module *, const struct trace_module_context *context);

@@ -314,9 +314,15 @@ trace_buf_put_library(struct trace_buf *buf, struct trace_str path)
 }
 
 void
-trace_symbols_start_reading_kernel(struct trace_symbols *symbols)
+trace_symbols_start_reading(
+    struct trace_symbols *symbols, struct trace_module *module, bool needs_debug_info)
 {
-	trace_module_start_reading_kernel(symbols->kernel, &symbols->context.opts);
+	const struct trace_symbols_opts *opts = &symbols->context.opts;
+
+	if (needs_debug_info)
+		trace_module_start_reading(module, TRACE_PART_DEBUG_INFO, opts);
+	trace_module_start_reading(module == symbols->unmapped_in_kernel ? symbols->kernel : module,
+	    TRACE_PART_SYMBOLS, opts);
 }
 
 const struct trace_space *
@@ -411,7 +417,8 @@ size_t
 trace_symbols_inlined_at(
     struct trace_symbols *symbols, struct trace_place place, const struct trace_text *const **names)
 {
-	struct trace_debug_info *info = trace_module_debug_info(place.module);
+	struct trace_debug_info *info =
+	    trace_module_debug_info(place.module, &symbols->context.opts);
 
 	symbols->mangled.count = symbols->inlined.count = 0;
 	if (info != NULL)
@@ -426,7 +433,8 @@ uint32_t
 trace_symbols_line_at(
     struct trace_symbols *symbols, struct trace_place place, struct trace_str *file)
 {
-	struct trace_debug_info *info = trace_module_debug_info(place.module);
+	struct trace_debug_info *info =
+	    trace_module_debug_info(place.module, &symbols->context.opts);
 
 	symbols->name.len = 0;
 

@@ -58,8 +58,9 @@ void trace_symbols_fork(struct trace_symbols *symbols, int64_t parent, int64_t c
 /* Drops the mappings of a process that has run another program, or is gone. */
 void trace_symbols_forget(struct trace_symbols *symbols, int64_t pid);
 
-/* Has another thread read the kernel's symbols, which will be needed soon. */
-void trace_symbols_start_reading_kernel(struct trace_symbols *symbols);
+/* Has other threads read the files that will soon be needed to name a place in the module. */
+void trace_symbols_start_reading(
+    struct trace_symbols *, struct trace_module *, bool needs_debug_info);
 
 /* Never NULL. Any thread may read it until the next change of any space. */
 const struct trace_space *trace_symbols_space(const struct trace_symbols *symbols, int64_t pid);

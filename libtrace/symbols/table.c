@@ -146,8 +146,8 @@ trace_symbol_table_put_name(
 	trace_buf_put_demangled(buf, name_of(table, best));
 }
 
-struct trace_symbol *
-trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address)
+void
+trace_symbol_table_sort(struct trace_symbol_table *table)
 {
 	if (!table->is_sorted && table->symbols.count > 0) {
 		sort_symbols(table);
@@ -155,6 +155,12 @@ trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address)
 			keep_newest_pieces(table);
 	}
 	table->is_sorted = true;
+}
+
+struct trace_symbol *
+trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address)
+{
+	trace_symbol_table_sort(table);
 
 	struct trace_symbol *symbols = table->symbols.items;
 	size_t count = count_starting_by(table, address);

@@ -28,6 +28,9 @@ struct trace_symbol_table {
 void trace_symbol_table_add(struct trace_symbol_table *table, uint64_t start, uint64_t size,
     struct trace_str name, enum trace_binding binding);
 
+/* The next search does this too, if it is left undone. */
+void trace_symbol_table_sort(struct trace_symbol_table *table);
+
 /* The symbol that holds address, or NULL. It lasts until the next is added. */
 struct trace_symbol *trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address);
 

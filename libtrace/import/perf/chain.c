@@ -109,7 +109,7 @@ struct locator {
 	struct trace_places *frames;
 };
 
-static struct trace_place
+static inline struct trace_place
 locate(struct locator *locator, bool is_in_kernel, uint64_t address)
 {
 	const struct trace_perf_spaces *spaces = locator->spaces;
@@ -122,7 +122,7 @@ locate(struct locator *locator, bool is_in_kernel, uint64_t address)
 	return trace_region_place(region, address);
 }
 
-static void
+static inline void
 add_frame(struct locator *locator, bool is_in_kernel, uint64_t address)
 {
 	*TRACE_PUSH(*locator->frames) = locate(locator, is_in_kernel, address);
@@ -180,7 +180,7 @@ unwind(struct locator *locator, const struct trace_perf_record *record, struct t
  * a few instructions later, perhaps in another function or in the kernel. With --user-callchains
  * or --kernel-callchains it may lack the leaf's side altogether.
  */
-struct trace_perf_stack
+__attribute__((flatten)) struct trace_perf_stack
 trace_perf_read_chain(const struct trace_perf_record *record,
     const struct trace_perf_spaces *spaces, enum trace_inlining inlining,
     struct trace_places *frames)

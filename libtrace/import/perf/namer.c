@@ -6,12 +6,16 @@
 enum { MAX_FRAMES_BYTES = 48 << 20 };
 
 /* What a shortcut leads to, as part of its key. */
-enum shortcut { TO_FUNCTION, TO_INLINED, TO_LABEL };
+enum shortcut {
+	TO_NAME,         /* from a name to its label */
+	TO_FUNCTION,     /* from a place to the label of its function */
+	TO_INLINED,      /* to the labels of all its frames */
+	TO_LINE,         /* to the label of its function, with the source line */
+	TO_INLINED_LINE, /* the same for the innermost of its frames */
+};
 
 /* The frames at one place, the innermost first. */
-struct frames_at {
-	const struct trace_label
-	    *leaf; /* the innermost with its line, once a sample was taken here */
+struct inlined_frames {
 	size_t count;
 	const struct trace_label *labels[];
 };
@@ -36,7 +40,7 @@ label_of(struct trace_perf_namer *namer, const struct trace_perf_event *event,
     struct trace_module *module, const struct trace_text *name)
 {
 	struct trace_map_slot *slot = trace_map_put(&namer->frames.shortcuts,
-	    key_of(event, (struct trace_place){ module, name->hash }, TO_LABEL));
+	    key_of(event, (struct trace_place){ module, name->hash }, TO_NAME));
 
 	if (slot->object == NULL)
 		slot->object = trace_builder_label(&namer->frames.builder,
@@ -46,62 +50,82 @@ label_of(struct trace_perf_namer *namer, const struct trace_perf_event *event,
 	return slot->object;
 }
 
-static struct frames_at *
-look_up(struct trace_perf_namer *namer, const struct trace_perf_event *event,
-    struct trace_place place, bool shows_inlined)
+static inline const struct trace_label *
+function_at(
+    struct trace_perf_namer *namer, const struct trace_perf_event *event, struct trace_place place)
 {
-	const struct trace_text *function = trace_symbols_name_at(namer->symbols, place);
-	const struct trace_text *const *inlined = NULL;
-	size_t count =
-	    shows_inlined ? trace_symbols_inlined_at(namer->symbols, place, &inlined) : 0;
-	struct frames_at *found =
-	    trace_arena_alloc(trace_builder_batch(&namer->frames.builder)->arena,
-		sizeof(*found) + (count + 1) * sizeof(const struct trace_label *));
+	uint64_t key = key_of(event, place, TO_FUNCTION);
+	const struct trace_label *label = trace_map_get(&namer->frames.shortcuts, key);
 
-	*found = (struct frames_at){ .count = count + 1 };
+	if (TRACE_UNLIKELY(label == NULL)) {
+		label = label_of(
+		    namer, event, place.module, trace_symbols_name_at(namer->symbols, place));
+		trace_map_put(&namer->frames.shortcuts, key)->object = label;
+	}
+	return label;
+}
+
+static const struct inlined_frames *
+frames_at(
+    struct trace_perf_namer *namer, const struct trace_perf_event *event, struct trace_place place)
+{
+	uint64_t key = key_of(event, place, TO_INLINED);
+	struct inlined_frames *found = trace_map_get(&namer->frames.shortcuts, key);
+
+	if (found != NULL)
+		return found;
+
+	const struct trace_text *function = trace_symbols_name_at(namer->symbols, place);
+	const struct trace_text *const *inlined;
+	size_t count = trace_symbols_inlined_at(namer->symbols, place, &inlined);
+
+	found = trace_arena_alloc(trace_builder_batch(&namer->frames.builder)->arena,
+	    sizeof(*found) + (count + 1) * sizeof(const struct trace_label *));
+	found->count = count + 1;
 	for (size_t i = 0; i < count; i++)
 		found->labels[i] = label_of(namer, event, place.module, inlined[count - 1 - i]);
 	found->labels[count] = label_of(namer, event, place.module, function);
-	return found;
+	return trace_map_put(&namer->frames.shortcuts, key)->pointer = found;
 }
 
-/* The table of all places is mostly leaves that were seen once, so a small one stands before it. */
-static inline struct frames_at *
-frames_at(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
-    struct trace_place place)
+static void
+add_labels(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
+    const struct trace_place *frames)
 {
-	bool shows_inlined = sample->stack.shows_inlined;
-	uint64_t key = key_of(sample->event, place, shows_inlined ? TO_INLINED : TO_FUNCTION);
-	struct trace_map_slot *recent = &namer->recent[key % TRACE_COUNT_OF(namer->recent)];
+	for (size_t i = 0; i < sample->stack.count; i++) {
+		if (!sample->stack.shows_inlined) {
+			const struct trace_label *label =
+			    function_at(namer, sample->event, frames[i]);
 
-	if (recent->key == key && recent->pointer != NULL)
-		return recent->pointer;
+			*TRACE_PUSH(namer->labels) = label;
+			continue;
+		}
 
-	struct frames_at *found = trace_map_get(&namer->frames.shortcuts, key);
+		const struct inlined_frames *found = frames_at(namer, sample->event, frames[i]);
 
-	if (found == NULL) {
-		found = look_up(namer, sample->event, place, shows_inlined);
-		trace_map_put(&namer->frames.shortcuts, key)->pointer = found;
+		for (size_t j = 0; j < found->count; j++)
+			*TRACE_PUSH(namer->labels) = found->labels[j];
 	}
-	*recent = (struct trace_map_slot){ .key = key, .pointer = found };
-	return found;
 }
 
+/* The sample's labels must be at hand, and the first is that of the place. */
 static const struct trace_label *
 label_with_line(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
     struct trace_place place)
 {
-	struct frames_at *found = frames_at(namer, sample, place);
+	struct trace_map_slot *slot = trace_map_put(&namer->frames.shortcuts,
+	    key_of(sample->event, place, sample->stack.shows_inlined ? TO_INLINED_LINE : TO_LINE));
 
-	if (found->leaf == NULL) {
+	if (slot->object == NULL) {
+		const struct trace_label *leaf = namer->labels.items[0];
 		struct trace_str file;
 		uint32_t line = trace_symbols_line_at(namer->symbols, place, &file);
 
-		found->leaf = line != 0
-		    ? trace_builder_label_at(&namer->frames.builder, found->labels[0], file, line)
-		    : found->labels[0];
+		slot->object = line != 0
+		    ? trace_builder_label_at(&namer->frames.builder, leaf, file, line)
+		    : leaf;
 	}
-	return found->leaf;
+	return slot->object;
 }
 
 void
@@ -110,19 +134,13 @@ trace_perf_name_sample(struct trace_perf_namer *namer, const struct trace_perf_s
 {
 	const struct trace_perf_event *event = sample->event;
 
-	if (trace_frames_trim(&namer->frames, MAX_FRAMES_BYTES))
-		memset(namer->recent, 0, sizeof(namer->recent));
+	trace_frames_trim(&namer->frames, MAX_FRAMES_BYTES);
 	namer->labels.count = 0;
 	if (sample->wait != TRACE_PERF_NO_WAIT)
 		*TRACE_PUSH(namer->labels) = marker_label(namer, event,
 		    sample->wait == TRACE_PERF_WAITING ? TRACE_FRAME_WAITING
 						       : TRACE_FRAME_PREEMPTED);
-	for (size_t i = 0; i < sample->stack.count; i++) {
-		const struct frames_at *found = frames_at(namer, sample, frames[i]);
-
-		for (size_t j = 0; j < found->count; j++)
-			*TRACE_PUSH(namer->labels) = found->labels[j];
-	}
+	add_labels(namer, sample, frames);
 	if (sample->stack.end != TRACE_STACK_WHOLE || namer->labels.count >= TRACE_MAX_DEPTH) {
 		namer->labels.count = TRACE_MIN(namer->labels.count, TRACE_MAX_DEPTH - 2);
 		*TRACE_PUSH(namer->labels) = marker_label(namer, event, TRACE_FRAME_TRUNCATED);
@@ -144,10 +162,9 @@ void
 trace_perf_prepare_sample(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
     const struct trace_place *frames)
 {
-	for (size_t i = sample->stack.kernel_count; i < sample->stack.count; i++)
-		frames_at(namer, sample, frames[i]);
-	if (sample->stack.kernel_count == 0 && sample->stack.count > 0)
-		label_with_line(namer, sample, frames[0]);
+	for (size_t i = 0; i < sample->stack.count; i++)
+		trace_symbols_start_reading(namer->symbols, frames[i].module,
+		    sample->stack.shows_inlined || (i == 0 && sample->wait == TRACE_PERF_NO_WAIT));
 }
 
 void

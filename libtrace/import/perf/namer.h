@@ -12,15 +12,13 @@ struct trace_perf_namer {
 	struct trace_builder *builder;
 
 	struct trace_frames frames; /* its shortcuts lead from places to labels */
-	struct trace_map_slot recent[4096];
 	TRACE_ARRAY(const struct trace_label *) labels; /* of the sample at hand, the leaf first */
 };
 
 void trace_perf_name_sample(
     struct trace_perf_namer *, const struct trace_perf_sample *, const struct trace_place *frames);
 
-/* Looks up the frames outside the kernel ahead of that call, which reads the files that they need.
- */
+/* Has other threads read the files that the call above will need for the sample. */
 void trace_perf_prepare_sample(
     struct trace_perf_namer *, const struct trace_perf_sample *, const struct trace_place *frames);
 

@@ -8,7 +8,7 @@
 enum {
 	JOB_ENTRIES = 128,
 	JOB_BYTES = 1 << 20,
-	MIN_SHARED_JOB_BYTES = 4 << 10,
+	MIN_SHARED_JOB_BYTES = 4 << 10, /* only unwinding repays a change of threads */
 	MAX_EARLY_BYTES = 4 << 20,
 	SPARE_JOBS = 16, /* lets the workers go on while the caller reads a file's symbols */
 };
@@ -22,7 +22,7 @@ struct entry {
 
 struct job {
 	struct entry entries[JOB_ENTRIES];
-	size_t count, bytes;        /* those of the records */
+	size_t count, bytes;        /* those of the stack copies */
 	struct trace_places frames; /* of one entry after the other */
 };
 
@@ -33,11 +33,11 @@ struct trace_perf_stacks {
 	bool has_failed;
 
 	/*
-	 * The kernel takes a twentieth of a second to list its symbols. Another thread waits for
-	 * that, while the samples from the first one in the kernel on are kept here.
+	 * A file's symbols may take a tenth of a second to read. So the first samples are kept here
+	 * while they show which files are needed, and those are read side by side.
 	 */
 	struct trace_buf early;
-	bool has_met_kernel;
+	size_t early_bytes_left;
 
 	struct trace_perf_waits waits;
 	struct trace_perf_unnamed unnamed;
@@ -120,15 +120,13 @@ static bool
 keep_if_early(struct trace_perf_stacks *stacks, const struct trace_perf_sample *sample,
     const struct trace_place *frames)
 {
-	if (!stacks->has_met_kernel && !stacks->opts.is_live && sample->stack.kernel_count > 0) {
-		stacks->has_met_kernel = true;
-		trace_symbols_start_reading_kernel(stacks->opts.symbols);
-	} else if (stacks->early.len == 0) {
+	if (stacks->early_bytes_left == 0)
 		return false;
-	}
 	trace_perf_prepare_sample(&stacks->namer, sample, frames);
 	trace_perf_sample_put(&stacks->early, sample, frames);
-	if (stacks->early.len >= MAX_EARLY_BYTES)
+	stacks->early_bytes_left -= TRACE_MIN(
+	    stacks->early_bytes_left, sizeof(*sample) + sample->stack.count * sizeof(*frames));
+	if (stacks->early_bytes_left == 0)
 		name_early_samples(stacks);
 	return true;
 }
@@ -247,6 +245,7 @@ trace_perf_stacks_new(const struct trace_perf_stacks_opts *opts)
 	struct trace_perf_stacks *stacks = TRACE_NEW(struct trace_perf_stacks);
 
 	stacks->opts = *opts;
+	stacks->early_bytes_left = opts->is_live ? 0 : MAX_EARLY_BYTES;
 	stacks->jobs = (struct trace_ordered_map){ .steps = &steps, .context = stacks };
 	stacks->namer =
 	    (struct trace_perf_namer){ .symbols = opts->symbols, .builder = opts->builder };
@@ -290,7 +289,7 @@ trace_perf_stacks_add(struct trace_perf_stacks *stacks, unsigned actions,
 	entry->sample = *sample;
 	if (has_stack(entry)) {
 		entry->record = *record;
-		stacks->filling->bytes += record->body.len;
+		stacks->filling->bytes += record->stack.len;
 		entry->spaces = (struct trace_perf_spaces){ symbols,
 			trace_symbols_space(symbols, TRACE_KERNEL_PID), space };
 	}
