@@ -82,26 +82,55 @@ at_close(const struct trace_cursor *cursor)
 	return cursor->at == cursor->end || *cursor->at == TRACE_VALUE_CLOSE;
 }
 
-static bool
-check_value(struct trace_cursor *cursor, int depth)
+/* Most numbers are short integers, whose digits can be checked in one word. */
+static inline bool
+is_number(struct trace_str text, const char *readable_end)
+{
+	if (text.len - 1 < 8 && readable_end - text.bytes >= 8 &&
+	    (text.bytes[0] != '0' || text.len == 1)) {
+		uint64_t digits = (trace_load(text.bytes, 8) ^ 0x3030303030303030)
+		    << (64 - 8 * text.len);
+
+		if (((digits | (digits + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0) == 0)
+			return true;
+	}
+	return trace_is_json_number(text);
+}
+
+/* is_ascii says that the whole value is, which spares a look at each string. */
+static inline bool
+check_string(struct trace_cursor *cursor, bool is_ascii)
+{
+	struct trace_str text = trace_cursor_sized(cursor);
+
+	return is_ascii || trace_is_utf8(text);
+}
+
+static bool check_items(struct trace_cursor *, bool has_keys, bool is_ascii, int depth);
+
+static inline bool
+check_value(struct trace_cursor *cursor, bool is_ascii, int depth)
 {
 	enum trace_value_tag tag = take_tag(cursor);
 
-	if (has_text(tag)) {
-		struct trace_str text = trace_cursor_sized(cursor);
+	if (tag == TRACE_VALUE_NUMBER)
+		return is_number(trace_cursor_sized(cursor), cursor->end);
+	if (tag == TRACE_VALUE_STRING)
+		return check_string(cursor, is_ascii);
+	if (is_container(tag))
+		return depth <= TRACE_MAX_ARG_NESTING &&
+		    check_items(cursor, tag == TRACE_VALUE_OBJECT, is_ascii, depth + 1);
+	return tag == TRACE_VALUE_NULL || tag == TRACE_VALUE_FALSE || tag == TRACE_VALUE_TRUE;
+}
 
-		return tag == TRACE_VALUE_STRING ? trace_is_utf8(text) : trace_is_json_number(text);
-	}
-	if (!is_container(tag))
-		return tag == TRACE_VALUE_NULL || tag == TRACE_VALUE_FALSE ||
-		    tag == TRACE_VALUE_TRUE;
-	if (depth > TRACE_MAX_ARG_NESTING)
-		return false;
+static bool
+check_items(struct trace_cursor *cursor, bool has_keys, bool is_ascii, int depth)
+{
 	while (!at_close(cursor)) {
-		if (tag == TRACE_VALUE_OBJECT &&
-		    (*cursor->at != TRACE_VALUE_STRING || !check_value(cursor, depth)))
+		if (has_keys &&
+		    (take_tag(cursor) != TRACE_VALUE_STRING || !check_string(cursor, is_ascii)))
 			return false;
-		if (!check_value(cursor, depth + 1))
+		if (!check_value(cursor, is_ascii, depth))
 			return false;
 	}
 	return take_tag(cursor) == TRACE_VALUE_CLOSE;
@@ -112,7 +141,8 @@ trace_value_is_valid(struct trace_str value)
 {
 	struct trace_cursor cursor = trace_cursor_of(value);
 
-	return check_value(&cursor, 0) && !cursor.failed && cursor.at == cursor.end;
+	return check_value(&cursor, trace_is_ascii(value), 0) && !cursor.failed &&
+	    cursor.at == cursor.end;
 }
 
 struct trace_str

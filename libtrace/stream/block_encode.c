@@ -3,7 +3,7 @@
 #include "base/varint.h"
 #include "model/ancestry.h"
 
-enum { GROUP_EVENTS = 64, RECENT_TEXTS = 2048 };
+enum { GROUP_EVENTS = 64, LONGEST_RUN = 256, RECENT_TEXTS = 2048 };
 
 /* A thread's async slices share a branch down to this depth. Deeper, each id has its own. */
 enum { SHARED_ASYNC_DEPTH = 16 };
@@ -335,6 +335,53 @@ put_event(struct trace_encoder *encoder, const struct trace_event *event, struct
 	encoder->last = TRACE_MAX(encoder->last, trace_event_end(event));
 }
 
+static inline bool
+has_time_alone(const struct trace_event *event)
+{
+	int64_t numbers = (event->dur ^ TRACE_NONE) | (event->self ^ TRACE_NONE) |
+	    (event->tts ^ TRACE_NONE) | (event->tdur ^ TRACE_NONE);
+	uintptr_t texts = (uintptr_t)event->id | (uintptr_t)event->args | (uintptr_t)event->extra |
+	    (uintptr_t)event->ancestry;
+
+	return ((uintptr_t)numbers | texts) == 0 && event->ts != TRACE_NONE;
+}
+
+/*
+ * What put_event() would do for a run of bare begins and ends of known shapes, with its state in
+ * registers. The recorder has 9 ns for each. Gives how many it took.
+ */
+static size_t
+put_bare_events(
+    struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
+{
+	struct trace_buf *buf = encoder->out;
+	const struct trace_map shapes = encoder->shapes;
+	int64_t last_ts = encoder->last_ts, first = encoder->first, last = encoder->last;
+	size_t taken = 0;
+	char *out = trace_buf_room(buf, count * 2 * TRACE_VARINT_MAX_BYTES);
+	uintptr_t start = (uintptr_t)buf->bytes;
+
+	for (; taken < count && (uintptr_t)out - start < max_len; taken++) {
+		const struct trace_event *event = &events[taken];
+		const struct trace_map_slot *shape = has_time_alone(event)
+		    ? trace_map_find(&shapes, shape_hash(event, TRACE_BLOCK_TS))
+		    : NULL;
+
+		if (shape == NULL)
+			break;
+		trace_prefetch_to_read(event);
+		out = trace_varint_write(out, shape->number);
+		out = trace_varint_write(out, trace_zigzag(step_to(event->ts, &last_ts)));
+		first = TRACE_MIN(first, last_ts);
+		last = TRACE_MAX(last, last_ts);
+	}
+	trace_buf_commit(buf, out);
+	encoder->last_ts = last_ts;
+	encoder->first = first;
+	encoder->last = last;
+	return taken;
+}
+
 /*
  * Another core often made the events, so nearly all that they point to misses the cache. This loop
  * has no hard branches, and so the misses of many events overlap.
@@ -357,18 +404,36 @@ find_shape_keys(const struct trace_encoder *encoder, const struct trace_event *e
 	}
 }
 
+/* Gives how many it took, which is one at least. */
+static size_t
+put_group(
+    struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
+{
+	struct shape_key keys[GROUP_EVENTS];
+	size_t taken = 0;
+
+	find_shape_keys(encoder, events, count, keys);
+	do
+		put_event(encoder, &events[taken], keys[taken]);
+	while (++taken < count && encoder->out->len < max_len);
+	return taken;
+}
+
 size_t
 trace_encoder_add(
     struct trace_encoder *encoder, const struct trace_event *events, size_t count, size_t max_len)
 {
-	struct shape_key keys[GROUP_EVENTS];
 	size_t added = 0;
 
-	for (; added < count && (added == 0 || encoder->out->len < max_len); added++) {
-		if (added % GROUP_EVENTS == 0)
-			find_shape_keys(
-			    encoder, events + added, TRACE_MIN(count - added, GROUP_EVENTS), keys);
-		put_event(encoder, &events[added], keys[added % GROUP_EVENTS]);
+	while (added < count && (added == 0 || encoder->out->len < max_len)) {
+		const struct trace_event *next = events + added;
+		size_t left = count - added;
+		size_t taken =
+		    put_bare_events(encoder, next, TRACE_MIN(left, LONGEST_RUN), max_len);
+
+		added += taken > 0
+		    ? taken
+		    : put_group(encoder, next, TRACE_MIN(left, GROUP_EVENTS), max_len);
 	}
 	encoder->event_count += added;
 	return added;
