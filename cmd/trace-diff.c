@@ -47,8 +47,8 @@ set_gate(const struct cli_option *option, const char *text, void *target)
 
 	gate->is_set = true;
 	if (!parse_percent(trace_str_of(text), &gate->millipercent) || gate->millipercent < 0)
-		cli_usage(
-		    "--%s: \"%s\" is no percentage; write it as 10%% or 2.5%%", option->name, text);
+		cli_usage("--%s: \"%s\" is not a percentage; write it as 10%% or 2.5%%",
+		    option->name, text);
 }
 
 static void
@@ -72,13 +72,15 @@ set_min_delta(const struct cli_option *option, const char *text, void *target)
 
 static const struct cli_option options[] = {
 	CLI_GROUP(cli_stats_options, struct config, stats),
-	OPTION("metric", "METRIC", cli_set_text, metric, "a column of trace-stat (default: total)"),
+	OPTION("metric", "METRIC", cli_set_text, metric,
+	    "compare this column of trace-stat (default: total)"),
 	OPTION("runs", NULL, cli_set_flag, has_runs,
-	    "each entry of a directory is a run; the median counts"),
-	OPTION("normalize", NULL, cli_set_flag, normalizes, "compare shares of the whole"),
-	OPTION("fail-over", "PERCENT", set_gate, gate, "exit 1 if a key grew by more than this"),
+	    "treat each file of a side as a run, and compare medians"),
+	OPTION("normalize", NULL, cli_set_flag, normalizes,
+	    "compare each row's share of the whole run"),
+	OPTION("fail-over", "PERCENT", set_gate, gate, "exit 1 if a row grew by more than this"),
 	OPTION("min-delta", "AMOUNT", set_min_delta, gate.min_delta,
-	    "and by more than this (default: 1% of the old whole)"),
+	    "ignore smaller growth (default: 1% of the old run)"),
 	OPTION("sort", "COLUMN", cli_set_text, sort,
 	    "order the rows by this (default: the largest change)"),
 	CLI_GROUP(cli_table_options, struct config, table),
@@ -92,7 +94,7 @@ static const struct cli_tool tool = {
 	.name = "trace-diff",
 	.operands = "OLD NEW",
 	.summary =
-	    "Tells what got slower: compares two traces, saved statistics or call trees by name,\n"
+	    "Shows what got slower: compares two traces, saved statistics or call trees by name,\n"
 	    "largest change first.",
 	.options = options,
 	.examples = "trace-diff --metric self -n 20 before.json after.json\n"
@@ -308,10 +310,9 @@ main(int argc, char *argv[])
 	if (strcmp(paths[TRACE_SIDE_OLD], "-") == 0 && strcmp(paths[TRACE_SIDE_NEW], "-") == 0)
 		cli_usage("only one side can be standard input");
 	if (config.gate.min_delta.kind != TRACE_DELTA_DEFAULT && !config.gate.is_set)
-		cli_usage("--min-delta goes with --fail-over");
+		cli_usage("--min-delta needs --fail-over");
 	if (cli.inputs.offsets.count > 0)
-		cli_usage(
-		    "--offset does not apply, since no time of one side is set against the other");
+		cli_usage("--offset does not apply, since only durations are compared");
 	cli.inputs.keeps_pids = cli.inputs.inputs_apart = true;
 	comparison.diff.omits_rows = comparison.is_html && !config.gate.is_set;
 

@@ -15,9 +15,9 @@ struct config {
 
 static const struct cli_option options[] = {
 	CLI_OPTION("limit", 'n', "N", cli_set_count, struct config, rows,
-	    "show N rows of each ranking (10)"),
+	    "show N rows of each ranking (default: 10)"),
 	CLI_OPTION("markdown", 0, NULL, cli_set_choice, struct config, format,
-	    "write Markdown, for a job's page or a bug"),
+	    "write Markdown, for a CI job or a bug report"),
 	CLI_GROUP(cli_choice_options, struct config, choice),
 	{ 0 },
 };
@@ -25,12 +25,12 @@ static const struct cli_option options[] = {
 static const struct cli_tool tool = {
 	.name = "trace-report",
 	.operands = "[FILE...]",
-	.summary = "Sees what kind of trace it is given, and prints the first answers.\n"
-		   "Each section shows the pipeline that gives it, to be changed and run again.",
+	.summary = "Detects the kind of trace, and prints the first answers.\n"
+		   "Each section shows its pipeline, which you can change and run again.",
 	.options = options,
 	.examples = "trace-report torch.json\n"
 		    "trace-report --markdown -n 20 build/ -o build.md\n"
-		    "trace-record -- ./server | trace-report\n",
+		    "trace-record --sample -- ./server | trace-report\n",
 };
 
 static void

@@ -16,7 +16,7 @@ struct config {
 
 static const struct cli_option options[] = {
 	CLI_OPTION("db", 0, "FILE", cli_set_text, struct config, sql.db_path,
-	    "keep the database there; with no input, query that one"),
+	    "save the database in FILE; with no input, query FILE"),
 	CLI_OPTION("query-file", 'f', "FILE", cli_set_text, struct config, query_path,
 	    "read QUERY from a file"),
 	CLI_GROUP(cli_choice_options, struct config, selection.choice),

@@ -44,28 +44,28 @@ set_readable_path(const struct cli_option *option, const char *text, void *targe
 
 static const struct cli_option shared_options[] = {
 	CLI_OPTION("output", 'o', "FILE", cli_set_text, struct cli, output_path,
-	    "write FILE, whole or not at all; .gz and .zst compress"),
+	    "write to FILE; a name in .gz or .zst compresses it"),
 	CLI_OPTION("input-format", 0, "NAME", cli_set_text, struct cli, inputs.import.format,
-	    "read this format, whatever the content suggests"),
-	CLI_OPTION(
-	    "offset", 0, "FILE=TIME", set_offset, struct cli, inputs, "shift one input in time"),
+	    "read this format instead of detecting it"),
+	CLI_OPTION("offset", 0, "FILE=TIME", set_offset, struct cli, inputs,
+	    "shift the times of one input"),
 	CLI_OPTION("same-host", 0, NULL, cli_set_flag, struct cli, inputs.same_host,
-	    "equal pids in different inputs are one process"),
+	    "treat equal pids in different inputs as one process"),
 	CLI_OPTION("symfs", 0, "DIR", set_readable_path, struct cli, inputs.import.symfs,
 	    "find a perf.data's programs and libraries under DIR"),
 	CLI_OPTION("kallsyms", 0, "FILE", set_readable_path, struct cli, inputs.import.kallsyms,
 	    "take a perf.data's kernel symbols from FILE"),
 	CLI_GROUP(cli_stack_options, struct cli, inputs.import.frames),
 	CLI_OPTION("memory", 'm', "SIZE", cli_set_size, struct cli, inputs.max_bytes,
-	    "sort in this much, and spill the rest (256M)"),
+	    "memory to use before temporary files (default: 256M)"),
 	CLI_OPTION("window", 0, "TIME", set_window, struct cli, inputs,
-	    "for live input: wait only this long for stragglers"),
+	    "sort live input, waiting this long for late events"),
 	CLI_OPTION("threads", 'j', "N", cli_set_count, struct cli, threads,
-	    "use N threads (one for each CPU)"),
+	    "use N threads (default: one for each CPU)"),
 	CLI_OPTION("strict", 0, NULL, cli_set_flag, struct cli, is_strict,
-	    "exit 1 if anything was repaired"),
+	    "exit 1 if the input needed a repair"),
 	CLI_OPTION("quiet", 'q', NULL, cli_set_flag, struct cli, is_quiet,
-	    "tell of no repairs, and show no progress"),
+	    "do not report repairs or show progress"),
 	{ 0 },
 };
 
@@ -142,7 +142,7 @@ cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, 
 
 	if (cli->threads == 0 && threads != NULL &&
 	    !trace_parse_integer(trace_str_of(threads), &cli->threads))
-		cli_usage("TRACEPIPE_THREADS: \"%s\" is no whole number", threads);
+		cli_usage("TRACEPIPE_THREADS: \"%s\" is not a whole number", threads);
 	trace_workers_set_threads(
 	    (unsigned)TRACE_MIN(TRACE_MAX(cli->threads, 0), TRACE_MAX_THREADS));
 	cli->inputs.paths = argv + first;

@@ -94,7 +94,7 @@ void
 cli_set_count(const struct cli_option *option, const char *text, void *target)
 {
 	if (!trace_parse_integer(trace_str_of(text), target) || *(int64_t *)target < 0)
-		cli_usage("--%s: \"%s\" is no whole number, such as 20", option->name, text);
+		cli_usage("--%s: \"%s\" is not a whole number, such as 20", option->name, text);
 }
 
 void

@@ -86,9 +86,9 @@ add_max_depth(const struct cli_option *option, const char *text, void *target)
 const struct cli_option cli_scope_options[] = {
 	TEST("pid", "PID", add_pattern, pids, "keep this process"),
 	TEST("tid", "TID", add_pattern, tids, "keep this thread"),
-	TEST(
-	    "since", "TIME", add_moment, since, "keep from then on: 2s, -2s (from the end) or @2s"),
-	TEST("until", "TIME", add_moment, until, "keep up to then"),
+	TEST("since", "TIME", add_moment, since,
+	    "start at 2s, -2s (from the end) or @2s (trace clock)"),
+	TEST("until", "TIME", add_moment, until, "end at this time"),
 	{ 0 },
 };
 
@@ -96,14 +96,15 @@ const struct cli_option cli_select_options[] = {
 	TEST("name", "GLOB", add_pattern, names, "keep events of this name"),
 	TEST("cat", "GLOB", add_pattern, cats, "keep events with this among their categories"),
 	CLI_GROUP(cli_choice_options, struct trace_select_opts, choice),
-	{ "arg", 0, "KEY=GLOB", add_arg, 0, "keep events with such an argument", NULL },
-	{ "where", 0, "FIELD=GLOB", add_where, 0, "keep events with such a field", NULL },
+	{ "arg", 0, "KEY=GLOB", add_arg, 0, "keep events whose argument KEY matches", NULL },
+	{ "where", 0, "FIELD=GLOB", add_where, 0, "keep events whose FIELD matches", NULL },
 	TEST("thread", "GLOB", add_pattern, threads, "keep threads of this name"),
 	{ .group = cli_scope_options },
 	{ "min-dur", 0, "TIME", add_min_dur, 0, "keep slices at least this long", NULL },
 	{ "max-depth", 0, "N", add_max_depth, 0, "keep depths up to N; a root has 0", NULL },
 	TEST("subtree", "GLOB", add_pattern, subtrees, "keep these slices and their descendants"),
-	TEST("during", "GLOB", add_pattern, during, "keep all tracks while such a slice runs"),
+	TEST("during", "GLOB", add_pattern, during,
+	    "keep all events that overlap a slice of this name"),
 	{ 0 },
 };
 

@@ -25,12 +25,13 @@ const struct cli_option cli_stat_command_options[] = {
 	    "a row for each period of this length"),
 	OPTION("sort", "COLUMN", cli_set_text, sort, "order the rows by this (default: total)"),
 	CLI_GROUP(cli_table_options, struct cli_stat, table),
-	OPTION("histogram", NULL, cli_set_choice, report, "draw the durations of each key"),
-	OPTION("busy", NULL, cli_set_choice, report, "give the busy and idle time of each key"),
-	OPTION("overlap", "GLOB", cli_set_text, overlap,
-	    "the busy time that others of this name, or FIELD=GLOB, cover"),
 	OPTION(
-	    "paths", NULL, cli_set_choice, report, "group call trees by shape, and time each step"),
+	    "histogram", NULL, cli_set_choice, report, "draw a histogram of each row's durations"),
+	OPTION("busy", NULL, cli_set_choice, report, "show each row's busy and idle time"),
+	OPTION("overlap", "GLOB", cli_set_text, overlap,
+	    "add the busy time shared with this name or FIELD=GLOB"),
+	OPTION("paths", NULL, cli_set_choice, report,
+	    "group requests by their steps, and time each step"),
 	OPTION("info", NULL, cli_set_choice, report, "describe the trace"),
 	{ 0 },
 };
@@ -68,7 +69,7 @@ cli_stat_check(struct cli_stat *stat)
 	const struct trace_stats_opts *opts = &stat->opts;
 
 	if (stat->overlap != NULL && !is_busy)
-		cli_usage("--overlap goes with --busy, not with --%s", stat->report);
+		cli_usage("--overlap works with --busy, not with --%s", stat->report);
 	if (!has_keys && (opts->keys.by != NULL || stat->sort != NULL))
 		cli_usage("--by and --sort do not apply to --%s", stat->report);
 	if (cli_stat_is_report(stat, "paths") &&
@@ -126,7 +127,7 @@ write_stats(struct cli_stat *stat, struct trace_table *table, struct trace_diagn
 {
 	trace_stats_tell_left_out(stat->stats, diag);
 	if (stat->stats->keys.rows.count == 0)
-		trace_note(diag, "there is nothing to count; --info tells what the input holds");
+		trace_note(diag, "there is nothing to count; --info shows what the input holds");
 	if (trace_diagnostics_is_damaged(diag))
 		trace_table_add_member(table, "damaged", TRACE_STR("true"));
 	return stat->report != NULL ? trace_report_histograms(table, stat->stats, stat->limit)
@@ -171,8 +172,8 @@ write_paths(struct cli_stat *stat, struct trace_table *table, struct trace_diagn
 	const struct trace_paths *paths = stat->paths;
 
 	if (paths->trees == 0)
-		trace_note(
-		    diag, "there are no whole trees of slices; --info tells what the input holds");
+		trace_note(diag,
+		    "there are no finished trees of slices; --info shows what the input holds");
 	if (paths->unfinished_trees > 0)
 		trace_note(
 		    diag, "unfinished call trees are left out: %" PRId64, paths->unfinished_trees);

@@ -28,10 +28,11 @@ enum {
 #define PARALLELISM "trace-stat --busy --by type --interval {period} --columns concurrency,busy%"
 
 static const char hottest_hint[] =
-    "self is spent in the function, and total also in what it calls.";
-static const char callers_hint[] = "parent is the caller, and self what the function spent for it.";
+    "self is the time in the function itself, and total includes what it calls.";
+static const char callers_hint[] =
+    "parent is the caller, and self is the function's own time in those calls.";
 static const char parallelism_hint[] = "concurrency is how many ran at once, on average.";
-static const char exposed_hint[] = "exposed is the time that no compute hid.";
+static const char exposed_hint[] = "exposed is the time during which nothing was computed.";
 
 /* The rule keeps the file name of each header, and drops every other frame. */
 static const char include_chains[] =
@@ -108,7 +109,7 @@ const struct trace_section trace_sections[] = {
 	{ .needs = CLANG,
 	    .title = "Include chains",
 	    .hint =
-		"Each header includes the next. outermost is how often, and total is the last one's time.",
+		"Each header includes the next. outermost counts the inclusions, and total is the last header's time.",
 	    .commands = { "trace-filter -v --cat ninja", "trace-link",
 		"trace-filter --subtree Source",
 		"trace-callgraph --root none --name-by name,args.detail", include_chains } },
@@ -166,7 +167,8 @@ const struct trace_section trace_sections[] = {
 	    .commands = { GPU_WORK, "trace-stat --simplify " SUMS } },
 	{ .needs = GPU | TRACE_HAS_MANY_INPUTS,
 	    .title = "The slowest rank",
-	    .hint = "The first computes longest, and the others wait for it in their collectives.",
+	    .hint =
+		"The first rank computes longest, and the others wait for it in their collectives.",
 	    .commands = { "trace-filter --where gpu=compute",
 		"trace-stat --busy --by {gpu} --columns busy -n {rows}" } },
 
@@ -188,11 +190,11 @@ const struct trace_section trace_sections[] = {
 	    .commands = { "trace-filter --type slice --arg error=true",
 		"trace-stat --by process,name --columns count,p50,max --sort count -n {rows}" } },
 	{ .needs = SPANS,
-	    .title = "Who owns the critical path",
+	    .title = "Time on the critical path",
 	    .hint = "self is the time for which requests waited on that operation alone.",
 	    .commands = { "trace-critical", OWNERS } },
 	{ .needs = SPANS,
-	    .title = "Who owns it in the slowest 1 % of the requests",
+	    .title = "Time on the critical path of the slowest 1 % of the requests",
 	    .commands = { "trace-critical",
 		"trace-filter --max-depth 0 --min-dur {p99} --descendants", OWNERS } },
 
@@ -226,7 +228,7 @@ const struct trace_section trace_sections[] = {
 	    .hint = "A thread is runnable while it waits for a CPU.",
 	    .commands = { "trace-stat --type state --by thread,name " SUMS } },
 	{ .needs = TRACE_HAS_SCHEDULER,
-	    .title = "For whom threads waited",
+	    .title = "Which threads ended the waits",
 	    .commands = { "trace-filter --type state --name sleeping --name blocked --name waiting "
 			  "--arg 'waker_name=*'",
 		"trace-stat --by thread,name,args.waker_name " SUMS } },

@@ -104,8 +104,8 @@ make_ranks() {
     expect_true_pipelines -n 3 spans.json
     section 'The longest requests' | cut -d' ' -f1,3- | expect_lines '5.00ms web page' '299us web page' '298us web page'
     section 'Errors by service and operation' | expect_lines '1 4.00ms 4.00ms db query'
-    section 'Who owns the critical path' | expect_lines '22.9ms 200 web page' '17.9ms 199 cache get' '4.00ms 1 db query'
-    section 'Who owns it in the slowest 1 % of the requests' | sed -n 1p | expect_lines '4.00ms 1 db query'
+    section 'Time on the critical path' | expect_lines '22.9ms 200 web page' '17.9ms 199 cache get' '4.00ms 1 db query'
+    section 'Time on the critical path of the slowest 1 % of the requests' | sed -n 1p | expect_lines '4.00ms 1 db query'
 }
 
 @test "samples, waits, the scheduler, trees and saved statistics" {
@@ -119,7 +119,7 @@ make_ranks() {
     section 'Where threads waited' | sed -n 1p | matches '^1 5.00us app main;read'
     section 'The hottest functions' | awk '{ print $NF }' | expect_lines parse main
     expect_true_pipelines "$DATA/handoff.ftrace"
-    section 'For whom threads waited' | sed -n 1p | expect_lines '1 130us 130us 130us ui main sleeping io:0'
+    section 'Which threads ended the waits' | sed -n 1p | expect_lines '1 130us 130us 130us ui main sleeping io:0'
     trace-callgraph --invert -o inverted.tree "$DATA/jobs.json"
     expect_true_pipelines inverted.tree
     section 'The hottest functions' | matches ' serve$'

@@ -411,7 +411,7 @@ finish(struct trace_stage *stage)
 	if (measure->tree->is_inverted && measure->has_upright_stacks) {
 		return trace_fail(stage->diag,
 		    "an inverted tree cannot be merged with stacks that are not; "
-		    "trace-callgraph --invert turns it upright again");
+		    "trace-callgraph --invert restores its original order");
 	}
 	if (trace_naming_rewrites(&graph->opts.naming))
 		replace_tree(

@@ -148,7 +148,7 @@ trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_s
 
 	if (whole == 0 && diff->is_normalized)
 		return trace_fail(
-		    diag, "%s: its whole is zero, so it has no shares to compare", name);
+		    diag, "%s: its total is zero, so it has no shares to compare", name);
 	diff->wholes[number] = whole;
 	diff->overheads[number] = trace_commands_overhead(&run->commands);
 	for (size_t i = 0; i < run->keys.rows.count; i++) {

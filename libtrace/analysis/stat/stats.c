@@ -87,7 +87,7 @@ trace_stats_restart(struct trace_stats *stats, const char *by, struct trace_diag
 	free_rows(stats);
 	stats->keys = keys;
 	if (result == 0 && stats->series.interval_ns > 0 && trace_keys_have(&keys, TRACE_FIELD_TS))
-		return trace_fail(diag, "in a series ts is the period, so --by cannot have it too");
+		return trace_fail(diag, "--by cannot have ts, since --interval uses that column");
 	return result;
 }
 
@@ -359,7 +359,7 @@ trace_stats_fail_unknown(
 	    !trace_metric_is_sum(metric->kind) ? "a call tree keeps only sums"
 		: metric->kind == TRACE_METRIC_SELF
 		? "its children were filtered out"
-		: "saved keys that join may have nested, so use the traces or the saved key");
+		: "the saved rows that it combines may have been nested; use the traces, or the saved key");
 	trace_buf_free(&name);
 	return -1;
 }

@@ -382,8 +382,8 @@ read_other_line(struct parser *parser, struct trace_str line)
 	} else if (anchor >= needed && (anchor != TRACE_PERF_NO_ANCHOR || line.bytes[0] != ' ')) {
 		open_sample(parser, &header, track_of(parser, &header));
 	} else if (line.bytes[0] != ' ' || !parser->is_open) {
-		trace_chunk_reject_line(
-		    parser->chunk, line, parser->layout->first_sample, "it is no part of a sample");
+		trace_chunk_reject_line(parser->chunk, line, parser->layout->first_sample,
+		    "it is not part of a sample");
 	} else if (frame_count(parser) <= 1) {
 		trace_perf_parse_source_line(line, &parser->file, &parser->line);
 	}
