@@ -5,7 +5,7 @@
 #include "analysis/sched/scheduler.h"
 #include "analysis/select/summaries.h"
 #include "analysis/slice/slicer.h"
-#include "sort/settle.h"
+#include "sort/presort.h"
 #include "sort/sorter.h"
 #include "stream/names.h"
 
@@ -111,7 +111,7 @@ static struct trace_stage **
 prepare_for_sorter(struct trace_stage **end, size_t max_bytes, struct trace_diagnostics *diag)
 {
 	return append(
-	    append(end, trace_settler_new(), diag), trace_joiner_new(true, max_bytes), diag);
+	    append(end, trace_presorter_new(), diag), trace_joiner_new(true, max_bytes), diag);
 }
 
 /* If it does not, it needs a joiner of its own, since no other stage may see a raw span. */

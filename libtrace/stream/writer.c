@@ -7,10 +7,10 @@
 #include "stream/renderer.h"
 
 /*
- * Events are dealt into lots by their number and weight, never by how they were batched, so the
- * same events always give the same bytes. A worker encodes each lot as one block or more.
+ * Events are split into groups by their number and weight, never by how they were batched, so the
+ * same events always give the same bytes. A worker encodes each group as one block or more.
  */
-enum { LOT_EVENTS = 16384, LOT_WEIGHT = 4 << 20, BLOCK_BYTES = 1 << 20 };
+enum { GROUP_EVENTS = 16384, GROUP_WEIGHT = 4 << 20, BLOCK_BYTES = 1 << 20 };
 
 struct writer {
 	struct trace_stage stage;
@@ -18,12 +18,12 @@ struct writer {
 	struct trace_renderer renderer;
 	bool has_header;
 	atomic_bool has_oversized_block; /* which no reader would take */
-	struct trace_batch *lot, *lot_last;
-	size_t lot_events, lot_weight;
+	struct trace_batch *group, *group_last;
+	size_t group_events, group_weight;
 };
 
 static void
-encode_lot(const void *context, const struct trace_batch *batch, struct trace_buf *out)
+encode_group(const void *context, const struct trace_batch *batch, struct trace_buf *out)
 {
 	struct trace_encoder *encoder = trace_encoder_of_thread();
 	size_t at = 0;
@@ -66,9 +66,9 @@ write_frame(struct writer *writer, struct trace_buf *bytes, enum trace_frame_kin
 }
 
 static int
-send_lot(struct writer *writer)
+send_group(struct writer *writer)
 {
-	struct trace_batch *lot = writer->lot;
+	struct trace_batch *group = writer->group;
 	struct trace_buf header = { 0 };
 
 	if (!writer->has_header) {
@@ -81,46 +81,47 @@ send_lot(struct writer *writer)
 			return -1;
 	}
 
-	size_t bytes = writer->lot_events * sizeof(struct trace_event) + writer->lot_weight;
+	size_t bytes = writer->group_events * sizeof(struct trace_event) + writer->group_weight;
 
-	writer->lot = NULL;
-	writer->lot_events = writer->lot_weight = 0;
-	return lot != NULL ? trace_renderer_push_list(&writer->renderer, lot, bytes) : 0;
+	writer->group = NULL;
+	writer->group_events = writer->group_weight = 0;
+	return group != NULL ? trace_renderer_push_list(&writer->renderer, group, bytes) : 0;
 }
 
-/* Counts events from start on into the lot until it is full, and gives how many. */
+/* Counts events from start on into the group until it is full, and gives how many. */
 static size_t
-fill_lot(struct writer *writer, const struct trace_batch *batch, size_t start)
+fill_group(struct writer *writer, const struct trace_batch *batch, size_t start)
 {
-	size_t end = TRACE_MIN(batch->count, start + LOT_EVENTS - writer->lot_events), at = start;
-	size_t weight = writer->lot_weight;
+	size_t end = TRACE_MIN(batch->count, start + GROUP_EVENTS - writer->group_events),
+	       at = start;
+	size_t weight = writer->group_weight;
 
-	while (at < end && weight < LOT_WEIGHT)
+	while (at < end && weight < GROUP_WEIGHT)
 		weight += trace_event_weight(&batch->events[at++]);
-	writer->lot_events += at - start;
-	writer->lot_weight = weight;
+	writer->group_events += at - start;
+	writer->group_weight = weight;
 	return at - start;
 }
 
 static int
-add_to_lots(struct writer *writer, struct trace_batch *batch)
+add_to_groups(struct writer *writer, struct trace_batch *batch)
 {
 	int status =
-	    writer->lot != NULL && writer->lot->order != batch->order ? send_lot(writer) : 0;
+	    writer->group != NULL && writer->group->order != batch->order ? send_group(writer) : 0;
 
 	for (size_t at = 0; status == 0 && batch != NULL && at < batch->count;) {
-		size_t count = fill_lot(writer, batch, at);
+		size_t count = fill_group(writer, batch, at);
 		struct trace_batch *piece = batch;
 
 		if (count < batch->count)
 			piece = trace_batch_copy(batch, at, count);
 		else
 			batch = NULL;
-		*(writer->lot != NULL ? &writer->lot_last->next : &writer->lot) = piece;
-		writer->lot_last = piece;
+		*(writer->group != NULL ? &writer->group_last->next : &writer->group) = piece;
+		writer->group_last = piece;
 		at += count;
-		if (writer->lot_events == LOT_EVENTS || writer->lot_weight >= LOT_WEIGHT)
-			status = send_lot(writer);
+		if (writer->group_events == GROUP_EVENTS || writer->group_weight >= GROUP_WEIGHT)
+			status = send_group(writer);
 	}
 	trace_batch_free(batch);
 	return status;
@@ -131,7 +132,7 @@ flush(struct writer *writer, int64_t watermark)
 {
 	struct trace_buf bytes = { 0 };
 
-	if (send_lot(writer) < 0)
+	if (send_group(writer) < 0)
 		return -1;
 	trace_frame_open(&bytes);
 	trace_buf_put_varint(&bytes, trace_zigzag(watermark));
@@ -150,7 +151,7 @@ writer_push(struct trace_stage *stage, struct trace_batch *batch)
 	int64_t watermark = batch->watermark;
 	bool flushes = batch->flush;
 
-	if (add_to_lots(writer, batch) < 0)
+	if (add_to_groups(writer, batch) < 0)
 		return -1;
 	return flushes ? flush(writer, watermark) : 0;
 }
@@ -161,7 +162,7 @@ trace_writer_announce_next_part(struct trace_stage *stage)
 	struct writer *writer = (struct writer *)stage;
 	struct trace_buf bytes = { 0 };
 
-	if (send_lot(writer) < 0)
+	if (send_group(writer) < 0)
 		return -1;
 	trace_frame_open(&bytes);
 	return write_frame(writer, &bytes, TRACE_FRAME_NEXT_PART);
@@ -173,7 +174,7 @@ writer_finish(struct trace_stage *stage)
 	struct writer *writer = (struct writer *)stage;
 	struct trace_buf bytes = { 0 };
 
-	if (send_lot(writer) < 0 || trace_renderer_drain(&writer->renderer) < 0)
+	if (send_group(writer) < 0 || trace_renderer_drain(&writer->renderer) < 0)
 		return -1;
 	if (writer->has_oversized_block) {
 		return trace_fail(stage->diag,
@@ -197,7 +198,7 @@ writer_free(struct trace_stage *stage)
 	struct writer *writer = (struct writer *)stage;
 
 	trace_renderer_free(&writer->renderer);
-	trace_batch_free(writer->lot);
+	trace_batch_free(writer->group);
 	free(writer);
 }
 
@@ -211,6 +212,6 @@ trace_writer_new(struct trace_output *output, const struct trace_writer_opts *op
 	};
 	writer->opts = opts != NULL ? *opts : (struct trace_writer_opts){ .is_live = true };
 	writer->renderer =
-	    (struct trace_renderer){ .output = output, .render = encode_lot, .context = writer };
+	    (struct trace_renderer){ .output = output, .render = encode_group, .context = writer };
 	return &writer->stage;
 }

@@ -2,7 +2,7 @@
 #include "analysis/slice/slicer.h"
 #include "base/limits.h"
 #include "model.h"
-#include "sort/settle.h"
+#include "sort/presort.h"
 #include "sort/sorter.h"
 #include "unit.h"
 
@@ -21,7 +21,7 @@ slice(const struct trace_batch *events, struct slice_opts opts, uint64_t seed,
 	/* In two runs, so that the slicer too gets batches of every size. */
 	model_run(events, seed, 3, diag,
 	    (struct trace_stage *[]){
-		trace_settler_new(), trace_sorter_new(&sort, diag), model_sink(&sorted), NULL });
+		trace_presorter_new(), trace_sorter_new(&sort, diag), model_sink(&sorted), NULL });
 	sorted->order = TRACE_SORTED;
 	model_run(sorted, seed, 1 + (int64_t)seed % 9, diag,
 	    (struct trace_stage *[]){

@@ -1,6 +1,6 @@
 #include "base/workers.h"
 #include "model.h"
-#include "sort/settle.h"
+#include "sort/presort.h"
 #include "sort/sorter.h"
 #include "unit.h"
 
@@ -166,7 +166,7 @@ START_TEST(a_held_begin_outlives_its_batch)
 		struct trace_stage stage;
 		struct trace_batch *last;
 	} sink = { .stage.push = keep_last_batch };
-	struct trace_stage *settler = trace_settler_new();
+	struct trace_stage *settler = trace_presorter_new();
 	struct trace_batch *batch = model_parse("B 1 a");
 	const struct trace_stack *stack = trace_stack_new(batch->arena, NULL, batch->events->label);
 	uintptr_t old_place = (uintptr_t)stack;

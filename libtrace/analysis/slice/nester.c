@@ -480,7 +480,7 @@ trace_nest_lone_pairs(struct nester *nester, struct numbering *numbering,
 			    nester, lane, event, trace_new_id(numbering, event->track->input));
 		} else {
 			trace_nest_end(nester, lane, event);
-			trace_nest_settle_ends(nester);
+			trace_nest_close_early_ends(nester);
 		}
 	}
 	*now = time;

@@ -43,13 +43,14 @@ int64_t trace_nest_leaf(struct nester *, struct lane *, const struct trace_event
 
 /*
  * Gives 0 if no begin fits. An end that would cut the begins inside its own is put off, since their
- * ends may follow at the same time. So call trace_nest_settle_ends() before the next begin or time.
+ * ends may follow at the same time. So call trace_nest_close_early_ends() before the next begin or
+ * time.
  */
 int64_t trace_nest_end(struct nester *, struct lane *, const struct trace_event *end);
 void trace_nest_cut_for_early_ends(struct nester *nester);
 
 static inline void
-trace_nest_settle_ends(struct nester *nester)
+trace_nest_close_early_ends(struct nester *nester)
 {
 	if (TRACE_UNLIKELY(nester->early_ends.count > 0))
 		trace_nest_cut_for_early_ends(nester);

@@ -255,7 +255,7 @@ nest_alone(struct slicer *slicer, struct trace_event *event)
 		return;
 	if (event->type == TRACE_TYPE_END) {
 		trace_nest_end(nester, entry.lane, event);
-		trace_nest_settle_ends(nester);
+		trace_nest_close_early_ends(nester);
 	}
 	trace_nest_close_until(nester, event->ts);
 	if (event->type == TRACE_TYPE_BEGIN)

@@ -108,7 +108,7 @@ nest_entry(struct nester *nester, struct tie_entry *entry)
 	 * time does it.
 	 */
 	if (entry->lane->last_end > 0)
-		trace_nest_settle_ends(nester);
+		trace_nest_close_early_ends(nester);
 	if (event->type == TRACE_TYPE_BEGIN)
 		entry->id = trace_nest_begin(nester, entry->lane, event, entry->id);
 	else if (event->type == TRACE_TYPE_SLICE)
@@ -154,7 +154,7 @@ trace_tie_group_nest(struct tie_group *group, struct nester *nester)
 		    entry->event->type != TRACE_TYPE_SLICE)
 			nest_entry(nester, entry);
 	}
-	trace_nest_settle_ends(nester);
+	trace_nest_close_early_ends(nester);
 	trace_nest_close_until(nester, now);
 	for (struct tie_entry *entry = entries; entry < end; entry++) {
 		if (is_waiting(entry) && entry->event->type == TRACE_TYPE_SLICE &&
