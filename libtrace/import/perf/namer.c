@@ -159,6 +159,21 @@ trace_perf_name_sample(struct trace_perf_namer *namer, const struct trace_perf_s
 }
 
 void
+trace_perf_prefetch_names(const struct trace_perf_namer *namer,
+    const struct trace_perf_sample *sample, const struct trace_place *frames)
+{
+	const struct trace_map *shortcuts = &namer->frames.shortcuts;
+	bool shows_inlined = sample->stack.shows_inlined;
+
+	for (size_t i = 0; i < sample->stack.count; i++)
+		trace_map_prefetch(shortcuts,
+		    key_of(sample->event, frames[i], shows_inlined ? TO_INLINED : TO_FUNCTION));
+	if (sample->stack.count > 0)
+		trace_map_prefetch(shortcuts,
+		    key_of(sample->event, frames[0], shows_inlined ? TO_INLINED_LINE : TO_LINE));
+}
+
+void
 trace_perf_prepare_sample(struct trace_perf_namer *namer, const struct trace_perf_sample *sample,
     const struct trace_place *frames)
 {

@@ -18,6 +18,10 @@ struct trace_perf_namer {
 void trace_perf_name_sample(
     struct trace_perf_namer *, const struct trace_perf_sample *, const struct trace_place *frames);
 
+/* Starts loading what that call looks up for a sample that comes next. */
+void trace_perf_prefetch_names(const struct trace_perf_namer *, const struct trace_perf_sample *,
+    const struct trace_place *frames);
+
 /* Has other threads read the files that the call above will need for the sample. */
 void trace_perf_prepare_sample(
     struct trace_perf_namer *, const struct trace_perf_sample *, const struct trace_place *frames);

@@ -190,13 +190,17 @@ carry_out(struct trace_perf_stacks *stacks, struct entry *entry, const struct tr
 static int
 collect(void *context, void *item)
 {
+	struct trace_perf_stacks *stacks = context;
 	struct job *job = item;
 	size_t first = 0;
 
 	for (struct entry *entry = job->entries; entry < job->entries + job->count; entry++) {
 		size_t count = entry->sample.stack.count;
 
-		carry_out(context, entry, count > 0 ? job->frames.items + first : NULL);
+		if (entry + 1 < job->entries + job->count && entry[1].sample.stack.count > 0)
+			trace_perf_prefetch_names(
+			    &stacks->namer, &entry[1].sample, job->frames.items + first + count);
+		carry_out(stacks, entry, count > 0 ? job->frames.items + first : NULL);
 		first += count;
 	}
 	job->count = job->bytes = 0;

@@ -301,7 +301,9 @@ trace_pprof_resolve(struct pprof_profile *profile)
 const struct pprof_location *
 trace_pprof_location(const struct pprof_profile *profile, uint64_t id)
 {
-	if (id - 1 < profile->locations.count && profile->locations.items[id - 1].id == id)
+	/* Most producers count from 1. Then no id need be read, which would miss the cache. */
+	if (id - 1 < profile->locations.count &&
+	    (profile->location_indexes.count == 0 || profile->locations.items[id - 1].id == id))
 		return &profile->locations.items[id - 1];
 
 	const struct trace_map_slot *slot = trace_map_find(&profile->location_indexes, key_of(id));

@@ -18,9 +18,10 @@ struct maker {
 	const struct pprof_event *event;
 	struct trace_builder builder;
 	struct trace_frames frames;
-	const struct trace_label *
-	    *frame_labels; /* by the string of the name; they are the frames' */
 	bool has_samples;
+
+	/* Labels of the frames: by the string of the name, and by a location that has one frame. */
+	const struct trace_label **frame_labels, **location_labels;
 
 	/* The sample at hand. */
 	int64_t values[PPROF_MAX_TYPES + 1];
@@ -117,30 +118,47 @@ frame_label(struct maker *maker, uint64_t name, uint64_t module)
 	return maker->frame_labels[name];
 }
 
+/* A location that is dropped whole is in a chain only as a match at the root, which stays. */
+static const struct pprof_frame *
+first_kept_frame(const struct maker *maker, const struct pprof_location *location)
+{
+	return &maker->profile->frames.items[location->first_frame +
+	    (location->dropped_frames < location->frame_count ? location->dropped_frames : 0)];
+}
+
+static void
+add_frames(struct maker *maker, const struct pprof_location *location)
+{
+	const struct pprof_profile *profile = maker->profile;
+	const struct trace_label **only =
+	    &maker->location_labels[location - profile->locations.items];
+
+	if (*only != NULL) {
+		*TRACE_PUSH(maker->chain) = *only;
+		return;
+	}
+
+	const struct pprof_frame *end =
+	    &profile->frames.items[location->first_frame + location->frame_count];
+
+	for (const struct pprof_frame *frame = first_kept_frame(maker, location); frame < end;
+	     frame++)
+		*TRACE_PUSH(maker->chain) =
+		    frame_label(maker, frame->symbol.name, location->module);
+	if (location->frame_count == 1)
+		*only = maker->chain.items[maker->chain.count - 1];
+}
+
 /* Fills in the chain, which ends once it is too deep. Gives the leaf, or NULL for no stack. */
 static const struct pprof_frame *
 make_chain(struct maker *maker)
 {
-	const struct pprof_frame *leaf = NULL;
+	size_t first = first_kept_location(maker), count = maker->locations.count;
 
 	maker->chain.count = 0;
-	for (size_t i = first_kept_location(maker);
-	     i < maker->locations.count && maker->chain.count <= TRACE_MAX_DEPTH; i++) {
-		const struct pprof_location *location = maker->locations.items[i];
-		const struct pprof_frame *frames =
-		    &maker->profile->frames.items[location->first_frame];
-
-		/* A location that is dropped whole can only be here as a match at the root. */
-		uint32_t at =
-		    location->dropped_frames < location->frame_count ? location->dropped_frames : 0;
-
-		if (leaf == NULL)
-			leaf = &frames[at];
-		for (; at < location->frame_count; at++)
-			*TRACE_PUSH(maker->chain) =
-			    frame_label(maker, frames[at].symbol.name, location->module);
-	}
-	return leaf;
+	for (size_t i = first; i < count && maker->chain.count <= TRACE_MAX_DEPTH; i++)
+		add_frames(maker, maker->locations.items[i]);
+	return first < count ? first_kept_frame(maker, maker->locations.items[first]) : NULL;
 }
 
 static int
@@ -241,12 +259,22 @@ add_sample(struct maker *maker, uint64_t offset)
 	return 0;
 }
 
+static void
+reset_labels(struct maker *maker)
+{
+	free((void *)maker->frame_labels);
+	free((void *)maker->location_labels);
+	maker->frame_labels =
+	    trace_alloc_zeroed(maker->profile->string_ends.count, sizeof(*maker->frame_labels));
+	maker->location_labels =
+	    trace_alloc_zeroed(maker->profile->locations.count, sizeof(*maker->location_labels));
+}
+
 static int
 push_batch(struct maker *maker)
 {
 	if (trace_frames_trim(&maker->frames, MAX_FRAMES_BYTES))
-		memset((void *)maker->frame_labels, 0,
-		    maker->profile->string_ends.count * sizeof(*maker->frame_labels));
+		reset_labels(maker);
 	return trace_import_push(maker->import, trace_builder_take(&maker->builder));
 }
 
@@ -293,14 +321,14 @@ trace_pprof_push_samples(
 {
 	struct maker maker = { .import = import, .profile = profile, .event = event };
 
-	maker.frame_labels =
-	    trace_alloc_zeroed(profile->string_ends.count, sizeof(*maker.frame_labels));
+	reset_labels(&maker);
 
 	int status = push_all(&maker);
 
 	trace_builder_free(&maker.builder);
 	trace_frames_free(&maker.frames);
 	free((void *)maker.frame_labels);
+	free((void *)maker.location_labels);
 	free((void *)maker.locations.items);
 	free(maker.labels.items);
 	free((void *)maker.chain.items);

@@ -76,14 +76,19 @@ static void
 add_sample(struct maker *maker, int64_t cost, int64_t count)
 {
 	size_t depth = maker->stack.count;
+	uint64_t event_hash = trace_hash(maker->event);
 
 	maker->chain.count = 0;
 	for (size_t i = depth; i-- > 0;) {
-		struct trace_label_spec frame = {
-			.name = spec_of(maker, maker->stack.items[i]).name, .cat = maker->event
-		};
+		uint64_t index = maker->stack.items[i];
+		struct trace_map_slot *known =
+		    trace_map_put(&maker->frames.shortcuts, trace_hash_mix(event_hash, index));
 
-		*TRACE_PUSH(maker->chain) = trace_builder_label(&maker->frames.builder, &frame);
+		if (known->object == NULL)
+			known->object = trace_builder_label(&maker->frames.builder,
+			    &(struct trace_label_spec){
+				.name = spec_of(maker, index).name, .cat = maker->event });
+		*TRACE_PUSH(maker->chain) = known->object;
 	}
 
 	struct trace_label_spec leaf = spec_of(maker, maker->stack.items[depth - 1]);
