@@ -166,7 +166,7 @@ START_TEST(a_held_begin_outlives_its_batch)
 		struct trace_stage stage;
 		struct trace_batch *last;
 	} sink = { .stage.push = keep_last_batch };
-	struct trace_stage *settler = trace_presorter_new();
+	struct trace_stage *presorter = trace_presorter_new();
 	struct trace_batch *batch = model_parse("B 1 a");
 	const struct trace_stack *stack = trace_stack_new(batch->arena, NULL, batch->events->label);
 	uintptr_t old_place = (uintptr_t)stack;
@@ -174,13 +174,13 @@ START_TEST(a_held_begin_outlives_its_batch)
 	batch->events->stack = stack;
 	batch->events->flags = TRACE_FLAG_ASYNC;
 	batch->events->depth = 0;
-	settler->next = &sink.stage;
-	ck_assert_int_eq(trace_stage_push(settler, batch), 0);
-	ck_assert_int_eq(trace_stage_push(settler, trace_batch_new(0)), 0);
+	presorter->next = &sink.stage;
+	ck_assert_int_eq(trace_stage_push(presorter, batch), 0);
+	ck_assert_int_eq(trace_stage_push(presorter, trace_batch_new(0)), 0);
 	ck_assert_uint_ne((uintptr_t)sink.last->events->stack, old_place);
 	ck_assert_str_eq(sink.last->events->stack->label->name->bytes, "a");
 	trace_batch_free(sink.last);
-	settler->free(settler);
+	presorter->free(presorter);
 }
 END_TEST
 
