@@ -1,5 +1,6 @@
 #include "analysis/slice/nester.h"
 
+#include "analysis/slice/stated.h"
 #include "base/limits.h"
 #include "model/notes.h"
 
@@ -13,27 +14,6 @@ keep_objects(struct nester *nester, struct open_slice *slice)
 		trace_arena_keep(nester->output.batch->arena, slice->arena);
 		slice->kept_by = nester->output.serial;
 	}
-}
-
-/*
- * The ancestry of a stack's frame, for an event that states its stack but no ids. The frames below
- * the nearest open ancestor were filtered out, and get ids that depend on that ancestor alone.
- */
-static __attribute__((noinline)) const struct trace_ancestry *
-ancestry_of_frame(struct trace_arena *arena, const struct trace_stack *frame,
-    const struct lane *lane, const struct open_slice *nearest)
-{
-	const struct trace_ancestry *ancestry = nearest != NULL ? nearest->event.ancestry : NULL;
-	uint64_t hash = ancestry != NULL ? (uint64_t)ancestry->slice_id : lane->key;
-	size_t gap =
-	    (frame != NULL ? frame->depth + 1 : 0) - (ancestry != NULL ? ancestry->depth + 1 : 0);
-	struct trace_ancestry *missing = trace_arena_alloc(arena, gap * sizeof(*missing));
-
-	for (size_t i = gap; i-- > 0; frame = frame->parent)
-		missing[i].slice_id = trace_id_of_hash(trace_hash_mix(hash, frame->hash));
-	for (size_t i = 0; i < gap; ancestry = &missing[i++])
-		trace_ancestry_place(&missing[i], ancestry);
-	return ancestry;
 }
 
 /* Gives the event its stack, ancestry and depth, and gives its id. */
@@ -50,7 +30,7 @@ place_under(struct nester *nester, struct lane *lane, struct trace_event *event,
 	    parent->event.ts == event->ts)
 		event->flags |= TRACE_FLAG_SHARES_START;
 	if (TRACE_UNLIKELY(event->stack != NULL))
-		above = ancestry_of_frame(arena, event->stack->parent, lane, parent);
+		above = trace_ancestry_of_stated_frame(arena, event->stack->parent, lane, parent);
 	else
 		event->stack = trace_stack_new(
 		    arena, parent != NULL ? parent->event.stack : NULL, event->label);
@@ -181,69 +161,6 @@ close_expired(struct nester *nester, struct lane *lane, int64_t time)
 		close_slice(nester, top);
 }
 
-/* Our JSON names a parent by its id. Version 1 of the stream, and its JSON, give only a stack. */
-static bool
-names_parent_by_stack(const struct trace_event *event)
-{
-	return event->stack != NULL ||
-	    (trace_event_states_parent_stack(event) && event->stated_parent_id != TRACE_NONE);
-}
-
-static uint64_t
-key_of_stack(const struct lane *lane, int64_t stack_id)
-{
-	return trace_hash_mix(lane->key, (uint64_t)stack_id);
-}
-
-/* The parent of an event that states its depth: the one that it names, or else a shallower one. */
-static __attribute__((noinline)) struct open_slice *
-stated_parent(struct nester *nester, const struct lane *lane, const struct trace_event *event)
-{
-	struct open_slice *parent = NULL;
-
-	if (event->stack != NULL) {
-		for (const struct trace_stack *frame = event->stack->parent;
-		     frame != NULL && parent == NULL; frame = frame->parent)
-			parent = trace_map_get(
-			    &nester->stated, key_of_stack(lane, trace_stack_id(frame)));
-		return parent != NULL && parent->event.ancestry->depth < event->stack->depth
-		    ? parent
-		    : NULL;
-	}
-	if (event->depth == 0)
-		return NULL;
-	if (names_parent_by_stack(event))
-		parent =
-		    trace_map_get(&nester->stated, key_of_stack(lane, event->stated_parent_id));
-	else if (event->ancestry != NULL && event->ancestry->parent != NULL)
-		parent = trace_map_get(
-		    &nester->stated, trace_key_of_slice(event->ancestry->parent->slice_id));
-	if (parent != NULL && (parent->lane == lane || (event->flags & TRACE_FLAG_FILTERED) != 0))
-		return parent;
-
-	/* A slice that ends now can hold only an event of no length. */
-	parent = trace_lane_candidate(lane, NULL);
-	while (parent != NULL &&
-	    (parent->event.depth >= event->depth || (parent->end <= event->ts && event->dur > 0)))
-		parent = trace_lane_candidate(lane, parent);
-	return parent;
-}
-
-/* Of two with one key, such as a slice and a stand-in for it, the one that lasts longer serves. */
-static void
-offer_as_stated_parent(
-    struct nester *nester, struct open_slice *slice, const struct trace_event *stated)
-{
-	slice->stated_key = names_parent_by_stack(stated)
-	    ? key_of_stack(slice->lane, trace_stack_id(slice->event.stack))
-	    : trace_key_of_slice(slice->event.ancestry->slice_id);
-
-	struct trace_map_slot *slot = trace_map_put(&nester->stated, slice->stated_key);
-
-	if (slot->pointer == NULL || ((struct open_slice *)slot->pointer)->end <= slice->end)
-		slot->pointer = slice;
-}
-
 static __attribute__((noinline)) void
 refuse_depth(struct nester *nester, const struct trace_event *event)
 {
@@ -281,7 +198,7 @@ open_slice(struct nester *nester, struct lane *lane, const struct trace_event *e
 			parent->covered_since = event->ts;
 	}
 	if (TRACE_UNLIKELY(event->depth >= 0))
-		offer_as_stated_parent(nester, slice, event);
+		trace_offer_as_stated_parent(&nester->stated, slice, event);
 	if ((event->flags & TRACE_FLAG_ASYNC) != 0)
 		nester->async_bytes += slice->async_bytes =
 		    ASYNC_OVERHEAD_BYTES + trace_event_bytes(event);
@@ -307,8 +224,8 @@ trace_nest_complete(
 	    (event->depth >= 0 ? top->event.depth >= event->depth : top->end < end))
 		trace_list_remove(&top->candidate);
 
-	struct open_slice *slice = open_slice(
-	    nester, lane, event, id, event->depth >= 0 ? stated_parent(nester, lane, event) : top);
+	struct open_slice *slice = open_slice(nester, lane, event, id,
+	    event->depth >= 0 ? trace_stated_parent(&nester->stated, lane, event) : top);
 
 	slice->references++;
 	trace_heap_push(&nester->ends, (struct trace_heap_item){ end, ~slice->serial, slice });
@@ -320,7 +237,7 @@ static inline struct open_slice *
 parent_at_start(struct nester *nester, struct lane *lane, const struct trace_event *event)
 {
 	if (TRACE_UNLIKELY(event->depth >= 0))
-		return stated_parent(nester, lane, event);
+		return trace_stated_parent(&nester->stated, lane, event);
 	close_expired(nester, lane, event->ts);
 	return trace_lane_candidate(lane, NULL);
 }
@@ -347,7 +264,7 @@ trace_nest_leaf(struct nester *nester, struct lane *lane, const struct trace_eve
 	struct trace_event leaf = *event;
 
 	id = place_under(nester, lane, &leaf, id,
-	    event->stack == NULL ? around : stated_parent(nester, lane, event));
+	    event->stack == NULL ? around : trace_stated_parent(&nester->stated, lane, event));
 	write_nested(nester, lane, &leaf, leaf.dur);
 	return id;
 }

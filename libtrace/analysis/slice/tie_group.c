@@ -79,11 +79,11 @@ survey(struct tie_group *group)
 		if (entry->event->type == TRACE_TYPE_END) {
 			lane->last_end = i + 1;
 		} else if (is_stated(entry->event) || is_long_complete(entry->event)) {
-			const struct trace_map_slot *verdict =
+			const struct trace_map_slot *habit =
 			    trace_map_find(group->children_first, lane->key);
 
 			*TRACE_PUSH(group->starts) = (struct tie_start){ entry,
-				verdict != NULL && verdict->number != 0 ? ~i : i };
+				habit != NULL && habit->number != 0 ? ~i : i };
 		}
 	}
 	sort_starts(group->starts.items, group->starts.count);
@@ -104,8 +104,8 @@ nest_entry(struct nester *nester, struct tie_entry *entry)
 		return;
 	}
 	/*
-	 * Settling would cut begins whose ends may still come, so only a lane that had ends at this
-	 * time does it.
+	 * This cuts the begins inside an early end, though their own ends may still come. So only a
+	 * lane that has had its ends of this time does it.
 	 */
 	if (entry->lane->last_end > 0)
 		trace_nest_close_early_ends(nester);
