@@ -1,7 +1,6 @@
 #include "common/split.h"
 
 #include "export/relative.h"
-#include "export/stand_ins.h"
 
 /* Times are tried first, so 5m is minutes and 5M a size. */
 static void
@@ -36,9 +35,9 @@ cli_add_split(struct cli *cli, struct trace_chain *chain, const struct trace_spl
 	    export->title != NULL || export->max_page_bytes > 0)
 		cli_usage("--split writes --json, and takes no other format, nor its options");
 
-	struct trace_stage *sink = trace_split_new(split, cli->output_path, &cli->diag);
+	struct trace_stage *sink =
+	    trace_split_new(split, cli->output_path, trace_export_max_bytes(export), &cli->diag);
 
-	trace_chain_add(chain, trace_stand_ins_new());
 	trace_chain_add(
 	    chain, sink != NULL && export->is_relative ? trace_relative_new(sink) : sink);
 }

@@ -14,6 +14,9 @@
 /* The member that holds the tid of a slice that was moved to a row of its own. */
 #define TRACE_TRUE_TID_KEY "tracepipe_tid"
 
+/* Starts a bind_id that only repeats hidden flow points for viewers. */
+#define TRACE_OWN_BIND_ID "0x7acf"
+
 /*
  * Precedes the phase of a flow point that viewers would bind wrongly. Viewers read only this
  * letter.

@@ -62,16 +62,57 @@ reads_back() {
     reads_back
 }
 
-@test "the flow of an async slice is hidden from viewers, and reads back" {
+@test "a flow from an instant to an async slice is hidden from viewers, and reads back" {
     assemble >trace <<EOF
 1{ 60{ 1:1 4{ 1:5 2:5 } } }  1{ 60{ 1:2 2:"queue" } }
 1{ 8:1000 10:1 11{ 9:3 11:1 23:"send" 47:f7 } }  1{ 8:2000 10:1 11{ 9:3 11:2 23:"handle" 48:f7 } }
 EOF
     in_time .ph | expect_lines i s n Mf
-    expect_in "$(<told)" 'does not draw flows of async slices (1 here); --perfetto'
+    expect_in "$(<told)" 'does not draw some flows of async slices (1 here); --perfetto'
     trace-fmt -q --json trace | trace-sql --tsv 'select o.name, i.name from flow
         join slice o on o.id = slice_out join slice i on i.id = slice_in' | tail -n +2 |
         expect_lines 'send handle'
+}
+
+@test "async slices carry their flow in a bind_id, which is gone when they are read back" {
+    assemble >trace <<EOF
+1{ 60{ 1:2 2:"queue" } }
+1{ 8:1000 10:1 11{ 9:3 11:2 23:"send" 47:f7 } }
+1{ 8:2000 10:1 11{ 9:1 11:2 23:"handle" 47:f7 } }  1{ 8:3000 10:1 11{ 9:2 11:2 } }
+1{ 8:4000 10:1 11{ 9:3 11:2 23:"done" 48:f7 } }
+EOF
+    in_time 'select(.bind_id) | "\(.name) \(.bind_id) \(.flow_in) \(.flow_out)"' | expect_lines \
+        'send 0x7acf000000000002 null true' 'handle 0x7acf000000000002 true true' 'done 0x7acf000000000002 true null'
+    [ ! -s told ]
+    trace-fmt --json trace | trace-sql --tsv 'select o.name, i.name from flow
+        join slice o on o.id = slice_out join slice i on i.id = slice_in' | tail -n +2 |
+        expect_lines 'send handle' 'handle done'
+    reads_back
+}
+
+@test "a child that starts with its parent's flow point is a begin, which follows the point" {
+    assemble >trace <<EOF
+1{ 60{ 1:1 4{ 1:5 2:5 } } }  1{ 8:1000 10:1 11{ 9:3 11:1 23:"post" 47:f7 } }
+1{ 8:2000 10:1 11{ 9:1 11:1 23:"task" 48:f7 } }  1{ 8:2000 10:1 11{ 9:1 11:1 23:"child" } }
+1{ 8:3000 10:1 11{ 9:2 11:1 } }  1{ 8:4000 10:1 11{ 9:2 11:1 } }
+EOF
+    in_time 'select(.ts >= 2) | "\(.ph) \(.name)"' | expect_lines 'f flow' 'B child' 'X task' 'E child'
+    reads_back
+    trace-fmt --json trace | trace-fmt --strict >/dev/null
+    trace-fmt --split 1s -o part.json trace
+    jq -r '.traceEvents[] | select(.ts >= 2) | .ph' part.001.json | expect_lines X f B E
+}
+
+@test "marks that lie apart from their thread's slices get a row" {
+    echo '{"ph":"X","name":"a","pid":1,"tid":2,"ts":0,"dur":9} {"ph":"R","name":"m","pid":1,"tid":2,"ts":1}' >trace
+    in_time '"\(.name) \(.tid)"' | expect_lines 'a 2' 'm 2'
+    assemble >trace <<EOF
+1{ 60{ 1:1 4{ 1:5 2:5 } 9:1 } }  1{ 10:1 13:1 59{ 11{ 11:1 } } }  1{ 8:1000 10:1 11{ 9:3 23:"first" } }
+1{ 8:2000 10:1 11{ 9:1 23:"task" } }  1{ 8:4000 10:1 11{ 9:2 } }
+1{ 8:3000 10:1 11{ 11:0 23:"mark" 6{ 2:82 } } }
+EOF
+    in_time 'select(.ts) | "\(.name) \(.tid)"' | expect_lines 'first 5' 'task 5' 'mark 5 marks 1'
+    reads_back
 }
 
 @test "what Perfetto cannot take from JSON is noted, with the output that has it" {

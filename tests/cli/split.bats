@@ -30,6 +30,23 @@ write_random() {
     trace-fmt --fields name,stack,thread part.002.json | grep '^gc' | expect_lines 'gc serve;gc main'
 }
 
+@test "a part knows the bounds of the trace and its own period" {
+    trace-fmt --split 40us -o part.json "$DATA/jobs.json"
+    jq -r '[.tracepipe_bounds[], .tracepipe_window[]] | join(" ")' part.*.json |
+        expect_lines '100000 200000 100000 140000' '100000 200000 140000 200000'
+    trace-filter --since 60us --until 65us part.002.json | events |
+        expect_same events <(trace-filter --since 60us --until 65us "$DATA/jobs.json")
+    trace-stat --busy --tsv part.*.json | expect_same trace-stat --busy --tsv "$DATA/jobs.json"
+}
+
+@test "parts have what --json does for Perfetto" {
+    printf '{"ph":"%s","name":"%s","cat":"c","pid":1,"tid":2,"ts":%s}\n' X a '1,"dur":5' X b '2,"dur":5' \
+        s f '3,"id":"job"' B open 8 f f '9,"id":"job","bp":"e"' >t.json
+    trace-fmt -q --split 1s -o part.json t.json
+    jq -r '.traceEvents[] | "\(.ph) \(.id // .tid)"' part.001.json |
+        expect_lines 'X 2' 'X 2 overlapping 1' 's 0x7ace000000000000' 'B 2' 'f 0x7ace000000000000'
+}
+
 @test "parts by size are valid, within it, and add up to the whole in any order" {
     write_random
     trace-fmt --json --split 20K -o part.json random.json
@@ -44,7 +61,7 @@ write_random() {
     cut -f1,2,4-10 whole | sort >expected
     events "${reversed[@]}" | cut -f1,2,4-10 | sort | expect_same cat expected
     trace-fmt --json random.json | sed 's/,$//' | sort >expected
-    trace-fmt --json "${parts[@]}" | sed 's/,$//' | sort | expect_same cat expected
+    trace-fmt --json "${parts[@]}" | sed -E 's/,$//; s/,"self_dur":[0-9]+//' | sort | expect_same cat expected
 }
 
 @test "some of the parts count each slice once, and another trace stays apart" {

@@ -24,9 +24,15 @@ is_hidden(const struct trace_event *event)
 }
 
 static bool
+is_paired(const struct trace_event *event)
+{
+	return (event->flags & TRACE_JSON_PAIRED) != 0 && event->type == TRACE_TYPE_SLICE;
+}
+
+static bool
 is_complete(const struct trace_event *event)
 {
-	return event->dur != TRACE_NONE && event->type != TRACE_TYPE_BEGIN &&
+	return event->dur != TRACE_NONE && event->type != TRACE_TYPE_BEGIN && !is_paired(event) &&
 	    (!is_async(event) || (event->flags & TRACE_FLAG_IMPLIED) != 0 || event->phase == 'X');
 }
 
@@ -43,7 +49,7 @@ phase_of(const struct trace_event *event)
 	if (is_complete(event))
 		return 'X';
 	if (event->type == TRACE_TYPE_SLICE)
-		return event->phase == 'S' ? 'S' : 'b';
+		return is_paired(event) ? 'B' : event->phase == 'S' ? 'S' : 'b';
 	if (event->phase > ' ' && event->phase <= '~' && event->phase != '"' &&
 	    event->phase != '\\')
 		return event->phase;
@@ -230,9 +236,8 @@ put_nesting(struct trace_buf *out, const struct trace_event *event, struct trace
 	}
 }
 
-/* A whole trace's self times can be worked out again, so only a filtered one states them. */
-static bool
-has_stated_self(const struct trace_event *event)
+bool
+trace_json_states_self(const struct trace_event *event)
 {
 	return has_depth(event) && (event->flags & (TRACE_FLAG_FILTERED | TRACE_FLAG_LINKED)) != 0;
 }
@@ -255,7 +260,7 @@ put_relatives(struct trace_buf *out, const struct trace_event *event)
 			at = trace_write_int(
 			    WRITE(at, ",\"parent_id\":"), event->ancestry->parent->slice_id);
 	}
-	if (has_stated_self(event)) {
+	if (trace_json_states_self(event)) {
 		at = WRITE(at, ",\"self_dur\":");
 		at = event->self != TRACE_NONE ? trace_write_microseconds(at, event->self)
 					       : WRITE(at, "\"\"");
@@ -353,10 +358,9 @@ put_extra(struct trace_buf *out, const struct trace_event *event)
 }
 
 static void
-put_async_end(
-    struct trace_buf *out, const struct trace_event *event, struct trace_text_cache *cache)
+put_end(struct trace_buf *out, const struct trace_event *event, struct trace_text_cache *cache)
 {
-	put_identity(out, event, event->phase == 'S' ? 'F' : 'e', cache);
+	put_identity(out, event, is_paired(event) ? 'E' : event->phase == 'S' ? 'F' : 'e', cache);
 
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), ",\"ts\":");
 
@@ -413,5 +417,5 @@ trace_json_put_event(struct trace_buf *out, const struct trace_event *event,
 		put_args(out, event->args, cache);
 	trace_buf_putc(out, '}');
 	if (event->type == TRACE_TYPE_SLICE && !is_complete(event))
-		put_async_end(out, event, cache);
+		put_end(out, event, cache);
 }

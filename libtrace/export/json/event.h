@@ -11,6 +11,10 @@
 /* On a bound flow point, which has no more use for this flag: viewers are not to draw it. */
 enum { TRACE_JSON_HIDDEN = TRACE_FLAG_CARRIED };
 
+/* On a slice of a thread, for which this flag has no meaning: it is written as a begin and an end.
+ */
+enum { TRACE_JSON_PAIRED = TRACE_FLAG_CARRIED };
+
 /* Whether it belongs in "traceEvents". */
 static inline bool
 trace_json_shows(const struct trace_event *event)
@@ -20,6 +24,9 @@ trace_json_shows(const struct trace_event *event)
 	return trace_type_has_time(event->type) ||
 	    (event->type == TRACE_TYPE_META && event->phase != TRACE_META_MEMBER);
 }
+
+/* A whole trace's self times can be worked out again, so only a filtered one states them. */
+bool trace_json_states_self(const struct trace_event *event);
 
 /*
  * Writes the separator and the event; for an async slice, its begin and then its end. The builder

@@ -9,6 +9,13 @@
 #define FIRST_NEW_ID UINT64_C(0x7ace000000000000)
 enum { OWN_ID, HIDDEN };
 
+/* The numbers between those stand for flows that their slices carry. */
+static bool
+is_carried(uint64_t choice)
+{
+	return choice > HIDDEN && choice < FIRST_NEW_ID;
+}
+
 /* False if Perfetto cannot read it. */
 static bool
 parse_id(const struct trace_event *point, uint64_t *id)
@@ -75,21 +82,43 @@ set_id(struct trace_event *point, uint64_t id, struct trace_arena *arena)
 	point->flags |= TRACE_FLAG_ID_QUOTED;
 }
 
-int
-trace_flow_ids_assign(
-    struct trace_flow_ids *ids, struct trace_event *point, struct trace_arena *arena)
+/*
+ * Perfetto follows a bind_id at the start of each slice, so the points must lie there. An effect
+ * needs a later time than its cause too, unless both are written in their turn, as those of no
+ * length are.
+ */
+static bool
+can_carry(const struct trace_flow_ids *ids, const struct trace_event *point,
+    const struct trace_event *slice)
 {
 	const struct trace_link *link = point->link;
+
+	if (link->cause_id != 0 && link->transit_ns == 0 &&
+	    link->cause_id != ids->last_empty_carrier)
+		return false;
+	/* It does not read that member on the instant of a thread. */
+	return slice != NULL
+	    ? slice->type == TRACE_TYPE_SLICE || (slice->flags & TRACE_FLAG_ASYNC) != 0
+	    : (point->flags & TRACE_FLAG_SHARES_START) != 0;
+}
+
+int
+trace_flow_ids_assign(struct trace_flow_ids *ids, struct trace_event *point,
+    struct trace_event *slice, struct trace_arena *arena)
+{
+	const struct trace_link *link = point->link;
+	bool is_async = (point->flags & TRACE_FLAG_ASYNC) != 0;
 	uint64_t choice = OWN_ID;
 	int status = 0;
 
 	if (link->slice_id == 0)
 		return hide_if_started(ids, point);
 	/* Chrome ends many flows in protobuf that it never started, which in JSON is an error. */
-	if ((point->flags & TRACE_FLAG_ASYNC) != 0 ||
-	    (link->cause_id == 0 && point->phase == 'f' &&
-		(point->track->traits & TRACE_TRACK_PERFETTO) != 0))
+	if (link->cause_id == 0 && point->phase == 'f' &&
+	    (is_async || (point->track->traits & TRACE_TRACK_PERFETTO) != 0))
 		choice = HIDDEN;
+	else if (link->cause_id == 0 && is_async)
+		choice = HIDDEN + ++ids->new_count;
 	else if (link->cause_id == 0)
 		status = choose_id(ids, point, &choice);
 	else if (ids->renamed != NULL)
@@ -97,6 +126,11 @@ trace_flow_ids_assign(
 		    key_of_point(
 			point, link->cause_id, trace_subtract_clamped(point->ts, link->transit_ns)),
 		    &choice);
+	if (is_carried(choice) && can_carry(ids, point, slice) &&
+	    trace_json_binder_carry(ids->binder, point, choice, slice, arena))
+		ids->last_empty_carrier = slice != NULL ? link->slice_id : 0;
+	else if (is_carried(choice) || is_async)
+		choice = HIDDEN;
 	if (status < 0 || choice == OWN_ID)
 		return TRACE_MIN(status, 0);
 	if (ids->renamed == NULL)
@@ -105,9 +139,9 @@ trace_flow_ids_assign(
 	    trace_spill_map_put(
 		ids->renamed, key_of_point(point, link->slice_id, point->ts), &choice) < 0)
 		return -1;
-	if (choice == HIDDEN) {
+	if (choice < FIRST_NEW_ID) {
 		point->flags |= TRACE_JSON_HIDDEN;
-		ids->hidden_links += link->cause_id != 0;
+		ids->hidden_links += choice == HIDDEN && link->cause_id != 0;
 	} else {
 		set_id(point, choice, arena);
 	}

@@ -4,7 +4,6 @@
 #include "export/json/members.h"
 #include "export/json/ties.h"
 #include "export/json/viewer.h"
-#include "export/stand_ins.h"
 #include "export/state_bounds.h"
 #include "stream/renderer.h"
 
@@ -118,20 +117,17 @@ trace_json_sink_new(const struct trace_export_opts *opts, struct trace_output *o
     struct trace_diagnostics *diag)
 {
 	struct json_sink *sink = TRACE_NEW(struct json_sink);
-	struct trace_stage *ties = trace_ties_new();
 
 	(void)diag;
 	sink->stage =
 	    (struct trace_stage){ .push = json_push, .finish = json_finish, .free = json_free };
 	sink->renderer = (struct trace_renderer){ .output = output, .render = render_events };
+	if (!opts->is_raw)
+		return trace_state_bounds_new(
+		    trace_json_viewer_new(trace_export_max_bytes(opts), false, &sink->stage));
+
+	struct trace_stage *ties = trace_ties_new();
+
 	ties->next = &sink->stage;
-	if (opts->is_raw)
-		return ties;
-
-	struct trace_stage *stand_ins = trace_stand_ins_new();
-
-	stand_ins->next = ties;
-	ties->next = trace_json_viewer_new(trace_export_max_bytes(opts));
-	ties->next->next = &sink->stage;
-	return trace_state_bounds_new(stand_ins);
+	return ties;
 }

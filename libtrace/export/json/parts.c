@@ -9,6 +9,7 @@
 #include "base/spill_file.h"
 #include "export/json/event.h"
 #include "export/json/members.h"
+#include "model/bounds.h"
 #include "stream/parts.h"
 
 enum { MAX_PARTS = 99999, MAX_OPEN_PARTS = 256, SMALL_MEMBER_BYTES = 256, PIECE_BYTES = 256 << 10 };
@@ -17,8 +18,12 @@ enum { MAX_PARTS = 99999, MAX_OPEN_PARTS = 256, SMALL_MEMBER_BYTES = 256, PIECE_
 	"{\"" TRACE_PART_KEY "\":{\"trace\":\"%016" PRIx64 "\",\"part\":%zu,\"of\":%zu},\n" \
 	"\"traceEvents\":["
 
-/* The opening with its numbers at their longest, and the closing brackets. */
-enum { FRAME_BYTES = sizeof(OPENING) + 16 + sizeof("\n]}\n") };
+/* The opening with its numbers at their longest, the bounds and the window, and the closing
+ * brackets. */
+enum {
+	BOUNDS_BYTES = 88,
+	FRAME_BYTES = sizeof(OPENING) + 16 + 2 * BOUNDS_BYTES + sizeof("\n]}\n")
+};
 
 /* Top-level members, and their text once it is asked for. */
 struct closing {
@@ -29,7 +34,7 @@ struct closing {
 
 /* In the temporary file, this comes before each event's text. */
 struct record {
-	int64_t end;
+	int64_t end, self;
 	uint64_t number; /* that its copies share */
 	uint32_t len;
 	uint32_t is_repeat;
@@ -45,6 +50,7 @@ struct trace_json_parts {
 	struct trace_diagnostics *diag;
 	struct trace_buf names, piece, scratch;
 	struct closing first, later;
+	struct trace_extent extent;
 	uint64_t event_count;
 	uint64_t text_bytes; /* of the open part's events, with room for their marks */
 
@@ -54,11 +60,17 @@ struct trace_json_parts {
 };
 
 static void
-put_event(struct trace_buf *out, struct trace_str event, uint64_t shared)
+put_event(struct trace_buf *out, struct trace_str event, uint64_t shared, int64_t self)
 {
 	if (shared != 0) {
 		trace_buf_puts(out, TRACE_JSON_SEPARATOR "{\"" TRACE_SHARED_KEY "\":");
 		trace_buf_put_int(out, (int64_t)shared);
+		if (self != TRACE_NONE) {
+			trace_buf_puts(out, ",\"self_dur\":");
+			trace_buf_commit(out,
+			    trace_write_microseconds(
+				trace_buf_room(out, TRACE_NUMBER_MAX_BYTES), self));
+		}
 		trace_buf_putc(out, ',');
 		event = trace_str_after(event, strlen(TRACE_JSON_SEPARATOR "{"));
 	}
@@ -78,7 +90,8 @@ trace_json_parts_add_meta(struct trace_json_parts *parts, const struct trace_eve
 	if (meta->phase != TRACE_META_MEMBER) {
 		parts->scratch.len = 0;
 		trace_json_put_event(&parts->scratch, meta, NULL, NULL);
-		put_event(&parts->names, trace_buf_str(&parts->scratch), ++parts->event_count);
+		put_event(&parts->names, trace_buf_str(&parts->scratch), ++parts->event_count,
+		    TRACE_NONE);
 		return;
 	}
 	add_member(&parts->first, meta);
@@ -126,10 +139,12 @@ add_record(struct trace_json_parts *parts, const struct record *record, const ch
 }
 
 int
-trace_json_parts_add(struct trace_json_parts *parts, struct trace_str event, int64_t end)
+trace_json_parts_add(
+    struct trace_json_parts *parts, struct trace_str event, int64_t end, int64_t self)
 {
 	return add_record(parts,
-	    &(struct record){ end, ++parts->event_count, (uint32_t)event.len, false }, event.bytes);
+	    &(struct record){ end, self, ++parts->event_count, (uint32_t)event.len, false },
+	    event.bytes);
 }
 
 /* Reads the records of a closed part, a piece of the file at a time. */
@@ -240,7 +255,7 @@ copy_events(struct trace_json_parts *parts, size_t index, struct trace_output *o
 			    record.is_repeat || record.end > parts->closed.items[index].cut_ts;
 
 			put_event(out, (struct trace_str){ text, record.len },
-			    is_shared ? record.number : 0);
+			    is_shared ? record.number : 0, record.self);
 		}
 		if (out->len >= (status > 0 ? PIECE_BYTES : 1)) {
 			if (trace_output_write(output, trace_str_after(trace_buf_str(out), comma)) <
@@ -251,6 +266,31 @@ copy_events(struct trace_json_parts *parts, size_t index, struct trace_output *o
 	} while (status > 0);
 	trace_buf_free(&reader.buffer);
 	return status;
+}
+
+/* A part is a window of the trace, from one cut to the next. Together they cover it all. */
+static void
+put_bounds(const struct trace_json_parts *parts, size_t index, struct trace_buf *out)
+{
+	const struct trace_extent *extent = &parts->extent;
+	int64_t first = trace_extent_first(extent),
+		last = TRACE_MAX(first, trace_extent_last(extent));
+	int64_t since = index > 0 ? parts->closed.items[index - 1].cut_ts : first;
+	struct trace_json_members members = { 0 };
+	struct trace_builder builder = { 0 };
+
+	if (!extent->has_times)
+		return;
+	trace_bounds_add_member(
+	    &builder, TRACE_CONTROL_START, extent->trace_first, extent->trace_last);
+	trace_bounds_add_member(&builder, TRACE_CONTROL_WINDOW,
+	    TRACE_MIN(TRACE_MAX(since, first), last),
+	    TRACE_MIN(TRACE_MAX(parts->closed.items[index].cut_ts, first), last));
+	for (size_t i = 0; i < builder.batch->count; i++)
+		trace_json_members_add(&members, &builder.batch->events[i]);
+	trace_json_members_put(&members, out);
+	trace_json_members_free(&members);
+	trace_builder_free(&builder);
 }
 
 static int
@@ -264,6 +304,7 @@ write_part(struct trace_json_parts *parts, size_t index, struct trace_output *ou
 		return -1;
 	trace_buf_puts(text, "\n]");
 	trace_buf_put_str(text, closing_of(parts, index));
+	put_bounds(parts, index, text);
 	trace_buf_puts(text, "}\n");
 	return trace_output_drain(output, text) < 0 ? -1 : trace_output_flush(output);
 }
@@ -292,8 +333,10 @@ write_together(struct trace_json_parts *parts, size_t first, size_t count)
 }
 
 int
-trace_json_parts_write(struct trace_json_parts *parts)
+trace_json_parts_write(struct trace_json_parts *parts, const struct trace_extent *extent)
 {
+	parts->extent = *extent;
+
 	int result = trace_json_parts_cut(parts, INT64_MAX);
 	size_t count = parts->closed.count;
 	size_t at_once = TRACE_MIN((size_t)sysconf(_SC_OPEN_MAX) / 4, MAX_OPEN_PARTS);

@@ -14,7 +14,9 @@ static uint64_t
 take_row(struct trace_json_rows *rows, uint64_t key, const struct trace_event *slice)
 {
 	struct trace_heap *heap = trace_map_get(&rows->by_thread, key);
-	struct trace_heap_item row = { .time = trace_event_end(slice) };
+	/* Perfetto would nest two instants of one time, so an instant takes up a nanosecond. */
+	struct trace_heap_item row = { .time = trace_add_clamped(trace_event_end(slice),
+					   slice->type == TRACE_TYPE_INSTANT) };
 
 	if (heap != NULL && heap->items[0].time <= slice->ts) {
 		row.rank = heap->items[0].rank;
@@ -47,19 +49,21 @@ void
 trace_json_move_to_row(
     struct trace_json_rows *rows, struct trace_event *slice, struct trace_arena *arena)
 {
-	bool is_summary = (slice->flags & TRACE_FLAG_SUMMARY) != 0;
-	uint64_t row = take_row(rows, trace_hash_mix(slice->track->key, is_summary), slice);
+	const char *kind = slice->type == TRACE_TYPE_INSTANT ? "marks"
+	    : (slice->flags & TRACE_FLAG_SUMMARY) != 0       ? "summary"
+							     : "overlapping";
+	uint64_t row = take_row(rows, trace_hash_mix(slice->track->key, (uint8_t)kind[0]), slice);
 	struct trace_track track = *slice->track;
 
 	slice->extra = trace_text_merge(
 	    arena, &rows->merged, slice->extra, true_tid_member(&rows->text, &track, arena));
 	rows->text.len = 0;
-	trace_buf_printf(&rows->text, "%s %s %" PRIu64, track.tid->bytes,
-	    is_summary ? "summary" : "overlapping", row);
+	trace_buf_printf(&rows->text, "%s %s %" PRIu64, track.tid->bytes, kind, row);
 	track.tid = trace_text_new(arena, trace_buf_str(&rows->text));
 	track.traits |= TRACE_TRACK_TID_QUOTED;
 	slice->track = trace_track_new(arena, &track);
-	slice->phase = 'X';
+	if (slice->type == TRACE_TYPE_SLICE)
+		slice->phase = 'X';
 }
 
 void

@@ -4,9 +4,16 @@
 
 #include "export/json/event.h"
 #include "export/json/parts.h"
+#include "export/json/viewer.h"
+#include "stream/spill/external_sort.h"
 
+enum { SORT_SHARE = 4 };
+
+/* The events are sorted by their starts, and then go to the second stage. */
 struct split {
-	struct trace_stage stage;
+	struct trace_stage stage, sorted;
+	struct trace_external_sort *sort;
+	struct trace_extent extent;
 	struct trace_split_opts opts;
 	struct trace_json_parts *parts;
 	int64_t first_ts, period_start;
@@ -49,6 +56,18 @@ make_room(struct split *split, size_t bytes, int64_t ts)
 	    needed);
 }
 
+/* TRACE_NONE if the text states it, or if the slice has no children that a part could lack. */
+static int64_t
+unstated_self(const struct trace_event *event)
+{
+	bool is_stand_in = (event->flags & TRACE_FLAG_IMPLIED) != 0;
+
+	return event->self != event->dur && trace_event_is_nested(event) && !is_stand_in &&
+		!trace_json_states_self(event)
+	    ? event->self
+	    : TRACE_NONE;
+}
+
 static int
 add_event(struct split *split, const struct trace_event *event)
 {
@@ -65,29 +84,54 @@ add_event(struct split *split, const struct trace_event *event)
 	if (make_room(split, split->text.len + (end != TRACE_NONE ? TRACE_PART_MARK_BYTES : 0),
 		event->ts) < 0)
 		return -1;
-	return trace_json_parts_add(split->parts, trace_buf_str(&split->text), end);
+	return trace_json_parts_add(
+	    split->parts, trace_buf_str(&split->text), end, unstated_self(event));
 }
 
 static int
-push(struct trace_stage *stage, struct trace_batch *batch)
+take_sorted(struct trace_stage *stage, struct trace_batch *batch)
 {
-	struct split *split = (struct split *)stage;
+	struct split *split = (struct split *)((char *)stage - offsetof(struct split, sorted));
 	int result = 0;
 
 	for (size_t i = 0; result == 0 && i < batch->count; i++) {
 		const struct trace_event *event = &batch->events[i];
 
+		trace_extent_observe(&split->extent, event);
 		if (trace_type_has_time(event->type))
 			result = trace_json_shows(event) ? add_event(split, event) : 0;
 		else if (event->type == TRACE_TYPE_META)
 			trace_json_parts_add_meta(split->parts, event);
 		else if (event->type != TRACE_TYPE_CONTROL)
-			result = trace_fail(
-			    stage->diag, "a call tree or statistics have no times to split by");
+			result = trace_fail(split->stage.diag,
+			    "a call tree or statistics have no times to split by");
 	}
 	trace_builder_free(&split->builder);
 	trace_batch_free(batch);
 	return result;
+}
+
+/*
+ * Parents come first, so that a part holds the ancestors of all that is in it. Flow points and what
+ * must keep its place among them follow, in the order that they were given for viewers.
+ */
+static void
+order_for_parts(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
+{
+	trace_order_by_start(events, count, keys);
+	for (size_t i = 0; i < count; i++) {
+		bool is_placed = events[i].dur <= 0 || (events[i].flags & TRACE_JSON_PAIRED) != 0;
+
+		if (trace_event_is_nested(&events[i]) && is_placed &&
+		    (events[i].flags & (TRACE_FLAG_ASYNC | TRACE_FLAG_IMPLIED)) == 0)
+			keys[i].tie = UINT64_MAX - 1;
+	}
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
+	return trace_external_sort_add(((struct split *)stage)->sort, batch);
 }
 
 static int
@@ -95,9 +139,10 @@ finish(struct trace_stage *stage)
 {
 	struct split *split = (struct split *)stage;
 
-	if (make_room(split, 0, INT64_MAX) < 0)
+	if (trace_external_sort_replay(split->sort, &split->sorted, TRACE_UNORDERED) < 0 ||
+	    make_room(split, 0, INT64_MAX) < 0)
 		return -1;
-	return trace_json_parts_write(split->parts);
+	return trace_json_parts_write(split->parts, &split->extent);
 }
 
 static void
@@ -105,14 +150,15 @@ free_split(struct trace_stage *stage)
 {
 	struct split *split = (struct split *)stage;
 
+	trace_external_sort_free(split->sort);
 	trace_buf_free(&split->text);
 	trace_json_parts_free(split->parts);
 	free(split);
 }
 
 struct trace_stage *
-trace_split_new(
-    const struct trace_split_opts *opts, const char *path, struct trace_diagnostics *diag)
+trace_split_new(const struct trace_split_opts *opts, const char *path, size_t max_bytes,
+    struct trace_diagnostics *diag)
 {
 	struct trace_json_parts *parts = trace_json_parts_new(path, diag);
 
@@ -121,12 +167,11 @@ trace_split_new(
 
 	struct split *split = TRACE_NEW(struct split);
 
-	split->stage = (struct trace_stage){ .push = push,
-		.finish = finish,
-		.free = free_split,
-		.needs = TRACE_NEED_PARENTS_FIRST };
+	split->stage = (struct trace_stage){ .push = push, .finish = finish, .free = free_split };
+	split->sorted.push = take_sorted;
+	split->sort = trace_external_sort_new(order_for_parts, max_bytes / SORT_SHARE, diag);
 	split->opts = *opts;
 	split->parts = parts;
 	split->first_ts = TRACE_NONE;
-	return &split->stage;
+	return trace_json_viewer_new(max_bytes, true, &split->stage);
 }

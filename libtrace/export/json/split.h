@@ -12,9 +12,9 @@ struct trace_split_opts {
 
 /*
  * For the path NAME.json it writes NAME.001.json and so on. Borrows path and diag; NULL after
- * trace_fail().
+ * trace_fail(). It has stages linked in front of it, and max_bytes is what --memory allows.
  */
-struct trace_stage *trace_split_new(
-    const struct trace_split_opts *opts, const char *path, struct trace_diagnostics *diag);
+struct trace_stage *trace_split_new(const struct trace_split_opts *opts, const char *path,
+    size_t max_bytes, struct trace_diagnostics *diag);
 
 #endif

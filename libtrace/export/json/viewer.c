@@ -9,8 +9,11 @@
 
 #include <inttypes.h>
 
+#include "export/json/event.h"
 #include "export/json/flow_ids.h"
 #include "export/json/rows.h"
+#include "export/json/ties.h"
+#include "export/stand_ins.h"
 #include "model/ancestry.h"
 #include "stream/spill/external_sort.h"
 
@@ -28,6 +31,7 @@ enum shortfall {
 	OVERLAP,
 	SHORTENED,
 	HIDDEN_LINK,
+	MISBOUND,
 	EMPTY_TIE,
 	SHORTFALLS
 };
@@ -45,7 +49,9 @@ static const struct {
 	    "trace-sql --db" },
 	[SHORTENED] = { "shows an end for", "unfinished slices that others follow or start with",
 	    "trace-sql --db" },
-	[HIDDEN_LINK] = { "does not draw", "flows of async slices", "--perfetto" },
+	[HIDDEN_LINK] = { "does not draw", "some flows of async slices", "--perfetto" },
+	[MISBOUND] = { "binds to a child", "flows of slices that start with their child",
+	    "--perfetto" },
 	[EMPTY_TIE] = { "nests", "events of no length that share a time", "--perfetto" },
 };
 
@@ -53,7 +59,11 @@ struct viewer {
 	struct trace_stage stage;
 	size_t max_bytes;
 	struct trace_flow_ids flow_ids;
+	struct trace_json_binder binder;
 	struct trace_json_rows rows;
+	struct trace_map
+	    split_threads; /* those whose slices have a track apart from the thread's own */
+	bool keeps_slices_whole;
 
 	struct trace_external_sort *aside; /* NULL until it is needed */
 	struct trace_batch *next_aside;
@@ -181,6 +191,8 @@ take_slice(struct viewer *viewer, struct trace_event *event, struct trace_arena 
 		*TRACE_PUSH(viewer->last_ends) = TRACE_NONE;
 	if (is_open_ended(event) || event->dur <= 0)
 		return false;
+	if (viewer->keeps_slices_whole)
+		return false;
 	/* The end stays here, where it precedes the begin of a sibling at that time. */
 	make_end(event);
 	return true;
@@ -208,7 +220,7 @@ push_last(struct trace_stage *stage, struct trace_batch *batch)
 	for (struct trace_event *event = batch->events; event < batch->events + batch->count;
 	     event++) {
 		if (!is_open_ended(event)) {
-			if (event->dur > 0)
+			if (event->dur > 0 && !viewer->keeps_slices_whole)
 				make_begin(event);
 			continue;
 		}
@@ -245,51 +257,102 @@ sort_aside(struct viewer *viewer, bool is_due)
 	    : 0;
 }
 
-static int
-push(struct trace_stage *stage, struct trace_batch *batch)
+/*
+ * Chrome dates its marks back, so its protobuf keeps them off the track of their thread's slices.
+ * In JSON a thread has one track, and they would nest in slices that did not make them.
+ */
+static bool
+is_stray_mark(struct viewer *viewer, const struct trace_event *event)
+{
+	const struct trace_track *track = event->track;
+
+	if (track->uuid != 0 && !has(event, TRACE_FLAG_ASYNC))
+		trace_map_put(&viewer->split_threads, track->key);
+	return event->phase == 'R' && track->uuid == 0 &&
+	    trace_map_find(&viewer->split_threads, track->key) != NULL;
+}
+
+/* False if the event leaves its batch. */
+static bool
+take_nested(struct viewer *viewer, struct trace_event *event, struct trace_arena *arena)
 {
 	enum {
 		UNUSUAL = TRACE_FLAG_UNFINISHED | TRACE_FLAG_OVERLAP | TRACE_FLAG_SUMMARY |
 		    TRACE_FLAG_FILTERED | TRACE_FLAG_LINKED | TRACE_FLAG_SHARES_START
 	};
+
+	trace_json_binder_add_slice(&viewer->binder, event, arena);
+	if (has(event, TRACE_FLAG_IMPLIED))
+		return true; /* a stand-in, which is not for viewers */
+	if (event->track->input < viewer->last_ends.count)
+		viewer->last_ends.items[event->track->input] = trace_event_end(event);
+	viewer->counts[OLD_ASYNC] += event->phase == 'S';
+	if (is_stray_mark(viewer, event)) {
+		trace_json_move_to_row(&viewer->rows, event, arena);
+		return true;
+	}
+	if (event->dur <= 0)
+		note_empty(viewer, event);
+	return !has(event, UNUSUAL) || take_slice(viewer, event, arena);
+}
+
+/* 1 if the point stays in its batch, 0 if not, or -1. `before` is the last nested event to stay. */
+static int
+take_point(struct viewer *viewer, struct trace_event *point, struct trace_event *before,
+    struct trace_arena *arena)
+{
+	int64_t slice_id = point->link->slice_id;
+	struct trace_event *slice =
+	    before != NULL && before->ancestry != NULL && trace_slice_id(before) == slice_id
+	    ? before
+	    : NULL;
+
+	if (trace_flow_ids_assign(&viewer->flow_ids, point, slice, arena) < 0)
+		return -1;
+
+	bool stays = keeps_point(viewer, point);
+
+	if (slice_id != 0 && slice_id != viewer->last_empty.id && !has(point, TRACE_JSON_HIDDEN))
+		trace_json_binder_add_point(&viewer->binder, point, !stays);
+	return stays;
+}
+
+static void
+count_shortfalls(struct viewer *viewer, const struct trace_event *event)
+{
+	viewer->counts[SAMPLE] += event->type == TRACE_TYPE_SAMPLE;
+	viewer->has_v8_profile |= event->type == TRACE_TYPE_INSTANT && event->phase == 'P';
+	if (TRACE_UNLIKELY((uint64_t)event->ts > MAX_EXACT_NS) && trace_type_has_time(event->type))
+		viewer->counts[event->ts < 0 ? NEGATIVE : ROUNDED] +=
+		    event->ts < 0 || event->ts % 1000 != 0;
+}
+
+static int
+push(struct trace_stage *stage, struct trace_batch *batch)
+{
 	struct viewer *viewer = (struct viewer *)stage;
-	struct trace_event *kept = batch->events, *end = kept + batch->count;
-	int status = 0;
+	struct trace_event *kept = batch->events, *end = kept + batch->count, *last_nested = NULL;
+	int stays = 1;
 
 	viewer->flow_ids.diag = stage->diag;
-	for (struct trace_event *event = batch->events; status == 0 && event < end; event++) {
-		if (has(event, TRACE_FLAG_IMPLIED)) {
-			/* Neither a stand-in nor the point of a bind_id is for viewers. */
-		} else if (trace_event_is_nested(event)) {
-			if (viewer->last_ends.count > 0 &&
-			    event->track->input < viewer->last_ends.count)
-				viewer->last_ends.items[event->track->input] =
-				    trace_event_end(event);
-			viewer->counts[OLD_ASYNC] += event->phase == 'S';
-			if (event->dur <= 0)
-				note_empty(viewer, event);
-			if (TRACE_UNLIKELY(has(event, UNUSUAL)) &&
-			    !take_slice(viewer, event, batch->arena))
-				continue;
-		} else if (trace_event_link(event) != NULL) {
-			status = trace_flow_ids_assign(&viewer->flow_ids, event, batch->arena);
-			if (!keeps_point(viewer, event))
-				continue;
-		} else {
-			viewer->counts[SAMPLE] += event->type == TRACE_TYPE_SAMPLE;
-			viewer->has_v8_profile |=
-			    event->type == TRACE_TYPE_INSTANT && event->phase == 'P';
-		}
-		if (TRACE_UNLIKELY((uint64_t)event->ts > MAX_EXACT_NS) &&
-		    trace_type_has_time(event->type))
-			viewer->counts[event->ts < 0 ? NEGATIVE : ROUNDED] +=
-			    event->ts < 0 || event->ts % 1000 != 0;
+	for (struct trace_event *event = batch->events; stays >= 0 && event < end; event++) {
+		bool is_nested = trace_event_is_nested(event);
+
+		/* The point that a bind_id implies is not written. */
+		if (trace_event_link(event) != NULL && !has(event, TRACE_FLAG_IMPLIED))
+			stays = take_point(viewer, event, last_nested, batch->arena);
+		else
+			stays = !is_nested || take_nested(viewer, event, batch->arena);
+		if (stays <= 0)
+			continue;
+		count_shortfalls(viewer, event);
 		if (kept != event)
 			*kept = *event;
+		last_nested = is_nested ? kept : last_nested;
 		kept++;
 	}
 	batch->count = (size_t)(kept - batch->events);
-	if (status == 0 && sort_aside(viewer, batch->flush) == 0)
+	if (stays >= 0 && sort_aside(viewer, batch->flush) == 0)
 		return trace_stage_pass(stage, batch);
 	trace_batch_free(batch);
 	return -1;
@@ -304,6 +367,7 @@ finish(struct trace_stage *stage)
 	if (sort_aside(viewer, true) < 0)
 		return -1;
 	viewer->counts[HIDDEN_LINK] = viewer->flow_ids.hidden_links;
+	viewer->counts[MISBOUND] = viewer->binder.misbound;
 	if (viewer->has_v8_profile)
 		viewer->counts[SAMPLE] = 0;
 	for (int kind = 0; kind < SHORTFALLS; kind++) {
@@ -322,6 +386,8 @@ free_viewer(struct trace_stage *stage)
 	struct viewer *viewer = (struct viewer *)stage;
 
 	trace_flow_ids_free(&viewer->flow_ids);
+	trace_json_binder_free(&viewer->binder);
+	trace_map_free(&viewer->split_threads);
 	trace_json_rows_free(&viewer->rows);
 	trace_external_sort_free(viewer->aside);
 	trace_batch_free(viewer->next_aside);
@@ -330,13 +396,20 @@ free_viewer(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_json_viewer_new(size_t max_bytes)
+trace_json_viewer_new(size_t max_bytes, bool keeps_slices_whole, struct trace_stage *sink)
 {
 	struct viewer *viewer = TRACE_NEW(struct viewer);
+	struct trace_stage *stand_ins = trace_stand_ins_new(), *ties = trace_ties_new();
 
-	viewer->stage = (struct trace_stage){ .push = push, .finish = finish, .free = free_viewer };
+	viewer->stage = (struct trace_stage){
+		.push = push, .finish = finish, .free = free_viewer, .next = sink
+	};
 	viewer->max_bytes = max_bytes;
+	viewer->keeps_slices_whole = keeps_slices_whole;
 	viewer->flow_ids.max_bytes = max_bytes / FLOWS_SHARE;
+	viewer->flow_ids.binder = &viewer->binder;
 	viewer->last_cause_ts = viewer->last_empty.ts = TRACE_NONE;
-	return &viewer->stage;
+	stand_ins->next = ties;
+	ties->next = &viewer->stage;
+	return stand_ins;
 }

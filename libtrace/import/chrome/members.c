@@ -283,8 +283,8 @@ static bool
 is_end_for_viewers(const struct trace_event *event)
 {
 	return event->type == TRACE_TYPE_END &&
-	    (event->flags & (TRACE_FLAGS_SHOWN | TRACE_FLAG_STATED)) ==
-	    (TRACE_FLAG_ASYNC | TRACE_FLAG_STATED);
+	    (event->flags & ((TRACE_FLAGS_SHOWN & ~TRACE_FLAG_ASYNC) | TRACE_FLAG_STATED)) ==
+	    TRACE_FLAG_STATED;
 }
 
 /* Puts back a slice that our writer moved to a row (see export/json/rows.h). */
@@ -304,6 +304,21 @@ restore_tid(struct trace_builder *builder, struct trace_event *slice)
 	slice->extra = trace_builder_value_without(builder, extra, TRACE_STR(TRACE_TRUE_TID_KEY));
 	if ((slice->flags & TRACE_FLAG_ASYNC) != 0)
 		slice->phase = 'b';
+}
+
+/* Our writer adds these for viewers, beside the flow points (see export/json/binder.h). */
+static void
+drop_own_bind_id(struct trace_builder *builder, struct trace_event *slice)
+{
+	static const char *const keys[] = { "bind_id", "flow_in", "flow_out" };
+	struct trace_str id =
+	    trace_value_member(trace_text_str(slice->extra), TRACE_STR("bind_id"));
+
+	if (!trace_str_starts_with(trace_value_text(id), TRACE_STR(TRACE_OWN_BIND_ID)))
+		return;
+	for (size_t i = 0; i < TRACE_COUNT_OF(keys) && slice->extra != NULL; i++)
+		slice->extra = trace_builder_value_without(
+		    builder, trace_text_str(slice->extra), trace_str_of(keys[i]));
 }
 
 static void
@@ -327,9 +342,11 @@ add_event(struct chrome_members *members, struct trace_builder *builder, struct 
 			return;
 	}
 	event->extra = take_rest(members, builder);
-	if (event->extra != NULL && event->type == TRACE_TYPE_SLICE &&
+	if (event->extra != NULL && trace_type_nests(event->type) &&
 	    (event->track->traits & TRACE_TRACK_TID_QUOTED) != 0)
 		restore_tid(builder, event);
+	if (event->extra != NULL && event->ancestry != NULL)
+		drop_own_bind_id(builder, event);
 	if (event->type == TRACE_TYPE_SLICE &&
 	    (trace_clang_is_total(event) || trace_kineto_is_summary(event)))
 		event->flags |= TRACE_FLAG_SUMMARY;
