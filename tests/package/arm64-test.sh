@@ -40,9 +40,10 @@ ln -s ../libtracepipe.a "$shims"
 for program in "$build"/{bin,tests}/*; do
     shim "$program" "$shims/${program#"$build"/}"
 done
+# A wrapper such as ccache looks for the compiler on PATH, where it must not find these again.
 while read -r name compiler option; do
-    printf '#!/usr/bin/env bash\n%s\ncross_compile %q %s "$@"\n' \
-        "$(declare -f shim cross_compile)" "$(command -v "$compiler")" "$option" >"$shims/toolchain/$name"
+    printf '#!/usr/bin/env bash\nPATH=%q\n%s\ncross_compile %s %s "$@"\n' \
+        "$PATH" "$(declare -f shim cross_compile)" "$compiler" "$option" >"$shims/toolchain/$name"
     chmod +x "$shims/toolchain/$name"
 done <<EOF
 cc aarch64-linux-gnu-gcc
