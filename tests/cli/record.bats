@@ -24,6 +24,7 @@ count_of() {
     trace-fmt --fields name,args.exit,args.signal t | expect_lines 'sh 143 -'
 }
 
+# bats test_tags=native
 @test "a command and a step have their CPU time and peak memory, children included" {
     trace-record -o t -- sh -c 'trace-record --name busy -- sh -c "\"$TRACED\" burn 50; true"
         trace-record --name large -- dd if=/dev/zero of=/dev/null bs=40M count=1 status=none'
@@ -90,6 +91,7 @@ count_of() {
     trace-fmt --fields args.exit t | expect_lines 9
 }
 
+# bats test_tags=native
 @test "a signal reaches the command once, whether sent to the recorder or to its group" {
     # The first word says whether the command leaves the group.
     for sending in '0 kill -USR1 $!' '0 kill -USR1 -- -$!' '1 kill -USR1 -- -$!'; do
@@ -170,6 +172,7 @@ count_of() {
     [ "$(count_of inner t)" = 5 ]
 }
 
+# bats test_tags=native
 @test "a program that is put in the background is recorded, and a daemon is not waited for" {
     for start in '"$TRACED" scopes 5 &' '(sleep 0.1; "$TRACED" scopes 5) &'; do
         trace-record -o t -- sh -c "$start"

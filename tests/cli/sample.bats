@@ -75,6 +75,7 @@ expect_near() {
     expect_in "$stderr" 'beyond the copy of the stack'
 }
 
+# bats test_tags=native
 @test "perf's own recording unwinds to the same stacks" {
     HOME=$PWD perf record -q -o perf.data --call-graph dwarf -- "$SAMPLED" burn ||
         skip 'perf cannot record this here'
@@ -117,6 +118,7 @@ END
     fields_of state name t | sort -u | grep -v runnable | expect_lines running waiting
 }
 
+# bats test_tags=native
 @test "--waits names the setting when the kernel refuses" {
     (($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip 'the kernel allows more or less here'
     local drop=()
@@ -199,6 +201,7 @@ END
     stacks -q --strict t | matches '^sampled;_start;.*;main;.*compiled;burn;stir[; ]'
 }
 
+# bats test_tags=native
 @test "debug files come from debuginfod only when DEBUGINFOD_URLS is set" {
     local id
     id=$(readelf -n "$SAMPLED" | awk '/Build ID/ { print $3 }')

@@ -2,7 +2,7 @@
 # Runs the tests on an arm64 build under qemu-user, with no help from the kernel: each program
 # stands behind a script that starts the emulator. Tests tagged "native" cannot run that way:
 # they need what qemu lacks (robust futexes, pages wiped at a fork, perf events), a preloaded
-# library, or full speed.
+# library, a process with its own name and memory, or full speed.
 # Usage: arm64-test.sh BUILD BATS-FILE...
 set -euo pipefail
 build=$1
