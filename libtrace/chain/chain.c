@@ -41,27 +41,27 @@ trace_chain_add_callgraph(struct trace_chain *chain, const struct trace_callgrap
 
 /* Causes may lie in other inputs, so those are never read apart. */
 static void
-add_linker(struct trace_chain *chain, bool corrects_self)
+add_linker(struct trace_chain *chain, enum trace_need order)
 {
 	chain->links_inputs = true;
 	trace_chain_add(chain,
-	    trace_linker_new(trace_read_causes, corrects_self,
-		trace_chain_max_bytes(&chain->opts) / 5, chain->diag));
+	    trace_linker_new(
+		trace_read_causes, order, trace_chain_max_bytes(&chain->opts) / 3, chain->diag));
 }
 
 void
 trace_chain_add_linker(struct trace_chain *chain)
 {
-	add_linker(chain, true);
+	add_linker(chain, TRACE_NEED_SLICED);
 }
 
 void
 trace_chain_add_critical(struct trace_chain *chain, const char *glob)
 {
-	add_linker(chain, false);
+	add_linker(chain, TRACE_NEED_SORTED);
 	trace_chain_add(chain,
 	    trace_critical_new(
-		glob, trace_read_causes, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
+		glob, trace_read_waits, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
 }
 
 void

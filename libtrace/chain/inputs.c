@@ -6,6 +6,7 @@
 #include "chain/merge_parts.h"
 #include "chain/missing_parts.h"
 #include "model/ancestry.h"
+#include "model/arrival.h"
 
 /* Linux's pids stay below this. */
 enum { FIRST_NEW_PID = 4194304 };
@@ -205,6 +206,7 @@ renumber_slices(struct trace_batch *batch, uint32_t first_input)
 	for (size_t i = 0; first_input > 0 && i < batch->count; i++) {
 		struct trace_event *event = &batch->events[i];
 		const struct trace_link *link = trace_event_link(event);
+		struct trace_arrival arrival;
 
 		if (trace_event_is_nested(event)) {
 			event->ancestry = trace_ancestry_copy(
@@ -214,6 +216,10 @@ renumber_slices(struct trace_batch *batch, uint32_t first_input)
 			    (struct trace_link){ trace_id_renumbered(link->slice_id, first_input),
 				trace_id_renumbered(link->cause_id, first_input),
 				link->transit_ns });
+		} else if (link == NULL && trace_event_arrival(event, &arrival)) {
+			arrival.effect_id = trace_id_renumbered(arrival.effect_id, first_input);
+			arrival.cause_id = trace_id_renumbered(arrival.cause_id, first_input);
+			*event = trace_arrival_event(&arrival, event->label, batch->arena);
 		}
 	}
 	trace_map_free(&copies);

@@ -11,3 +11,9 @@ trace_read_causes(const struct trace_event *event, struct trace_causes *causes)
 	trace_clang_causes(event, causes);
 	trace_ninja_causes(event, causes);
 }
+
+void
+trace_read_waits(const struct trace_event *event, struct trace_waits *waits)
+{
+	trace_kineto_waits(event, waits);
+}

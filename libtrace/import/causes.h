@@ -5,5 +5,6 @@
 #include "model/causes.h"
 
 trace_cause_reader trace_read_causes;
+trace_wait_reader trace_read_waits;
 
 #endif

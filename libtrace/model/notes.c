@@ -2,7 +2,8 @@
 
 #include "model/value.h"
 
-static const char *const keys[TRACE_NOTES] = { "profiler_step", "delay_ns", "detached", "end_tid" };
+static const char *const keys[TRACE_NOTES] = { "profiler_step", "delay_ns", "detached", "end_tid",
+	"unlinked" };
 
 int64_t
 trace_event_note(const struct trace_event *event, enum trace_note note)

@@ -15,7 +15,8 @@ enum trace_note {
 	 * of the slice that it lay in before it was linked, which no renumbering changes; or 0.
 	 */
 	TRACE_NOTE_DETACHED,
-	TRACE_NOTE_END_TID, /* of the thread that ended an async slice, if another began it */
+	TRACE_NOTE_END_TID,  /* of the thread that ended an async slice, if another began it */
+	TRACE_NOTE_UNLINKED, /* 1 if it could not be hung under its cause, which has been counted */
 	TRACE_NOTES
 };
 
@@ -26,7 +27,8 @@ struct trace_notes {
 	int64_t values[TRACE_NOTES];
 };
 
-#define TRACE_NO_NOTES ((struct trace_notes){ { TRACE_NONE, TRACE_NONE, TRACE_NONE, TRACE_NONE } })
+#define TRACE_NO_NOTES \
+	((struct trace_notes){ { TRACE_NONE, TRACE_NONE, TRACE_NONE, TRACE_NONE, TRACE_NONE } })
 
 /* Adds or replaces the notes that have a value. The new extra goes into arena. */
 void trace_event_add_notes(struct trace_event *, const struct trace_notes *, struct trace_arena *,

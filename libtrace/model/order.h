@@ -26,12 +26,19 @@ trace_raw_tie(const struct trace_event *event)
 	return trace_event_is_control(event, TRACE_CONTROL_INPUT_END) ? UINT64_MAX : 0;
 }
 
+static inline bool
+trace_ties_as_flow_point(const struct trace_event *event)
+{
+	return trace_event_link(event) != NULL ||
+	    trace_event_is_control(event, TRACE_CONTROL_ARRIVAL);
+}
+
 /* Of slices that start together, parents come first. Flow points follow the slices they link. */
 static inline uint64_t
 trace_start_tie(const struct trace_event *event)
 {
 	if (!trace_event_is_nested(event))
-		return trace_event_link(event) != NULL ? UINT64_MAX - 1 : trace_raw_tie(event);
+		return trace_ties_as_flow_point(event) ? UINT64_MAX - 1 : trace_raw_tie(event);
 	return trace_tie_of(event->ancestry->depth, false, event->ancestry->slice_id);
 }
 
@@ -40,7 +47,7 @@ static inline uint64_t
 trace_end_tie(const struct trace_event *event)
 {
 	if (!trace_event_is_nested(event))
-		return trace_event_link(event) != NULL ? 1 : trace_raw_tie(event);
+		return trace_ties_as_flow_point(event) ? 1 : trace_raw_tie(event);
 
 	const struct trace_ancestry *ancestry = event->ancestry;
 	bool is_empty = event->dur <= 0;

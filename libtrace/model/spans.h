@@ -47,4 +47,17 @@ trace_event_is_of_span(const struct trace_event *event)
 	    event->ancestry->slice_id >= TRACE_ID_GLOBAL;
 }
 
+/*
+ * By how much two spans with these starts may seem to overlap when they do not. Some SDKs, such as
+ * OpenTelemetry's for Node.js, cut starts to whole milliseconds and keep durations exact.
+ */
+static inline int64_t
+trace_span_slack_ns(int64_t start, int64_t other_start)
+{
+	enum { MILLISECOND_NS = 1000000 };
+
+	return start % MILLISECOND_NS == 0 && other_start % MILLISECOND_NS == 0 ? MILLISECOND_NS - 1
+										: 0;
+}
+
 #endif

@@ -30,6 +30,60 @@ owners() {
         expect_lines 'ncclKernel_AllReduce 55'
 }
 
+# Each argument is "CATEGORY TID START DURATION NAME CORRELATION [STREAM RECORD]". Thread 1 is the
+# host's, and the others are streams. The last two words name the event that a stream waited for.
+kineto() {
+    printf '%s\n' "$@" | jq -Rn '[inputs | split(" ") | map(tonumber? // gsub("_(?=[A-Z])"; " ")) |
+        {ph: "X", cat: .[0], pid: (if .[1] == 1 then 9 else 0 end), tid: .[1], ts: .[2], dur: .[3], name: .[4],
+         args: {correlation: .[5], stream: .[1], wait_on_stream: .[6], wait_on_cuda_event_record_corr_id: .[7]}}]'
+}
+
+@test "work waits for the event of another stream, whether or not PyTorch recorded that" {
+    local common=('cpu_op 1 0 1000 step' 'cuda_runtime 1 0 5 launch 1' 'kernel 7 10 490 gemm 1'
+        'cuda_runtime 1 10 5 launch 3' 'kernel 7 500 95 later 3' 'cuda_runtime 1 30 5 launch 7'
+        'cuda_runtime 1 40 950 cudaDeviceSynchronize 9')
+    kineto "${common[@]}" 'kernel 8 600 380 nccl 7' 'cuda_sync 8 20 1 Stream_Wait_Event 4 7 2' >stated.json
+    owners --of step stated.json | expect_lines '[queued] 10' 'cudaDeviceSynchronize 10' 'gemm 490' 'later 95' 'launch 5' 'nccl 380' 'step 10'
+    # Here the time alone would not tell: the work starts long after the event.
+    kineto "${common[@]}" 'kernel 8 700 280 nccl 7' 'cuda_sync 8 20 1 Stream_Wait_Event 4 7 2' >stated.json
+    owners --of step stated.json | expect_lines '[queued] 205' 'cudaDeviceSynchronize 10' 'gemm 490' 'launch 5' 'nccl 280' 'step 10'
+    # Stream 9 has no work, and only passes the wait on.
+    kineto "${common[@]}" 'kernel 8 700 280 nccl 7' 'cuda_sync 9 20 1 Stream_Wait_Event 4 7 2' \
+        'cuda_sync 8 22 1 Stream_Wait_Event 6 9 5' | owners --of step | expect_same owners --of step stated.json
+    kineto "${common[@]}" 'kernel 8 600 380 nccl 7' | owners --of step | grep -e gemm -e later | expect_lines 'gemm 490' 'later 95'
+    kineto "${common[@]}" 'kernel 8 700 280 nccl 7' | owners --of step | grep -e gemm -e queued | expect_lines '[queued] 665'
+}
+
+@test "a slow launch into a full queue waits for the GPU" {
+    # path COUNT: so many quick launches of kernels of 100 us, and one that lasts until 10.1 ms.
+    path() {
+        mapfile -t launches < <(seq "$1" | awk '{ print "cuda_runtime 1", $1 - 1, 1, "quick", $1; print "kernel 7", 100 * $1, 100, "k", $1 }')
+        kineto 'cpu_op 1 0 10110 step' "${launches[@]}" 'cuda_runtime 1 10000 105 slow 5000' 'kernel 7 900000 1 k 5000' |
+            owners --of step
+    }
+    path 1120 | expect_lines '[queued] 99' 'k 10000' 'quick 1' 'slow 5' 'step 5'
+    path 900 | expect_lines 'quick 900' 'slow 105' 'step 9105'
+}
+
+@test "a span whose start was cut to a whole millisecond still precedes its next sibling" {
+    jq -n '[["1", null, "get", 0, 125300], ["2", "1", "lock", 0, 120550], ["3", "1", "select", 120000, 5400]
+        | {traceId: "a", id: .[0], parentId: .[1], name: .[2], timestamp: (1000 + .[3]), duration: .[4],
+           localEndpoint: {serviceName: "s"}}]' >spans.json
+    owners --strict spans.json | expect_lines 'lock 120000' 'select 5300'
+    trace-slice --strict spans.json >/dev/null
+    jq '.[2].timestamp += 1' spans.json | owners | expect_lines 'get 120001' 'select 5299'
+}
+
+@test "a link is followed after a filter has dropped its flow points" {
+    events 'X 1 0 100 ask' 's 1 10 1' 'X 2 25 40 work' 'f 2 25 1' 'X 2 30 1 parse' 's 2 60 2' 'f 1 80 2' >job.json
+    trace-filter --min-dur 2us job.json -o long
+    trace-fmt --fields name long | expect_lines work ask
+    owners --of ask long | expect_lines '[queued] 35' 'ask 30' 'work 35'
+    trace-filter --type slice long | owners --of ask | expect_same owners --of ask long
+    trace-filter --longest 2 job.json | owners --of ask | expect_same owners --of ask long
+    owners --of ask long long | expect_lines '[queued] 70' 'ask 60' 'work 70'
+}
+
 @test "the caller of the backward pass waits for autograd's thread, and fwdbwd is not walked" {
     { events 'X 1 0 100 step' 'X 1 5 10 forward' 'X 1 30 60 backward' 'X 2 40 30 autograd::engine::evaluate_function'
       events 's 1 5 1' 'f 2 40 1' | sed 's/^{/{"cat":"fwdbwd",/'; } >torch.json

@@ -41,6 +41,25 @@ load causes
         expect_lines '1;ask 100000' '1;ask;work 35000' '1;ask;work;parse 5000' '2;loop 160000' '3;other 50000'
 }
 
+@test "a filter keeps the links between the slices that it keeps, and a lost cause is reported" {
+    "$TRACEPIPE_BUILD/tests/generate-messy" 4 3000 >raw.json
+    lines() { trace-link -q "$@" | trace-filter -q --type slice --type instant | trace-fmt -q --fields ts,stack,delay,parent_id | sort; }
+    trace-filter -q -v --type flow raw.json -o filtered
+    lines filtered | expect_same lines raw.json
+    events 'X 1 0 5 post' 's 1 1 1' 'X 2 30 40 work' 'f 2 30 1' | trace-filter --name work | trace-link -o out 2>told
+    expect_lines 'trace-link: 1 link was not followed, since a filter removed the slice that it left' <told
+}
+
+@test "a missing launch counts once, however often the trace is linked" {
+    gpu_trace | trace-link -q | trace-critical -o out 2>told
+    expect_lines 'trace-critical: 1 slice stays a root, since its launch is not in the trace' <told
+}
+
+@test "work finds the launch of its own time where correlation ids repeat" {
+    gpu_trace | jq '.traceEvents += (.traceEvents | map(select(.ts) | .ts += 1000 | .name |= sub("^graph"; "again")))' |
+        trace-link -q | trace-filter -q --name first | trace-fmt -q --fields ancestor.cpu_op | expect_lines graph again
+}
+
 # chain COUNT ARGUMENT: tasks of one name, each of which posts the next.
 chain() {
     awk -v count="$1" -v argument="$2" 'BEGIN { for (i = 1; i <= count; i++) {

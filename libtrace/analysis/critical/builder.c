@@ -3,43 +3,9 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/ancestry.h"
+#include "model/arrival.h"
 #include "model/notes.h"
 #include "model/value.h"
-
-/* 0 if there is none. */
-static uint32_t
-find_node(struct graph_builder *builder, uint64_t id)
-{
-	uint32_t node = 0;
-
-	if (id != 0 && !builder->has_failed)
-		builder->has_failed = trace_spill_map_get(builder->nodes_by_id, id, &node) < 0;
-	return node;
-}
-
-/* A slice may be named before it comes, as an effect or by a child whose clock is early. */
-static uint32_t
-node_of(struct graph_builder *builder, uint64_t id)
-{
-	uint32_t node = find_node(builder, id);
-
-	if (node == 0 && !builder->has_failed) {
-		node = trace_graph_add(builder->graph, (struct node){ .kind = NODE_ABSENT });
-		builder->has_failed = trace_spill_map_put(builder->nodes_by_id, id, &node) < 0;
-	}
-	return node;
-}
-
-static uint32_t
-node_in(struct graph_builder *builder, struct trace_map *map, uint64_t key)
-{
-	struct trace_map_slot *slot = trace_map_put(map, key);
-
-	if (slot->number == 0)
-		slot->number = trace_graph_add(
-		    builder->graph, (struct node){ .kind = NODE_TRACK, .start = INT64_MIN });
-	return (uint32_t)slot->number;
-}
 
 /* A waker is named by its tid alone, so a tid means the first thread of the input that has it. */
 static uint32_t
@@ -47,7 +13,7 @@ thread_with_tid(struct graph_builder *builder, const struct trace_track *track, 
 {
 	uint64_t host = (track->traits & TRACE_TRACK_SAME_HOST) != 0 ? UINT64_MAX : track->input;
 
-	return node_in(builder, &builder->tracks, trace_hash_mix(host, tid_hash));
+	return trace_graph_track(builder->graph, &builder->tracks, trace_hash_mix(host, tid_hash));
 }
 
 static uint32_t
@@ -62,33 +28,10 @@ thread_of(struct graph_builder *builder, const struct trace_track *track)
 	struct node *node = trace_graph_change(builder->graph, thread);
 
 	if (node->is_taken)
-		return node_in(builder, &builder->tracks, track->key);
+		return trace_graph_track(builder->graph, &builder->tracks, track->key);
 	node->is_taken = true;
 	trace_map_put(&builder->tracks, track->key)->number = thread;
 	return thread;
-}
-
-static uint32_t
-queues_of(struct graph_builder *builder, const struct trace_track *track)
-{
-	return node_in(builder, &builder->queues, trace_hash_mix(0, track->input));
-}
-
-static uint32_t
-queue_of(struct graph_builder *builder, const struct trace_track *track, uint64_t key)
-{
-	bool is_new = trace_map_find(&builder->tracks, track->key) == NULL;
-	uint32_t queue = node_in(builder, &builder->tracks, track->key);
-
-	if (is_new) {
-		struct node *head = trace_graph_change(builder->graph, queues_of(builder, track));
-		uint32_t next = head->other;
-
-		head->other = queue;
-		trace_graph_change(builder->graph, queue)->other = next;
-		trace_graph_change(builder->graph, queue)->queue = key;
-	}
-	return queue;
 }
 
 /* The innermost slice of a thread that is open now and lasts until then, or else the thread. */
@@ -122,14 +65,14 @@ find_parent(struct graph_builder *builder, const struct trace_event *slice, int6
 	uint32_t parent = 0;
 
 	if (detached != TRACE_NONE)
-		return detached != 0
-		    ? node_of(builder, (uint64_t)trace_slice_id(slice) - (uint64_t)detached)
-		    : 0;
+		return detached != 0 ? trace_graph_node_of(builder->graph,
+					   (uint64_t)trace_slice_id(slice) - (uint64_t)detached)
+				     : 0;
 	if ((slice->flags & TRACE_FLAG_LINKED) != 0 && slice->stack->parent != NULL)
-		return node_of(builder, (uint64_t)trace_parent_id(slice));
+		return trace_graph_node_of(builder->graph, (uint64_t)trace_parent_id(slice));
 	for (const struct trace_ancestry *above = slice->ancestry->parent;
 	     above != NULL && parent == 0; above = above->parent)
-		parent = find_node(builder, (uint64_t)above->slice_id);
+		parent = trace_graph_find(builder->graph, (uint64_t)above->slice_id);
 	return parent;
 }
 
@@ -168,14 +111,14 @@ ending_thread(struct graph_builder *builder, const struct trace_event *slice)
  * the slice that waits.
  */
 static uint32_t
-track_or_caller(struct graph_builder *builder, const struct trace_event *slice,
-    const struct trace_causes *causes)
+track_or_caller(
+    struct graph_builder *builder, const struct trace_event *slice, const struct trace_waits *waits)
 {
 	uint32_t thread = thread_of(builder, slice->track);
 	const struct trace_map_slot *main =
 	    trace_map_find(&builder->main_threads, slice->track->process_key);
 
-	if (!causes->runs_for_caller || main == NULL)
+	if (!waits->runs_for_caller || main == NULL)
 		return thread;
 
 	uint32_t caller = holder_on(builder, (uint32_t)main->number, trace_event_end(slice));
@@ -185,42 +128,16 @@ track_or_caller(struct graph_builder *builder, const struct trace_event *slice,
 
 static void
 note_thread(struct graph_builder *builder, const struct trace_event *slice,
-    const struct trace_causes *causes, uint32_t node)
+    const struct trace_waits *waits, uint32_t node)
 {
 	const struct trace_track *track = slice->track;
 	uint32_t thread = thread_of(builder, track);
 
 	trace_map_put(&builder->last_on_track, trace_key_of_slice(thread))->number = node;
-	if (causes->has_step ||
+	if (waits->is_step ||
 	    (track->pid->hash == track->tid->hash &&
 		trace_map_find(&builder->main_threads, track->process_key) == NULL))
 		trace_map_put(&builder->main_threads, track->process_key)->number = thread;
-}
-
-/* A wait and the event that details it may come in either order, and share a node. */
-static void
-add_device_wait(struct graph_builder *builder, const struct trace_event *event,
-    const struct trace_causes *causes, uint32_t call)
-{
-	uint32_t queues = queues_of(builder, event->track);
-	uint32_t number = causes->call != 0 ? node_of(builder, causes->call)
-					    : trace_graph_add(builder->graph, (struct node){ 0 });
-	struct node *wait = trace_graph_change(builder->graph, number);
-
-	if (wait->kind == NODE_ABSENT)
-		*wait =
-		    (struct node){ .kind = NODE_DEVICE_WAIT, .number = INT64_MAX, .other = queues };
-	if (wait->kind != NODE_DEVICE_WAIT)
-		return;
-	wait->number = TRACE_MIN(wait->number, causes->last);
-	if (call == 0) {
-		wait->queue = causes->queue;
-	} else if (wait->parent == 0) {
-		wait->start = event->ts;
-		wait->end = trace_event_end(event);
-		wait->first_launch = causes->first;
-		trace_graph_append(builder->graph, call, number);
-	}
 }
 
 /* A link that came before its slice started counts as arriving at that start. */
@@ -254,7 +171,7 @@ add_orphan(struct graph_builder *builder, const struct trace_event *slice, uint3
 
 	for (const struct trace_ancestry *above = slice->ancestry->parent;
 	     above != NULL && nearest == 0; above = above->parent) {
-		nearest = find_node(builder, (uint64_t)above->slice_id);
+		nearest = trace_graph_find(builder->graph, (uint64_t)above->slice_id);
 		if (trace_graph_node(builder->graph, nearest).kind != NODE_SLICE)
 			nearest = 0;
 	}
@@ -288,12 +205,12 @@ trace_graph_adopt_orphans(struct graph_builder *builder)
 }
 
 static uint32_t
-add_slice(struct graph_builder *builder, const struct trace_event *slice,
-    const struct trace_causes *causes)
+add_slice(
+    struct graph_builder *builder, const struct trace_event *slice, const struct trace_waits *waits)
 {
 	int64_t detached = trace_event_note(slice, TRACE_NOTE_DETACHED);
 	uint32_t parent = find_parent(builder, slice, detached);
-	uint32_t number = node_of(builder, (uint64_t)trace_slice_id(slice));
+	uint32_t number = trace_graph_node_of(builder->graph, (uint64_t)trace_slice_id(slice));
 	struct node node = trace_graph_node(builder->graph, number);
 	bool is_async = (slice->flags & TRACE_FLAG_ASYNC) != 0;
 
@@ -306,43 +223,43 @@ add_slice(struct graph_builder *builder, const struct trace_event *slice,
 	node.start = node.floor = slice->ts;
 	node.end = trace_event_end(slice);
 	node.is_target = may_be_target(builder, slice, parent != 0 || detached != TRACE_NONE);
-	if (causes->device == TRACE_DEVICE_WORK) {
+	if (waits->device == TRACE_DEVICE_WORK) {
 		node.kind = NODE_WORK;
-		node.number = causes->first;
-		node.other =
-		    detached != TRACE_NONE ? node_of(builder, (uint64_t)trace_parent_id(slice)) : 0;
-		parent = queue_of(builder, slice->track, causes->queue);
+		node.other = detached != TRACE_NONE
+		    ? trace_graph_node_of(builder->graph, (uint64_t)trace_parent_id(slice))
+		    : 0;
+		parent = 0;
 	} else if (!is_async && parent == 0) {
-		parent = track_or_caller(builder, slice, causes);
+		parent = track_or_caller(builder, slice, waits);
 	} else if (node.is_target && !trace_slice_is_call(slice)) {
 		node.other = ending_thread(builder, slice);
 	}
 	*trace_graph_change(builder->graph, number) = node;
 	bring_arrival_to_start(builder, &node);
+	if (node.kind == NODE_WORK)
+		trace_devices_add_work(builder->devices, slice, waits, number);
 	if (parent != 0)
 		trace_graph_append(builder->graph, parent, number);
 	if (parent != 0 && detached == TRACE_NONE && slice->type == TRACE_TYPE_SLICE &&
 	    trace_graph_node(builder->graph, parent).kind == NODE_ABSENT)
 		add_orphan(builder, slice, number);
 	if (!is_async && node.kind == NODE_SLICE && slice->dur > 0)
-		note_thread(builder, slice, causes, number);
-	if (causes->device == TRACE_DEVICE_WAIT)
-		add_device_wait(builder, slice, causes, number);
+		note_thread(builder, slice, waits, number);
+	if (waits->device == TRACE_DEVICE_WAIT)
+		trace_devices_add_wait(builder->devices, slice, waits, number);
 	return number;
 }
 
 /* A link to an instant arrives at the slice around that. The launch of device work is no link. */
 static void
-add_arrival(struct graph_builder *builder, const struct trace_event *point)
+add_arrival(struct graph_builder *builder, const struct trace_arrival *link)
 {
-	const struct trace_link *link = point->link;
-	uint32_t cause = find_node(builder, (uint64_t)link->cause_id);
+	uint32_t cause = trace_graph_find(builder->graph, (uint64_t)link->cause_id);
 
-	if (cause == 0 || link->slice_id == 0 ||
-	    trace_graph_node(builder->graph, cause).kind == NODE_ABSENT)
+	if (cause == 0 || trace_graph_node(builder->graph, cause).kind == NODE_ABSENT)
 		return;
 
-	uint32_t effect = node_of(builder, (uint64_t)link->slice_id);
+	uint32_t effect = trace_graph_node_of(builder->graph, (uint64_t)link->effect_id);
 	struct node node = trace_graph_node(builder->graph, effect);
 
 	if (node.kind == NODE_WORK)
@@ -351,10 +268,10 @@ add_arrival(struct graph_builder *builder, const struct trace_event *point)
 		effect = node.parent;
 	add_to(builder, effect,
 	    (struct node){ .kind = NODE_ARRIVAL,
-		.start = point->ts,
-		.end = point->ts,
+		.start = link->arrived,
+		.end = link->arrived,
 		.other = cause,
-		.number = trace_subtract_clamped(point->ts, link->transit_ns) });
+		.number = link->left });
 }
 
 static void
@@ -383,15 +300,18 @@ add_state(struct graph_builder *builder, const struct trace_event *state)
 uint32_t
 trace_graph_build(struct graph_builder *builder, const struct trace_event *event)
 {
-	struct trace_causes causes = { 0 };
+	struct trace_waits waits = { 0 };
+	struct trace_arrival arrival;
 
-	builder->read_causes(event, &causes);
-	if (causes.device == TRACE_DEVICE_WAIT_DETAIL)
-		add_device_wait(builder, event, &causes, 0);
+	builder->read_waits(event, &waits);
+	if (waits.device == TRACE_DEVICE_WAIT_DETAIL)
+		trace_devices_add_wait(builder->devices, event, &waits, 0);
+	else if (waits.device == TRACE_DEVICE_EVENT_WAIT)
+		trace_devices_add_event_wait(builder->devices, &waits);
 	else if (trace_event_is_nested(event) && trace_event_is_timed(event))
-		return add_slice(builder, event, &causes);
-	else if (trace_event_link(event) != NULL && !causes.is_origin)
-		add_arrival(builder, event);
+		return add_slice(builder, event, &waits);
+	else if (!waits.is_origin && trace_event_arrival(event, &arrival))
+		add_arrival(builder, &arrival);
 	else if (event->type == TRACE_TYPE_STATE && event->dur > 0)
 		add_state(builder, event);
 	return 0;
@@ -400,9 +320,7 @@ trace_graph_build(struct graph_builder *builder, const struct trace_event *event
 void
 trace_graph_builder_free(struct graph_builder *builder)
 {
-	trace_spill_map_free(builder->nodes_by_id);
 	trace_map_free(&builder->tracks);
 	trace_map_free(&builder->last_on_track);
 	trace_map_free(&builder->main_threads);
-	trace_map_free(&builder->queues);
 }

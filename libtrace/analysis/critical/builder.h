@@ -2,22 +2,19 @@
 #ifndef TRACE_ANALYSIS_CRITICAL_BUILDER_H
 #define TRACE_ANALYSIS_CRITICAL_BUILDER_H
 
-#include "analysis/critical/graph.h"
-#include "base/spill_map.h"
-#include "model/causes.h"
+#include "analysis/critical/devices.h"
 
 /* Set the first four members; the rest start as zeros. */
 struct graph_builder {
 	struct graph *graph;
+	struct devices *devices;
 	const char *glob;
-	trace_cause_reader *read_causes;
-	struct trace_spill_map *nodes_by_id; /* of slices, and of waits by the key of their call */
+	trace_wait_reader *read_waits;
 
 	struct trace_map tracks;        /* by their keys, and threads by input and tid too */
 	struct trace_map last_on_track; /* a track's node to that of its latest slice */
 	struct trace_map main_threads;  /* by process */
-	struct trace_map queues;        /* an input to the node that heads the list of its queues */
-	bool has_orphans, has_failed;
+	bool has_orphans;
 };
 
 /*

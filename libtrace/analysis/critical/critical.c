@@ -15,6 +15,7 @@
 struct critical {
 	struct trace_stage stage;
 	struct graph graph;
+	struct devices devices;
 	struct graph_builder builder;
 	struct trace_spool *spool;
 	struct trace_compactor compactor;
@@ -24,7 +25,7 @@ struct critical {
 static bool
 has_failed(const struct critical *critical)
 {
-	return critical->graph.nodes.has_failed || critical->builder.has_failed;
+	return trace_graph_has_failed(&critical->graph);
 }
 
 static int
@@ -37,10 +38,12 @@ build(struct trace_stage *stage, struct trace_batch *batch)
 		struct trace_event *event = &batch->events[i];
 
 		if (event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW) {
-			critical->builder.has_failed = true;
-			trace_fail(stage->diag,
+			trace_batch_free(batch);
+			return trace_fail(stage->diag,
 			    "call trees and statistics have no critical path; give the trace itself");
-		} else if (trace_type_has_time(event->type)) {
+		}
+		if (trace_type_has_time(event->type) ||
+		    trace_event_is_control(event, TRACE_CONTROL_ARRIVAL)) {
 			event->self = trace_graph_build(&critical->builder, event);
 			if (event->self == 0 || event->type != TRACE_TYPE_SLICE)
 				continue;
@@ -145,7 +148,7 @@ finish(struct trace_stage *stage)
 			continue;
 		has_target = true;
 		trace_diagnostics_count(stage->diag, TRACE_COUNT_CYCLES,
-		    trace_walk_path(&critical->graph, number,
+		    trace_walk_path(&critical->graph, &critical->devices, number,
 			node.kind == NODE_SLICE && node.other != 0 ? node.other : number));
 	}
 	if (!has_target && critical->builder.glob != NULL)
@@ -163,7 +166,8 @@ free_critical(struct trace_stage *stage)
 {
 	struct critical *critical = (struct critical *)stage;
 
-	trace_paged_array_free(&critical->graph.nodes);
+	trace_graph_close(&critical->graph);
+	trace_devices_free(&critical->devices);
 	trace_graph_builder_free(&critical->builder);
 	trace_spool_free(critical->spool);
 	trace_compactor_free(&critical->compactor);
@@ -172,7 +176,7 @@ free_critical(struct trace_stage *stage)
 }
 
 struct trace_stage *
-trace_critical_new(const char *glob, trace_cause_reader *read_causes, size_t max_bytes,
+trace_critical_new(const char *glob, trace_wait_reader *read_waits, size_t max_bytes,
     struct trace_diagnostics *diag)
 {
 	struct critical *critical = TRACE_NEW(struct critical);
@@ -182,12 +186,12 @@ trace_critical_new(const char *glob, trace_cause_reader *read_causes, size_t max
 		.free = free_critical,
 		.needs = TRACE_NEED_PARENTS_FIRST,
 		.spoils = TRACE_NEED_SORTED };
-	trace_paged_array_init(
-	    &critical->graph.nodes, sizeof(struct node), max_bytes / 4 * 3, diag);
+	trace_graph_open(&critical->graph, max_bytes, diag);
+	critical->devices.graph = &critical->graph;
 	critical->builder = (struct graph_builder){ .graph = &critical->graph,
+		.devices = &critical->devices,
 		.glob = glob,
-		.read_causes = read_causes,
-		.nodes_by_id = trace_spill_map_new(sizeof(uint32_t), max_bytes / 4, diag) };
+		.read_waits = read_waits };
 	critical->spool = trace_spool_new(diag);
 	return &critical->stage;
 }

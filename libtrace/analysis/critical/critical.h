@@ -10,6 +10,6 @@
  * which it borrows, or the roots if that is NULL.
  */
 struct trace_stage *trace_critical_new(
-    const char *glob, trace_cause_reader *, size_t max_bytes, struct trace_diagnostics *);
+    const char *glob, trace_wait_reader *, size_t max_bytes, struct trace_diagnostics *);
 
 #endif

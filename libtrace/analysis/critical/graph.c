@@ -1,5 +1,20 @@
 #include "analysis/critical/graph.h"
 
+void
+trace_graph_open(struct graph *graph, size_t max_bytes, struct trace_diagnostics *diag)
+{
+	graph->count = 0;
+	trace_paged_array_init(&graph->nodes, sizeof(struct node), max_bytes / 2, diag);
+	trace_id_map_init(&graph->by_id, max_bytes / 2, diag);
+}
+
+void
+trace_graph_close(struct graph *graph)
+{
+	trace_paged_array_free(&graph->nodes);
+	trace_id_map_free(&graph->by_id);
+}
+
 uint32_t
 trace_graph_add(struct graph *graph, struct node node)
 {
@@ -11,6 +26,35 @@ trace_graph_add(struct graph *graph, struct node node)
 	}
 	*trace_graph_change(graph, ++graph->count) = node;
 	return graph->count;
+}
+
+uint32_t
+trace_graph_find(struct graph *graph, uint64_t id)
+{
+	return id != 0 ? trace_id_map_get(&graph->by_id, id) : 0;
+}
+
+uint32_t
+trace_graph_node_of(struct graph *graph, uint64_t id)
+{
+	uint32_t node = trace_graph_find(graph, id);
+
+	if (node == 0) {
+		node = trace_graph_add(graph, (struct node){ .kind = NODE_ABSENT });
+		trace_id_map_put(&graph->by_id, id, node);
+	}
+	return node;
+}
+
+uint32_t
+trace_graph_track(struct graph *graph, struct trace_map *map, uint64_t key)
+{
+	struct trace_map_slot *slot = trace_map_put(map, key);
+
+	if (slot->number == 0)
+		slot->number =
+		    trace_graph_add(graph, (struct node){ .kind = NODE_TRACK, .start = INT64_MIN });
+	return (uint32_t)slot->number;
 }
 
 /* The jumps are laid out as those of an ancestry are; see model/ancestry.h. */

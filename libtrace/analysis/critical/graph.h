@@ -8,18 +8,19 @@
 #define TRACE_ANALYSIS_CRITICAL_GRAPH_H
 
 #include "base/map.h"
-#include "base/paged_array.h"
+#include "model/id_map.h"
 
 enum node_kind {
 	NODE_ABSENT, /* a parent that has not come */
 	NODE_SLICE,
 	NODE_ORPHAN,      /* stands for a slice whose parent has not come. other: that slice. */
 	NODE_WORK,        /* a slice that ran on a device. other: its launch. */
-	NODE_TRACK,       /* its children are the roots of a thread or of a queue */
+	NODE_TRACK,       /* a thread or a queue, whose list holds its roots; or a bare list */
 	NODE_ARRIVAL,     /* of a link. other: its cause. number: when it left. */
 	NODE_SLEEP,       /* other: the thread that woke it */
 	NODE_RUNNABLE,    /* the thread waited for a CPU */
-	NODE_DEVICE_WAIT, /* other: the head of the list of its input's queues */
+	NODE_DEVICE_WAIT, /* of a call, for work. other: the list of its input's queues. */
+	NODE_EVENT_WAIT,  /* of a queue, for work. start: its own place in the order of launches. */
 	NODE_QUEUED,      /* time on the path that no slice owns */
 };
 
@@ -28,11 +29,16 @@ struct node {
 	union {
 		int64_t owned_ns;     /* by a slice, on the paths */
 		int64_t first_launch; /* that a device wait waits for */
+		uint64_t device;      /* the key of a queue's GPU */
 	};
-	/* Work: its place in the order of launches. A device wait: the last that it waits for. */
+	/* Work: its place in the order of launches. A wait: the last that it waits for. */
 	int64_t number;
-	uint64_t queue; /* that a queue is, or that a device wait waits for; 0 for any */
-	int64_t floor;  /* of a slice: its start, cut to the slices that the walk came through */
+	union {
+		uint64_t queue; /* the key of a queue, or of what a wait waits for; 0 for any */
+		int64_t
+		    launch_count; /* of work: how many launches its queue has had, with its own */
+	};
+	int64_t floor; /* of a slice: its start, cut to the slices that the walk came through */
 
 	uint32_t parent, last_child, other;
 	uint32_t last_queued; /* of a slice: the time in transit to it; a list through `previous` */
@@ -51,7 +57,19 @@ struct node {
 struct graph {
 	struct trace_paged_array nodes;
 	uint32_t count;
+	struct trace_id_map by_id; /* slices, and waits by the key of their call */
 };
+
+/* Borrows diag. */
+void trace_graph_open(struct graph *graph, size_t max_bytes, struct trace_diagnostics *diag);
+void trace_graph_close(struct graph *graph);
+
+/* If so, the diagnostics have the error, and nodes may read as zeros. */
+static inline bool
+trace_graph_has_failed(const struct graph *graph)
+{
+	return graph->nodes.has_failed || trace_id_map_has_failed(&graph->by_id);
+}
 
 static inline struct node
 trace_graph_node(struct graph *graph, uint32_t number)
@@ -68,6 +86,15 @@ trace_graph_change(struct graph *graph, uint32_t number)
 
 /* Gives the number of a new node that is in no list. */
 uint32_t trace_graph_add(struct graph *graph, struct node node);
+
+/* The node with this id, or 0. */
+uint32_t trace_graph_find(struct graph *graph, uint64_t id);
+
+/* The same, but it makes an absent node if need be: an effect or a parent may have yet to come. */
+uint32_t trace_graph_node_of(struct graph *graph, uint64_t id);
+
+/* The track that the map has under this key, which it makes if need be. */
+uint32_t trace_graph_track(struct graph *graph, struct trace_map *map, uint64_t key);
 
 /* Puts a node at the end of the parent's list. */
 void trace_graph_append(struct graph *graph, uint32_t parent, uint32_t child);

@@ -9,7 +9,7 @@
 #include "analysis/critical/walk.h"
 
 #include "base/limits.h"
-#include "base/number.h"
+#include "model/spans.h"
 
 /* Links that take no time can form a cycle, so only this many are followed at one time. */
 enum { MAX_JUMPS_AT_ONCE = 256 };
@@ -24,6 +24,7 @@ struct detour {
 
 struct walk {
 	struct graph *graph;
+	struct devices *devices;
 	struct detour detour;
 	TRACE_ARRAY(struct detour) outer;
 	uint32_t at;
@@ -103,30 +104,11 @@ jump(struct walk *walk, uint32_t node)
 	enter(walk, node, INT64_MIN);
 }
 
-/* The work that a call waited for: the last to end during the call, of that which it names. */
-static uint32_t
-awaited_work(struct walk *walk, const struct node *wait, int64_t floor)
+/* Whether it was still running at the time when a sibling started. */
+static bool
+runs_beyond(const struct node *node, int64_t time)
 {
-	uint32_t best = 0;
-
-	for (uint32_t queue = wait->other; queue != 0;
-	     queue = trace_graph_node(walk->graph, queue).other) {
-		if (wait->queue != 0 && wait->queue != trace_graph_node(walk->graph, queue).queue)
-			continue;
-
-		struct node work;
-
-		for (uint32_t at = trace_graph_seek(walk->graph, queue, walk->now);
-		     at != 0 && (work = trace_graph_node(walk->graph, at)).latest_end > floor;
-		     at = work.previous) {
-			if (work.end > floor && work.end <= walk->now && work.start < walk->now &&
-			    work.number >= wait->first_launch && work.number <= wait->number) {
-				best = at;
-				floor = work.end;
-			}
-		}
-	}
-	return best;
+	return trace_subtract_clamped(node->end, time) > trace_span_slack_ns(node->start, time);
 }
 
 /* Gives what ended last in the list of the walk's node, after floor, and when. 0 if nothing did. */
@@ -155,10 +137,12 @@ last_to_end(struct walk *walk, int64_t floor, int64_t *end)
 			continue;
 		}
 		if (node.kind == NODE_DEVICE_WAIT) {
-			candidate = may_jump ? awaited_work(walk, &node, *end) : 0;
+			candidate = may_jump
+			    ? trace_work_awaited_by(walk->devices, &node, *end, walk->now)
+			    : 0;
 			node.end = trace_graph_node(walk->graph, candidate).end;
 		} else if (node.start == walk->now || node.start == node.end ||
-		    (walk->is_back && node.end > walk->now)) {
+		    (walk->is_back && runs_beyond(&node, walk->now))) {
 			continue;
 		}
 		if (candidate != 0 && node.end > *end) {
@@ -201,17 +185,13 @@ pass_to(struct walk *walk, uint32_t number, int64_t floor)
 	}
 }
 
-/* Work waited for the work before it in its queue, or for its launch: whichever ended later. */
 static void
 leave_work(struct walk *walk, const struct node *work)
 {
-	struct node launch = trace_graph_node(walk->graph, work->other);
-	struct node before = trace_graph_node(walk->graph, work->previous);
-	bool follows_work =
-	    work->previous != 0 && before.end > launch.end && before.start < walk->now;
+	uint32_t blocker = trace_work_blocker(walk->devices, work, walk->now);
 
-	queue_back_to(walk, follows_work ? before.end : launch.end);
-	jump(walk, follows_work ? work->previous : work->other);
+	queue_back_to(walk, trace_graph_node(walk->graph, blocker).end);
+	jump(walk, blocker);
 }
 
 /* From the start of a slice. */
@@ -252,10 +232,13 @@ step(struct walk *walk)
 }
 
 uint64_t
-trace_walk_path(struct graph *graph, uint32_t target, uint32_t first)
+trace_walk_path(struct graph *graph, struct devices *devices, uint32_t target, uint32_t first)
 {
 	struct node whole = trace_graph_node(graph, target);
-	struct walk walk = { .graph = graph, .detour = { target, whole.start }, .now = whole.end };
+	struct walk walk = { .graph = graph,
+		.devices = devices,
+		.detour = { target, whole.start },
+		.now = whole.end };
 
 	trace_graph_change(graph, target)->is_on_path = true;
 	enter(&walk, first, INT64_MIN);

@@ -381,9 +381,11 @@ count_repairs(const struct member *member, struct trace_diagnostics *diag)
 		diag->counts[TRACE_COUNT_MISSING_PARENTS]--;
 
 	const struct trace_event *parent = member->parent->event;
+	int64_t overhang_ns =
+	    trace_subtract_clamped(trace_event_end(span), trace_event_end(parent));
 
 	if ((member->is_raw || member->was_orphan) &&
-	    (span->ts < parent->ts || trace_event_end(span) > trace_event_end(parent)) &&
+	    (span->ts < parent->ts || overhang_ns > trace_span_slack_ns(span->ts, parent->ts)) &&
 	    (parent->flags & TRACE_FLAG_UNFINISHED) == 0 &&
 	    trace_event_note(span, TRACE_NOTE_DETACHED) == TRACE_NONE)
 		trace_diagnostics_count(diag, TRACE_COUNT_STRAY_CHILDREN, 1);

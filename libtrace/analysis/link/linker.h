@@ -1,4 +1,4 @@
-/* The stages that hang each slice under its cause. See trace-link(1) for the rules. */
+/* The stage that hangs each slice under its cause. See trace-link(1) for the rules. */
 #ifndef TRACE_ANALYSIS_LINK_LINKER_H
 #define TRACE_ANALYSIS_LINK_LINKER_H
 
@@ -6,11 +6,10 @@
 #include "stream/stage.h"
 
 /*
- * Gives several stages, linked in order. They leave the slices in the order of their starts, unless
- * corrects_self is set: then by their ends, with the self times of those that wait for new
- * children.
+ * It holds all events until its input has ended. They leave in the given order, which is either
+ * TRACE_NEED_SLICED or TRACE_NEED_SORTED. In the second, a new child may precede its parent.
  */
 struct trace_stage *trace_linker_new(
-    trace_cause_reader *, bool corrects_self, size_t max_bytes, struct trace_diagnostics *);
+    trace_cause_reader *, enum trace_need order, size_t max_bytes, struct trace_diagnostics *);
 
 #endif

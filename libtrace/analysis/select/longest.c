@@ -4,6 +4,7 @@
  */
 #include "analysis/select/longest.h"
 
+#include "analysis/select/arrivals.h"
 #include "base/heap.h"
 #include "stream/compact.h"
 #include "stream/spill/external_sort.h"
@@ -16,6 +17,7 @@ struct longest {
 	struct trace_stage cutting; /* takes them back in order */
 	int64_t count;              /* while cutting, of those that are still to be kept */
 	struct trace_heap durations;
+	struct trace_arrivals arrivals;
 	struct trace_compactor compactor;
 	struct trace_external_sort *sort;
 };
@@ -66,12 +68,19 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 
 		if (!trace_type_has_time(event->type)) {
 			trace_batch_add(timeless, event);
-		} else if (is_candidate(longest, event)) {
+			continue;
+		}
+
+		bool is_kept = is_candidate(longest, event);
+
+		trace_arrivals_observe(&longest->arrivals, event, is_kept);
+		if (is_kept) {
 			trace_event_mark_filtered(event);
 			batch->events[kept++] = *event;
 		}
 	}
 	batch->count = kept;
+	trace_arrivals_insert(&longest->arrivals, timeless);
 	timeless->order = TRACE_UNORDERED;
 	if (trace_stage_pass(stage, timeless) == 0)
 		return trace_compact(&longest->compactor,
@@ -115,6 +124,7 @@ free_longest(struct trace_stage *stage)
 	struct longest *longest = LONGEST_OF(stage, stage);
 
 	free(longest->durations.items);
+	trace_arrivals_free(&longest->arrivals);
 	trace_compactor_free(&longest->compactor);
 	trace_external_sort_free(longest->sort);
 	free(longest);

@@ -1,5 +1,6 @@
 #include "analysis/select/select.h"
 
+#include "analysis/select/arrivals.h"
 #include "analysis/select/clip.h"
 #include "analysis/select/context.h"
 #include "analysis/select/descendants.h"
@@ -16,6 +17,7 @@ struct select {
 	bool has_window, has_matched;
 	struct trace_window window;
 	struct trace_coverage coverage;
+	struct trace_arrivals arrivals;
 	struct trace_compactor compactor;
 
 	/*
@@ -118,6 +120,26 @@ sift_with_context(struct select *select, struct trace_batch *batch)
 	return status;
 }
 
+/* The reader may have passed over other such events, so nothing may depend on them. */
+static bool
+lies_outside_window(const struct select *select, const struct trace_event *event)
+{
+	return select->stage.narrow != NULL &&
+	    (event->ts > select->window.period.end ||
+		trace_event_end(event) < select->window.period.start);
+}
+
+static int
+keeps_with_links(struct trace_stage *stage, struct trace_event *event)
+{
+	struct select *select = (struct select *)stage;
+	int verdict = keeps(stage, event);
+
+	if (!lies_outside_window(select, event))
+		trace_arrivals_observe(&select->arrivals, event, verdict > 0);
+	return verdict;
+}
+
 static int
 sift(struct trace_stage *stage, struct trace_batch *batch)
 {
@@ -131,7 +153,13 @@ sift(struct trace_stage *stage, struct trace_batch *batch)
 		batch->order = TRACE_UNORDERED;
 		batch->watermark = TRACE_MIN(batch->watermark, select->window.period.end);
 	}
-	return trace_sift(stage, batch, keeps, &select->compactor);
+
+	size_t count = batch->count;
+
+	if (trace_sift_batch(stage, batch, keeps_with_links) < 0)
+		return -1;
+	trace_arrivals_insert(&select->arrivals, batch);
+	return trace_compact(&select->compactor, stage, batch, count);
 }
 
 static int
@@ -190,6 +218,7 @@ free_select(struct trace_stage *stage)
 	trace_window_free(&select->window);
 	trace_matcher_free(select->matcher);
 	trace_coverage_free(&select->coverage);
+	trace_arrivals_free(&select->arrivals);
 	trace_compactor_free(&select->compactor);
 	trace_periods_free(select->periods);
 	trace_spool_free(select->spool);

@@ -7,10 +7,9 @@
 /* Gives 1 to keep the event, 0 to drop it, or -1 after trace_fail(). It may change the event. */
 typedef int trace_event_test(struct trace_stage *stage, struct trace_event *event);
 
-/* Takes over the batch, and passes on from stage what the test keeps. */
+/* Leaves in the batch what the test keeps. On failure it frees the batch, and gives -1. */
 static inline int
-trace_sift(struct trace_stage *stage, struct trace_batch *batch, trace_event_test *keeps,
-    struct trace_compactor *compactor)
+trace_sift_batch(struct trace_stage *stage, struct trace_batch *batch, trace_event_test *keeps)
 {
 	size_t kept = 0, count = batch->count;
 
@@ -25,6 +24,18 @@ trace_sift(struct trace_stage *stage, struct trace_batch *batch, trace_event_tes
 			batch->events[kept++] = batch->events[i];
 	}
 	batch->count = kept;
+	return 0;
+}
+
+/* Takes over the batch, and passes on from stage what the test keeps. */
+static inline int
+trace_sift(struct trace_stage *stage, struct trace_batch *batch, trace_event_test *keeps,
+    struct trace_compactor *compactor)
+{
+	size_t count = batch->count;
+
+	if (trace_sift_batch(stage, batch, keeps) < 0)
+		return -1;
 	return trace_compact(compactor, stage, batch, count);
 }
 

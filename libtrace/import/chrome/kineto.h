@@ -5,5 +5,6 @@
 #include "model/causes.h"
 
 trace_cause_reader trace_kineto_causes;
+trace_wait_reader trace_kineto_waits;
 
 #endif

@@ -51,6 +51,9 @@ enum trace_control {
 	TRACE_CONTROL_CHILDREN_FIRST = 'C',
 	/* A filter kept only the period from ts to self. It may come anywhere in the stream. */
 	TRACE_CONTROL_WINDOW = 'W',
+	/* A link whose flow point a filter dropped left at self, and arrived at ts. args: its ids.
+	 */
+	TRACE_CONTROL_ARRIVAL = 'A',
 };
 
 enum trace_flag {
