@@ -20,8 +20,10 @@ struct sorter {
 	bool is_holding;  /* some of the input is held, so the rest cannot pass it */
 	bool has_started; /* the start event is out */
 	bool has_nested_slices;
+	bool follows_live_source; /* and has yet to say so */
 	int64_t floor;            /* all up to this time has left, or may */
-	int64_t origin, shift_ns; /* of the streams that pass straight through */
+	int64_t origin,
+	    shift_ns; /* of the first source to leave; of the one that is passing through */
 };
 
 /* What the batches that leave say of their order. */
@@ -141,7 +143,10 @@ shift_to(int64_t common_origin, int64_t origin)
 	return origin != TRACE_NONE ? trace_subtract_clamped(origin, common_origin) : 0;
 }
 
-/* Puts the sources that state an origin on the clock of the earliest, so no time turns negative. */
+/*
+ * Puts the sources that state an origin on one clock. That is the clock of a source that has left
+ * already, if one has; or else that of the earliest, so that no time turns negative.
+ */
 static int
 align(struct sorter *sorter)
 {
@@ -152,6 +157,8 @@ align(struct sorter *sorter)
 		if (sorter->sources.items[i].origin != TRACE_NONE)
 			earliest = TRACE_MIN(earliest, sorter->sources.items[i].origin);
 	}
+	if (sorter->origin != TRACE_NONE)
+		earliest = sorter->origin;
 	for (size_t i = 0; i < sorter->sources.count; i++) {
 		struct bounds *source = &sorter->sources.items[i];
 
@@ -178,10 +185,15 @@ start_source(struct sorter *sorter)
 static int
 drain(struct sorter *sorter)
 {
-	if ((sorter->sources.count > 1 && sorter->floor == TRACE_NONE && align(sorter) < 0) ||
+	bool is_apart = sorter->opts.inputs == TRACE_INPUTS_APART;
+	bool has_others = sorter->sources.count > 1 || (sorter->origin != TRACE_NONE && !is_apart);
+
+	if ((has_others && sorter->floor == TRACE_NONE && align(sorter) < 0) ||
 	    (!sorter->has_started && emit_start(sorter, INT64_MAX) < 0) ||
 	    trace_external_sort_replay(sorter->held, sorter->stage.next, stated_order(sorter)) < 0)
 		return -1;
+	if (sorter->origin == TRACE_NONE && !is_apart)
+		sorter->origin = sorter->sources.items[0].origin;
 	sorter->sources.count = 0;
 	sorter->is_holding = sorter->has_started = false;
 	sorter->floor = TRACE_NONE;
@@ -303,6 +315,11 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 	bool ends_source = batch->ends_source;
 	int status;
 
+	if (sorter->follows_live_source && batch->count > 0) {
+		trace_note(stage->diag,
+		    "an input that follows a live one is sorted by itself; name both as files to merge them");
+		sorter->follows_live_source = false;
+	}
 	if (can_pass_through(sorter, batch))
 		return pass_through(sorter, batch);
 	if (opts->inputs == TRACE_INPUTS_HELD ||
@@ -316,8 +333,10 @@ sorter_push(struct trace_stage *stage, struct trace_batch *batch)
 	}
 	if (status < 0 || !ends_source)
 		return status;
-	if (opts->inputs == TRACE_INPUTS_APART ||
-	    (opts->feeds_slicer && sorter->floor != TRACE_NONE))
+	/* A live source has left by now, so the next cannot be merged with it. Time starts again.
+	 */
+	sorter->follows_live_source |= sorter->floor != TRACE_NONE && !opts->feeds_slicer;
+	if (opts->inputs == TRACE_INPUTS_APART || sorter->floor != TRACE_NONE)
 		return drain(sorter);
 	return start_source(sorter);
 }

@@ -24,6 +24,25 @@ struct loader {
 };
 
 /* Perfetto lists the ftrace events of its own traces in ftrace_event alone. */
+/* In protobuf a thread's CPU clock is a counter, which each begin, end and instant sets. */
+static void
+load_thread_time(struct loader *loader, const struct trace_event *event)
+{
+	if (event->tts == TRACE_NONE || (event->track->traits & TRACE_TRACK_PERFETTO) == 0 ||
+	    (event->flags & TRACE_FLAG_ASYNC) != 0)
+		return;
+
+	struct trace_sql_value track =
+	    trace_sql_id(trace_sql_thread_time_track(loader->tracks, event->track));
+
+	TRACE_SQL_ADD(loader->rows, TRACE_SQL_COUNTER, trace_sql_int(event->ts), track,
+	    trace_sql_int(event->tts));
+	if (event->tdur != TRACE_NONE)
+		TRACE_SQL_ADD(loader->rows, TRACE_SQL_COUNTER,
+		    trace_sql_int(trace_event_end(event)), track,
+		    trace_sql_int(trace_add_clamped(event->tts, event->tdur)));
+}
+
 static void
 load_instant(struct loader *loader, const struct trace_event *event)
 {
@@ -114,9 +133,11 @@ load_event(struct loader *loader, const struct trace_event *event)
 	switch (event->type) {
 	case TRACE_TYPE_SLICE:
 		trace_sql_add_slice(&loader->slices, event);
+		load_thread_time(loader, event);
 		break;
 	case TRACE_TYPE_INSTANT:
 		load_instant(loader, event);
+		load_thread_time(loader, event);
 		break;
 	case TRACE_TYPE_FLOW:
 		trace_sql_add_flow_point(&loader->slices, event);

@@ -219,6 +219,18 @@ trace_sql_counter_track(
 }
 
 int64_t
+trace_sql_thread_time_track(struct trace_sql_tracks *tracks, const struct trace_track *source)
+{
+	return find_track(tracks,
+	    &(struct track){ .source = &(struct trace_track){ .input = source->input },
+		.name = TRACE_STR("thread_time"),
+		.unit = TRACE_STR("ns"),
+		.owner = TRACE_OWNER_THREAD,
+		.owner_id = trace_sql_utid(tracks->tasks, source),
+		.is_counter = true });
+}
+
+int64_t
 trace_sql_cpu_counter_track(
     struct trace_sql_tracks *tracks, const struct trace_track *near, int64_t cpu, const char *name)
 {

@@ -20,6 +20,10 @@ int64_t trace_sql_slice_track(struct trace_sql_tracks *tracks, const struct trac
 int64_t trace_sql_counter_track(
     struct trace_sql_tracks *tracks, const struct trace_event *counter, struct trace_str series);
 
+/* The counter of the CPU time of the track's thread. */
+int64_t trace_sql_thread_time_track(
+    struct trace_sql_tracks *tracks, const struct trace_track *source);
+
 /* For a CPU of the same input as near. */
 int64_t trace_sql_cpu_counter_track(
     struct trace_sql_tracks *tracks, const struct trace_track *near, int64_t cpu, const char *name);

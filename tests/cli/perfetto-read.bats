@@ -451,3 +451,13 @@ EOF
     trace-sql --tsv 'select o.name, i.name from flow join slice o on o.id = slice_out
         join slice i on i.id = slice_in' trace | tail -n +2 | expect_lines 'post run'
 }
+
+@test "a thread's CPU clock is the counter thread_time in SQL" {
+    assemble >trace <<EOF
+1{ 60{ 1:1 4{ 1:5 2:6 } } }  1{ 60{ 1:2 5:1 8{ 1:1 } } }
+1{ 8:1000 10:1 11{ 9:1 11:1 23:"task" 31:2 12:70 } }  1{ 8:2000 10:1 11{ 9:2 11:1 31:2 12:300 } }
+EOF
+    trace-sql --tsv 'select tid, t.name, ts, cast(value as int) as ns from counter
+        join thread_counter_track t on t.id = track_id join thread using (utid)' trace |
+        expect_lines 'tid name ts ns' '6 thread_time 1000 70' '6 thread_time 2000 300'
+}

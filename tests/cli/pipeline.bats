@@ -77,6 +77,32 @@ trace() {
     expect_in "$(cat errors)" "1 event came too late"
 }
 
+@test "a late slice counts against its parent, or else neither has a self time" {
+    late() { printf '{"name":"%s","ts":%s,"dur":%s,"tid":%s,"ph":"X"}\n' "$@" | trace-fmt -q --window 10us --fields stack,self,flags; }
+    late outer 0 100 1 other 50 1 2 clock 61 0 2 slow 20 40 1 inner 55 2 1 | grep ^outer |
+        expect_lines 'outer;slow;inner 2000 -' 'outer;slow 38000 late' 'outer 60000 -'
+    late outer 0 100 1 inner 25 2 1 other 50 1 2 clock 61 0 2 slow 20 40 1 | grep ^outer |
+        expect_lines 'outer;inner 2000 -' 'outer;slow - late' 'outer - -'
+}
+
+@test "a stream that follows a live one is sorted by itself, and nests whole" {
+    printf '{"name":"%s","ts":%s,"dur":%s,"ph":"X"}\n' child 2 1 parent 1 5 >second.json
+    cat <(printf '{"name":"live","ts":%s,"ph":"i"}\n' 100 200 | trace-sort) <(trace-sort second.json) |
+        trace-sort --window 10us 2>told | trace-fmt --strict --fields stack,self,flags |
+        expect_lines 'live - -' 'live - -' 'parent;child 1000 -' 'parent 4000 -'
+    expect_in "$(<told)" 'follows a live one'
+}
+
+@test "spans that are joined to a sliced stream are on its clock" {
+    trace host 1 '"beginningOfTime":1000000' | trace-slice -o host.trace
+    echo '[{"traceId":"a1","id":"1","name":"span","timestamp":1000005,"duration":1,"localEndpoint":{"serviceName":"web"}}]' >spans.json
+    trace-slice spans.json -o spans.trace
+    cat host.trace spans.trace | trace-slice -o both.trace
+    trace-fmt --relative --fields name,ts both.trace | sort | expect_lines 'host 0' 'span 4000'
+    trace-fmt --relative --fields name,ts host.trace spans.trace | sort | expect_lines 'host 0' 'span 4000'
+    trace-fmt --relative --fields name,ts both.trace spans.json | grep span | expect_lines 'span 4000' 'span 4000'
+}
+
 @test "a failure ends the tool while its producer pauses inside a frame" {
     "$TRACEPIPE_BUILD/tests/generate-json" shuffled 30000 | trace-sort -o sorted.trace
     mkfifo feed

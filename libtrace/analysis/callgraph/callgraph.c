@@ -173,7 +173,8 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 	if (TRACE_UNLIKELY(slice->self == TRACE_NONE)) {
 		return trace_fail(&graph->folding.diag,
 		    "the self time of \"%.*s\" is not known, since a filter came before it was cut or "
-		    "linked; run trace-link first, and cut the window in the first filter",
+		    "linked, or a slice came late; run trace-link first, cut the window in the first filter, "
+		    "or give a longer --window",
 		    TRACE_STR_PRINT(
 			trace_str_of(slice->label->name != NULL ? slice->label->name->bytes : "")));
 	}

@@ -19,6 +19,8 @@ struct joiner {
 	bool rejoins;
 	size_t max_bytes;
 	int64_t source; /* counts the files and streams */
+	/* The wall clock at time 0: of the source being read, and of the spans in the sort. */
+	int64_t source_origin, origin;
 
 	/* Both are NULL until the first span. */
 	struct trace_external_sort *sort;
@@ -103,6 +105,18 @@ name_services(struct joiner *joiner, const struct trace_batch *spans)
 	}
 }
 
+/* Spans of several sources join, so they must be on one clock before the sorter aligns the rest. */
+static void
+align_spans(struct joiner *joiner, struct trace_batch *spans)
+{
+	int64_t origin = trace_span_is_raw(spans->events) ? 0 : joiner->source_origin;
+
+	if (joiner->origin == TRACE_NONE)
+		joiner->origin = origin;
+	if (origin != TRACE_NONE)
+		trace_batch_shift(spans, trace_subtract_clamped(origin, joiner->origin));
+}
+
 /* Moves the spans from batch to the sort. The first of them is at `first`. */
 static int
 take_spans(struct joiner *joiner, struct trace_batch *batch, size_t first)
@@ -131,6 +145,7 @@ take_spans(struct joiner *joiner, struct trace_batch *batch, size_t first)
 	if (kept > 0)
 		trace_arena_keep(batch->arena, spans->arena);
 	name_services(joiner, spans);
+	align_spans(joiner, spans);
 	if (number_requests(joiner, spans) == 0)
 		return trace_external_sort_add(joiner->sort, spans);
 	trace_batch_free(spans);
@@ -143,6 +158,8 @@ joiner_push(struct trace_stage *stage, struct trace_batch *batch)
 	struct joiner *joiner = (struct joiner *)stage;
 	size_t first = batch->lacks_spans ? batch->count : 0;
 
+	if (batch->count > 0 && trace_event_is_control(batch->events, TRACE_CONTROL_START))
+		joiner->source_origin = batch->events->origin;
 	while (first < batch->count && !takes(joiner, &batch->events[first]))
 		first++;
 	if (first < batch->count && take_spans(joiner, batch, first) < 0) {
@@ -150,6 +167,8 @@ joiner_push(struct trace_stage *stage, struct trace_batch *batch)
 		return -1;
 	}
 	joiner->source += batch->ends_source;
+	if (batch->ends_source)
+		joiner->source_origin = TRACE_NONE;
 	/* The sorter must hold all else, so that the spans can take their places again. */
 	if (joiner->sort != NULL && joiner->rejoins) {
 		batch->order = TRACE_UNORDERED;
@@ -261,6 +280,11 @@ joiner_finish(struct trace_stage *stage)
 		return 0;
 	trace_spill_map_free(joiner->request_numbers);
 	joiner->request_numbers = NULL;
+	/* To the sorter the spans are one more source, which states its origin so. */
+	if (joiner->rejoins)
+		trace_batch_add_control(
+		    trace_builder_batch(&joiner->names), TRACE_CONTROL_START, TRACE_NONE)
+		    ->origin = joiner->origin;
 
 	int status = trace_stage_pass(stage, trace_builder_take(&joiner->names));
 
@@ -297,5 +321,6 @@ trace_joiner_new(bool rejoins, size_t max_bytes)
 	};
 	joiner->rejoins = rejoins;
 	joiner->max_bytes = max_bytes;
+	joiner->source_origin = joiner->origin = TRACE_NONE;
 	return &joiner->stage;
 }

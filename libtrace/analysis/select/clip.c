@@ -34,8 +34,7 @@ trace_clip(struct trace_coverage *coverage, struct trace_period period, struct t
 		TRACE_MIN(trace_event_end(slice), period.end) };
 	struct trace_covered seen = { 0 };
 
-	/* A late slice never counted against its parent. */
-	if (trace_event_is_nested(slice) && (slice->flags & TRACE_FLAG_LATE) == 0 &&
+	if (trace_event_is_nested(slice) &&
 	    trace_coverage_take(coverage, slice, cut, &seen, diag) < 0)
 		return -1;
 	if (cut.end < cut.start || (cut.start == slice->ts && cut.end == trace_event_end(slice)))

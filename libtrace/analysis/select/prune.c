@@ -89,12 +89,10 @@ take_slice(struct pruner *pruner, struct trace_event *slice, struct trace_batch 
 
 	if (awaited != NULL)
 		awaited->number |= HAS_COME | (is_kept ? 0 : IS_DROPPED);
-	if ((slice->flags & TRACE_FLAG_LATE) == 0) {
+	if ((slice->flags & TRACE_FLAG_LATE) == 0)
 		release(pruner, trace_event_end(slice), out);
-		if (trace_coverage_take(
-			&pruner->coverage, slice, after, &seen, pruner->stage.diag) < 0)
-			return -1;
-	}
+	if (trace_coverage_take(&pruner->coverage, slice, after, &seen, pruner->stage.diag) < 0)
+		return -1;
 	if (seen.before.ns != seen.after.ns && slice->self >= 0 && slice->self < slice->dur) {
 		slice->self = seen.has_linked && seen.before.ns != slice->dur - slice->self
 		    ? TRACE_NONE

@@ -288,6 +288,39 @@ trace_nest_around(const struct lane *lane, const struct trace_event *event)
 }
 
 static void
+forget_self(struct trace_event *slice)
+{
+	slice->flags |= TRACE_FLAG_FILTERED;
+	slice->self = TRACE_NONE;
+}
+
+/*
+ * If nothing has happened on its lane since it started, it nests as if it had come in time.
+ * Otherwise its children may have gone to the slice around it, so the self time of neither can be
+ * known.
+ */
+void
+trace_nest_late(
+    struct nester *nester, struct lane *lane, const struct trace_event *event, int64_t id)
+{
+	struct open_slice *top = trace_lane_candidate(lane, NULL),
+			  *around = trace_nest_around(lane, event);
+	struct trace_event leaf = *event;
+
+	if (lane->closed_ts <= event->ts &&
+	    (top == NULL || (top->event.ts <= event->ts && top->end >= trace_event_end(event)))) {
+		trace_nest_complete(nester, lane, event, id);
+		return;
+	}
+	if ((event->flags & TRACE_FLAG_FILTERED) == 0) {
+		forget_self(&leaf);
+		if (around != NULL)
+			forget_self(&around->event);
+	}
+	trace_nest_leaf(nester, lane, &leaf, id, around);
+}
+
+static void
 unlist_begin(struct nester *nester, struct open_slice *begin)
 {
 	trace_list_remove(&begin->begun);

@@ -33,9 +33,12 @@ int64_t trace_nest_begin(struct nester *, struct lane *, const struct trace_even
 int64_t trace_nest_complete(struct nester *, struct lane *, const struct trace_event *, int64_t id);
 int64_t trace_nest_instant(struct nester *, struct lane *, const struct trace_event *, int64_t id);
 
+/* For a complete event that starts before the present, and has a length. */
+void trace_nest_late(struct nester *, struct lane *, const struct trace_event *, int64_t id);
+
 /*
- * For a complete event that is of no length, or late. It is never a parent, and its own is the
- * slice that lies strictly around it.
+ * For a complete event that is of no length. It is never a parent, and its own is the slice that
+ * lies strictly around it.
  */
 struct open_slice *trace_nest_around(const struct lane *, const struct trace_event *slice);
 int64_t trace_nest_leaf(struct nester *, struct lane *, const struct trace_event *, int64_t id,

@@ -264,6 +264,8 @@ nest_alone(struct slicer *slicer, struct trace_event *event)
 		trace_nest_instant(nester, entry.lane, event, entry.id);
 	else if (event->type == TRACE_TYPE_SLICE && event->dur > 0 && event->ts >= slicer->now)
 		trace_nest_complete(nester, entry.lane, event, entry.id);
+	else if (event->type == TRACE_TYPE_SLICE && event->dur > 0)
+		trace_nest_late(nester, entry.lane, event, entry.id);
 	else if (event->type == TRACE_TYPE_SLICE)
 		trace_nest_leaf(
 		    nester, entry.lane, event, entry.id, trace_nest_around(entry.lane, event));
