@@ -27,12 +27,17 @@ enum {
 #define OWNERS "trace-stat --by process,name --columns self,count --sort self -n {rows}"
 #define PARALLELISM "trace-stat --busy --by type --interval {period} --columns concurrency,busy%"
 
+static const char names_hint[] =
+    "self is the time outside a slice's children, and total includes them.";
 static const char hottest_hint[] =
     "self is the time in the function itself, and total includes what it calls.";
 static const char callers_hint[] =
     "parent is the caller, and self is the function's own time in those calls.";
 static const char parallelism_hint[] = "concurrency is how many ran at once, on average.";
 static const char exposed_hint[] = "exposed is the time during which nothing was computed.";
+
+static const char time_by_name[] = "trace-stat --type slice --simplify --sort self "
+				   "--columns count,self,total,p50,p99,max -n {rows}";
 
 /* The rule keeps the file name of each header, and drops every other frame. */
 static const char include_chains[] =
@@ -45,11 +50,15 @@ const struct trace_section trace_sections[] = {
 
 	/* Any trace. */
 	{ .needs = TRACE_HAS_SLICES,
-	    .unless = SPANS,
+	    .unless = SPANS | CLANG,
 	    .title = "Time by name",
-	    .hint = "self is the time outside a slice's children, and total includes them.",
-	    .commands = { "trace-stat --type slice --simplify --sort self "
-			  "--columns count,self,total,p50,p99,max -n {rows}" } },
+	    .hint = names_hint,
+	    .commands = { time_by_name } },
+	/* Until they are linked, build steps and headers count the time of other slices again. */
+	{ .needs = CLANG,
+	    .title = "Time by name",
+	    .hint = names_hint,
+	    .commands = { "trace-link", time_by_name } },
 	{ .needs = TRACE_HAS_SLICES,
 	    .unless = SPANS,
 	    .title = "The longest slices",
@@ -110,8 +119,9 @@ const struct trace_section trace_sections[] = {
 	    .title = "Include chains",
 	    .hint =
 		"Each header includes the next. outermost counts the inclusions, and total is the last header's time.",
-	    .commands = { "trace-filter -v --cat ninja", "trace-link",
-		"trace-filter --subtree Source",
+	    /* trace-critical gives each header the time of all within it that the filters removed.
+	     */
+	    .commands = { "trace-filter --name Source", "trace-critical",
 		"trace-callgraph --root none --name-by name,args.detail", include_chains } },
 	{ .needs = CLANG,
 	    .title = "Templates",

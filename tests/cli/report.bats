@@ -61,6 +61,19 @@ make_ranks() {
     run ! grep -q 'each step\|slowest rank' report
 }
 
+@test "a build: no time counts twice, and include chains hold after a filter" {
+    jq -n '[["ExecuteCompiler", 0, 100], ["ParseClass", 22, 20], ["ParseClass", 24, 1], ["ParseClass", 55, 2]
+        | {ph: "X", name: .[0], ts: .[1], dur: .[2]}]
+        + [["tiny.h", 12, 13], ["inner.h", 25, 35], ["outer.h", 10, 50]
+        | {ph: "b", ts: .[1], args: {detail: .[0]}}, {ph: "e", ts: .[2]}
+        | . + {name: "Source", cat: "Source", id: 0}]' >a.json
+    expect_true_pipelines a.json
+    section 'Time by name' | cut -d' ' -f2,7 | expect_lines '58.0us ExecuteCompiler' '30.0us Source' '12.0us ParseClass'
+    trace-filter --min-dur 5us a.json -o long
+    expect_true_pipelines long
+    section 'Include chains' | expect_lines '1 40.0us outer.h' '1 10.0us outer.h;inner.h'
+}
+
 @test "a build: steps, files, include chains, templates and demangled functions" {
     mkdir build
     echo 'template <class T> struct Box { T twice(T x) { return x + x; } };' >box.h
