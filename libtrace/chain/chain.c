@@ -46,7 +46,7 @@ add_linker(struct trace_chain *chain, enum trace_need order)
 	chain->links_inputs = true;
 	trace_chain_add(chain,
 	    trace_linker_new(
-		trace_read_causes, order, trace_chain_max_bytes(&chain->opts) / 3, chain->diag));
+		trace_read_causes, order, trace_chain_max_bytes(&chain->opts) / 2, chain->diag));
 }
 
 void

@@ -12,8 +12,8 @@
 #include "model/notes.h"
 #include "stream/spill/external_sort.h"
 
-/* Shares of the memory allowed. The survey has half. */
-enum { HELD_SHARE = 3, TIES_SHARE = 6 };
+/* Shares of the memory allowed. The survey has three quarters. */
+enum { HELD_SHARE = 5, TIES_SHARE = 20 };
 
 struct linker {
 	struct trace_stage stage;
@@ -262,7 +262,7 @@ trace_linker_new(trace_cause_reader *read_causes, enum trace_need order, size_t 
 		.free = free_linker,
 		.needs = TRACE_NEED_SLICED | TRACE_NEED_LAST_TIME,
 		.gives = order };
-	trace_link_survey_init(&linker->survey, read_causes, max_bytes / 2, diag);
+	trace_link_survey_init(&linker->survey, read_causes, max_bytes / 4 * 3, diag);
 	linker->held = trace_external_sort_new(
 	    is_by_end ? trace_order_by_end : trace_order_by_start, max_bytes / HELD_SHARE, diag);
 	if (is_by_end)

@@ -9,12 +9,12 @@ trace_link_survey_init(struct link_survey *survey, trace_cause_reader *read_caus
     size_t max_bytes, struct trace_diagnostics *diag)
 {
 	*survey = (struct link_survey){ .read_causes = read_causes };
-	trace_link_table_init(&survey->table, max_bytes / 2, diag);
-	trace_link_moves_init(&survey->moves, &survey->table, max_bytes / 8, diag);
-	trace_id_map_init(&survey->offers, max_bytes / 8, diag);
-	trace_id_map_init(&survey->effects, max_bytes / 8, diag);
+	trace_link_table_init(&survey->table, max_bytes / 6 * 5, diag);
+	trace_link_moves_init(&survey->moves, &survey->table, max_bytes / 12, diag);
+	trace_id_map_init(&survey->offers, max_bytes / 24, diag);
+	trace_id_map_init(&survey->effects, max_bytes / 48, diag);
 	trace_paged_array_init(
-	    &survey->arrivals, sizeof(struct trace_arrival), max_bytes / 8, diag);
+	    &survey->arrivals, sizeof(struct trace_arrival), max_bytes / 48, diag);
 }
 
 void

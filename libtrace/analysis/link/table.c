@@ -14,8 +14,8 @@ void
 trace_link_table_init(struct link_table *table, size_t max_bytes, struct trace_diagnostics *diag)
 {
 	*table = (struct link_table){ .arena = trace_arena_new(0) };
-	trace_paged_array_init(&table->slices, sizeof(struct link_slice), max_bytes / 2, diag);
-	trace_id_map_init(&table->numbers, max_bytes / 2, diag);
+	trace_paged_array_init(&table->slices, sizeof(struct link_slice), max_bytes / 5 * 4, diag);
+	trace_id_map_init(&table->numbers, max_bytes / 5, diag);
 	*TRACE_PUSH(table->labels) = NULL;
 }
 
