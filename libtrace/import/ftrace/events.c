@@ -277,7 +277,7 @@ is_waking(struct trace_str name)
 	    trace_str_is(name, "sched_wakeup_new");
 }
 
-__attribute__((flatten)) bool
+bool
 trace_ftrace_add_event(struct trace_ftrace_events *events, const struct trace_ftrace_line *line,
     struct trace_builder *builder)
 {

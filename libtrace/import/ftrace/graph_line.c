@@ -209,7 +209,7 @@ parse_without_cpu(struct trace_str text, struct trace_graph_line *line)
 	    (rest.len == 0 || trace_str_starts_with(rest, TRACE_STR(" [")));
 }
 
-__attribute__((flatten)) bool
+bool
 trace_graph_parse_line(struct trace_str text, struct trace_graph_line *line)
 {
 	*line = (struct trace_graph_line){ .tid = -1, .ts = TRACE_NONE, .dur = TRACE_NONE };

@@ -172,7 +172,7 @@ next_dash(struct trace_str text, size_t start)
 	return start + trace_find_near(trace_str_after(text, start), '-');
 }
 
-__attribute__((flatten)) bool
+bool
 trace_ftrace_parse_line(struct trace_str text, struct trace_ftrace_line *line)
 {
 	struct trace_str head = { text.bytes, TRACE_MIN(text.len, MAX_PREFIX_BYTES) };

@@ -180,7 +180,7 @@ unwind(struct locator *locator, const struct trace_perf_record *record, struct t
  * a few instructions later, perhaps in another function or in the kernel. With --user-callchains
  * or --kernel-callchains it may lack the leaf's side altogether.
  */
-__attribute__((flatten)) struct trace_perf_stack
+struct trace_perf_stack
 trace_perf_read_chain(const struct trace_perf_record *record,
     const struct trace_perf_spaces *spaces, enum trace_inlining inlining,
     struct trace_places *frames)

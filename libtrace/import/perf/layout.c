@@ -234,7 +234,7 @@ parse_trailer(struct trace_perf_record *record)
 	return !cursor.failed;
 }
 
-__attribute__((flatten)) bool
+bool
 trace_perf_record_parse(const struct trace_perf_layout *layout, struct trace_str bytes,
     struct trace_perf_record *record)
 {

@@ -130,7 +130,6 @@ struct reader {
 	uint64_t event_type, ftrace_type, annotation_type; /* keys in the schema */
 
 	struct trace_map sequences;
-	struct sequence *last_sequence;
 	uint64_t epochs;
 
 	struct trace_map clocks;

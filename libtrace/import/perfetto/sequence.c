@@ -7,8 +7,6 @@ struct sequence *
 trace_perfetto_sequence(struct reader *reader, uint64_t id)
 {
 	id += (uint64_t)reader->machine->input << 32;
-	if (reader->last_sequence != NULL && reader->last_sequence->id == id)
-		return reader->last_sequence;
 
 	struct trace_map_slot *slot = trace_map_put(&reader->sequences, trace_hash_mix(0, id));
 
@@ -18,7 +16,7 @@ trace_perfetto_sequence(struct reader *reader, uint64_t id)
 		sequence->id = id;
 		trace_perfetto_clear(reader, sequence);
 	}
-	return reader->last_sequence = slot->pointer;
+	return slot->pointer;
 }
 
 static void

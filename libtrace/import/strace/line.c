@@ -204,7 +204,7 @@ take_end(struct trace_str *text, struct strace_line *line)
 	return STRACE_RESULT;
 }
 
-__attribute__((flatten)) void
+void
 trace_strace_parse_line(struct trace_str text, struct strace_line *line)
 {
 	struct trace_str rest = text;
@@ -306,7 +306,7 @@ put_result(struct trace_buf *args, struct trace_str result)
 	}
 }
 
-__attribute__((flatten)) const struct trace_text *
+const struct trace_text *
 trace_strace_args(struct trace_builder *builder, const struct strace_line *line)
 {
 	struct trace_buf *args = &builder->scratch;
