@@ -11,6 +11,7 @@
 #include "base/heap.h"
 #include "base/map.h"
 #include "base/radix.h"
+#include "base/search.h"
 #include "base/spill_file.h"
 
 enum {
@@ -249,27 +250,11 @@ trace_spill_map_put(struct trace_spill_map *map, uint64_t key, const void *value
 	return map->table.count == map->max_records ? spill(map) : 0;
 }
 
-/* How many of the ordered keys, which lie stride bytes apart, are at most limit. */
-static size_t
-count_keys_up_to(const void *keys, size_t stride, size_t count, uint64_t limit)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-
-		if (key_at((const char *)keys + middle * stride) <= limit)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
-
 static int
 get_from_run(struct trace_spill_map *map, const struct run *run, uint64_t key, void *value)
 {
-	size_t pages = count_keys_up_to(run->fences.items, sizeof(key), run->fences.count, key);
+	size_t pages =
+	    trace_count_keys_up_to(run->fences.items, run->fences.count, sizeof(key), 0, key);
 
 	if (pages == 0)
 		return 0;
@@ -282,7 +267,7 @@ get_from_run(struct trace_spill_map *map, const struct run *run, uint64_t key, v
 		return -1;
 
 	const char *record =
-	    page + (count_keys_up_to(page, stride, len / stride, key) - 1) * stride;
+	    page + (trace_count_keys_up_to(page, len / stride, stride, 0, key) - 1) * stride;
 
 	if (key_at(record) != key)
 		return 0;

@@ -11,6 +11,7 @@
 #include <errno.h>
 
 #include "base/arena.h"
+#include "base/search.h"
 
 enum { MAX_NESTING = 256 };
 
@@ -42,8 +43,7 @@ add_child(struct trace_debug_info *info, Dwarf_Die *entry)
 	uint64_t offset;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;) {
-		/* The linker leaves code that it dropped at address 0, or at one that is no code.
-		 */
+		/* The linker gives code that it dropped the address 0, or one outside the code. */
 		if (start == 0 || start >= end ||
 		    !trace_image_offset_of(&info->mapped, start, &offset))
 			continue;
@@ -123,18 +123,10 @@ adopt_children(struct trace_debug_info *info, struct scope *scope)
 static struct scope *
 child_at(const struct scope *scope, uint64_t address)
 {
-	size_t low = 0, high = scope->child_count;
+	const struct scope_range *children = scope->children;
+	size_t count = TRACE_COUNT_UP_TO(children, scope->child_count, start, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (scope->children[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low > 0 && address < scope->children[low - 1].end ? scope->children[low - 1].scope
-								 : NULL;
+	return count > 0 && address < children[count - 1].end ? children[count - 1].scope : NULL;
 }
 
 /* The child with that tag which holds address, or NULL. */

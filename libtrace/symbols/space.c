@@ -3,21 +3,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/search.h"
 
 static size_t
 first_ending_after(const struct trace_space *space, uint64_t address)
 {
-	size_t low = 0, high = space->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return TRACE_COUNT_UP_TO(space->items, space->count, end, address);
 }
 
 void

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "base/radix.h"
+#include "base/search.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -93,22 +94,6 @@ keep_newest_pieces(struct trace_symbol_table *table)
 	free(symbols);
 }
 
-static size_t
-count_starting_by(const struct trace_symbol_table *table, uint64_t address)
-{
-	size_t low = 0, high = table->symbols.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->symbols.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* perf's choice among aliases: by binding, then fewer leading underscores, then length. */
 static uint64_t
 merit_of(const struct trace_symbol *symbol, struct trace_str demangled)
@@ -163,7 +148,7 @@ trace_symbol_table_find(struct trace_symbol_table *table, uint64_t address)
 	trace_symbol_table_sort(table);
 
 	struct trace_symbol *symbols = table->symbols.items;
-	size_t count = count_starting_by(table, address);
+	size_t count = TRACE_COUNT_UP_TO(symbols, table->symbols.count, start, address);
 
 	if (symbols == NULL)
 		return NULL;
