@@ -259,8 +259,7 @@ finish_from_chain(struct walk *walk, const struct trace_rule *rule, struct trace
 	return rule->kind == TRACE_RULE_ROOT ? STEP_AT_ROOT : STEP_PAST_COPY;
 }
 
-/* A Go thread's outermost frame pointer is 0, which shows even where its table of names is not
- * read. */
+/* A Go thread's outermost frame pointer is 0. That shows its root even if it has no names. */
 static bool
 is_last_go_frame(const struct walk *walk, const struct trace_rule *rule, struct trace_place place)
 {

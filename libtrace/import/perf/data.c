@@ -1,15 +1,13 @@
-/* perf.data: takes its records from the source, and puts the kernel's in the order of time. */
-#include <inttypes.h>
+/* perf.data: takes its records from a file or a pipe, and unpacks those that are compressed. */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/codec.h"
 #include "base/limits.h"
 #include "import/common/seekable.h"
-#include "import/perf/backlog.h"
 #include "import/perf/header.h"
 #include "import/perf/perf.h"
-#include "import/perf/replay.h"
+#include "import/perf/rounds.h"
 #include "import/perf/tracepoints.h"
 
 enum {
@@ -17,30 +15,18 @@ enum {
 	RECORD_HEADER_BYTES = sizeof(struct perf_event_header),
 	KERNEL_TYPES = 22,
 	BLOCK_BYTES = 256 << 10,
-	MAX_ROUND_BYTES = 64 << 20, /* a longer round is ended early */
 	PATIENCE_MS = 100,
 	UNMAP_STEP_BYTES = 24 << 20,
-	WATERMARK_STEP_BYTES = 256 << 20,
 };
 
 /* What reading a record leads to. */
 enum step { STEP_FAILED = -1, STEP_NEXT, STEP_STOP };
 
-/*
- * perf copies each CPU's ring in turn, and marks the end of each round. When one ends, all that
- * is as early as the round before it has been seen.
- */
-struct round {
-	struct trace_arena *records;
-	size_t bytes;
-	int64_t last_ts; /* of this and all earlier rounds */
-};
-
 struct reader {
 	struct trace_import *import;
 	struct trace_perf_layout layout;
 	struct trace_perf_header_reader header;
-	struct trace_perf_replay replay;
+	struct trace_perf_rounds rounds;
 
 	/*
 	 * Records come from the source, or else from the file's mapping. Stack copies make a file
@@ -48,13 +34,9 @@ struct reader {
 	 */
 	struct trace_source *source;
 	struct trace_str mapped, unread;
-	uint64_t released_offset, watermark_offset;
-	struct trace_perf_extent extent; /* its start moves with the record being read */
+	uint64_t released_offset;
+	struct trace_perf_extent extent;
 	uint64_t next_offset;
-
-	struct trace_perf_backlog waiting; /* the records of both rounds */
-	struct round round, last_round;
-	struct trace_arena *final_records; /* the totals of --off-cpu, which belong to no round */
 
 	struct trace_decompressor *codec;
 	struct trace_buf unpacked; /* the start of a record that the next compressed one ends */
@@ -69,117 +51,6 @@ header_of(const char *record)
 	return header;
 }
 
-static void
-report_damage(struct reader *reader, enum trace_count kind, const char *what)
-{
-	trace_damage(reader->import->diag, kind, "%s:%" PRIu64 ": %s", reader->import->name,
-	    reader->extent.start, what);
-}
-
-static int
-push_batch(struct reader *reader, int64_t watermark, bool flush)
-{
-	struct trace_batch *batch = trace_perf_stacks_take(reader->replay.stacks, &watermark);
-
-	if (trace_perf_stacks_push_if_full(reader->replay.stacks) < 0) {
-		trace_batch_free(batch);
-		return -1;
-	}
-	batch->watermark = watermark;
-	batch->flush = flush;
-	return trace_import_push(reader->import, batch);
-}
-
-static int
-push_full_batch(void *import, struct trace_batch *batch)
-{
-	return trace_import_push(import, batch);
-}
-
-static int
-replay(struct reader *reader, const struct trace_perf_record *record)
-{
-	if (!trace_perf_replay_record(&reader->replay, record))
-		report_damage(reader, TRACE_COUNT_INVALID_EVENTS,
-		    "an earlier record is too short for its type");
-	return trace_perf_stacks_push_if_full(reader->replay.stacks);
-}
-
-static int
-replay_until(struct reader *reader, int64_t ts)
-{
-	struct trace_perf_record record;
-
-	for (struct trace_str whole; trace_perf_backlog_take(&reader->waiting, ts, &whole);) {
-		if (!trace_perf_record_parse(&reader->layout, whole, &record))
-			continue;
-		if (record.ts == TRACE_PERF_AT_THE_END)
-			record.ts = reader->replay.last_ts;
-		if (replay(reader, &record) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-/* Only a round that perf itself has ended promises that nothing earlier follows. */
-static int
-end_round(struct reader *reader, bool is_marked)
-{
-	int64_t safe_ts = reader->last_round.last_ts;
-
-	if (replay_until(reader, safe_ts) < 0)
-		return -1;
-	/* A round of stack copies is too short to keep the workers busy, so they run on past it. */
-	if (reader->mapped.bytes == NULL || reader->codec != NULL ||
-	    reader->extent.start - reader->watermark_offset >= WATERMARK_STEP_BYTES) {
-		trace_perf_stacks_drain(reader->replay.stacks);
-		reader->watermark_offset = reader->extent.start;
-	} else {
-		is_marked = false;
-	}
-	trace_arena_release(reader->last_round.records);
-	reader->last_round = reader->round;
-	reader->round.records = trace_arena_new(0);
-	reader->round.bytes = 0;
-	return is_marked && safe_ts > 0 ? push_batch(reader, safe_ts, false) : 0;
-}
-
-static int
-take_kernel_record(struct reader *reader, struct trace_str bytes)
-{
-	struct trace_perf_record record;
-
-	if (!trace_perf_record_parse(&reader->layout, bytes, &record)) {
-		report_damage(reader, TRACE_COUNT_INVALID_EVENTS,
-		    "a record belongs to none of the recorded events");
-		return 0;
-	}
-	if (record.ts == 0 && record.header.type != PERF_RECORD_SAMPLE)
-		return replay(reader, &record);
-
-	bool is_final = record.ts == TRACE_PERF_AT_THE_END;
-	struct trace_arena *arena = is_final ? reader->final_records : reader->round.records;
-
-	if (reader->mapped.bytes == NULL || reader->codec != NULL) {
-		char *copy = trace_arena_alloc(arena, bytes.len);
-
-		trace_copy(copy, bytes);
-		bytes.bytes = copy;
-	}
-	if (record.ts == 0) {
-		trace_perf_record_parse(&reader->layout, bytes, &record);
-		if (replay(reader, &record) < 0)
-			return -1;
-	} else {
-		trace_perf_backlog_add(&reader->waiting, arena, record.ts, bytes);
-	}
-	if (is_final)
-		return 0;
-	reader->round.last_ts = TRACE_MAX(reader->round.last_ts, record.ts);
-	reader->round.bytes += bytes.len;
-	return reader->round.bytes > MAX_ROUND_BYTES ? end_round(reader, false) : 0;
-}
-
 /* For all but those that hold other records, or that other bytes follow. */
 static int
 take_plain_record(struct reader *reader, struct trace_str bytes)
@@ -187,9 +58,9 @@ take_plain_record(struct reader *reader, struct trace_str bytes)
 	uint32_t type = header_of(bytes.bytes).type;
 
 	if (type > 0 && type < KERNEL_TYPES)
-		return take_kernel_record(reader, bytes);
+		return trace_perf_rounds_add(&reader->rounds, bytes);
 	if (type == TRACE_PERF_FINISHED_ROUND)
-		return end_round(reader, true);
+		return trace_perf_rounds_end(&reader->rounds, true);
 	if (type == TRACE_PERF_DEFERRED_CHAIN ||
 	    (type >= TRACE_PERF_ATTR && type < TRACE_PERF_TYPES))
 		return trace_perf_read_header_record(&reader->header, bytes);
@@ -203,7 +74,7 @@ is_in_step(struct reader *reader, struct perf_event_header header)
 {
 	if (header.size >= RECORD_HEADER_BYTES && header.type <= UINT8_MAX)
 		return true;
-	report_damage(reader, TRACE_COUNT_DAMAGED_BLOCKS,
+	trace_perf_report_damage(&reader->rounds, TRACE_COUNT_DAMAGED_BLOCKS,
 	    "no record starts here, so the rest cannot be read");
 	return false;
 }
@@ -236,6 +107,7 @@ unpack(struct reader *reader, struct trace_str piece)
 	enum step step = STEP_NEXT;
 	size_t len;
 
+	reader->rounds.records_last = false;
 	if (reader->codec == NULL)
 		reader->codec = trace_decompressor_new(TRACE_ZSTD);
 	while (step == STEP_NEXT &&
@@ -246,8 +118,8 @@ unpack(struct reader *reader, struct trace_str piece)
 	}
 	if (step != STEP_NEXT || trace_decompressor_fault(reader->codec) == NULL)
 		return step;
-	report_damage(
-	    reader, TRACE_COUNT_DAMAGED_BLOCKS, "the compressed records from here on are damaged");
+	trace_perf_report_damage(&reader->rounds, TRACE_COUNT_DAMAGED_BLOCKS,
+	    "the compressed records from here on are damaged");
 	return STEP_STOP;
 }
 
@@ -291,8 +163,8 @@ take_bytes(struct reader *reader, uint64_t len, struct trace_str *bytes)
 		return STEP_FAILED;
 	if (bytes->len < len) {
 		if (!reader->extent.is_cut)
-			report_damage(
-			    reader, TRACE_COUNT_CUT_INPUTS, "the input ends within a record");
+			trace_perf_report_damage(&reader->rounds, TRACE_COUNT_CUT_INPUTS,
+			    "the input ends within a record");
 		return STEP_STOP;
 	}
 	bytes->len = len;
@@ -340,7 +212,7 @@ read_record(struct reader *reader)
 	uint64_t size = RECORD_HEADER_BYTES;
 
 	if (reader->source != NULL && !trace_source_wait(reader->source, 0, PATIENCE_MS) &&
-	    push_batch(reader, TRACE_NONE, true) < 0)
+	    trace_perf_rounds_flush(&reader->rounds) < 0)
 		return STEP_FAILED;
 	if (peek(reader, size, &bytes) < 0)
 		return STEP_FAILED;
@@ -357,47 +229,23 @@ read_record(struct reader *reader)
 	return step == STEP_NEXT ? take_record(reader, bytes) : step;
 }
 
-static void
-start_replay(struct reader *reader, bool is_live)
-{
-	struct trace_import *import = reader->import;
-
-	trace_perf_replay_start(&reader->replay, &reader->layout,
-	    (struct trace_perf_stacks_opts){ .symbols = reader->header.symbols,
-		.diag = import->diag,
-		.inlining = import->opts->frames.inlining,
-		.is_live = is_live,
-		.remedies = { .short_copy = "record with `perf record --call-graph dwarf,65528`",
-		    .stackless_waits =
-			"sample every switch with `perf record -c 1`, and give it larger rings with -m",
-		    .no_frame_pointers = "record with `perf record --call-graph dwarf`, or with "
-					 "`trace-record --sample`" },
-		.push = push_full_batch,
-		.context = import });
-}
-
 static int
 read_records(struct reader *reader, bool is_live)
 {
 	enum step step = STEP_NEXT;
 
-	start_replay(reader, is_live);
-	reader->next_offset = reader->extent.start;
-	while (step == STEP_NEXT && reader->extent.start < reader->extent.end) {
+	trace_perf_rounds_start(&reader->rounds, reader->header.symbols, is_live);
+	reader->rounds.offset = reader->next_offset = reader->extent.start;
+	while (step == STEP_NEXT && reader->next_offset < reader->extent.end) {
 		step = read_record(reader);
-		reader->extent.start = reader->next_offset;
+		reader->rounds.offset = reader->next_offset;
 	}
-	if (step == STEP_FAILED || replay_until(reader, INT64_MAX) < 0)
+	if (step == STEP_FAILED || trace_perf_rounds_finish(&reader->rounds) < 0)
 		return -1;
-	trace_perf_stacks_finish(reader->replay.stacks, reader->replay.last_ts);
-	if (reader->replay.has_unusable_switches)
-		trace_perf_report_unusable_switches(reader->import->diag, reader->import->name);
 	if (reader->unpacked.len > 0 && !trace_diagnostics_is_damaged(reader->import->diag))
-		report_damage(
-		    reader, TRACE_COUNT_CUT_INPUTS, "the compressed data ends within a record");
-	trace_diagnostics_count(reader->import->diag, TRACE_COUNT_LOST_SAMPLES,
-	    trace_perf_replay_lost(&reader->replay));
-	return push_batch(reader, TRACE_NONE, false);
+		trace_perf_report_damage(&reader->rounds, TRACE_COUNT_CUT_INPUTS,
+		    "the compressed data ends within a record");
+	return 0;
 }
 
 /* It stays mapped until the reader ends, since the workers may still be reading it. */
@@ -411,12 +259,14 @@ read_mapped(struct reader *reader, int fd)
 		return trace_fail_errno(import->diag, "%s: cannot map", import->name);
 	reader->mapped = (struct trace_str){ bytes, reader->extent.end };
 	reader->unread = trace_str_after(reader->mapped, reader->extent.start);
+	reader->rounds.records_last = true;
 	return read_records(reader, false);
 }
 
 static int
-read_file(struct reader *reader, int fd)
+read_file(void *context, int fd)
 {
+	struct reader *reader = context;
 	struct trace_import *import = reader->import;
 	int status = trace_perf_read_file_header(&reader->header, fd, &reader->extent);
 
@@ -430,12 +280,6 @@ read_file(struct reader *reader, int fd)
 	status = read_records(reader, false);
 	trace_source_free(reader->source);
 	return status;
-}
-
-static int
-read_file_form(void *reader, int fd)
-{
-	return read_file(reader, fd);
 }
 
 static int
@@ -455,7 +299,7 @@ read_either_form(struct reader *reader)
 
 	/* The file form ends in what is needed first, so from a pipe it goes through a file. */
 	if (trace_perf_u64(&size) != PIPE_HEADER_BYTES)
-		return trace_import_as_file(import, read_file_form, reader);
+		return trace_import_as_file(import, read_file, reader);
 	trace_source_skip(import->source, PIPE_HEADER_BYTES);
 	reader->extent = (struct trace_perf_extent){ PIPE_HEADER_BYTES, UINT64_MAX, false };
 	reader->source = import->source;
@@ -479,20 +323,15 @@ trace_perf_data_read(struct trace_import *import)
 	    import->diag);
 	struct reader reader = { .import = import,
 		.header = { import, &reader.layout, symbols },
-		.final_records = trace_arena_new(0),
-		.round.records = trace_arena_new(0) };
+		.rounds = { import, &reader.layout } };
 	int status = read_either_form(&reader);
 
-	trace_perf_replay_free(&reader.replay);
+	trace_perf_rounds_free(&reader.rounds);
 	trace_perf_layout_free(&reader.layout);
 	trace_symbols_free(symbols);
-	trace_arena_release(reader.round.records);
-	trace_arena_release(reader.last_round.records);
-	trace_arena_release(reader.final_records);
 	if (reader.mapped.bytes != NULL)
 		munmap((void *)reader.mapped.bytes, reader.mapped.len);
 	trace_decompressor_free(reader.codec);
 	trace_buf_free(&reader.unpacked);
-	free(reader.waiting.runs.items);
 	return status;
 }

@@ -1,13 +1,12 @@
 /* `perf script` text: a header line for each sample, and then its frames, the leaf first. */
 #include <stdalign.h>
 
-#include "base/vector.h"
 #include "base/workers.h"
 #include "import/common/scan.h"
-#include "import/common/sched_text.h"
 #include "import/common/stack_faults.h"
 #include "import/perf/perf.h"
 #include "import/perf/script_layout.h"
+#include "import/perf/script_sched.h"
 #include "model/value.h"
 #include "symbols/symbols.h"
 
@@ -18,7 +17,7 @@ enum { MAX_FRAMES_BYTES = 16 << 20, LINES_AT_ONCE = 64 };
  * each further copy would have to be filled, and would crowd the processor's cache.
  */
 struct shared_frames {
-	/* Its shortcuts lead from lines to labels. No two share a cache line. */
+	/* Its shortcuts lead from lines to labels. Aligned, so that threads share no cache line. */
 	alignas(128) struct trace_frames frames;
 	atomic_bool is_lent;
 };
@@ -28,8 +27,7 @@ struct reader {
 	struct trace_perf_script_layout layout;
 	struct shared_frames *pool; /* TRACE_MAX_THREADS of them */
 	int64_t last_ts;            /* of the chunks that are committed */
-	struct trace_map
-	    deaths; /* from a tid to when its thread was gone, until it is named again */
+	struct trace_map deaths;    /* see script_sched.h */
 	bool has_unusable_switches;
 };
 
@@ -46,7 +44,7 @@ struct parser {
 	struct trace_buf scratch;
 	uint64_t too_deep_line;
 	int64_t last_ts;
-	bool has_samples_at_the_end, has_unusable_switches;
+	bool has_samples_at_the_end;
 
 	TRACE_ARRAY(const struct trace_label *) labels;
 	TRACE_ARRAY(struct chain) chains;
@@ -63,8 +61,7 @@ struct parser {
 	bool had_chain; /* the sample before, in this chunk */
 
 	struct trace_perf_recents recents;
-	struct trace_map named_threads; /* in this chunk, for scheduler events */
-	struct trace_map death_counts;  /* by tid, in this chunk */
+	struct trace_perf_script_sched sched;
 };
 
 /* Cuts after the last blank line, or before the last header if that is later. */
@@ -178,86 +175,6 @@ close_sample(struct parser *parser)
 		parser->last_ts = TRACE_MAX(parser->last_ts, sample->ts);
 }
 
-/* A thread gets the pid that its samples have, even where the text gives them none. */
-static void
-name_thread(struct parser *parser, int32_t tid, struct trace_str name)
-{
-	const struct trace_perf_header *header = &parser->header;
-	struct trace_builder *builder = &parser->chunk->builder;
-	int32_t pid = tid == header->tid || header->pid == TRACE_NO_TASK ? header->pid : tid;
-	uint64_t key =
-	    trace_hash_mix(trace_hash_mix(trace_hash(name), (uint64_t)pid), (uint64_t)tid);
-	const struct trace_map_slot *deaths =
-	    trace_map_find(&parser->death_counts, trace_key_of_id(tid));
-
-	if (deaths != NULL)
-		key = trace_hash_mix(key, deaths->number);
-	if (trace_map_put(&parser->named_threads, key)->number++ == 0)
-		trace_perf_name_thread(builder, pid, tid, TRACE_NONE, name);
-}
-
-static void
-read_sched_tracepoint(struct parser *parser, enum trace_perf_tracepoint kind)
-{
-	const struct trace_perf_header *header = &parser->header;
-	struct trace_builder *builder = &parser->chunk->builder;
-	struct trace_str payload = trace_str_trim(header->rest), name;
-	struct trace_waking waking = { .waker_tid = header->tid };
-	struct trace_switch_text text;
-
-	if (!trace_perf_tells_states(parser->layout->coverage)) {
-		parser->has_unusable_switches |= kind == TRACE_PERF_SWITCH;
-	} else if (kind == TRACE_PERF_SWITCH && trace_parse_switch(payload, &text)) {
-		name_thread(parser, text.change.prev_tid, text.prev_name);
-		name_thread(parser, text.change.next_tid, text.next_name);
-		trace_builder_switch(builder, header->ts, header->cpu,
-		    trace_switch_of_tracepoint(text.change, parser->layout->coverage));
-		if (trace_task_is_dead(text.change.prev_state))
-			trace_map_put(&parser->death_counts, trace_key_of_id(text.change.prev_tid))
-			    ->number++;
-	} else if (kind == TRACE_PERF_WAKING && trace_parse_waking(payload, &waking.tid, &name)) {
-		trace_builder_waking(builder, header->ts, header->cpu, waking);
-		name_thread(parser, waking.tid, name);
-	}
-}
-
-/* "OUT preempt  next pid/tid: 5/6", or as little as "IN". */
-static void
-read_switch_record(struct parser *parser, struct trace_str text)
-{
-	const struct trace_perf_header *header = &parser->header;
-	struct trace_perf_switch side = { .tid = header->tid, .other_tid = TRACE_TID_UNKNOWN };
-	const char *slash = memrchr(text.bytes, '/', text.len);
-
-	if (slash != NULL) {
-		struct trace_str other = trace_str_between(slash + 1, text.bytes + text.len);
-
-		trace_scan_int(&other, &side.other_tid);
-	}
-	side.is_out = trace_scan_text(&text, TRACE_STR("OUT"));
-	side.is_preempted = trace_scan_text(&text, TRACE_STR(" preempt"));
-	trace_builder_switch(
-	    &parser->chunk->builder, header->ts, header->cpu, trace_switch_of_perf(side));
-	name_thread(parser, header->tid, header->comm);
-}
-
-static void
-read_record(struct parser *parser, struct trace_str text)
-{
-	int64_t lost;
-
-	text = trace_str_after(trace_str_trim(text), strlen("PERF_RECORD_"));
-
-	struct trace_str type = trace_scan_word(&text);
-
-	trace_scan_spaces(&text);
-	if (trace_str_is(type, "LOST") && trace_scan_text(&text, TRACE_STR("lost ")) &&
-	    trace_scan_digits(&text, &lost))
-		parser->chunk->counts[TRACE_COUNT_LOST_SAMPLES] += (uint64_t)lost;
-	if (trace_str_starts_with(type, TRACE_STR("SWITCH")) && parser->header.ts != TRACE_NONE)
-		read_switch_record(parser, text);
-}
-
 static void
 open_sample(
     struct parser *parser, const struct trace_perf_header *header, const struct trace_track *track)
@@ -266,7 +183,7 @@ open_sample(
 	parser->header = *header;
 	parser->track = track;
 	if (trace_perf_is_record(header->rest)) {
-		read_record(parser, header->rest);
+		trace_perf_script_record(&parser->sched, header);
 		return;
 	}
 	/* -F +metric repeats the start of a header on a line of its own. */
@@ -276,35 +193,11 @@ open_sample(
 	parser->first_label = parser->labels.count;
 	parser->line = 0;
 	parser->event_hash = trace_hash(header->event);
-	if (header->ts != TRACE_NONE)
-		read_sched_tracepoint(parser, trace_perf_tracepoint_of(header->event));
-}
 
-/* Whether the columns hold an address as perf pads it, and a space follows them. */
-static bool
-is_address(const char *columns)
-{
-	trace_bytes16 bytes = trace_bytes16_at(columns);
-	trace_bytes16 digits =
-	    ((bytes >= '0') & (bytes <= '9')) | ((bytes >= 'a') & (bytes <= 'f'));
-	unsigned padding = trace_bits_of(bytes == ' ');
+	enum trace_perf_tracepoint tracepoint = trace_perf_tracepoint_of(header->event);
 
-	return trace_bits_of(digits) + padding == 0xffff && (padding & (padding + 1)) == 0 &&
-	    padding != 0xffff && columns[TRACE_PERF_ADDRESS_COLUMNS] == ' ';
-}
-
-/*
- * Leaves out an address in its usual columns: stripped code has few names, but many of those.
- * Lines of one hash must parse alike, or the result would depend on which a thread met first.
- */
-static inline uint64_t
-hash_of_frame(struct trace_str line)
-{
-	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
-
-	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && is_address(line.bytes + 1))
-		return ~trace_hash(trace_str_after(line, ADDRESS_END));
-	return trace_hash(line);
+	if (tracepoint != TRACE_PERF_OTHER && header->ts != TRACE_NONE)
+		trace_perf_script_tracepoint(&parser->sched, header, tracepoint);
 }
 
 /* NULL if the line is no frame. */
@@ -370,7 +263,8 @@ read_other_line(struct parser *parser, struct trace_str line)
 		return;
 	if (trace_perf_is_trailer(line))
 		return;
-	if (parser->is_open && line.bytes[0] != ' ' && add_frame(parser, line, hash_of_frame(line)))
+	if (parser->is_open && line.bytes[0] != ' ' &&
+	    add_frame(parser, line, trace_perf_hash_frame_line(line)))
 		return;
 
 	enum trace_perf_anchor anchor = trace_perf_parse_header(line, &header);
@@ -378,7 +272,7 @@ read_other_line(struct parser *parser, struct trace_str line)
 	if (needed == TRACE_PERF_NO_ANCHOR && trace_perf_parse_chain_line(line, &frame)) {
 		trace_perf_parse_header(TRACE_STR(""), &header);
 		open_sample(parser, &header, track_of(parser, &header));
-		add_frame(parser, line, hash_of_frame(line));
+		add_frame(parser, line, trace_perf_hash_frame_line(line));
 	} else if (anchor >= needed && (anchor != TRACE_PERF_NO_ANCHOR || line.bytes[0] != ' ')) {
 		open_sample(parser, &header, track_of(parser, &header));
 	} else if (line.bytes[0] != ' ' || !parser->is_open) {
@@ -399,8 +293,9 @@ read_lines(struct parser *parser, struct trace_str *rest)
 
 	for (struct trace_str line; count < LINES_AT_ONCE && trace_str_line(rest, &line); count++) {
 		lines[count] = line;
-		hashes[count] =
-		    line.len > 0 && trace_is_space(line.bytes[0]) ? hash_of_frame(line) : 0;
+		hashes[count] = line.len > 0 && trace_is_space(line.bytes[0])
+		    ? trace_perf_hash_frame_line(line)
+		    : 0;
 		trace_map_prefetch(&parser->frames->shortcuts, hashes[count] ^ parser->event_hash);
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -468,8 +363,7 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	parser->last_ts = 0;
 	parser->had_chain = parser->has_samples_at_the_end = false;
 	memset(&parser->recents, 0, sizeof(parser->recents));
-	trace_map_clear(&parser->named_threads);
-	trace_map_clear(&parser->death_counts);
+	trace_perf_script_sched_start(&parser->sched, chunk, reader->layout.coverage);
 	trace_frames_trim(parser->frames, MAX_FRAMES_BYTES);
 	for (struct trace_str rest = chunk->text; rest.len > 0;)
 		read_lines(parser, &rest);
@@ -484,33 +378,6 @@ parse_chunk(const void *context, struct trace_chunk *chunk)
 	atomic_store(&borrowed->is_lent, false);
 }
 
-/* The first name that a tid gets after its thread has died is that of a new thread. */
-static void
-mark_new_threads(struct reader *reader, struct trace_builder *builder)
-{
-	for (size_t i = 0; builder->batch != NULL && i < builder->batch->count; i++) {
-		struct trace_event *event = &builder->batch->events[i];
-		int64_t tid;
-
-		if (trace_event_is_raw_sched(event) && event->phase == TRACE_SCHED_SWITCH) {
-			struct trace_switch change = trace_event_switch(event);
-
-			if (trace_task_is_dead(change.prev_state))
-				trace_map_put(&reader->deaths, trace_key_of_id(change.prev_tid))
-				    ->number = (uint64_t)trace_add_clamped(event->ts, 1);
-		} else if (event->type == TRACE_TYPE_META &&
-		    trace_parse_integer(trace_text_str(event->track->tid), &tid)) {
-			uint64_t key = trace_key_of_id((int32_t)tid);
-			const struct trace_map_slot *death = trace_map_find(&reader->deaths, key);
-
-			if (death != NULL)
-				trace_builder_mark_new_thread(
-				    builder, event, (int64_t)death->number);
-			trace_map_remove(&reader->deaths, key);
-		}
-	}
-}
-
 static int
 commit_chunk(void *context, struct trace_chunk *chunk)
 {
@@ -518,14 +385,13 @@ commit_chunk(void *context, struct trace_chunk *chunk)
 	const struct parser *parser = chunk->state;
 	struct trace_batch *batch = chunk->builder.batch;
 
-	reader->has_unusable_switches |= parser->has_unusable_switches;
+	reader->has_unusable_switches |= parser->sched.has_unusable_switches;
 	reader->last_ts = TRACE_MAX(reader->last_ts, parser->last_ts);
 	for (size_t i = 0; parser->has_samples_at_the_end && i < batch->count; i++) {
 		if (batch->events[i].ts == TRACE_PERF_AT_THE_END)
 			batch->events[i].ts = reader->last_ts;
 	}
-	if (parser->named_threads.count > 0)
-		mark_new_threads(reader, &chunk->builder);
+	trace_perf_script_mark_new_threads(&parser->sched, &reader->deaths);
 	if (parser->too_deep_line == 0)
 		return 0;
 	return trace_fail_too_deep(reader->import, chunk->lines_before + parser->too_deep_line);
@@ -537,8 +403,7 @@ free_parser(void *state)
 	struct parser *parser = state;
 
 	trace_buf_free(&parser->scratch);
-	trace_map_free(&parser->named_threads);
-	trace_map_free(&parser->death_counts);
+	trace_perf_script_sched_free(&parser->sched);
 	free((void *)parser->labels.items);
 	free(parser->chains.items);
 }

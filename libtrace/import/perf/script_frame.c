@@ -1,7 +1,8 @@
-/* The order and the widths of the columns are those of process_event() in perf's builtin-script.c.
- */
+/* The columns have the order and the widths that perf's builtin-script.c gives them. */
 #include "import/perf/script_frame.h"
 
+#include "base/hash.h"
+#include "base/vector.h"
 #include "import/perf/script_words.h"
 #include "symbols/lists.h"
 
@@ -62,6 +63,29 @@ trace_perf_parse_frame(struct trace_str line, struct trace_perf_frame *frame)
 	if (trace_str_is(frame->symbol, "[unknown]"))
 		frame->symbol.len = 0;
 	return true;
+}
+
+/* Whether the columns hold an address as perf pads it, and a space follows them. */
+static bool
+is_address(const char *columns)
+{
+	trace_bytes16 bytes = trace_bytes16_at(columns);
+	trace_bytes16 digits =
+	    ((bytes >= '0') & (bytes <= '9')) | ((bytes >= 'a') & (bytes <= 'f'));
+	unsigned padding = trace_bits_of(bytes == ' ');
+
+	return trace_bits_of(digits) + padding == 0xffff && (padding & (padding + 1)) == 0 &&
+	    padding != 0xffff && columns[TRACE_PERF_ADDRESS_COLUMNS] == ' ';
+}
+
+uint64_t
+trace_perf_hash_frame_line(struct trace_str line)
+{
+	enum { ADDRESS_END = 1 + TRACE_PERF_ADDRESS_COLUMNS };
+
+	if (line.len > ADDRESS_END && line.bytes[0] == '\t' && is_address(line.bytes + 1))
+		return ~trace_hash(trace_str_after(line, ADDRESS_END));
+	return trace_hash(line);
 }
 
 bool

@@ -16,6 +16,12 @@ struct trace_perf_frame {
 /* False if the line starts with no address. */
 bool trace_perf_parse_frame(struct trace_str line, struct trace_perf_frame *frame);
 
+/*
+ * Lines of one hash parse alike. The hash leaves out an address in its usual columns, because
+ * stripped code has many addresses and few names.
+ */
+uint64_t trace_perf_hash_frame_line(struct trace_str line);
+
 /* Whether the first word is padded as perf pads an address. */
 bool trace_perf_is_padded(struct trace_str text);
 
