@@ -10,8 +10,10 @@ enum {
 	WATERMARK_PERIOD_NS = 40000000,
 	/* A thread's clock may be read a moment before others can see that it is busy. */
 	WATERMARK_MARGIN_NS = 1000000,
-	/* A thread in mid-record holds the watermark back this long; after that its record is
-	   delayed. */
+	/*
+	 * A thread in mid-record holds the watermark back this long; after that its record is
+	 * delayed.
+	 */
 	LONGEST_RECORD_NS = 150000000,
 	LONGEST_PROBE_GAP_NS = 50000000,
 	SHORTEST_REST_NS = 100000,

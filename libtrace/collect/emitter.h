@@ -8,8 +8,7 @@
 
 struct trace_emitter {
 	struct trace_builder builder;
-	struct trace_builder
-	    lasting; /* its batch is never taken, so its objects outlive every batch */
+	struct trace_builder lasting; /* never taken, so its objects outlive every batch */
 	struct trace_stage *sink;
 	const uint64_t *part; /* changes when the sink starts a file, which needs the names again */
 	uint64_t batch_number;

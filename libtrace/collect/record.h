@@ -36,8 +36,10 @@ int64_t trace_record_end_ns(const struct trace_record_opts *opts);
 /* Runs the command as a step of the recording that the environment names. Uses argv and name. */
 int trace_record_step(const struct trace_record_opts *opts, struct trace_diagnostics *diag);
 
-/* Joins that recording. Gives NULL, or the reason why it cannot, which is empty if not worth
- * saying. */
+/*
+ * Joins that recording. Gives NULL, or the reason why it cannot, which is empty if not worth
+ * saying.
+ */
 const char *trace_record_join(void);
 
 /*

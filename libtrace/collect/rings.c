@@ -239,16 +239,16 @@ take_record(struct trace_rings *rings, struct trace_ring *ring, uint64_t end)
 
 /* False, with nothing done, if take_record() must have it. */
 static inline bool
-take_plain(struct trace_burst *burst, const struct trace_sites *sites, uint64_t what, int64_t ts)
+take_plain(struct trace_plain_run *run, const struct trace_sites *sites, uint64_t what, int64_t ts)
 {
 	if (what == RING_END)
-		return trace_burst_end(burst, 0, ts);
+		return trace_plain_run_end(run, 0, ts);
 	if (what == ring_what(RING_BEGIN, ring_site_of(what), 0)) {
 		const struct trace_site *site = trace_sites_known(sites, ring_site_of(what));
 
 		if (site == NULL)
 			return false;
-		trace_burst_begin(burst, site->label, 0, ts, site->flags);
+		trace_plain_run_begin(run, site->label, 0, ts, site->flags);
 		return true;
 	}
 	if (ring_kind_of(what) == RING_CALL) {
@@ -256,36 +256,36 @@ take_plain(struct trace_burst *burst, const struct trace_sites *sites, uint64_t 
 
 		if (label == NULL)
 			return false;
-		trace_burst_begin(burst, label, what, ts, 0);
+		trace_plain_run_begin(run, label, what, ts, 0);
 		return true;
 	}
 	return ring_kind_of(what) == RING_RETURN &&
-	    trace_burst_end(burst, call_of_return(what), ts);
+	    trace_plain_run_end(run, call_of_return(what), ts);
 }
 
 /* The collector's inner loop: takes plain begins and ends for as long as they come. */
 static void
-take_burst(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop)
+take_plain_run(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop)
 {
-	struct trace_burst burst = trace_burst_start(&rings->scopes);
+	struct trace_plain_run run = trace_plain_run_start(&rings->scopes);
 	const struct trace_clock clock = rings->decoder->clock;
 	const struct trace_sites sites = rings->decoder->sites;
 	struct trace_ring at = *ring;
 	int64_t last_ns = rings->last_ns, horizon_ns = rings->horizon_ns;
 
-	if (burst.room == 0)
+	if (run.room == 0)
 		return;
-	for (stop = at.tail + TRACE_MIN(stop - at.tail, burst.room); at.tail != stop; at.tail++) {
+	for (stop = at.tail + TRACE_MIN(stop - at.tail, run.room); at.tail != stop; at.tail++) {
 		struct ring_cell cell = read_cell(&at, at.tail);
 		int64_t ns = trace_clock_ns(&clock, cell.ticks);
 
 		__builtin_prefetch(&at.cells[(at.tail + PREFETCH_CELLS) & at.mask]);
 		ns = TRACE_MAX(ns, last_ns);
-		if (ns > horizon_ns || !take_plain(&burst, &sites, cell.what, ns))
+		if (ns > horizon_ns || !take_plain(&run, &sites, cell.what, ns))
 			break;
 		last_ns = ns;
 	}
-	trace_burst_stop(burst, &rings->scopes);
+	trace_plain_run_stop(run, &rings->scopes);
 	rings->last_ns = last_ns;
 	rings->decoder->events += (int64_t)(at.tail - ring->tail);
 	ring->tail = at.tail;
@@ -316,7 +316,7 @@ static void
 take_records(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop, uint64_t end)
 {
 	while ((int64_t)(stop - ring->tail) > 0) {
-		take_burst(rings, ring, stop);
+		take_plain_run(rings, ring, stop);
 		if (ring->tail != stop && !take_record(rings, ring, end))
 			skip_to(rings, ring, end);
 		trace_emitter_push_if_full(&rings->decoder->emitter);

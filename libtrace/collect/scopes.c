@@ -8,7 +8,7 @@
 
 enum {
 	MAX_SCOPE_ARG_BYTES = 1 << 20,
-	MAX_BURST = 128,
+	MAX_PLAIN_RUN = 128,
 	MAX_UNWOUND_CALLS = 1024, /* how far down a return looks for its call */
 };
 
@@ -185,25 +185,25 @@ trace_scopes_begin(struct trace_scopes *scopes, const struct trace_label *label,
 		    scopes, &(struct trace_pending_event){ ts, label, 0, RING_BEGIN, 0, flags });
 }
 
-struct trace_burst
-trace_burst_start(struct trace_scopes *scopes)
+struct trace_plain_run
+trace_plain_run_start(struct trace_scopes *scopes)
 {
 	struct trace_emitter *emitter = scopes->emitter;
 	struct trace_batch *batch = emitter->builder.batch;
-	size_t deepest = scopes->open.count + MAX_BURST;
+	size_t deepest = scopes->open.count + MAX_PLAIN_RUN;
 
 	if (scopes->min_dur_ns > 0 || deepest > TRACE_MAX_DEPTH ||
 	    scopes->thread.track_batch != emitter->batch_number)
-		return (struct trace_burst){ .room = 0 };
+		return (struct trace_plain_run){ .room = 0 };
 	while (scopes->open.capacity < deepest)
 		scopes->open.items = trace_array_grow(
 		    scopes->open.items, &scopes->open.capacity, sizeof(*scopes->open.items));
 	/* A needless store would stall the wide loads that copy the pattern. */
 	if (emitter->pattern.track != scopes->thread.track)
 		emitter->pattern.track = scopes->thread.track;
-	return (struct trace_burst){ batch->events + batch->count, scopes->open.items,
+	return (struct trace_plain_run){ batch->events + batch->count, scopes->open.items,
 		scopes->open.items + scopes->open.count, &emitter->pattern, scopes->args.len,
-		TRACE_MIN(batch->capacity - batch->count, MAX_BURST) };
+		TRACE_MIN(batch->capacity - batch->count, MAX_PLAIN_RUN) };
 }
 
 /* A short scope takes its marks with it. Counters, async events and flows stay. */

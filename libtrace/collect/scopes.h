@@ -7,7 +7,8 @@
 #include "base/limits.h"
 #include "collect/emitter.h"
 
-/* An event that is not yet in a batch: any but the end of a scope. Its label outlives every batch.
+/*
+ * An event that is not yet in a batch: any but the end of a scope. Its label outlives every batch.
  */
 struct trace_pending_event {
 	int64_t ts;
@@ -80,7 +81,7 @@ int64_t trace_scopes_advance(struct trace_scopes *scopes, int64_t ts);
  * and trace_scopes_end() would, in a local variable that can live in registers. Nothing else
  * may use the scopes or their emitter between its start and its stop.
  */
-struct trace_burst {
+struct trace_plain_run {
 	struct trace_event *next;
 	struct trace_open_scope *bottom, *top; /* the top is past the innermost */
 	const struct trace_event *pattern;
@@ -88,44 +89,44 @@ struct trace_burst {
 	size_t room; /* for so many events; may be 0 */
 };
 
-struct trace_burst trace_burst_start(struct trace_scopes *scopes);
+struct trace_plain_run trace_plain_run_start(struct trace_scopes *scopes);
 
 static inline void
-trace_burst_stop(struct trace_burst burst, struct trace_scopes *scopes)
+trace_plain_run_stop(struct trace_plain_run run, struct trace_scopes *scopes)
 {
 	struct trace_batch *batch = scopes->emitter->builder.batch;
 
-	batch->count = (size_t)(burst.next - batch->events);
-	scopes->open.count = (size_t)(burst.top - burst.bottom);
+	batch->count = (size_t)(run.next - batch->events);
+	scopes->open.count = (size_t)(run.top - run.bottom);
 }
 
 static inline struct trace_event *
-trace_burst_add(struct trace_burst *burst, enum trace_type type, int64_t ts, uint16_t flags)
+trace_plain_run_add(struct trace_plain_run *run, enum trace_type type, int64_t ts, uint16_t flags)
 {
-	*burst->next = *burst->pattern;
-	burst->next->type = (uint8_t)type;
-	burst->next->ts = ts;
-	burst->next->flags = flags;
-	return burst->next++;
+	*run->next = *run->pattern;
+	run->next->type = (uint8_t)type;
+	run->next->ts = ts;
+	run->next->flags = flags;
+	return run->next++;
 }
 
 static inline void
-trace_burst_begin(struct trace_burst *burst, const struct trace_label *label, uint64_t function,
-    int64_t ts, uint16_t flags)
+trace_plain_run_begin(struct trace_plain_run *run, const struct trace_label *label,
+    uint64_t function, int64_t ts, uint16_t flags)
 {
-	*burst->top++ = (struct trace_open_scope){ label, function, ts, burst->args_len, 0 };
-	trace_burst_add(burst, TRACE_TYPE_BEGIN, ts, flags)->label = label;
+	*run->top++ = (struct trace_open_scope){ label, function, ts, run->args_len, 0 };
+	trace_plain_run_add(run, TRACE_TYPE_BEGIN, ts, flags)->label = label;
 }
 
 /* False, with nothing done, if the end is not a plain one. */
 static inline bool
-trace_burst_end(struct trace_burst *burst, uint64_t function, int64_t ts)
+trace_plain_run_end(struct trace_plain_run *run, uint64_t function, int64_t ts)
 {
-	if (burst->top == burst->bottom || burst->top[-1].function != function ||
-	    burst->top[-1].label == NULL || burst->top[-1].args_start != burst->args_len)
+	if (run->top == run->bottom || run->top[-1].function != function ||
+	    run->top[-1].label == NULL || run->top[-1].args_start != run->args_len)
 		return false;
-	burst->top--;
-	trace_burst_add(burst, TRACE_TYPE_END, ts, 0);
+	run->top--;
+	trace_plain_run_add(run, TRACE_TYPE_END, ts, 0);
 	return true;
 }
 

@@ -135,7 +135,8 @@ emit_end(struct trace_steps *steps, const struct step *step, int64_t ts,
 	trace_buf_free(&args);
 }
 
-/* A step that outlives its parent is cut there. It and the steps inside it move to its own track.
+/*
+ * A step that outlives its parent is cut there. It and the steps inside it move to its own track.
  */
 static void
 move_out(struct trace_steps *steps, struct step *orphan, int64_t ts)

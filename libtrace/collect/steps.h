@@ -14,8 +14,10 @@ struct trace_steps;
 struct trace_steps *trace_steps_new(struct trace_emitter *emitter, struct trace_diagnostics *diag);
 void trace_steps_free(struct trace_steps *steps); /* accepts NULL */
 
-/* These may come in any order of time. Both copy what they get. A NULL outcome leaves the step
- * unfinished. */
+/*
+ * These may come in any order of time. Both copy what they get. A NULL outcome leaves the step
+ * unfinished.
+ */
 void trace_steps_begin(
     struct trace_steps *, int64_t ts, int32_t pid, int32_t parent, struct trace_str name);
 void trace_steps_end(
@@ -24,7 +26,8 @@ void trace_steps_end(
 /* Writes the begins and ends up to ts; no earlier one may follow. */
 void trace_steps_advance(struct trace_steps *steps, int64_t ts);
 
-/* After the last of them: writes how many commands failed, for a gate that sees no slice of them.
+/*
+ * After the last of them: writes how many commands failed, for a gate that sees no slice of them.
  */
 void trace_steps_state_failures(struct trace_steps *steps);
 

@@ -134,7 +134,8 @@ trace_rt_map(size_t offset, size_t size)
 	return mapping;
 }
 
-/* The recorder takes the lock for a moment whenever it looks for programs, and for good at its end.
+/*
+ * The recorder takes the lock for a moment whenever it looks for programs, and for good at its end.
  */
 static bool
 lock_shared(int fd)
@@ -180,8 +181,10 @@ map_process(int fd, const char *session)
 	void *arena = process + 1;
 	void *anchor = mmap(NULL, RING_PAGE, PROT_NONE, MAP_SHARED, fd, 0);
 
-	/* A page that can be written can be read too, so PROT_WRITE only marks it for
-	 * find_process(). */
+	/*
+	 * A page that can be written can be read too, so PROT_WRITE only marks it for
+	 * find_process().
+	 */
 	if (anchor == MAP_FAILED ||
 	    mmap(arena, sizeof(struct ring_arena), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
 		fd, 0) == MAP_FAILED ||

@@ -129,8 +129,10 @@ add_fault(struct converter *converter, uint64_t offset, const char *what, struct
 	    cause.len > 0 ? ": " : "", (int)cause.len, cause.bytes);
 }
 
-/* Moves on to the next record, or else gives false. Only errno or a message tells a fault from the
- * end. */
+/*
+ * Moves on to the next record, or else gives false. Only errno or a message tells a fault from the
+ * end.
+ */
 static bool
 advance(struct converter *converter, struct cpu_stream *stream)
 {

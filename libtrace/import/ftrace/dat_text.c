@@ -150,7 +150,8 @@ put_task(const struct record *record, size_t first, struct trace_str comm, struc
 	trace_buf_put_int(record->out, number_at(record, first + 2));
 }
 
-/* The bits of a state change from kernel to kernel, and only the print format knows their letters.
+/*
+ * The bits of a state change from kernel to kernel, and only the print format knows their letters.
  */
 static void
 print_switch(const struct record *record)

@@ -19,8 +19,7 @@ struct trace_dat_printer {
 	struct trace_seq printed;
 	struct trace_map layouts; /* by the type of a record */
 	struct trace_map comms;   /* by tid: the start of its lines */
-	struct trace_map
-	    states; /* by the number in prev_state: the letters that this kernel has for it */
+	struct trace_map states;  /* this kernel's letters, by the number in prev_state */
 	struct trace_dat_payload {
 		uint64_t hash; /* of a record's type and fields */
 		struct trace_buf text;

@@ -257,7 +257,8 @@ writes_markers(struct trace_str function)
 	return trace_str_is(function, "0") || trace_str_starts_with(function, TRACE_STR("0x"));
 }
 
-/* Finds the text of a marker. The kernel starts it with that function, and trace-cmd with "print:".
+/*
+ * Finds the text of a marker. The kernel starts it with that function, and trace-cmd with "print:".
  */
 static bool
 is_marker(const struct trace_ftrace_line *line, struct trace_str *text)
@@ -265,7 +266,8 @@ is_marker(const struct trace_ftrace_line *line, struct trace_str *text)
 	*text = line->payload;
 	if (trace_str_is(line->name, "print"))
 		return writes_markers(trace_ftrace_scan_event_name(text));
-	/* The function tracer too shows an address for a name that it lacks, and then " <-caller".
+	/*
+	 * The function tracer too shows an address for a name that it lacks, and then " <-caller".
 	 */
 	return writes_markers(line->name) && !trace_str_starts_with(*text, TRACE_STR("<-"));
 }

@@ -12,8 +12,10 @@ struct trace_ftrace_instant {
 	const struct trace_text *args;
 };
 
-/* What a chunk's events leave for the commit, which runs in the order of the input. All zeros is
- * empty. */
+/*
+ * What a chunk's events leave for the commit, which runs in the order of the input. All zeros is
+ * empty.
+ */
 struct trace_ftrace_events {
 	/* Interrupts and idle states repeat word for word. Zero these for each new batch. */
 	struct trace_ftrace_instant recent[256];

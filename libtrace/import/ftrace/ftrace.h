@@ -7,7 +7,8 @@
 bool trace_ftrace_recognise(struct trace_str head);
 int trace_ftrace_read(struct trace_import *import);
 
-/* The same for text that a converter writes to a pipe, whose pauses are not those of a live trace.
+/*
+ * The same for text that a converter writes to a pipe, whose pauses are not those of a live trace.
  */
 int trace_ftrace_read_converted(struct trace_import *import);
 

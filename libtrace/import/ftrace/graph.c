@@ -205,7 +205,8 @@ add_event(struct trace_builder *builder, enum trace_type type, const struct trac
 	return event;
 }
 
-/* Forgets the finished calls that lie deeper than indent, and gives when the first of them began.
+/*
+ * Forgets the finished calls that lie deeper than indent, and gives when the first of them began.
  */
 static int64_t
 take_callees(struct trace_graph_task *task, uint32_t indent)

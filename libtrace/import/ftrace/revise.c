@@ -12,7 +12,8 @@ trace_ftrace_set_marker_aside(
 	marker->id = trace_builder_text(builder, trace_str_between(id, trace_write_int(id, tid)));
 }
 
-/* Until 2023, trace-cmd had a list of letters of its own, in which X and Z had each other's bits.
+/*
+ * Until 2023, trace-cmd had a list of letters of its own, in which X and Z had each other's bits.
  */
 static void
 swap_dead_states(struct trace_builder *builder, size_t index)

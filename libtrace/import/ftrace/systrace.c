@@ -7,8 +7,10 @@
 #define STRING_START TRACE_STR("var linuxPerfData = \"\\")
 #define SECTION_END TRACE_STR("</script>")
 
-/* Each of systrace's agents has a section. The kernel's is known by its first lines. Older pages
- * have no sections, and hold the text in a JavaScript string. */
+/*
+ * Each of systrace's agents has a section. The kernel's is known by its first lines. Older pages
+ * have no sections, and hold the text in a JavaScript string.
+ */
 enum place { IN_PAGE, AT_SECTION, IN_FTRACE, IN_STRING };
 
 struct page {

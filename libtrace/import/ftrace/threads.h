@@ -70,7 +70,8 @@ const struct trace_track *trace_mention_track(
 
 void trace_mentions_free(struct trace_mentions *mentions);
 
-/* Updates the threads, fills in the mentions' tracks, adds events for new names, and empties them.
+/*
+ * Updates the threads, fills in the mentions' tracks, adds events for new names, and empties them.
  */
 void trace_ftrace_threads_resolve(
     struct trace_ftrace_threads *, struct trace_mentions *, struct trace_builder *);

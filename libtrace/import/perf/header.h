@@ -35,8 +35,10 @@ struct trace_perf_extent {
 	bool is_cut; /* which has been reported */
 };
 
-/* Reads all of a file but its records. 1; 0 if it is too damaged to hold any, which is reported;
- * -1. */
+/*
+ * Reads all of a file but its records. 1; 0 if it is too damaged to hold any, which is reported;
+ * -1.
+ */
 int trace_perf_read_file_header(
     const struct trace_perf_header_reader *reader, int fd, struct trace_perf_extent *records);
 

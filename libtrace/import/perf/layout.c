@@ -253,8 +253,10 @@ trace_perf_record_parse(const struct trace_perf_layout *layout, struct trace_str
 	return record->event != NULL && (is_sample ? parse_sample(record) : parse_trailer(record));
 }
 
-/* A stack copy is its room, that many bytes, and how many of them are used. Nothing after it is
- * read. */
+/*
+ * A stack copy is its room, that many bytes, and how many of them are used. Nothing after it is
+ * read.
+ */
 void
 trace_perf_record_copy(
     struct trace_buf *buf, struct trace_str bytes, const struct trace_perf_record *record)

@@ -1,6 +1,6 @@
 /* Debug annotations, which become an event's arguments. */
 #include "import/common/json_value.h"
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 #include "model/value.h"
 
 /* NestedValue, the older form of a dictionary or an array. */

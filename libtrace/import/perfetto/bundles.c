@@ -1,5 +1,5 @@
 /* Bundles of one CPU's ftrace events, and the compact form of the scheduler's. */
-#include "import/perfetto/reader.h"
+#include "import/perfetto/ftrace.h"
 
 enum compact_field {
 	COMPACT_SWITCH_TIMES = 1,

@@ -1,6 +1,6 @@
 /* What a trace says of its tracks, threads and processes. */
 #include "base/text.h"
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 
 enum { COUNTS_THREAD_TIME = 1, COUNTS_INSTRUCTIONS = 2 };
 enum { KEY_UUID = 1, KEY_THREAD, KEY_PROCESS };

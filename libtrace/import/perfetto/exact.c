@@ -1,6 +1,6 @@
 /* Packets that we wrote, whose exact fields give back the event as it was. */
 #include "base/limits.h"
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 #include "model/ancestry.h"
 #include "model/bounds.h"
 #include "model/value.h"

@@ -1,6 +1,7 @@
 /* The events of a bundle. They become what the same events do in ftrace's text. */
+#include "import/perfetto/ftrace.h"
 #include "import/common/marker.h"
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 
 enum { PRINT_TEXT = 2 };
 enum { MAX_CPU = 1 << 16 };

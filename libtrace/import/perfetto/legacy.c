@@ -1,7 +1,7 @@
 /* Track events that carry a phase of Chrome's JSON. They become what that JSON would. */
 #include "import/common/bind_id.h"
 #include "import/common/phases.h"
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 
 enum { FLOW_IN = 1, FLOW_OUT = 2 };
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "import/common/scan.h"
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 
 enum { SYSTEM_UTSNAME = 1 };
 enum { UTS_NAME = 1, UTS_VERSION, UTS_RELEASE, UTS_MACHINE, UTS_FIELDS };

@@ -1,5 +1,5 @@
 /* Process trees, and the names and details of the kernel's threads and processes. */
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 
 enum { TREE_PROCESSES = 1, TREE_THREADS = 2 };
 enum { TREE_ID = 1 };

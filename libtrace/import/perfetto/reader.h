@@ -36,7 +36,8 @@ struct machine {
 	struct trace_map cpu_times; /* the latest seen on each CPU */
 	bool has_new_kernel;        /* Linux 4.14 or later, which renumbered the task states */
 
-	/* A ring buffer overwrites each CPU's events at its own pace. From here on, all are there.
+	/*
+	 * A ring buffer overwrites each CPU's events at its own pace. From here on, all are there.
 	 */
 	int64_t complete_from;
 	struct trace_map surveyed_cpus;
@@ -191,14 +192,6 @@ exceed(struct reader *reader, const char *limit)
 	reader->fault = reader->excess = limit;
 }
 
-/* Interned text may be named many times over, so a small packet can make a huge event. */
-static inline void
-check_size(struct reader *reader, const struct trace_buf *part)
-{
-	if (TRACE_UNLIKELY(part->len > TRACE_MAX_EVENT_BYTES))
-		exceed(reader, "an event is larger than the limit of 64 MiB");
-}
-
 /* A packet's events share one batch, and compact data can make one of every few bytes. */
 static inline void
 check_count(struct reader *reader, size_t events)
@@ -218,60 +211,6 @@ add_numbers(struct reader *reader, struct numbers *numbers, struct trace_proto_f
 	}
 }
 
-static inline void
-keep_field(struct reader *reader, struct trace_proto_field field)
-{
-	*TRACE_PUSH(reader->fields) = field;
-	if (TRACE_UNLIKELY(reader->fields.count > 1 << 20))
-		exceed(reader, "a typed argument has more than the limit of 1048576 fields");
-}
-
-/* Whether an object or array may open inside depth others. */
-static inline bool
-may_nest(struct reader *reader, unsigned depth)
-{
-	if (depth >= TRACE_MAX_ARG_NESTING)
-		exceed(reader, "arguments nest deeper than the limit of 1000");
-	check_size(reader, &reader->args);
-	return reader->fault == NULL;
-}
-
-static inline void
-open_object(struct trace_buf *object)
-{
-	object->len = 0;
-	trace_value_put_tag(object, TRACE_VALUE_OBJECT);
-}
-
-/* NULL if it has no members. */
-static inline const struct trace_text *
-take_object(struct reader *reader, struct trace_buf *object)
-{
-	if (object->len == 1)
-		return NULL;
-	trace_value_put_tag(object, TRACE_VALUE_CLOSE);
-	return trace_builder_value(&reader->builder, trace_buf_str(object));
-}
-
-/* Each adds a member, unless its value is absent. */
-static inline void
-put_text_member(struct trace_buf *object, const char *key, struct trace_str text)
-{
-	if (text.bytes != NULL) {
-		trace_value_put_string(object, trace_str_of(key));
-		trace_value_put_string(object, text);
-	}
-}
-
-static inline void
-put_int_member(struct trace_buf *object, const char *key, int64_t number)
-{
-	if (number != TRACE_NONE) {
-		trace_value_put_string(object, trace_str_of(key));
-		trace_value_put_int(object, number);
-	}
-}
-
 static inline int64_t
 number_or_none(struct trace_proto_field field)
 {
@@ -286,20 +225,6 @@ depth_of_track(const struct trace_track *track)
 	for (; track != NULL; track = track->parent)
 		depth++;
 	return depth;
-}
-
-static inline void
-put_bool(struct trace_buf *args, uint64_t value)
-{
-	trace_value_put_tag(args, value != 0 ? TRACE_VALUE_TRUE : TRACE_VALUE_FALSE);
-}
-
-static inline void
-put_unsigned(struct trace_buf *args, uint64_t value)
-{
-	char text[TRACE_NUMBER_MAX_BYTES];
-
-	trace_value_put_number(args, trace_str_between(text, trace_write_uint(text, value)));
 }
 
 static inline void
@@ -410,28 +335,9 @@ void trace_perfetto_put_message(struct reader *, const struct sequence *, uint64
 /* A 64-bit id as Chrome's JSON spells it, such as "0x1f". Overwrites reader->scratch. */
 struct trace_str trace_perfetto_hex(struct reader *, uint64_t number);
 
-/* bundles.c, and ftrace.c for the events in them */
-struct bundle {
-	struct reader *reader;
-	const struct sequence *sequence;
-	int32_t cpu;
-	uint32_t clock_id;
-	int64_t to_boot_ns;
-	int64_t first_ts, last_ts;
-	size_t event_count;
-};
-
-struct ftrace_event {
-	int64_t stated_ts, ts; /* on the boot clock, and on the trace's */
-	int32_t tid;
-	struct trace_proto_field content;
-};
-
+/* bundles.c */
 void trace_perfetto_survey_bundle(struct reader *, struct trace_str);
 void trace_perfetto_bundle(struct reader *, const struct packet *, struct trace_str);
-void trace_perfetto_survey_ftrace_event(struct reader *, const struct ftrace_event *);
-void trace_perfetto_ftrace_event(const struct bundle *, const struct ftrace_event *);
-trace_task_state trace_perfetto_task_state(const struct reader *, uint64_t bits);
 
 /* processes.c. The first gives the tid. The last adds the meta events of all tasks of one tid. */
 int32_t trace_perfetto_name_task(struct reader *, uint64_t tid, int64_t time, struct trace_str);

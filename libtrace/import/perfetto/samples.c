@@ -1,5 +1,5 @@
 /* CPU samples, from perf events or from Chrome's own profiler, with their interned call stacks. */
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 
 enum { PROFILE_CALLSTACK_IIDS = 1, PROFILE_STEPS_US = 2 };
 enum { SKIPPED_AS_OUT_OF_SCOPE = 4 };

@@ -1,5 +1,5 @@
 /* Track events: begins, ends, instants and counter values. */
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 #include "model/value.h"
 
 /* One category needs no copy. Several are joined by commas, as in Chrome's JSON. */

@@ -120,7 +120,8 @@ trace_perfetto_thread_of_track(struct reader *reader, const struct track *track)
 void
 trace_perfetto_put_on_track(struct reader *reader, struct track *track, struct trace_event *event)
 {
-	/* An id of its own says where it nests, so all that it takes from the track is the thread.
+	/*
+	 * An id of its own says where it nests, so all that it takes from the track is the thread.
 	 */
 	if (event->id != NULL && (!is_plain_thread(track) || track->is_apart))
 		track = trace_perfetto_thread_of_track(reader, track);
@@ -146,7 +147,8 @@ trace_perfetto_add_names(struct reader *reader, const struct track *track)
 	const struct trace_track *ids = track->exact_ids;
 	struct trace_builder *builder = &reader->builder;
 
-	/* An id that Perfetto cannot hold stands in for a missing name. A service's id is its name.
+	/*
+	 * An id that Perfetto cannot hold stands in for a missing name. A service's id is its name.
 	 */
 	if (name == NULL || !is_task(track) ||
 	    (ids != NULL && trace_str_equal(trace_text_str(name), trace_text_str(ids->tid)) &&

@@ -1,7 +1,7 @@
 /* Protobuf messages as arguments, by the types that the schema knows. */
 #include "base/base64.h"
 #include "base/radix.h"
-#include "import/perfetto/reader.h"
+#include "import/perfetto/args.h"
 #include "model/arg_keys.h"
 
 enum { ADDRESS_MAPPING_IID = 2, ADDRESS_OFFSET = 3, ADDRESS_FIELDS };

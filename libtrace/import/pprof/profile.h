@@ -49,8 +49,7 @@ struct pprof_profile {
 	size_t type_count;
 	struct trace_deferred samples; /* each is its offset in the input, then its message */
 	TRACE_ARRAY(struct pprof_location) locations;
-	struct trace_map
-	    location_indexes; /* by id, of those whose id is not their index plus one */
+	struct trace_map location_indexes; /* by id, where that is not the index plus one */
 	TRACE_ARRAY(struct pprof_frame) frames;
 	struct pprof_symbols functions, mappings;
 	struct trace_buf text;
@@ -74,14 +73,17 @@ void trace_pprof_resolve(struct pprof_profile *profile);
 /* For an index that was checked. */
 struct trace_str trace_pprof_string(const struct pprof_profile *profile, uint64_t index);
 
-/* Zeroes an index from the input that leads to no text. An unknown one makes the profile
- * incomplete. */
+/*
+ * Zeroes an index from the input that leads to no text. An unknown one makes the profile
+ * incomplete.
+ */
 void trace_pprof_check_string(struct pprof_profile *profile, uint64_t *index);
 
 /* NULL for an unknown id. */
 const struct pprof_location *trace_pprof_location(const struct pprof_profile *, uint64_t id);
 
-/* Reads the numbers in fields 0 to count - 1 of a message; an absent one is 0. False if malformed.
+/*
+ * Reads the numbers in fields 0 to count - 1 of a message; an absent one is 0. False if malformed.
  */
 bool trace_pprof_read_numbers(struct trace_str message, uint64_t *numbers, size_t count);
 

@@ -306,7 +306,8 @@ push_all(struct maker *maker)
 		if (take_record(maker, record) < 0)
 			return -1;
 	}
-	/* Tools take the first event that they meet. An empty default must not give way to another.
+	/*
+	 * Tools take the first event that they meet. An empty default must not give way to another.
 	 */
 	if (maker->event->is_default && !maker->has_samples) {
 		maker->chain.count = 0;

@@ -64,8 +64,10 @@ add_event(struct strace_calls *calls, struct strace_task *task, const struct str
 	return event;
 }
 
-/* A bare "?" is the result of a call that never returned, because its task exited or was killed.
- * strace gives it no duration and leaves it out of its own sums, so it is an instant. */
+/*
+ * A bare "?" is the result of a call that never returned, because its task exited or was killed.
+ * strace gives it no duration and leaves it out of its own sums, so it is an instant.
+ */
 static void
 add_call(struct strace_calls *calls, struct strace_task *task, const struct strace_parsed *call,
     int64_t ts, struct trace_chunk *chunk)
@@ -190,7 +192,8 @@ add_exit(struct strace_calls *calls, struct strace_task *task, const struct stra
 		task->call = thread->call;
 		thread->call = none;
 		thread->has_ended = true;
-		/* The call began while the leader's own last one went on, which it cannot overlap.
+		/*
+		 * The call began while the leader's own last one went on, which it cannot overlap.
 		 */
 		task->call.ts = TRACE_MAX(task->call.ts, task->busy_until);
 	}
@@ -219,8 +222,10 @@ add_started_line(
 			add_call(calls, task, parsed, calls->now, chunk);
 			return;
 		}
-		/* A return whose call precedes the text, as in the tail of a log, tells when it
-		 * began. */
+		/*
+		 * A return whose call precedes the text, as in the tail of a log, tells when it
+		 * began.
+		 */
 		open_call(calls, task, line->name,
 		    calls->now - (line->start == STRACE_RESUMED ? TRACE_MAX(line->dur, 0) : 0));
 		continue_call(calls, task, line, chunk);
@@ -270,7 +275,8 @@ trace_strace_add_line(struct strace_calls *calls, struct strace_parsed *parsed, 
 		return;
 	}
 	drop_broken_line(calls, import, chunk);
-	/* What looks like its result is then the program's output, and the true one is yet to come.
+	/*
+	 * What looks like its result is then the program's output, and the true one is yet to come.
 	 */
 	if (trace_strace_lacks_duration(calls, line) && line->result.bytes[0] != '?')
 		parsed->line.end = STRACE_NO_END;

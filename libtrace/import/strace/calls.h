@@ -1,4 +1,5 @@
-/* Makes events of strace's lines, in their order: gives each its task and time, and joins halves.
+/*
+ * Makes events of strace's lines, in their order: gives each its task and time, and joins halves.
  */
 #ifndef TRACE_IMPORT_STRACE_CALLS_H
 #define TRACE_IMPORT_STRACE_CALLS_H

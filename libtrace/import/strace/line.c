@@ -58,7 +58,8 @@ scan_time(struct trace_str *rest, struct strace_line *line)
 	*rest = ahead;
 }
 
-/* Skips "(+ 0.000125) " of -r beside -t, "[ 12] " of -n, "[00007f12] " of -i, and SELinux contexts.
+/*
+ * Skips "(+ 0.000125) " of -r beside -t, "[ 12] " of -n, "[00007f12] " of -i, and SELinux contexts.
  */
 static void
 skip_columns(struct trace_str *rest)
@@ -136,8 +137,10 @@ take_duration(struct trace_str *text, int64_t *dur)
 	}
 }
 
-/* Takes ") = RESULT" from the end. A string among the arguments may look the same, so the last
- * counts. */
+/*
+ * Takes ") = RESULT" from the end. A string among the arguments may look the same, so the last
+ * counts.
+ */
 static bool
 take_result(struct trace_str *text, struct trace_str *result)
 {
@@ -182,7 +185,8 @@ take_end(struct trace_str *text, struct strace_line *line)
 
 	if (trace_scan_suffix(&rest, TRACE_STR(" ...>"))) {
 		const char *open = memrchr(rest.bytes, '<', rest.len);
-		/* Besides "<unfinished ...>", an execve in a thread shows "<pid changed to 7 ...>".
+		/*
+		 * Besides "<unfinished ...>", an execve in a thread shows "<pid changed to 7 ...>".
 		 */
 		bool is_detached = trace_scan_suffix(&rest, TRACE_STR("<detached"));
 
@@ -249,8 +253,10 @@ takes_directory_and_path(struct trace_str name)
 	    trace_scan_suffix(&name, TRACE_STR("at64")) || trace_str_is(name, "statx");
 }
 
-/* The first argument if that is a string; the second of openat() and its kin; or what -y adds to a
- * descriptor. */
+/*
+ * The first argument if that is a string; the second of openat() and its kin; or what -y adds to a
+ * descriptor.
+ */
 struct trace_str
 trace_strace_path(const struct strace_line *call)
 {
@@ -283,8 +289,10 @@ put_member(struct trace_buf *args, struct trace_str key, struct trace_str text)
 	trace_value_put_string(args, text);
 }
 
-/* "3", "0x7f12", "3</etc/hosts>", "1 (in [3])", "-1 ENOENT (No such file)" or "? ERESTARTSYS
- * (...)". */
+/*
+ * "3", "0x7f12", "3</etc/hosts>", "1 (in [3])", "-1 ENOENT (No such file)" or "? ERESTARTSYS
+ * (...)".
+ */
 static void
 put_result(struct trace_buf *args, struct trace_str result)
 {

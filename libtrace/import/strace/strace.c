@@ -178,8 +178,10 @@ trace_strace_read(struct trace_import *import)
 	return status;
 }
 
-/* Source code has lines like `f(x) = 1` too, so one call alone must have a time, a pid or a
- * duration. */
+/*
+ * Source code has lines like `f(x) = 1` too, so one call alone must have a time, a pid or a
+ * duration.
+ */
 bool
 trace_strace_recognise(struct trace_str head)
 {

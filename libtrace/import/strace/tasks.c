@@ -40,7 +40,8 @@ is_running(const struct strace_task *task)
 	return !task->has_ended && !task->is_exiting && !task->leader->is_group_exiting;
 }
 
-/* The one task that is left. strace -qq never says that a task has ended, so its exit() must tell.
+/*
+ * The one task that is left. strace -qq never says that a task has ended, so its exit() must tell.
  */
 static struct strace_task *
 lone_task(struct strace_tasks *tasks, const struct strace_line *line)
