@@ -4,7 +4,6 @@ enum {
 	CLOCK_SLACK_NS = 100000000,
 	MAX_BAD_HEADS = 3,
 	STRIDE_CELLS = 4096, /* read before the producer is told of the room */
-	PREFETCH_CELLS = 64,
 };
 
 int
@@ -279,7 +278,6 @@ take_plain_run(struct trace_rings *rings, struct trace_ring *ring, uint64_t stop
 		struct ring_cell cell = read_cell(&at, at.tail);
 		int64_t ns = trace_clock_ns(&clock, cell.ticks);
 
-		__builtin_prefetch(&at.cells[(at.tail + PREFETCH_CELLS) & at.mask]);
 		ns = TRACE_MAX(ns, last_ns);
 		if (ns > horizon_ns || !take_plain(&run, &sites, cell.what, ns))
 			break;
