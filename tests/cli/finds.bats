@@ -32,3 +32,11 @@ load common
     echo '[{"ph":"X","name":"a","ts":9223372036854774,"dur":1}]' >late.json
     trace-fmt --json --offset late.json=1us late.json | trace-fmt --fields dur,name | expect_lines '807 a'
 }
+
+# The streams in this folder have sound checksums, but events that no tool would write.
+CRAFTED=$DATA/crafted
+
+@test "a begin with a stack but no depth is nested by time" {
+    trace-filter -q --type slice "$CRAFTED/stack-without-depth.trace" | trace-fmt -q --fields ts,depth |
+        expect_lines '4294967296 1' '3000 0'
+}

@@ -23,7 +23,10 @@ void fuzz_pipeline(struct trace_str input, const char *format);
 /* Takes size bytes from *rest. Past its end come zeros. */
 void fuzz_take(struct trace_str *rest, void *out, size_t size);
 
-/* Runs a pipeline on the stream of the events that produce makes from input. */
+/*
+ * Runs a pipeline on the stream of the events that produce makes from input. To turn a find into a
+ * file that the tools read, replay it with FUZZ_STREAM set to a path.
+ */
 void fuzz_produce(struct trace_str input, void (*produce)(struct trace_str, struct trace_stage *));
 
 void fuzz_craft_events(struct trace_str input, struct trace_stage *sink);

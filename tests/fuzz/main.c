@@ -1,4 +1,5 @@
 /* libFuzzer's entry points. A target that is not named here is the name of an input format. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -79,7 +80,9 @@ fuzz_produce(struct trace_str input, void (*produce)(struct trace_str, struct tr
 {
 	struct trace_diagnostics diag = { 0 };
 	struct trace_buf stream = { 0 };
-	int fd = fuzz_file_of(TRACE_STR(""));
+	const char *kept = getenv("FUZZ_STREAM");
+	int fd = kept != NULL ? open(kept, O_RDWR | O_CREAT | O_TRUNC, 0666)
+			      : fuzz_file_of(TRACE_STR(""));
 	struct trace_output *output = trace_output_of_fd(fd, "stream", &diag);
 	struct trace_stage *writer = trace_writer_new(output, NULL);
 

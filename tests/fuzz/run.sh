@@ -7,9 +7,10 @@ log=$build/logs/$target corpus=$build/corpus/$target result=clean status=0
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:-halt_on_error=1:print_stacktrace=1}
 export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4:quarantine_size_mb=32}
 
-# The headers of a trace.dat alone take two pages.
+# The headers of a trace.dat alone take two pages. libtracecmd asks for any amount of memory that
+# they state, and copes when it gets none.
 max_len=8192
-[[ $target != trace-dat ]] || max_len=20480
+[[ $target != trace-dat ]] || max_len=20480 ASAN_OPTIONS+=:allocator_may_return_null=1
 
 mkdir -p "$build/logs" "$build/finds" "$corpus"
 # The sanitizers write the report of a forked child to the current directory. A crash of the child

@@ -8,8 +8,9 @@ trace_ancestry_of_stated_frame(struct trace_arena *arena, const struct trace_sta
 {
 	const struct trace_ancestry *ancestry = nearest != NULL ? nearest->event.ancestry : NULL;
 	uint64_t hash = ancestry != NULL ? (uint64_t)ancestry->slice_id : lane->key;
-	size_t gap =
-	    (frame != NULL ? frame->depth + 1 : 0) - (ancestry != NULL ? ancestry->depth + 1 : 0);
+	size_t frames = frame != NULL ? frame->depth + 1 : 0;
+	/* An event that states no depth is nested by time, which may be deeper than its stack. */
+	size_t gap = frames - TRACE_MIN(frames, ancestry != NULL ? ancestry->depth + 1 : 0);
 	struct trace_ancestry *missing = trace_arena_alloc(arena, gap * sizeof(*missing));
 
 	for (size_t i = gap; i-- > 0; frame = frame->parent)
