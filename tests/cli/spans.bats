@@ -172,3 +172,14 @@ repaired() {
     run -2 trace-stat <(sed "s/\"stringValue\":\"b\"/\"stringValue\":\"$(printf %70000s b)\"/" "$OTLP")
     expect_in "$output" 'longer than the limit of 64 KiB'
 }
+
+@test "a request that does not fit in memory is refused" {
+    wide() {
+        awk 'BEGIN { for (text = "x"; length(text) < 1e6; ) text = text text
+            for (i = 1; i <= 140; i++)
+                printf "{\"traceId\":\"a1\",\"id\":\"%d\",\"timestamp\":1,\"duration\":1,\"tags\":{\"k\":\"%s\"}}\n", i, text }'
+    }
+    run -2 trace-stat --input-format zipkin <(wide)
+    expect_in "$output" 'the request a1 has more than'
+    expect_in "$output" 'do not fit in 256 MiB; raise --memory'
+}

@@ -6,6 +6,7 @@
 #include "analysis/join/joiner.h"
 
 #include "analysis/join/request.h"
+#include "base/limits.h"
 #include "base/spill_map.h"
 #include "model/builder.h"
 #include "model/spans.h"
@@ -13,6 +14,9 @@
 
 /* Shares of the memory allowed. They are those of the slicer, which needs none for spans. */
 enum { SORT_SHARE = 6, NUMBERS_SHARE = 8 };
+
+/* What a span takes while its request is nested, besides two copies of its arguments. */
+enum { SPAN_BYTES = 420 };
 
 struct joiner {
 	struct trace_stage stage;
@@ -34,7 +38,8 @@ struct joiner {
 /* Takes the sorted spans. */
 struct request_sink {
 	struct trace_stage stage;
-	struct trace_batch *open; /* the last request, which the next batch may add to */
+	struct trace_batch *open;     /* the last request, which the next batch may add to */
+	size_t open_bytes, max_bytes; /* that nesting it takes, and may take */
 	struct request request;
 };
 
@@ -239,7 +244,23 @@ close_request(struct request_sink *sink)
 	struct trace_batch *open = sink->open;
 
 	sink->open = NULL;
+	sink->open_bytes = 0;
 	return open != NULL ? pass_requests(sink, open) : 0;
+}
+
+/* A request is nested in memory, so one that is too large for that is refused as it grows. */
+static int
+weigh_open(struct request_sink *sink, size_t first_new)
+{
+	const struct trace_batch *open = sink->open;
+
+	for (size_t i = first_new; i < open->count; i++)
+		sink->open_bytes += SPAN_BYTES + 2 * trace_event_weight(&open->events[i]);
+	if (sink->open_bytes <= sink->max_bytes)
+		return 0;
+	return trace_fail(sink->stage.diag,
+	    "the request %.*s has more than %zu spans, which do not fit in %zu MiB; raise --memory",
+	    TRACE_STR_PRINT(trace_text_str(open->events->id)), open->count, sink->max_bytes >> 20);
 }
 
 static int
@@ -248,9 +269,15 @@ take_sorted(struct trace_stage *stage, struct trace_batch *batch)
 	struct request_sink *sink = (struct request_sink *)stage;
 
 	if (sink->open != NULL) {
+		size_t known = sink->open->count;
+
 		trace_batch_move_front(sink->open, batch,
 		    count_of_request(
 			batch->events, batch->count, sink->open->events->request_number));
+		if (weigh_open(sink, known) < 0) {
+			trace_batch_free(batch);
+			return -1;
+		}
 	}
 
 	size_t whole = batch->count;
@@ -273,7 +300,9 @@ joiner_finish(struct trace_stage *stage)
 {
 	struct joiner *joiner = (struct joiner *)stage;
 	struct request_sink sink = {
-		.stage = { .push = take_sorted, .next = stage->next, .diag = stage->diag }
+		.stage = { .push = take_sorted, .next = stage->next, .diag = stage->diag },
+		/* A small --memory must not refuse what the default takes. */
+		.max_bytes = TRACE_MAX(joiner->max_bytes, TRACE_DEFAULT_MAX_BYTES),
 	};
 
 	if (joiner->sort == NULL)

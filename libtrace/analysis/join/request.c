@@ -7,6 +7,9 @@
 
 enum { MAX_FRAGMENTS = 32 };
 
+/* Most requests have no more members than this, and an insertion sort beats qsort() on them. */
+enum { FEW_MEMBERS = 32 };
+
 /* A span, or an event of one. */
 struct member {
 	struct trace_event *event;
@@ -53,15 +56,26 @@ compare_ids(const void *left, const void *right)
 static void
 sort_members(struct request *request)
 {
-	if (request->members.count > 1)
-		qsort(request->members.items, request->members.count, sizeof(struct member),
-		    compare_ids);
+	struct member *members = request->members.items;
+
+	if (request->members.count > FEW_MEMBERS) {
+		qsort(members, request->members.count, sizeof(*members), compare_ids);
+		return;
+	}
+	for (size_t i = 1, at; i < request->members.count; i++) {
+		struct member member = members[i];
+
+		for (at = i; at > 0 && compare_ids(&members[at - 1], &member) > 0; at--)
+			members[at] = members[at - 1];
+		members[at] = member;
+	}
 }
 
 static void
 list_members(struct request *request, struct trace_event *events, size_t count)
 {
 	request->members.count = 0;
+	request->may_have_halves = false;
 	for (struct trace_event *event = events; event < events + count; event++) {
 		if (event->type == TRACE_TYPE_FLOW)
 			continue;
@@ -73,6 +87,7 @@ list_members(struct request *request, struct trace_event *events, size_t count)
 			.parent_id = above != NULL ? above->slice_id : 0,
 			.is_raw = trace_span_is_raw(event),
 			.was_orphan = event->stack != NULL && event->depth == 0 && above != NULL };
+		request->may_have_halves |= !trace_span_is_raw(event);
 	}
 	sort_members(request);
 }
@@ -130,6 +145,7 @@ split_calls(struct request *request)
 	}
 	if (has_moved)
 		sort_members(request);
+	request->may_have_halves |= has_moved;
 }
 
 static void
@@ -176,13 +192,17 @@ merge_fragments(struct request *request, struct trace_arena *arena)
 static size_t
 count_before(const struct request *request, int64_t id, int64_t ts)
 {
-	size_t low = 0, high = request->members.count;
+	const struct member *members = request->members.items;
+	size_t low = 0, count = request->members.count;
 
-	while (low < high) {
+	/* Ids are random, so a branch on them would be mispredicted half of the time. */
+	for (; count > 1; count -= count / 2)
+		low += members[low + count / 2 - 1].id < id ? count / 2 : 0;
+	low += count > 0 && members[low].id < id;
+	for (size_t high = ts != TRACE_NONE ? request->members.count : low; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		const struct member *member = &request->members.items[middle];
 
-		if (member->id < id || (member->id == id && member->event->ts < ts))
+		if (members[middle].id == id && members[middle].event->ts < ts)
 			low = middle + 1;
 		else
 			high = middle;
@@ -223,8 +243,9 @@ find_parent(const struct request *request, const struct member *member)
 	if (member->parent_id == 0)
 		return NULL;
 
-	struct member *server =
-	    find_span(request, server_half_id(member->parent_id, event), event->ts);
+	struct member *server = request->may_have_halves
+	    ? find_span(request, server_half_id(member->parent_id, event), event->ts)
+	    : NULL;
 
 	return server != NULL && !trace_str_equal(span_id_of(event), span_id_of(server->event))
 	    ? server
@@ -261,6 +282,23 @@ compare_starts(const void *left, const void *right)
 		return COMPARE(a->event->ts, b->event->ts);
 	return a->event->dur != b->event->dur ? COMPARE(b->event->dur, a->event->dur)
 					      : COMPARE(a, b);
+}
+
+static void
+sort_by_start(struct member **members, size_t count)
+{
+	if (count > FEW_MEMBERS) {
+		qsort((void *)members, count, sizeof(struct member *), compare_starts);
+		return;
+	}
+	for (size_t i = 1, at; i < count; i++) {
+		struct member *member = members[i];
+
+		for (at = i;
+		     at > 0 && compare_starts((void *)&members[at - 1], (void *)&member) > 0; at--)
+			members[at] = members[at - 1];
+		members[at] = member;
+	}
 }
 
 /* The span of the cycle that starts first becomes a root. */
@@ -401,9 +439,7 @@ subtract_children(struct request *request)
 		if (member->parent != NULL && member->event->dur > 0)
 			*TRACE_PUSH(request->order) = member;
 	}
-	if (request->order.count > 1)
-		qsort((void *)request->order.items, request->order.count, sizeof(struct member *),
-		    compare_starts);
+	sort_by_start(request->order.items, request->order.count);
 	for (size_t i = 0; i < request->order.count; i++) {
 		const struct trace_event *child = request->order.items[i]->event;
 		struct member *parent = request->order.items[i]->parent;

@@ -10,6 +10,7 @@
 struct request {
 	TRACE_ARRAY(struct member) members;
 	TRACE_ARRAY(struct member *) order;
+	bool may_have_halves; /* a server may have an id of its own for its half of a span */
 	struct trace_map new_ids;
 	struct trace_buf scratch;
 };

@@ -95,11 +95,17 @@ trace_span_put_resource(struct span_output *out, struct trace_str members)
 static struct trace_str
 in_lower_case(struct span_output *out, struct trace_str id)
 {
-	bool has_capitals = false;
+	uint64_t capitals = 0;
+	size_t at = 0;
 
-	for (size_t i = 0; i < id.len; i++)
-		has_capitals |= (unsigned)(id.bytes[i] - 'A') <= 'F' - 'A';
-	if (!has_capitals)
+	/* A capital has bit 6 and lacks bit 5. Ids of the usual lengths are tested a word at a
+	 * time. */
+	for (; at + 8 <= id.len; at += 8) {
+		uint64_t word = trace_load(id.bytes + at, 8);
+
+		capitals |= word & ~(word << 1) & 0x4040404040404040;
+	}
+	if (capitals == 0 && at == id.len)
 		return id;
 	out->scratch.len = 0;
 	for (size_t i = 0; i < id.len; i++) {

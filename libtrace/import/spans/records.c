@@ -50,12 +50,25 @@ is_snake_case_of(struct trace_str key, const char *name)
 	return *name == '\0';
 }
 
+/* Keys are short, so a call of memcmp() would cost more than the comparison. */
+static inline bool
+has_same_bytes(const char *name, struct trace_str key)
+{
+	if (key.len < 4)
+		return name[0] == key.bytes[0] && name[key.len / 2] == key.bytes[key.len / 2] &&
+		    name[key.len - 1] == key.bytes[key.len - 1];
+	for (size_t at = 0; at + 4 < key.len; at += 4) {
+		if (trace_load(name + at, 4) != trace_load(key.bytes + at, 4))
+			return false;
+	}
+	return trace_load(name + key.len - 4, 4) == trace_load(key.bytes + key.len - 4, 4);
+}
+
 static const struct record_field *
 find_field(const struct record_schema *schema, struct trace_str key)
 {
 	for (const struct record_field *field = schema->fields; field->key != NULL; field++) {
-		if (field->key_len == key.len && key.len > 0 && field->key[0] == key.bytes[0] &&
-		    memcmp(field->key, key.bytes, key.len) == 0)
+		if (field->key_len == key.len && key.len > 0 && has_same_bytes(field->key, key))
 			return field;
 	}
 	for (const struct record_field *field = schema->fields; field->key != NULL; field++) {
