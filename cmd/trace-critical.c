@@ -33,7 +33,6 @@ main(int argc, char *argv[])
 	struct trace_chain *chain = cli_chain(&cli);
 
 	trace_chain_add_critical(chain, config.glob);
-	trace_chain_require(chain, TRACE_NEED_SLICED);
 	trace_chain_add(chain, cli_stream_sink(&cli));
 	return cli_run(&cli, chain);
 }

@@ -61,7 +61,7 @@ trace_chain_add_critical(struct trace_chain *chain, const char *glob)
 	add_linker(chain, TRACE_NEED_SORTED);
 	trace_chain_add(chain,
 	    trace_critical_new(
-		glob, trace_read_waits, trace_chain_max_bytes(&chain->opts) / 6, chain->diag));
+		glob, trace_read_waits, trace_chain_max_bytes(&chain->opts) / 4, chain->diag));
 }
 
 void

@@ -85,6 +85,15 @@ trace_is_ancestor(const struct trace_ancestry *other, const struct trace_ancestr
 	    trace_ancestor_at(slice, other->depth)->slice_id == other->slice_id;
 }
 
+/* trace_event_prefetch(), for a loop that also reads each event's ancestry. */
+static inline void
+trace_slice_prefetch(const struct trace_event *events, size_t index, size_t count)
+{
+	trace_event_prefetch(events, index, count);
+	if (index + 8 < count)
+		__builtin_prefetch(events[index + 8].ancestry);
+}
+
 /* These two give 0 for an event that has none. */
 static inline int64_t
 trace_slice_id(const struct trace_event *event)

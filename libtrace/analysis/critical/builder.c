@@ -210,12 +210,12 @@ add_slice(
 {
 	int64_t detached = trace_event_note(slice, TRACE_NOTE_DETACHED);
 	uint32_t parent = find_parent(builder, slice, detached);
-	uint32_t number = trace_graph_node_of(builder->graph, (uint64_t)trace_slice_id(slice));
+	uint32_t number = trace_graph_claim(builder->graph, (uint64_t)trace_slice_id(slice));
 	struct node node = trace_graph_node(builder->graph, number);
 	bool is_async = (slice->flags & TRACE_FLAG_ASYNC) != 0;
 
-	/* An id that is repeated gets a node of its own, which nothing else can name. */
-	if (node.kind != NODE_ABSENT || parent == number) {
+	/* A slice that names itself as its parent gets a node that nothing else can name. */
+	if (parent == number) {
 		number = trace_graph_add(builder->graph, (struct node){ 0 });
 		node = (struct node){ 0 };
 	}

@@ -1,5 +1,5 @@
 /*
- * The slices wait in a spool while the graph is built and walked. Meanwhile the `self` of each
+ * The slices are held while the graph is built and walked. Meanwhile the `self` of each
  * holds the number of its node.
  */
 #include "analysis/critical/critical.h"
@@ -10,14 +10,26 @@
 #include "model/ancestry.h"
 #include "model/notes.h"
 #include "stream/compact.h"
-#include "stream/spill/spool.h"
+#include "stream/spill/external_sort.h"
+
+/* Shares of the memory allowed. The graph has half. */
+enum { HELD_SHARE = 4 };
 
 struct critical {
 	struct trace_stage stage;
 	struct graph graph;
 	struct devices devices;
 	struct graph_builder builder;
-	struct trace_spool *spool;
+	struct trace_event start; /* of the trace. It must leave first, so it is not in the sort. */
+	struct trace_external_sort *held;
+	/*
+	 * A [queued] slice is made when its parent leaves, but ends earlier. So if there are any,
+	 * the path goes through a second sort. This stage adds to that.
+	 */
+	struct trace_stage sorting;
+	struct trace_external_sort *path;
+	struct trace_stage
+	    output; /* only its `next` is used: the sorting or the stage that follows */
 	struct trace_compactor compactor;
 	struct trace_buf scratch;
 };
@@ -37,10 +49,15 @@ build(struct trace_stage *stage, struct trace_batch *batch)
 	for (size_t i = 0; i < batch->count && !has_failed(critical); i++) {
 		struct trace_event *event = &batch->events[i];
 
+		trace_slice_prefetch(batch->events, i, batch->count);
 		if (event->type == TRACE_TYPE_NODE || event->type == TRACE_TYPE_ROW) {
 			trace_batch_free(batch);
 			return trace_fail(stage->diag,
 			    "call trees and statistics have no critical path; give the trace itself");
+		}
+		if (trace_event_is_control(event, TRACE_CONTROL_START)) {
+			critical->start = *event;
+			continue;
 		}
 		if (trace_type_has_time(event->type) ||
 		    trace_event_is_control(event, TRACE_CONTROL_ARRIVAL)) {
@@ -52,7 +69,7 @@ build(struct trace_stage *stage, struct trace_batch *batch)
 	}
 	batch->count = kept;
 	if (!has_failed(critical))
-		return trace_spool_add(critical->spool, batch);
+		return trace_external_sort_add(critical->held, batch);
 	trace_batch_free(batch);
 	return -1;
 }
@@ -109,14 +126,53 @@ keep_path(struct trace_stage *stage, struct trace_batch *batch)
 		}
 	}
 	trace_batch_free(batch);
-	out->order = TRACE_UNORDERED;
 	if (!has_failed(critical))
-		return trace_compact(&critical->compactor, stage, out, count);
+		return trace_compact(&critical->compactor, &critical->output, out, count);
 	trace_batch_free(out);
 	return -1;
 }
 
-/* Nodes before this one are settled. A parent with a later number is one whose clock was off. */
+static int
+add_to_path(struct trace_stage *sorting, struct trace_batch *batch)
+{
+	struct critical *critical = (void *)((char *)sorting - offsetof(struct critical, sorting));
+
+	return trace_external_sort_add(critical->path, batch);
+}
+
+static int
+pass_start(struct critical *critical)
+{
+	if (critical->start.type != TRACE_TYPE_CONTROL)
+		return 0;
+
+	struct trace_batch *batch = trace_batch_new(1);
+	struct trace_event *start =
+	    trace_batch_add_control(batch, TRACE_CONTROL_START, critical->start.ts);
+
+	start->self = critical->start.self;
+	start->origin = critical->start.origin;
+	batch->order = TRACE_SLICED;
+	return trace_stage_pass(&critical->stage, batch);
+}
+
+static int
+write_paths(struct critical *critical, bool has_queued)
+{
+	struct trace_stage *stage = &critical->stage;
+
+	stage->push = keep_path;
+	critical->output.next = has_queued ? &critical->sorting : stage->next;
+	if (pass_start(critical) < 0 ||
+	    trace_external_sort_replay(
+		critical->held, stage, has_queued ? TRACE_UNORDERED : TRACE_SLICED) < 0 ||
+	    trace_compactor_flush(&critical->compactor, &critical->output) < 0)
+		return -1;
+	return trace_external_sort_replay(critical->path, stage->next, TRACE_SLICED);
+}
+
+/* Nodes before this one have been decided. A parent with a later number is one whose clock was off.
+ */
 static bool
 lies_in_target(struct graph *graph, uint32_t number)
 {
@@ -132,11 +188,11 @@ static int
 finish(struct trace_stage *stage)
 {
 	struct critical *critical = (struct critical *)stage;
+	uint32_t node_count = critical->graph.count; /* the walks add only queued periods */
 	bool has_target = false;
 
 	trace_graph_adopt_orphans(&critical->builder);
-	for (uint32_t number = 1, count = critical->graph.count;
-	     number - 1 < count && !has_failed(critical); number++) {
+	for (uint32_t number = 1; number - 1 < node_count && !has_failed(critical); number++) {
 		struct node node = trace_graph_node(&critical->graph, number);
 
 		if (critical->builder.glob != NULL && node.kind == NODE_SLICE &&
@@ -155,10 +211,8 @@ finish(struct trace_stage *stage)
 		trace_note(stage->diag, "no slice is called %s", critical->builder.glob);
 	else if (!has_target)
 		trace_note(stage->diag, "the input has no slices, and so no critical path");
-	stage->push = keep_path;
-	if (has_failed(critical) || trace_spool_replay(critical->spool, stage) < 0)
-		return -1;
-	return trace_compactor_flush(&critical->compactor, stage);
+	return has_failed(critical) ? -1
+				    : write_paths(critical, critical->graph.count > node_count);
 }
 
 static void
@@ -169,7 +223,8 @@ free_critical(struct trace_stage *stage)
 	trace_graph_close(&critical->graph);
 	trace_devices_free(&critical->devices);
 	trace_graph_builder_free(&critical->builder);
-	trace_spool_free(critical->spool);
+	trace_external_sort_free(critical->held);
+	trace_external_sort_free(critical->path);
 	trace_compactor_free(&critical->compactor);
 	trace_buf_free(&critical->scratch);
 	free(critical);
@@ -185,13 +240,15 @@ trace_critical_new(const char *glob, trace_wait_reader *read_waits, size_t max_b
 		.finish = finish,
 		.free = free_critical,
 		.needs = TRACE_NEED_PARENTS_FIRST,
-		.spoils = TRACE_NEED_SORTED };
-	trace_graph_open(&critical->graph, max_bytes, diag);
+		.gives = TRACE_NEED_SLICED };
+	trace_graph_open(&critical->graph, max_bytes / 2, diag);
 	critical->devices.graph = &critical->graph;
 	critical->builder = (struct graph_builder){ .graph = &critical->graph,
 		.devices = &critical->devices,
 		.glob = glob,
 		.read_waits = read_waits };
-	critical->spool = trace_spool_new(diag);
+	critical->held = trace_external_sort_new(trace_order_by_end, max_bytes / HELD_SHARE, diag);
+	critical->path = trace_external_sort_new(trace_order_by_end, max_bytes / HELD_SHARE, diag);
+	critical->sorting.push = add_to_path;
 	return &critical->stage;
 }

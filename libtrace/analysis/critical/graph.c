@@ -4,8 +4,9 @@ void
 trace_graph_open(struct graph *graph, size_t max_bytes, struct trace_diagnostics *diag)
 {
 	graph->count = 0;
-	trace_paged_array_init(&graph->nodes, sizeof(struct node), max_bytes / 2, diag);
-	trace_id_map_init(&graph->by_id, max_bytes / 2, diag);
+	trace_paged_array_init(&graph->nodes, sizeof(struct node), max_bytes / 4 * 3, diag);
+	trace_id_map_init(&graph->by_id, max_bytes / 5, diag);
+	trace_id_map_init(&graph->awaited, max_bytes / 20, diag);
 }
 
 void
@@ -13,6 +14,7 @@ trace_graph_close(struct graph *graph)
 {
 	trace_paged_array_free(&graph->nodes);
 	trace_id_map_free(&graph->by_id);
+	trace_id_map_free(&graph->awaited);
 }
 
 uint32_t
@@ -40,6 +42,20 @@ trace_graph_node_of(struct graph *graph, uint64_t id)
 	uint32_t node = trace_graph_find(graph, id);
 
 	if (node == 0) {
+		node = trace_graph_add(graph, (struct node){ .kind = NODE_ABSENT });
+		trace_id_map_put(&graph->by_id, id, node);
+		trace_id_map_put(&graph->awaited, id, node);
+	}
+	return node;
+}
+
+/* Looking a new id up among all the others would be slow. A repeated id names its latest slice. */
+uint32_t
+trace_graph_claim(struct graph *graph, uint64_t id)
+{
+	uint32_t node = trace_id_map_get(&graph->awaited, id);
+
+	if (node == 0 || trace_graph_node(graph, node).kind != NODE_ABSENT) {
 		node = trace_graph_add(graph, (struct node){ .kind = NODE_ABSENT });
 		trace_id_map_put(&graph->by_id, id, node);
 	}

@@ -57,7 +57,8 @@ struct node {
 struct graph {
 	struct trace_paged_array nodes;
 	uint32_t count;
-	struct trace_id_map by_id; /* slices, and waits by the key of their call */
+	struct trace_id_map by_id;   /* slices, and waits by the key of their call */
+	struct trace_id_map awaited; /* those of them that were named before they came; few */
 };
 
 /* Borrows diag. */
@@ -68,7 +69,8 @@ void trace_graph_close(struct graph *graph);
 static inline bool
 trace_graph_has_failed(const struct graph *graph)
 {
-	return graph->nodes.has_failed || trace_id_map_has_failed(&graph->by_id);
+	return graph->nodes.has_failed || trace_id_map_has_failed(&graph->by_id) ||
+	    trace_id_map_has_failed(&graph->awaited);
 }
 
 static inline struct node
@@ -92,6 +94,9 @@ uint32_t trace_graph_find(struct graph *graph, uint64_t id);
 
 /* The same, but it makes an absent node if need be: an effect or a parent may have yet to come. */
 uint32_t trace_graph_node_of(struct graph *graph, uint64_t id);
+
+/* Gives the node for a slice that has come: the absent one that has its id, or a new one. */
+uint32_t trace_graph_claim(struct graph *graph, uint64_t id);
 
 /* The track that the map has under this key, which it makes if need be. */
 uint32_t trace_graph_track(struct graph *graph, struct trace_map *map, uint64_t key);

@@ -1,8 +1,8 @@
 /*
  * A cause may come anywhere in the trace, so the linker makes two passes. The first is the survey
- * (survey.h), during which the events are held. It ends with each slice's place decided in a table.
- * The second pass copies those places into the events. Neither needs the events in another order
- * than the slicer's, so linking costs no sort.
+ * (survey.h), during which the events are held. It ends with each slice's cause in a table.
+ * The second pass gives each event its place under its cause. Neither needs the events in another
+ * order than the slicer's, so linking costs no sort.
  */
 #include "analysis/link/linker.h"
 
@@ -39,7 +39,7 @@ survey_batch(struct trace_stage *stage, struct trace_batch *batch)
 	for (size_t i = 0; i < batch->count && status == 0; i++) {
 		const struct trace_event *event = &batch->events[i];
 
-		trace_event_prefetch(batch->events, i, batch->count);
+		trace_slice_prefetch(batch->events, i, batch->count);
 		if (trace_event_is_control(event, TRACE_CONTROL_START)) {
 			status = trace_stage_pass(stage, trace_batch_copy(batch, i, 1));
 			continue;
@@ -197,8 +197,10 @@ link_batch(struct trace_stage *stage, struct trace_batch *batch)
 	trace_map_clear(&survey->table.lineages);
 	linker->step_note = NULL;
 	linker->noted_step = TRACE_NONE;
-	for (struct trace_event *event = batch->events; event < batch->events + batch->count;
-	     event++) {
+	for (size_t i = 0; i < batch->count; i++) {
+		struct trace_event *event = &batch->events[i];
+
+		trace_slice_prefetch(batch->events, i, batch->count);
 		if (trace_event_can_be_linked(event))
 			link_slice(linker, event, batch->arena);
 		/*

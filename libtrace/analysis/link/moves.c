@@ -118,38 +118,33 @@ place_under(struct link_moves *moves, uint32_t number, const struct link_move *m
 	slice->state = PLACED;
 	if (has_cause(move) || parent.has_moved)
 		hang(slice, &parent);
-	if (move->kind == MOVE_BY_OFFER && parent.waits) {
-		int64_t shared_ns = trace_subtract_clamped(
-		    TRACE_MIN(slice->end, parent.end), TRACE_MAX(slice->start, parent.start));
-
-		trace_link_take_self(moves, above, TRACE_MAX(shared_ns, 0));
-	}
 }
 
 /*
- * The path has come back to a slice that is on it. This cancels the last move of that cycle, and
- * takes the path back to the slice whose move it was. False if the cycle has no move.
+ * The path has come back to a slice that is on it. This cancels one move of that cycle, and takes
+ * the path back to the slice whose move it was. It picks the slice that ends first, so the result
+ * does not depend on where the cycle was entered. False if the cycle has no move.
  */
 static bool
 break_cycle(struct link_moves *moves, uint32_t entry)
 {
-	for (size_t at = moves->path.count; at-- > 0;) {
-		uint32_t number = moves->path.items[at];
+	uint32_t first = UINT32_MAX, number = 0;
+
+	for (size_t at = moves->path.count; at > 0 && number != entry;) {
+		number = moves->path.items[--at];
+
 		struct link_move move =
 		    trace_link_move(moves, trace_link_slice(moves->table, number)->move);
 
-		if (has_cause(&move)) {
-			trace_link_move_of(moves, number)->kind = MOVE_CYCLE;
-			while (moves->path.count > at + 1)
-				trace_link_change_slice(
-				    moves->table, moves->path.items[--moves->path.count])
-				    ->state = UNPLACED;
-			return true;
-		}
-		if (number == entry)
-			break;
+		if (has_cause(&move))
+			first = TRACE_MIN(first, number);
 	}
-	return false;
+	if (first == UINT32_MAX)
+		return false;
+	trace_link_move_of(moves, first)->kind = MOVE_CYCLE;
+	for (; (number = moves->path.items[moves->path.count - 1]) != first; moves->path.count--)
+		trace_link_change_slice(moves->table, number)->state = UNPLACED;
+	return true;
 }
 
 static void

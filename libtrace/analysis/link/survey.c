@@ -153,20 +153,27 @@ static void
 enter_offer(struct link_survey *survey, struct link_move move)
 {
 	struct link_table *table = &survey->table;
-	int64_t start = trace_link_slice(table, move.slice)->start;
+	struct link_slice effect = *trace_link_slice(table, move.slice);
 	uint32_t offer =
 	    move.offer != 0 ? move.offer : trace_id_map_get(&survey->offers, move.wants);
 
 	if (offer == 0)
 		return;
 	for (uint32_t next; (next = trace_link_slice(table, offer)->next_offer) != 0 &&
-	     trace_link_slice(table, next)->start <= start;)
+	     trace_link_slice(table, next)->start <= effect.start;)
 		offer = next;
 
 	struct link_move *entered = trace_link_move_of(&survey->moves, move.slice);
 
 	entered->kind = MOVE_BY_OFFER;
 	entered->cause = offer;
+
+	const struct link_slice *cause = trace_link_slice(table, offer);
+	int64_t shared_ns = trace_subtract_clamped(
+	    TRACE_MIN(effect.end, cause->end), TRACE_MAX(effect.start, cause->start));
+
+	if (cause->waits && shared_ns > 0)
+		trace_link_take_self(&survey->moves, offer, shared_ns);
 }
 
 uint64_t
@@ -190,8 +197,5 @@ trace_link_survey_finish(struct link_survey *survey)
 		if (move.wants != 0)
 			enter_offer(survey, move);
 	}
-	/* In this fixed order, so that a cycle is broken at the same move by any route. */
-	for (uint32_t number = 1; number <= moves->count; number++)
-		trace_link_place(moves, trace_link_move(moves, number).slice);
 	return lost_causes;
 }

@@ -38,7 +38,7 @@ trace_event_can_be_linked(const struct trace_event *event)
 void trace_link_survey_add(struct link_survey *survey, const struct trace_event *event);
 
 /*
- * Enters the causes into the moves, and places the slices that have one. Gives how many links have
+ * Enters the causes into the moves. Gives how many links have
  * their effect in the trace and not their cause. If no slice has a move, the table has no index.
  */
 uint64_t trace_link_survey_finish(struct link_survey *survey);
