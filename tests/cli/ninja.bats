@@ -71,6 +71,26 @@ steps() {
     [ "$(steps 7 '0 55 0 a' '3 305 3 f' '1 603 401 slow')" = slow ]
 }
 
+@test "a build starts before the first output that it repeats" {
+    [ "$(steps 5 '0 500 500 a.o' '500 900 900 app' '0 3000 8000 slow.o' '3000 3400 8400 app')" = 'app slow.o' ]
+    [ "$(steps 7 '0 500 0 a.o' '500 900 500 app' '0 3000 5000 slow.o' '3000 3400 8000 app')" = 'app slow.o' ]
+}
+
+@test "a step that left its output alone is placed by the step that waited for it" {
+    [ "$(steps 5 '900 1200 6200 app' '0 900 900 gen' '0 950 950 old' '1200 1300 6300 test')" = 'app gen test' ]
+    [ "$(steps 5 '0 50 50 gen' '0 900 900 old' '0 200 1000 gen' '1 300 5300 b')" = 'b gen' ]
+}
+
+@test "a doubt about the last build is reported with its cause, and a plain log has none" {
+    told() { dated_log "$@" | trace-fmt -o out 2>&1; }
+    expect_in "$(told 5 '0 90 9088 c' '2 305 303 f' '0 52 50 a')" 'as after cmake'
+    expect_in "$(told 5 '0 50 50 a' '50 90 90 b' '0 30 4000 a' '1 300 5300 b')" 'a is left out as an earlier build'
+    expect_in "$(told 5 '0 90 none a' '0 50 none b')" 'mtimes tell no builds apart'
+    [ -z "$(told 5 '2 305 303 f' '1 154 154 c' '305 400 399 app')" ]
+    [ -z "$(told 5 '0 500 500 a.o' '500 900 900 app' '0 3000 8000 slow.o' '3000 3400 8400 app')" ]
+    [ -z "$(told 5 '0 50 50 a.o' '0 90 90 b.o' '0 30 4000 a.o' '1 300 5300 b.o')" ]
+}
+
 @test "newer logs date a step by its start, unless it is a restat rule" {
     [ "$(steps 7 '0 900 5000 long' '0 100 0 old' '1 50 5001 short' '50 300 5300 restat')" = 'long restat short' ]
     [ "$(steps 7 '0 900 5900 long' '0 100 100 old' '1 50 5050 short')" = 'long short' ]

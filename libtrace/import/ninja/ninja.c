@@ -226,20 +226,44 @@ sort_members(struct ninja_log *log, struct trace_ranked *members)
 	return count;
 }
 
+static void
+report_doubt(
+    struct trace_import *import, const struct ninja_log *log, const struct ninja_build *build)
+{
+	if (build->doubt == NINJA_ORDER_LOST) {
+		trace_note(import->diag,
+		    "%s: the order of the lines does not show the last build, as after cmake or `ninja -t restat`, so steps "
+		    "were chosen by their mtimes; one that gave its output no new mtime may be put in the "
+		    "wrong build; read the log directly after a build to be sure",
+		    import->name);
+	} else if (build->doubt == NINJA_UNDATED) {
+		trace_note(import->diag,
+		    "%s: the mtimes tell no builds apart, so the last lines that are in order were chosen; "
+		    "if cmake or `ninja -t restat` has run since the build, steps are missing",
+		    import->name);
+	} else if (build->doubt == NINJA_START_UNCLEAR) {
+		trace_note(import->diag,
+		    "%s: the start of the last build is unclear: %.*s is left out as an earlier build, "
+		    "but may be a step that gave its output no new mtime",
+		    import->name, TRACE_STR_PRINT(ninja_output_name(log, build->doubted)));
+	}
+}
+
 static int
 push_last_build(struct trace_import *import, struct ninja_log *log)
 {
-	int64_t origin = trace_ninja_mark_last_build(log);
+	struct ninja_build build = trace_ninja_mark_last_build(log);
 	struct trace_ranked *entries = trace_realloc(NULL, log->entries.count, sizeof(*entries));
 	size_t total = sort_members(log, entries);
 	struct trace_builder builder = { 0 };
 	struct lanes lanes = { 0 };
 	int status = 0;
 
-	if (origin != TRACE_NONE) {
+	report_doubt(import, log, &build);
+	if (build.origin != TRACE_NONE) {
 		trace_batch_add_control(
 		    trace_builder_batch(&builder), TRACE_CONTROL_INPUT_END, TRACE_NONE)
-		    ->origin = origin;
+		    ->origin = build.origin;
 	}
 	trace_builder_name(
 	    &builder, trace_builder_thread(&builder, 1, 1, -1), "process_name", TRACE_STR("ninja"));
