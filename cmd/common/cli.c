@@ -119,13 +119,6 @@ cli_init(struct cli *cli, int failure_status)
 	cli_tune_heap();
 }
 
-static bool
-reads_terminal(const struct trace_chain_opts *inputs)
-{
-	return (inputs->path_count == 0 || strcmp(inputs->paths[0], "-") == 0) &&
-	    isatty(STDIN_FILENO);
-}
-
 void
 cli_start(struct cli *cli, const struct cli_tool *tool, void *config, int argc, char *argv[])
 {
@@ -161,12 +154,19 @@ cli_output(struct cli *cli)
 	return cli->output;
 }
 
+void
+cli_warn_of_terminal(const struct cli *cli)
+{
+	if ((cli->inputs.path_count == 0 || strcmp(cli->inputs.paths[0], "-") == 0) &&
+	    isatty(STDIN_FILENO))
+		cli_say(
+		    "reading a trace from the terminal; name a file, or press Ctrl-C and try --help");
+}
+
 struct trace_chain *
 cli_chain(struct cli *cli)
 {
-	if (reads_terminal(&cli->inputs))
-		cli_say(
-		    "reading a trace from the terminal; name a file, or press Ctrl-C and try --help");
+	cli_warn_of_terminal(cli);
 	return trace_chain_new(&cli->inputs, &cli->diag);
 }
 

@@ -32,6 +32,9 @@ void cli_init(struct cli *cli, int failure_status);
 /* Opens -o or standard output, once. If that fails, it ends the tool. */
 struct trace_output *cli_output(struct cli *cli);
 
+/* Says so if the tool is about to wait for a trace from the terminal. The next call does too. */
+void cli_warn_of_terminal(const struct cli *cli);
+
 /* A chain over cli->inputs. */
 struct trace_chain *cli_chain(struct cli *cli);
 

@@ -2,6 +2,7 @@
 #ifndef CLI_GATE_H
 #define CLI_GATE_H
 
+#include "analysis/stat/gate.h"
 #include "analysis/stat/keys.h"
 #include "common/cli.h"
 
@@ -16,5 +17,11 @@ struct cli_gate {
 void cli_gate_report(void *gate, const struct trace_key *key, const char *reason);
 
 void cli_gate_close(const struct cli_gate *gate);
+
+/* --fail-over and --min-delta, for a struct trace_gate. */
+extern const struct cli_option cli_gate_options[];
+
+/* Reports each row that fails the gate or is unsure. -1 if the comparison allows no verdict. */
+int cli_gate_judge(struct cli *cli, const struct trace_gate *gate, const struct trace_diff *diff);
 
 #endif

@@ -113,3 +113,10 @@ expect_changes() {
         expect_lines 'a 50.00 60.00 10.00 20.00 grew' 'b 50.00 40.00 -10.00 -20.00 shrank'
     run -1 trace-diff --normalize --fail-over 10% --strict old.folded new.folded
 }
+
+@test "a comparison of more keys than it holds in memory loses none" {
+    keys() { seq 90000 | awk -v slow="$1" '{ printf "{\"ph\":\"X\",\"name\":\"f%d\",\"ts\":%d,\"dur\":%d}\n", $1, $1 * 10, $1 == slow ? 5 : 1 }'; }
+    trace-diff --tsv <(keys 7) <(keys 89999) | cut -f 1-3 >rows
+    head -n 3 rows | expect_lines 'name old new' 'f7 5000 1000' 'f89999 1000 5000'
+    grep -c $'\t1000\t1000$' rows | expect_lines 89998
+}

@@ -105,20 +105,34 @@ check_run(struct trace_diff *diff, struct trace_stats *run, const char *name,
 
 /* The values of the runs that have the key come first. Zeros stay for the others. */
 static void
-add_value(struct trace_diff *diff, struct trace_diff_row *joint, enum trace_side side,
-    const struct trace_stat_row *row, double value)
+add_value(void *context, const struct trace_digest *digest)
 {
-	struct trace_diff_side *sums = &joint->sides[side];
+	struct trace_diff *diff = context;
+	struct trace_diff_row *joint = trace_keys_row_like(&diff->keys, &digest->key);
+	struct trace_diff_side *sums = &joint->sides[digest->side];
 
-	joint->values[first_run(diff, side) + sums->runs++] = isnan(value) ? 0 : value;
-	sums->is_unknown |= isnan(value);
-	if (row->unfinished > 0)
+	joint->values[first_run(diff, digest->side) + sums->runs++] =
+	    isnan(digest->value) ? 0 : digest->value;
+	sums->is_unknown |= isnan(digest->value);
+	if (digest->has_unfinished)
 		sums->runs_unfinished++;
-	sums->count += (double)row->count;
-	if (diff->type == TRACE_TYPE_SAMPLE)
-		sums->cost += (double)row->outer.total;
-	else
-		sums->finished += (double)TRACE_MAX(row->count - row->unfinished, 0);
+	sums->count += digest->count;
+	*(diff->type == TRACE_TYPE_SAMPLE ? &sums->cost : &sums->finished) += digest->amount;
+}
+
+static struct trace_digest
+digest_of(const struct trace_diff *diff, enum trace_side side, const struct trace_stat_row *row,
+    double value)
+{
+	int64_t amount = diff->type == TRACE_TYPE_SAMPLE
+	    ? row->outer.total
+	    : TRACE_MAX(row->count - row->unfinished, 0);
+
+	return (struct trace_digest){ .value = value,
+		.count = (double)row->count,
+		.amount = (double)amount,
+		.side = side,
+		.has_unfinished = row->unfinished > 0 };
 }
 
 static const char *
@@ -161,9 +175,11 @@ trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_s
 		has_value |= !isnan(value) &&
 		    (row->count > row->unfinished || row->sum > 0 ||
 			kind == TRACE_METRIC_UNFINISHED);
-		if (!diff->omits_rows)
-			add_value(diff, trace_keys_row_like(&diff->keys, &run->keys, i), side, row,
-			    diff->is_normalized ? value / whole : value);
+		if (!diff->omits_rows &&
+		    trace_digests_add(&diff->digests,
+			digest_of(diff, side, row, diff->is_normalized ? value / whole : value),
+			&row->key, diag) < 0)
+			return -1;
 	}
 	if (has_value)
 		return 0;
@@ -198,9 +214,11 @@ runs_that_count(
 	    : present;
 }
 
-void
-trace_diff_finish(struct trace_diff *diff)
+int
+trace_diff_finish(struct trace_diff *diff, struct trace_diagnostics *diag)
 {
+	if (trace_digests_replay(&diff->digests, add_value, diff, diag) < 0)
+		return -1;
 	for (enum trace_side side = 0; side < TRACE_SIDES; side++) {
 		sort_runs(diff, diff->wholes, side, diff->runs[side]);
 		sort_runs(diff, diff->overheads, side, diff->runs[side]);
@@ -210,11 +228,13 @@ trace_diff_finish(struct trace_diff *diff)
 			sort_runs(diff, row->values, side, runs_that_count(diff, row, side));
 		}
 	}
+	return 0;
 }
 
 void
 trace_diff_free(struct trace_diff *diff)
 {
+	trace_digests_free(&diff->digests);
 	trace_keys_free(&diff->keys);
 	free(diff->event);
 	free(diff->wholes);

@@ -2,6 +2,7 @@
 #ifndef TRACE_ANALYSIS_STAT_DIFF_H
 #define TRACE_ANALYSIS_STAT_DIFF_H
 
+#include "analysis/stat/digests.h"
 #include "analysis/stat/noise.h"
 #include "analysis/stat/stats.h"
 
@@ -33,7 +34,8 @@ struct trace_diff {
 	enum trace_type type;
 	enum trace_unit unit;
 	char *event;            /* the type of the rows, or the event that was sampled */
-	struct trace_keys keys; /* with the rows */
+	struct trace_keys keys; /* with the rows, once it is finished */
+	struct trace_digests digests;
 	size_t runs_added[TRACE_SIDES];
 	double *wholes;    /* laid out like the values of a row */
 	double *overheads; /* likewise: the share of the CPU time that recording took */
@@ -48,8 +50,8 @@ struct trace_diff {
 int trace_diff_add_run(struct trace_diff *diff, enum trace_side side, struct trace_stats *run,
     const char *name, struct trace_diagnostics *diag);
 
-/* Call it once all runs are added, and before any of the functions below. */
-void trace_diff_finish(struct trace_diff *diff);
+/* Call it once all runs are added, and before any of the functions below. 0, or -1. */
+int trace_diff_finish(struct trace_diff *diff, struct trace_diagnostics *diag);
 
 void trace_diff_free(struct trace_diff *diff);
 

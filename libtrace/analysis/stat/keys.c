@@ -132,21 +132,16 @@ trace_keys_row_of_cells(struct trace_keys *keys)
 	return row;
 }
 
-static struct trace_str
-cells_of(const struct trace_key *key)
+struct trace_str
+trace_key_cells(const struct trace_key *key)
 {
 	return (struct trace_str){ (const char *)key + key->cells_at, key->cells_len };
 }
 
 void *
-trace_keys_row_like(struct trace_keys *keys, const struct trace_keys *others, size_t index)
+trace_keys_row_like(struct trace_keys *keys, const struct trace_key *key)
 {
-	const struct trace_key *key = trace_keys_visit(others, index);
-	size_t soon = index + TRACE_ROWS_AHEAD / 2;
-
-	if (soon < others->rows.count)
-		trace_map_prefetch(&keys->by_hash, others->rows.items[soon]->hash);
-	return row_of(keys, key->hash, cells_of(key));
+	return row_of(keys, key->hash, trace_key_cells(key));
 }
 
 static __attribute__((noinline)) void *
@@ -237,7 +232,7 @@ next_cell(struct trace_cursor *cells)
 struct trace_cell
 trace_key_cell(const struct trace_key *key, size_t index)
 {
-	struct trace_cursor cells = trace_cursor_of(cells_of(key));
+	struct trace_cursor cells = trace_cursor_of(trace_key_cells(key));
 
 	while (index-- > 0)
 		next_cell(&cells);
@@ -247,7 +242,8 @@ trace_key_cell(const struct trace_key *key, size_t index)
 void
 trace_key_put(struct trace_buf *buf, const struct trace_key *key)
 {
-	for (struct trace_cursor cells = trace_cursor_of(cells_of(key)); cells.at != cells.end;) {
+	for (struct trace_cursor cells = trace_cursor_of(trace_key_cells(key));
+	     cells.at != cells.end;) {
 		struct trace_cell cell = next_cell(&cells);
 
 		trace_buf_put_str(buf, cell.kind != TRACE_CELL_ABSENT ? cell.text : TRACE_STR("-"));

@@ -59,8 +59,8 @@ uint64_t trace_keys_hash_frames(const struct trace_keys *keys, const struct trac
 void trace_keys_put_cell(struct trace_keys *, const struct trace_field *, struct trace_cell cell);
 void *trace_keys_row_of_cells(struct trace_keys *keys);
 
-/* The same for the key of a row of others, which have the same fields. For a loop over those. */
-void *trace_keys_row_like(struct trace_keys *keys, const struct trace_keys *others, size_t index);
+/* The row of a key from another table with the same fields. */
+void *trace_keys_row_like(struct trace_keys *keys, const struct trace_key *key);
 
 /* For a loop over a batch: starts loading, in steps, the places of later events' names. */
 void trace_keys_prefetch(const struct trace_keys *, const struct trace_batch *batch, size_t index);
@@ -87,6 +87,7 @@ trace_keys_visit(const struct trace_keys *keys, size_t index)
 /* What a table calls the field: its name, unless that is the name of a figure too. */
 struct trace_str trace_key_heading(const struct trace_field *field);
 
+struct trace_str trace_key_cells(const struct trace_key *key); /* all of them, as they are stored */
 struct trace_cell trace_key_cell(const struct trace_key *key, size_t index);
 
 /* Writes the cells with spaces between them, for a message. */
