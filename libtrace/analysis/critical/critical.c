@@ -11,6 +11,8 @@
 #include "model/notes.h"
 #include "stream/compact.h"
 #include "stream/spill/external_sort.h"
+#include "model/member.h"
+#include "model/tree.h"
 
 /* Shares of the memory allowed. The graph has half. */
 enum { HELD_SHARE = 4 };
@@ -184,6 +186,21 @@ lies_in_target(struct graph *graph, uint32_t number)
 	return above.is_target || (above.kind == NODE_SLICE && above.is_in_target);
 }
 
+/* A call tree must not take what a slice does not own for something that a filter removed. */
+static int
+mark_stream(struct trace_stage *stage)
+{
+	struct trace_builder builder = { 0 };
+
+	trace_member_add(&builder, TRACE_CRITICAL_MEMBER, NULL, 0);
+
+	struct trace_batch *batch = trace_builder_take(&builder);
+
+	trace_builder_free(&builder);
+	batch->order = stage->spoils != 0 ? TRACE_UNORDERED : TRACE_SLICED;
+	return trace_stage_pass(stage, batch);
+}
+
 static int
 finish(struct trace_stage *stage)
 {
@@ -211,8 +228,9 @@ finish(struct trace_stage *stage)
 		trace_note(stage->diag, "no slice is called %s", critical->builder.glob);
 	else if (!has_target)
 		trace_note(stage->diag, "the input has no slices, and so no critical path");
-	return has_failed(critical) ? -1
-				    : write_paths(critical, critical->graph.count > node_count);
+	if (has_failed(critical) || write_paths(critical, critical->graph.count > node_count) < 0)
+		return -1;
+	return mark_stream(stage);
 }
 
 static void

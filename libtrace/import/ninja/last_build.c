@@ -182,16 +182,18 @@ static bool
 is_order_telling(const struct search *search)
 {
 	size_t members = 0, others = 0;
+	bool are_last = true; /* no other line follows a member */
 
 	for (size_t i = 0; i < search->count; i++) {
 		const struct ninja_entry *entry = &search->entries[i];
 
 		if (entry->is_member && i < search->tail)
 			return false;
+		are_last &= entry->is_member || members == 0;
 		members += entry->is_member;
 		others += !entry->is_member && entry->mtime != UNDATED;
 	}
-	return members >= 4 || search->count - search->tail > FEW_LINES ||
+	return members >= 4 || (are_last && search->count - search->tail > FEW_LINES) ||
 	    (search->tail == 0 && members > others);
 }
 
