@@ -20,7 +20,7 @@ struct measure {
 	struct trace_map roots; /* by track */
 	bool has_upright_stacks;
 	bool may_lack_nodes; /* a filter may have removed some */
-	bool is_left_out; /* it can never be chosen, so its tree stays empty */
+	bool is_left_out;    /* it can never be chosen, so its tree stays empty */
 };
 
 struct place {
@@ -200,7 +200,8 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 	trace_tree_weigh(tree, node, slice->self, 1);
 	trace_tree_state_total(tree, node, TRACE_COST, slice->dur);
 	graph->has_filtered_slices |= (slice->flags & TRACE_FLAG_FILTERED) != 0;
-	graph->follows_causes |= (slice->flags & TRACE_FLAG_LINKED) != 0 && !trace_event_is_of_span(slice);
+	graph->follows_causes |=
+	    (slice->flags & TRACE_FLAG_LINKED) != 0 && !trace_event_is_of_span(slice);
 	return 0;
 }
 
@@ -425,7 +426,9 @@ finish(struct trace_stage *stage)
 		struct trace_tree *tree = graph->measures.items[i]->tree;
 		bool has_slices = trace_tree_is_of_slices(tree);
 
-		if ((graph->measures.items[i]->may_lack_nodes || (has_slices && graph->has_filtered_slices)) && !(has_slices && graph->follows_causes))
+		if ((graph->measures.items[i]->may_lack_nodes ||
+			(has_slices && graph->has_filtered_slices)) &&
+		    !(has_slices && graph->follows_causes))
 			trace_tree_add_remainders(tree);
 	}
 

@@ -15,14 +15,16 @@ trace_tree_add_remainders(struct trace_tree *tree)
 			int64_t sum = trace_add_clamped(node.self[weight], below[index][weight]);
 
 			missing[weight] = TRACE_MAX(node.total[weight] - sum, 0);
-			below[node.parent][weight] = trace_add_clamped(below[node.parent][weight], sum + missing[weight]);
+			below[node.parent][weight] =
+			    trace_add_clamped(below[node.parent][weight], sum + missing[weight]);
 		}
 		if (missing[TRACE_COST] == 0 && missing[TRACE_COUNT] == 0)
 			continue;
 
 		uint32_t name = trace_tree_intern(tree, TRACE_STR(TRACE_FRAME_FILTERED));
 
-		trace_tree_weigh(tree, trace_tree_child(tree, index, name), missing[TRACE_COST], missing[TRACE_COUNT]);
+		trace_tree_weigh(tree, trace_tree_child(tree, index, name), missing[TRACE_COST],
+		    missing[TRACE_COUNT]);
 	}
 	free(below);
 }

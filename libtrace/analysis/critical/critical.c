@@ -8,11 +8,11 @@
 #include "analysis/critical/walk.h"
 #include "base/limits.h"
 #include "model/ancestry.h"
+#include "model/member.h"
 #include "model/notes.h"
+#include "model/tree.h"
 #include "stream/compact.h"
 #include "stream/spill/external_sort.h"
-#include "model/member.h"
-#include "model/tree.h"
 
 /* Shares of the memory allowed. The graph has half. */
 enum { HELD_SHARE = 4 };
@@ -197,7 +197,7 @@ mark_stream(struct trace_stage *stage)
 	struct trace_batch *batch = trace_builder_take(&builder);
 
 	trace_builder_free(&builder);
-	batch->order = stage->spoils != 0 ? TRACE_UNORDERED : TRACE_SLICED;
+	batch->order = TRACE_SLICED;
 	return trace_stage_pass(stage, batch);
 }
 

@@ -95,8 +95,10 @@ count_node(struct aggregator *aggregator, const struct trace_event *node)
 	leave_frames(aggregator, (size_t)TRACE_MAX(node->depth, 0));
 
 	/* What a filter removed has no row, but is part of the whole. */
-	if (is_remainder && aggregator->path.count > 0 && aggregator->path.items[aggregator->path.count - 1] != NULL)
-		trace_stat_add(&aggregator->path.items[aggregator->path.count - 1]->roots, node->self);
+	if (is_remainder && aggregator->path.count > 0 &&
+	    aggregator->path.items[aggregator->path.count - 1] != NULL)
+		trace_stat_add(
+		    &aggregator->path.items[aggregator->path.count - 1]->roots, node->self);
 
 	bool is_outermost = enter_frame(aggregator, row);
 

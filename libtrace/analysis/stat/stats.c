@@ -238,6 +238,10 @@ tell_absent_arguments(const struct trace_keys *keys, struct trace_diagnostics *d
 void
 trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_diagnostics *diag)
 {
+	/* Whoever named the event in full knows that there may be others. */
+	bool is_exact = stats->chosen.prefix != NULL && stats->event != NULL &&
+	    strcmp(stats->chosen.prefix, stats->event) == 0;
+
 	tell_absent_arguments(&stats->keys, diag);
 	/* Nearly every trace has instants, and nobody looks for them in a table of times. */
 	for (size_t i = 0; counted_types[i] != TRACE_TYPE_INSTANT; i++) {
@@ -247,7 +251,7 @@ trace_stats_tell_left_out(const struct trace_stats *stats, struct trace_diagnost
 			trace_note(
 			    diag, "%s events are left out; --type %s counts them", name, name);
 	}
-	if (stats->type == TRACE_TYPE_SAMPLE && stats->event_left_out != NULL) {
+	if (stats->type == TRACE_TYPE_SAMPLE && stats->event_left_out != NULL && !is_exact) {
 		trace_note(diag,
 		    "samples of other events, such as %s, are left out; --event picks one",
 		    stats->event_left_out);
