@@ -323,7 +323,7 @@ trace_perf_data_read(struct trace_import *import)
 	    import->diag);
 	struct reader reader = { .import = import,
 		.header = { import, &reader.layout, symbols },
-		.rounds = { import, &reader.layout } };
+		.rounds = { .import = import, .layout = &reader.layout } };
 	int status = read_either_form(&reader);
 
 	trace_perf_rounds_free(&reader.rounds);
