@@ -36,6 +36,21 @@ trace_flow_causes_new(size_t max_bytes, struct trace_diagnostics *diag)
 	return trace_spill_map_new(sizeof(struct cause), max_bytes, diag);
 }
 
+/*
+ * Most producers count their flows. If an id is such a number, it is added to the key as it is, so
+ * that flows that follow each other lie side by side in the map.
+ */
+static uint64_t
+key_of_id(uint64_t space, const struct trace_text *id)
+{
+	struct trace_str text = trace_text_str(id);
+	int64_t number;
+
+	if (text.len > 0 && text.bytes[0] > '0' && trace_parse_integer(text, &number))
+		return space + (uint64_t)number;
+	return trace_hash_mix(space, trace_text_hash(id));
+}
+
 static uint64_t
 key_of_flow(const struct trace_event *point)
 {
@@ -46,8 +61,7 @@ key_of_flow(const struct trace_event *point)
 	else if ((point->flags & TRACE_FLAG_ID_GLOBAL) != 0 ||
 	    (point->track->traits & TRACE_TRACK_SAME_HOST) != 0)
 		owner = 0;
-	return trace_hash_mix(
-	    trace_hash_mix(owner, point->label->frame_hash), trace_text_hash(point->id));
+	return key_of_id(trace_hash_mix(owner, point->label->frame_hash), point->id);
 }
 
 /*
