@@ -180,13 +180,13 @@ folded() {
 @test "pprof reports the same totals" {
     write_slices
     trace-fmt --pprof slices.json -o cost.pb.gz
-    go tool pprof -top -unit us cost.pb.gz >top
+    HOME=$PWD go tool pprof -top -unit us cost.pb.gz >top
     grep -F 'Type: wall' top
     grep -F 'of 110us total' top
     awk '$6 == "read" || $6 == "lex<int>" { print $6, $1, $4 }' top |
         expect_lines 'read 42us 57us' 'lex<int> 10us 10us'
     trace-fmt --pprof --weight count slices.json >count.pb
-    go tool pprof -top count.pb | grep -F 'of 7 total'
+    HOME=$PWD go tool pprof -top count.pb | grep -F 'of 7 total'
 }
 
 @test "a filter leaves the totals as they were" {

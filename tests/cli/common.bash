@@ -3,6 +3,8 @@ bats_require_minimum_version 1.5.0
 export ROOT=$BATS_TEST_DIRNAME/../..
 # No test may download debug files.
 unset DEBUGINFOD_URLS
+# What other programs leave in TMPDIR goes when bats removes its own folder.
+export TMPDIR=$BATS_RUN_TMPDIR
 export DATA=$BATS_TEST_DIRNAME/data
 
 setup() {
