@@ -40,3 +40,7 @@ CRAFTED=$DATA/crafted
     trace-filter -q --type slice "$CRAFTED/stack-without-depth.trace" | trace-fmt -q --fields ts,depth |
         expect_lines '4294967296 1' '3000 0'
 }
+
+@test "--min-dur keeps events that state two parents for one id" {
+    trace-slice --min-dur 2us "$CRAFTED/one-id-two-parents.trace" | trace-fmt --fields slice_id | expect_lines 5 1
+}

@@ -107,7 +107,7 @@ add_relatives(struct trace_arena *arena, struct trace_event *event, const uint8_
 		    arena, (struct trace_link){ id_of(ids[0]), id_of(ids[1]), number_of(ids[2]) });
 		return;
 	}
-	for (int i = ids[0] / 16 % 3; i >= 0; i--)
+	for (int i = ids[0] / 16 % 3; i >= 0 && trace_type_nests(event->type); i--)
 		event->ancestry = trace_ancestry_new(arena, event->ancestry, id_of(ids[i]));
 }
 

@@ -36,4 +36,9 @@ for seed in "$work"/seeds/*; do
     ${converters[count++ % ${#converters[@]}]} "$seed" >"$seed.out" 2>/dev/null || rm "$seed.out"
 done
 "$TRACEPIPE_BUILD/tests/generate-trace-dat" <"$tests/data/handoff.ftrace" >"$work/seeds/trace.dat"
+# atrace's text lies in a zlib stream. If that is not compressed, a mutation changes just the text.
+{
+    echo TRACE:
+    node -e 'process.stdout.write(zlib.deflateSync(fs.readFileSync(0), { level: 0 }))'
+} <"$tests/data/handoff.ftrace" >"$work/seeds/atrace"
 mv "$work/seeds" "$1"

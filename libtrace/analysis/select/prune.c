@@ -74,7 +74,7 @@ hold(struct pruner *pruner, const struct trace_event *instant, struct trace_map 
 	copy->stack = stack->object;
 	copy->ancestry = trace_ancestry_copy(arena, instant->ancestry, 0, copies);
 	trace_event_move(arena, copy);
-	trace_map_put(&pruner->parents, trace_key_of_slice(trace_parent_id(instant)))->number +=
+	trace_map_put(&pruner->parents, trace_key_of_slice(trace_parent_id(copy)))->number +=
 	    ONE_INSTANT;
 }
 
