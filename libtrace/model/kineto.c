@@ -36,6 +36,14 @@ trace_kineto_role(const struct trace_label *label)
 }
 
 bool
+trace_kineto_is_launch_flow(const struct trace_label *label)
+{
+	struct trace_str cat = trace_text_str(label->cat);
+
+	return trace_str_is(cat, "ac2g") || trace_str_is(cat, "async_cpu_to_gpu");
+}
+
+bool
 trace_kineto_is_summary(const struct trace_event *slice)
 {
 	enum trace_kineto_role role = trace_kineto_role(slice->label);

@@ -15,6 +15,9 @@ enum trace_kineto_role {
 
 enum trace_kineto_role trace_kineto_role(const struct trace_label *label);
 
+/* Whether a flow of this label leads from a launch to its work. */
+bool trace_kineto_is_launch_flow(const struct trace_label *label);
+
 /* Whether the slice only repeats others. */
 bool trace_kineto_is_summary(const struct trace_event *slice);
 

@@ -62,8 +62,7 @@ decide(struct trace_arrivals *arrivals, const struct trace_event *slice, bool is
 	trace_map_remove(&arrivals->waiting, key);
 	for (const struct waiting_link *link = links; link != NULL; link = link->earlier)
 		arrivals->waiting_count--;
-	/* Work on a GPU finds its launch without a link. */
-	if (is_kept && trace_gpu_work(slice->label).len == 0)
+	if (is_kept)
 		*TRACE_PUSH(arrivals->due) = links;
 	else
 		free_links(links);
@@ -76,7 +75,9 @@ trace_arrivals_observe(
 	struct trace_arrival arrival;
 
 	if (event->type == TRACE_TYPE_FLOW) {
-		if (!is_kept && trace_event_arrival(event, &arrival))
+		/* Work on a GPU finds its launch without a link. */
+		if (!is_kept && !trace_kineto_is_launch_flow(event->label) &&
+		    trace_event_arrival(event, &arrival))
 			add_waiting(arrivals, arrival, event->label);
 	} else if (arrivals->waiting_count > 0 && trace_event_is_nested(event)) {
 		decide(arrivals, event, is_kept);
