@@ -13,7 +13,7 @@ struct trace_causes {
 	uint64_t wants;    /* the key of its cause, which outranks any link */
 	bool waits;        /* for the effects that find it, so that they count against its self */
 	bool misses_cause; /* if that is not found, so the trace is repaired */
-	bool joins_thread; /* it is async, but nests by time among the slices of its thread */
+	bool nests_in_thread; /* it is async, but nests by time among the slices of its thread */
 	bool has_step;
 	int64_t step; /* it is the step of this number, in its process */
 };

@@ -188,14 +188,14 @@ pass_request(
     struct request_sink *sink, struct trace_event *events, size_t count, struct trace_batch *out)
 {
 	int64_t source = events[0].source_number;
-	bool is_settled = true;
+	bool is_nested = true;
 
 	for (size_t i = 0; i < count; i++) {
-		is_settled = is_settled && events[i].source_number == source &&
+		is_nested = is_nested && events[i].source_number == source &&
 		    !trace_span_is_raw(&events[i]);
 		events[i].request_number = events[i].source_number = TRACE_NONE;
 	}
-	if (!is_settled)
+	if (!is_nested)
 		return trace_request_nest(&sink->request, events, count, out, sink->stage.diag);
 	for (size_t i = 0; i < count; i++)
 		trace_batch_add(out, &events[i]);

@@ -3,274 +3,6 @@
 #include "base/limits.h"
 #include "model/notes.h"
 #include "model/spans.h"
-#include "model/value.h"
-
-enum { MAX_FRAGMENTS = 32 };
-
-/* Most requests have no more members than this, and an insertion sort beats qsort() on them. */
-enum { FEW_MEMBERS = 32 };
-
-/* A span, or an event of one. */
-struct member {
-	struct trace_event *event;
-	int64_t id, parent_id; /* as stated; parent_id is 0 for none */
-	struct member *parent; /* NULL for a root */
-	int64_t covered_until; /* by the children that have been taken off its self time */
-	enum { UNPLACED, ON_PATH, PLACED } state;
-	bool is_raw, was_orphan;
-};
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-/* Zipkin lets a span be reported in parts, of which only one has its times. */
-static bool
-is_fragment(const struct trace_event *event)
-{
-	return event->type == TRACE_TYPE_SLICE &&
-	    (event->ts == TRACE_NONE || event->dur == TRACE_NONE);
-}
-
-/* By id. Those that share one go by their starts, and then by their content, never as they came. */
-static int
-compare_ids(const void *left, const void *right)
-{
-	const struct member *one = left, *other = right;
-
-	if (one->id != other->id)
-		return COMPARE(one->id, other->id);
-
-	const struct trace_event *a = one->event, *b = other->event;
-	const int orders[] = { COMPARE(is_fragment(a), is_fragment(b)), COMPARE(a->ts, b->ts),
-		COMPARE(b->dur, a->dur), COMPARE(a->label->hash, b->label->hash),
-		COMPARE(one->parent_id, other->parent_id),
-		COMPARE(a->track->pid->hash, b->track->pid->hash),
-		COMPARE(trace_text_hash(a->args), trace_text_hash(b->args)) };
-
-	for (size_t i = 0; i < TRACE_COUNT_OF(orders); i++) {
-		if (orders[i] != 0)
-			return orders[i];
-	}
-	return COMPARE(a->track->input, b->track->input);
-}
-
-static void
-sort_members(struct request *request)
-{
-	struct member *members = request->members.items;
-
-	if (request->members.count > FEW_MEMBERS) {
-		qsort(members, request->members.count, sizeof(*members), compare_ids);
-		return;
-	}
-	for (size_t i = 1, at; i < request->members.count; i++) {
-		struct member member = members[i];
-
-		for (at = i; at > 0 && compare_ids(&members[at - 1], &member) > 0; at--)
-			members[at] = members[at - 1];
-		members[at] = member;
-	}
-}
-
-static void
-list_members(struct request *request, struct trace_event *events, size_t count)
-{
-	request->members.count = 0;
-	request->may_have_halves = false;
-	for (struct trace_event *event = events; event < events + count; event++) {
-		if (event->type == TRACE_TYPE_FLOW)
-			continue;
-
-		const struct trace_ancestry *above = event->ancestry->parent;
-
-		*TRACE_PUSH(request->members) = (struct member){ .event = event,
-			.id = event->ancestry->slice_id,
-			.parent_id = above != NULL ? above->slice_id : 0,
-			.is_raw = trace_span_is_raw(event),
-			.was_orphan = event->stack != NULL && event->depth == 0 && above != NULL };
-		request->may_have_halves |= !trace_span_is_raw(event);
-	}
-	sort_members(request);
-}
-
-static bool
-is_of_kind(const struct trace_event *span, const char *kind)
-{
-	return trace_str_is(trace_text_str(span->label->cat), kind);
-}
-
-/* The slice id of the half that the event's service has of a client's span. */
-static int64_t
-server_half_id(int64_t client_id, const struct trace_event *event)
-{
-	return trace_span_slice_id((uint64_t)client_id, event->track->pid->hash);
-}
-
-/*
- * Under B3 propagation a server reuses the span id of its client, and not all servers say so. Here
- * the server's half gets an id of its own, under the client. A fragment seldom has a kind, so it
- * goes by its service. Gives whether any of the members, which share an id, has moved.
- */
-static bool
-split_call(struct member *members, size_t count)
-{
-	const struct trace_event *client = NULL;
-	bool has_moved = false;
-
-	for (size_t i = 0; i < count && client == NULL; i++)
-		client = is_of_kind(members[i].event, "client") ? members[i].event : NULL;
-	for (struct member *member = members; client != NULL && member < members + count;
-	     member++) {
-		const struct trace_event *span = member->event;
-
-		if (is_of_kind(span, "server") ||
-		    (is_fragment(span) && span->track->pid->hash != client->track->pid->hash)) {
-			member->parent_id = member->id;
-			member->id = server_half_id(member->id, span);
-			has_moved = true;
-		}
-	}
-	return has_moved;
-}
-
-static void
-split_calls(struct request *request)
-{
-	struct member *members = request->members.items;
-	bool has_moved = false;
-
-	for (size_t at = 0, end = 0; at < request->members.count; at = end) {
-		while (end < request->members.count && members[end].id == members[at].id)
-			end++;
-		has_moved |= end - at > 1 && split_call(members + at, end - at);
-	}
-	if (has_moved)
-		sort_members(request);
-	request->may_have_halves |= has_moved;
-}
-
-static void
-absorb(struct request *request, struct member *whole, const struct member *fragment,
-    struct trace_arena *arena)
-{
-	struct trace_event *span = whole->event;
-	const struct trace_event *part = fragment->event;
-
-	if (span->ts == TRACE_NONE)
-		span->ts = part->ts;
-	if (span->dur == TRACE_NONE)
-		span->dur = part->dur;
-	if (span->label->name == NULL)
-		span->label = part->label;
-	if (whole->parent_id == 0)
-		whole->parent_id = fragment->parent_id;
-	if (part->args != NULL)
-		span->args = span->args != NULL
-		    ? trace_text_merge(arena, &request->scratch, part->args, span->args)
-		    : part->args;
-}
-
-/* Each merge copies the span's arguments, so after very many a fragment counts as a repeated id. */
-static void
-merge_fragments(struct request *request, struct trace_arena *arena)
-{
-	struct member *members = request->members.items;
-	size_t kept = 0, merged = 0;
-
-	for (size_t i = 0; i < request->members.count; i++) {
-		if (kept > 0 && members[kept - 1].id == members[i].id &&
-		    is_fragment(members[i].event) && merged++ < MAX_FRAGMENTS) {
-			absorb(request, &members[kept - 1], &members[i], arena);
-		} else {
-			members[kept++] = members[i];
-			merged = 0;
-		}
-	}
-	request->members.count = kept;
-}
-
-/* How many members have a lesser id, or that id and a start before ts. */
-static size_t
-count_before(const struct request *request, int64_t id, int64_t ts)
-{
-	const struct member *members = request->members.items;
-	size_t low = 0, count = request->members.count;
-
-	/* Ids are random, so a branch on them would be mispredicted half of the time. */
-	for (; count > 1; count -= count / 2)
-		low += members[low + count / 2 - 1].id < id ? count / 2 : 0;
-	low += count > 0 && members[low].id < id;
-	for (size_t high = ts != TRACE_NONE ? request->members.count : low; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (members[middle].id == id && members[middle].event->ts < ts)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-/* The span with that id, or NULL. Of several, it is the one that had started last at ts. */
-static struct member *
-find_span(const struct request *request, int64_t id, int64_t ts)
-{
-	struct member *members = request->members.items;
-	size_t count = request->members.count, at = count_before(request, id, TRACE_NONE);
-
-	if (at == count || members[at].id != id || members[at].event->type != TRACE_TYPE_SLICE)
-		return NULL;
-	if (at + 1 < count && members[at + 1].id == id) {
-		size_t started = count_before(request, id, trace_add_clamped(ts, 1));
-
-		if (started > at)
-			at = count_before(request, id, members[started - 1].event->ts);
-	}
-	return members[at].event->type == TRACE_TYPE_SLICE ? &members[at] : NULL;
-}
-
-static struct trace_str
-span_id_of(const struct trace_event *event)
-{
-	return trace_value_member(trace_text_str(event->args), TRACE_STR(TRACE_SPAN_ID_KEY));
-}
-
-/* Where a client and its server share a span id, the server's own children mean its half. */
-static struct member *
-find_parent(const struct request *request, const struct member *member)
-{
-	const struct trace_event *event = member->event;
-
-	if (member->parent_id == 0)
-		return NULL;
-
-	struct member *server = request->may_have_halves
-	    ? find_span(request, server_half_id(member->parent_id, event), event->ts)
-	    : NULL;
-
-	return server != NULL && !trace_str_equal(span_id_of(event), span_id_of(server->event))
-	    ? server
-	    : find_span(request, member->parent_id, event->ts);
-}
-
-/* The id of a member's slice. One whose stated id is taken gets the next free one of a series. */
-static int64_t
-unique_id(struct request *request, const struct member *member, struct trace_diagnostics *diag)
-{
-	if (member == request->members.items || member[-1].id != member->id)
-		return member->id;
-
-	uint64_t *tries = &trace_map_put(&request->new_ids, (uint64_t)member->id)->number;
-
-	if (member->event->type == TRACE_TYPE_SLICE)
-		trace_diagnostics_count(diag, TRACE_COUNT_REPEATED_SPANS, 1);
-	for (;;) {
-		int64_t id = trace_span_slice_id(++*tries, (uint64_t)member->id);
-		size_t at = count_before(request, id, TRACE_NONE);
-
-		if (at == request->members.count || request->members.items[at].id != id)
-			return id;
-	}
-}
 
 /* By start, and the longer first. */
 static int
@@ -279,9 +11,9 @@ compare_starts(const void *left, const void *right)
 	const struct member *a = *(struct member *const *)left, *b = *(struct member *const *)right;
 
 	if (a->event->ts != b->event->ts)
-		return COMPARE(a->event->ts, b->event->ts);
-	return a->event->dur != b->event->dur ? COMPARE(b->event->dur, a->event->dur)
-					      : COMPARE(a, b);
+		return TRACE_COMPARE(a->event->ts, b->event->ts);
+	return a->event->dur != b->event->dur ? TRACE_COMPARE(b->event->dur, a->event->dur)
+					      : TRACE_COMPARE(a, b);
 }
 
 static void
@@ -343,7 +75,7 @@ supply_times(struct member *member, int64_t request_start, struct trace_diagnost
 {
 	struct trace_event *event = member->event;
 
-	if (is_fragment(event)) {
+	if (trace_span_is_fragment(event)) {
 		event->flags |= TRACE_FLAG_UNFINISHED;
 		event->dur = TRACE_MAX(event->dur, 0);
 		trace_diagnostics_count(diag, TRACE_COUNT_UNFINISHED_SLICES, 1);
@@ -371,7 +103,8 @@ place(struct request *request, struct member *member, struct trace_arena *arena,
 	}
 	event->stack = trace_stack_new(arena, parent != NULL ? parent->stack : NULL, event->label);
 	event->depth = (int32_t)event->stack->depth;
-	event->ancestry = trace_ancestry_new(arena, above, unique_id(request, member, diag));
+	event->ancestry = trace_ancestry_new(
+	    arena, above, trace_members_unique_id(&request->members, member, diag));
 	event->self = event->dur;
 	event->flags &= (uint16_t)~TRACE_FLAG_STATED;
 	member->covered_until = event->ts;
@@ -386,7 +119,7 @@ place_all(struct request *request, struct trace_arena *arena, struct trace_diagn
 	int64_t start = INT64_MAX;
 
 	for (size_t i = 0; i < request->members.count; i++) {
-		members[i].parent = find_parent(request, &members[i]);
+		members[i].parent = trace_members_find_parent(&request->members, &members[i]);
 		if (members[i].event->ts != TRACE_NONE)
 			start = TRACE_MIN(start, members[i].event->ts);
 	}
@@ -460,7 +193,8 @@ subtract_children(struct request *request)
 static void
 add_flow(const struct request *request, struct trace_event *end, struct trace_batch *out)
 {
-	const struct member *member = find_span(request, end->link->cause_id, end->ts);
+	const struct member *member =
+	    trace_members_find_span(&request->members, end->link->cause_id, end->ts);
 	int64_t effect_end = trace_event_end(end);
 
 	end->dur = TRACE_NONE;
@@ -496,10 +230,7 @@ int
 trace_request_nest(struct request *request, struct trace_event *events, size_t count,
     struct trace_batch *out, struct trace_diagnostics *diag)
 {
-	list_members(request, events, count);
-	split_calls(request);
-	merge_fragments(request, out->arena);
-	trace_map_free(&request->new_ids);
+	trace_members_list(&request->members, events, count, out->arena);
 	if (place_all(request, out->arena, diag) < 0)
 		return -1;
 	subtract_children(request);
@@ -520,8 +251,6 @@ trace_request_nest(struct request *request, struct trace_event *events, size_t c
 void
 trace_request_free(struct request *request)
 {
-	free(request->members.items);
+	trace_members_free(&request->members);
 	free((void *)request->order.items);
-	trace_map_free(&request->new_ids);
-	trace_buf_free(&request->scratch);
 }

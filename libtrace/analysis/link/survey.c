@@ -76,8 +76,8 @@ add_slice(struct link_survey *survey, const struct trace_event *slice)
 
 	survey->read_causes(slice, &causes);
 	record->waits = causes.waits;
-	record->is_header = causes.joins_thread;
-	if (causes.joins_thread)
+	record->is_header = causes.nests_in_thread;
+	if (causes.nests_in_thread)
 		survey->has_headers = survey->table.threads.items[record->thread].has_headers =
 		    true;
 	if (causes.has_step)

@@ -20,7 +20,7 @@ trace_clang_causes(const struct trace_event *event, struct trace_causes *causes)
 	if (event->type != TRACE_TYPE_SLICE)
 		return;
 	if ((event->flags & TRACE_FLAG_ASYNC) != 0) {
-		causes->joins_thread = trace_str_is(trace_text_str(event->label->cat), "Source");
+		causes->nests_in_thread = trace_str_is(trace_text_str(event->label->cat), "Source");
 	} else if (event->depth == 0 && event->label->cat == NULL && path.len > 0) {
 		const char *ending = memmem(path.bytes, path.len, ".json", strlen(".json"));
 
