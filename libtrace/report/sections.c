@@ -137,7 +137,8 @@ const struct trace_section trace_sections[] = {
 	/* Work on GPUs. */
 	{ .needs = GPU,
 	    .title = "GPU: busy and idle time",
-	    .hint = "gaps is the idle time between the first work and the last.",
+	    .hint =
+		"idle is the rest of the trace, and gaps the part of it between the first work and the last.",
 	    .commands = { GPU_WORK,
 		"trace-stat --busy --by {gpu} --sort {rank} --columns busy,gaps,idle,busy%" } },
 	{ .needs = GPU,
@@ -194,6 +195,7 @@ const struct trace_section trace_sections[] = {
 		"trace-stat --by id,process,name --columns max --sort max" } },
 	{ .needs = SPANS,
 	    .title = "Latency by service and operation",
+	    .hint = "total leaves out the spans that are nested in another of their row.",
 	    .commands = { "trace-stat --by process,name " LATENCIES " -n {rows}" } },
 	{ .needs = SPANS,
 	    .title = "Errors by service and operation",
@@ -229,7 +231,8 @@ const struct trace_section trace_sections[] = {
 	    .commands = { CPU_SAMPLES, CALLERS } },
 	{ .needs = TRACE_HAS_WAIT_SAMPLES,
 	    .title = "Where threads waited",
-	    .hint = "self is the time waited with that stack.",
+	    .hint =
+		"self is the time waited with that stack. A thread with nothing to do waits too.",
 	    /* The rule drops the frames that nearly every wait has. */
 	    .commands = { "trace-stat --event off-cpu --by thread,stack --simplify "
 			  "--rename '^(_|entry_|do_sys|schedule).*=' --columns count,self --sort self -n {rows}" } },
