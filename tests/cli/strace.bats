@@ -94,3 +94,8 @@ END
     expect_in "$output" ':2: skipped this line: its call has no result'
     expect_in "$output" ':4: skipped this line: it has the end of a call, but no start'
 }
+
+@test "a first line that is cut after a number is damage, and no folded stack" {
+    run -3 trace-stat <(printf '1700000000.000100 read(3, "a", 1')
+    expect_in "$output" ':1: skipped this line: its call has no result'
+}

@@ -196,6 +196,10 @@ trace_strace_recognise(struct trace_str head)
 		    (line.tid != 0) + (line.clock != STRACE_NO_CLOCK) + (line.dur != TRACE_NONE);
 		bool is_broken = line.start <= STRACE_RESUMED && line.end == STRACE_NO_END;
 
+		/* A first line that is cut after a number would else pass for a folded stack. */
+		if (is_broken && head.len == 0 && others == 0 && line.start != STRACE_NO_START &&
+		    line.clock != STRACE_NO_CLOCK)
+			return true;
 		if (line.start == STRACE_NO_START || (is_broken && columns < 2))
 			others += trace_str_trim(text).len > 0;
 		else if (line.start != STRACE_REMARK && (columns > 0 || ++own > others + 2))
