@@ -26,3 +26,12 @@ trace_ancestry_copy(struct trace_arena *arena, const struct trace_ancestry *ance
 		trace_ancestry_place(&fresh[i], copy);
 	return copy;
 }
+
+void
+trace_event_move_whole(struct trace_arena *arena, struct trace_event *event)
+{
+	trace_event_move(arena, event);
+	event->stack = trace_stack_copy(arena, event->stack);
+	if (trace_event_link(event) == NULL)
+		event->ancestry = trace_ancestry_copy(arena, event->ancestry, 0, NULL);
+}

@@ -116,4 +116,8 @@ trace_parent_id(const struct trace_event *event)
 const struct trace_ancestry *trace_ancestry_copy(
     struct trace_arena *, const struct trace_ancestry *, uint32_t inputs, struct trace_map *copies);
 
+/* As trace_event_move(), with the stack and the ancestry too. An event of any type may have a
+ * stack. */
+void trace_event_move_whole(struct trace_arena *, struct trace_event *event);
+
 #endif

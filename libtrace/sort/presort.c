@@ -149,10 +149,7 @@ presorter_push(struct trace_stage *stage, struct trace_batch *batch)
 
 	if (held != NULL) {
 		presorter->held = NULL;
-		trace_event_move(batch->arena, held->events);
-		held->events->stack = trace_stack_copy(batch->arena, held->events->stack);
-		held->events->ancestry =
-		    trace_ancestry_copy(batch->arena, held->events->ancestry, 0, NULL);
+		trace_event_move_whole(batch->arena, held->events);
 		insert(batch, 0, held->events[0]);
 		trace_batch_free(held);
 	}

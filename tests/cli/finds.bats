@@ -44,3 +44,8 @@ CRAFTED=$DATA/crafted
 @test "--min-dur keeps events that state two parents for one id" {
     trace-slice --min-dur 2us "$CRAFTED/one-id-two-parents.trace" | trace-fmt --fields slice_id | expect_lines 5 1
 }
+
+@test "a flow point with a stack outlives its batch" {
+    run -3 trace-fmt --json "$CRAFTED/flow-with-stack.trace" -o out.json
+    jq -r '.traceEvents[] | select(.cause_id) | .name' out.json | expect_lines running
+}

@@ -1,5 +1,6 @@
 #include "analysis/select/readings.h"
 
+#include "model/ancestry.h"
 #include "model/counter.h"
 
 enum { SPARE_BYTES = 1 << 20 };
@@ -24,7 +25,8 @@ renew(struct trace_latest_readings *latest)
 
 		if (is_forgotten(reading))
 			continue;
-		trace_event_move(latest->batch->arena, trace_batch_add(latest->batch, reading));
+		trace_event_move_whole(
+		    latest->batch->arena, trace_batch_add(latest->batch, reading));
 		trace_map_put(&latest->numbers, trace_counter_key(reading))->number =
 		    latest->batch->count;
 	}
@@ -54,7 +56,7 @@ trace_latest_readings_add(struct trace_latest_readings *latest, const struct tra
 
 	*held = *reading;
 	held->args = trace_text_merge(batch->arena, &latest->scratch, earlier, reading->args);
-	trace_event_move(batch->arena, held);
+	trace_event_move_whole(batch->arena, held);
 }
 
 void

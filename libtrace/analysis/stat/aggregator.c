@@ -150,11 +150,7 @@ add_slice(struct aggregator *aggregator, const struct trace_event *slice)
 	if (is_command)
 		trace_commands_add(&aggregator->stats->commands, slice);
 	if (deferred != NULL && is_command && deferred->count < MAX_DEFERRED_COMMANDS) {
-		struct trace_event *copy = trace_batch_add(deferred, slice);
-
-		trace_event_move(deferred->arena, copy);
-		copy->stack = trace_stack_copy(deferred->arena, slice->stack);
-		copy->ancestry = trace_ancestry_copy(deferred->arena, slice->ancestry, 0, NULL);
+		trace_event_move_whole(deferred->arena, trace_batch_add(deferred, slice));
 		return 0;
 	}
 	if (deferred != NULL && slice->type == TRACE_TYPE_SLICE &&

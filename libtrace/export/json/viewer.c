@@ -121,15 +121,8 @@ put_aside(struct viewer *viewer, const struct trace_event *event)
 {
 	if (viewer->next_aside == NULL)
 		viewer->next_aside = trace_batch_new(1);
-
-	struct trace_arena *arena = viewer->next_aside->arena;
-	struct trace_event *copy = trace_batch_add(viewer->next_aside, event);
-
-	trace_event_move(arena, copy);
-	if (trace_event_is_nested(event)) {
-		copy->stack = trace_stack_copy(arena, event->stack);
-		copy->ancestry = trace_ancestry_copy(arena, event->ancestry, 0, NULL);
-	}
+	trace_event_move_whole(
+	    viewer->next_aside->arena, trace_batch_add(viewer->next_aside, event));
 }
 
 static void
