@@ -152,7 +152,7 @@ create(struct trace_sql *sql)
 		trace_sql_need_everything(&sql->needs);
 	}
 	trace_buf_puts(&schema, "BEGIN;");
-	trace_sql_put_schema(&schema);
+	trace_sql_put_schema(&schema, path == NULL ? sql->script.text.bytes : NULL);
 	trace_buf_printf(&schema, "COMMIT;");
 
 	int result = execute(sql, schema.bytes);

@@ -106,8 +106,21 @@ put_columns(struct trace_buf *sql, const struct trace_sql_table_definition *tabl
 	}
 }
 
+/* By its name, in a string too, or by asking what the schema holds. */
+static bool
+may_use(const char *script, const char *view)
+{
+	const char *start = view + strlen("CREATE VIEW ");
+	char *name = trace_asprintf("%.*s", (int)strcspn(start, " "), start);
+	bool is_named = strcasestr(script, name) != NULL;
+
+	free(name);
+	return is_named || strcasestr(script, "sqlite_") != NULL ||
+	    strcasestr(script, "pragma") != NULL || strcasestr(script, "vacuum") != NULL;
+}
+
 void
-trace_sql_put_schema(struct trace_buf *sql)
+trace_sql_put_schema(struct trace_buf *sql, const char *script)
 {
 	trace_buf_printf(sql, "PRAGMA application_id = %d; PRAGMA user_version = %d;",
 	    TRACE_SQL_APPLICATION_ID, TRACE_SQL_VERSION);
@@ -118,8 +131,10 @@ trace_sql_put_schema(struct trace_buf *sql)
 		sql->len -= strlen(", ");
 		trace_buf_puts(sql, ");");
 	}
-	for (size_t i = 0; i < TRACE_COUNT_OF(views); i++)
-		trace_buf_printf(sql, "%s", views[i]);
+	for (size_t i = 0; i < TRACE_COUNT_OF(views); i++) {
+		if (script == NULL || may_use(script, views[i]))
+			trace_buf_printf(sql, "%s", views[i]);
+	}
 }
 
 struct trace_str

@@ -40,8 +40,11 @@ struct trace_sql_table_definition {
 
 extern const struct trace_sql_table_definition trace_sql_tables[TRACE_SQL_TABLES];
 
-/* Writes the statements that make the empty tables and the views. */
-void trace_sql_put_schema(struct trace_buf *sql);
+/*
+ * Writes the statements that make the empty tables and the views. Each view takes time to make, so
+ * with a script it leaves out those that the script cannot use.
+ */
+void trace_sql_put_schema(struct trace_buf *sql, const char *script);
 
 struct trace_str trace_sql_column_name(enum trace_sql_table table, size_t column);
 

@@ -38,7 +38,7 @@ START_TEST(a_stated_parent_may_start_after_its_child)
 	state_parent(batch, 1, TRACE_ID_GLOBAL + 3, 0);
 	state_parent(batch, 2, TRACE_ID_GLOBAL + 1, TRACE_ID_GLOBAL + 3);
 	state_parent(batch, 3, TRACE_ID_GLOBAL + 2, TRACE_ID_GLOBAL + 9);
-	trace_sql_put_schema(&schema);
+	trace_sql_put_schema(&schema, NULL);
 	ck_assert_int_eq(sqlite3_open(":memory:", &db), SQLITE_OK);
 	ck_assert_int_eq(sqlite3_exec(db, schema.bytes, NULL, NULL, NULL), SQLITE_OK);
 	trace_sql_note_access(&needs, SQLITE_READ, "slice", "name", NULL, NULL);
