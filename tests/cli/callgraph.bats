@@ -191,7 +191,7 @@ folded() {
 
 @test "a filter leaves the totals as they were" {
     printf '{"ph":"X","name":"%s","pid":1,"ts":%s,"dur":%s}\n' main 0 100 parse 10 50 lex 20 5 leaf 21 1 tiny 70 2 >t.json
-    tree() { trace-callgraph --root none "$@" | trace-fmt --folded; }
+    tree() { trace-callgraph --root none | trace-fmt --folded; }
     trace-filter --min-dur 10us t.json | tree | expect_lines 'main 48000' 'main;[filtered] 2000' \
         'main;parse 45000' 'main;parse;[filtered] 5000'
     trace-filter --name main --name leaf t.json | tree |
@@ -199,7 +199,8 @@ folded() {
     trace-filter --min-dur 10us t.json -o long.trace
     trace-callgraph long.trace | trace-stat --columns count,self,total --tsv |
         expect_same trace-stat --columns count,self,total --tsv long.trace
-    trace-callgraph --root none long.trace | tree | expect_same tree long.trace
+    tree <long.trace >once
+    trace-callgraph --root none long.trace | tree | expect_same cat once
     printf '%s\n' 'a;b;c 3' 'a;b 2' 'a 1' | trace-callgraph | trace-filter --max-depth 0 | trace-fmt --folded |
         expect_lines 'a 1' 'a;[filtered] 5'
 }

@@ -40,6 +40,12 @@ struct trace_stat_row {
 	bool crosses_tracks; /* a slice of it may lie in one of another track */
 };
 
+static inline bool
+trace_type_has_durations(enum trace_type type)
+{
+	return type == TRACE_TYPE_SLICE || type == TRACE_TYPE_SCHED || type == TRACE_TYPE_STATE;
+}
+
 /* For the sums of a row: what is negative or absent counts as 0. */
 static inline void
 trace_stat_add(int64_t *sum, int64_t amount)

@@ -48,8 +48,10 @@ phase_of(const struct trace_event *event)
 {
 	if (is_complete(event))
 		return 'X';
+	if (is_paired(event))
+		return 'B';
 	if (event->type == TRACE_TYPE_SLICE)
-		return is_paired(event) ? 'B' : event->phase == 'S' ? 'S' : 'b';
+		return event->phase == 'S' ? 'S' : 'b';
 	if (event->phase > ' ' && event->phase <= '~' && event->phase != '"' &&
 	    event->phase != '\\')
 		return event->phase;
@@ -360,7 +362,11 @@ put_extra(struct trace_buf *out, const struct trace_event *event)
 static void
 put_end(struct trace_buf *out, const struct trace_event *event, struct trace_text_cache *cache)
 {
-	put_identity(out, event, is_paired(event) ? 'E' : event->phase == 'S' ? 'F' : 'e', cache);
+	put_identity(out, event,
+	    (char)(is_paired(event)       ? 'E'
+		    : event->phase == 'S' ? 'F'
+					  : 'e'),
+	    cache);
 
 	char *at = WRITE(trace_buf_room(out, NUMBERS_BYTES), ",\"ts\":");
 
