@@ -116,7 +116,6 @@ add_period(struct link_moves *moves, struct thread *threads, struct period perio
 	advance(moves, thread, period.start);
 
 	const struct period *parent = new_parent(thread, &period, slice.is_header);
-	struct period *top = top_of(stack);
 
 	if (parent != NULL) {
 		struct link_move *move = trace_link_move_of(moves, period.slice);
@@ -128,9 +127,12 @@ add_period(struct link_moves *moves, struct thread *threads, struct period perio
 	}
 	if (period.is_empty)
 		return;
-	if (top != NULL && top->id == slice.parent_id)
-		top->unseen_ns = trace_subtract_clamped(
-		    top->unseen_ns, trace_subtract_clamped(period.end, period.start));
+	if (stack->count > 0 && stack->items[stack->count - 1].id == slice.parent_id) {
+		int64_t *unseen_ns = &stack->items[stack->count - 1].unseen_ns;
+
+		*unseen_ns = trace_subtract_clamped(
+		    *unseen_ns, trace_subtract_clamped(period.end, period.start));
+	}
 	*TRACE_PUSH(*stack) = period;
 }
 

@@ -88,17 +88,14 @@ trace_arrivals_observe(
 static void
 add_links(struct trace_batch *batch, struct waiting_link *latest)
 {
-	size_t first = batch->count;
-
 	for (const struct waiting_link *link = latest; link != NULL; link = link->earlier)
 		trace_batch_add(batch, trace_blank_event());
-	for (size_t at = batch->count; at > first;) {
-		struct waiting_link *link = latest;
 
+	size_t at = batch->count;
+
+	for (const struct waiting_link *link = latest; link != NULL; link = link->earlier)
 		batch->events[--at] = trace_arrival_event(&link->arrival, link->flow, batch->arena);
-		latest = link->earlier;
-		free(link);
-	}
+	free_links(latest);
 }
 
 void

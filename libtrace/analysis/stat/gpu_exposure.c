@@ -4,7 +4,7 @@
 
 /* What one key runs on one GPU. */
 struct share {
-	struct trace_list link; /* in the GPU's list, while it has slices */
+	struct trace_list link; /* first; in the GPU's list, while it has slices */
 	struct exposed_key *key;
 	size_t slices, matches;
 	bool is_exposed;
@@ -52,8 +52,7 @@ update_gpu(
 	if (matches > COVERS_ALL)
 		return;
 	for (struct trace_list *link = head->after; link != head; link = link->after)
-		update_share(
-		    exposure, TRACE_LIST_ITEM(head, link, struct share, link), matches, time);
+		update_share(exposure, (struct share *)link, matches, time);
 }
 
 /* The change is 1 at the start of the slice, and -1 at its end. */
