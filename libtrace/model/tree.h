@@ -14,12 +14,6 @@
 #define TRACE_TREE_OF_SLICES "slices"
 #define TRACE_TREE_OF_SAMPLES "samples"
 
-/* The frame that holds the weight of what a filter removed below its parent. */
-#define TRACE_FRAME_FILTERED "[filtered]"
-
-/* The top-level member which says that self times are those on a critical path. */
-#define TRACE_CRITICAL_MEMBER "tracepipe_critical"
-
 enum trace_weight { TRACE_COST, TRACE_COUNT, TRACE_WEIGHTS };
 
 /* Nodes are indexes, and a parent's is lower than its children's. As a link, the top means none. */

@@ -106,7 +106,7 @@ trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage)
 	return 0;
 }
 
-uint32_t
+void
 trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node)
 {
 	if (tree->measure == NULL)
@@ -118,7 +118,6 @@ trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node)
 	trace_tree_weigh(tree, index, node->self, node->self_count);
 	if (node->args != NULL)
 		trace_tree_lines_read(&tree->lines, tree->arena, index, trace_text_str(node->args));
-	return index;
 }
 
 static void

@@ -8,8 +8,7 @@
 /* Settles the tree and passes it on from stage: whole to a collector, else as node events. */
 int trace_tree_pass(struct trace_tree *tree, struct trace_stage *stage);
 
-/* Gives its index. */
-uint32_t trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node);
+void trace_tree_add_node(struct trace_tree *tree, const struct trace_event *node);
 
 /*
  * The first member of every stage that needs TRACE_NEED_TREE. It is pushed no batches: the stage

@@ -189,23 +189,13 @@ folded() {
     HOME=$PWD go tool pprof -top count.pb | grep -F 'of 7 total'
 }
 
-@test "a filter leaves the totals as they were" {
-    printf '{"ph":"X","name":"%s","pid":1,"ts":%s,"dur":%s}\n' main 0 100 parse 10 50 lex 20 5 leaf 21 1 tiny 70 2 >t.json
-    tree() { trace-callgraph --root none | trace-fmt --folded; }
-    trace-filter --min-dur 10us t.json | tree | expect_lines 'main 48000' 'main;[filtered] 2000' \
-        'main;parse 45000' 'main;parse;[filtered] 5000'
-    trace-filter --name main --name leaf t.json | tree |
-        expect_lines 'main 48000' 'main;[filtered] 51000' 'main;parse;lex;leaf 1000'
-    trace-filter --min-dur 10us t.json -o long.trace
-    trace-callgraph long.trace | trace-stat --columns count,self,total --tsv |
-        expect_same trace-stat --columns count,self,total --tsv long.trace
-    tree <long.trace >once
-    trace-callgraph --root none long.trace | tree | expect_same cat once
-    printf '%s\n' 'a;b;c 3' 'a;b 2' 'a 1' | trace-callgraph | trace-filter --max-depth 0 | trace-fmt --folded |
-        expect_lines 'a 1' 'a;[filtered] 5'
+@test "a filter takes the time of what it removes out of the tree" {
+    printf '{"ph":"X","name":"%s","pid":1,"ts":%s,"dur":%s}\n' main 0 100 parse 10 30 sleep 50 40 >t.json
+    trace-filter -v --name sleep t.json | trace-callgraph --root none | trace-fmt --folded |
+        expect_lines 'main 30000' 'main;parse 30000'
 }
 
-@test "what a slice does not own on a critical path is not taken for filtered" {
+@test "the tree of a critical path has the time that each slice owns" {
     echo '[{"traceId":"a","id":"1","name":"page","timestamp":100,"duration":10},
         {"traceId":"a","id":"2","parentId":"1","name":"call","timestamp":105,"duration":20}]' |
         trace-critical -q | trace-filter -q --name '*' | trace-callgraph -q --root none | trace-fmt -q --folded |

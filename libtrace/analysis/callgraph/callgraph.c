@@ -2,12 +2,9 @@
 #include "stream/tree_events.h"
 
 #include "analysis/callgraph/invert.h"
-#include "analysis/callgraph/remainders.h"
 #include "analysis/callgraph/renaming.h"
 #include "analysis/callgraph/roots.h"
 #include "model/ancestry.h"
-#include "model/member.h"
-#include "model/spans.h"
 #include "model/wall.h"
 #include "stream/async_sink.h"
 #include "stream/spill/event_log.h"
@@ -19,8 +16,7 @@ struct measure {
 	struct trace_tree *tree;
 	struct trace_map roots; /* by track */
 	bool has_upright_stacks;
-	bool may_lack_nodes; /* a filter may have removed some */
-	bool is_left_out;    /* it can never be chosen, so its tree stays empty */
+	bool is_left_out; /* it can never be chosen, so its tree stays empty */
 };
 
 struct place {
@@ -51,9 +47,6 @@ struct callgraph {
 	struct trace_spill_map *root_nodes;
 	struct trace_event_log rootless;
 	bool has_root_frames, is_finishing;
-
-	bool has_filtered_slices;
-	bool follows_causes; /* so a slice's duration is not the sum of what lies under it */
 
 	struct trace_async_sink folding;
 };
@@ -198,10 +191,6 @@ fold_slice(struct callgraph *graph, const struct trace_event *slice)
 		     trace_naming_plain_name(graph->namer, slice), &node, &graph->folding.diag) < 0)
 		return -1;
 	trace_tree_weigh(tree, node, slice->self, 1);
-	trace_tree_state_total(tree, node, TRACE_COST, slice->dur);
-	graph->has_filtered_slices |= (slice->flags & TRACE_FLAG_FILTERED) != 0;
-	graph->follows_causes |=
-	    (slice->flags & TRACE_FLAG_LINKED) != 0 && !trace_event_is_of_span(slice);
 	return 0;
 }
 
@@ -211,12 +200,7 @@ fold_node(struct callgraph *graph, const struct trace_event *node)
 	struct measure *measure = measure_of(graph, node);
 
 	measure->has_upright_stacks |= node->phase != TRACE_NODE_INVERTED;
-	measure->may_lack_nodes = true;
-
-	uint32_t index = trace_tree_add_node(measure->tree, node);
-
-	trace_tree_state_total(measure->tree, index, TRACE_COST, node->dur);
-	trace_tree_state_total(measure->tree, index, TRACE_COUNT, node->count);
+	trace_tree_add_node(measure->tree, node);
 }
 
 static void
@@ -253,8 +237,6 @@ fold(struct callgraph *graph, const struct trace_event *event)
 	else if (event->type == TRACE_TYPE_SLICE && trace_event_is_nested(event) &&
 	    trace_event_is_timed(event) && trace_slice_is_call(event))
 		return fold_slice(graph, event);
-	else if (event->type == TRACE_TYPE_META)
-		graph->follows_causes |= trace_event_is_member(event, TRACE_CRITICAL_MEMBER);
 	return 0;
 }
 
@@ -422,15 +404,6 @@ finish(struct trace_stage *stage)
 
 	if (trace_async_sink_wait(&graph->folding, stage->diag) < 0 || fold_rootless(graph) < 0)
 		return -1;
-	for (size_t i = 0; i < graph->measures.count; i++) {
-		struct trace_tree *tree = graph->measures.items[i]->tree;
-		bool has_slices = trace_tree_is_of_slices(tree);
-
-		if ((graph->measures.items[i]->may_lack_nodes ||
-			(has_slices && graph->has_filtered_slices)) &&
-		    !(has_slices && graph->follows_causes))
-			trace_tree_add_remainders(tree);
-	}
 
 	struct measure *measure = choose(graph);
 

@@ -8,9 +8,7 @@
 #include "analysis/critical/walk.h"
 #include "base/limits.h"
 #include "model/ancestry.h"
-#include "model/member.h"
 #include "model/notes.h"
-#include "model/tree.h"
 #include "stream/compact.h"
 #include "stream/spill/external_sort.h"
 
@@ -186,21 +184,6 @@ lies_in_target(struct graph *graph, uint32_t number)
 	return above.is_target || (above.kind == NODE_SLICE && above.is_in_target);
 }
 
-/* A call tree must not take what a slice does not own for something that a filter removed. */
-static int
-mark_stream(struct trace_stage *stage)
-{
-	struct trace_builder builder = { 0 };
-
-	trace_member_add(&builder, TRACE_CRITICAL_MEMBER, NULL, 0);
-
-	struct trace_batch *batch = trace_builder_take(&builder);
-
-	trace_builder_free(&builder);
-	batch->order = TRACE_SLICED;
-	return trace_stage_pass(stage, batch);
-}
-
 static int
 finish(struct trace_stage *stage)
 {
@@ -228,9 +211,8 @@ finish(struct trace_stage *stage)
 		trace_note(stage->diag, "no slice is called %s", critical->builder.glob);
 	else if (!has_target)
 		trace_note(stage->diag, "the input has no slices, and so no critical path");
-	if (has_failed(critical) || write_paths(critical, critical->graph.count > node_count) < 0)
-		return -1;
-	return mark_stream(stage);
+	return has_failed(critical) ? -1
+				    : write_paths(critical, critical->graph.count > node_count);
 }
 
 static void

@@ -86,19 +86,12 @@ static void
 count_node(struct aggregator *aggregator, const struct trace_event *node)
 {
 	bool is_of_calls = aggregator->stats->type != TRACE_TYPE_SAMPLE;
-	bool is_remainder = trace_str_is(trace_text_str(node->label->name), TRACE_FRAME_FILTERED);
 	struct trace_stat_row *row = NULL;
 
 	/* The frames that name a thread were never called, and are no slices. */
-	if ((!is_of_calls || node->self_count > 0 || node->self > 0) && !is_remainder)
+	if (!is_of_calls || node->self_count > 0 || node->self > 0)
 		row = trace_keys_row(&aggregator->stats->keys, node);
 	leave_frames(aggregator, (size_t)TRACE_MAX(node->depth, 0));
-
-	/* What a filter removed has no row, but is part of the whole. */
-	if (is_remainder && aggregator->path.count > 0 &&
-	    aggregator->path.items[aggregator->path.count - 1] != NULL)
-		trace_stat_add(
-		    &aggregator->path.items[aggregator->path.count - 1]->roots, node->self);
 
 	bool is_outermost = enter_frame(aggregator, row);
 
