@@ -33,7 +33,10 @@ static const struct {
 
 enum { MAX_COMMANDS = 3, MAX_WORDS = 32 };
 
-enum output { BYTES, TEXT, JSON, JSON_LINES };
+/* SAME_TEXT is what the command gives on the input itself: the route must not change the answer. */
+enum output { BYTES, TEXT, SAME_TEXT, JSON, JSON_LINES };
+
+#define SUMS "trace-stat --tsv --columns count,total,self"
 
 /* Words are split at spaces. Only the first command reads anything but what a tool wrote. */
 static const struct command {
@@ -79,6 +82,23 @@ static const struct command {
 	{ { "trace-diff --normalize --json /dev/stdin /dev/stdin", JSON } },
 	{ { "trace-sql --json select*from\tslice,thread_state,flow,counter,sample,args\tlimit\t9",
 	    JSON } },
+	{ { "trace-link", BYTES },
+	    { "trace-stat --by ancestor.*a*,parent,rank,step,gpu,track,delay --json", JSON } },
+	{ { "trace-stat --by rank,gpu --overlap gpu=compute --json", JSON } },
+	{ { "trace-stat --type state --by thread,name --json", JSON } },
+	{ { "trace-callgraph --rename (a|e)+=\\1", BYTES }, { "trace-fmt --pprof", BYTES },
+	    { "trace-fmt --folded", TEXT } },
+	{ { "trace-diff --html /dev/stdin /dev/stdin", TEXT } },
+	{ { "trace-filter --max-depth 1", BYTES }, { "trace-critical", BYTES },
+	    { "trace-fmt --perfetto", BYTES } },
+	{ { "trace-filter --min-dur 2us", BYTES }, { "trace-report", TEXT } },
+	{ { "trace-sort --memory 1K", BYTES }, { "trace-slice", BYTES },
+	    { "trace-fmt --fields ts,dur,self,pid,tid,type,flags,stack,slice_id,parent_id,args",
+		SAME_TEXT } },
+	{ { "trace-slice", BYTES }, { "trace-sort", BYTES }, { "trace-stat --tsv", SAME_TEXT } },
+	{ { "trace-stat --json", JSON }, { "trace-stat --tsv", SAME_TEXT } },
+	{ { "trace-fmt --json", JSON }, { SUMS, SAME_TEXT } },
+	{ { "trace-fmt --perfetto", BYTES }, { SUMS, SAME_TEXT } },
 };
 
 static int
@@ -134,6 +154,18 @@ run(const struct command *command, struct trace_buf *data, const char *format)
 	return status;
 }
 
+static void
+require_same_directly(const struct command *command, struct trace_str input, const char *format,
+    struct trace_str text)
+{
+	struct trace_buf direct = { 0 };
+
+	trace_buf_put_str(&direct, input);
+	FUZZ_REQUIRE(run(command, &direct, format) == CLI_OK);
+	FUZZ_REQUIRE(trace_str_equal(trace_buf_str(&direct), text));
+	trace_buf_free(&direct);
+}
+
 void
 fuzz_pipeline(struct trace_str input, const char *format)
 {
@@ -152,6 +184,8 @@ fuzz_pipeline(struct trace_str input, const char *format)
 
 		status = run(&commands[i], &data, NULL);
 		FUZZ_REQUIRE(!(was_sound && status == CLI_DAMAGED));
+		if (commands[i].output == SAME_TEXT && was_sound && status == CLI_OK)
+			require_same_directly(&commands[i], input, format, trace_buf_str(&data));
 	}
 	trace_buf_free(&data);
 }
