@@ -6,7 +6,8 @@ load ../faults/sweeps
 
 @test "a cut or flipped stream is damage to every tool" {
     local tools=(trace-sort trace-slice trace-fmt 'trace-fmt --json' trace-filter trace-callgraph
-        trace-stat "trace-diff $IN/sliced.trace" "trace-sql select(count(*))from(slice)")
+        trace-link trace-critical trace-report trace-stat "trace-diff $IN/sliced.trace"
+        "trace-sql select(count(*))from(slice)")
     run -0 "$ROOT/tests/faults/sweep-tools.sh" $((SAMPLED ? 101 : 1)) "$IN/sliced.trace" "${tools[@]}"
     tally "$output" 'runs of the tools on a damaged stream'
 }

@@ -3,6 +3,7 @@
 # allocations and calls; `make test-slow` tries all, and on more inputs and outputs.
 # bats file_tags=native
 load common
+load causes
 load ../faults/sweeps
 
 EVERY='alloc read write file signal'
@@ -23,11 +24,19 @@ EVERY='alloc read write file signal'
     faults "$EVERY" trace-callgraph --simplify --invert "$IN/array.json"
 }
 
+@test "a lack of memory is never taken for a name that does not match" {
+    faults alloc trace-stat --rename '(l+)o[a-z]+.*é=\1' "$IN/array.json"
+}
+
 @test "every reader survives its faults" {
     ((!SAMPLED)) || skip "in make test-slow"
     for file in "$IN"/*.*; do
         faults 'alloc read' trace-fmt --raw "$file"
     done
+    faults 'alloc read' trace-fmt "$DATA"/shop.*
+    tar -cJf files.tar.xz -C "$IN" array.json stacks.folded
+    # libarchive itself may crash when it has no memory.
+    faults 'read write file signal' trace-fmt -j 1 files.tar.xz
     gzip <"$IN/file.data" >data.gz
     zstd <"$IN/array.json" >json.zst
     faults "$EVERY" trace-fmt data.gz json.zst
@@ -59,6 +68,15 @@ EVERY='alloc read write file signal'
     done
     faults "$EVERY" trace-diff --fail-over 1% "$IN/saved.statistics" "$IN/kernel.ftrace"
     faults "$EVERY" trace-diff --html "$IN/array.json" "$IN/kernel.ftrace" -o out/diff.html
+}
+
+@test "the tools that follow causes fail cleanly" {
+    ((!SAMPLED)) || skip "in make test-slow"
+    gpu_trace >gpu.json
+    faults "$EVERY" trace-link gpu.json
+    faults "$EVERY" trace-critical gpu.json "$DATA/shop.otlp.jsonl"
+    faults "$EVERY" trace-filter --name '*read*' --context 1us "$IN/array.json"
+    faults 'alloc write' trace-report gpu.json
 }
 
 @test "a fault inside SQLite gives no wrong answer, and no half of a database" {

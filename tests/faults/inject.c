@@ -10,8 +10,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <regex.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,6 +99,17 @@ void *
 realloc(void *old, size_t bytes)
 {
 	return fails(ALLOC, ENOMEM) ? NULL : REAL(realloc)(old, bytes);
+}
+
+/* glibc's regcomp() may free a block twice when it has no memory, so it is spared. */
+int
+regcomp(regex_t *regex, const char *pattern, int flags)
+{
+	enum kind kind = atomic_exchange(&armed, NONE);
+	int error = REAL(regcomp)(regex, pattern, flags);
+
+	armed = kind;
+	return error;
 }
 
 ssize_t

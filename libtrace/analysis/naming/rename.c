@@ -1,5 +1,6 @@
 #include "analysis/naming/rename.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <regex.h>
 
@@ -56,7 +57,9 @@ trace_rename_new(const char *rule, struct trace_diagnostics *diag)
 	char fault[128] = "the text names a group that the expression lacks";
 
 	rename->text = separator + 1;
-	rename->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+	errno = 0;
+	if ((rename->utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)) == NULL)
+		trace_check_library_memory();
 
 	locale_t before = uselocale(rename->utf8);
 	int error = regcomp(&rename->regex, pattern, REG_EXTENDED);
@@ -113,8 +116,12 @@ replace_matches(struct trace_rename *rename, struct trace_str name)
 	for (regoff_t from = 0; from <= len && rename->renamed.len < TRACE_MAX_EVENT_BYTES;) {
 		regmatch_t groups[GROUPS] = { { from, len } };
 
-		if (regexec(&rename->regex, name.bytes, GROUPS, groups, REG_STARTEND) != 0)
+		/* glibc reports a lack of memory as no match. */
+		errno = 0;
+		if (regexec(&rename->regex, name.bytes, GROUPS, groups, REG_STARTEND) != 0) {
+			trace_check_library_memory();
 			break;
+		}
 		trace_buf_put_str(&rename->renamed,
 		    trace_str_between(name.bytes + copied, name.bytes + groups[0].rm_so));
 		if (groups[0].rm_eo > last_end)

@@ -1,6 +1,7 @@
 #include "import/pprof/drop.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <regex.h>
 
 #include "import/common/scan.h"
@@ -87,10 +88,12 @@ is_dropped(struct matcher *matcher, struct pprof_profile *profile, const struct 
 		name->len = 0;
 		trace_buf_put_str(name, bare_name(trace_pprof_string(profile, frame->symbol.name)));
 		trace_buf_putc(name, '\0');
+		errno = 0; /* glibc reports a lack of memory as no match */
 
 		bool matches = regexec(&matcher->drop, name->bytes, 0, NULL, 0) == 0 &&
 		    !(matcher->has_keep && regexec(&matcher->keep, name->bytes, 0, NULL, 0) == 0);
 
+		trace_check_library_memory();
 		*verdict = matches ? DROPPED : KEPT;
 	}
 	return *verdict == DROPPED;
