@@ -303,6 +303,7 @@ trace_graph_build(struct graph_builder *builder, const struct trace_event *event
 	struct trace_waits waits = { 0 };
 	struct trace_arrival arrival;
 
+	builder->graph->input = event->track->input;
 	builder->read_waits(event, &waits);
 	if (waits.device == TRACE_DEVICE_WAIT_DETAIL)
 		trace_devices_add_wait(builder->devices, event, &waits, 0);

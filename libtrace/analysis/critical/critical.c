@@ -171,7 +171,9 @@ write_paths(struct critical *critical, bool has_queued)
 	return trace_external_sort_replay(critical->path, stage->next, TRACE_SLICED);
 }
 
-/* Nodes before this one have been decided. A parent with a later number is one whose clock was off.
+/*
+ * Nodes before this one have been decided. A parent has a later number if it is in another input,
+ * or if its clock was off.
  */
 static bool
 lies_in_target(struct graph *graph, uint32_t number)
@@ -191,6 +193,7 @@ finish(struct trace_stage *stage)
 	uint32_t node_count = critical->graph.count; /* the walks add only queued periods */
 	bool has_target = false;
 
+	trace_graph_end_runs(&critical->graph);
 	trace_graph_adopt_orphans(&critical->builder);
 	for (uint32_t number = 1; number - 1 < node_count && !has_failed(critical); number++) {
 		struct node node = trace_graph_node(&critical->graph, number);

@@ -1,5 +1,7 @@
 #include "analysis/critical/graph.h"
 
+enum { MAX_RUN_NODES = 4 * TRACE_PAGE_RECORDS };
+
 void
 trace_graph_open(struct graph *graph, size_t max_bytes, struct trace_diagnostics *diag)
 {
@@ -12,22 +14,42 @@ trace_graph_open(struct graph *graph, size_t max_bytes, struct trace_diagnostics
 void
 trace_graph_close(struct graph *graph)
 {
+	free(graph->runs.items);
 	trace_paged_array_free(&graph->nodes);
 	trace_id_map_free(&graph->by_id);
 	trace_id_map_free(&graph->awaited);
 }
 
+/* An input's runs start short, since there may be a great many small inputs. */
 uint32_t
 trace_graph_add(struct graph *graph, struct node node)
 {
-	if (graph->count == UINT32_MAX) {
-		graph->nodes.has_failed = true;
-		trace_fail(graph->nodes.diag,
-		    "there are more slices, links and waits than the limit of %u", UINT32_MAX);
-		return graph->count;
+	while (graph->runs.count <= graph->input)
+		*TRACE_PUSH(graph->runs) = (struct node_run){ 0 };
+
+	struct node_run *run = &graph->runs.items[graph->input];
+
+	if (run->last_used == run->last) {
+		uint32_t length = TRACE_MIN(2 * run->length + 1, MAX_RUN_NODES);
+
+		if (graph->count > UINT32_MAX - length) {
+			graph->nodes.has_failed = true;
+			trace_fail(graph->nodes.diag,
+			    "there are more slices, links and waits than the limit of %u",
+			    UINT32_MAX);
+			return graph->count;
+		}
+		*run = (struct node_run){ graph->count, graph->count + length, length };
+		graph->count = run->last;
 	}
-	*trace_graph_change(graph, ++graph->count) = node;
-	return graph->count;
+	*trace_graph_change(graph, ++run->last_used) = node;
+	return run->last_used;
+}
+
+void
+trace_graph_end_runs(struct graph *graph)
+{
+	graph->runs.count = graph->input = 0;
 }
 
 uint32_t

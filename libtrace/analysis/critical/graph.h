@@ -1,8 +1,9 @@
 /*
  * What the critical path is walked over. A node is a slice, a thread or a GPU's queue, and has a
  * list of all that may have held it up: its children, the links that arrived at it, and its waits.
- * Those are nodes too. Nodes are numbered from 1, nearly in the order of their starts, so a walk
- * stays within a few pages.
+ * Those are nodes too. Nodes are numbered from 1. Those of one input are nearly in the order of
+ * their starts, and lie together in runs, so a walk stays within a few pages even beside the ranks
+ * that ran at the same time. The unused end of a run holds absent nodes.
  */
 #ifndef TRACE_ANALYSIS_CRITICAL_GRAPH_H
 #define TRACE_ANALYSIS_CRITICAL_GRAPH_H
@@ -54,11 +55,17 @@ struct node {
 	int64_t latest_end; /* of it and all before it */
 };
 
+struct node_run {
+	uint32_t last_used, last, length;
+};
+
 struct graph {
 	struct trace_paged_array nodes;
-	uint32_t count;
-	struct trace_id_map by_id;   /* slices, and waits by the key of their call */
-	struct trace_id_map awaited; /* those of them that were named before they came; few */
+	uint32_t count;                    /* of the nodes in all runs */
+	uint32_t input;                    /* that new nodes belong to */
+	TRACE_ARRAY(struct node_run) runs; /* the latest of each input */
+	struct trace_id_map by_id;         /* slices, and waits by the key of their call */
+	struct trace_id_map awaited;       /* those of them that were named before they came; few */
 };
 
 /* Borrows diag. */
@@ -88,6 +95,9 @@ trace_graph_change(struct graph *graph, uint32_t number)
 
 /* Gives the number of a new node that is in no list. */
 uint32_t trace_graph_add(struct graph *graph, struct node node);
+
+/* Makes the nodes that are added from now on follow all the others. */
+void trace_graph_end_runs(struct graph *graph);
 
 /* The node with this id, or 0. */
 uint32_t trace_graph_find(struct graph *graph, uint64_t id);
