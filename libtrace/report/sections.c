@@ -223,7 +223,8 @@ const struct trace_section trace_sections[] = {
 	    .commands = { CALLERS } },
 	{ .needs = TRACE_HAS_SAMPLES | TRACE_HAS_WAIT_SAMPLES,
 	    .title = "The hottest functions",
-	    .hint = hottest_hint,
+	    .hint = "self is the time in the function itself. "
+		    "finish_task_switch includes the cost of recording the waits.",
 	    .commands = { CPU_SAMPLES, HOTTEST } },
 	{ .needs = TRACE_HAS_SAMPLES | TRACE_HAS_WAIT_SAMPLES,
 	    .title = "Who calls them",
