@@ -1,5 +1,5 @@
 # Builds the tools into build/bin and the library into build/libtracepipe.a.
-VERSION = 0.1.0
+VERSION = 0.2.0
 BUILD = build
 CFLAGS ?= -O3 -g
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
