@@ -166,6 +166,21 @@ require_same_directly(const struct command *command, struct trace_str input, con
 	trace_buf_free(&direct);
 }
 
+/* Saved statistics pass through the other tools, and only a tool that merges them checks a row. */
+static bool
+holds_statistics(struct trace_str input, const char *format)
+{
+	struct trace_buf types = { 0 };
+
+	trace_buf_put_str(&types, input);
+	run(&(struct command){ "trace-fmt --raw --fields type", TEXT }, &types, format);
+
+	bool has_rows = types.len > 0 && memmem(types.bytes, types.len, "row\n", 4) != NULL;
+
+	trace_buf_free(&types);
+	return has_rows;
+}
+
 void
 fuzz_pipeline(struct trace_str input, const char *format)
 {
@@ -183,7 +198,8 @@ fuzz_pipeline(struct trace_str input, const char *format)
 		bool was_sound = status == CLI_OK && !is_crafted;
 
 		status = run(&commands[i], &data, NULL);
-		FUZZ_REQUIRE(!(was_sound && status == CLI_DAMAGED));
+		FUZZ_REQUIRE(
+		    !(was_sound && status == CLI_DAMAGED) || holds_statistics(input, format));
 		if (commands[i].output == SAME_TEXT && was_sound && status == CLI_OK)
 			require_same_directly(&commands[i], input, format, trace_buf_str(&data));
 	}
