@@ -23,7 +23,6 @@ struct loader {
 	struct trace_map recent_callsites, mapping_ids;
 };
 
-/* Perfetto lists the ftrace events of its own traces in ftrace_event alone. */
 /* In protobuf a thread's CPU clock is a counter, which each begin, end and instant sets. */
 static void
 load_thread_time(struct loader *loader, const struct trace_event *event)
@@ -43,6 +42,7 @@ load_thread_time(struct loader *loader, const struct trace_event *event)
 		    trace_sql_int(trace_add_clamped(event->tts, event->tdur)));
 }
 
+/* Perfetto lists the ftrace events of its own traces in ftrace_event alone. */
 static void
 load_instant(struct loader *loader, const struct trace_event *event)
 {

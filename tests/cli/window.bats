@@ -44,3 +44,17 @@ counters() { trace-filter -q --type counter "$@" | trace-fmt --fields ts,name,ar
     [ "$(counters --since 101us t.json)" = '' ]
     [ "$(trace-filter --until 20us t.json | counters --since 50us)" = '' ]
 }
+
+@test "a window restates no value that a removed reading may have replaced" {
+    echo '[{"ph":"X","name":"job","pid":1,"tid":1,"ts":0,"dur":2},
+        {"ph":"C","name":"heap","pid":1,"tid":1,"ts":1,"args":{"used":1}},
+        {"ph":"C","name":"heap","pid":1,"tid":2,"ts":5,"args":{"used":2}},
+        {"ph":"X","name":"rest","pid":1,"tid":1,"ts":8,"dur":12}]' >t.json
+    for tests in '--during job' '--arg used=1' '--tid 1' '-v --since 4us --until 6us' '--name job --context 1us'; do
+        # shellcheck disable=SC2086
+        trace-filter $tests t.json -o some.trace
+        counters some.trace | expect_lines '1000 heap {"used":1}'
+        [ "$(counters --since 10us some.trace)" = '' ]
+    done
+    trace-filter --name heap t.json | counters --since 10us | expect_lines '10000 heap {"used":2}'
+}

@@ -6,6 +6,7 @@
 #include "analysis/select/descendants.h"
 #include "analysis/select/match.h"
 #include "analysis/select/sift.h"
+#include "model/counter.h"
 #include "stream/spill/spool.h"
 
 struct select {
@@ -79,6 +80,21 @@ leave_to_descendants(struct select *select, const struct trace_event *event, boo
 		trace_event_end(event) <= select->window.period.end);
 }
 
+/*
+ * Whether the tests may keep this reading and drop a later one of its counter. If so, a later
+ * window cannot tell how long its value held. A window says where it ends, so it leaves no such
+ * doubt.
+ */
+static bool
+may_drop_later_readings(const struct select *select, const struct trace_event *reading)
+{
+	const struct trace_select_opts *opts = select->opts;
+
+	return opts->args.count + opts->fields.count + opts->during.count > 0 ||
+	    opts->has_context || (opts->inverts && select->has_window) ||
+	    (opts->tids.count + opts->threads.count > 0 && trace_counter_is_shared(reading));
+}
+
 static int
 keeps(struct trace_stage *stage, struct trace_event *event)
 {
@@ -97,6 +113,8 @@ keeps(struct trace_stage *stage, struct trace_event *event)
 		return -1;
 	select->has_matched |= verdict != select->opts->inverts;
 	trace_event_mark_filtered(event);
+	if (event->type == TRACE_TYPE_COUNTER && may_drop_later_readings(select, event))
+		event->flags |= TRACE_FLAG_FILTERED;
 	if (select->descendants != NULL && trace_descendants_decide(event))
 		return leave_to_descendants(select, event, verdict > 0);
 	return verdict != select->opts->inverts;

@@ -118,7 +118,7 @@ follow_control(struct trace_window *window, struct trace_event *control)
 	}
 }
 
-/* Takes a reading that is no later than the window's start. */
+/* Takes a reading that is no later than the window's start, and whose successors will all come. */
 static void
 follow_counter(struct trace_window *window, struct trace_event *reading, struct trace_arena *arena)
 {
@@ -147,7 +147,7 @@ events_due(struct trace_window *window, const struct trace_event *next)
 	if (!trace_type_has_time(next->type) &&
 	    !trace_event_is_control(next, TRACE_CONTROL_INPUT_END))
 		return NULL;
-	/* Moments go on counting from the trace's start, so the window is stated apart from that.
+	/* A later --since still counts from the trace's start, so the start event stays as it is.
 	 */
 	if (!window->is_stated && keeps_only_inside(window->opts)) {
 		struct trace_batch *due = trace_batch_new(1);
@@ -197,7 +197,8 @@ trace_window_prepare(struct trace_window *window, struct trace_batch *batch)
 			if (trace_type_has_time(event->type) && keeps_only_inside(window->opts))
 				continue;
 		} else if (event->type == TRACE_TYPE_COUNTER && event->ts <= window->period.start &&
-		    (event->flags & TRACE_FLAG_LATE) == 0 && keeps_inside(window->opts)) {
+		    (event->flags & (TRACE_FLAG_LATE | TRACE_FLAG_FILTERED)) == 0 &&
+		    keeps_inside(window->opts)) {
 			follow_counter(window, event, batch->arena);
 		}
 		if (kept++ != i)
