@@ -49,3 +49,8 @@ CRAFTED=$DATA/crafted
     run -3 trace-fmt --json "$CRAFTED/flow-with-stack.trace" -o out.json
     jq -r '.traceEvents[] | select(.cause_id) | .name' out.json | expect_lines running
 }
+
+@test "a flow point with a duration is not written as the begin of a slice" {
+    trace-fmt -q --json "$CRAFTED/flow-with-duration.trace" -o out.json
+    jq -r '.traceEvents[] | select(.name == "a.o" and .ph == "B") | .depth' out.json | expect_lines 0
+}

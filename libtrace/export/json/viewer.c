@@ -213,12 +213,12 @@ push_last(struct trace_stage *stage, struct trace_batch *batch)
 	for (struct trace_event *event = batch->events; event < batch->events + batch->count;
 	     event++) {
 		if (!is_open_ended(event)) {
-			if (event->dur > 0 && !viewer->keeps_slices_whole)
+			if (event->type == TRACE_TYPE_SLICE && event->dur > 0 &&
+			    !viewer->keeps_slices_whole)
 				make_begin(event);
 			continue;
 		}
-		/* Perfetto takes a complete event before a begin of its time, and so as the parent.
-		 */
+		/* Perfetto makes a complete event the parent of a begin of the same time. */
 		if (viewer->is_complete &&
 		    trace_event_end(event) >= viewer->last_ends.items[event->track->input] &&
 		    (has(event, TRACE_FLAG_ASYNC) || !has(event, TRACE_FLAG_SHARES_START)))
