@@ -185,7 +185,7 @@ namer_push(struct trace_stage *stage, struct trace_batch *batch)
 				learn(namer, event);
 			last = NULL;
 		}
-		if (event->track != last) {
+		if (last == NULL || event->track != last) {
 			last = event->track;
 			last_named = with_names(namer, batch->arena, last);
 		}

@@ -100,7 +100,10 @@ fuzz_produce(struct trace_str input, void (*produce)(struct trace_str, struct tr
 static void
 fail_as_too_slow(__attribute__((unused)) int signal)
 {
-	fuzz_fail(__FILE__, __LINE__, "an input takes at most INPUT_CPU_SECONDS");
+	static const char message[] = "broken promise: an input takes at most INPUT_CPU_SECONDS\n";
+
+	(void)!write(log_fd, message, sizeof(message) - 1);
+	abort();
 }
 
 static long
