@@ -113,7 +113,7 @@ load ../faults/sweeps
         'samples.perf ^\s*$|\)$|^app 7(/8 .001. 5(.000100.*|[.0-9]*))?$'
         'stacks.folded ^$| [0-9]+$'
         'pipe.strace ^$|>$|= [?]$|(---|\+\+\+)$|^17.* execve.* = 0 ?$'
-        'offcpu.bpftrace ^$|\]: [0-9]+$|^@[a-z]*$'
+        'offcpu.bpftrace ^$|\]: [0-9]+$|^@[a-z]*$|^Attaching 2 ?$'
         'build.ninja ^#|^$|^([^\t]+\t){4}[0-9a-f]+$')
     for pair in "${whole_lines[@]}"; do
         damage cut "$IN/${pair%% *}"

@@ -33,6 +33,18 @@ load common
     trace-fmt --json --offset late.json=1us late.json | trace-fmt --fields dur,name | expect_lines '807 a'
 }
 
+@test "a series of a trace that is longer than 64 bits can count comes to its end" {
+    echo '[{"ph":"X","name":"a","ts":-9e15,"dur":1},{"ph":"X","name":"a","ts":9e15,"dur":1}]' |
+        timeout 10 trace-stat --tsv --busy --interval 2000000h --columns busy | cut -f 1,3 | tail -n +2 |
+        expect_lines '0 1000' '7200000000000000000 1000'
+}
+
+@test "summaries of one length stay in their order, wherever a batch ends" {
+    for name in a b c; do
+        echo "{\"ph\":\"X\",\"name\":\"Total $name\",\"pid\":1,\"ts\":0,\"dur\":1,\"args\":{\"count\":1,\"avg ms\":0}}"
+    done | trace-fmt --fields flags,name | expect_lines 'summary Total '{a,b,c}
+}
+
 # The streams in this folder have sound checksums, but events that no tool would write.
 CRAFTED=$DATA/crafted
 

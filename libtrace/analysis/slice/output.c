@@ -38,6 +38,7 @@ order_tie(struct trace_event *events, size_t count)
 /*
  * Slices close in the order of their ends, but those that end together close as their producer
  * wrote them. This gives them the order that a sort would. Gives where the last tie starts.
+ * A summary is written as it comes, whatever its end, so it ties with nothing.
  */
 static size_t
 order_ties(struct trace_batch *batch)
@@ -46,9 +47,11 @@ order_ties(struct trace_batch *batch)
 	int64_t time = TRACE_NONE;
 
 	for (size_t i = 0; i < batch->count; i++) {
-		int64_t end = trace_event_end(&batch->events[i]);
+		const struct trace_event *event = &batch->events[i];
+		int64_t end =
+		    (event->flags & TRACE_FLAG_SUMMARY) != 0 ? TRACE_NONE : trace_event_end(event);
 
-		if (end == time)
+		if (end == time && end != TRACE_NONE)
 			continue;
 		if (i - start > 1)
 			order_tie(batch->events + start, i - start);

@@ -13,7 +13,8 @@ trace_series_period(const struct trace_series *series, int64_t time)
 int64_t
 trace_series_period_end(const struct trace_series *series, int64_t period)
 {
-	if (series->interval_ns == 0)
+	/* The last period whose start can be counted in 64 bits takes all the time that is left. */
+	if (series->interval_ns == 0 || period >= INT64_MAX / series->interval_ns)
 		return INT64_MAX;
 	return trace_add_clamped(
 	    trace_add_clamped(series->extent.trace_first, period * series->interval_ns),
