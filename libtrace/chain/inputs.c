@@ -25,6 +25,7 @@ struct source {
 	const struct trace_text *name; /* NULL for none */
 	struct trace_arena *name_arena;
 	int64_t origin;
+	int64_t stated_last; /* the end of the trace that a filtered file was cut from */
 	enum trace_order order;
 	bool is_open, is_due_to_close;
 };
@@ -127,6 +128,8 @@ take_untimed(struct inputs *inputs, struct trace_arena *arena, struct trace_even
 	uint32_t input = event->track->input;
 
 	event->track = stamped_track(inputs, arena, event);
+	if (trace_event_is_control(event, TRACE_CONTROL_START))
+		inputs->source.stated_last = event->self;
 	if (!trace_event_is_control(event, TRACE_CONTROL_INPUT_END))
 		return true;
 	if (event->ts == TRACE_NONE)
@@ -151,6 +154,17 @@ note_last_time(struct inputs *inputs, const struct recent_track *recent)
 
 		input->last = TRACE_MAX(input->last, recent->last);
 	}
+}
+
+/* Gives the event's end. One that would end later is cut, so that every route gives one length. */
+static inline int64_t
+end_within_64_bits(struct trace_event *event)
+{
+	int64_t end = trace_event_end(event);
+
+	if (TRACE_UNLIKELY(end == INT64_MAX) && event->dur > 0)
+		event->dur = end - event->ts;
+	return end;
 }
 
 static void
@@ -184,7 +198,7 @@ take_events(struct inputs *inputs, struct trace_batch *batch)
 			}
 			if (recent->stamped != NULL)
 				event->track = recent->stamped;
-			recent->last = TRACE_MAX(recent->last, trace_event_end(event));
+			recent->last = TRACE_MAX(recent->last, end_within_64_bits(event));
 		}
 		if (TRACE_UNLIKELY(kept != event))
 			*kept = *event;
@@ -232,7 +246,8 @@ close_source(struct inputs *inputs)
 	struct source *source = &inputs->source;
 	struct trace_batch *batch = trace_batch_new(1);
 	struct trace_track track = *trace_blank_event()->track;
-	int64_t last = TRACE_NONE;
+	/* A part states the bounds of the whole, but knows nothing of the time after its own. */
+	int64_t last = source->recording_id == 0 ? source->stated_last : TRACE_NONE;
 
 	for (size_t i = 0; i < source->inputs.count; i++)
 		last = TRACE_MAX(last, source->inputs.items[i].last);
@@ -283,7 +298,7 @@ enter_source(struct inputs *inputs, const struct trace_batch *batch)
 	if (!source->is_open) {
 		source->number++;
 		name_source(source, inputs->is_named ? inputs->file->path : NULL);
-		source->origin = TRACE_NONE;
+		source->origin = source->stated_last = TRACE_NONE;
 		source->recording_id = 0;
 		source->is_open = true;
 	}

@@ -1,5 +1,6 @@
 #include "export/state_bounds.h"
 
+#include "model/arrival.h"
 #include "model/bounds.h"
 #include "model/extent.h"
 
@@ -16,9 +17,11 @@ push(struct trace_stage *stage, struct trace_batch *batch)
 	struct state_bounds *bounds = (struct state_bounds *)stage;
 
 	for (size_t i = 0; i < batch->count; i++) {
-		const struct trace_event *event = &batch->events[i];
+		struct trace_event *event = &batch->events[i];
 
 		trace_extent_observe(&bounds->extent, event);
+		if (trace_event_is_control(event, TRACE_CONTROL_ARRIVAL))
+			*event = trace_arrival_to_meta(event, batch->arena);
 		bounds->has_events |= trace_type_has_time(event->type);
 		if (!trace_event_is_timed(event))
 			continue;

@@ -1,4 +1,6 @@
-/* Adds the members of model/bounds.h, where the events that a filter left do not show the bounds.
+/*
+ * States what a filter knows in a form that JSON and Perfetto's format can hold: the members of
+ * model/bounds.h, where the events do not show the bounds, and the meta events of model/arrival.h.
  */
 #ifndef TRACE_EXPORT_STATE_BOUNDS_H
 #define TRACE_EXPORT_STATE_BOUNDS_H

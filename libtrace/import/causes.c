@@ -15,5 +15,9 @@ trace_read_causes(const struct trace_event *event, struct trace_causes *causes)
 void
 trace_read_waits(const struct trace_event *event, struct trace_waits *waits)
 {
+	struct trace_causes step = { 0 };
+
 	trace_kineto_waits(event, waits);
+	trace_ninja_causes(event, &step);
+	waits->waits_for_effects = step.waits;
 }

@@ -28,9 +28,10 @@ enum trace_device_role {
 
 /* For trace-critical. All zeros says nothing. */
 struct trace_waits {
-	bool is_origin;       /* a flow that names where work came from, and no wait for it */
-	bool is_step;         /* so its thread is the main one of its process */
-	bool runs_for_caller; /* a root that the process's main thread waits for */
+	bool is_origin;         /* a flow that names where work came from, and no wait for it */
+	bool is_step;           /* so its thread is the main one of its process */
+	bool runs_for_caller;   /* a root that the process's main thread waits for */
+	bool waits_for_effects; /* as trace_causes.waits */
 
 	enum trace_device_role device;
 	uint64_t call;  /* a hash that a wait shares with its detail */

@@ -93,8 +93,9 @@ trace_track_new(struct trace_arena *arena, const struct trace_track *members)
 	hash = trace_hash_mix(hash, trace_text_hash(track->thread_name));
 	hash = trace_hash_mix(hash, trace_text_hash(track->process_name));
 	hash = trace_hash_mix(hash, trace_text_hash(track->input_name));
-	hash = trace_hash_mix(
-	    hash + track->owner + ((uint64_t)track->rank << 8), trace_text_hash(track->name));
+	hash = trace_hash_mix(hash + track->owner + ((uint64_t)track->rank << 8) +
+		((uint64_t)track->merged_input << 40),
+	    trace_text_hash(track->name));
 	track->hash =
 	    trace_hash_mix(hash + track->uuid, track->parent != NULL ? track->parent->hash : 0);
 	return track;

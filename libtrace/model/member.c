@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "model/value.h"
 
-void
+struct trace_event *
 trace_member_add(struct trace_builder *builder, const char *name,
     const struct trace_member_number *numbers, size_t count)
 {
@@ -21,6 +21,7 @@ trace_member_add(struct trace_builder *builder, const char *name,
 	    trace_builder_label(builder, &(struct trace_label_spec){ .name = trace_str_of(name) });
 	member->args = trace_builder_value(builder, trace_buf_str(&object));
 	trace_buf_free(&object);
+	return member;
 }
 
 bool

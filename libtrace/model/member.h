@@ -9,7 +9,8 @@ struct trace_member_number {
 	int64_t value;
 };
 
-void trace_member_add(struct trace_builder *builder, const char *name,
+/* The pointer lasts until the next event is added. */
+struct trace_event *trace_member_add(struct trace_builder *builder, const char *name,
     const struct trace_member_number *numbers, size_t count);
 
 bool trace_event_is_member(const struct trace_event *event, const char *name);

@@ -2,8 +2,8 @@
 
 #include "base/map.h"
 #include "model/kineto.h"
+#include "model/merged_input.h"
 #include "model/spans.h"
-#include "model/value.h"
 #include "model/wall.h"
 
 struct finder {
@@ -28,11 +28,14 @@ traits_of_slice(const struct trace_label *label)
 	return trace_str_starts_with(name, TRACE_STR("nn.Module")) ? TRACE_HAS_MODULES : 0;
 }
 
-static bool
-states_rank(const struct trace_event *meta)
+static unsigned
+traits_of_meta(const struct trace_event *meta)
 {
-	return trace_str_is(trace_text_str(meta->label->name), "distributedInfo") &&
-	    trace_value_member(trace_text_str(meta->args), TRACE_STR("rank")).bytes != NULL;
+	struct trace_merged_input input;
+
+	if (trace_merged_input_read(meta, &input) && input.rank != 0)
+		return TRACE_HAS_RANKS | TRACE_HAS_MANY_INPUTS;
+	return trace_rank_of_member(meta) != 0 ? TRACE_HAS_RANKS : 0;
 }
 
 static unsigned
@@ -60,7 +63,7 @@ traits_of(const struct trace_event *event)
 	case TRACE_TYPE_ROW:
 		return TRACE_HAS_STATISTICS;
 	case TRACE_TYPE_META:
-		return states_rank(event) ? TRACE_HAS_RANKS : 0;
+		return traits_of_meta(event);
 	default:
 		return 0;
 	}

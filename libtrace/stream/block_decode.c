@@ -145,7 +145,10 @@ take_track(struct decoder *decoder, unsigned below)
 	track.cpu = (int32_t)(take_at_most(decoder, INT32_MAX + 1U) - 1);
 	track.traits = (uint8_t)take_at_most(decoder, UINT8_MAX);
 	if (decoder->version > 1) {
-		track.rank = take_at_most(decoder, UINT32_MAX);
+		uint64_t both = trace_cursor_varint(&decoder->in);
+
+		track.rank = (uint32_t)both;
+		track.merged_input = (uint32_t)(both >> 32);
 		track.owner = (uint8_t)take_at_most(decoder, TRACE_OWNER_NOBODY);
 		track.name = take_text(decoder);
 		track.uuid = trace_cursor_varint(&decoder->in);
@@ -211,8 +214,10 @@ define_shape(struct decoder *decoder)
 	bool may_branch = trace_type_nests(event->type) || event->type == TRACE_TYPE_FLOW ||
 	    event->type >= TRACE_TYPES;
 
+	/* The sort of a tool's own may hold spans that have yet to be given their times. */
 	return require(decoder,
-		   event->track != NULL && (shape->members & needed) == needed &&
+		   event->track != NULL &&
+		       (decoder->is_own || (shape->members & needed) == needed) &&
 		       (shape->branch == 0 || may_branch))
 	    ? shape
 	    : NULL;

@@ -109,7 +109,7 @@ define_track(struct trace_encoder *encoder, const struct trace_track *track)
 	trace_buf_put_varint(encoder->out, track->input);
 	trace_buf_put_varint(encoder->out, (uint32_t)track->cpu + 1);
 	trace_buf_put_varint(encoder->out, track->traits);
-	trace_buf_put_varint(encoder->out, track->rank);
+	trace_buf_put_varint(encoder->out, (uint64_t)track->merged_input << 32 | track->rank);
 	trace_buf_put_varint(encoder->out, track->owner);
 	put_text(encoder, track->name);
 	trace_buf_put_varint(encoder->out, track->uuid);

@@ -1,6 +1,7 @@
 #include "stream/names.h"
 
 #include "base/map.h"
+#include "model/merged_input.h"
 #include "model/sched.h"
 #include "model/value.h"
 
@@ -17,7 +18,7 @@ struct namer {
 	struct trace_map threads, processes;               /* a key to its name, in the arena */
 	struct trace_map former_threads, former_processes; /* a key to its latest former name */
 	struct trace_map devices;                          /* a GPU's process to its label */
-	struct trace_map ranks;                            /* an input to its rank, plus 1 */
+	struct trace_merged_inputs inputs;
 	struct trace_buf scratch;
 	struct trace_map named; /* a track's hash to its named twin, for one batch */
 };
@@ -68,26 +69,6 @@ thread_key(const struct trace_track *track)
 	return trace_hash_mix(track->process_key, track->tid->hash);
 }
 
-static uint64_t
-input_key(const struct trace_track *track)
-{
-	return trace_hash_mix(0, track->input);
-}
-
-static void
-learn_rank(struct namer *namer, const struct trace_event *member)
-{
-	struct trace_str text =
-	    trace_value_text(trace_value_member(trace_text_str(member->args), TRACE_STR("rank")));
-	int64_t rank;
-
-	if (trace_str_is(trace_text_str(member->label->name), "distributedInfo") &&
-	    trace_parse_integer(text, &rank) && rank >= 0 && rank < UINT32_MAX) {
-		trace_map_put(&namer->ranks, input_key(member->track))->number = (uint64_t)rank + 1;
-		trace_map_clear(&namer->named);
-	}
-}
-
 /* Kineto gives a GPU the name of the host's process, and only its label says what it is. */
 static const struct trace_text *
 process_name(struct namer *namer, struct trace_arena *arena, const struct trace_track *track)
@@ -136,12 +117,14 @@ with_names(struct namer *namer, struct trace_arena *arena, const struct trace_tr
 		return slot->object;
 
 	struct trace_track named = *track;
-	const struct trace_map_slot *rank = trace_map_find(&namer->ranks, input_key(track));
+	struct trace_merged_input input = trace_merged_input_of(&namer->inputs, track);
 
 	if (named.thread_name == NULL)
 		named.thread_name = trace_map_get(&namer->threads, thread_key(track));
-	if (rank != NULL)
-		named.rank = (uint32_t)rank->number;
+	if (input.number != 0 || input.rank != 0) {
+		named.merged_input = input.number;
+		named.rank = input.rank;
+	}
 	if (named.process_name == NULL)
 		named.process_name = process_name(namer, arena, &named);
 	return slot->object = trace_track_new(arena, &named);
@@ -179,9 +162,9 @@ namer_push(struct trace_stage *stage, struct trace_batch *batch)
 		struct trace_event *event = &batch->events[i];
 
 		if (event->type == TRACE_TYPE_META) {
-			if (event->phase == TRACE_META_MEMBER)
-				learn_rank(namer, event);
-			else
+			if (trace_merged_inputs_learn(&namer->inputs, event))
+				trace_map_clear(&namer->named);
+			else if (event->phase != TRACE_META_MEMBER)
 				learn(namer, event);
 			last = NULL;
 		}
@@ -210,7 +193,7 @@ namer_free(struct trace_stage *stage)
 	trace_map_free(&namer->former_threads);
 	trace_map_free(&namer->former_processes);
 	trace_map_free(&namer->devices);
-	trace_map_free(&namer->ranks);
+	trace_merged_inputs_free(&namer->inputs);
 	trace_buf_free(&namer->scratch);
 	trace_map_free(&namer->named);
 	free(namer);

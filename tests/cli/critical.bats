@@ -168,3 +168,49 @@ END
     path --name root --name leaf | expect_lines 'leaf 30000' 'root 70000'
     path --name middle --name leaf | expect_lines 'leaf 30000' 'middle 50000'
 }
+
+@test "a filter that removes a task or a following span does not make its children waited for" {
+    events 'X 1 0 100 ask' 'X 2 20 70 task' 'X 2 25 60 inner' 's 1 10 1' 'f 2 20 1' | trace-link |
+        trace-filter -v --name task | owners --of ask | expect_lines 'ask 100'
+    jq -n '[["1", null, "root", 0, 100], ["2", "1", "later", 10, 80, "CONSUMER"], ["3", "2", "middle", 15, 70],
+        ["4", "3", "leaf", 20, 60] | {traceId: "a", id: .[0], parentId: .[1], name: .[2], timestamp: (1000 + .[3]),
+        duration: .[4], kind: .[5]}]' >spans.json
+    trace-filter --name root --name leaf spans.json | owners | expect_lines 'root 100'
+    trace-filter -v --name middle spans.json | owners --of later | expect_lines 'later 20' 'leaf 60'
+}
+
+@test "a task whose former parent was filtered out lies in the slice around that" {
+    events 'X 1 0 100 ask' 'X 1 10 80 loop' 'X 1 20 60 task' 'X 2 0 18 post' 's 2 15 1' 'f 1 20 1' |
+        trace-filter -v --name loop | owners --of ask | expect_lines '[queued] 5' 'ask 20' 'post 15' 'task 60'
+}
+
+# Thread 3 sleeps from 20 us until thread 7, which it has just made, wakes it.
+sleep_in_ftrace() {
+    sed 's/^\([^ ]* ([0-9]*)\) \([0-9]*\) / \1 [000] 1.000\2: /' <<'END'
+main-3 (3) 010 tracing_mark_write: B|3|ask
+main-3 (3) 015 sched_process_fork: comm=main pid=3 child_comm=new child_pid=7
+main-3 (3) 020 tracing_mark_write: B|3|wait
+main-3 (3) 020 sched_switch: prev_comm=main prev_pid=3 prev_prio=120 prev_state=S ==> next_comm=new next_pid=7 next_prio=120
+new-7 (3) 021 tracing_mark_write: B|3|work
+new-7 (3) 080 sched_waking: comm=main pid=3 prio=120 target_cpu=000
+new-7 (3) 081 tracing_mark_write: E|3
+new-7 (3) 085 sched_switch: prev_comm=new prev_pid=7 prev_prio=120 prev_state=S ==> next_comm=main next_pid=3 next_prio=120
+main-3 (3) 090 tracing_mark_write: E|3
+main-3 (3) 100 tracing_mark_write: E|3
+END
+}
+
+@test "a sleep that starts with its slice leads to the waker, and not to an earlier owner of that tid" {
+    sleep_in_ftrace | owners --of ask | expect_lines '[queued] 5' 'ask 20' 'wait 6' 'work 59'
+    {
+        echo ' old-7 (5) [001] 1.000001: tracing_mark_write: B|5|before'
+        echo ' old-7 (5) [001] 1.000002: tracing_mark_write: E|5'
+        sleep_in_ftrace
+    } | owners --of ask | expect_lines '[queued] 5' 'ask 20' 'wait 6' 'work 59'
+}
+
+@test "a link that takes no time and leads nowhere is no cycle, and earlier links are still followed" {
+    events 'X 1 0 100 ask' 'X 2 50 10 send' 's 2 50 1' 'f 1 50 1' 'X 3 10 25 first' 's 3 30 2' 'f 1 30 2' >job.json
+    trace-critical --strict --of ask job.json -o out
+    owners --of ask job.json | expect_lines 'ask 80' 'first 20'
+}

@@ -33,6 +33,16 @@ load common
     trace-fmt --json --offset late.json=1us late.json | trace-fmt --fields dur,name | expect_lines '807 a'
 }
 
+@test "such a span has the same length in a table as in JSON" {
+    echo '[{"traceId":"1","id":"2","name":"a","timestamp":9223372036854775,"duration":40}]' |
+        trace-fmt --fields dur,self | expect_lines '807 807'
+}
+
+@test "spans without a start or a duration come back from a temporary file" {
+    echo '[{"traceId":"1","id":"2","name":"a","timestamp":5},{"traceId":"1","id":"3","name":"b"}]' |
+        trace-sort -q -m 1K | trace-fmt -q --fields ts,dur,name | sort | expect_lines '5000 0 a' '5000 0 b'
+}
+
 @test "a series of a trace that is longer than 64 bits can count comes to its end" {
     echo '[{"ph":"X","name":"a","ts":-9e15,"dur":1},{"ph":"X","name":"a","ts":9e15,"dur":1}]' |
         timeout 10 trace-stat --tsv --busy --interval 2000000h --columns busy | cut -f 1,3 | tail -n +2 |

@@ -145,3 +145,48 @@ chain() {
     kept -v linked | expect_lines '200000 slice' '201000 slice'
     trace-filter -v --name work --name post linked | kept | expect_lines '0 slice' '135000 slice'
 }
+
+@test "inputs that were written to one file keep their ranks and their launches" {
+    for rank in 0 1; do
+        gpu_trace | jq --argjson rank $rank '.distributedInfo.rank = $rank |
+            .traceEvents[] |= (select(.cat == "cpu_op").name += "\($rank)" | select(.ts).ts += $rank)' >"rank$rank.json"
+        jq 'del(.distributedInfo)' "rank$rank.json" >"plain$rank.json"
+    done
+    sums() { trace-link -q "$@" | trace-stat -q --tsv --by rank,ancestor.cpu_op,name --columns count,total | sort; }
+    for inputs in 'rank0.json rank1.json' 'plain0.json plain1.json' 'plain0.json rank1.json' 'rank0.json plain1.json'; do
+        read -ra files <<<"$inputs"
+        trace-fmt -q --json "${files[@]}" -o merged.json
+        sums merged.json | expect_same sums "${files[@]}"
+        trace-fmt -q --perfetto "${files[@]}" | sums | expect_same sums "${files[@]}"
+        trace-fmt -q --json merged.json "${files[@]}" | sums | expect_same sums "${files[@]}" "${files[@]}"
+    done
+    mkdir parts
+    trace-fmt -q --split 4K -o parts/part.json rank0.json rank1.json
+    sums parts | expect_same sums rank0.json rank1.json
+}
+
+@test "a link that a filter kept survives --context, JSON and protobuf" {
+    events 'X 1 0 100 post' 'X 2 20 80 task' 'X 3 80 1 hit' 's 1 10 1' 'f 2 20 1' >job.json
+    task() { trace-link | trace-filter --name task | trace-fmt --fields stack,delay; }
+    trace-filter --name hit --context 5us job.json | task | expect_lines 'post;task 10000'
+    for format in --json --perfetto; do
+        trace-filter --type slice job.json | trace-fmt $format | task | expect_lines 'post;task 10000'
+    done
+    trace-filter --type slice --since 50us job.json | task >once
+    trace-filter --type slice job.json | trace-filter --since 50us | task | diff - once
+}
+
+@test "a posted task does not count against its poster when that is clipped or pruned" {
+    events 'X 1 0 100 post' 'X 1 5 20 child' 'X 2 40 20 task' 's 1 30 1' 'f 2 40 1' | trace-link -o linked
+    post() { trace-filter --name post | trace-fmt --fields self; }
+    trace-filter --since 20us --clip linked | post | expect_lines 75000
+    trace-slice --min-dur 21us linked | post | expect_lines 100000
+    trace-filter -v --name child linked | trace-filter --since 20us --clip | post | expect_lines -
+}
+
+@test "a header that stays a root takes its time only once" {
+    echo '[{"ph":"X","name":"own","pid":1,"tid":1,"ts":0,"dur":50},
+        {"ph":"b","name":"Source","cat":"Source","id":0,"pid":1,"tid":1,"ts":30},
+        {"ph":"e","name":"Source","cat":"Source","id":0,"pid":1,"tid":1,"ts":70}]' |
+        trace-link | trace-link | trace-fmt --fields name,self | expect_lines 'own 30000' 'Source 40000'
+}

@@ -55,6 +55,19 @@ counters() { trace-filter -q --type counter "$@" | trace-fmt --fields ts,name,ar
         trace-filter $tests t.json -o some.trace
         counters some.trace | expect_lines '1000 heap {"used":1}'
         [ "$(counters --since 10us some.trace)" = '' ]
+        [ "$(trace-fmt --json some.trace | counters --since 10us)" = '' ]
     done
     trace-filter --name heap t.json | counters --since 10us | expect_lines '10000 heap {"used":2}'
+}
+
+@test "a filtered counter has a mean only if all its readings are there, and that lasts to the trace's end" {
+    echo '[{"ph":"X","name":"all","pid":1,"ts":0,"dur":100},{"ph":"X","name":"start","pid":1,"ts":0,"dur":15},
+        {"ph":"C","name":"n","pid":1,"ts":0,"args":{"v":1}},{"ph":"C","name":"n","pid":1,"ts":10,"args":{"v":2}},
+        {"ph":"C","name":"n","pid":1,"ts":50,"args":{"v":4}}]' >t.json
+    mean() { trace-stat --type counter --tsv --columns max,mean | tail -n +2 | cut -f 2-; }
+    trace-filter --during start t.json | mean | expect_lines '2 -'
+    trace-filter --where pid=1 t.json | mean | expect_lines '4 2.9'
+    for format in --json --perfetto; do
+        trace-filter --type counter t.json | trace-fmt $format | mean | expect_lines '4 2.9'
+    done
 }

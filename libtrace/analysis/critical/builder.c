@@ -5,32 +5,41 @@
 #include "model/ancestry.h"
 #include "model/arrival.h"
 #include "model/notes.h"
+#include "model/spans.h"
 #include "model/value.h"
 
-/* A waker is named by its tid alone, so a tid means the first thread of the input that has it. */
+/* Set above a thread's node in the map, once an event of the thread has come. */
+#define HAS_COME (UINT64_C(1) << 32)
+
+static void
+add_to(struct graph_builder *builder, uint32_t parent, struct node node)
+{
+	trace_graph_append(builder->graph, parent, trace_graph_add(builder->graph, node));
+}
+
+/* A waker is named by its tid alone, and a tid may pass from one thread to another. */
 static uint32_t
-thread_with_tid(struct graph_builder *builder, const struct trace_track *track, uint64_t tid_hash)
+owners_of_tid(struct graph_builder *builder, const struct trace_track *track, uint64_t tid_hash)
 {
 	uint64_t host = (track->traits & TRACE_TRACK_SAME_HOST) != 0 ? UINT64_MAX : track->input;
 
-	return trace_graph_track(builder->graph, &builder->tracks, trace_hash_mix(host, tid_hash));
+	return trace_graph_track(builder->graph, &builder->tids, trace_hash_mix(host, tid_hash));
 }
 
 static uint32_t
-thread_of(struct graph_builder *builder, const struct trace_track *track)
+thread_of(struct graph_builder *builder, const struct trace_event *event)
 {
-	const struct trace_map_slot *known = trace_map_find(&builder->tracks, track->key);
+	const struct trace_track *track = event->track;
+	const struct trace_map_slot *known = trace_map_find(&builder->threads, track->key);
 
-	if (known != NULL)
+	if (known != NULL && known->number >= HAS_COME)
 		return (uint32_t)known->number;
 
-	uint32_t thread = thread_with_tid(builder, track, track->tid->hash);
-	struct node *node = trace_graph_change(builder->graph, thread);
+	uint32_t thread = trace_graph_track(builder->graph, &builder->threads, track->key);
 
-	if (node->is_taken)
-		return trace_graph_track(builder->graph, &builder->tracks, track->key);
-	node->is_taken = true;
-	trace_map_put(&builder->tracks, track->key)->number = thread;
+	trace_map_put(&builder->threads, track->key)->number |= HAS_COME;
+	add_to(builder, owners_of_tid(builder, track, track->tid->hash),
+	    (struct node){ .kind = NODE_TID_OWNER, .start = event->ts, .other = thread });
 	return thread;
 }
 
@@ -52,22 +61,16 @@ holder_on(struct graph_builder *builder, uint32_t thread, int64_t end)
 	return thread;
 }
 
-static void
-add_to(struct graph_builder *builder, uint32_t parent, struct node node)
-{
-	trace_graph_append(builder->graph, parent, trace_graph_add(builder->graph, node));
-}
-
 /* The node of the slice that it ran in, or 0. Slices that a filter removed are passed over. */
 static uint32_t
-find_parent(struct graph_builder *builder, const struct trace_event *slice, int64_t detached)
+find_parent(struct graph_builder *builder, const struct trace_event *slice, bool is_detached)
 {
 	uint32_t parent = 0;
 
-	if (detached != TRACE_NONE)
-		return detached != 0 ? trace_graph_node_of(builder->graph,
-					   (uint64_t)trace_slice_id(slice) - (uint64_t)detached)
-				     : 0;
+	if (is_detached)
+		return trace_former_parent_id(slice) != 0
+		    ? trace_graph_node_of(builder->graph, (uint64_t)trace_former_parent_id(slice))
+		    : 0;
 	if ((slice->flags & TRACE_FLAG_LINKED) != 0 && slice->stack->parent != NULL)
 		return trace_graph_node_of(builder->graph, (uint64_t)trace_parent_id(slice));
 	for (const struct trace_ancestry *above = slice->ancestry->parent;
@@ -89,6 +92,7 @@ may_be_target(const struct graph_builder *builder, const struct trace_event *sli
 	return slice->stack->parent == NULL || !has_parent;
 }
 
+/* That thread is of the slice's own process, and may have yet to come. */
 static uint32_t
 ending_thread(struct graph_builder *builder, const struct trace_event *slice)
 {
@@ -96,14 +100,12 @@ ending_thread(struct graph_builder *builder, const struct trace_event *slice)
 	char text[TRACE_NUMBER_MAX_BYTES];
 
 	if (tid == TRACE_NONE)
-		return thread_of(builder, slice->track);
+		return thread_of(builder, slice);
 
 	uint64_t hash = trace_hash(trace_str_between(text, trace_write_int(text, tid)));
-	const struct trace_map_slot *known =
-	    trace_map_find(&builder->tracks, trace_hash_mix(slice->track->process_key, hash));
 
-	return known != NULL ? (uint32_t)known->number
-			     : thread_with_tid(builder, slice->track, hash);
+	return trace_graph_track(
+	    builder->graph, &builder->threads, trace_hash_mix(slice->track->process_key, hash));
 }
 
 /*
@@ -114,7 +116,7 @@ static uint32_t
 track_or_caller(
     struct graph_builder *builder, const struct trace_event *slice, const struct trace_waits *waits)
 {
-	uint32_t thread = thread_of(builder, slice->track);
+	uint32_t thread = thread_of(builder, slice);
 	const struct trace_map_slot *main =
 	    trace_map_find(&builder->main_threads, slice->track->process_key);
 
@@ -131,7 +133,7 @@ note_thread(struct graph_builder *builder, const struct trace_event *slice,
     const struct trace_waits *waits, uint32_t node)
 {
 	const struct trace_track *track = slice->track;
-	uint32_t thread = thread_of(builder, track);
+	uint32_t thread = thread_of(builder, slice);
 
 	trace_map_put(&builder->last_on_track, trace_key_of_slice(thread))->number = node;
 	if (waits->is_step ||
@@ -155,33 +157,63 @@ bring_arrival_to_start(struct graph_builder *builder, const struct node *slice)
 	}
 }
 
+/* The nearest ancestor that has come, or 0; and how many levels up it is. */
+static uint32_t
+nearest_ancestor(struct graph *graph, const struct trace_event *slice, int64_t *levels)
+{
+	*levels = 1;
+	for (const struct trace_ancestry *above = slice->ancestry->parent; above != NULL;
+	     above = above->parent, ++*levels) {
+		uint32_t node = trace_graph_find(graph, (uint64_t)above->slice_id);
+
+		if (trace_graph_node(graph, node).kind == NODE_SLICE)
+			return node;
+	}
+	return 0;
+}
+
+/* A slice in between may have been a task that was only posted, or a span that only follows. */
+static bool
+waited_for(const struct node *ancestor, const struct trace_event *slice, int64_t levels)
+{
+	int64_t detached_above = trace_event_note(slice, TRACE_NOTE_DETACHED_ABOVE);
+
+	if (ancestor->thread_key == 0)
+		return detached_above == TRACE_NONE || levels <= detached_above;
+	return ancestor->thread_key == slice->track->key && ancestor->end >= trace_event_end(slice);
+}
+
 /*
  * A linked slice's parent may come late, since clocks differ, or never, since a filter removed it.
- * So the slice also keeps a place in the list of its nearest ancestor that has come.
+ * So the slice also keeps a place under its nearest ancestor that has come, if that waited for it,
+ * or else on its own thread.
  */
 static void
-add_orphan(struct graph_builder *builder, const struct trace_event *slice, uint32_t number)
+add_orphan(struct graph_builder *builder, const struct trace_event *slice, uint32_t number,
+    bool is_detached)
 {
-	uint32_t nearest = 0;
-	uint32_t orphan = trace_graph_add(builder->graph,
+	struct graph *graph = builder->graph;
+	int64_t levels, end = trace_event_end(slice);
+	uint32_t holder = is_detached ? 0 : nearest_ancestor(graph, slice, &levels);
+	struct node ancestor = trace_graph_node(graph, holder);
+	uint32_t orphan = trace_graph_add(graph,
 	    (struct node){ .kind = NODE_ORPHAN,
 		.start = slice->ts,
-		.end = trace_event_end(slice),
-		.other = number });
+		.end = end,
+		.other = number,
+		.has_no_ancestor = !is_detached && holder == 0 });
 
-	for (const struct trace_ancestry *above = slice->ancestry->parent;
-	     above != NULL && nearest == 0; above = above->parent) {
-		nearest = trace_graph_find(builder->graph, (uint64_t)above->slice_id);
-		if (trace_graph_node(builder->graph, nearest).kind != NODE_SLICE)
-			nearest = 0;
-	}
-	if (nearest != 0)
-		trace_graph_append(builder->graph, nearest, orphan);
+	if (holder != 0 && !waited_for(&ancestor, slice, levels))
+		holder = 0;
+	if (holder == 0 && (slice->flags & TRACE_FLAG_ASYNC) == 0)
+		holder = holder_on(builder, thread_of(builder, slice), end);
+	if (holder != 0)
+		trace_graph_append(graph, holder, orphan);
 	builder->has_orphans = true;
 }
 
-void
-trace_graph_adopt_orphans(struct graph_builder *builder)
+static void
+adopt_orphans(struct graph_builder *builder)
 {
 	struct graph *graph = builder->graph;
 
@@ -197,10 +229,11 @@ trace_graph_adopt_orphans(struct graph_builder *builder)
 			continue;
 		}
 
+		bool is_held = trace_graph_node(graph, orphan.parent).kind == NODE_SLICE;
 		struct node *slice = trace_graph_change(graph, orphan.other);
 
 		slice->parent = orphan.parent;
-		slice->is_target |= orphan.parent == 0 && builder->glob == NULL;
+		slice->is_target |= orphan.has_no_ancestor && !is_held && builder->glob == NULL;
 	}
 }
 
@@ -208,8 +241,8 @@ static uint32_t
 add_slice(
     struct graph_builder *builder, const struct trace_event *slice, const struct trace_waits *waits)
 {
-	int64_t detached = trace_event_note(slice, TRACE_NOTE_DETACHED);
-	uint32_t parent = find_parent(builder, slice, detached);
+	bool is_detached = trace_event_note(slice, TRACE_NOTE_DETACHED) != TRACE_NONE;
+	uint32_t parent = find_parent(builder, slice, is_detached);
 	uint32_t number = trace_graph_claim(builder->graph, (uint64_t)trace_slice_id(slice));
 	struct node node = trace_graph_node(builder->graph, number);
 	bool is_async = (slice->flags & TRACE_FLAG_ASYNC) != 0;
@@ -222,10 +255,10 @@ add_slice(
 	node.kind = NODE_SLICE;
 	node.start = node.floor = slice->ts;
 	node.end = trace_event_end(slice);
-	node.is_target = may_be_target(builder, slice, parent != 0 || detached != TRACE_NONE);
+	node.is_target = may_be_target(builder, slice, parent != 0 || is_detached);
 	if (waits->device == TRACE_DEVICE_WORK) {
 		node.kind = NODE_WORK;
-		node.other = detached != TRACE_NONE
+		node.other = is_detached
 		    ? trace_graph_node_of(builder->graph, (uint64_t)trace_parent_id(slice))
 		    : 0;
 		parent = 0;
@@ -234,15 +267,17 @@ add_slice(
 	} else if (node.is_target && !trace_slice_is_call(slice)) {
 		node.other = ending_thread(builder, slice);
 	}
+	if (node.kind == NODE_SLICE && !waits->waits_for_effects && !trace_event_is_of_span(slice))
+		node.thread_key = slice->track->key;
 	*trace_graph_change(builder->graph, number) = node;
 	bring_arrival_to_start(builder, &node);
 	if (node.kind == NODE_WORK)
 		trace_devices_add_work(builder->devices, slice, waits, number);
 	if (parent != 0)
 		trace_graph_append(builder->graph, parent, number);
-	if (parent != 0 && detached == TRACE_NONE && slice->type == TRACE_TYPE_SLICE &&
+	if (parent != 0 && slice->type == TRACE_TYPE_SLICE &&
 	    trace_graph_node(builder->graph, parent).kind == NODE_ABSENT)
-		add_orphan(builder, slice, number);
+		add_orphan(builder, slice, number, is_detached);
 	if (!is_async && node.kind == NODE_SLICE && slice->dur > 0)
 		note_thread(builder, slice, waits, number);
 	if (waits->device == TRACE_DEVICE_WAIT)
@@ -290,11 +325,22 @@ add_state(struct graph_builder *builder, const struct trace_event *state)
 		if (waker.len == 0 || trace_str_is(waker, "0"))
 			return;
 		node.kind = NODE_SLEEP;
-		node.other = thread_with_tid(builder, state->track, trace_hash(waker));
+		node.other = owners_of_tid(builder, state->track, trace_hash(waker));
 	}
-	add_to(builder,
-	    holder_on(builder, thread_of(builder, state->track), trace_add_clamped(node.start, 1)),
-	    node);
+	node.parent = thread_of(builder, state);
+	*TRACE_PUSH(builder->held_waits) = node;
+}
+
+static void
+place_held_waits(struct graph_builder *builder)
+{
+	for (size_t i = 0; i < builder->held_waits.count; i++) {
+		struct node wait = builder->held_waits.items[i];
+
+		add_to(builder, holder_on(builder, wait.parent, trace_add_clamped(wait.start, 1)),
+		    wait);
+	}
+	builder->held_waits.count = 0;
 }
 
 uint32_t
@@ -303,6 +349,8 @@ trace_graph_build(struct graph_builder *builder, const struct trace_event *event
 	struct trace_waits waits = { 0 };
 	struct trace_arrival arrival;
 
+	if (builder->held_waits.count > 0 && event->ts > builder->held_waits.items[0].start)
+		place_held_waits(builder);
 	builder->graph->input = event->track->input;
 	builder->read_waits(event, &waits);
 	if (waits.device == TRACE_DEVICE_WAIT_DETAIL)
@@ -319,9 +367,19 @@ trace_graph_build(struct graph_builder *builder, const struct trace_event *event
 }
 
 void
+trace_graph_finish(struct graph_builder *builder)
+{
+	place_held_waits(builder);
+	trace_graph_end_runs(builder->graph);
+	adopt_orphans(builder);
+}
+
+void
 trace_graph_builder_free(struct graph_builder *builder)
 {
-	trace_map_free(&builder->tracks);
+	free(builder->held_waits.items);
+	trace_map_free(&builder->threads);
+	trace_map_free(&builder->tids);
 	trace_map_free(&builder->last_on_track);
 	trace_map_free(&builder->main_threads);
 }

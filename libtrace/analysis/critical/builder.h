@@ -11,10 +11,13 @@ struct graph_builder {
 	const char *glob;
 	trace_wait_reader *read_waits;
 
-	struct trace_map tracks;        /* by their keys, and threads by input and tid too */
+	struct trace_map threads;       /* by their keys */
+	struct trace_map tids;          /* the list of each tid's owners, by input and tid */
 	struct trace_map last_on_track; /* a track's node to that of its latest slice */
 	struct trace_map main_threads;  /* by process */
 	bool has_orphans;
+	/* The waits that start at the latest time. A slice that starts then too may yet come. */
+	TRACE_ARRAY(struct node) held_waits;
 };
 
 /*
@@ -23,11 +26,8 @@ struct graph_builder {
  */
 uint32_t trace_graph_build(struct graph_builder *builder, const struct trace_event *event);
 
-/*
- * Call this after the last event. A slice whose parent never came goes under its nearest ancestor
- * that did, or becomes a root.
- */
-void trace_graph_adopt_orphans(struct graph_builder *builder);
+/* Call this after the last event. It finds a place for each slice whose parent never came. */
+void trace_graph_finish(struct graph_builder *builder);
 
 void trace_graph_builder_free(struct graph_builder *builder);
 

@@ -79,7 +79,7 @@ static void
 add_queued(struct trace_batch *out, const struct trace_event *slice, const struct node *period,
     uint32_t number, struct trace_buf *scratch)
 {
-	struct trace_notes notes = TRACE_NO_NOTES;
+	struct trace_notes notes = trace_no_notes();
 	struct trace_event *queued = trace_batch_add(out, trace_blank_event());
 	int64_t id = trace_id_of_hash(trace_hash_mix((uint64_t)trace_slice_id(slice), number));
 
@@ -190,11 +190,11 @@ static int
 finish(struct trace_stage *stage)
 {
 	struct critical *critical = (struct critical *)stage;
+	trace_graph_finish(&critical->builder);
+
 	uint32_t node_count = critical->graph.count; /* the walks add only queued periods */
 	bool has_target = false;
 
-	trace_graph_end_runs(&critical->graph);
-	trace_graph_adopt_orphans(&critical->builder);
 	for (uint32_t number = 1; number - 1 < node_count && !has_failed(critical); number++) {
 		struct node node = trace_graph_node(&critical->graph, number);
 

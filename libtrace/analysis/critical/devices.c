@@ -1,5 +1,7 @@
 #include "analysis/critical/devices.h"
 
+#include "model/merged_input.h"
+
 enum {
 	/* A launch returns, and a GPU starts work that is ready, within this time. */
 	PROMPT_NS = 30000,
@@ -12,7 +14,8 @@ enum {
 static uint32_t
 queue_list_of(struct devices *devices, const struct trace_track *track)
 {
-	return trace_graph_track(devices->graph, &devices->inputs, trace_hash_mix(0, track->input));
+	return trace_graph_track(
+	    devices->graph, &devices->inputs, trace_hash_mix(0, trace_track_recording(track)));
 }
 
 static uint32_t

@@ -136,3 +136,11 @@ trace_graph_seek(struct graph *graph, uint32_t parent, int64_t time)
 		    : node.previous;
 	return at;
 }
+
+uint32_t
+trace_graph_tid_owner(struct graph *graph, uint32_t tid, int64_t time)
+{
+	uint32_t owner = trace_graph_seek(graph, tid, time);
+
+	return owner != 0 ? trace_graph_node(graph, owner).other : tid;
+}

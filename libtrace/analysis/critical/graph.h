@@ -17,8 +17,9 @@ enum node_kind {
 	NODE_ORPHAN,      /* stands for a slice whose parent has not come. other: that slice. */
 	NODE_WORK,        /* a slice that ran on a device. other: its launch. */
 	NODE_TRACK,       /* a thread or a queue, whose list holds its roots; or a bare list */
+	NODE_TID_OWNER,   /* in the list of a tid, from its start on. other: the thread. */
 	NODE_ARRIVAL,     /* of a link. other: its cause. number: when it left. */
-	NODE_SLEEP,       /* other: the thread that woke it */
+	NODE_SLEEP,       /* other: the list of the tid that woke it */
 	NODE_RUNNABLE,    /* the thread waited for a CPU */
 	NODE_DEVICE_WAIT, /* of a call, for work. other: the list of its input's queues. */
 	NODE_EVENT_WAIT,  /* of a queue, for work. start: its own place in the order of launches. */
@@ -36,6 +37,7 @@ struct node {
 	int64_t number;
 	union {
 		uint64_t queue; /* the key of a queue, or of what a wait waits for; 0 for any */
+		uint64_t thread_key; /* of a slice; 0 if it waits for children on any track */
 		int64_t
 		    launch_count; /* of work: how many launches its queue has had, with its own */
 	};
@@ -49,8 +51,8 @@ struct node {
 	uint8_t kind;
 	bool is_target, is_on_path;
 	union {
-		bool is_in_target; /* of a slice: it ran in one */
-		bool is_taken;     /* of a track that is known by a tid: by a thread */
+		bool is_in_target;    /* of a slice: it ran in one */
+		bool has_no_ancestor; /* of an orphan: none had come before it */
 	};
 	int64_t latest_end; /* of it and all before it */
 };
@@ -116,5 +118,9 @@ void trace_graph_append(struct graph *graph, uint32_t parent, uint32_t child);
 
 /* The last of a node's list that starts at or before the time, or 0. */
 uint32_t trace_graph_seek(struct graph *graph, uint32_t parent, int64_t time);
+
+/* The thread that had a tid at that time. If none had, the tid's list, which is empty until then.
+ */
+uint32_t trace_graph_tid_owner(struct graph *graph, uint32_t tid, int64_t time);
 
 #endif

@@ -28,7 +28,7 @@ struct walk {
 	struct detour detour;
 	TRACE_ARRAY(struct detour) outer;
 	uint32_t at;
-	int64_t now;
+	int64_t now, last_trail_end;
 
 	/*
 	 * On coming back from a child, what ran beside that child has no claim. On entering in any
@@ -130,7 +130,8 @@ last_to_end(struct walk *walk, int64_t floor, int64_t *end)
 			break;
 		if (node.kind == NODE_ARRIVAL) {
 			/* A link that arrives by the start of its slice caused that start. */
-			if (may_jump && (node.end > *end || (best == 0 && node.end == *end))) {
+			if ((may_jump || node.end < walk->now) &&
+			    (node.end > *end || (best == 0 && node.end == *end))) {
 				best = at;
 				*end = node.end;
 			}
@@ -175,7 +176,7 @@ pass_to(struct walk *walk, uint32_t number, int64_t floor)
 		*TRACE_PUSH(walk->outer) = walk->detour;
 		walk->detour = (struct detour){ owner_at(walk),
 			TRACE_MAX(TRACE_MAX(node.start, floor), walk->detour.start) };
-		jump(walk, node.other);
+		jump(walk, trace_graph_tid_owner(walk->graph, node.other, walk->now));
 		break;
 	default:
 		if (node.parent == walk->at)
@@ -231,6 +232,19 @@ step(struct walk *walk)
 		leave(walk, &node);
 }
 
+/*
+ * The trail has ended, so the path goes on in the target. If the last trail ended at this time too,
+ * the target's links of this time lead nowhere. That is no cycle, but they must not be taken again.
+ */
+static void
+return_to_target(struct walk *walk, uint32_t target)
+{
+	if (walk->last_trail_end == walk->now)
+		walk->jumps = MAX_JUMPS_AT_ONCE;
+	walk->last_trail_end = walk->now;
+	jump(walk, target);
+}
+
 uint64_t
 trace_walk_path(struct graph *graph, struct devices *devices, uint32_t target, uint32_t first)
 {
@@ -238,7 +252,8 @@ trace_walk_path(struct graph *graph, struct devices *devices, uint32_t target, u
 	struct walk walk = { .graph = graph,
 		.devices = devices,
 		.detour = { target, whole.start },
-		.now = whole.end };
+		.now = whole.end,
+		.last_trail_end = TRACE_NONE };
 
 	trace_graph_change(graph, target)->is_on_path = true;
 	enter(&walk, first, INT64_MIN);
@@ -249,8 +264,7 @@ trace_walk_path(struct graph *graph, struct devices *devices, uint32_t target, u
 		} else if (walk.now > walk.detour.start && walk.at != 0) {
 			step(&walk);
 		} else if (walk.outer.count == 0) {
-			/* The trail has ended, so the path goes on in the target. */
-			jump(&walk, target);
+			return_to_target(&walk, target);
 		} else {
 			walk.at = walk.detour.home;
 			own_back_to(&walk, walk.detour.start);

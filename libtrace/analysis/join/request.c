@@ -84,6 +84,22 @@ supply_times(struct member *member, int64_t request_start, struct trace_diagnost
 		event->ts = member->parent != NULL ? member->parent->event->ts : request_start;
 }
 
+/* If a filter removes that ancestor, this still tells that the spans above it did not wait. */
+static void
+note_detached_ancestor(
+    struct trace_event *span, const struct trace_event *parent, struct trace_arena *arena)
+{
+	int64_t levels = trace_event_note(parent, TRACE_NOTE_DETACHED) != TRACE_NONE
+	    ? 0
+	    : trace_event_note(parent, TRACE_NOTE_DETACHED_ABOVE);
+	struct trace_buf scratch = { 0 };
+
+	if (levels != TRACE_NONE && span->type == TRACE_TYPE_SLICE)
+		trace_event_add_note(
+		    span, TRACE_NOTE_DETACHED_ABOVE, trace_add_clamped(levels, 1), arena, &scratch);
+	trace_buf_free(&scratch);
+}
+
 /* Its parent has its place already. */
 static int
 place(struct request *request, struct member *member, struct trace_arena *arena,
@@ -107,6 +123,8 @@ place(struct request *request, struct member *member, struct trace_arena *arena,
 	    arena, above, trace_members_unique_id(&request->members, member, diag));
 	event->self = event->dur;
 	event->flags &= (uint16_t)~TRACE_FLAG_STATED;
+	if (parent != NULL && parent->extra != NULL)
+		note_detached_ancestor(event, parent, arena);
 	member->covered_until = event->ts;
 	member->state = PLACED;
 	return 0;

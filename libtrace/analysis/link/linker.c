@@ -155,7 +155,7 @@ static void
 link_slice(struct linker *linker, struct trace_event *slice, struct trace_arena *arena)
 {
 	struct link_survey *survey = &linker->survey;
-	struct trace_notes notes = TRACE_NO_NOTES;
+	struct trace_notes notes = trace_no_notes();
 	uint32_t number = survey->moves.count > 0
 	    ? trace_link_table_find(&survey->table, slice->ancestry->slice_id)
 	    : 0;
@@ -170,6 +170,8 @@ link_slice(struct linker *linker, struct trace_event *slice, struct trace_arena 
 		/* If an input repeats an id, only one of those slices has the record. */
 		if ((record.has_moved || record.move != 0) && record.start == slice->ts)
 			apply_record(linker, slice, &record, &notes, arena);
+		if (record.is_header && !record.has_moved && !record.is_fixed)
+			notes.values[TRACE_NOTE_UNLINKED] = 1;
 	}
 	add_notes(linker, slice, &notes, arena);
 }
@@ -258,11 +260,14 @@ trace_linker_new(trace_cause_reader *read_causes, enum trace_need order, size_t 
 	struct linker *linker = TRACE_NEW(struct linker);
 	bool is_by_end = order == TRACE_NEED_SLICED;
 
-	/* Asking for the last time merges streams that come one after another. */
+	/*
+	 * Asking for the last time merges streams that come one after another. The names tell apart
+	 * the recordings in a merged file.
+	 */
 	linker->stage = (struct trace_stage){ .push = survey_batch,
 		.finish = finish,
 		.free = free_linker,
-		.needs = TRACE_NEED_SLICED | TRACE_NEED_LAST_TIME,
+		.needs = TRACE_NEED_SLICED | TRACE_NEED_LAST_TIME | TRACE_NEED_NAMES,
 		.gives = order };
 	trace_link_survey_init(&linker->survey, read_causes, max_bytes / 4 * 3, diag);
 	linker->held = trace_external_sort_new(

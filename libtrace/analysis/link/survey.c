@@ -2,6 +2,7 @@
 
 #include "analysis/link/headers.h"
 #include "model/arrival.h"
+#include "model/notes.h"
 #include "model/value.h"
 
 void
@@ -76,8 +77,10 @@ add_slice(struct link_survey *survey, const struct trace_event *slice)
 
 	survey->read_causes(slice, &causes);
 	record->waits = causes.waits;
-	record->is_header = causes.nests_in_thread;
-	if (causes.nests_in_thread)
+	/* A header that an earlier linker left in its place has already taken its time. */
+	record->is_header =
+	    causes.nests_in_thread && trace_event_note(slice, TRACE_NOTE_UNLINKED) == TRACE_NONE;
+	if (record->is_header)
 		survey->has_headers = survey->table.threads.items[record->thread].has_headers =
 		    true;
 	if (causes.has_step)

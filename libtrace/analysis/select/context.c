@@ -15,6 +15,7 @@
  */
 #include "analysis/select/context.h"
 
+#include "analysis/select/arrivals.h"
 #include "analysis/select/periods.h"
 #include "base/map.h"
 #include "stream/compact.h"
@@ -41,6 +42,7 @@ struct trace_context {
 	struct trace_stage *stage;
 	struct queue queue;
 	struct trace_periods *marked;
+	struct trace_arrivals arrivals;
 	struct trace_compactor compactor;
 	int64_t now; /* no event that is yet to come ends earlier, unless it is late */
 
@@ -233,12 +235,14 @@ release_front(struct trace_context *context, bool is_final)
 			trace_batch_add(kept, event);
 		else if (marked < 0 || (!is_final && trace_event_end(event) >= drop_before))
 			break;
+		trace_arrivals_observe(&context->arrivals, event, marked > 0);
 	}
 	if (marked < 0) {
 		trace_batch_free(kept);
 		return -1;
 	}
 	kept->order = TRACE_SLICED;
+	trace_arrivals_insert(&context->arrivals, kept);
 	if (trace_compact(&context->compactor, context->stage, kept, queue->next_event - first) < 0)
 		return -1;
 	return queue->next_event < queue->front->count;
@@ -328,6 +332,7 @@ trace_context_free(struct trace_context *context)
 	trace_event_log_free(&context->queue.newer);
 	trace_batch_free(context->queue.front);
 	trace_periods_free(context->marked);
+	trace_arrivals_free(&context->arrivals);
 	trace_compactor_free(&context->compactor);
 	free(context);
 }

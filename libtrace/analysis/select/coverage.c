@@ -1,5 +1,8 @@
 #include "analysis/select/coverage.h"
 
+#include "model/notes.h"
+#include "model/spans.h"
+
 enum { MAX_PARENTS = 1 << 17, SPILLED_BYTES = 8 << 20 };
 
 /*
@@ -59,9 +62,16 @@ trace_coverage_take(struct trace_coverage *coverage, const struct trace_event *s
 	} else if (recall(coverage, key, covered) < 0) {
 		return -1;
 	}
-	if (trace_parent_id(slice) == 0)
+
+	/* A task or a kernel that was hung under its cause still counts against its former parent.
+	 */
+	bool has_moved = !trace_event_is_of_span(slice) &&
+	    trace_event_note(slice, TRACE_NOTE_DETACHED) != TRACE_NONE;
+	int64_t parent_id = has_moved ? trace_former_parent_id(slice) : trace_parent_id(slice);
+
+	if (parent_id == 0)
 		return 0;
-	key = trace_key_of_slice(trace_parent_id(slice));
+	key = trace_key_of_slice(parent_id);
 	if ((entry = trace_map_get(&coverage->by_parent, key)) == NULL) {
 		trace_map_put(&coverage->by_parent, key)->pointer = entry =
 		    trace_alloc(sizeof(*entry));
@@ -70,7 +80,7 @@ trace_coverage_take(struct trace_coverage *coverage, const struct trace_event *s
 	}
 	add_period(&entry->before, (struct trace_period){ slice->ts, trace_event_end(slice) });
 	add_period(&entry->after, after);
-	entry->has_linked |= (slice->flags & TRACE_FLAG_LINKED) != 0;
+	entry->has_linked |= !has_moved && (slice->flags & TRACE_FLAG_LINKED) != 0;
 	return coverage->by_parent.count > MAX_PARENTS ? spill(coverage, diag) : 0;
 }
 

@@ -6,7 +6,9 @@
 #include "analysis/select/descendants.h"
 #include "analysis/select/match.h"
 #include "analysis/select/sift.h"
+#include "model/arrival.h"
 #include "model/counter.h"
+#include "model/notes.h"
 #include "stream/spill/spool.h"
 
 struct select {
@@ -20,6 +22,8 @@ struct select {
 	struct trace_coverage coverage;
 	struct trace_arrivals arrivals;
 	struct trace_compactor compactor;
+	struct trace_arena *arena; /* of the batch that is being sifted */
+	struct trace_buf scratch;
 
 	/*
 	 * A slice is known only at its end, after all that happened during it. So with opts->during
@@ -80,18 +84,29 @@ leave_to_descendants(struct select *select, const struct trace_event *event, boo
 		trace_event_end(event) <= select->window.period.end);
 }
 
+static bool
+is_same_for_whole_counter(enum trace_field_kind field)
+{
+	return field == TRACE_FIELD_NAME || field == TRACE_FIELD_TYPE || field == TRACE_FIELD_ID ||
+	    field == TRACE_FIELD_PID || field == TRACE_FIELD_PROCESS || field == TRACE_FIELD_RANK ||
+	    field == TRACE_FIELD_INPUT;
+}
+
 /*
- * Whether the tests may keep this reading and drop a later one of its counter. If so, a later
- * window cannot tell how long its value held. A window says where it ends, so it leaves no such
- * doubt.
+ * Whether the tests may keep this reading and drop a later one of its counter. If so, no later tool
+ * can tell how long its value held. A window says where it ends, so it leaves no such doubt.
  */
 static bool
 may_drop_later_readings(const struct select *select, const struct trace_event *reading)
 {
 	const struct trace_select_opts *opts = select->opts;
 
-	return opts->args.count + opts->fields.count + opts->during.count > 0 ||
-	    opts->has_context || (opts->inverts && select->has_window) ||
+	for (size_t i = 0; i < opts->fields.count; i++) {
+		if (!is_same_for_whole_counter(opts->fields.items[i].field.kind))
+			return true;
+	}
+	return opts->args.count + opts->during.count > 0 || opts->has_context ||
+	    (opts->inverts && select->has_window) ||
 	    (opts->tids.count + opts->threads.count > 0 && trace_counter_is_shared(reading));
 }
 
@@ -113,8 +128,10 @@ keeps(struct trace_stage *stage, struct trace_event *event)
 		return -1;
 	select->has_matched |= verdict != select->opts->inverts;
 	trace_event_mark_filtered(event);
-	if (event->type == TRACE_TYPE_COUNTER && may_drop_later_readings(select, event))
-		event->flags |= TRACE_FLAG_FILTERED;
+	if (event->type == TRACE_TYPE_COUNTER &&
+	    (verdict != select->opts->inverts || select->context != NULL) &&
+	    may_drop_later_readings(select, event))
+		trace_event_add_note(event, TRACE_NOTE_SPARSE, 1, select->arena, &select->scratch);
 	if (select->descendants != NULL && trace_descendants_decide(event))
 		return leave_to_descendants(select, event, verdict > 0);
 	return verdict != select->opts->inverts;
@@ -155,6 +172,8 @@ keeps_with_links(struct trace_stage *stage, struct trace_event *event)
 
 	if (!lies_outside_window(select, event))
 		trace_arrivals_observe(&select->arrivals, event, verdict > 0);
+	else if (trace_event_is_control(event, TRACE_CONTROL_ARRIVAL))
+		return 0;
 	return verdict;
 }
 
@@ -163,6 +182,7 @@ sift(struct trace_stage *stage, struct trace_batch *batch)
 {
 	struct select *select = (struct select *)stage;
 
+	select->arena = batch->arena;
 	if (select->has_window)
 		trace_window_prepare(&select->window, batch);
 	if (select->context != NULL)
@@ -238,6 +258,7 @@ free_select(struct trace_stage *stage)
 	trace_coverage_free(&select->coverage);
 	trace_arrivals_free(&select->arrivals);
 	trace_compactor_free(&select->compactor);
+	trace_buf_free(&select->scratch);
 	trace_periods_free(select->periods);
 	trace_spool_free(select->spool);
 	free(select);

@@ -1,6 +1,7 @@
 #include "analysis/select/window.h"
 
 #include "model/needs.h"
+#include "model/notes.h"
 #include "model/order.h"
 
 bool
@@ -147,8 +148,7 @@ events_due(struct trace_window *window, const struct trace_event *next)
 	if (!trace_type_has_time(next->type) &&
 	    !trace_event_is_control(next, TRACE_CONTROL_INPUT_END))
 		return NULL;
-	/* A later --since still counts from the trace's start, so the start event stays as it is.
-	 */
+	/* A later --since still counts from the trace's start, so the start event is left alone. */
 	if (!window->is_stated && keeps_only_inside(window->opts)) {
 		struct trace_batch *due = trace_batch_new(1);
 
@@ -197,8 +197,8 @@ trace_window_prepare(struct trace_window *window, struct trace_batch *batch)
 			if (trace_type_has_time(event->type) && keeps_only_inside(window->opts))
 				continue;
 		} else if (event->type == TRACE_TYPE_COUNTER && event->ts <= window->period.start &&
-		    (event->flags & (TRACE_FLAG_LATE | TRACE_FLAG_FILTERED)) == 0 &&
-		    keeps_inside(window->opts)) {
+		    (event->flags & TRACE_FLAG_LATE) == 0 && keeps_inside(window->opts) &&
+		    trace_event_note(event, TRACE_NOTE_SPARSE) == TRACE_NONE) {
 			follow_counter(window, event, batch->arena);
 		}
 		if (kept++ != i)

@@ -346,7 +346,7 @@ static void
 note_ending_thread(
     struct nester *nester, struct trace_event *slice, const struct trace_track *track)
 {
-	struct trace_notes notes = TRACE_NO_NOTES;
+	struct trace_notes notes = trace_no_notes();
 
 	if (track->process_key == slice->track->process_key &&
 	    trace_parse_integer(trace_text_str(track->tid), &notes.values[TRACE_NOTE_END_TID]))

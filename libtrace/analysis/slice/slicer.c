@@ -5,6 +5,7 @@
 #include "analysis/slice/numbering.h"
 #include "analysis/slice/overflow.h"
 #include "analysis/slice/tie_group.h"
+#include "model/arrival.h"
 
 /* Shares of the memory allowed. The sorter before the slicer has half. */
 enum { ASYNC_SHARE = 5, FLOWS_SHARE = 8, OUTPUT_SHARE = 4 };
@@ -178,6 +179,19 @@ write_flow_point(struct slicer *slicer, const struct trace_event *point, int64_t
 	copy->flags &= (uint16_t) ~(TRACE_FLAG_STATED | TRACE_FLAG_CARRIED);
 }
 
+static void
+restore_arrival(struct slicer *slicer, struct trace_event *meta)
+{
+	uint32_t input = meta->track->input;
+	struct trace_arrival arrival;
+
+	if (!trace_arrival_of_meta(meta, &arrival))
+		return;
+	arrival.effect_id = trace_stated_id(&slicer->numbering, input, arrival.effect_id);
+	arrival.cause_id = trace_stated_id(&slicer->numbering, input, arrival.cause_id);
+	*meta = trace_arrival_event(&arrival, meta->label, slicer->nester.output.batch->arena);
+}
+
 /* Writes an event that takes no part in nesting. A summary becomes a root. */
 static void
 pass_event(struct slicer *slicer, struct trace_event *event)
@@ -189,6 +203,8 @@ pass_event(struct slicer *slicer, struct trace_event *event)
 		    event->self != 0;
 		return;
 	}
+	if (event->type == TRACE_TYPE_META)
+		restore_arrival(slicer, event);
 	if (event->type == TRACE_TYPE_SLICE && !trace_event_is_nested(event)) {
 		int64_t id = number(slicer, event);
 

@@ -22,6 +22,7 @@
 #include "base/heap.h"
 #include "base/text.h"
 #include "model/kineto.h"
+#include "model/merged_input.h"
 
 /* The length of a union of intervals that come in the order of their starts. */
 struct interval_union {
@@ -289,7 +290,8 @@ cover_of(struct trace_busy_sweep *sweep, const struct trace_event *slice)
 		rank = trace_field_get(sweep->rank_field, slice, &sweep->scratch).text;
 
 	struct trace_map_slot *slot = trace_map_put(&sweep->covers,
-	    trace_hash_mix(sweep->is_by_input ? slice->track->input : 0, trace_hash(rank)));
+	    trace_hash_mix(
+		sweep->is_by_input ? trace_track_recording(slice->track) : 0, trace_hash(rank)));
 
 	if (slot->pointer == NULL) {
 		struct cover *cover = trace_arena_alloc(sweep->arena, sizeof(*cover));

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "model/counter.h"
+#include "model/notes.h"
 #include "model/value.h"
 
 struct trace_gauge {
@@ -86,6 +87,7 @@ static void
 set_gauges(struct trace_counters *counters, struct trace_stats *stats, struct trace_event event)
 {
 	const struct trace_label *label = event.label;
+	bool is_sparse = trace_event_note(&event, TRACE_NOTE_SPARSE) != TRACE_NONE;
 	struct trace_cursor members = trace_value_enter(trace_text_str(event.args));
 
 	for (struct trace_str member, value; trace_value_next_member(&members, &member, &value);) {
@@ -103,6 +105,9 @@ set_gauges(struct trace_counters *counters, struct trace_stats *stats, struct tr
 		gauge->key = trace_keys_row(&stats->keys, &event);
 		gauge->value = number;
 		gauge->since = event.ts;
+		/* Nothing says how long its value held. */
+		if (is_sparse)
+			hold_until(gauge, stats, event.ts);
 	}
 }
 

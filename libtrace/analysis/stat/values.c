@@ -142,10 +142,9 @@ reading_of(const struct trace_readings *readings, enum trace_metric_kind kind)
 		return readings->min;
 	if (kind == TRACE_METRIC_MAX)
 		return readings->max;
-	/* Where no time passed at all, the last value stands for the mean. */
-	if (kind == TRACE_METRIC_LAST || readings->held_ns == 0)
+	if (kind == TRACE_METRIC_LAST)
 		return readings->last;
-	return readings->area / (double)readings->held_ns;
+	return readings->held_ns > 0 ? readings->area / (double)readings->held_ns : NAN;
 }
 
 static int64_t

@@ -5,6 +5,7 @@
 #include "export/json/ties.h"
 #include "export/json/viewer.h"
 #include "export/state_bounds.h"
+#include "export/state_inputs.h"
 #include "stream/renderer.h"
 
 #define OPENING "{\"traceEvents\":["
@@ -123,8 +124,8 @@ trace_json_sink_new(const struct trace_export_opts *opts, struct trace_output *o
 	    (struct trace_stage){ .push = json_push, .finish = json_finish, .free = json_free };
 	sink->renderer = (struct trace_renderer){ .output = output, .render = render_events };
 	if (!opts->is_raw)
-		return trace_state_bounds_new(
-		    trace_json_viewer_new(trace_export_max_bytes(opts), false, &sink->stage));
+		return trace_state_bounds_new(trace_state_inputs_new(
+		    trace_json_viewer_new(trace_export_max_bytes(opts), false, &sink->stage)));
 
 	struct trace_stage *ties = trace_ties_new();
 

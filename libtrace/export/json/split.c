@@ -5,6 +5,7 @@
 #include "export/json/event.h"
 #include "export/json/parts.h"
 #include "export/json/viewer.h"
+#include "export/state_inputs.h"
 #include "stream/spill/external_sort.h"
 
 enum { SORT_SHARE = 4 };
@@ -173,5 +174,5 @@ trace_split_new(const struct trace_split_opts *opts, const char *path, size_t ma
 	split->opts = *opts;
 	split->parts = parts;
 	split->first_ts = TRACE_NONE;
-	return trace_json_viewer_new(max_bytes, true, &split->stage);
+	return trace_state_inputs_new(trace_json_viewer_new(max_bytes, true, &split->stage));
 }

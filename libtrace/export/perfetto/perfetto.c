@@ -10,6 +10,7 @@
 #include "export/perfetto/writer.h"
 #include "export/stand_ins.h"
 #include "export/state_bounds.h"
+#include "export/state_inputs.h"
 #include "stream/spill/external_sort.h"
 
 enum { SORT_SHARE = 6, TIES_SHARE = 16 };
@@ -363,5 +364,5 @@ trace_perfetto_sink_new(const struct trace_export_opts *opts, struct trace_outpu
 		.origin = TRACE_NONE,
 		.node_arena = trace_arena_new(512) };
 	stand_ins->next = &sink->stage;
-	return trace_state_bounds_new(stand_ins);
+	return trace_state_bounds_new(trace_state_inputs_new(stand_ins));
 }

@@ -2,6 +2,7 @@
 
 #include "model/ancestry.h"
 #include "model/kineto.h"
+#include "model/merged_input.h"
 #include "model/value.h"
 
 /* -1 if there is none, which is also how Kineto says so. */
@@ -14,11 +15,12 @@ number_of(const struct trace_event *event, const char *key)
 	return trace_parse_integer(trace_value_text(value), &number) ? number : -1;
 }
 
-/* Correlation ids and streams are numbered anew in each input. 0 if the number is absent. */
+/* Correlation ids and streams are numbered anew in each recording. 0 if the number is absent. */
 static uint64_t
 hash_of(const struct trace_event *event, int64_t number)
 {
-	return number >= 0 ? trace_hash_mix(event->track->input, (uint64_t)number) | TRACE_ID_HASHED
+	return number >= 0 ? trace_hash_mix(trace_track_recording(event->track), (uint64_t)number) |
+		TRACE_ID_HASHED
 			   : 0;
 }
 
@@ -28,7 +30,7 @@ launch_key_of(const struct trace_event *event)
 {
 	int64_t correlation = number_of(event, "correlation");
 
-	if (correlation < 0 || correlation > UINT32_MAX)
+	if (correlation < 0 || correlation > UINT32_MAX || event->track->merged_input != 0)
 		return hash_of(event, correlation);
 	return (uint64_t)trace_id_renumbered(correlation + 1, event->track->input);
 }

@@ -224,10 +224,8 @@ trace_span_add(struct span_output *out, const struct span *span)
 	event->ancestry = stated_ancestry(builder->batch->arena, id, parent_id);
 	event->args = take_args(out);
 	if (parent_id != 0 && (span->is_detached || span->kind == SPAN_CONSUMER)) {
-		struct trace_notes notes = TRACE_NO_NOTES;
-
-		notes.values[TRACE_NOTE_DETACHED] = 0;
-		trace_event_add_notes(event, &notes, builder->batch->arena, &out->scratch);
+		trace_event_add_note(
+		    event, TRACE_NOTE_DETACHED, 0, builder->batch->arena, &out->scratch);
 	}
 	out->span = *event;
 	out->event_count = 0;

@@ -140,7 +140,9 @@ struct trace_track {
 	const struct trace_track *parent;
 	uint64_t uuid;
 
-	uint32_t rank; /* of its input in a distributed job, plus 1; 0 until the names are known */
+	/* These are 0 until the names are known. */
+	uint32_t rank;         /* of its input in a distributed job, plus 1 */
+	uint32_t merged_input; /* tells apart the inputs that its file was written from, if any */
 };
 
 /* A frame and all that lies above it. */

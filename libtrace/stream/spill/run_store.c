@@ -261,10 +261,14 @@ trace_run_store_open(const struct trace_run_store *store, struct trace_sorted_bl
 	struct trace_batch *batch = block->batch;
 
 	block->batch = NULL;
-	if (block->bytes != NULL)
+	if (block->bytes != NULL) {
 		batch = trace_block_decode((struct trace_str){ block->bytes, block->len });
-	else if (batch == NULL)
+		if (batch == NULL)
+			trace_fail(
+			    diag, "the events that were packed for sorting cannot be read back");
+	} else if (batch == NULL) {
 		batch = read_back(store, block, diag);
+	}
 	if (batch != NULL)
 		trace_batch_shift(batch, block->shift_ns);
 	return batch;
