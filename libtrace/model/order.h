@@ -33,12 +33,29 @@ trace_ties_as_flow_point(const struct trace_event *event)
 	    trace_event_is_control(event, TRACE_CONTROL_ARRIVAL);
 }
 
+/*
+ * 0, except for the lone point of a span's link. Each joiner takes such points out of the stream
+ * and puts them back, so they cannot count on staying as they came.
+ */
+static inline uint64_t
+trace_point_tie(const struct trace_event *point)
+{
+	const struct trace_link *link = trace_event_link(point);
+
+	if (link == NULL || (point->flags & TRACE_FLAG_LINKED) == 0)
+		return 0;
+	return 1 +
+	    (trace_hash_mix((uint64_t)link->slice_id, (uint64_t)link->cause_id) >>
+		(64 - TRACE_TIE_ID_BITS));
+}
+
 /* Of slices that start together, parents come first. Flow points follow the slices they link. */
 static inline uint64_t
 trace_start_tie(const struct trace_event *event)
 {
 	if (!trace_event_is_nested(event))
-		return trace_ties_as_flow_point(event) ? UINT64_MAX - 1 : trace_raw_tie(event);
+		return trace_ties_as_flow_point(event) ? UINT64_MAX - 1 - trace_point_tie(event)
+						       : trace_raw_tie(event);
 	return trace_tie_of(event->ancestry->depth, false, event->ancestry->slice_id);
 }
 
@@ -47,7 +64,8 @@ static inline uint64_t
 trace_end_tie(const struct trace_event *event)
 {
 	if (!trace_event_is_nested(event))
-		return trace_ties_as_flow_point(event) ? 1 : trace_raw_tie(event);
+		return trace_ties_as_flow_point(event) ? 1 + trace_point_tie(event)
+						       : trace_raw_tie(event);
 
 	const struct trace_ancestry *ancestry = event->ancestry;
 	bool is_empty = event->dur <= 0;

@@ -43,6 +43,16 @@ load common
         trace-sort -q -m 1K | trace-fmt -q --fields ts,dur,name | sort | expect_lines '5000 0 a' '5000 0 b'
 }
 
+@test "a link whose cause is missing keeps its place among the flows, however often it is joined" {
+    jq -n '{data: [{processes: {p: {serviceName: "s"}}, spans: [["a1", "1", "9"], ["a2", "2", null], ["a2", "3", "2"]
+        | {traceID: .[0], spanID: .[1], operationName: .[1], startTime: 5, duration: 1, processID: "p",
+           references: [{refType: "CHILD_OF", traceID: .[0], spanID: "7"},
+               {refType: "FOLLOWS_FROM", traceID: .[0], spanID: (.[2] // empty)}]}]}]}' >spans.json
+    rows() { trace-fmt -q --fields type,flags,parent_id "$@"; }
+    rows spans.json | grep -q '^flow.linked'
+    trace-sort -q spans.json | trace-slice -q | rows | expect_same rows spans.json
+}
+
 @test "a series of a trace that is longer than 64 bits can count comes to its end" {
     echo '[{"ph":"X","name":"a","ts":-9e15,"dur":1},{"ph":"X","name":"a","ts":9e15,"dur":1}]' |
         timeout 10 trace-stat --tsv --busy --interval 2000000h --columns busy | cut -f 1,3 | tail -n +2 |
