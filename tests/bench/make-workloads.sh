@@ -61,7 +61,7 @@ make_clang_build() {
     local source
     mkdir -p clang_build
     for source in "$project"/libtrace/*/*.c; do
-        clang-19 -D_GNU_SOURCE -I"$project"/libtrace{,/include} -ftime-trace -ftime-trace-granularity=0 \
+        clang-19 -D_GNU_SOURCE -I"$project"{,/libtrace,/libtrace/include} -ftime-trace -ftime-trace-granularity=0 \
             -w -c "$source" -o "clang_build/$(basename "$(dirname "$source")")-$(basename "$source" .c).o"
     done
     rm clang_build/*.o
