@@ -4,7 +4,10 @@ const struct trace_stack *
 trace_frames_call(struct trace_frames *frames, const struct trace_stack *parent,
     struct trace_str name, struct trace_str event)
 {
-	struct trace_label_spec spec = { .name = name, .cat = event };
+	struct trace_label_spec spec = {
+		.name = name.len > 0 ? name : TRACE_STR(TRACE_FRAME_UNNAMED),
+		.cat = event,
+	};
 
 	return trace_builder_stack(
 	    &frames->builder, parent, trace_builder_label(&frames->builder, &spec));

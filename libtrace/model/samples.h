@@ -14,6 +14,7 @@ enum { TRACE_NO_TASK = -1 };
 
 /* The root of a stack whose outer frames are not known, and the two leaves of a wait's stack. */
 #define TRACE_FRAME_TRUNCATED "[truncated]"
+#define TRACE_FRAME_UNNAMED "[unnamed]"
 #define TRACE_FRAME_WAITING "[waiting]"
 #define TRACE_FRAME_PREEMPTED "[preempted]"
 

@@ -1,5 +1,7 @@
 #include "model/tree.h"
 
+#include "model/samples.h"
+
 struct trace_tree *
 trace_tree_new(void)
 {
@@ -44,7 +46,7 @@ uint32_t
 trace_tree_intern(struct trace_tree *tree, struct trace_str name)
 {
 	if (name.len == 0)
-		name = TRACE_STR("[unnamed]");
+		name = TRACE_STR(TRACE_FRAME_UNNAMED);
 	return intern_hashed(tree, name, trace_hash(name));
 }
 

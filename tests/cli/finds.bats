@@ -86,3 +86,18 @@ CRAFTED=$DATA/crafted
     trace-fmt -q --json "$CRAFTED/flow-with-duration.trace" -o out.json
     jq -r '.traceEvents[] | select(.name == "a.o" and .ph == "B") | .depth' out.json | expect_lines 0
 }
+
+@test "a sample is named for its leaf, and keeps another name that it states" {
+    printf '{"ph":"P",%s"ts":1,"stack":[%s]}\n' '"name":"other",' '"a","f"' '' '"g"' '"name":"h",' '"h"' '"name":"none",' '' >in.json
+    trace-fmt --fields name,stack in.json | expect_lines 'f a;f' 'g g' 'h h' '- -'
+    trace-fmt --json in.json | jq -r '.traceEvents[].statedName' | expect_lines other null null none
+}
+
+@test "an empty frame has one name in every table and format" {
+    echo 'a;;b 3' >in.folded
+    echo '{"ph":"P","ts":1,"period":3,"stack":["a","","b"]}' >in.json
+    for input in in.folded in.json; do
+        trace-fmt --fields stack "$input" | expect_lines 'a;[unnamed];b'
+        trace-fmt --perfetto "$input" | trace-fmt --fields stack | expect_lines 'a;[unnamed];b'
+    done
+}

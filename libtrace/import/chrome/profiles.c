@@ -33,6 +33,27 @@ take_amount(struct trace_str value, int64_t *amount)
 	return true;
 }
 
+/* A sample is named for its leaf. Any other name that the event states goes into its extra. */
+static void
+name_for_leaf(struct trace_builder *builder, struct trace_event *sample, struct trace_buf *extra)
+{
+	const struct trace_label *stated = sample->label;
+	const struct trace_text *leaf = sample->stack != NULL ? sample->stack->label->name : NULL;
+
+	if (trace_text_hash(stated->name) == trace_text_hash(leaf))
+		return;
+	if (trace_text_str(stated->name).len > 0) {
+		trace_value_put_string(extra, TRACE_STR("statedName"));
+		trace_value_put_string(extra, trace_text_str(stated->name));
+	}
+	sample->label = trace_builder_label(builder,
+	    &(struct trace_label_spec){ .name = trace_text_str(leaf),
+		.cat = trace_text_str(stated->cat),
+		.file = trace_text_str(stated->file),
+		.line = stated->line,
+		.scope = trace_text_str(stated->scope) });
+}
+
 /* Moves the members that a sample has a place for out of its extra. */
 static void
 take_sample_members(
@@ -61,6 +82,7 @@ take_sample_members(
 			trace_buf_put_str(rest, value);
 		}
 	}
+	name_for_leaf(builder, sample, rest);
 	trace_value_put_tag(rest, TRACE_VALUE_CLOSE);
 	sample->extra = rest->len > 2 ? trace_builder_value(builder, trace_buf_str(rest)) : NULL;
 	sample->track = trace_track_new(builder->batch->arena, &track);
