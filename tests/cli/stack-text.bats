@@ -206,5 +206,5 @@ END
 @test "a folded line shares only whole frames with the line before" {
     printf '%s 1\n' 'a;bc;d' 'a;b;d' 'a;b' 'a;b;' 'a;b;;e' 'a;bc' 'ab;c' |
         trace-fmt --raw --fields stack |
-        expect_lines 'a;bc;d' 'a;b;d' 'a;b' 'a;b' 'a;b;;e' 'a;bc' 'ab;c'
+        expect_lines 'a;bc;d' 'a;b;d' 'a;b' 'a;b' 'a;b;[unnamed];e' 'a;bc' 'ab;c'
 }
