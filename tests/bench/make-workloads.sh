@@ -139,7 +139,10 @@ END
 make_node() {
     write_js
     node --trace-event-categories node,v8,node.async_hooks,node.fs.async \
-        --trace-event-file-pattern node.json busy.js 3000
+        --trace-event-file-pattern "node.\${rotation}.part" busy.js 3000
+    # node starts a new file after half a million events, so only the first has a steady size.
+    mv node.1.part node.json
+    rm -f node.*.part
 }
 
 # Millions of small B/E events on two threads; uftrace.data holds the same events for uftrace itself.
