@@ -108,7 +108,7 @@ TOOL_PACKAGES = gcc make pkg-config libyajl-dev zlib1g-dev libzstd-dev liblzma-d
 	libarchive-dev libtracecmd-dev libtraceevent-dev libtracefs-dev
 BUILD_PACKAGES = $(TOOL_PACKAGES) g++ dpkg-dev libbz2-dev nettle-dev
 TEST_PACKAGES = check gcovr linux-perf bats jq zstd xz-utils bzip2 zip yajl-tools time bsdutils procps sqlite3 \
-	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc flake8 mypy \
+	clang libclang-rt-dev clang-format clang-tidy shellcheck mandoc groff-base flake8 mypy \
 	chromium nodejs eslint node-typescript golang-go trace-cmd cmake ninja-build \
 	python3 binutils-x86-64-linux-gnu binutils-aarch64-linux-gnu
 BENCH_PACKAGES = git hyperfine clang-19 uftrace redis-server

@@ -69,6 +69,7 @@ $(BUILD)/tidy/%.passed: %.c .clang-tidy
 lint-other:
 	$(if $(SHELL_FILES),shellcheck -x -P SCRIPTDIR $(SHELL_FILES))
 	$(if $(MAN_FILES),mandoc -T lint -W warning $(MAN_FILES))
+	$(if $(MAN_FILES),! groff -mandoc -Tutf8 -z $(MAN_FILES) 2>&1 | grep .)
 	$(if $(SCRIPT_FILES),NODE_PATH=/usr/share/nodejs eslint --format unix $(SCRIPT_FILES))
 	$(if $(filter libtrace/%,$(SCRIPT_FILES)),tsc --project libtrace/export/flame)
 	$(if $(filter libtrace/%,$(SCRIPT_FILES)),tsc --project libtrace/export/timeline)
