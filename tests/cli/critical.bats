@@ -54,6 +54,13 @@ kineto() {
     kineto "${common[@]}" 'kernel 8 700 280 nccl 7' | owners --of step | grep -e gemm -e queued | expect_lines '[queued] 665'
 }
 
+@test "work that was launched before the trace began stays on the path" {
+    kineto 'cpu_op 1 0 1000 step' 'cuda_runtime 1 10 10 launch 5' 'cpu_op 1 30 700 host' \
+        'kernel 7 0 298 first 1' 'kernel 7 300 198 second 2' 'kernel 7 500 400 third 5' \
+        'cuda_runtime 1 800 110 cudaDeviceSynchronize 6' | owners --of step |
+        expect_lines '[queued] 2' 'cudaDeviceSynchronize 10' 'first 298' 'second 198' 'step 92' 'third 400'
+}
+
 @test "a slow launch into a full queue waits for the GPU" {
     # path COUNT: so many quick launches of kernels of 100 us, and one that lasts until 10.1 ms.
     path() {
