@@ -101,3 +101,12 @@ CRAFTED=$DATA/crafted
         trace-fmt --perfetto "$input" | trace-fmt --fields stack | expect_lines 'a;[unnamed];b'
     done
 }
+
+@test "a span that takes its start from another is cut at the end of 64 bits" {
+    local late='{"traceId":"a","id":"1","name":"late","timestamp":9223372036854775'
+    echo "[$late,\"duration\":100}, {\"traceId\":\"a\",\"id\":\"2\",\"parentId\":\"1\",\"name\":\"child\",\"duration\":10}]" |
+        trace-fmt -q --input-format zipkin --fields name,dur,self | grep -e ^late -e ^child | sort |
+        expect_lines 'child 807 807' 'late 807 0'
+    echo "[$late}, {\"traceId\":\"a\",\"id\":\"1\",\"duration\":10}]" |
+        trace-fmt -q --input-format zipkin --fields name,dur,self | grep ^late | expect_lines 'late 807 807'
+}

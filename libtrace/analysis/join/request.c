@@ -82,6 +82,9 @@ supply_times(struct member *member, int64_t request_start, struct trace_diagnost
 	}
 	if (event->ts == TRACE_NONE)
 		event->ts = member->parent != NULL ? member->parent->event->ts : request_start;
+	/* A start and a duration from different spans or fragments may add up to over 64 bits. */
+	if (event->dur > 0)
+		trace_event_end_at(event, trace_event_end(event));
 }
 
 /* If a filter removes that ancestor, this still tells that the spans above it did not wait. */
