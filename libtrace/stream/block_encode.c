@@ -265,9 +265,10 @@ put_link(struct trace_encoder *encoder, const struct trace_link *link)
 }
 
 static inline void
-put_ancestry(struct trace_encoder *encoder, struct trace_branch *branch,
-    const struct trace_ancestry *ancestry)
+put_ancestry(
+    struct trace_encoder *encoder, struct trace_branch *branch, const struct trace_event *event)
 {
+	const struct trace_ancestry *ancestry = event->ancestry;
 	size_t old_count = branch->count, count = ancestry->depth + 1, shared = count;
 
 	while (TRACE_UNLIKELY(branch->capacity < count))
@@ -275,6 +276,14 @@ put_ancestry(struct trace_encoder *encoder, struct trace_branch *branch,
 
 	int64_t *ids = branch->items;
 
+	/*
+	 * The search for what the branch shares stops at the first equal id, since equal ids have
+	 * equal ancestors. But an id that is only stated may be repeated under another parent.
+	 */
+	if (event->stack == NULL) {
+		ids[--shared] = ancestry->slice_id;
+		ancestry = ancestry->parent;
+	}
 	for (; shared > 0 && (shared > old_count || ids[shared - 1] != ancestry->slice_id);
 	     ancestry = ancestry->parent)
 		ids[--shared] = ancestry->slice_id;
@@ -330,7 +339,7 @@ put_event(struct trace_encoder *encoder, const struct trace_event *event, struct
 	if (branch != 0 && event->type == TRACE_TYPE_FLOW)
 		put_link(encoder, event->link);
 	else if (branch != 0)
-		put_ancestry(encoder, &encoder->branches.items[branch - 1], event->ancestry);
+		put_ancestry(encoder, &encoder->branches.items[branch - 1], event);
 	encoder->first = TRACE_MIN(encoder->first, event->ts);
 	encoder->last = TRACE_MAX(encoder->last, trace_event_end(event));
 }

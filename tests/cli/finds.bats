@@ -110,3 +110,13 @@ CRAFTED=$DATA/crafted
     echo "[$late}, {\"traceId\":\"a\",\"id\":\"1\",\"duration\":10}]" |
         trace-fmt -q --input-format zipkin --fields name,dur,self | grep ^late | expect_lines 'late 807 807'
 }
+
+@test "spans that repeat an id keep their own parents when they are spilled" {
+    span() {
+        echo "{\"traceId\":\"a\",\"id\":\"$1\",\"parentId\":\"$2\",\"name\":\"$3\",\"timestamp\":$4,\"duration\":$5}"
+    }
+    { span 1 0 left 10 9; span 2 0 right 10 9; span 3 1 x 11 1; span 3 2 y 12 1; } | jq -s . >in.json
+    for memory in 1K 1G; do
+        trace-fmt -q --memory $memory --fields stack in.json | grep ';' | sort | expect_lines 'left;x' 'right;y'
+    done
+}
