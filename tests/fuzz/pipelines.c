@@ -154,16 +154,34 @@ run(const struct command *command, struct trace_buf *data, const char *format)
 	return status;
 }
 
-static void
-require_same_directly(const struct command *command, struct trace_str input, const char *format,
+static bool
+is_same_directly(const struct command *command, struct trace_str input, const char *format,
     struct trace_str text)
 {
 	struct trace_buf direct = { 0 };
 
 	trace_buf_put_str(&direct, input);
-	FUZZ_REQUIRE(run(command, &direct, format) == CLI_OK);
-	FUZZ_REQUIRE(trace_str_equal(trace_buf_str(&direct), text));
+
+	bool is_same = run(command, &direct, format) == CLI_OK &&
+	    trace_str_equal(trace_buf_str(&direct), text);
+
 	trace_buf_free(&direct);
+	return is_same;
+}
+
+/* A stream, packed or not, can be crafted to hold events that no other format can state. */
+static bool
+holds_stream(struct trace_str input)
+{
+	struct trace_buf types = { 0 };
+
+	trace_buf_put_str(&types, input);
+	run(&(struct command){ "trace-fmt --raw --fields type", TEXT }, &types, "stream");
+
+	bool has_events = types.len > 0;
+
+	trace_buf_free(&types);
+	return has_events || trace_stream_recognise(input);
 }
 
 /* Saved statistics pass through the other tools, and only a tool that merges them checks a row. */
@@ -190,18 +208,19 @@ fuzz_pipeline(struct trace_str input, const char *format)
 	trace_buf_put_str(&data, input);
 
 	int status = run(&commands[0], &data, format);
-	/* A stream can be crafted to hold events that no other format can state. */
-	bool is_crafted = trace_stream_recognise(input);
 
 	for (int i = 1; i < MAX_COMMANDS && commands[i].line != NULL && status != CLI_NO_RESULT;
 	     i++) {
-		bool was_sound = status == CLI_OK && !is_crafted;
+		bool was_sound = status == CLI_OK;
 
 		status = run(&commands[i], &data, NULL);
-		FUZZ_REQUIRE(
-		    !(was_sound && status == CLI_DAMAGED) || holds_statistics(input, format));
-		if (commands[i].output == SAME_TEXT && was_sound && status == CLI_OK)
-			require_same_directly(&commands[i], input, format, trace_buf_str(&data));
+		if (was_sound && status == CLI_DAMAGED)
+			FUZZ_REQUIRE(holds_stream(input) || holds_statistics(input, format));
+		if (commands[i].output == SAME_TEXT && was_sound && status == CLI_OK) {
+			FUZZ_REQUIRE(
+			    is_same_directly(&commands[i], input, format, trace_buf_str(&data)) ||
+			    holds_stream(input));
+		}
 	}
 	trace_buf_free(&data);
 }
