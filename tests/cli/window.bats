@@ -47,10 +47,11 @@ counters() { trace-filter -q --type counter "$@" | trace-fmt --fields ts,name,ar
 
 @test "a window restates no value that a removed reading may have replaced" {
     echo '[{"ph":"X","name":"job","pid":1,"tid":1,"ts":0,"dur":2},
-        {"ph":"C","name":"heap","pid":1,"tid":1,"ts":1,"args":{"used":1}},
-        {"ph":"C","name":"heap","pid":1,"tid":2,"ts":5,"args":{"used":2}},
-        {"ph":"X","name":"rest","pid":1,"tid":1,"ts":8,"dur":12}]' >t.json
-    for tests in '--during job' '--arg used=1' '--tid 1' '-v --since 4us --until 6us' '--name job --context 1us'; do
+        {"ph":"C","name":"heap","cat":"a","pid":1,"tid":1,"ts":1,"args":{"used":1}},
+        {"ph":"C","name":"heap","cat":"b","pid":1,"tid":2,"ts":5,"args":{"used":2}},
+        {"ph":"X","name":"rest","cat":"a","pid":1,"tid":1,"ts":8,"dur":12}]' >t.json
+    for tests in '--during job' '--arg used=1' '--tid 1' '--cat a' '--where cat=a' \
+        '-v --since 4us --until 6us' '--name job --context 1us'; do
         # shellcheck disable=SC2086
         trace-filter $tests t.json -o some.trace
         counters some.trace | expect_lines '1000 heap {"used":1}'

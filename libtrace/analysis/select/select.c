@@ -105,7 +105,7 @@ may_drop_later_readings(const struct select *select, const struct trace_event *r
 		if (!is_same_for_whole_counter(opts->fields.items[i].field.kind))
 			return true;
 	}
-	return opts->args.count + opts->during.count > 0 || opts->has_context ||
+	return opts->cats.count + opts->args.count + opts->during.count > 0 || opts->has_context ||
 	    (opts->inverts && select->has_window) ||
 	    (opts->tids.count + opts->threads.count > 0 && trace_counter_is_shared(reading));
 }
