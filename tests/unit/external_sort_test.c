@@ -79,6 +79,38 @@ START_TEST(sorts_by_key_then_tie_then_arrival_and_can_be_used_again)
 }
 END_TEST
 
+static void
+order_against_ties(const struct trace_event *events, size_t count, struct trace_sort_key *keys)
+{
+	for (size_t i = 0; i < count; i++)
+		keys[i] =
+		    (struct trace_sort_key){ events[i].ts, UINT64_MAX - (uint64_t)events[i].ts };
+}
+
+START_TEST(a_shift_to_the_end_of_64_bits_loses_no_event)
+{
+	struct trace_diagnostics diag = { 0 };
+	struct trace_external_sort *sort =
+	    trace_external_sort_new(order_against_ties, budgets[_i], &diag);
+	struct trace_batch *got;
+	struct trace_stage *sink = model_sink(&got);
+	uint64_t seed = 1;
+	size_t misplaced = 0;
+
+	for (int64_t made = 0; made < EVENTS;)
+		ck_assert_int_eq(trace_external_sort_add(sort, make_batch(&seed, &made)), 0);
+	ck_assert_int_eq(trace_external_sort_shift(sort, &(int64_t){ INT64_MAX }), 0);
+	ck_assert_int_eq(trace_external_sort_replay(sort, sink, TRACE_UNORDERED), 0);
+	ck_assert_uint_eq(got->count, EVENTS);
+	for (size_t i = 0; i < got->count; i++)
+		misplaced += got->events[i].ts != INT64_MAX;
+	ck_assert_uint_eq(misplaced, 0);
+	trace_stages_free(sink);
+	trace_batch_free(got);
+	trace_external_sort_free(sort);
+}
+END_TEST
+
 /* Each event brings 4 KB of its own, so they are more than a spool keeps in memory. */
 static int
 fill_spool(struct trace_spool *spool)
@@ -134,6 +166,7 @@ void
 add_tests(TCase *tests)
 {
 	ADD_TABLE_TEST(tests, sorts_by_key_then_tie_then_arrival_and_can_be_used_again, budgets);
+	ADD_TABLE_TEST(tests, a_shift_to_the_end_of_64_bits_loses_no_event, budgets);
 	tcase_add_test(tests, a_spool_keeps_the_order_of_arrival);
 	tcase_add_test(tests, a_spool_says_when_it_cannot_spill);
 }

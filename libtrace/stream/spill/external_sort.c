@@ -165,6 +165,12 @@ trace_external_sort_shift(struct trace_external_sort *sort, const int64_t *shift
 		block->shift_ns = shift_ns_of_group[block->group];
 		trace_shift_time(&block->first.key, block->shift_ns);
 		trace_shift_time(&block->last.key, block->shift_ns);
+		/*
+		 * Keys that pass the end of 64 bits become equal, so their ties decide. The merge
+		 * relies on no block ending before it starts.
+		 */
+		if (block->last.key == block->first.key)
+			block->last.tie = TRACE_MAX(block->last.tie, block->first.tie);
 		trace_heap_push(&sort->store.blocks,
 		    (struct trace_heap_item){ block->first.key, block->arrival, block });
 	}
